@@ -1,0 +1,141 @@
+// Runs LLVM's optimizer and hands over its remarks whole. Through the C API a
+// remark is a bare string, with no pass, name or loop. See src/module.rs.
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+extern "C" {
+struct PragmataRemark {
+  /// -1 unless it is about the header of a numbered loop.
+  int64_t loop;
+  bool isAnalysis;
+  const char *pass, *name, *message;
+  /// Keys and values in turn.
+  const char *const *arguments;
+  size_t argumentCount;
+};
+
+struct PragmataListener {
+  void (*remark)(const PragmataRemark *, void *data);
+  void (*error)(const char *, void *data);
+  void *data;
+  bool wantsRemarks;
+};
+}
+
+namespace {
+
+int64_t loopNumber(const BasicBlock *header) {
+  if (!header)
+    return -1;
+  for (const BasicBlock *block : predecessors(header))
+    if (MDNode *id = block->getTerminator()->getMetadata(LLVMContext::MD_loop))
+      if (MDNode *number = findOptionMDForLoopID(id, "pragmata.loop"))
+        return mdconst::extract<ConstantInt>(number->getOperand(1))
+            ->getSExtValue();
+  return -1;
+}
+
+struct Handler : DiagnosticHandler {
+  explicit Handler(PragmataListener listener) : listener(listener) {}
+
+  bool wants(StringRef pass) const {
+    return listener.wantsRemarks && pass.starts_with("loop-");
+  }
+  bool isAnalysisRemarkEnabled(StringRef p) const override { return wants(p); }
+  bool isMissedOptRemarkEnabled(StringRef p) const override { return wants(p); }
+  bool isPassedOptRemarkEnabled(StringRef p) const override { return wants(p); }
+  bool isAnyRemarkEnabled() const override { return listener.wantsRemarks; }
+
+  bool handleDiagnostics(const DiagnosticInfo &info) override {
+    if (info.getSeverity() == DS_Error) {
+      std::string text;
+      raw_string_ostream stream(text);
+      DiagnosticPrinterRawOStream printer(stream);
+      info.print(printer);
+      listener.error(text.c_str(), listener.data);
+    } else if (info.getSeverity() == DS_Remark) {
+      if (const auto *remark = dyn_cast<DiagnosticInfoIROptimization>(&info))
+        pass(*remark);
+    }
+    return true;
+  }
+
+  void pass(const DiagnosticInfoIROptimization &remark) {
+    // The vectorizer leaves its name off what it says of a hinted loop.
+    std::string pass = remark.getPassName().str();
+    if (pass.empty())
+      pass = "loop-vectorize";
+    if (!wants(pass))
+      return;
+    std::string name = remark.getRemarkName().str(), message = remark.getMsg();
+    SmallVector<const char *> arguments;
+    for (const auto &argument : remark.getArgs())
+      arguments.append({argument.Key.c_str(), argument.Val.c_str()});
+    PragmataRemark raw = {loopNumber(remark.getCodeRegion()),
+                          !remark.isPassed() && !remark.isMissed(),
+                          pass.c_str(),
+                          name.c_str(),
+                          message.c_str(),
+                          arguments.data(),
+                          arguments.size()};
+    listener.remark(&raw, listener.data);
+  }
+
+  PragmataListener listener;
+};
+
+/// LLVM unrolls a short loop away before the vectorizer sees its hint. The only
+/// metadata that would stop it forbids interleaving as well.
+bool keepsVectorizeHints(StringRef pass, Any unit) {
+  const auto *loop = any_cast<const Loop *>(&unit);
+  return pass != "LoopFullUnrollPass" || !loop ||
+         (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
+          hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
+}
+
+} // namespace
+
+extern "C" void pragmataListen(LLVMContextRef context,
+                               PragmataListener listener) {
+  unwrap(context)->setDiagnosticHandler(std::make_unique<Handler>(listener));
+}
+
+/// Runs the pipeline of `clang -O<level>`.
+extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
+                                 unsigned level) {
+  Module &module = *unwrap(raw);
+  PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.SLPVectorization = level > 1;
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassInstrumentationCallbacks callbacks;
+  OptNoneInstrumentation optNone(/*DebugLogging=*/false);
+  optNone.registerCallbacks(callbacks);
+  callbacks.registerShouldRunOptionalPassCallback(keepsVectorizeHints);
+
+  PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  const OptimizationLevel levels[] = {
+      OptimizationLevel::O0, OptimizationLevel::O1, OptimizationLevel::O2,
+      OptimizationLevel::O3};
+  builder.buildPerModuleDefaultPipeline(levels[std::min(level, 3u)])
+      .run(module, modules);
+}

@@ -1,0 +1,100 @@
+//! Runs a program in this process. The code is the object that `build` would have written.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
+use std::ptr::{null, null_mut};
+
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::orc2::lljit::*;
+
+use crate::{Error, Format, LlvmModule, libraries};
+
+unsafe extern "C" {
+    fn fflush(stream: *mut c_void) -> c_int;
+}
+
+/// Runs the `main` of `module` with the shared libraries `extra`, and returns its status.
+pub fn run(module: LlvmModule, extra: &[PathBuf]) -> Result<i32, Error> {
+    load_libraries(module.externals(), extra)?;
+    let constructors = module.export_list(c"llvm.global_ctors");
+    let destructors = module.export_list(c"llvm.global_dtors");
+    let jit = Jit::new(&module.emit(Format::Object)?)?;
+    let main = jit.find("main")?;
+    let call = |name: &String| {
+        jit.find(name).map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })
+    };
+
+    let _span = tracing::debug_span!("run").entered();
+    constructors.iter().try_for_each(call)?;
+    let arguments = [c"main".as_ptr(), null()];
+    // SAFETY: `main` has C's type for it, or takes no arguments. What it does is the user's wish.
+    let main = unsafe { std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(main) };
+    let status = main(1, arguments.as_ptr());
+    destructors.iter().rev().try_for_each(call)?;
+    unsafe { fflush(null_mut()) };
+    Ok(status)
+}
+
+/// Loads libraries into the process for good, until it defines all of `wanted`.
+fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Error> {
+    let load = |path: &Path| match unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) } {
+        Ok(library) => Ok(std::mem::forget(library)),
+        Err(error) => Err(Error::Library { name: path.display().to_string(), reason: error.to_string() }),
+    };
+    for path in extra {
+        // A bare name would be looked for in the system's folders alone.
+        load(&path.canonicalize().unwrap_or_else(|_| path.clone()))?;
+    }
+    let process = Library::this();
+    let is_missing = |name: &String| unsafe { process.get::<*const c_void>(name.as_bytes()) }.is_err();
+    for path in libraries::installed() {
+        wanted.retain(is_missing);
+        // Code generation may yet bring in calls to convert floats, which no declaration foretells.
+        if !wanted.is_empty() || path.ends_with("libmlir_float16_utils.so") {
+            load(&path)?;
+        }
+    }
+    wanted.retain(is_missing);
+    if wanted.is_empty() { Ok(()) } else { Err(libraries::undefined(wanted)) }
+}
+
+struct Jit(LLVMOrcLLJITRef);
+
+fn check(error: LLVMErrorRef) -> Result<(), Error> {
+    if error.is_null() {
+        return Ok(());
+    }
+    let message = unsafe { LLVMGetErrorMessage(error) };
+    let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+    unsafe { LLVMDisposeErrorMessage(message) };
+    Err(Error::Llvm(text))
+}
+
+impl Jit {
+    /// The object finds whatever it does not define among the symbols of the process.
+    fn new(object: &[u8]) -> Result<Self, Error> {
+        let mut raw = null_mut();
+        check(unsafe { LLVMOrcCreateLLJIT(&mut raw, null_mut()) })?;
+        let jit = Self(raw);
+        unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"program".as_ptr());
+            check(LLVMOrcLLJITAddObjectFile(raw, LLVMOrcLLJITGetMainJITDylib(raw), buffer))?;
+        }
+        Ok(jit)
+    }
+
+    fn find(&self, name: &str) -> Result<usize, Error> {
+        let (name, mut address) = (CString::new(name).unwrap_or_default(), 0);
+        check(unsafe { LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()) })?;
+        Ok(address as usize)
+    }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        _ = check(unsafe { LLVMOrcDisposeLLJIT(self.0) });
+    }
+}

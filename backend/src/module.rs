@@ -1,0 +1,244 @@
+//! An LLVM module, from translation to emission.
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
+use std::sync::{Once, OnceLock};
+
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMGetSubprogram;
+use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
+use llvm_sys::linker::LLVMLinkModules2;
+use llvm_sys::prelude::*;
+use llvm_sys::support::LLVMParseCommandLineOptions;
+use llvm_sys::target_machine::{LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef};
+use llvm_sys::{LLVMLinkage, LLVMTypeKind};
+use pragmata_targets::{Machine, Target};
+
+use crate::remarks::{Heard, Remark, listen};
+use crate::{Error, loop_ids};
+
+/// Settings that LLVM has only as options of the whole process.
+const OPTIONS: [&CStr; 4] = [
+    c"pragmata",
+    // Only fast-math flags give leave to reorder, whatever a loop's metadata asks for.
+    c"-hints-allow-reordering=false",
+    // The pass acts only on request, but is not in the pipeline without this.
+    c"-enable-unroll-and-jam",
+    c"-pragma-unroll-full-max-iterations=4096",
+];
+
+unsafe extern "C" {
+    fn pragmataOptimize(module: LLVMModuleRef, machine: LLVMTargetMachineRef, level: u32);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Ir,
+    Assembly,
+    Object,
+}
+
+pub struct LlvmModule {
+    context: LLVMContextRef,
+    raw: LLVMModuleRef,
+    machine: Machine,
+    level: u8,
+    heard: Box<RefCell<Heard>>,
+}
+
+/// Has LLVM call `handler` where it would abort. The handler must end the process.
+pub fn on_fatal_error(handler: fn(&str) -> !) {
+    static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
+    extern "C" fn forward(reason: *const c_char) {
+        if let Some(handler) = HANDLER.get() {
+            handler(&unsafe { CStr::from_ptr(reason) }.to_string_lossy());
+        }
+    }
+    if HANDLER.set(handler).is_ok() {
+        unsafe { LLVMInstallFatalErrorHandler(Some(forward)) }
+    }
+}
+
+/// The items of one of LLVM's intrusive lists.
+pub(crate) unsafe fn linked_list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let some = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(some(first), move |item| some(unsafe { next(*item) }))
+}
+
+pub(crate) unsafe fn functions(module: LLVMModuleRef) -> impl Iterator<Item = LLVMValueRef> {
+    unsafe { linked_list(LLVMGetFirstFunction(module), LLVMGetNextFunction) }
+}
+
+/// Takes over a string that LLVM has allocated.
+unsafe fn take(message: *mut c_char) -> Vec<u8> {
+    let bytes = unsafe { CStr::from_ptr(message) }.to_bytes().to_vec();
+    unsafe { LLVMDisposeMessage(message) };
+    bytes
+}
+
+unsafe fn refusal(message: *mut c_char) -> Error {
+    Error::Llvm(String::from_utf8_lossy(&unsafe { take(message) }).trim().to_owned())
+}
+
+unsafe fn name_of(value: LLVMValueRef) -> String {
+    let mut length = 0;
+    let name = unsafe { LLVMGetValueName2(value, &mut length) };
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(name.cast(), length) }).into_owned()
+}
+
+impl LlvmModule {
+    /// Translates a module in the `llvm` and `omp` dialects. `level` is that of `-O`.
+    pub fn translate(module: &melior::ir::Module<'_>, target: &Target, level: u8) -> Result<Self, Error> {
+        let _span = tracing::debug_span!("translate").entered();
+        unsafe {
+            let context = LLVMContextCreate();
+            let raw = mlir_sys::mlirTranslateModuleToLLVMIR(module.as_operation().to_raw(), context.cast()).cast();
+            let this = Self { context, raw, machine: Machine::new(target, level), level, heard: Box::default() };
+            if raw.is_null() {
+                return Err(Error::Translation);
+            }
+            listen(context, &this.heard, loop_ids::prepare(raw));
+            this.link_support();
+            this.give_main_a_status();
+            let mut message = null_mut();
+            if LLVMVerifyModule(raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message) != 0 {
+                return Err(refusal(message));
+            }
+            LLVMDisposeMessage(message);
+            this.check().map(|()| this)
+        }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        match self.heard.borrow().errors.first() {
+            Some(error) => Err(Error::Llvm(error.trim().to_owned())),
+            None => Ok(()),
+        }
+    }
+
+    unsafe fn link_support(&self) {
+        let source = concat!(include_str!("support.ll"), "\0");
+        let (mut support, mut message) = (null_mut(), null_mut());
+        unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRange(source.as_ptr().cast(), source.len() - 1, c"support".as_ptr(), 1);
+            let failed = LLVMParseIRInContext2(self.context, buffer, &mut support, &mut message);
+            assert!(failed == 0, "{}", refusal(message));
+            LLVMDisposeMemoryBuffer(buffer);
+            LLVMSetTarget(support, LLVMGetTarget(self.raw));
+            LLVMSetDataLayout(support, LLVMGetDataLayoutStr(self.raw));
+            LLVMLinkModules2(self.raw, support);
+        }
+    }
+
+    /// Wraps a `main` that returns nothing in one that returns 0, as C's start-up code expects.
+    unsafe fn give_main_a_status(&self) {
+        unsafe {
+            let body = LLVMGetNamedFunction(self.raw, c"main".as_ptr());
+            if body.is_null() || LLVMIsDeclaration(body) != 0 || LLVMCountParams(body) != 0 {
+                return;
+            }
+            let ty = LLVMGlobalGetValueType(body);
+            if LLVMGetTypeKind(LLVMGetReturnType(ty)) != LLVMTypeKind::LLVMVoidTypeKind {
+                return;
+            }
+            let name = c"main.body";
+            LLVMSetValueName2(body, name.as_ptr(), name.count_bytes());
+            LLVMSetLinkage(body, LLVMLinkage::LLVMInternalLinkage);
+            let int = LLVMInt32TypeInContext(self.context);
+            let main = LLVMAddFunction(self.raw, c"main".as_ptr(), LLVMFunctionType(int, null_mut(), 0, 0));
+
+            let mut attributes = vec![null_mut(); LLVMGetAttributeCountAtIndex(body, u32::MAX) as usize];
+            LLVMGetAttributesAtIndex(body, u32::MAX, attributes.as_mut_ptr());
+            attributes.into_iter().for_each(|attribute| LLVMAddAttributeAtIndex(main, u32::MAX, attribute));
+            // Inlined into a function that has no line information, the body would lose its own.
+            if !LLVMGetSubprogram(body).is_null() {
+                let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), 8);
+                LLVMAddAttributeAtIndex(body, u32::MAX, LLVMCreateEnumAttribute(self.context, kind, 0));
+            }
+            let builder = LLVMCreateBuilderInContext(self.context);
+            LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(self.context, main, c"".as_ptr()));
+            LLVMBuildCall2(builder, ty, body, null_mut(), 0, c"".as_ptr());
+            LLVMBuildRet(builder, LLVMConstInt(int, 0, 0));
+            LLVMDisposeBuilder(builder);
+        }
+    }
+
+    /// Runs LLVM's optimizer, and returns what it said of numbered loops.
+    pub fn optimize(&mut self) -> Result<Vec<Remark>, Error> {
+        static ONCE: Once = Once::new();
+        let _span = tracing::debug_span!("optimize", level = self.level).entered();
+        unsafe {
+            let options = OPTIONS.map(CStr::as_ptr);
+            ONCE.call_once(|| LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()));
+            pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into());
+            loop_ids::finish(self.raw);
+            listen(self.context, &self.heard, false);
+        }
+        self.check().map(|()| self.heard.take().remarks)
+    }
+
+    /// The functions and variables that it uses and does not define.
+    pub(crate) fn externals(&self) -> Vec<String> {
+        unsafe {
+            let globals = linked_list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal);
+            let is_external = |value: &LLVMValueRef| {
+                LLVMIsDeclaration(*value) != 0
+                    && !LLVMGetFirstUse(*value).is_null()
+                    && LLVMGetLinkage(*value) != LLVMLinkage::LLVMExternalWeakLinkage
+            };
+            let names = functions(self.raw).chain(globals).filter(is_external).map(|value| name_of(value));
+            names.filter(|name| !name.starts_with("llvm.")).collect()
+        }
+    }
+
+    /// Makes the functions listed in `llvm.global_ctors` or `llvm.global_dtors` visible to a JIT,
+    /// and returns their names by rising priority.
+    pub(crate) fn export_list(&self, list: &CStr) -> Vec<String> {
+        unsafe {
+            let global = LLVMGetNamedGlobal(self.raw, list.as_ptr());
+            let entries = if global.is_null() { null_mut() } else { LLVMGetInitializer(global) };
+            let count = if entries.is_null() { 0 } else { LLVMGetNumOperands(entries) as u32 };
+            let mut entries = Vec::from_iter((0..count).map(|index| LLVMGetOperand(entries, index)));
+            entries.sort_by_key(|entry| LLVMConstIntGetZExtValue(LLVMGetOperand(*entry, 0)));
+            let export = |entry| {
+                let function = LLVMGetOperand(entry, 1);
+                LLVMSetLinkage(function, LLVMLinkage::LLVMExternalLinkage);
+                name_of(function)
+            };
+            entries.into_iter().map(export).collect()
+        }
+    }
+
+    /// Code generation alters the module, so this ends it.
+    pub fn emit(self, format: Format) -> Result<Vec<u8>, Error> {
+        let _span = tracing::debug_span!("emit", ?format).entered();
+        let kind = match format {
+            Format::Ir => return Ok(unsafe { take(LLVMPrintModuleToString(self.raw)) }),
+            Format::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
+            Format::Object => LLVMCodeGenFileType::LLVMObjectFile,
+        };
+        let (mut message, mut buffer) = (null_mut(), null_mut());
+        unsafe {
+            if LLVMTargetMachineEmitToMemoryBuffer(self.machine.as_raw(), self.raw, kind, &mut message, &mut buffer) != 0 {
+                return Err(refusal(message));
+            }
+            let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            self.check().map(|()| bytes)
+        }
+    }
+}
+
+impl Drop for LlvmModule {
+    fn drop(&mut self) {
+        // The context owns the module.
+        unsafe { LLVMContextDispose(self.context) }
+    }
+}

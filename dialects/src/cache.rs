@@ -1,0 +1,168 @@
+//! The `cache` dialect: what its clauses mean, and its verifier.
+
+use melior::ir::TypeLike;
+use melior::ir::r#type::FunctionType;
+
+use crate::clause::{self, Term};
+use crate::diagnostic::{Diagnostic, unknown};
+use crate::ir::{AttributeExt, Op, TypeExt, types_of};
+use crate::ods::cache::{AtomicRmwOperation, CallOperation};
+
+const LOAD_POLICIES: [&str; 5] =
+    ["uncached", "cached", "streaming", "invalidate_after_read", "const_cached"];
+const STORE_POLICIES: [&str; 4] = ["uncached", "write_through", "write_back", "streaming"];
+const FLOAT_ATOMICS: [&str; 6] = ["addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf"];
+const INTEGER_ATOMICS: [&str; 9] =
+    ["addi", "muli", "andi", "ori", "xori", "maxs", "maxu", "mins", "minu"];
+
+/// The reads or the writes that an operation makes through one of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub operand: usize,
+    pub writes: bool,
+}
+
+/// The policy of an access at one cache level, 0 being the closest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Control<'c> {
+    pub access: Access,
+    pub level: u32,
+    pub policy: &'c str,
+}
+
+const fn reads(operand: usize) -> Access {
+    Access { operand, writes: false }
+}
+
+const fn writes(operand: usize) -> Access {
+    Access { operand, writes: true }
+}
+
+/// The controls of a `cache` operation. On a copy or a call, each `level` belongs to the access
+/// that was last named before it.
+pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
+    let (mut access, selectors): (_, &[&str]) = match op.name() {
+        "cache.copy" => (None, &["source", "target"]),
+        "cache.call" => (None, &["reads", "writes"]),
+        "cache.load" | "cache.vector_load" | "cache.prefetch" => (Some(reads(0)), &[]),
+        _ => (Some(writes(1)), &[]),
+    };
+    let known = [&["level"], selectors].concat();
+    let mut controls: Vec<Control> = Vec::new();
+    for clause in clause::read(op)? {
+        if !known.contains(&clause.name) {
+            return Err(op.error("clause-unknown", unknown("clause", clause.name, &known)));
+        }
+        let pointer = |index: i64| {
+            let operand = usize::try_from(index).ok().and_then(|i| op.operands().get(i).copied());
+            match operand.is_some_and(|operand| operand.ty().refers_to_memory()) {
+                true => Ok(index as usize),
+                false => Err(op.error("cache-operand", format!("'{clause}' names no memref or pointer"))),
+            }
+        };
+        let arguments: Vec<_> = clause.arguments.iter().map(|a| (a.tag, a.term)).collect();
+        match (clause.name, &arguments[..]) {
+            ("source", []) => access = Some(reads(0)),
+            ("target", []) => access = Some(writes(1)),
+            ("reads", [(None, Term::Integer(index))]) => access = Some(reads(pointer(*index)?)),
+            ("writes", [(None, Term::Integer(index))]) => access = Some(writes(pointer(*index)?)),
+            ("level", &[(None, Term::Integer(level @ 0..=0xffff_ffff)), (None, Term::Word(policy))]) => {
+                let access = access.ok_or_else(|| {
+                    let choice = selectors.join("' or '");
+                    op.error("cache-operand", format!("'{clause}' must follow '{choice}'"))
+                })?;
+                let control = Control { access, level: level as u32, policy };
+                check_control(op, control, &controls)?;
+                controls.push(control);
+            }
+            (name, _) => {
+                let form = match name {
+                    "level" => "level(N, policy), with N from 0".to_owned(),
+                    "source" | "target" => name.to_owned(),
+                    _ => format!("{name}(N), with N the position of an operand"),
+                };
+                return Err(op.error("clause-argument", format!("'{clause}' is malformed; write {form}")));
+            }
+        }
+    }
+    Ok(controls)
+}
+
+fn check_control<'c>(op: Op<'c>, new: Control, earlier: &[Control]) -> Result<(), Diagnostic<'c>> {
+    let (kind, policies) = match new.access.writes {
+        true => ("store policy", &STORE_POLICIES[..]),
+        false => ("load policy", &LOAD_POLICIES[..]),
+    };
+    if !policies.contains(&new.policy) {
+        return Err(op.error("cache-policy", unknown(kind, new.policy, policies)));
+    }
+    match earlier.iter().find(|old| (old.access, old.level) == (new.access, new.level)) {
+        Some(Control { level, policy, .. }) => {
+            let message = format!("level {level} already has the policy '{policy}'; keep one");
+            Err(op.error("cache-level-repeated", message))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
+    controls(op)?;
+    match op.name() {
+        "cache.copy" => Ok(()),
+        "cache.call" => verify_call(op),
+        "cache.load" | "cache.vector_load" | "cache.prefetch" => verify_element(op, 0),
+        _ => verify_element(op, 1).and_then(|()| verify_atomic(op)),
+    }
+}
+
+/// Checks an access whose memref is operand `base`, followed by its indices.
+fn verify_element(op: Op<'_>, base: usize) -> Result<(), Diagnostic<'_>> {
+    let memref = op.operand(base).ty();
+    let rank = memref.shape().map_or(0, |shape| shape.len());
+    let indices = op.operands().len() - base - 1;
+    if indices != rank {
+        let message = format!("{memref} takes {rank} indices, but {indices} are given");
+        return Err(op.error("cache-indices", message));
+    }
+    let vector = match op.name() {
+        "cache.vector_load" => op.result(0).ty(),
+        "cache.vector_store" => op.operand(0).ty(),
+        _ => return Ok(()),
+    };
+    match [vector, vector.element_or_self()].contains(&memref.element_or_self()) {
+        true => Ok(()),
+        false => Err(op.error("cache-type", format!("{memref} does not hold {vector}"))),
+    }
+}
+
+fn verify_atomic(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
+    let Some(atomic) = op.view::<AtomicRmwOperation>(AtomicRmwOperation::name()) else {
+        return Ok(());
+    };
+    let kind = atomic.kind().map_or("", |kind| kind.value());
+    let ty = op.result(0).ty();
+    let kinds = if ty.is_float() { &FLOAT_ATOMICS[..] } else { &INTEGER_ATOMICS[..] };
+    let kinds = [kinds, &["assign"]].concat();
+    if !ty.is_float() && !ty.is_integer() {
+        Err(op.error("cache-type", format!("an atomic needs an integer or a float, not {ty}")))
+    } else if !kinds.contains(&kind) {
+        Err(op.error("cache-atomic", unknown(&format!("atomic on {ty}"), kind, &kinds)))
+    } else {
+        Ok(())
+    }
+}
+
+fn verify_call(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
+    let call = op.view::<CallOperation>(CallOperation::name());
+    let name = call.and_then(|call| Some(call.callee().ok()?.value())).unwrap_or("");
+    let callee = op.lookup(name).filter(|callee| callee.is("func.func"));
+    let Some(declared) = callee.and_then(|callee| callee.attribute("function_type")?.as_type())
+    else {
+        return Err(op.error("cache-callee", format!("no func.func is called @{name}")));
+    };
+    let (inputs, outputs) = (types_of(&op.operands()), types_of(&op.results()));
+    match declared == FunctionType::new(op.context(), &inputs, &outputs).into() {
+        true => Ok(()),
+        false => Err(op.error("cache-callee", format!("@{name} has the type {declared}"))),
+    }
+}

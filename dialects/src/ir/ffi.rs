@@ -1,0 +1,42 @@
+//! The functions of `cpp/`, where they are documented.
+
+use std::ffi::c_void;
+
+use mlir_sys::{
+    MlirAttribute, MlirBlock, MlirContext, MlirLocation, MlirOperation, MlirStringRef, MlirType,
+    MlirValue,
+};
+
+#[repr(C)]
+pub struct Note {
+    pub location: MlirLocation,
+    pub message: MlirStringRef,
+}
+
+pub type EffectCallback = unsafe extern "C" fn(u8, MlirValue, *mut c_void);
+
+unsafe extern "C" {
+    pub fn pragmataEmit(is_error: bool, head: Note, notes: *const Note, count: usize);
+    pub fn pragmataIsMemoryEffectFree(op: MlirOperation) -> bool;
+    pub fn pragmataIsSpeculatable(op: MlirOperation) -> bool;
+    pub fn pragmataGetEffects(op: MlirOperation, each: EffectCallback, data: *mut c_void) -> bool;
+    pub fn pragmataGetViewSource(value: MlirValue) -> MlirValue;
+    pub fn pragmataIsConstant(op: MlirOperation) -> bool;
+    pub fn pragmataGetConstantInteger(value: MlirValue, result: *mut i64) -> bool;
+    pub fn pragmataLookupSymbol(from: MlirOperation, name: MlirStringRef) -> MlirOperation;
+    pub fn pragmataGetLastOperation(block: MlirBlock) -> MlirOperation;
+    pub fn pragmataMoveToEnd(op: MlirOperation, block: MlirBlock);
+    pub fn pragmataIsStrided(ty: MlirType) -> bool;
+    pub fn pragmataGetArrayLength(ty: MlirType) -> i64;
+    pub fn pragmataTypeIsAPredicate(ty: MlirType) -> bool;
+
+    pub fn pragmataLoopAnnotationGet(fields: MlirAttribute) -> MlirAttribute;
+    pub fn pragmataAccessGroupGet(context: MlirContext) -> MlirAttribute;
+    pub fn pragmataTakesAccessGroups(op: MlirOperation) -> bool;
+    pub fn pragmataGetFastMath(op: MlirOperation) -> i32;
+    pub fn pragmataSetFastMath(op: MlirOperation, bits: i32);
+    pub fn pragmataNoSignedWrapGet(context: MlirContext) -> MlirAttribute;
+    pub fn pragmataTargetFeaturesGet(context: MlirContext, list: MlirStringRef) -> MlirAttribute;
+    pub fn pragmataSignedLimitGet(ty: MlirType, greatest: bool) -> MlirAttribute;
+    pub fn pragmataIntegerGet(ty: MlirType, value: i64) -> MlirAttribute;
+}

@@ -1,0 +1,329 @@
+//! Operations.
+
+use std::ffi::c_void;
+use std::fmt::Display;
+use std::iter::successors;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+
+use melior::ir::operation::Operation;
+use melior::ir::{Attribute, AttributeLike, Identifier, Location, Module, Type, TypeLike};
+use melior::{Context, StringRef};
+use mlir_sys::*;
+
+use super::{AttributeExt, Block, Region, Value, ffi, handle, text_of};
+use crate::diagnostic::Diagnostic;
+
+handle! {
+    /// An operation.
+    Op(MlirOperation)
+}
+
+/// What an operation does to memory, and through which value if that is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect<'c> {
+    Read(Option<Value<'c>>),
+    Write(Option<Value<'c>>),
+    Allocate(Option<Value<'c>>),
+    Free(Option<Value<'c>>),
+}
+
+/// Everything that makes up a new operation.
+pub struct OpState<'a, 'c> {
+    pub name: &'a str,
+    pub location: Location<'c>,
+    pub operands: Vec<Value<'c>>,
+    pub results: Vec<Type<'c>>,
+    pub attributes: Vec<(&'a str, Attribute<'c>)>,
+    pub regions: usize,
+}
+
+/// Identity and place.
+impl<'c> Op<'c> {
+    pub fn from_module(context: &'c Context, module: &'c Module<'_>) -> Self {
+        Self::wrap(context, module.as_operation().to_raw()).expect("a module is an operation")
+    }
+
+    pub fn name(self) -> &'c str {
+        let name = unsafe { mlirIdentifierStr(mlirOperationGetName(self.raw)) };
+        unsafe { text_of(name) }.unwrap_or("")
+    }
+
+    pub fn is(self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    pub fn dialect(self) -> &'c str {
+        self.name().split('.').next().unwrap_or("")
+    }
+
+    /// The operation as one of the types of [`crate::ods`], if it is of that kind.
+    pub fn view<T: TryFrom<Operation<'c>>>(self, name: &str) -> Option<impl Deref<Target = T>> {
+        // A generated type owns its operation, and a failed conversion would destroy it.
+        let typed = self.is(name).then(|| T::try_from(unsafe { Operation::from_raw(self.raw) }))?;
+        Some(ManuallyDrop::new(typed.ok().expect("`name` is the name of `T`")))
+    }
+
+    pub fn location(self) -> Location<'c> {
+        unsafe { Location::from_raw(mlirOperationGetLocation(self.raw)) }
+    }
+
+    pub fn set_location(self, location: Location<'c>) {
+        unsafe { mlirOperationSetLocation(self.raw, location.to_raw()) }
+    }
+
+    pub fn error(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
+        Diagnostic::error(self.location(), rule, message)
+    }
+
+    pub fn warning(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
+        Diagnostic::warning(self.location(), rule, message)
+    }
+
+    pub fn block(self) -> Block<'c> {
+        Block::wrap(self.context, unsafe { mlirOperationGetBlock(self.raw) })
+            .expect("the operation stands in a block")
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        Self::wrap(self.context, unsafe { mlirOperationGetParentOperation(self.raw) })
+    }
+
+    /// The operations around this one, closest first.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(self.parent(), |op| op.parent())
+    }
+
+    /// Whether `other` is this operation or stands within it.
+    pub fn contains(self, other: Self) -> bool {
+        self == other || other.ancestors().any(|ancestor| ancestor == self)
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::wrap(self.context, unsafe { mlirOperationGetNextInBlock(self.raw) })
+    }
+
+    /// Whether this comes before `other`, which stands in the same block.
+    pub fn precedes(self, other: Self) -> bool {
+        assert!(self.block() == other.block());
+        unsafe { mlirOperationIsBeforeInBlock(self.raw, other.raw) }
+    }
+
+    /// The symbol that `name` means here.
+    pub fn lookup(self, name: &str) -> Option<Self> {
+        let name = StringRef::new(name).to_raw();
+        Self::wrap(self.context, unsafe { ffi::pragmataLookupSymbol(self.raw, name) })
+    }
+}
+
+/// Contents.
+impl<'c> Op<'c> {
+    pub fn operands(self) -> Vec<Value<'c>> {
+        let count = unsafe { mlirOperationGetNumOperands(self.raw) };
+        let operand = |index| unsafe { mlirOperationGetOperand(self.raw, index) };
+        (0..count).filter_map(|index| Value::wrap(self.context, operand(index))).collect()
+    }
+
+    pub fn operand(self, index: usize) -> Value<'c> {
+        self.operands()[index]
+    }
+
+    pub fn set_operand(self, index: usize, value: Value<'c>) {
+        assert!((index as isize) < unsafe { mlirOperationGetNumOperands(self.raw) });
+        unsafe { mlirOperationSetOperand(self.raw, index as isize, value.raw) }
+    }
+
+    pub fn set_operands(self, values: &[Value<'c>]) {
+        let raw: Vec<_> = values.iter().map(|value| value.raw).collect();
+        unsafe { mlirOperationSetOperands(self.raw, raw.len() as isize, raw.as_ptr()) }
+    }
+
+    pub fn results(self) -> Vec<Value<'c>> {
+        let count = unsafe { mlirOperationGetNumResults(self.raw) };
+        let result = |index| unsafe { mlirOperationGetResult(self.raw, index) };
+        (0..count).filter_map(|index| Value::wrap(self.context, result(index))).collect()
+    }
+
+    pub fn result(self, index: usize) -> Value<'c> {
+        self.results()[index]
+    }
+
+    pub fn is_unused(self) -> bool {
+        self.results().iter().all(|result| result.is_unused())
+    }
+
+    pub fn regions(self) -> Vec<Region<'c>> {
+        let count = unsafe { mlirOperationGetNumRegions(self.raw) };
+        let region = |index| unsafe { mlirOperationGetRegion(self.raw, index) };
+        (0..count).filter_map(|index| Region::wrap(self.context, region(index))).collect()
+    }
+
+    pub fn region(self, index: usize) -> Region<'c> {
+        self.regions()[index]
+    }
+
+    /// The blocks of all its regions.
+    pub fn blocks(self) -> Vec<Block<'c>> {
+        self.regions().into_iter().flat_map(Region::blocks).collect()
+    }
+
+    /// The entry block of its first region.
+    pub fn body(self) -> Block<'c> {
+        self.region(0).entry().expect("the operation has a body")
+    }
+
+    pub fn successors(self) -> Vec<Block<'c>> {
+        let count = unsafe { mlirOperationGetNumSuccessors(self.raw) };
+        let successor = |index| unsafe { mlirOperationGetSuccessor(self.raw, index) };
+        (0..count).filter_map(|index| Block::wrap(self.context, successor(index))).collect()
+    }
+
+    /// This operation and all within it, in written order.
+    pub fn walk(self) -> Vec<Self> {
+        let (mut found, mut pending) = (Vec::new(), vec![self]);
+        while let Some(op) = pending.pop() {
+            found.push(op);
+            let start = pending.len();
+            pending.extend(op.blocks().into_iter().flat_map(Block::ops));
+            pending[start..].reverse();
+        }
+        found
+    }
+
+    /// The operations of [`Self::walk`] that are called `name`.
+    pub fn find_all(self, name: &str) -> Vec<Self> {
+        self.walk().into_iter().filter(|op| op.is(name)).collect()
+    }
+
+    pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
+        let name = StringRef::new(name).to_raw();
+        unsafe { Attribute::from_option_raw(mlirOperationGetAttributeByName(self.raw, name)) }
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.attribute(name).is_some()
+    }
+
+    pub fn set_attribute(self, name: &str, attribute: Attribute<'c>) {
+        let name = StringRef::new(name).to_raw();
+        unsafe { mlirOperationSetAttributeByName(self.raw, name, attribute.to_raw()) }
+    }
+
+    pub fn remove_attribute(self, name: &str) {
+        unsafe { mlirOperationRemoveAttributeByName(self.raw, StringRef::new(name).to_raw()) };
+    }
+
+    pub fn symbol_name(self) -> Option<&'c str> {
+        self.attribute("sym_name")?.as_str()
+    }
+
+    /// The operands in group `index` of an operation with `operandSegmentSizes`.
+    pub fn segment(self, index: usize) -> Vec<Value<'c>> {
+        let sizes = (self.attribute("operandSegmentSizes").and_then(|sizes| sizes.as_integers()))
+            .expect("the operation groups its operands");
+        let start: i64 = sizes[..index].iter().sum();
+        self.operands()[start as usize..][..sizes[index] as usize].to_vec()
+    }
+}
+
+/// Side effects.
+impl<'c> Op<'c> {
+    /// Whether neither it nor anything within it touches memory.
+    pub fn is_effect_free(self) -> bool {
+        unsafe { ffi::pragmataIsMemoryEffectFree(self.raw) }
+    }
+
+    /// Whether it is free of effects and cannot trap either, so that it may run anywhere.
+    pub fn is_pure(self) -> bool {
+        self.is_effect_free() && unsafe { ffi::pragmataIsSpeculatable(self.raw) }
+    }
+
+    pub fn is_constant(self) -> bool {
+        unsafe { ffi::pragmataIsConstant(self.raw) }
+    }
+
+    /// Its own effects, without those of its regions. `None` if they are unknown.
+    pub fn effects(self) -> Option<Vec<Effect<'c>>> {
+        unsafe extern "C" fn collect(kind: u8, value: MlirValue, data: *mut c_void) {
+            unsafe { &mut *data.cast::<Vec<(u8, MlirValue)>>() }.push((kind, value));
+        }
+        let mut raw: Vec<(u8, MlirValue)> = Vec::new();
+        let known = unsafe { ffi::pragmataGetEffects(self.raw, collect, (&raw mut raw).cast()) };
+        let effect = |(kind, value)| match (kind, Value::wrap(self.context, value)) {
+            (b'r', value) => Effect::Read(value),
+            (b'w', value) => Effect::Write(value),
+            (b'a', value) => Effect::Allocate(value),
+            (_, value) => Effect::Free(value),
+        };
+        known.then(|| raw.into_iter().map(effect).collect())
+    }
+}
+
+/// Making, moving and erasing.
+impl<'c> Op<'c> {
+    /// Makes an operation with empty regions in `block`, ahead of `before` or else last.
+    pub fn create(state: OpState<'_, 'c>, block: Block<'c>, before: Option<Self>) -> Self {
+        let context = block.context;
+        let operands: Vec<_> = state.operands.iter().map(|value| value.raw).collect();
+        let results: Vec<_> = state.results.iter().map(Type::to_raw).collect();
+        let named = |(name, attribute): &(&str, Attribute)| unsafe {
+            mlirNamedAttributeGet(Identifier::new(context, name).to_raw(), attribute.to_raw())
+        };
+        let attributes: Vec<_> = state.attributes.iter().map(named).collect();
+        let regions: Vec<_> = (0..state.regions).map(|_| unsafe { mlirRegionCreate() }).collect();
+        let raw = unsafe {
+            let name = StringRef::new(state.name).to_raw();
+            let raw = &mut mlirOperationStateGet(name, state.location.to_raw());
+            mlirOperationStateAddOperands(raw, operands.len() as isize, operands.as_ptr());
+            mlirOperationStateAddResults(raw, results.len() as isize, results.as_ptr());
+            mlirOperationStateAddAttributes(raw, attributes.len() as isize, attributes.as_ptr());
+            mlirOperationStateAddOwnedRegions(raw, regions.len() as isize, regions.as_ptr());
+            mlirOperationCreate(raw)
+        };
+        Self::insert(raw, block, before)
+    }
+
+    /// Makes a deep copy in `block`, ahead of `before` or else last.
+    pub fn copy_to(self, block: Block<'c>, before: Option<Self>) -> Self {
+        Self::insert(unsafe { mlirOperationClone(self.raw) }, block, before)
+    }
+
+    fn insert(raw: MlirOperation, block: Block<'c>, before: Option<Self>) -> Self {
+        match before {
+            Some(next) => unsafe { mlirBlockInsertOwnedOperationBefore(block.raw, next.raw, raw) },
+            None => unsafe { mlirBlockAppendOwnedOperation(block.raw, raw) },
+        }
+        Self::wrap(block.context, raw).expect("an operation was made")
+    }
+
+    pub fn move_before(self, other: Self) {
+        if self != other {
+            unsafe { mlirOperationMoveBefore(self.raw, other.raw) }
+        }
+    }
+
+    pub fn move_after(self, other: Self) {
+        if self != other && other.next() != Some(self) {
+            unsafe { mlirOperationMoveAfter(self.raw, other.raw) }
+        }
+    }
+
+    pub fn move_to_end(self, block: Block<'c>) {
+        unsafe { ffi::pragmataMoveToEnd(self.raw, block.raw) }
+    }
+
+    /// Gives its users `values` in place of its results, and erases it.
+    pub fn replace_with(self, values: &[Value<'c>]) {
+        let results = self.results();
+        assert_eq!(results.len(), values.len(), "replacing {}", self.name());
+        for (result, value) in results.into_iter().zip(values) {
+            result.replace_with(*value);
+        }
+        self.erase();
+    }
+
+    pub fn erase(self) {
+        assert!(self.is_unused(), "erasing {}, which is in use", self.name());
+        unsafe { mlirOperationDestroy(self.raw) }
+    }
+}

@@ -1,0 +1,93 @@
+//! Attributes of upstream dialects that melior cannot build.
+
+use std::ops::BitOr;
+
+use melior::ir::{Attribute, AttributeLike, Type, TypeLike};
+use melior::{Context, StringRef};
+
+use super::{Op, TypeExt, ffi};
+
+/// The liberties that may be taken with a floating-point operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FastMath(i32);
+
+impl FastMath {
+    pub const REASSOCIATE: Self = Self(1 << 0);
+    pub const CONTRACT: Self = Self(1 << 5);
+    pub const APPROXIMATE: Self = Self(1 << 6);
+}
+
+impl BitOr for FastMath {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Op<'_> {
+    fn fast_math(self) -> Option<i32> {
+        Some(unsafe { ffi::pragmataGetFastMath(self.raw) }).filter(|bits| *bits >= 0)
+    }
+
+    pub fn allows(self, leave: FastMath) -> bool {
+        self.fast_math().is_some_and(|bits| bits & leave.0 == leave.0)
+    }
+
+    /// Adds `leave` to its fast-math flags, if it takes any.
+    pub fn allow(self, leave: FastMath) {
+        if let Some(bits) = self.fast_math() {
+            unsafe { ffi::pragmataSetFastMath(self.raw, bits | leave.0) }
+        }
+    }
+
+    /// Whether it is an LLVM operation that can belong to access groups.
+    pub fn takes_access_groups(self) -> bool {
+        unsafe { ffi::pragmataTakesAccessGroups(self.raw) }
+    }
+}
+
+pub trait UpstreamExt {
+    /// The `#llvm.loop_annotation` whose fields are the like-named entries of a dictionary.
+    fn loop_annotation<'c>(&'c self, fields: Attribute<'c>) -> Attribute<'c>;
+    /// A new `#llvm.access_group`.
+    fn access_group(&self) -> Attribute<'_>;
+    /// `#arith.overflow<nsw>`.
+    fn no_signed_wrap(&self) -> Attribute<'_>;
+    /// The `#llvm.target_features` of a list like `+avx2,-fma`.
+    fn target_features(&self, list: &str) -> Attribute<'_>;
+    /// `value`, sign-extended or cut to the integer or index type `ty`.
+    fn integer_of<'c>(&'c self, ty: Type<'c>, value: i64) -> Attribute<'c>;
+    /// The greatest or the least signed value of the integer or index type `ty`.
+    fn signed_limit<'c>(&'c self, ty: Type<'c>, greatest: bool) -> Attribute<'c>;
+}
+
+impl UpstreamExt for Context {
+    fn loop_annotation<'c>(&'c self, fields: Attribute<'c>) -> Attribute<'c> {
+        assert!(fields.is_dictionary());
+        unsafe { Attribute::from_raw(ffi::pragmataLoopAnnotationGet(fields.to_raw())) }
+    }
+
+    fn access_group(&self) -> Attribute<'_> {
+        unsafe { Attribute::from_raw(ffi::pragmataAccessGroupGet(self.to_raw())) }
+    }
+
+    fn no_signed_wrap(&self) -> Attribute<'_> {
+        unsafe { Attribute::from_raw(ffi::pragmataNoSignedWrapGet(self.to_raw())) }
+    }
+
+    fn target_features(&self, list: &str) -> Attribute<'_> {
+        let list = StringRef::new(list).to_raw();
+        unsafe { Attribute::from_raw(ffi::pragmataTargetFeaturesGet(self.to_raw(), list)) }
+    }
+
+    fn integer_of<'c>(&'c self, ty: Type<'c>, value: i64) -> Attribute<'c> {
+        assert!(ty.integer_width().is_some());
+        unsafe { Attribute::from_raw(ffi::pragmataIntegerGet(ty.to_raw(), value)) }
+    }
+
+    fn signed_limit<'c>(&'c self, ty: Type<'c>, greatest: bool) -> Attribute<'c> {
+        assert!(ty.integer_width().is_some());
+        unsafe { Attribute::from_raw(ffi::pragmataSignedLimitGet(ty.to_raw(), greatest)) }
+    }
+}

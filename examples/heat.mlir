@@ -1,0 +1,93 @@
+// The steady temperature of a square plate whose top edge is held at 100 degrees and whose other
+// edges are held at 0. Jacobi sweeps repeat until no point changes by more than a thousandth.
+//
+// RUN: pragmata run %s --strict | FileCheck %s
+// RUN: same-as-plain %s
+
+// One sweep from %old into %new. It returns the largest change.
+func.func @sweep(%old: memref<?x?xf64>, %new: memref<?x?xf64>) -> f64 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f64
+  %quarter = arith.constant 0.25 : f64
+  %size = memref.dim %old, %c0 : memref<?x?xf64>
+  %last = arith.subi %size, %c1 : index
+  %change = memref.alloca() : memref<f64>
+  memref.store %zero, %change[] : memref<f64>
+
+  oacc.parallel_loop [gang, reduction(max: %change : memref<f64>)] {
+    scf.for %i = %c1 to %last step %c1 {
+      %above = arith.subi %i, %c1 : index
+      %below = arith.addi %i, %c1 : index
+      oacc.loop [vector, reduction(max: %change : memref<f64>)] {
+        scf.for %j = %c1 to %last step %c1 {
+          %left = arith.subi %j, %c1 : index
+          %right = arith.addi %j, %c1 : index
+          %north = memref.load %old[%above, %j] : memref<?x?xf64>
+          %south = memref.load %old[%below, %j] : memref<?x?xf64>
+          %west = memref.load %old[%i, %left] : memref<?x?xf64>
+          %east = memref.load %old[%i, %right] : memref<?x?xf64>
+          %column = arith.addf %north, %south : f64
+          %row = arith.addf %west, %east : f64
+          %sum = arith.addf %column, %row : f64
+          %mean = arith.mulf %sum, %quarter : f64
+          memref.store %mean, %new[%i, %j] : memref<?x?xf64>
+
+          %before = memref.load %old[%i, %j] : memref<?x?xf64>
+          %step = arith.subf %mean, %before : f64
+          %distance = math.absf %step : f64
+          %so_far = memref.load %change[] : memref<f64>
+          %largest = arith.maximumf %so_far, %distance : f64
+          memref.store %largest, %change[] : memref<f64>
+        }
+      }
+    }
+  }
+  %result = memref.load %change[] : memref<f64>
+  return %result : f64
+}
+
+func.func private @plate(%size: index) -> memref<?x?xf64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %cold = arith.constant 0.0 : f64
+  %hot = arith.constant 100.0 : f64
+  %plate = memref.alloc(%size, %size) : memref<?x?xf64>
+  linalg.fill ins(%cold : f64) outs(%plate : memref<?x?xf64>)
+  scf.for %j = %c0 to %size step %c1 {
+    memref.store %hot, %plate[%c0, %j] : memref<?x?xf64>
+  }
+  return %plate : memref<?x?xf64>
+}
+
+func.func @main() {
+  %c1 = arith.constant 1 : index
+  %size = arith.constant 194 : index
+  %middle = arith.constant 97 : index
+  %tolerance = arith.constant 1.0e-3 : f64
+  %first = func.call @plate(%size) : (index) -> memref<?x?xf64>
+  %second = func.call @plate(%size) : (index) -> memref<?x?xf64>
+
+  %sweeps, %plate, %spare = scf.while (%count = %c1, %old = %first, %new = %second)
+      : (index, memref<?x?xf64>, memref<?x?xf64>) -> (index, memref<?x?xf64>, memref<?x?xf64>) {
+    %change = func.call @sweep(%old, %new) : (memref<?x?xf64>, memref<?x?xf64>) -> f64
+    %again = arith.cmpf ogt, %change, %tolerance : f64
+    scf.condition(%again) %count, %new, %old : index, memref<?x?xf64>, memref<?x?xf64>
+  } do {
+  ^bb0(%count: index, %old: memref<?x?xf64>, %new: memref<?x?xf64>):
+    %next = arith.addi %count, %c1 : index
+    scf.yield %next, %old, %new : index, memref<?x?xf64>, memref<?x?xf64>
+  }
+
+  // CHECK: sweeps: 12345
+  vector.print str "sweeps: "
+  vector.print %sweeps : index
+  // CHECK: temperature in the middle: 12345
+  %temperature = memref.load %plate[%middle, %middle] : memref<?x?xf64>
+  vector.print str "temperature in the middle: "
+  vector.print %temperature : f64
+
+  memref.dealloc %plate : memref<?x?xf64>
+  memref.dealloc %spare : memref<?x?xf64>
+  return
+}

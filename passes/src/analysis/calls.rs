@@ -1,0 +1,40 @@
+//! Functions and the calls between them.
+
+use std::collections::HashSet;
+
+use pragmata_dialects::ir::{AttributeExt, Op};
+
+pub fn is_function(op: Op<'_>) -> bool {
+    matches!(op.name(), "func.func" | "llvm.func")
+}
+
+pub fn function_around(op: Op<'_>) -> Option<Op<'_>> {
+    op.ancestors().find(|ancestor| is_function(*ancestor))
+}
+
+pub fn has_body(function: Op<'_>) -> bool {
+    function.region(0).entry().is_some()
+}
+
+pub fn is_call(op: Op<'_>) -> bool {
+    matches!(op.name(), "func.call" | "func.call_indirect" | "llvm.call" | "cache.call")
+}
+
+/// The function that `op` calls by name.
+pub fn callee(op: Op<'_>) -> Option<Op<'_>> {
+    let name = is_call(op).then(|| op.attribute("callee"))??;
+    op.lookup(name.as_symbol()?).filter(|symbol| is_function(*symbol))
+}
+
+/// The operations within `op`, and those of every function that they may come to call by name.
+pub fn reachable(op: Op<'_>) -> Vec<Op<'_>> {
+    let (mut found, mut entered) = (op.walk(), HashSet::from([op]));
+    let mut next = 0;
+    while let Some(current) = found.get(next) {
+        if let Some(function) = callee(*current).filter(|function| entered.insert(*function)) {
+            found.extend(function.walk());
+        }
+        next += 1;
+    }
+    found
+}

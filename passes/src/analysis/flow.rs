@@ -1,0 +1,113 @@
+//! Where SSA values flow, through branches and loops too.
+
+use std::collections::{HashMap, HashSet};
+
+use pragmata_dialects::ir::{Block, Op, Use, Value};
+
+use super::loops::Loop;
+
+/// The values that depend directly on an operand.
+pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
+    let parent = user.block().owner();
+    let carried = |op, index: usize| Some(Loop::of(op)?.carried().get(index)?.incoming);
+    let result = |op: Op<'c>, index: usize| op.results().get(index).copied();
+    let found = match user.name() {
+        "scf.condition" if index == 0 => return parent.results(),
+        "scf.condition" => {
+            [result(parent, index - 1), Some(parent.region(1).blocks()[0].argument(index - 1))]
+        }
+        "scf.yield" if parent.is("scf.while") => [carried(parent, index), None],
+        "scf.yield" | "affine.yield" | "oacc.yield" | "feature.yield" | "memref.alloca_scope.return" => {
+            [result(parent, index), carried(parent, index)]
+        }
+        "scf.reduce" => [result(parent, index), None],
+        "scf.for" if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
+        "scf.while" => [carried(user, index), None],
+        "affine.for" | "scf.parallel" | "oacc.nest" if !first_value_slots(user, index).is_empty() => {
+            let slots = first_value_slots(user, index).into_iter();
+            return slots.flat_map(|i| [result(user, i), carried(user, i)]).flatten().collect();
+        }
+        _ => {
+            let entries = user.regions().into_iter().filter_map(|region| region.entry());
+            let arguments = entries.chain(user.successors()).flat_map(Block::arguments);
+            return user.results().into_iter().chain(arguments).collect();
+        }
+    };
+    found.into_iter().flatten().collect()
+}
+
+/// Which of the carried values of a loop start as its operand `index`.
+fn first_value_slots(op: Op<'_>, index: usize) -> Vec<usize> {
+    let (operand, first_values) = (op.operand(index), Loop { op }.first_values());
+    (0..first_values.len()).filter(|slot| first_values[*slot] == operand).collect()
+}
+
+/// All that is computed from some values during one run of the regions of an operation.
+pub struct Slice<'c> {
+    /// For each value, the uses that it was computed from.
+    inputs: HashMap<Value<'c>, Vec<Use<'c>>>,
+    /// The uses that lead to no further value within the operation: stores, say, and its yields.
+    pub ends: Vec<Use<'c>>,
+}
+
+impl<'c> Slice<'c> {
+    pub fn forward(sources: &[Value<'c>], scope: Op<'c>) -> Self {
+        let inputs = sources.iter().map(|source| (*source, Vec::new())).collect();
+        let (mut slice, mut pending) = (Self { inputs, ends: Vec::new() }, sources.to_vec());
+        while let Some(value) = pending.pop() {
+            for each in value.uses().into_iter().filter(|u| u.user != scope && scope.contains(u.user)) {
+                let leaves = each.user.parent() == Some(scope) && each.user.name().ends_with(".yield");
+                let mut next = if leaves { Vec::new() } else { successors(each) };
+                next.retain(|value| value.is_within(scope));
+                if next.is_empty() {
+                    slice.ends.push(each);
+                }
+                for value in next {
+                    let inputs = slice.inputs.entry(value).or_insert_with(|| {
+                        pending.push(value);
+                        Vec::new()
+                    });
+                    inputs.push(each);
+                }
+            }
+        }
+        slice
+    }
+
+    pub fn contains(&self, value: Value<'c>) -> bool {
+        self.inputs.contains_key(&value)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value<'c>> {
+        self.inputs.keys().copied()
+    }
+
+    /// The operations on the way from the sources to `targets`, nearest the targets first.
+    pub fn route_to(&self, targets: impl IntoIterator<Item = Value<'c>>) -> Vec<Op<'c>> {
+        let (mut route, mut seen) = (Vec::new(), HashSet::new());
+        let mut pending = Vec::from_iter(targets);
+        while let Some(value) = pending.pop() {
+            for Use { user, index } in self.inputs.get(&value).into_iter().flatten() {
+                if seen.insert((*user, *index)) {
+                    route.push(*user);
+                    pending.push(user.operand(*index));
+                }
+            }
+        }
+        route
+    }
+}
+
+/// The values that the regions of `op` use and do not define, in order of first use.
+pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
+    let inside = op.walk();
+    let owners: HashSet<_> = inside.iter().copied().collect();
+    let mut seen = HashSet::new();
+    let operands = inside.into_iter().skip(1).flat_map(Op::operands);
+    operands.filter(|value| !owners.contains(&value.block().owner()) && seen.insert(*value)).collect()
+}
+
+/// The values that `op` needs: its operands and its captures.
+pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
+    [op.operands(), captures(op)].concat()
+}

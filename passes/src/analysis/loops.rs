@@ -1,0 +1,100 @@
+//! One view of every form of loop.
+
+use pragmata_dialects::ir::{Op, Use, Value};
+use pragmata_dialects::oacc::Directive;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Loop<'c> {
+    pub op: Op<'c>,
+}
+
+/// A value that one iteration hands to the next.
+#[derive(Clone, Debug)]
+pub struct Carried<'c> {
+    /// The value as an iteration receives it.
+    pub incoming: Value<'c>,
+    /// Where the iteration hands it on.
+    pub outgoing: Vec<Use<'c>>,
+}
+
+impl<'c> Loop<'c> {
+    pub fn of(op: Op<'c>) -> Option<Self> {
+        matches!(
+            op.name(),
+            "scf.for" | "affine.for" | "scf.parallel" | "affine.parallel" | "scf.forall"
+                | "scf.while" | "oacc.nest"
+        )
+        .then_some(Self { op })
+    }
+
+    /// The loop that `counter` counts.
+    pub fn counted_by(counter: Value<'c>) -> Option<Self> {
+        let owner = counter.definition().is_none().then(|| counter.block().owner())?;
+        Self::of(owner).filter(|candidate| candidate.counters().contains(&counter))
+    }
+
+    /// The closest loop around `op`.
+    pub fn around(op: Op<'c>) -> Option<Self> {
+        op.ancestors().find_map(Self::of)
+    }
+
+    pub fn is_while(self) -> bool {
+        self.op.is("scf.while")
+    }
+
+    /// Whether there is no loop within it.
+    pub fn is_innermost(self) -> bool {
+        self.op.walk().into_iter().skip(1).all(|op| Self::of(op).is_none())
+    }
+
+    /// Its induction variables, outermost first.
+    pub fn counters(self) -> Vec<Value<'c>> {
+        let mut arguments = self.op.body().arguments();
+        arguments.truncate(match self.op.name() {
+            "scf.for" | "affine.for" => 1,
+            "scf.while" => 0,
+            "scf.forall" => arguments.len() - self.op.results().len(),
+            "oacc.nest" => Directive::of(self.op).map_or(0, |nest| nest.counters().len()),
+            _ => arguments.len(),
+        });
+        arguments
+    }
+
+    /// The first value of each thing that it carries.
+    pub fn first_values(self) -> Vec<Value<'c>> {
+        match self.op.name() {
+            "scf.for" => self.op.operands().split_off(3),
+            "affine.for" => self.op.segment(2),
+            "scf.parallel" => self.op.segment(3),
+            "scf.while" => self.op.operands(),
+            "oacc.nest" => Directive::of(self.op).map(|nest| nest.carried()).unwrap_or_default(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The operands that give its bounds and steps.
+    pub fn bounds(self) -> Vec<Value<'c>> {
+        let mut operands = self.op.operands();
+        operands.truncate(operands.len() - self.first_values().len());
+        operands
+    }
+
+    pub fn carried(self) -> Vec<Carried<'c>> {
+        let op = self.op;
+        let skipped = self.counters().len();
+        let carried = |index| {
+            let (incoming, region, index) = match op.name() {
+                "scf.parallel" => {
+                    let region = op.body().terminator().region(index);
+                    (region.blocks()[0].argument(0), region, 0)
+                }
+                "scf.while" => (op.body().argument(index), op.region(1), index),
+                _ => (op.body().argument(skipped + index), op.region(0), index),
+            };
+            let ends = region.blocks().into_iter().map(|block| block.terminator());
+            let exits = ends.filter(|end| end.successors().is_empty());
+            Carried { incoming, outgoing: exits.map(|user| Use { user, index }).collect() }
+        };
+        (0..self.first_values().len()).map(carried).collect()
+    }
+}

@@ -1,0 +1,111 @@
+//! Which memory a memref or a pointer refers to.
+
+use std::iter::successors;
+
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
+
+use super::calls::is_function;
+
+/// The value of which `value` is a cast, a view or an offset.
+pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
+    value.view_source().or_else(|| Some(value.defined_by("llvm.getelementptr")?.operand(0)))
+}
+
+/// `value`, or the last value behind it, looking through casts and views.
+pub fn root(value: Value<'_>) -> Value<'_> {
+    successors(Some(value), |value| source_of(*value)).last().unwrap_or(value)
+}
+
+/// `value` and the views of it, and the views of those.
+pub fn views(value: Value<'_>) -> Vec<Value<'_>> {
+    let mut found = vec![value];
+    let mut next = 0;
+    while let Some(&source) = found.get(next) {
+        let results = source.users().flat_map(Op::results);
+        found.extend(results.filter(|result| source_of(*result) == Some(source)));
+        next += 1;
+    }
+    found
+}
+
+/// The uses of `value` and of its views, apart from making those views.
+pub fn uses_through_views(value: Value<'_>) -> Vec<Use<'_>> {
+    let views = views(value);
+    let makes_view = |each: &Use| each.user.results().iter().any(|result| views.contains(result));
+    views.iter().flat_map(|view| view.uses()).filter(|each| !makes_view(each)).collect()
+}
+
+/// Where a root came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin<'c> {
+    Allocation,
+    Global(&'c str),
+    Argument { noalias: bool },
+    /// It was loaded, returned, selected or carried.
+    Unknown,
+}
+
+pub fn origin(root: Value<'_>) -> Origin<'_> {
+    let Some(op) = root.definition() else {
+        let (block, owner) = (root.block(), root.block().owner());
+        return match is_function(owner) && owner.body() == block {
+            true => Origin::Argument { noalias: is_noalias(owner, root.position()) },
+            false => Origin::Unknown,
+        };
+    };
+    match op.name() {
+        "memref.alloc" | "memref.alloca" | "llvm.alloca" => Origin::Allocation,
+        "memref.get_global" => {
+            op.attribute("name").and_then(|name| name.as_symbol()).map_or(Origin::Unknown, Origin::Global)
+        }
+        _ => Origin::Unknown,
+    }
+}
+
+pub fn is_noalias(function: Op<'_>, argument: usize) -> bool {
+    let all = function.attribute("arg_attrs").and_then(|list| list.as_array()).unwrap_or_default();
+    all.get(argument).is_some_and(|attributes| attributes.field("llvm.noalias").is_some())
+}
+
+/// A read or a write of one element, or of a vector that starts at it.
+#[derive(Clone, Debug)]
+pub struct Access<'c> {
+    pub op: Op<'c>,
+    pub memory: Value<'c>,
+    /// What is loaded or stored.
+    pub value: Value<'c>,
+    pub writes: bool,
+}
+
+impl<'c> Access<'c> {
+    pub fn of(op: Op<'c>) -> Option<Self> {
+        let (dialect, action) = op.name().split_once('.')?;
+        if !matches!(dialect, "memref" | "affine" | "vector" | "llvm" | "cache") {
+            return None;
+        }
+        match action {
+            "load" => Some(Self { op, memory: op.operand(0), value: op.result(0), writes: false }),
+            "store" => Some(Self { op, memory: op.operand(1), value: op.operand(0), writes: true }),
+            _ => None,
+        }
+    }
+
+    /// The operands that say where: the memory, then the indices.
+    pub fn address(&self) -> Vec<Value<'c>> {
+        self.op.operands().split_off(usize::from(self.writes))
+    }
+}
+
+/// Whether a reference to the memory of `value` may come to stand anywhere but in its views.
+/// A callee is trusted not to keep one, unless it returns a reference.
+pub fn escapes(value: Value<'_>) -> bool {
+    uses_through_views(value).into_iter().any(|Use { user, index }| {
+        let is_stored = Access::of(user).is_some_and(|access| access.writes && index == 0);
+        let is_handed_on = user.next().is_none() || !user.regions().is_empty() && user.dialect() == "scf";
+        is_stored
+            || is_handed_on
+            || user.results().iter().any(|result| result.ty().refers_to_memory())
+            || matches!(user.name(), "memref.extract_aligned_pointer_as_index" | "llvm.ptrtoint")
+            || matches!(user.name(), "builtin.unrealized_conversion_cast" | "llvm.insertvalue")
+    })
+}

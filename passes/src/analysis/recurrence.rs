@@ -1,0 +1,89 @@
+//! Floating-point values that accumulate from one iteration to the next.
+//!
+//! LLVM takes a request to vectorize as leave to reorder these, so we must know them: to withhold
+//! the request where the user gave no leave, and to pass the leave on where the user did.
+
+use melior::ir::TypeLike;
+use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
+
+use super::calls::{callee, has_body, reachable};
+use super::flow::Slice;
+use super::loops::{Carried, Loop};
+use super::memory::{Access, root};
+
+fn is_float(value: Value<'_>) -> bool {
+    value.ty().element_or_self().is_float()
+}
+
+/// Whether the result of `op` is rounded, so that the order of a series of them matters.
+pub fn rounds(op: Op<'_>) -> bool {
+    matches!(
+        op.name(),
+        "arith.addf" | "arith.subf" | "arith.mulf" | "arith.divf" | "math.fma" | "llvm.fadd"
+            | "llvm.fsub" | "llvm.fmul" | "llvm.fdiv" | "llvm.intr.fma" | "llvm.intr.fmuladd"
+    )
+}
+
+/// The operations on the floating-point recurrences of a loop, whether it carries them as values
+/// or keeps them at one address.
+pub fn of_loop(the_loop: Loop<'_>) -> Vec<Op<'_>> {
+    let carried = the_loop.carried();
+    let mut route = Vec::from_iter(carried.iter().flat_map(|each| of_carried(the_loop, each)));
+    let mut varying = the_loop.counters();
+    varying.extend(carried.iter().map(|each| each.incoming));
+    route.extend(at_fixed_addresses(the_loop.op, &varying));
+    route
+}
+
+/// The operations that lead from one value of `carried` to the next, if it is a float.
+pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Vec<Op<'c>> {
+    if !is_float(carried.incoming) {
+        return Vec::new();
+    }
+    let outgoing = carried.outgoing.iter().map(|end| end.user.operand(end.index));
+    Slice::forward(&[carried.incoming], the_loop.op).route_to(outgoing)
+}
+
+/// The operations within `scope` on the way from a load to a store of the same memory, both at
+/// addresses that do not depend on `varying`.
+fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<Op<'c>> {
+    let varying = Slice::forward(varying, scope);
+    let is_fixed = |access: &Access| !access.address().into_iter().any(|part| varying.contains(part));
+    let accesses = scope.walk().into_iter().filter_map(Access::of);
+    let fixed = Vec::from_iter(accesses.filter(|access| is_float(access.value) && is_fixed(access)));
+    through_memory(scope, &fixed)
+}
+
+/// The operations within `scope` that lead from a load among `accesses` to a store among them
+/// of the same memory.
+pub fn through_memory<'c>(scope: Op<'c>, accesses: &[Access<'c>]) -> Vec<Op<'c>> {
+    let mut route = Vec::new();
+    for store in accesses.iter().filter(|access| access.writes) {
+        let feeds = |load: &&Access| !load.writes && root(load.memory) == root(store.memory);
+        let loaded = Vec::from_iter(accesses.iter().filter(feeds).map(|load| load.value));
+        route.extend(Slice::forward(&loaded, scope).route_to([store.value]));
+    }
+    route
+}
+
+/// An operation on a recurrence of the loop that may not be reordered. Callees count, since LLVM
+/// inlines them.
+pub fn first_strict(the_loop: Loop<'_>) -> Option<Op<'_>> {
+    let is_strict = |op: &Op| rounds(*op) && !op.allows(FastMath::REASSOCIATE);
+    let mut route = Vec::from_iter(of_loop(the_loop).into_iter().flat_map(|op| match callee(op) {
+        Some(function) => reachable(function),
+        None => vec![op],
+    }));
+    let called = reachable(the_loop.op).into_iter().filter_map(callee);
+    for function in called.filter(|function| has_body(*function)) {
+        let mut varying = function.body().arguments();
+        varying.retain(|argument| !argument.ty().refers_to_memory());
+        route.extend(at_fixed_addresses(function, &varying));
+    }
+    route.into_iter().find(is_strict)
+}
+
+/// Gives leave to reorder the operations of `route`.
+pub fn allow_reordering<'c>(route: impl IntoIterator<Item = Op<'c>>) {
+    route.into_iter().filter(|op| rounds(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));
+}

@@ -1,0 +1,307 @@
+//! The one way in which passes make operations.
+
+use melior::Context;
+use melior::ir::attribute::{DenseI32ArrayAttribute, FloatAttribute};
+use melior::ir::{Attribute, Location, Type, TypeLike};
+use pragmata_dialects::clause::{self, CLAUSES, Clause};
+use pragmata_dialects::ir::{
+    Block, ContextExt, Op, OpState, Region, TypeExt, UpstreamExt, Value, types_of,
+};
+
+/// A place for new operations, and the location that they get.
+#[derive(Clone, Copy)]
+pub struct Builder<'c> {
+    block: Block<'c>,
+    before: Option<Op<'c>>,
+    pub location: Location<'c>,
+}
+
+/// An operation that is being described.
+#[must_use]
+pub struct Draft<'a, 'c> {
+    builder: Builder<'c>,
+    state: OpState<'a, 'c>,
+}
+
+/// The predicates of `arith.cmpi`, in its own numbering.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compare {
+    Equal = 0,
+    NotEqual = 1,
+    Less = 2,
+    LessOrEqual = 3,
+    UnsignedLess = 6,
+}
+
+impl<'a, 'c> Draft<'a, 'c> {
+    pub fn operands(mut self, values: &[Value<'c>]) -> Self {
+        self.state.operands.extend(values);
+        self
+    }
+
+    /// Operands in groups, for an operation with `operandSegmentSizes`.
+    pub fn segments(self, groups: &[&[Value<'c>]]) -> Self {
+        let sizes = Vec::from_iter(groups.iter().map(|group| group.len() as i32));
+        let sizes = DenseI32ArrayAttribute::new(self.builder.context(), &sizes);
+        self.operands(&groups.concat()).attribute("operandSegmentSizes", sizes.into())
+    }
+
+    /// A clause list, and the operands that it names.
+    pub fn clauses(self, clauses: &[Clause<'c>]) -> Self {
+        let (list, values) = clause::encode(self.builder.context(), clauses);
+        self.operands(&values).attribute(CLAUSES, list)
+    }
+
+    pub fn results(mut self, types: &[Type<'c>]) -> Self {
+        self.state.results.extend(types);
+        self
+    }
+
+    pub fn attribute(mut self, name: &'a str, value: Attribute<'c>) -> Self {
+        self.state.attributes.push((name, value));
+        self
+    }
+
+    /// Those of the attributes `names` that `source` has.
+    pub fn attributes_from(mut self, source: Op<'c>, names: &[&'a str]) -> Self {
+        let found = names.iter().filter_map(|name| Some((*name, source.attribute(name)?)));
+        self.state.attributes.extend(found);
+        self
+    }
+
+    /// Empty regions.
+    pub fn regions(mut self, count: usize) -> Self {
+        self.state.regions = count;
+        self
+    }
+
+    pub fn build(self) -> Op<'c> {
+        Op::create(self.state, self.builder.block, self.builder.before)
+    }
+
+    /// Builds it with one result, and returns that.
+    pub fn value(self, ty: Type<'c>) -> Value<'c> {
+        self.results(&[ty]).build().result(0)
+    }
+}
+
+/// Places.
+impl<'c> Builder<'c> {
+    pub fn before(op: Op<'c>) -> Self {
+        Self { block: op.block(), before: Some(op), location: op.location() }
+    }
+
+    pub fn after(op: Op<'c>) -> Self {
+        Self { before: op.next(), ..Self::before(op) }
+    }
+
+    pub fn at_start(block: Block<'c>, location: Location<'c>) -> Self {
+        Self { block, before: block.first(), location }
+    }
+
+    /// The same place with another location.
+    pub fn located(self, location: Location<'c>) -> Self {
+        Self { location, ..self }
+    }
+
+    /// Adds a block to `region`, and returns its end and its arguments.
+    pub fn enter(self, region: Region<'c>, arguments: &[Type<'c>]) -> (Self, Vec<Value<'c>>) {
+        let block = region.add_block(arguments, self.location);
+        (Self { block, before: None, ..self }, block.arguments())
+    }
+
+    pub fn context(self) -> &'c Context {
+        self.block.context()
+    }
+
+    pub fn op(self, name: &str) -> Draft<'_, 'c> {
+        let (operands, results, attributes) = Default::default();
+        let state = OpState { name, location: self.location, operands, results, attributes, regions: 0 };
+        Draft { builder: self, state }
+    }
+
+    /// Makes a deep copy of `op` here.
+    pub fn copy(self, op: Op<'c>) -> Op<'c> {
+        op.copy_to(self.block, self.before)
+    }
+
+    /// Moves `op` here.
+    pub fn take(self, op: Op<'c>) {
+        match self.before {
+            Some(next) => op.move_before(next),
+            None => op.move_to_end(self.block),
+        }
+    }
+
+    /// Moves the code of `region` here, with `arguments` for its own, and returns what it hands
+    /// to the terminators called `exit`. Several blocks go into an `scf.execute_region`.
+    pub fn splice(self, region: Region<'c>, arguments: &[Value<'c>], exit: &str) -> Vec<Value<'c>> {
+        let blocks = region.blocks();
+        blocks[0].replace_arguments(arguments);
+        let exits = Vec::from_iter(blocks.iter().map(|b| b.terminator()).filter(|op| op.is(exit)));
+        if let ([block], [end]) = (&blocks[..], &exits[..]) {
+            block.statements().into_iter().for_each(|op| self.take(op));
+            return end.operands();
+        }
+        let types = exits.first().map(|end| types_of(&end.operands())).unwrap_or_default();
+        for end in exits {
+            Self::before(end).op("scf.yield").operands(&end.operands()).build();
+            end.erase();
+        }
+        let wrapper = self.op("scf.execute_region").results(&types).regions(1).build();
+        wrapper.region(0).take_blocks(region);
+        wrapper.results()
+    }
+}
+
+/// Arithmetic. Adding 0 and multiplying by 1 make no operation, which keeps plain loops plain.
+impl<'c> Builder<'c> {
+    pub fn constant(self, ty: Type<'c>, value: Attribute<'c>) -> Value<'c> {
+        self.op("arith.constant").attribute("value", value).value(ty)
+    }
+
+    pub fn integer(self, ty: Type<'c>, value: i64) -> Value<'c> {
+        self.constant(ty, self.context().integer_of(ty, value))
+    }
+
+    pub fn float(self, ty: Type<'c>, value: f64) -> Value<'c> {
+        self.constant(ty, FloatAttribute::new(self.context(), ty, value).into())
+    }
+
+    pub fn index(self, value: i64) -> Value<'c> {
+        self.integer(self.context().index_type(), value)
+    }
+
+    /// An operation whose operands and result have one type.
+    pub fn binary(self, name: &str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.op(name).operands(&[left, right]).value(left.ty())
+    }
+
+    pub fn add(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        match (left.constant(), right.constant()) {
+            (Some(0), _) => right,
+            (_, Some(0)) => left,
+            _ => self.binary("arith.addi", left, right),
+        }
+    }
+
+    pub fn subtract(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        if right.constant() == Some(0) { left } else { self.binary("arith.subi", left, right) }
+    }
+
+    pub fn multiply(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        match (left.constant(), right.constant()) {
+            (Some(1), _) => right,
+            (_, Some(1)) => left,
+            _ => self.binary("arith.muli", left, right),
+        }
+    }
+
+    /// Unsigned, as are [`Self::remainder`], [`Self::divide_up`] and [`Self::least`].
+    pub fn divide(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        if right.constant() == Some(1) { left } else { self.binary("arith.divui", left, right) }
+    }
+
+    pub fn remainder(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.binary("arith.remui", left, right)
+    }
+
+    pub fn divide_up(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        if right.constant() == Some(1) { left } else { self.binary("arith.ceildivui", left, right) }
+    }
+
+    pub fn least(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.binary("arith.minui", left, right)
+    }
+
+    /// `value`, or 1 if it is less than that as a signed number.
+    pub fn at_least_one(self, value: Value<'c>) -> Value<'c> {
+        match value.constant() {
+            Some(1..) => value,
+            _ => self.binary("arith.maxsi", value, self.integer(value.ty(), 1)),
+        }
+    }
+
+    pub fn compare(self, left: Value<'c>, how: Compare, right: Value<'c>) -> Value<'c> {
+        let predicate = self.context().integer(how as i64);
+        let draft = self.op("arith.cmpi").operands(&[left, right]).attribute("predicate", predicate);
+        draft.value(self.context().int_type(1))
+    }
+
+    pub fn select(self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
+        self.op("arith.select").operands(&[condition, yes, no]).value(yes.ty())
+    }
+
+    /// Converts between integer and index types, extending by sign or by zeros.
+    pub fn resize(self, value: Value<'c>, ty: Type<'c>, signed: bool) -> Value<'c> {
+        let from = value.ty();
+        let name = match (from.is_index() || ty.is_index(), signed) {
+            _ if from == ty => return value,
+            (true, true) => "arith.index_cast",
+            (true, false) => "arith.index_castui",
+            _ if ty.integer_width() < from.integer_width() => "arith.trunci",
+            (false, true) => "arith.extsi",
+            (false, false) => "arith.extui",
+        };
+        self.op(name).operands(&[value]).value(ty)
+    }
+}
+
+/// Memory, calls and loops.
+impl<'c> Builder<'c> {
+    pub fn load(self, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
+        let element = memref.ty().element_or_self();
+        self.op("memref.load").operands(&[memref]).operands(indices).value(element)
+    }
+
+    pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
+        self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+    }
+
+    pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {
+        let callee = self.context().symbol(callee);
+        self.op("func.call").attribute("callee", callee).operands(arguments).results(results).build()
+    }
+}
+
+/// Builds a nest of `scf.for` from the outside in. Every loop hands the carried values on.
+pub struct LoopStack<'c> {
+    /// The end of the innermost body.
+    pub inside: Builder<'c>,
+    /// The carried values as that body receives them.
+    pub carried: Vec<Value<'c>>,
+    outermost: Option<Op<'c>>,
+}
+
+impl<'c> LoopStack<'c> {
+    pub fn new(place: Builder<'c>, first_values: &[Value<'c>]) -> Self {
+        Self { inside: place, carried: first_values.to_vec(), outermost: None }
+    }
+
+    /// Opens a loop within the innermost one, and returns its counter.
+    pub fn open(&mut self, from: Value<'c>, to: Value<'c>, step: Value<'c>) -> Value<'c> {
+        let types = types_of(&self.carried);
+        let draft = self.inside.op("scf.for").operands(&[from, to, step]).operands(&self.carried);
+        let op = draft.results(&types).regions(1).build();
+        match self.outermost {
+            Some(_) => _ = self.inside.op("scf.yield").operands(&op.results()).build(),
+            None => self.outermost = Some(op),
+        }
+        let arguments;
+        (self.inside, arguments) = self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
+        self.carried = arguments[1..].to_vec();
+        arguments[0]
+    }
+
+    /// Opens a loop over the indices from `from` up to `to`.
+    pub fn open_range(&mut self, from: Value<'c>, to: Value<'c>) -> Value<'c> {
+        self.open(from, to, self.inside.index(1))
+    }
+
+    /// Ends the innermost body with `values`, and returns the results of the nest.
+    pub fn close(self, values: &[Value<'c>]) -> Vec<Value<'c>> {
+        let Some(outermost) = self.outermost else { return values.to_vec() };
+        self.inside.op("scf.yield").operands(values).build();
+        outermost.results()
+    }
+}

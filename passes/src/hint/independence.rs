@@ -1,0 +1,55 @@
+//! `ivdep`: marks the accesses of a loop as members of an access group.
+//!
+//! A variable that is declared in the body, or is private, is distinct in each iteration as
+//! written and one buffer once compiled. Marking its accesses would be a false promise, so they
+//! are left out. LLVM then either keeps the variable in a register, and the rest of the promise
+//! stands, or falls back on its own analysis.
+
+use melior::ir::Attribute;
+use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
+
+use crate::analysis::calls::{function_around, is_call, reachable};
+use crate::analysis::loops::Loop;
+use crate::analysis::memory::{Origin, escapes, origin, root};
+
+/// The mark, on the location of an access, that holds a group to which it belongs.
+pub const ACCESS_GROUP: &str = "access_group";
+
+/// Marks what the loop's promise covers, and says whether that was every access.
+pub fn mark_accesses<'c>(the_loop: Loop<'c>, group: Attribute<'c>) -> bool {
+    let scope = the_loop.op;
+    let is_shared_by_iterations = |storage: Value| {
+        storage.defined_by("hint.scratch").is_some()
+            || origin(storage) == Origin::Allocation && storage.is_within(scope)
+    };
+    let function = function_around(scope).unwrap_or(scope).walk();
+    let mut storage = function.into_iter().flat_map(Op::results).filter(|v| is_shared_by_iterations(*v));
+    let has_escaped = storage.any(escapes);
+    let is_covered = |memory: Value| match root(memory) {
+        root if is_shared_by_iterations(root) => false,
+        root => origin(root) != Origin::Unknown || !has_escaped,
+    };
+
+    let mut covers_all = true;
+    for op in scope.walk() {
+        // An operation with regions lowers to branches around accesses that are marked themselves.
+        if op.dialect() == "hint" || op.is_effect_free() || Loop::of(op).is_some() || op.is("scf.if") {
+            continue;
+        }
+        let mut memories = op.operands().into_iter().filter(|value| value.ty().refers_to_memory());
+        if memories.all(is_covered) && !(is_call(op) && may_bring_variables(op)) {
+            op.set_location(op.location().with_mark(op.context(), ACCESS_GROUP, group));
+        } else {
+            covers_all = false;
+        }
+    }
+    covers_all
+}
+
+/// LLVM hands the groups of a call on to all that it inlines, the callee's own variables included.
+fn may_bring_variables(call: Op<'_>) -> bool {
+    reachable(call).into_iter().any(|op| {
+        let is_indirect = is_call(op) && !op.has_attribute("callee");
+        is_indirect || op.results().into_iter().any(|result| origin(result) == Origin::Allocation)
+    })
+}

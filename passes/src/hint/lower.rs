@@ -1,0 +1,122 @@
+//! `--hint-to-metadata`: replaces the hints of each loop by an annotation, and reports on them.
+
+use std::collections::HashMap;
+
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::hint::{self, Hint, Written};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, UpstreamExt};
+
+use super::plan::{self, Stage};
+use super::resolve::{loop_of, refuse};
+use super::{independence, metadata};
+use crate::analysis::loops::Loop;
+use crate::analysis::recurrence;
+use crate::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
+
+/// The attribute of a hint that stands for an OpenACC clause. It holds the name of that clause.
+pub const IMPLIED_BY: &str = "implied_by";
+
+pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    let mut hints: HashMap<Op, Vec<Op>> = HashMap::new();
+    for op in root.find_all("hint.loop") {
+        match loop_of(op) {
+            Ok(the_loop) => hints.entry(the_loop.op).or_default().push(op),
+            Err(_) => refuse(&mut report, op, "OpenACC has merged its loop with others"),
+        }
+    }
+    let hinted = root.walk().into_iter().filter_map(|op| Some((Loop { op }, hints.remove(&op)?)));
+    for (number, (the_loop, hints)) in hinted.enumerate() {
+        lower_loop(the_loop, number as i64, in_written_order(hints), &mut report);
+    }
+    for op in root.walk().into_iter().rev().filter(|op| op.dialect() == "hint") {
+        match op.name() {
+            "hint.scratch" => op.replace_with(&op.operands()),
+            _ => op.erase(),
+        }
+    }
+    report.store(root);
+    Ok(())
+}
+
+fn implied_by(op: Op<'_>) -> Option<&str> {
+    op.attribute(IMPLIED_BY)?.as_str()
+}
+
+/// The hints of one loop with their clauses. Copies of one hint count once.
+fn in_written_order(mut hints: Vec<Op<'_>>) -> Vec<(Op<'_>, Vec<Written<'_>>)> {
+    hints.sort_by_key(|op| id_of(*op));
+    hints.dedup_by_key(|op| id_of(*op));
+    hints.into_iter().map(|op| (op, hint::read(op).unwrap_or_default())).collect()
+}
+
+fn lower_loop<'c>(
+    the_loop: Loop<'c>,
+    number: i64,
+    hints: Vec<(Op<'c>, Vec<Written<'c>>)>,
+    report: &mut Report<'c>,
+) {
+    let context = the_loop.op.context();
+    for (op, _) in hints.iter().filter(|(_, clauses)| clauses.is_empty()) {
+        report.record(*op, "", Status::Applied, "it asks for nothing");
+    }
+    let all = hints.into_iter().flat_map(|(_, clauses)| clauses);
+    let (implied, mut clauses): (Vec<_>, Vec<_>) = all.partition(|each| implied_by(each.op).is_some());
+    // What OpenACC implies goes where LLVM would do it anyway.
+    let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Distribute);
+    let place = clauses.iter().position(late).unwrap_or(clauses.len());
+    clauses.splice(place..place, implied);
+
+    let asks = |wanted: fn(Hint) -> bool| clauses.iter().any(|each| wanted(each.hint));
+    let may_reorder = asks(|hint| matches!(hint, Hint::Reassociate | Hint::Simd));
+    if may_reorder {
+        recurrence::allow_reordering(recurrence::of_loop(the_loop));
+    }
+    let vectorizes = asks(|hint| Stage::of(hint) == Some(Stage::Vectorize));
+    let strict = (vectorizes && !may_reorder).then(|| recurrence::first_strict(the_loop)).flatten();
+    let group = asks(|hint| hint == Hint::Ivdep).then(|| context.access_group());
+    let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group));
+
+    let sets_lanes = |hint| matches!(hint, Hint::Vectorize(_) | Hint::Simd | Hint::VectorizeOff);
+    let user_sets_lanes = clauses.iter().any(|each| sets_lanes(each.hint) && implied_by(each.op).is_none());
+    let mut kept = Vec::new();
+    for (Written { op, clause, hint }, refusal) in clauses.iter().zip(plan::refusals(&clauses, strict)) {
+        let is_implied = implied_by(*op).is_some();
+        if refusal.is_none() && !(is_implied && user_sets_lanes) {
+            kept.push(*hint);
+        }
+        let (status, detail) = match (&refusal, hint) {
+            (_, Hint::Ivdep) if is_implied => continue,
+            (Some(reason), _) if is_implied => (Status::Adjusted, format!("one lane, since {reason}")),
+            (Some(reason), _) => (Status::Refused, reason.clone()),
+            (None, hint) => handed_over(*hint, covers_all),
+        };
+        let request = (refusal.is_none() && Stage::of(*hint).is_some()).then(|| Request {
+            loop_number: number,
+            clause: clause.clone(),
+            is_implied,
+            is_innermost: the_loop.is_innermost(),
+        });
+        let subject = implied_by(*op).map_or_else(|| clause.to_string(), str::to_owned);
+        report.add(*op, Outcome { subject, status, detail, request });
+    }
+
+    if kept.iter().any(|hint| *hint != Hint::Reassociate) || group.is_some() {
+        let op = the_loop.op;
+        op.set_attribute("loop_annotation", metadata::annotation(context, &kept, group));
+        op.set_location(op.location().with_mark(context, LOOP_NUMBER, context.integer(number)));
+    }
+}
+
+fn handed_over(hint: Hint, covers_all: bool) -> (Status, String) {
+    let detail = match hint {
+        Hint::Ivdep if !covers_all => {
+            return (Status::Adjusted, "it covers every access but those of local variables".to_owned());
+        }
+        Hint::Ivdep => "every access is marked independent",
+        Hint::Reassociate => "floating-point reductions may be reordered",
+        hint if Stage::of(hint).is_none() => "switched off for this loop",
+        _ => "left to LLVM as loop metadata",
+    };
+    (Status::Applied, detail.to_owned())
+}

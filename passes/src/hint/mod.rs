@@ -1,0 +1,15 @@
+//! From `hint` operations to LLVM's loop metadata, and back from its remarks to the report.
+
+mod independence;
+mod lower;
+mod metadata;
+mod plan;
+mod resolve;
+mod seal;
+mod settle;
+
+pub use independence::ACCESS_GROUP;
+pub use lower::{IMPLIED_BY, to_metadata};
+pub use resolve::resolve;
+pub use seal::{bind, check, name_closest_loops, seal};
+pub use settle::{Optimization, Remark, settle};

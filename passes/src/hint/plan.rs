@@ -1,0 +1,79 @@
+//! Decides which of a loop's clauses go to LLVM.
+//!
+//! LLVM runs its loop passes in a fixed order, whatever the metadata says. A list can be kept
+//! only as far as it was written in that order.
+
+use pragmata_dialects::hint::{Factor, Hint, Written};
+use pragmata_dialects::ir::{LocationExt, Op};
+
+/// The most copies of a body that a count may ask for. LLVM would try any number.
+const MAX_COPIES: u32 = 1024;
+
+/// LLVM's loop passes, in the order in which they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Distribute,
+    Vectorize,
+    Jam,
+    Unroll,
+    Pipeline,
+}
+
+impl Stage {
+    /// The pass that `hint` sets to work. Switching a pass off has no place in the order.
+    pub fn of(hint: Hint) -> Option<Self> {
+        match hint {
+            Hint::Unroll(Factor::Off) | Hint::Jam(Factor::Off) | Hint::Interleave(1) => None,
+            Hint::Distribute => Some(Self::Distribute),
+            Hint::Vectorize(_) | Hint::Simd | Hint::Interleave(_) => Some(Self::Vectorize),
+            Hint::Jam(_) => Some(Self::Jam),
+            Hint::Unroll(_) => Some(Self::Unroll),
+            Hint::Pipeline { .. } => Some(Self::Pipeline),
+            _ => None,
+        }
+    }
+}
+
+/// For each clause, the reason to refuse it, if there is one. `strict` is an operation on a
+/// floating-point recurrence of the loop that may not be reordered.
+pub fn refusals(clauses: &[Written<'_>], strict: Option<Op<'_>>) -> Vec<Option<String>> {
+    let mut previous: Option<&Written> = None;
+    let decide = |current| {
+        let refusal = own_refusal(current, strict).or_else(|| order_refusal(previous?, current));
+        if refusal.is_none() && Stage::of(current.hint).is_some() {
+            previous = Some(current);
+        }
+        refusal
+    };
+    clauses.iter().map(decide).collect()
+}
+
+fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> {
+    match current.hint {
+        Hint::Auto => Some("this version of Pragmata does not choose schedules".to_owned()),
+        Hint::Unroll(Factor::Count(count)) | Hint::Jam(Factor::Count(count)) if count > MAX_COPIES => {
+            Some(format!("a body is copied at most {MAX_COPIES} times"))
+        }
+        hint if Stage::of(hint) == Some(Stage::Vectorize) => strict.map(|op| {
+            let place = op.location().position().map(|(_, line, _)| format!(" at line {line}"));
+            format!(
+                "it would reorder a floating-point reduction ({}{}) and so change the result; \
+                 'reassociate' allows that",
+                op.name(),
+                place.unwrap_or_default()
+            )
+        }),
+        _ => None,
+    }
+}
+
+fn order_refusal(previous: &Written<'_>, current: &Written<'_>) -> Option<String> {
+    let (stage, earlier) = (Stage::of(current.hint)?, &previous.clause);
+    if previous.hint == Hint::Unroll(Factor::Full) {
+        Some(format!("no loop is left after '{earlier}'; write it before that"))
+    } else if Some(stage) < Stage::of(previous.hint) {
+        Some(format!("LLVM cannot do it after '{earlier}'; write it before that"))
+    } else {
+        None
+    }
+}

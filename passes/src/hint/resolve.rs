@@ -1,0 +1,71 @@
+//! `--hint-resolve`: refuses the sealed hints that can no longer be, or cannot yet be, followed.
+
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::hint;
+use pragmata_dialects::ir::Op;
+
+use super::seal::directives;
+use crate::analysis::loops::Loop;
+use crate::report::{Report, Status};
+
+const GONE: &str = "its loop is gone: an earlier pass folded or replaced it";
+const CHANGED: &str = "an earlier pass changed its loop";
+const NO_RESHAPING: &str = "this version of Pragmata does not reshape loop nests";
+
+pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    let mut refused = Vec::new();
+    for op in directives(root) {
+        let reason = match op.is("hint.loop") {
+            true => loop_of(op).and_then(|_| check_body(op)).err(),
+            false => Some(NO_RESHAPING),
+        };
+        if let Some(reason) = reason {
+            refuse(&mut report, op, reason);
+            refused.push(op);
+        }
+    }
+    refused.into_iter().rev().for_each(Op::erase);
+    root.find_all("hint.end").into_iter().for_each(Op::erase);
+    report.store(root);
+    Ok(())
+}
+
+/// Refuses every clause of `op`.
+pub(super) fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
+    let clauses = if op.is("hint.loop") { hint::read(op).unwrap_or_default() } else { Vec::new() };
+    if clauses.is_empty() {
+        report.record(op, "", Status::Refused, reason);
+    }
+    for each in clauses {
+        report.record(op, each.clause, Status::Refused, reason);
+    }
+}
+
+/// The loop to which a sealed `hint.loop` is still tied.
+pub(super) fn loop_of(hint: Op<'_>) -> Result<Loop<'_>, &'static str> {
+    let name = hint.operands().pop().and_then(|name| name.definition()).ok_or(GONE)?;
+    if name.is("hint.split") {
+        return Err("it names a loop that a refused hint.split would have made");
+    }
+    let (anchor, the_loop) = match name.operands()[..] {
+        _ if !name.is("hint.bind") => return Err(GONE),
+        [anchor, counter] => (anchor, Loop::counted_by(counter)),
+        ref operands => (operands[0], Loop::around(name).filter(|around| around.is_while())),
+    };
+    if anchor.defined_by("hint.anchor").is_none() || anchor.uses().len() > 1 {
+        return Err(CHANGED);
+    }
+    the_loop.filter(|the_loop| !anchor.is_within(the_loop.op)).ok_or(GONE)
+}
+
+/// Checks that no code has been fused into a body for which independence was promised.
+fn check_body(hint: Op<'_>) -> Result<(), &'static str> {
+    let handle = hint.operand(0);
+    let Some(end) = handle.users().find(|user| user.is("hint.end")) else { return Ok(()) };
+    let body = handle.block().statements();
+    let ahead = body.iter().take_while(|op| Some(**op) != handle.definition());
+    let behind = body.iter().skip_while(|op| **op != end);
+    let is_harmless = |op: &Op| op.dialect() == "hint" || op.is_effect_free();
+    if ahead.chain(behind).all(is_harmless) { Ok(()) } else { Err(CHANGED) }
+}

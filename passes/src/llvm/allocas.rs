@@ -1,0 +1,55 @@
+//! `--pragmata-hoist-allocas`.
+//!
+//! LLVM keeps a stack variable in a register only if it is allocated in the entry block, and one
+//! that is allocated in a loop grows the stack with every iteration.
+
+use melior::ir::{Type, TypeLike};
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::ir::{Op, TypeExt};
+
+use crate::analysis::calls::is_function;
+use crate::analysis::memory::escapes;
+
+/// The largest variable for which we set stack space aside unasked.
+pub const MAX_STACK_BYTES: i64 = 32 * 1024;
+
+pub fn hoist_allocas(root: Op<'_>) -> Result<(), Reported> {
+    for alloca in root.find_all("memref.alloca").into_iter().rev() {
+        let variable = alloca.result(0);
+        let is_transparent = |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
+        let function = alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
+        if let Some(first) = function.and_then(|function| function.body().first())
+            && alloca.operands().is_empty()
+            && byte_size(variable.ty()).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
+            && !escapes(variable)
+        {
+            alloca.move_before(first);
+        }
+    }
+    Ok(())
+}
+
+/// An upper bound on the bytes that a value of type `ty` takes, or the elements of a static memref.
+pub fn byte_size(ty: Type<'_>) -> Option<i64> {
+    let whole_bytes = |bits: u32| i64::from(bits.div_ceil(8).next_power_of_two());
+    if let Some(shape) = ty.shape() {
+        let element = ty.element_or_self();
+        let padded = |size: i64| if ty.is_vector() { (size as u64).next_power_of_two() as i64 } else { size };
+        let is_fixed = !element.is_mem_ref() && !(ty.is_vector() && ty.is_scalable_vector());
+        let element = is_fixed.then(|| byte_size(element))??;
+        shape.into_iter().try_fold(element, |bytes, size| bytes.checked_mul(padded(size?)))
+    } else if ty.is_float() {
+        Some(whole_bytes(ty.float_width()))
+    } else if let Some(half) = ty.as_complex() {
+        Some(2 * byte_size(half)?)
+    } else if let Some((element, length)) = ty.as_llvm_array() {
+        byte_size(element)?.checked_mul(length)
+    } else if let Some(members) = ty.as_llvm_struct() {
+        // No member needs more padding than the size of the widest vector.
+        members.into_iter().try_fold(0i64, |sum, member| sum.checked_add(byte_size(member)? + 64))
+    } else if ty.is_llvm_pointer_type() {
+        Some(8)
+    } else {
+        ty.integer_width().map(whole_bytes)
+    }
+}

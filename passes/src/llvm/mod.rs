@@ -1,0 +1,27 @@
+//! The passes around upstream's conversion to the LLVM dialect.
+
+mod allocas;
+mod marks;
+mod target;
+
+pub use allocas::{MAX_STACK_BYTES, byte_size, hoist_allocas};
+pub use marks::{apply_marks, mark_functions};
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::ir::Op;
+pub use target::set_target;
+
+/// `--pragmata-check-output`.
+pub fn check_output(root: Op<'_>) -> Result<(), Reported> {
+    let mut left = root.walk().split_off(1);
+    left.retain(|op| !matches!(op.dialect(), "llvm" | "omp"));
+    // Casts surround whatever was left behind, and are seldom the cause.
+    match left.iter().find(|op| op.dialect() != "builtin").or(left.first()) {
+        Some(op) => {
+            let types = op.operands().into_iter().chain(op.results()).map(|value| value.ty().to_string());
+            let types = Vec::from_iter(types).join(", ");
+            let what = format!("{} cannot be compiled: MLIR has no lowering to LLVM for it", op.name());
+            Err(op.error("unsupported", what).help(format!("its types are ({types})")).into())
+        }
+        None => Ok(()),
+    }
+}

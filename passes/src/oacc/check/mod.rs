@@ -1,0 +1,86 @@
+//! `--oacc-check`: OpenACC's rules for loops and compute constructs.
+//!
+//! | Rules about | Where |
+//! |---|---|
+//! | the arguments of one clause | the dialect, which reads them |
+//! | the clauses of one directive | `clauses` |
+//! | the loops that a directive governs | `nest` |
+//! | levels, by parent, nesting and routine | `levels` |
+//! | private, reduction and data variables | `variables` |
+//!
+//! Rules on the form of a C loop header and on jumps have no counterpart: IR cannot break them.
+//! A rule about two clauses is broken only if some device gets both.
+//!
+//! A directive with an `id` was checked when it was sealed and is not checked again, since
+//! inlining and CSE may by then have made legal code look illegal.
+
+mod clauses;
+mod levels;
+mod nest;
+mod variables;
+
+use std::collections::HashSet;
+
+use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::ir::Op;
+use pragmata_dialects::oacc::{DEVICE_TYPES, Directive, Settings};
+
+use super::routine::Routines;
+use super::structure::parent;
+use crate::analysis::calls::is_call;
+use crate::report::id_of;
+
+pub fn check(root: Op<'_>) -> Result<(), Reported> {
+    let routines = Routines::of(root);
+    let mut faults = Faults::default();
+    let is_unchecked = |op: &Op| op.dialect() == "oacc" && !op.is("oacc.yield") && id_of(*op).is_none();
+    let ops = root.walk();
+    if !ops.iter().any(is_unchecked) {
+        return Ok(());
+    }
+    for op in ops {
+        if is_call(op) {
+            levels::check_call(op, &routines, &mut faults);
+        }
+        let Some(mut directive) = Directive::of(op).filter(|_| is_unchecked(&op)) else { continue };
+        faults.found.append(&mut directive.faults);
+        clauses::check(&directive, &routines, &mut faults);
+        variables::check(&directive, &mut faults);
+        if directive.is_loop() {
+            nest::check(&directive, &mut faults);
+        }
+        for device in DEVICE_TYPES {
+            let settings = directive.settings(&[device]);
+            let parent = parent(&directive);
+            let view = OnDevice { directive: &directive, device: [device], settings, parent };
+            variables::check_on(&view, &mut faults);
+            if directive.is_loop() {
+                levels::check_on(&view, &routines, &mut faults);
+            }
+        }
+    }
+    emit_all(faults.found)
+}
+
+/// A directive as one device sees it.
+struct OnDevice<'a, 'c> {
+    directive: &'a Directive<'c>,
+    device: [&'static str; 1],
+    settings: Settings<'c>,
+    parent: Option<Directive<'c>>,
+}
+
+#[derive(Default)]
+struct Faults<'c> {
+    found: Vec<Diagnostic<'c>>,
+    /// A fault that several devices or several clauses share is reported once.
+    seen: HashSet<(Op<'c>, String)>,
+}
+
+impl<'c> Faults<'c> {
+    fn add(&mut self, op: Op<'c>, fault: Diagnostic<'c>) {
+        if self.seen.insert((op, fault.headline())) {
+            self.found.push(fault);
+        }
+    }
+}

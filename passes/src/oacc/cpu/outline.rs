@@ -1,0 +1,101 @@
+//! Makes a function of what one gang runs.
+//!
+//! OpenMP would outline it too, but would pass everything through a struct, where LLVM loses
+//! sight of constants, of strides, and of which arrays cannot overlap.
+
+use std::collections::{HashMap, HashSet};
+
+use melior::ir::Attribute;
+use melior::ir::attribute::TypeAttribute;
+use melior::ir::r#type::FunctionType;
+use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
+
+use crate::analysis::calls::{function_around, has_body, is_call, is_function, reachable};
+use crate::analysis::flow::captures;
+use crate::analysis::memory::{Origin, escapes, origin, source_of};
+use crate::builder::Builder;
+
+pub struct Outliner<'c> {
+    pub module: Op<'c>,
+    names: HashSet<String>,
+}
+
+impl<'c> Outliner<'c> {
+    pub fn new(module: Op<'c>) -> Self {
+        let names = module.body().ops().into_iter().filter_map(Op::symbol_name).map(str::to_owned);
+        Self { module, names: names.collect() }
+    }
+
+    /// A function with no blocks, named after the one around `launch`. Until it is closed, its
+    /// body may use values from around the launch.
+    pub fn open(&mut self, launch: Op<'c>) -> Op<'c> {
+        let context = launch.context();
+        let host = function_around(launch).unwrap_or(launch);
+        let stem = format!("{}.gang", host.symbol_name().unwrap_or(""));
+        let name = (0..).map(|n| format!("{stem}{n}")).find(|name| self.names.insert(name.clone()));
+        (Builder::after(host).located(launch.location()).op("func.func").regions(1))
+            .attribute("sym_name", context.string(&name.expect("names do not run out")))
+            .attribute("sym_visibility", context.string("private"))
+            .attributes_from(host, &["target_cpu", "target_features", "tune_cpu"])
+            .build()
+    }
+}
+
+/// Gives `function` an argument for each value that it still takes from outside, and returns those.
+pub fn close(function: Op<'_>) -> Vec<Value<'_>> {
+    let (context, body) = (function.context(), function.body());
+    let head = Builder::at_start(body, function.location());
+    let mut remade = HashMap::new();
+    for value in captures(function) {
+        value.replace_within(function, remake(head, value, &mut remade));
+    }
+
+    let captured = captures(function);
+    let distinct = distinct_memories(function, &captured);
+    let mut attributes = vec![context.dictionary([]); body.arguments().len()];
+    for value in &captured {
+        let noalias = distinct.contains(value).then(|| ("llvm.noalias", Attribute::unit(context)));
+        attributes.push(context.dictionary(noalias));
+        value.replace_within(function, body.add_argument(value.ty(), function.location()));
+    }
+    let ty = FunctionType::new(context, &types_of(&body.arguments()), &[]);
+    function.set_attribute("function_type", TypeAttribute::new(ty.into()).into());
+    function.set_attribute("arg_attrs", context.array(attributes));
+    captured
+}
+
+/// Makes constants and views again at `head`, so that only their sources are passed.
+fn remake<'c>(head: Builder<'c>, value: Value<'c>, remade: &mut HashMap<Op<'c>, Op<'c>>) -> Value<'c> {
+    let is_cheap = |op: &Op| {
+        op.is_constant() || op.is("memref.get_global") || source_of(value).is_some() && op.is_effect_free()
+    };
+    let Some(op) = value.definition().filter(is_cheap) else { return value };
+    if !remade.contains_key(&op) {
+        let operands = Vec::from_iter(op.operands().into_iter().map(|operand| remake(head, operand, remade)));
+        let copy = head.copy(op);
+        copy.set_operands(&operands);
+        remade.insert(op, copy);
+    }
+    remade[&op].result(value.position())
+}
+
+/// Those of `captured` whose memory `function` can reach in no other way.
+fn distinct_memories<'c>(function: Op<'c>, captured: &[Value<'c>]) -> Vec<Value<'c>> {
+    let memories = Vec::from_iter(captured.iter().copied().filter(|value| value.ty().refers_to_memory()));
+    let finds_memory = |op: Op<'c>| {
+        let is_opaque = is_call(op) && !op.has_attribute("callee") || is_function(op) && !has_body(op);
+        is_opaque || op.results().into_iter().any(|result| {
+            result.ty().refers_to_memory() && source_of(result).is_none() && !op.is("hint.scratch")
+                && origin(result) == Origin::Unknown
+        })
+    };
+    let hides_pointer = |value: &Value| value.ty().as_llvm_struct().is_some();
+    let has_other_ways = memories.iter().any(|memory| origin(*memory) == Origin::Unknown)
+        || captured.iter().any(hides_pointer)
+        || reachable(function).into_iter().any(finds_memory);
+    let is_distinct = |memory: &Value<'c>| {
+        matches!(origin(*memory), Origin::Allocation | Origin::Argument { noalias: true })
+            && !(has_other_ways && escapes(*memory))
+    };
+    memories.into_iter().filter(is_distinct).collect()
+}

@@ -1,0 +1,88 @@
+//! All that we ask of OpenMP.
+
+use melior::ir::Attribute;
+use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
+use melior::ir::r#type::FunctionType;
+use pragmata_dialects::ir::{ContextExt, Op, Value};
+
+use crate::builder::{Builder, Compare};
+
+/// The most threads that are started for gangs that must all run at once.
+const MAX_TEAM: i64 = 256;
+
+/// Calls one of the runtime's `int f(void)` functions, declaring it if need be.
+fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
+    let context = place.context();
+    let int = context.int_type(32);
+    let declared = module.lookup(name).unwrap_or_else(|| {
+        (Builder::at_start(module.body(), module.location()).op("func.func").regions(1))
+            .attribute("sym_name", context.string(name))
+            .attribute("sym_visibility", context.string("private"))
+            .attribute("function_type", TypeAttribute::new(FunctionType::new(context, &[], &[int]).into()).into())
+            .build()
+    });
+    let answer = match declared.name() {
+        "llvm.func" => (place.op("llvm.call").segments(&[&[], &[]]))
+            .attribute("callee", context.symbol(name))
+            .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
+            .value(int),
+        _ => place.call(name, &[], &[int]).result(0),
+    };
+    place.resize(answer, context.index_type(), true)
+}
+
+/// How many threads a launch would get.
+pub fn available<'c>(place: Builder<'c>, module: Op<'c>) -> Value<'c> {
+    ask(place, module, "omp_get_max_threads")
+}
+
+/// Builds `body` within a parallel region, which has one thread if there is but one gang.
+fn parallel<'c>(place: Builder<'c>, gangs: Value<'c>, team: &[Value<'c>], body: impl FnOnce(Builder<'c>)) {
+    let forks = place.compare(gangs, Compare::NotEqual, place.index(1));
+    let region = place.op("omp.parallel").segments(&[&[], &[], &[forks], team, &[], &[]]).regions(1).build();
+    enclose(place, region, body);
+}
+
+fn enclose<'c>(place: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
+    let (inside, _) = place.enter(op.region(0), &[]);
+    body(inside);
+    inside.op("omp.terminator").build();
+}
+
+/// Runs `gang(number, gangs)` for each number below `gangs`. A thread may run many in turn.
+pub fn deal<'c>(place: Builder<'c>, gangs: Value<'c>, gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>)) {
+    let context = place.context();
+    let wide = context.int_type(64);
+    let bounds = [place.integer(wide, 0), place.resize(gangs, wide, true), place.integer(wide, 1)];
+    parallel(place, gangs, &[], |place| {
+        let sharing = place.op("omp.wsloop").segments(&[&[][..]; 7]).regions(1);
+        let sharing = sharing.attribute("nowait", Attribute::unit(context)).build();
+        let (place, _) = place.enter(sharing.region(0), &[]);
+        let the_loop = place.op("omp.loop_nest").operands(&bounds).regions(1).build();
+        let (place, number) = place.enter(the_loop.region(0), &[wide]);
+        gang(place, place.resize(number[0], context.index_type(), true), gangs);
+        place.op("omp.yield").build();
+    });
+}
+
+/// Runs `gang(number, count)` on up to `gangs` threads at once, so that it may use [`barrier`].
+pub fn team<'c>(
+    place: Builder<'c>,
+    module: Op<'c>,
+    gangs: Value<'c>,
+    gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
+) {
+    let size = place.resize(place.least(gangs, place.index(MAX_TEAM)), place.context().int_type(32), true);
+    parallel(place, gangs, &[size], |place| {
+        gang(place, ask(place, module, "omp_get_thread_num"), ask(place, module, "omp_get_num_threads"));
+    });
+}
+
+pub fn barrier(place: Builder<'_>) {
+    place.op("omp.barrier").build();
+}
+
+/// Builds `body` where one thread at a time runs it.
+pub fn critical<'c>(place: Builder<'c>, body: impl FnOnce(Builder<'c>)) {
+    enclose(place, place.op("omp.critical").regions(1).build(), body);
+}

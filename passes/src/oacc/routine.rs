@@ -1,0 +1,68 @@
+//! The level of parallelism that a function uses.
+
+use std::collections::{HashMap, HashSet};
+
+use pragmata_dialects::ir::{AttributeExt, Op};
+use pragmata_dialects::oacc::{Directive, Level};
+
+use super::structure::within_same_construct;
+use crate::analysis::calls::{callee, is_function};
+
+/// The function to which an `oacc.routine` belongs, if it stands where it should.
+pub fn subject(routine: Op<'_>) -> Option<Op<'_>> {
+    let function = match routine.attribute("function") {
+        Some(name) => routine.lookup(name.as_symbol()?)?,
+        None => routine.parent().filter(|parent| parent.body() == routine.block())?,
+    };
+    is_function(function).then_some(function)
+}
+
+/// The `oacc.routine` of each function that has one, written or sealed.
+pub struct Routines<'c>(HashMap<Op<'c>, Directive<'c>>);
+
+impl<'c> Routines<'c> {
+    pub fn of(root: Op<'c>) -> Self {
+        let mut routines = HashMap::new();
+        for op in root.walk() {
+            let found = match op.name() {
+                "oacc.routine" => subject(op).zip(Directive::of(op)),
+                _ if is_function(op) => Some(op).zip(Directive::of_function(op)),
+                _ => None,
+            };
+            if let Some((function, directive)) = found {
+                routines.entry(function).or_insert(directive);
+            }
+        }
+        Self(routines)
+    }
+
+    pub fn get(&self, function: Op<'c>) -> Option<&Directive<'c>> {
+        self.0.get(&function)
+    }
+
+    /// The coarsest level that calling `function` may use on a device, or `None` for `seq`.
+    /// An implicit routine has the level that its loops and calls name.
+    pub fn level(&self, function: Op<'c>, device: &[&str]) -> Option<Level> {
+        self.level_once(function, device, &mut HashSet::new())
+    }
+
+    /// The coarsest level that the loops and calls within `op` name.
+    pub fn level_within(&self, op: Op<'c>, device: &[&str]) -> Option<Level> {
+        self.named_within(op, device, &mut HashSet::new())
+    }
+
+    fn level_once(&self, function: Op<'c>, device: &[&str], seen: &mut HashSet<Op<'c>>) -> Option<Level> {
+        match self.get(function) {
+            Some(routine) => routine.settings(device).levels().first().copied(),
+            None => seen.insert(function).then(|| self.named_within(function, device, seen))?,
+        }
+    }
+
+    fn named_within(&self, op: Op<'c>, device: &[&str], seen: &mut HashSet<Op<'c>>) -> Option<Level> {
+        let level = |inner| match (Directive::of(inner).filter(Directive::is_loop), callee(inner)) {
+            (Some(directive), _) => directive.settings(device).levels().first().copied(),
+            (_, function) => self.level_once(function?, device, seen),
+        };
+        within_same_construct(op).into_iter().filter_map(level).max()
+    }
+}

@@ -1,0 +1,204 @@
+//! Turns checked OpenACC constructs into their sealed form.
+//!
+//! ```text
+//! oacc.parallel_loop [gang, private(%t)] {      oacc.launch [parallel] {
+//!   scf.for %i = %a to %b step %c {               oacc.nest [counter(from: %a, to: %b, step: %c),
+//!     ... %i ... %t ...                    =>                gang, private(%t)] {
+//!   }                                             ^bb0(%i, %own):
+//! }                                                 ... %i ... %own ...
+//! ```
+//!
+//! No pass can now fold the loop from under its directive, or mistake `%own` for `%t`.
+
+use melior::ir::Attribute;
+use pragmata_dialects::clause::{CLAUSES, Clause, Term};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE};
+
+use super::routine::subject;
+use super::structure::{counted, governed, is_inert};
+use crate::analysis::flow::inputs;
+use crate::analysis::loops::Loop;
+use crate::builder::Builder;
+use crate::prepare::serialize;
+use crate::report::{Report, Status};
+
+const LOOP_CLAUSES: [&str; 10] =
+    ["gang", "worker", "vector", "seq", "independent", "auto", "collapse", "tile", "private", "reduction"];
+
+pub fn seal<'c>(root: Op<'c>, report: &mut Report<'c>) {
+    // Innermost first. The clauses of an outer directive name only values from outside it.
+    for op in Vec::from_iter(root.walk().into_iter().rev().filter(|op| op.dialect() == "oacc" && !op.is("oacc.yield"))) {
+        match Directive::of(op) {
+            Some(_) if op.is("oacc.routine") => seal_routine(op, report),
+            Some(directive) if directive.is_sealed() || op.is("oacc.data") => {}
+            Some(directive) if directive.is_loop() => seal_loop(&directive),
+            Some(directive) => seal_compute(&directive),
+            None => {}
+        }
+    }
+}
+
+fn seal_routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
+    if let Some((function, clauses)) = subject(op).zip(op.attribute(CLAUSES)) {
+        function.set_attribute(ROUTINE, clauses);
+        report.record(op, "", Status::Applied, "its loops use the gangs and lanes of their caller");
+    }
+    op.erase();
+}
+
+fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Clause<'c>> {
+    let clauses = directive.clauses.iter().map(|(clause, _)| clause);
+    clauses.filter(|clause| clause.name == "device_type" || keep(clause.name)).cloned().collect()
+}
+
+/// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
+fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
+    let draft = Builder::before(source).op(name).clauses(clauses).attributes_from(source, &["id"]);
+    draft.results(&types_of(like)).regions(1).build()
+}
+
+fn launch<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool, like: &[Value<'c>]) -> Op<'c> {
+    let kind = Clause::new(directive.compute().expect("a compute construct").name());
+    construct("oacc.launch", directive.op, &[vec![kind], written(directive, keep)].concat(), like)
+}
+
+fn seal_compute(directive: &Directive<'_>) {
+    let op = directive.op;
+    let sealed = launch(directive, |_| true, &op.results());
+    sealed.region(0).take_blocks(op.region(0));
+    own_variables(sealed, &[]);
+    op.replace_with(&sealed.results());
+}
+
+fn seal_loop<'c>(directive: &Directive<'c>) {
+    let op = directive.op;
+    let depth = DEVICE_TYPES.iter().map(|device| directive.settings(&[device]).depth()).max();
+    let outermost = governed(directive).expect("the directive was checked");
+    let nest = Nest::claim(outermost, depth.unwrap_or(1));
+
+    // What the wrapper holds besides the loop goes around the sealed construct.
+    let statements = op.body().statements();
+    let (ahead, rest) = statements.split_at(statements.iter().position(|s| *s == nest.loops[0].op).unwrap_or(0));
+    ahead.iter().for_each(|statement| statement.move_before(op));
+
+    let results = nest.loops[0].op.results();
+    let counters = nest.loops.iter().map(|each| counter(*each, Builder::before(op)).to_clause());
+    let carries = nest.loops[0].first_values().into_iter();
+    let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
+    let own = written(directive, |name| LOOP_CLAUSES.contains(&name));
+    let mut sealed = construct("oacc.nest", op, &Vec::from_iter(counters.chain(carries).chain(own)), &results);
+    nest.move_into(sealed);
+    own_variables(sealed, ahead);
+
+    if directive.compute().is_some() {
+        let around = launch(directive, |name| !LOOP_CLAUSES.contains(&name), &results);
+        let (inside, _) = Builder::before(op).enter(around.region(0), &[]);
+        inside.take(sealed);
+        inside.op("oacc.yield").operands(&sealed.results()).build();
+        own_variables(around, ahead);
+        sealed = around;
+    }
+    rest[0].replace_with(&sealed.results());
+    op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+}
+
+/// The bounds of an `scf.for` or an `affine.for`, computed at `place` where they need to be.
+fn counter<'c>(the_loop: Loop<'c>, place: Builder<'c>) -> Counter<'c> {
+    let op = the_loop.op;
+    if op.is("scf.for") {
+        let comparison = if op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
+        return Counter { from: op.operand(0), comparison, bound: op.operand(1), step: op.operand(2) };
+    }
+    let bound = |name, map, group| {
+        let map: Attribute = op.attribute(map).expect("an affine.for has two maps");
+        place.op(name).attribute("map", map).operands(&op.segment(group)).value(op.context().index_type())
+    };
+    Counter {
+        from: bound("affine.max", "lowerBoundMap", 0),
+        comparison: Comparison::To,
+        bound: bound("affine.min", "upperBoundMap", 1),
+        step: place.index(op.attribute("step").and_then(|step| step.as_integer()).unwrap_or(1)),
+    }
+}
+
+/// Loops that can be run as one rectangular space, outermost first.
+struct Nest<'c> {
+    loops: Vec<Loop<'c>>,
+}
+
+impl<'c> Nest<'c> {
+    /// Claims up to `depth` loops, and moves their bounds ahead of the outermost. OpenACC lets a
+    /// compiler apply a level loop by loop, so any that cannot join stay ordinary inner loops.
+    fn claim(outermost: Loop<'c>, depth: usize) -> Self {
+        let mut nest = Self { loops: vec![Loop { op: serialize(outermost.op) }] };
+        while nest.loops.len() < depth {
+            let Some((inner, bounds)) = nest.next() else { break };
+            bounds.into_iter().for_each(|op| op.move_before(nest.loops[0].op));
+            nest.loops.push(inner);
+        }
+        nest
+    }
+
+    /// The next loop, and the operations within the nest that its bounds need.
+    fn next(&self) -> Option<(Loop<'c>, Vec<Op<'c>>)> {
+        let outer = *self.loops.last()?;
+        let mut active = outer.op.body().statements().into_iter().filter(|op| !is_inert(*op));
+        let (inner, None) = (counted(active.next()?)?, active.next()) else { return None };
+        let inner = Loop { op: serialize(inner.op) };
+
+        let incoming = Vec::from_iter(outer.carried().into_iter().map(|carried| carried.incoming));
+        let is_chained = inner.first_values() == incoming
+            && inner.op.results() == outer.op.body().terminator().operands()
+            && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
+        let mut needed = Vec::new();
+        let is_invariant = inner.bounds().into_iter().all(|bound| self.collect_invariant(bound, &mut needed));
+        (is_chained && is_invariant).then_some((inner, needed))
+    }
+
+    fn collect_invariant(&self, value: Value<'c>, needed: &mut Vec<Op<'c>>) -> bool {
+        if !value.is_within(self.loops[0].op) {
+            return true;
+        }
+        let Some(op) = value.definition().filter(|op| op.is_pure()) else { return false };
+        needed.contains(&op)
+            || inputs(op).into_iter().all(|input| self.collect_invariant(input, needed)) && {
+                needed.push(op);
+                true
+            }
+    }
+
+    /// Makes the innermost body, after whatever stands between the loops, the body of `sealed`.
+    fn move_into(&self, sealed: Op<'c>) {
+        let innermost = *self.loops.last().expect("a nest has a loop");
+        let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.counters()));
+        owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
+        let (inside, arguments) = Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
+        owned.iter().zip(arguments).for_each(|(old, new)| old.replace_with(new));
+        for each in &self.loops {
+            let statements = each.op.body().statements().into_iter();
+            statements.filter(|op| !self.loops.contains(&Loop { op: *op })).for_each(|op| inside.take(op));
+        }
+        let end = innermost.op.body().terminator();
+        inside.located(end.location()).op("oacc.yield").operands(&end.operands()).build();
+    }
+}
+
+/// Gives `sealed` a block argument for each of its variables. `evicted` were written within the
+/// directive, so those of them that are views of a variable are made again, of its copy.
+fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
+    let directive = Directive::of(sealed).expect("a sealed construct");
+    let head = Builder::at_start(sealed.body(), sealed.location());
+    let mut renamed = Vec::new();
+    for variable in directive.variables() {
+        let own = sealed.body().add_argument(variable.value.ty(), sealed.location());
+        renamed.push((variable.value, own));
+    }
+    let makes_view = |op: &&Op| op.results().iter().any(|result| result.ty().refers_to_memory());
+    for op in evicted.iter().filter(makes_view) {
+        if inputs(*op).iter().any(|input| renamed.iter().any(|(old, _)| old == input)) {
+            renamed.extend(op.results().into_iter().zip(head.copy(*op).results()));
+        }
+    }
+    renamed.into_iter().for_each(|(old, new)| old.replace_within(sealed, new));
+}

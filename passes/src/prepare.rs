@@ -1,0 +1,134 @@
+//! Small passes that bring any input into the shape that lowering expects.
+
+use melior::ir::{Type, TypeLike};
+use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, FastMath, Op, TypeExt, Value, types_of};
+
+use crate::analysis::calls::{has_body, is_function};
+use crate::analysis::loops::Loop;
+use crate::builder::{Builder, LoopStack};
+
+const COMPILED_DIALECTS: [&str; 16] = [
+    "affine", "arith", "builtin", "cf", "complex", "func", "hint", "index", "linalg", "llvm",
+    "math", "memref", "oacc", "scf", "ub", "vector",
+];
+
+/// `--pragmata-check-input`. Each kind of fault is reported once, where it first occurs.
+pub fn check_input(root: Op<'_>) -> Result<(), Reported> {
+    let mut faults: Vec<(String, Diagnostic)> = Vec::new();
+    for op in root.walk().into_iter().skip(1) {
+        if let Some((kind, fault)) = unsupported(op)
+            && faults.iter().all(|(seen, _)| seen != kind)
+        {
+            faults.push((kind.to_owned(), fault));
+        }
+    }
+    emit_all(faults.into_iter().map(|(_, fault)| fault))
+}
+
+fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
+    let (name, dialect) = (op.name(), op.dialect());
+    let fault = |what: String, repair: &str| op.error("unsupported", what).help(repair);
+    let arguments = op.blocks().into_iter().flat_map(Block::arguments);
+    let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
+    if matches!(dialect, "cache" | "feature") {
+        let what = format!("{name} cannot be compiled: this version only parses and verifies '{dialect}'");
+        let repair = match dialect {
+            "cache" => "use the plain memref, vector or func operation",
+            _ => "keep the branch for your target, and name its features with --features",
+        };
+        Some((dialect, fault(what, repair)))
+    } else if types.any(|ty| ty.is_tensor()) {
+        let what = format!("{name} works on tensors, and Pragmata compiles buffers");
+        Some(("tensor", fault(what, "bufferize first, as with --one-shot-bufferize")))
+    } else if op.is("builtin.module") {
+        let what = "a module within a module cannot be compiled".to_owned();
+        Some((name, fault(what, "move its functions to the top module")))
+    } else if !COMPILED_DIALECTS.contains(&dialect) && dialect != "omp" {
+        let repair = format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
+        Some((dialect, fault(format!("{name} cannot be compiled"), &repair)))
+    } else if op.is("vector.print") && op.operands().iter().any(|value| !is_printable(*value)) {
+        let what = format!("vector.print cannot print {}", op.operand(0).ty());
+        Some((name, fault(what, "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits")))
+    } else {
+        None
+    }
+}
+
+fn is_printable(value: Value<'_>) -> bool {
+    let ty = value.ty().element_or_self();
+    let is_common_float = ty.is_f16() || ty == Type::bfloat16(value.context()) || ty.is_f32() || ty.is_f64();
+    is_common_float || !ty.is_float() && ty.integer_width().is_none_or(|width| width <= 64)
+}
+
+/// Checks that `root` has a `@main` with which a program can start.
+pub fn check_entry(root: Op<'_>) -> Result<(), Reported> {
+    const REPAIR: &str = "write func.func @main(), which may return an i32 as the exit status";
+    let Some(main) = root.lookup("main").filter(|main| is_function(*main) && has_body(*main)) else {
+        return Err(root.error("no-main", "there is no function @main to start the program").into());
+    };
+    let int = root.context().int_type(32);
+    let takes_nothing = main.body().arguments().is_empty();
+    let takes_c_arguments = matches!(types_of(&main.body().arguments())[..],
+        [count, words] if count == int && words.is_llvm_pointer_type());
+    let mut exits = main.blocks().into_iter().map(Block::terminator).filter(|end| end.name().ends_with(".return"));
+    let returns_status = |end: Op| end.operands().is_empty() && takes_nothing || types_of(&end.operands()) == [int];
+    match (takes_nothing || takes_c_arguments) && exits.all(returns_status) {
+        true => Ok(()),
+        false => Err(main.error("no-main", "a program cannot start with a @main of this type").help(REPAIR).into()),
+    }
+}
+
+/// `--pragmata-fast-math`.
+pub fn allow_fast_math(root: Op<'_>) -> Result<(), Reported> {
+    let leave = FastMath::REASSOCIATE | FastMath::CONTRACT | FastMath::APPROXIMATE;
+    let is_float = |value: &Value| value.ty().element_or_self().is_float();
+    let computes_floats = |op: &Op| op.results().iter().any(is_float);
+    root.walk().into_iter().filter(computes_floats).for_each(|op| op.allow(leave));
+    Ok(())
+}
+
+/// `--pragmata-parallel-to-for`. Upstream takes the same step on its way to branches, too late
+/// to give each dimension a hint of its own.
+pub fn parallel_to_for(root: Op<'_>) -> Result<(), Reported> {
+    for op in root.walk().into_iter().rev() {
+        serialize(op);
+    }
+    Ok(())
+}
+
+/// Replaces an `scf.parallel`, or an `scf.forall` on buffers, by one `scf.for` for each dimension.
+/// Returns the outermost loop, which is `op` if that is of another kind.
+pub fn serialize(op: Op<'_>) -> Op<'_> {
+    let place = || Builder::before(op);
+    let [from, to, step] = match op.name() {
+        "scf.parallel" => [0, 1, 2].map(|group| op.segment(group)),
+        "scf.forall" if op.results().is_empty() => {
+            [(0, "staticLowerBound"), (1, "staticUpperBound"), (2, "staticStep")].map(|(group, name)| {
+                let mut dynamic = op.segment(group).into_iter();
+                let bounds = op.attribute(name).and_then(|bounds| bounds.as_integers());
+                let bound = |bound| match bound {
+                    i64::MIN => dynamic.next().expect("a value for each dynamic bound"),
+                    bound => place().index(bound),
+                };
+                bounds.into_iter().flatten().map(bound).collect()
+            })
+        }
+        _ => return op,
+    };
+    if from.is_empty() {
+        return op;
+    }
+    let first_values = Loop::of(op).map(Loop::first_values).unwrap_or_default();
+    let mut stack = LoopStack::new(place(), &first_values);
+    let counters = Vec::from_iter((0..from.len()).map(|d| stack.open(from[d], to[d], step[d])));
+    let end = op.body().terminator();
+    let parts = stack.inside.splice(op.region(0), &counters, end.name());
+    let combine = |(index, part)| {
+        let pair = [stack.carried[index], part];
+        stack.inside.splice(end.region(index), &pair, "scf.reduce.return")[0]
+    };
+    let combined = Vec::from_iter(parts.into_iter().enumerate().map(combine));
+    op.replace_with(&stack.close(&combined));
+    counters[0].block().owner()
+}

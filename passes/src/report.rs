@@ -1,0 +1,285 @@
+//! What became of each directive.
+//!
+//! Sealing gives every directive a row, and the rows travel in an attribute of the module. So the
+//! report survives being printed and parsed, and a directive that some pass deletes still has a
+//! row, which then says that it was refused.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use melior::Context;
+use melior::ir::{Attribute, Location};
+use pragmata_dialects::clause::{self, Clause};
+use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::hint::split_size;
+use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op};
+use serde::Serialize;
+
+const ATTRIBUTE: &str = "pragmata.report";
+
+/// The attribute of a back edge by which the back end knows its loop.
+pub(crate) const LOOP_NUMBER: &str = "hint.number";
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Applied,
+    /// Done, with other numbers.
+    Adjusted,
+    Refused,
+}
+
+impl Status {
+    const ALL: [Self; 3] = [Self::Applied, Self::Adjusted, Self::Refused];
+
+    pub fn name(self) -> &'static str {
+        ["applied", "adjusted", "refused"][self as usize]
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// One directive. Its status is the worst among its clauses, and the detail covers them all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Row {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub directive: String,
+    pub status: Status,
+    pub detail: String,
+}
+
+/// What became of one clause, in one copy of its directive.
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome<'c> {
+    /// The clause, or nothing for the directive as a whole.
+    pub subject: String,
+    pub status: Status,
+    pub detail: String,
+    pub request: Option<Request<'c>>,
+}
+
+/// A clause that was handed to LLVM, whose remarks will settle its outcome.
+#[derive(Clone, Debug)]
+pub(crate) struct Request<'c> {
+    pub loop_number: i64,
+    pub clause: Clause<'c>,
+    /// OpenACC leaves the number of lanes to the compiler, so there one lane is no refusal.
+    pub is_implied: bool,
+    pub is_innermost: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Entry<'c> {
+    location: Location<'c>,
+    directive: String,
+    outcomes: Vec<Outcome<'c>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report<'c> {
+    entries: BTreeMap<i64, Entry<'c>>,
+}
+
+pub(crate) fn id_of(directive: Op<'_>) -> Option<i64> {
+    directive.attribute("id")?.as_integer()
+}
+
+fn is_directive(op: Op<'_>) -> bool {
+    matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack")
+        || op.dialect() == "oacc" && !op.is("oacc.yield")
+}
+
+impl<'c> Report<'c> {
+    /// The report that `root` holds.
+    pub fn of(root: Op<'c>) -> Self {
+        let list = root.attribute(ATTRIBUTE).and_then(|list| list.as_array()).unwrap_or_default();
+        Self { entries: list.into_iter().filter_map(Entry::decode).collect() }
+    }
+
+    pub(crate) fn store(&self, root: Op<'c>) {
+        let context = root.context();
+        let entries = self.entries.iter().map(|(id, entry)| entry.encode(context, *id));
+        if !self.entries.is_empty() {
+            root.set_attribute(ATTRIBUTE, context.array(entries));
+        }
+    }
+
+    /// Gives a row to each directive that has none, and an `id` if it lacks that too.
+    pub(crate) fn enrol_all(&mut self, root: Op<'c>) {
+        let directives = Vec::from_iter(root.walk().into_iter().filter(|op| is_directive(*op)));
+        let taken = directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
+        let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));
+        for directive in directives {
+            if id_of(directive).is_none() {
+                directive.set_attribute("id", root.context().integer(next));
+                next = next.wrapping_add(1);
+            }
+            self.entry(directive);
+        }
+    }
+
+    fn entry(&mut self, directive: Op<'c>) -> &mut Entry<'c> {
+        self.entries.entry(id_of(directive).unwrap_or(-1)).or_insert_with(|| Entry {
+            location: directive.location(),
+            directive: match split_size(directive) {
+                Some(size) => format!("hint.split by {size}"),
+                None => clause::spell(directive.name(), &clause::read(directive).unwrap_or_default()),
+            },
+            outcomes: Vec::new(),
+        })
+    }
+
+    pub(crate) fn add(&mut self, directive: Op<'c>, outcome: Outcome<'c>) {
+        self.entry(directive).outcomes.push(outcome);
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        directive: Op<'c>,
+        subject: impl Display,
+        status: Status,
+        detail: impl Display,
+    ) {
+        let (subject, detail) = (subject.to_string(), detail.to_string());
+        self.add(directive, Outcome { subject, status, detail, request: None });
+    }
+
+    pub(crate) fn outcomes_mut(&mut self) -> impl Iterator<Item = &mut Outcome<'c>> {
+        self.entries.values_mut().flat_map(|entry| &mut entry.outcomes)
+    }
+
+    /// A row for each directive, in written order.
+    pub fn rows(&self) -> Vec<Row> {
+        self.entries.values().map(Entry::row).collect()
+    }
+
+    /// Warns of each refusal. If `strict`, they are errors.
+    pub fn announce(&self, strict: bool) -> Result<(), Reported> {
+        let diagnose = if strict { Diagnostic::error } else { Diagnostic::warning };
+        emit_all(self.entries.values().flat_map(|entry| {
+            let refusals = entry.verdicts().into_iter().filter(|v| v.status == Status::Refused);
+            refusals.map(|Outcome { subject, detail, .. }| {
+                let subject = if subject.is_empty() { &entry.directive } else { &subject };
+                let message = format!("'{subject}' is refused: {detail}");
+                diagnose(entry.location, "directive-refused", message)
+            })
+        }))
+    }
+
+    /// Removes from `root` all that only the report needs.
+    pub fn remove_from(root: Op<'_>) {
+        root.remove_attribute(ATTRIBUTE);
+        root.walk().into_iter().for_each(|op| op.remove_attribute(LOOP_NUMBER));
+    }
+}
+
+/// `--pragmata-report`.
+pub(crate) fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
+    let report = Report::of(root);
+    Report::remove_from(root);
+    report.announce(strict)
+}
+
+impl<'c> Entry<'c> {
+    /// One outcome for each clause. Inlining and unrolling copy a directive, and copies may differ.
+    fn verdicts(&self) -> Vec<Outcome<'c>> {
+        let mut verdicts: Vec<Outcome> = Vec::new();
+        for (index, first) in self.outcomes.iter().enumerate() {
+            if verdicts.iter().any(|verdict| verdict.subject == first.subject) {
+                continue;
+            }
+            let copies = || self.outcomes[index..].iter().filter(|o| o.subject == first.subject);
+            let mut worst = copies().max_by_key(|copy| copy.status).unwrap_or(first).clone();
+            if copies().any(|copy| copy.status != worst.status) {
+                worst.status = Status::Adjusted;
+                worst.detail = format!("in some copies of the code, {}", worst.detail);
+            }
+            verdicts.push(worst);
+        }
+        if verdicts.is_empty() {
+            let detail = "an earlier pass removed the code that it stood in".to_owned();
+            let (subject, status) = (String::new(), Status::Refused);
+            verdicts.push(Outcome { subject, status, detail, request: None });
+        }
+        verdicts
+    }
+
+    fn row(&self) -> Row {
+        let verdicts = self.verdicts();
+        let status = verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Applied);
+        let details = verdicts.iter().map(|verdict| match (&verdict.subject[..], verdict.status) {
+            ("", _) => verdict.detail.clone(),
+            (subject, own) if own == status => format!("{subject}: {}", verdict.detail),
+            (subject, own) => format!("{subject} ({own}): {}", verdict.detail),
+        });
+        let (file, line, column) = self.location.position().unwrap_or_default();
+        let (directive, detail) = (self.directive.clone(), Vec::from_iter(details).join("; "));
+        Row { file, line, column, directive, status, detail }
+    }
+
+    fn encode(&self, context: &'c Context, id: i64) -> Attribute<'c> {
+        let outcomes = self.outcomes.iter().map(|outcome| outcome.encode(context));
+        let outcomes = (!self.outcomes.is_empty()).then(|| ("outcomes", context.array(outcomes)));
+        let fields = [
+            ("id", context.integer(id)),
+            ("at", self.location.to_attribute()),
+            ("directive", context.string(&self.directive)),
+        ];
+        context.dictionary(fields.into_iter().chain(outcomes))
+    }
+
+    fn decode(fields: Attribute<'c>) -> Option<(i64, Self)> {
+        let outcomes = fields.field("outcomes").and_then(|list| list.as_array());
+        let entry = Self {
+            location: fields.field("at")?.as_location()?,
+            directive: fields.field("directive")?.as_str()?.to_owned(),
+            outcomes: outcomes.into_iter().flatten().filter_map(Outcome::decode).collect(),
+        };
+        Some((fields.field("id")?.as_integer()?, entry))
+    }
+}
+
+impl<'c> Outcome<'c> {
+    fn encode(&self, context: &'c Context) -> Attribute<'c> {
+        let mut fields = vec![
+            ("subject", context.string(&self.subject)),
+            ("status", context.string(self.status.name())),
+            ("detail", context.string(&self.detail)),
+        ];
+        if let Some(request) = &self.request {
+            fields.extend([
+                ("loop", context.integer(request.loop_number)),
+                ("request", clause::encode(context, std::slice::from_ref(&request.clause)).0),
+                ("implied", context.boolean(request.is_implied)),
+                ("innermost", context.boolean(request.is_innermost)),
+            ]);
+        }
+        context.dictionary(fields)
+    }
+
+    fn decode(fields: Attribute<'c>) -> Option<Self> {
+        let text = |name| fields.field(name)?.as_str();
+        let integer = |name| fields.field(name)?.as_integer();
+        let request = || {
+            Some(Request {
+                loop_number: integer("loop")?,
+                clause: clause::decode(fields.field("request")?, Vec::new())?.pop()?,
+                is_implied: integer("implied")? != 0,
+                is_innermost: integer("innermost")? != 0,
+            })
+        };
+        Some(Self {
+            subject: text("subject")?.to_owned(),
+            status: Status::ALL.into_iter().find(|status| Some(status.name()) == text("status"))?,
+            detail: text("detail")?.to_owned(),
+            request: request(),
+        })
+    }
+}

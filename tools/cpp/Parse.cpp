@@ -1,0 +1,17 @@
+// The C API cannot name a module's source and take it from memory at once.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
+                                    MlirStringRef bytes) {
+  // A diagnostic shows the source line, which says more than the operation would.
+  unwrap(context)->printOpOnDiagnostic(false);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
+  return wrap(
+      mlir::parseSourceFile<mlir::ModuleOp>(sources, unwrap(context)).release());
+}

@@ -1,0 +1,141 @@
+//! The command line of `pragmata`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, ValueEnum};
+
+use crate::{Artifact, Options, TargetRequest};
+
+/// Compiles MLIR loops that carry directives to threaded SIMD code.
+#[derive(Parser)]
+#[command(name = "pragmata", version)]
+pub enum Command {
+    /// Compile a program and run its @main
+    Run {
+        #[command(flatten)]
+        input: Input,
+        /// Where compute constructs run
+        #[arg(long, value_enum, default_value_t = Device::Cpu)]
+        device: Device,
+        /// A shared library that defines functions which the program declares
+        #[arg(long = "link", value_name = "FILE")]
+        libraries: Vec<PathBuf>,
+    },
+    /// Compile a program to a file
+    Build {
+        #[command(flatten)]
+        input: Input,
+        /// The file to write, or - for standard output
+        #[arg(short, value_name = "OUT")]
+        output: PathBuf,
+        /// What to write [default: what OUT's ending suggests, or else exe]
+        #[arg(long, value_enum, value_name = "KIND")]
+        emit: Option<Kind>,
+        /// An object or a library to link with
+        #[arg(long = "link", value_name = "FILE")]
+        libraries: Vec<PathBuf>,
+    },
+    /// Say what became of each directive
+    Explain {
+        #[command(flatten)]
+        input: Input,
+        #[arg(long, value_enum, default_value_t = Format::Text)]
+        format: Format,
+    },
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// MLIR text or bytecode, or - for standard input
+    pub file: PathBuf,
+    /// An LLVM triple [default: this machine's]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// A processor, or native [default: native, but the target's baseline for build]
+    #[arg(long)]
+    cpu: Option<String>,
+    /// Features to add or remove, as in +avx2,-fma
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    features: Option<String>,
+    /// The processor to tune for
+    #[arg(long, value_name = "CPU")]
+    tune: Option<String>,
+    /// How hard to optimize
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, overrides_with = "level")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Allow contraction, reordering and approximation of floating point everywhere
+    #[arg(long)]
+    fast_math: bool,
+    /// Make a refused directive an error
+    #[arg(long)]
+    strict: bool,
+    /// Give the code line information
+    #[arg(short = 'g')]
+    debug_lines: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Device {
+    Cpu,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    LlvmDialect,
+    LlvmIr,
+    Asm,
+    Obj,
+    Shared,
+    Exe,
+}
+
+impl Input {
+    /// The options, for this very processor if `is_for_here` and no other is named.
+    pub fn options(&self, is_for_here: bool) -> Options {
+        let mut target = TargetRequest {
+            triple: self.target.clone(),
+            cpu: self.cpu.clone(),
+            features: self.features.clone(),
+            tune: self.tune.clone(),
+        };
+        if is_for_here && target.cpu.is_none() && target.is_host() {
+            target.cpu = Some("native".to_owned());
+        }
+        let Self { level, fast_math, strict, debug_lines, .. } = *self;
+        Options { target, optimization: level, fast_math, strict, debug_lines }
+    }
+}
+
+impl Kind {
+    pub fn suggested_by(output: &Path) -> Self {
+        let name = output.file_name().unwrap_or_default().to_string_lossy();
+        match output.extension().and_then(|ending| ending.to_str()) {
+            Some("mlir") => Self::LlvmDialect,
+            Some("ll") => Self::LlvmIr,
+            Some("s" | "S" | "asm") => Self::Asm,
+            Some("o") => Self::Obj,
+            Some("so") => Self::Shared,
+            _ if name.contains(".so.") => Self::Shared,
+            _ => Self::Exe,
+        }
+    }
+
+    /// The artifact of an optimized program that it is. The LLVM dialect comes before those.
+    pub fn artifact(self) -> Option<Artifact> {
+        match self {
+            Self::LlvmDialect => None,
+            Self::LlvmIr => Some(Artifact::LlvmIr),
+            Self::Asm => Some(Artifact::Assembly),
+            Self::Obj => Some(Artifact::Object),
+            Self::Shared => Some(Artifact::SharedLibrary),
+            Self::Exe => Some(Artifact::Executable),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Reading the input and writing the output. `-` is the standard stream.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use super::Failure;
+use crate::Source;
+
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Source, Failure> {
+    let mut bytes = Vec::new();
+    let (name, result) = match is_stream(path) {
+        true => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes)),
+        false => (path.display().to_string(), fs::read(path)),
+    };
+    match result {
+        Ok(bytes) if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
+            Err(Failure::input(format!("cannot read '{name}': it is UTF-16; save it as UTF-8")))
+        }
+        Ok(bytes) => Ok(Source::new(name, bytes)),
+        Err(error) => Err(Failure::input(format!("cannot read '{name}': {error}"))),
+    }
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    !is_stream(one) && identity(one).is_some() && identity(one) == identity(other)
+}
+
+/// Writes a file whole or not at all. A reader that has gone away is no error.
+pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failure> {
+    let result = if is_stream(path) {
+        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+    } else if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        fs::write(path, bytes)
+    } else {
+        replace(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), bytes, is_executable)
+    };
+    result.or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(Failure::input(format!("cannot write '{}': {}", path.display(), error.kind()))),
+    })
+}
+
+fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let permissions = Permissions::from_mode(if is_executable { 0o777 } else { 0o666 });
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,48 @@
+//! The two commands. Only this module opens files or writes to the terminal.
+
+mod arguments;
+mod driver;
+mod files;
+mod opt;
+mod render;
+
+use std::process::ExitCode;
+
+pub use driver::main as pragmata;
+pub use opt::main as pragmata_opt;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::format::FmtSpan;
+
+/// Why a command stops. The user has yet to be told, unless the message is empty.
+struct Failure {
+    status: u8,
+    message: String,
+}
+
+impl Failure {
+    fn input(message: impl ToString) -> Self {
+        Self { status: 1, message: message.to_string() }
+    }
+
+    fn usage(message: impl ToString) -> Self {
+        Self { status: 2, message: message.to_string() }
+    }
+}
+
+/// Runs a command with logging set up, and makes an exit status of its outcome.
+fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
+    if let Some(level) = std::env::var("PRAGMATA_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok()) {
+        let logger = tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
+        logger.with_writer(std::io::stderr).init();
+    }
+    pragmata_backend::on_fatal_error(|reason| {
+        eprintln!("error: LLVM cannot compile this program: {}", reason.trim());
+        std::process::exit(1)
+    });
+    ExitCode::from(command().unwrap_or_else(|Failure { status, message }| {
+        if !message.is_empty() {
+            eprintln!("{name}: error: {message}");
+        }
+        status
+    }))
+}
