@@ -1,8 +1,8 @@
 // The steady temperature of a square plate whose top edge is held at 100 degrees and whose other
-// edges are held at 0. Jacobi sweeps repeat until no point changes by more than a thousandth.
+// edges are held at 0. Jacobi sweeps repeat until no point changes by more than 1e-8.
 //
 // RUN: pragmata run %s --strict | FileCheck %s
-// RUN: same-as-plain %s
+// RUN: run-plain %s > %t && pragmata run %s | diff %t -
 
 // One sweep from %old into %new. It returns the largest change.
 func.func @sweep(%old: memref<?x?xf64>, %new: memref<?x?xf64>) -> f64 {
@@ -62,9 +62,9 @@ func.func private @plate(%size: index) -> memref<?x?xf64> {
 
 func.func @main() {
   %c1 = arith.constant 1 : index
-  %size = arith.constant 194 : index
-  %middle = arith.constant 97 : index
-  %tolerance = arith.constant 1.0e-3 : f64
+  %size = arith.constant 101 : index
+  %middle = arith.constant 50 : index
+  %tolerance = arith.constant 1.0e-8 : f64
   %first = func.call @plate(%size) : (index) -> memref<?x?xf64>
   %second = func.call @plate(%size) : (index) -> memref<?x?xf64>
 
@@ -79,10 +79,10 @@ func.func @main() {
     scf.yield %next, %old, %new : index, memref<?x?xf64>, memref<?x?xf64>
   }
 
-  // CHECK: sweeps: 12345
+  // CHECK: sweeps: 29396
   vector.print str "sweeps: "
   vector.print %sweeps : index
-  // CHECK: temperature in the middle: 12345
+  // CHECK: temperature in the middle: 25{{$}}
   %temperature = memref.load %plate[%middle, %middle] : memref<?x?xf64>
   vector.print str "temperature in the middle: "
   vector.print %temperature : f64

@@ -10,6 +10,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Scalar/GVN.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -95,14 +96,35 @@ struct Handler : DiagnosticHandler {
   PragmataListener listener;
 };
 
-/// LLVM unrolls a short loop away before the vectorizer sees its hint. The only
-/// metadata that would stop it forbids interleaving as well.
-bool keepsVectorizeHints(StringRef pass, Any unit) {
-  const auto *loop = any_cast<const Loop *>(&unit);
-  return pass != "LoopFullUnrollPass" || !loop ||
-         (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
-          hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
+bool asksToVectorize(const Function &function) {
+  return any_of(function, [](const BasicBlock &block) {
+    MDNode *id = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
+    return id && findOptionMDForLoopID(id, "llvm.loop.vectorize.enable");
+  });
 }
+
+/// Two passes can spoil a loop before its hint is read, and no metadata holds
+/// them back without doing harm. Full unrolling removes a short loop. GVN
+/// carries a stencil's loads from one iteration to the next, in a way that the
+/// vectorizer cannot follow.
+bool leavesHintsAlone(StringRef pass, Any unit) {
+  if (const auto *loop = any_cast<const Loop *>(&unit))
+    return pass != "LoopFullUnrollPass" ||
+           (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
+            hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
+  const auto *function = any_cast<const Function *>(&unit);
+  return pass != "GVNPass" || !function || !asksToVectorize(**function);
+}
+
+/// Stands in for GVN where that was held back.
+struct CarefulGVN : PassInfoMixin<CarefulGVN> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    if (!asksToVectorize(function))
+      return PreservedAnalyses::all();
+    return GVNPass(GVNOptions().setLoadInLoopPRE(false))
+        .run(function, analyses);
+  }
+};
 
 } // namespace
 
@@ -125,9 +147,14 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   PassInstrumentationCallbacks callbacks;
   OptNoneInstrumentation optNone(/*DebugLogging=*/false);
   optNone.registerCallbacks(callbacks);
-  callbacks.registerShouldRunOptionalPassCallback(keepsVectorizeHints);
+  callbacks.registerShouldRunOptionalPassCallback(leavesHintsAlone);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
+  builder.registerScalarOptimizerLateEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel level) {
+        if (level.getSpeedupLevel() > 1)
+          passes.addPass(CarefulGVN());
+      });
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

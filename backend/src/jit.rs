@@ -24,14 +24,17 @@ pub fn run(module: LlvmModule, extra: &[PathBuf]) -> Result<i32, Error> {
     let jit = Jit::new(&module.emit(Format::Object)?)?;
     let main = jit.find("main")?;
     let call = |name: &String| {
-        jit.find(name).map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })
+        jit.find(name)
+            .map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })
     };
 
     let _span = tracing::debug_span!("run").entered();
     constructors.iter().try_for_each(call)?;
     let arguments = [c"main".as_ptr(), null()];
     // SAFETY: `main` has C's type for it, or takes no arguments. What it does is the user's wish.
-    let main = unsafe { std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(main) };
+    let main = unsafe {
+        std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(main)
+    };
     let status = main(1, arguments.as_ptr());
     destructors.iter().rev().try_for_each(call)?;
     unsafe { fflush(null_mut()) };
@@ -41,15 +44,18 @@ pub fn run(module: LlvmModule, extra: &[PathBuf]) -> Result<i32, Error> {
 /// Loads libraries into the process for good, until it defines all of `wanted`.
 fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Error> {
     let load = |path: &Path| match unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) } {
-        Ok(library) => Ok(std::mem::forget(library)),
-        Err(error) => Err(Error::Library { name: path.display().to_string(), reason: error.to_string() }),
+        Ok(library) => Ok(library.into_raw()),
+        Err(error) => {
+            Err(Error::Library { name: path.display().to_string(), reason: error.to_string() })
+        }
     };
     for path in extra {
         // A bare name would be looked for in the system's folders alone.
         load(&path.canonicalize().unwrap_or_else(|_| path.clone()))?;
     }
     let process = Library::this();
-    let is_missing = |name: &String| unsafe { process.get::<*const c_void>(name.as_bytes()) }.is_err();
+    let is_missing =
+        |name: &String| unsafe { process.get::<*const c_void>(name.as_bytes()) }.is_err();
     for path in libraries::installed() {
         wanted.retain(is_missing);
         // Code generation may yet bring in calls to convert floats, which no declaration foretells.
@@ -80,7 +86,11 @@ impl Jit {
         check(unsafe { LLVMOrcCreateLLJIT(&mut raw, null_mut()) })?;
         let jit = Self(raw);
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"program".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.as_ptr().cast(),
+                object.len(),
+                c"program".as_ptr(),
+            );
             check(LLVMOrcLLJITAddObjectFile(raw, LLVMOrcLLJITGetMainJITDylib(raw), buffer))?;
         }
         Ok(jit)

@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 
 /// The OpenMP runtime, conversions for 16-bit floats, and helpers like `rtclock` and
 /// `printMemrefF32` for programs that were written for `mlir-runner`.
-const NAMES: [&str; 4] =
-    ["libomp.so", "libmlir_float16_utils.so", "libmlir_c_runner_utils.so", "libmlir_runner_utils.so"];
+const NAMES: [&str; 4] = [
+    "libomp.so",
+    "libmlir_float16_utils.so",
+    "libmlir_c_runner_utils.so",
+    "libmlir_runner_utils.so",
+];
 
 pub fn folder() -> PathBuf {
     Path::new(env!("PRAGMATA_LLVM_PREFIX")).join("lib")

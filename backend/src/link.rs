@@ -27,9 +27,13 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
     let mut command = Command::new(&driver);
     command.env("LC_ALL", "C").arg(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
-    let mut search_in = |folder: &Path| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
+    let mut search_in =
+        |folder: &Path| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     let absolute = |path: &PathBuf| {
-        fs::canonicalize(path).map_err(|error| Error::Library { name: path.display().to_string(), reason: error.to_string() })
+        fs::canonicalize(path).map_err(|error| Error::Library {
+            name: path.display().to_string(),
+            reason: error.to_string(),
+        })
     };
     let extra = extra.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
     extra.iter().filter_map(|path| path.parent()).for_each(&mut search_in);
@@ -38,7 +42,10 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
 
     tracing::debug!(?command, "linking");
     let result = command.output().map_err(|error| {
-        Error::Link(format!("cannot run {}: {error}; install gcc, or name a C compiler in CC", driver.display()))
+        Error::Link(format!(
+            "cannot run {}: {error}; install gcc, or name a C compiler in CC",
+            driver.display()
+        ))
     })?;
     if result.status.success() {
         return fs::read(&output).map_err(failed);
@@ -50,5 +57,9 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
             .any(|phrase| complaint.contains(phrase))
     };
     let missing = Vec::from_iter(externals.into_iter().filter(is_missing));
-    Err(if missing.is_empty() { Error::Link(complaint.trim().to_owned()) } else { libraries::undefined(missing) })
+    Err(if missing.is_empty() {
+        Error::Link(complaint.trim().to_owned())
+    } else {
+        libraries::undefined(missing)
+    })
 }

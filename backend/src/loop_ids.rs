@@ -51,12 +51,18 @@ unsafe fn operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
 
 /// The name of a loop property. A source location has none.
 unsafe fn name_of<'a>(property: LLVMValueRef) -> &'a [u8] {
-    let Some(first) = unsafe { operands(property) }.into_iter().next().filter(|first| !first.is_null()) else {
+    let Some(first) =
+        unsafe { operands(property) }.into_iter().next().filter(|first| !first.is_null())
+    else {
         return &[];
     };
     let mut length = 0;
     let text = unsafe { LLVMGetMDString(first, &mut length) };
-    if text.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(text.cast(), length as usize) } }
+    if text.is_null() {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(text.cast(), length as usize) }
+    }
 }
 
 impl Editor {
@@ -65,18 +71,31 @@ impl Editor {
     }
 
     unsafe fn string(&self, text: &str) -> LLVMValueRef {
-        unsafe { LLVMMetadataAsValue(self.0, LLVMMDStringInContext2(self.0, text.as_ptr().cast(), text.len())) }
+        unsafe {
+            LLVMMetadataAsValue(
+                self.0,
+                LLVMMDStringInContext2(self.0, text.as_ptr().cast(), text.len()),
+            )
+        }
     }
 
     unsafe fn node(&self, operands: &[LLVMValueRef]) -> LLVMValueRef {
-        let mut operands = Vec::from_iter(operands.iter().map(|each| unsafe { LLVMValueAsMetadata(*each) }));
-        unsafe { LLVMMetadataAsValue(self.0, LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len())) }
+        let mut operands =
+            Vec::from_iter(operands.iter().map(|each| unsafe { LLVMValueAsMetadata(*each) }));
+        unsafe {
+            LLVMMetadataAsValue(
+                self.0,
+                LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len()),
+            )
+        }
     }
 
     unsafe fn latches(&self, module: LLVMModuleRef) -> Vec<LLVMValueRef> {
         unsafe {
-            let blocks = |function| linked_list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
-            let ends = functions(module).flat_map(blocks).map(|block| LLVMGetBasicBlockTerminator(block));
+            let blocks =
+                |function| linked_list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
+            let ends =
+                functions(module).flat_map(blocks).map(|block| LLVMGetBasicBlockTerminator(block));
             ends.filter(|end| !LLVMGetMetadata(*end, self.kind("llvm.loop")).is_null()).collect()
         }
     }
@@ -99,7 +118,11 @@ impl Editor {
         }
     }
 
-    unsafe fn flatten(&self, properties: &[LLVMValueRef], number: Option<LLVMValueRef>) -> Vec<LLVMValueRef> {
+    unsafe fn flatten(
+        &self,
+        properties: &[LLVMValueRef],
+        number: Option<LLVMValueRef>,
+    ) -> Vec<LLVMValueRef> {
         let flatten = |property: &LLVMValueRef| unsafe {
             let name = name_of(*property);
             if !name.windows(9).any(|part| part == b".followup") {

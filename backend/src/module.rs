@@ -14,7 +14,9 @@ use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::support::LLVMParseCommandLineOptions;
-use llvm_sys::target_machine::{LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef};
+use llvm_sys::target_machine::{
+    LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef,
+};
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 use pragmata_targets::{Machine, Target};
 
@@ -95,12 +97,26 @@ unsafe fn name_of(value: LLVMValueRef) -> String {
 
 impl LlvmModule {
     /// Translates a module in the `llvm` and `omp` dialects. `level` is that of `-O`.
-    pub fn translate(module: &melior::ir::Module<'_>, target: &Target, level: u8) -> Result<Self, Error> {
+    pub fn translate(
+        module: &melior::ir::Module<'_>,
+        target: &Target,
+        level: u8,
+    ) -> Result<Self, Error> {
         let _span = tracing::debug_span!("translate").entered();
         unsafe {
             let context = LLVMContextCreate();
-            let raw = mlir_sys::mlirTranslateModuleToLLVMIR(module.as_operation().to_raw(), context.cast()).cast();
-            let this = Self { context, raw, machine: Machine::new(target, level), level, heard: Box::default() };
+            let raw = mlir_sys::mlirTranslateModuleToLLVMIR(
+                module.as_operation().to_raw(),
+                context.cast(),
+            )
+            .cast();
+            let this = Self {
+                context,
+                raw,
+                machine: Machine::new(target, level),
+                level,
+                heard: Box::default(),
+            };
             if raw.is_null() {
                 return Err(Error::Translation);
             }
@@ -108,7 +124,12 @@ impl LlvmModule {
             this.link_support();
             this.give_main_a_status();
             let mut message = null_mut();
-            if LLVMVerifyModule(raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message) != 0 {
+            if LLVMVerifyModule(
+                raw,
+                LLVMVerifierFailureAction::LLVMReturnStatusAction,
+                &mut message,
+            ) != 0
+            {
                 return Err(refusal(message));
             }
             LLVMDisposeMessage(message);
@@ -127,7 +148,12 @@ impl LlvmModule {
         let source = concat!(include_str!("support.ll"), "\0");
         let (mut support, mut message) = (null_mut(), null_mut());
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRange(source.as_ptr().cast(), source.len() - 1, c"support".as_ptr(), 1);
+            let buffer = LLVMCreateMemoryBufferWithMemoryRange(
+                source.as_ptr().cast(),
+                source.len() - 1,
+                c"support".as_ptr(),
+                1,
+            );
             let failed = LLVMParseIRInContext2(self.context, buffer, &mut support, &mut message);
             assert!(failed == 0, "{}", refusal(message));
             LLVMDisposeMemoryBuffer(buffer);
@@ -152,18 +178,32 @@ impl LlvmModule {
             LLVMSetValueName2(body, name.as_ptr(), name.count_bytes());
             LLVMSetLinkage(body, LLVMLinkage::LLVMInternalLinkage);
             let int = LLVMInt32TypeInContext(self.context);
-            let main = LLVMAddFunction(self.raw, c"main".as_ptr(), LLVMFunctionType(int, null_mut(), 0, 0));
+            let main = LLVMAddFunction(
+                self.raw,
+                c"main".as_ptr(),
+                LLVMFunctionType(int, null_mut(), 0, 0),
+            );
 
-            let mut attributes = vec![null_mut(); LLVMGetAttributeCountAtIndex(body, u32::MAX) as usize];
+            let mut attributes =
+                vec![null_mut(); LLVMGetAttributeCountAtIndex(body, u32::MAX) as usize];
             LLVMGetAttributesAtIndex(body, u32::MAX, attributes.as_mut_ptr());
-            attributes.into_iter().for_each(|attribute| LLVMAddAttributeAtIndex(main, u32::MAX, attribute));
+            attributes
+                .into_iter()
+                .for_each(|attribute| LLVMAddAttributeAtIndex(main, u32::MAX, attribute));
             // Inlined into a function that has no line information, the body would lose its own.
             if !LLVMGetSubprogram(body).is_null() {
                 let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), 8);
-                LLVMAddAttributeAtIndex(body, u32::MAX, LLVMCreateEnumAttribute(self.context, kind, 0));
+                LLVMAddAttributeAtIndex(
+                    body,
+                    u32::MAX,
+                    LLVMCreateEnumAttribute(self.context, kind, 0),
+                );
             }
             let builder = LLVMCreateBuilderInContext(self.context);
-            LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(self.context, main, c"".as_ptr()));
+            LLVMPositionBuilderAtEnd(
+                builder,
+                LLVMAppendBasicBlockInContext(self.context, main, c"".as_ptr()),
+            );
             LLVMBuildCall2(builder, ty, body, null_mut(), 0, c"".as_ptr());
             LLVMBuildRet(builder, LLVMConstInt(int, 0, 0));
             LLVMDisposeBuilder(builder);
@@ -176,7 +216,9 @@ impl LlvmModule {
         let _span = tracing::debug_span!("optimize", level = self.level).entered();
         unsafe {
             let options = OPTIONS.map(CStr::as_ptr);
-            ONCE.call_once(|| LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()));
+            ONCE.call_once(|| {
+                LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
+            });
             pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into());
             loop_ids::finish(self.raw);
             listen(self.context, &self.heard, false);
@@ -193,7 +235,8 @@ impl LlvmModule {
                     && !LLVMGetFirstUse(*value).is_null()
                     && LLVMGetLinkage(*value) != LLVMLinkage::LLVMExternalWeakLinkage
             };
-            let names = functions(self.raw).chain(globals).filter(is_external).map(|value| name_of(value));
+            let names =
+                functions(self.raw).chain(globals).filter(is_external).map(|value| name_of(value));
             names.filter(|name| !name.starts_with("llvm.")).collect()
         }
     }
@@ -205,7 +248,8 @@ impl LlvmModule {
             let global = LLVMGetNamedGlobal(self.raw, list.as_ptr());
             let entries = if global.is_null() { null_mut() } else { LLVMGetInitializer(global) };
             let count = if entries.is_null() { 0 } else { LLVMGetNumOperands(entries) as u32 };
-            let mut entries = Vec::from_iter((0..count).map(|index| LLVMGetOperand(entries, index)));
+            let mut entries =
+                Vec::from_iter((0..count).map(|index| LLVMGetOperand(entries, index)));
             entries.sort_by_key(|entry| LLVMConstIntGetZExtValue(LLVMGetOperand(*entry, 0)));
             let export = |entry| {
                 let function = LLVMGetOperand(entry, 1);
@@ -226,10 +270,21 @@ impl LlvmModule {
         };
         let (mut message, mut buffer) = (null_mut(), null_mut());
         unsafe {
-            if LLVMTargetMachineEmitToMemoryBuffer(self.machine.as_raw(), self.raw, kind, &mut message, &mut buffer) != 0 {
+            if LLVMTargetMachineEmitToMemoryBuffer(
+                self.machine.as_raw(),
+                self.raw,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
                 return Err(refusal(message));
             }
-            let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            let bytes = std::slice::from_raw_parts(
+                LLVMGetBufferStart(buffer).cast(),
+                LLVMGetBufferSize(buffer),
+            )
+            .to_vec();
             LLVMDisposeMemoryBuffer(buffer);
             self.check().map(|()| bytes)
         }

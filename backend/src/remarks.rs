@@ -68,7 +68,8 @@ unsafe extern "C" fn error(message: *const c_char, heard: &RefCell<Heard>) {
 unsafe extern "C" fn remark(raw: &RawRemark, heard: &RefCell<Heard>) {
     let argument = |index| unsafe { text(*raw.arguments.add(index)) };
     let [pass, name, message] = [raw.pass, raw.name, raw.message].map(|part| unsafe { text(part) });
-    let arguments = (0..raw.argument_count).step_by(2).map(|i| (argument(i), argument(i + 1))).collect();
+    let arguments =
+        (0..raw.argument_count).step_by(2).map(|i| (argument(i), argument(i + 1))).collect();
     let remark = Remark { loop_number: raw.loop_number, pass, name, message, arguments };
     tracing::trace!(loop_number = remark.loop_number, remark.pass, remark.name, remark.message);
 
@@ -76,9 +77,12 @@ unsafe extern "C" fn remark(raw: &RawRemark, heard: &RefCell<Heard>) {
     if raw.loop_number < 0 && raw.is_analysis {
         return heard.unplaced.push(remark);
     }
-    let reasons = std::mem::take(&mut heard.unplaced).into_iter().filter(|each| each.pass == remark.pass);
+    let reasons =
+        std::mem::take(&mut heard.unplaced).into_iter().filter(|each| each.pass == remark.pass);
     if raw.loop_number >= 0 {
-        heard.remarks.extend(reasons.map(|reason| Remark { loop_number: raw.loop_number, ..reason }));
+        heard
+            .remarks
+            .extend(reasons.map(|reason| Remark { loop_number: raw.loop_number, ..reason }));
         heard.remarks.push(remark);
     }
 }

@@ -9,7 +9,8 @@ using namespace mlir;
 
 namespace {
 
-/// Reads the fields of an LLVM loop attribute from a dictionary of the same names.
+/// Reads the fields of an LLVM loop attribute from a dictionary of the same
+/// names.
 struct Fields {
   DictionaryAttr fields;
 
@@ -29,10 +30,10 @@ LLVM::LoopAnnotationAttr loopAnnotation(Fields loop) {
   using namespace LLVM;
   MLIRContext *context = loop.fields.getContext();
   auto vectorize = loop.group("vectorize", [&](Fields f) {
-    return LoopVectorizeAttr::get(context, f.flag("disable"),
-                                  f.flag("predicateEnable"),
-                                  f.flag("scalableEnable"), f.number("width"),
-                                  {}, {}, f.group("followupAll", loopAnnotation));
+    return LoopVectorizeAttr::get(
+        context, f.flag("disable"), f.flag("predicateEnable"),
+        f.flag("scalableEnable"), f.number("width"), {}, {},
+        f.group("followupAll", loopAnnotation));
   });
   auto interleave = loop.group("interleave", [&](Fields f) {
     return LoopInterleaveAttr::get(context, f.number("count"));

@@ -1,4 +1,5 @@
-// What MLIR's C API cannot ask of, or say about, an operation. See src/ir/ffi.rs.
+// What MLIR's C API cannot ask of, or say about, an operation. See
+// src/ir/ffi.rs.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -36,8 +37,8 @@ bool pragmataIsSpeculatable(MlirOperation op) {
   return isSpeculatable(unwrap(op));
 }
 
-/// Reports each effect of `op` itself as 'r', 'w', 'a' (allocate) or 'f' (free).
-/// Returns false if they are unknown.
+/// Reports each effect of `op` itself as 'r', 'w', 'a' (allocate) or 'f'
+/// (free). Returns false if they are unknown.
 bool pragmataGetEffects(MlirOperation raw,
                         void (*report)(char, MlirValue, void *), void *data) {
   Operation *op = unwrap(raw);

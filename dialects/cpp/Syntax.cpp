@@ -142,7 +142,8 @@ void printClauses(OpAsmPrinter &printer, Operation *, ArrayAttr clauses,
     return;
   printer << " [";
   llvm::interleaveComma(
-      clauses.getAsRange<DictionaryAttr>(), printer, [&](DictionaryAttr clause) {
+      clauses.getAsRange<DictionaryAttr>(), printer,
+      [&](DictionaryAttr clause) {
         printer << clause.getAs<StringAttr>("name").getValue();
         auto arguments = clause.getAs<ArrayAttr>("args");
         if (!arguments)
@@ -218,6 +219,17 @@ void printLoopHint(OpAsmPrinter &printer, Operation *op, Value value, Type type,
     printer << " []";
   }
   printClauses(printer, op, clauses);
+}
+
+ParseResult parseResults(OpAsmParser &parser, SmallVectorImpl<Type> &types) {
+  if (parser.parseOptionalArrowTypeList(types))
+    return failure();
+  bool goesOn = types.size() == 1 && succeeded(parser.parseOptionalComma());
+  return goesOn ? parser.parseTypeList(types) : ParseResult(success());
+}
+
+void printResults(OpAsmPrinter &printer, Operation *, TypeRange types) {
+  printer.printOptionalArrowTypeList(types);
 }
 
 ParseResult parseWord(OpAsmParser &parser, StringAttr &word) {

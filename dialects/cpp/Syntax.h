@@ -39,6 +39,11 @@ mlir::ParseResult parseLoopHint(mlir::OpAsmParser &, std::optional<Operand> &,
 void printLoopHint(mlir::OpAsmPrinter &, mlir::Operation *, mlir::Value,
                    mlir::Type, mlir::ArrayAttr clauses);
 
+/// Nothing, or `-> type, ...`, in parentheses or not.
+mlir::ParseResult parseResults(mlir::OpAsmParser &,
+                               llvm::SmallVectorImpl<mlir::Type> &);
+void printResults(mlir::OpAsmPrinter &, mlir::Operation *, mlir::TypeRange);
+
 /// A string without quotes.
 mlir::ParseResult parseWord(mlir::OpAsmParser &, mlir::StringAttr &);
 void printWord(mlir::OpAsmPrinter &, mlir::Operation *, mlir::StringAttr);

@@ -59,7 +59,7 @@ def Feature_IfOp : Feature_Op<"if", [NoRegionArguments, RecursiveMemoryEffects,
   let results = (outs Variadic<AnyType>:$outputs);
   let regions = (region SizedRegion<1>:$granted, MaxSizedRegion<1>:$otherwise);
   let assemblyFormat = [{
-    $predicate (`->` type($outputs)^)? $granted (`else` $otherwise^)? attr-dict
+    $predicate `` custom<Results>(type($outputs)) $granted (`else` $otherwise^)? attr-dict
   }];
 }
 

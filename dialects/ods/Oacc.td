@@ -15,7 +15,7 @@ class Oacc_Construct<string mnemonic, string text, list<Trait> traits>
     : Pragmata_Op<Oacc_Dialect, mnemonic, [AffineScope, AutomaticAllocationScope] # traits> {
   let summary = text;
   let results = (outs Variadic<AnyType>:$outputs);
-  let assemblyFormat = !strconcat(ClausesWithValues, " (`->` type($outputs)^)? $body attr-dict");
+  let assemblyFormat = !strconcat(ClausesWithValues, " `` custom<Results>(type($outputs)) $body attr-dict");
 }
 
 class Oacc_Written<string mnemonic, string text>

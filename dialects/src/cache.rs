@@ -57,7 +57,9 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
             let operand = usize::try_from(index).ok().and_then(|i| op.operands().get(i).copied());
             match operand.is_some_and(|operand| operand.ty().refers_to_memory()) {
                 true => Ok(index as usize),
-                false => Err(op.error("cache-operand", format!("'{clause}' names no memref or pointer"))),
+                false => {
+                    Err(op.error("cache-operand", format!("'{clause}' names no memref or pointer")))
+                }
             }
         };
         let arguments: Vec<_> = clause.arguments.iter().map(|a| (a.tag, a.term)).collect();
@@ -66,7 +68,10 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
             ("target", []) => access = Some(writes(1)),
             ("reads", [(None, Term::Integer(index))]) => access = Some(reads(pointer(*index)?)),
             ("writes", [(None, Term::Integer(index))]) => access = Some(writes(pointer(*index)?)),
-            ("level", &[(None, Term::Integer(level @ 0..=0xffff_ffff)), (None, Term::Word(policy))]) => {
+            (
+                "level",
+                &[(None, Term::Integer(level @ 0..=0xffff_ffff)), (None, Term::Word(policy))],
+            ) => {
                 let access = access.ok_or_else(|| {
                     let choice = selectors.join("' or '");
                     op.error("cache-operand", format!("'{clause}' must follow '{choice}'"))
@@ -81,7 +86,9 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
                     "source" | "target" => name.to_owned(),
                     _ => format!("{name}(N), with N the position of an operand"),
                 };
-                return Err(op.error("clause-argument", format!("'{clause}' is malformed; write {form}")));
+                return Err(
+                    op.error("clause-argument", format!("'{clause}' is malformed; write {form}"))
+                );
             }
         }
     }

@@ -23,20 +23,11 @@ pub struct Reported;
 
 impl<'c> Diagnostic<'c> {
     pub fn error(location: Location<'c>, rule: &'static str, message: impl Display) -> Self {
-        Self {
-            is_error: true,
-            location,
-            rule,
-            message: message.to_string(),
-            notes: Vec::new(),
-        }
+        Self { is_error: true, location, rule, message: message.to_string(), notes: Vec::new() }
     }
 
     pub fn warning(location: Location<'c>, rule: &'static str, message: impl Display) -> Self {
-        Self {
-            is_error: false,
-            ..Self::error(location, rule, message)
-        }
+        Self { is_error: false, ..Self::error(location, rule, message) }
     }
 
     /// Points at something else that takes part in the fault.

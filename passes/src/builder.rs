@@ -116,7 +116,8 @@ impl<'c> Builder<'c> {
 
     pub fn op(self, name: &str) -> Draft<'_, 'c> {
         let (operands, results, attributes) = Default::default();
-        let state = OpState { name, location: self.location, operands, results, attributes, regions: 0 };
+        let state =
+            OpState { name, location: self.location, operands, results, attributes, regions: 0 };
         Draft { builder: self, state }
     }
 
@@ -224,7 +225,8 @@ impl<'c> Builder<'c> {
 
     pub fn compare(self, left: Value<'c>, how: Compare, right: Value<'c>) -> Value<'c> {
         let predicate = self.context().integer(how as i64);
-        let draft = self.op("arith.cmpi").operands(&[left, right]).attribute("predicate", predicate);
+        let draft =
+            self.op("arith.cmpi").operands(&[left, right]).attribute("predicate", predicate);
         draft.value(self.context().int_type(1))
     }
 
@@ -260,7 +262,11 @@ impl<'c> Builder<'c> {
 
     pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {
         let callee = self.context().symbol(callee);
-        self.op("func.call").attribute("callee", callee).operands(arguments).results(results).build()
+        self.op("func.call")
+            .attribute("callee", callee)
+            .operands(arguments)
+            .results(results)
+            .build()
     }
 }
 
@@ -288,7 +294,8 @@ impl<'c> LoopStack<'c> {
             None => self.outermost = Some(op),
         }
         let arguments;
-        (self.inside, arguments) = self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
+        (self.inside, arguments) =
+            self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
         self.carried = arguments[1..].to_vec();
         arguments[0]
     }

@@ -2,7 +2,9 @@
 
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
-use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, FastMath, Op, TypeExt, Value, types_of};
+use pragmata_dialects::ir::{
+    AttributeExt, Block, ContextExt, FastMath, Op, TypeExt, Value, types_of,
+};
 
 use crate::analysis::calls::{has_body, is_function};
 use crate::analysis::loops::Loop;
@@ -32,7 +34,8 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     let arguments = op.blocks().into_iter().flat_map(Block::arguments);
     let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
     if matches!(dialect, "cache" | "feature") {
-        let what = format!("{name} cannot be compiled: this version only parses and verifies '{dialect}'");
+        let what =
+            format!("{name} cannot be compiled: this version only parses and verifies '{dialect}'");
         let repair = match dialect {
             "cache" => "use the plain memref, vector or func operation",
             _ => "keep the branch for your target, and name its features with --features",
@@ -49,7 +52,10 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
         Some((dialect, fault(format!("{name} cannot be compiled"), &repair)))
     } else if op.is("vector.print") && op.operands().iter().any(|value| !is_printable(*value)) {
         let what = format!("vector.print cannot print {}", op.operand(0).ty());
-        Some((name, fault(what, "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits")))
+        Some((
+            name,
+            fault(what, "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits"),
+        ))
     } else {
         None
     }
@@ -57,25 +63,37 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
 
 fn is_printable(value: Value<'_>) -> bool {
     let ty = value.ty().element_or_self();
-    let is_common_float = ty.is_f16() || ty == Type::bfloat16(value.context()) || ty.is_f32() || ty.is_f64();
+    let is_common_float =
+        ty.is_f16() || ty == Type::bfloat16(value.context()) || ty.is_f32() || ty.is_f64();
     is_common_float || !ty.is_float() && ty.integer_width().is_none_or(|width| width <= 64)
 }
 
 /// Checks that `root` has a `@main` with which a program can start.
 pub fn check_entry(root: Op<'_>) -> Result<(), Reported> {
     const REPAIR: &str = "write func.func @main(), which may return an i32 as the exit status";
-    let Some(main) = root.lookup("main").filter(|main| is_function(*main) && has_body(*main)) else {
-        return Err(root.error("no-main", "there is no function @main to start the program").into());
+    let Some(main) = root.lookup("main").filter(|main| is_function(*main) && has_body(*main))
+    else {
+        return Err(root
+            .error("no-main", "there is no function @main to start the program")
+            .into());
     };
     let int = root.context().int_type(32);
     let takes_nothing = main.body().arguments().is_empty();
     let takes_c_arguments = matches!(types_of(&main.body().arguments())[..],
         [count, words] if count == int && words.is_llvm_pointer_type());
-    let mut exits = main.blocks().into_iter().map(Block::terminator).filter(|end| end.name().ends_with(".return"));
-    let returns_status = |end: Op| end.operands().is_empty() && takes_nothing || types_of(&end.operands()) == [int];
+    let mut exits = main
+        .blocks()
+        .into_iter()
+        .map(Block::terminator)
+        .filter(|end| end.name().ends_with(".return"));
+    let returns_status =
+        |end: Op| end.operands().is_empty() && takes_nothing || types_of(&end.operands()) == [int];
     match (takes_nothing || takes_c_arguments) && exits.all(returns_status) {
         true => Ok(()),
-        false => Err(main.error("no-main", "a program cannot start with a @main of this type").help(REPAIR).into()),
+        false => Err(main
+            .error("no-main", "a program cannot start with a @main of this type")
+            .help(REPAIR)
+            .into()),
     }
 }
 
@@ -104,15 +122,17 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     let [from, to, step] = match op.name() {
         "scf.parallel" => [0, 1, 2].map(|group| op.segment(group)),
         "scf.forall" if op.results().is_empty() => {
-            [(0, "staticLowerBound"), (1, "staticUpperBound"), (2, "staticStep")].map(|(group, name)| {
-                let mut dynamic = op.segment(group).into_iter();
-                let bounds = op.attribute(name).and_then(|bounds| bounds.as_integers());
-                let bound = |bound| match bound {
-                    i64::MIN => dynamic.next().expect("a value for each dynamic bound"),
-                    bound => place().index(bound),
-                };
-                bounds.into_iter().flatten().map(bound).collect()
-            })
+            [(0, "staticLowerBound"), (1, "staticUpperBound"), (2, "staticStep")].map(
+                |(group, name)| {
+                    let mut dynamic = op.segment(group).into_iter();
+                    let bounds = op.attribute(name).and_then(|bounds| bounds.as_integers());
+                    let bound = |bound| match bound {
+                        i64::MIN => dynamic.next().expect("a value for each dynamic bound"),
+                        bound => place().index(bound),
+                    };
+                    bounds.into_iter().flatten().map(bound).collect()
+                },
+            )
         }
         _ => return op,
     };

@@ -114,7 +114,8 @@ impl<'c> Report<'c> {
     /// Gives a row to each directive that has none, and an `id` if it lacks that too.
     pub(crate) fn enrol_all(&mut self, root: Op<'c>) {
         let directives = Vec::from_iter(root.walk().into_iter().filter(|op| is_directive(*op)));
-        let taken = directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
+        let taken =
+            directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
         let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));
         for directive in directives {
             if id_of(directive).is_none() {
@@ -130,7 +131,9 @@ impl<'c> Report<'c> {
             location: directive.location(),
             directive: match split_size(directive) {
                 Some(size) => format!("hint.split by {size}"),
-                None => clause::spell(directive.name(), &clause::read(directive).unwrap_or_default()),
+                None => {
+                    clause::spell(directive.name(), &clause::read(directive).unwrap_or_default())
+                }
             },
             outcomes: Vec::new(),
         })

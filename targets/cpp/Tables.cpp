@@ -1,4 +1,5 @@
-// Reads LLVM's tables of processors and features, which its C API does not show.
+// Reads LLVM's tables of processors and features, which its C API does not
+// show.
 
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"

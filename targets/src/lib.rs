@@ -64,15 +64,23 @@ impl Target {
         let baseline = BASELINES.iter().find(|(name, ..)| *name == architecture(&triple));
         let &(_, baseline_cpu, baseline_features) = baseline.ok_or(TargetError::Triple(written))?;
 
-        let known = |kind, name: &str, names: &[String]| match names.iter().any(|known| known == name) {
-            true => Ok(name.to_owned()),
-            false => {
-                let distances = names.iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
-                let nearest = distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3));
-                let (name, triple) = (name.to_owned(), triple.clone());
-                Err(TargetError::Unknown { kind, name, triple, nearest: nearest.map(|(_, n)| n.clone()) })
-            }
-        };
+        let known =
+            |kind, name: &str, names: &[String]| match names.iter().any(|known| known == name) {
+                true => Ok(name.to_owned()),
+                false => {
+                    let distances =
+                        names.iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
+                    let nearest =
+                        distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3));
+                    let (name, triple) = (name.to_owned(), triple.clone());
+                    Err(TargetError::Unknown {
+                        kind,
+                        name,
+                        triple,
+                        nearest: nearest.map(|(_, n)| n.clone()),
+                    })
+                }
+            };
         let processor = |name: &str| match name {
             "native" if is_host(&triple) => Ok(llvm::host_cpu()),
             "native" => Err(TargetError::NotNative(triple.clone())),
@@ -85,14 +93,18 @@ impl Target {
             Some("native") => llvm::host_features(),
             _ => baseline_features.to_owned(),
         }];
-        for feature in request.features.iter().flat_map(|list| list.split(',')).filter(|f| !f.is_empty()) {
+        for feature in
+            request.features.iter().flat_map(|list| list.split(',')).filter(|f| !f.is_empty())
+        {
             let sign = if feature.starts_with('-') { '-' } else { '+' };
             let name = feature.strip_prefix(sign).unwrap_or(feature);
             features.push(format!("{sign}{}", known("feature", name, &llvm::features(&triple))?));
         }
         features.retain(|list| !list.is_empty());
         let features = features.join(",");
-        if architecture(&triple) != "aarch64" && !llvm::has_features(&triple, &cpu, &features, "+64bit") {
+        if architecture(&triple) != "aarch64"
+            && !llvm::has_features(&triple, &cpu, &features, "+64bit")
+        {
             return Err(TargetError::Not64Bit(cpu));
         }
         Ok(Self { triple, cpu, features, tune })

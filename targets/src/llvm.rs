@@ -15,7 +15,12 @@ type NameCallback = unsafe extern "C" fn(*const c_char, *mut c_void);
 
 unsafe extern "C" {
     safe fn pragmataInitializeTargets();
-    fn pragmataListNames(triple: *const c_char, features: bool, each: NameCallback, data: *mut c_void);
+    fn pragmataListNames(
+        triple: *const c_char,
+        features: bool,
+        each: NameCallback,
+        data: *mut c_void,
+    );
     fn pragmataHasFeatures(
         triple: *const c_char,
         cpu: *const c_char,
@@ -74,14 +79,18 @@ fn names(triple: &str, features: bool) -> Vec<String> {
     }
     initialize();
     let mut names: Vec<String> = Vec::new();
-    unsafe { pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut names).cast()) };
+    unsafe {
+        pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut names).cast())
+    };
     names
 }
 
 pub fn has_features(triple: &str, cpu: &str, features: &str, wanted: &str) -> bool {
     initialize();
     let [triple, cpu, features, wanted] = [triple, cpu, features, wanted].map(c_string);
-    unsafe { pragmataHasFeatures(triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), wanted.as_ptr()) }
+    unsafe {
+        pragmataHasFeatures(triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), wanted.as_ptr())
+    }
 }
 
 /// LLVM's code generator for one target. It makes position-independent code.
@@ -92,7 +101,8 @@ impl Machine {
     pub fn new(target: &Target, level: u8) -> Self {
         use LLVMCodeGenOptLevel::*;
         initialize();
-        let [triple, cpu, features] = [target.triple(), target.cpu(), target.features()].map(c_string);
+        let [triple, cpu, features] =
+            [target.triple(), target.cpu(), target.features()].map(c_string);
         let level = match level {
             0 => LLVMCodeGenLevelNone,
             1 => LLVMCodeGenLevelLess,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Tools that must come from LLVM 22, and not from some other version further along the path.
-const LLVM_TOOLS: [&str; 6] = ["FileCheck", "not", "split-file", "mlir-opt", "mlir-translate", "mlir-runner"];
+const LLVM_TOOLS: [&str; 6] =
+    ["FileCheck", "not", "split-file", "mlir-opt", "mlir-translate", "mlir-runner"];
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in a workspace")
@@ -24,8 +25,10 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
         return Err(format!("{} has no {tool}; run ./dev setup", llvm.display()));
     }
     let built = Path::new(env!("CARGO_BIN_EXE_pragmata")).parent().expect("a folder").to_owned();
-    let inherited: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let path = env::join_paths([built, repository().join("test/bin"), llvm].into_iter().chain(inherited));
+    let inherited: Vec<PathBuf> =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let path =
+        env::join_paths([built, repository().join("test/bin"), llvm].into_iter().chain(inherited));
 
     let missing = folder.join("missing-tools");
     let script = format!(
@@ -40,7 +43,8 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
         .stdin(Stdio::null())
         .output()
         .map_err(|error| format!("cannot run bash: {error}"))?;
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     match std::fs::read_to_string(missing) {
         Ok(tools) => Err(format!("$ {command}\nnot installed: {tools}")),
         Err(_) if output.status.success() => Ok(stdout.into_owned()),

@@ -24,9 +24,8 @@ impl Llvm {
     /// Finds the installation that `mlir-sys` links, or ends the build saying what to install.
     pub fn find() -> Self {
         println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
-        let config = env::var_os(PREFIX_VARIABLE).map_or("llvm-config".into(), |prefix| {
-            Path::new(&prefix).join("bin/llvm-config")
-        });
+        let config = env::var_os(PREFIX_VARIABLE)
+            .map_or("llvm-config".into(), |prefix| Path::new(&prefix).join("bin/llvm-config"));
         let ask = |flag| match Command::new(&config).arg(flag).output() {
             Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
             Err(error) => give_up(&format!("cannot run {}: {error}", config.display())),

@@ -24,7 +24,8 @@ struct OwningIterator : OpPassManager::pass_iterator {
   using OpPassManager::pass_iterator::wrapped;
 };
 
-/// Puts the pass `name` ahead of the others, if there are any and it is not there.
+/// Puts the pass `name` ahead of the others, if there are any and it is not
+/// there.
 LogicalResult prepend(StringRef name, PassManager &manager) {
   if (manager.empty() || manager.begin()->getArgument() == name)
     return success();
@@ -66,7 +67,8 @@ bool pragmataOptParse(int argc, const char *const *argv,
   bool parsed = llvm::cl::ParseCommandLineOptions(argc, argv, "", &complaints);
   complain(wrap(text), data);
   auto config = MlirOptMainConfig::createFromCLOptions();
-  *request = {wrap(input), wrap(output), config.shouldShowDialects() || config.shouldListPasses()};
+  *request = {wrap(input), wrap(output),
+              config.shouldShowDialects() || config.shouldListPasses()};
   return parsed;
 }
 
@@ -84,7 +86,8 @@ int pragmataOptRun(MlirDialectRegistry registry, MlirStringRef name,
   });
   std::string result;
   llvm::raw_string_ostream output(result);
-  auto buffer = llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name));
+  auto buffer =
+      llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name));
   bool ran = succeeded(
       MlirOptMain(output, std::move(buffer), *unwrap(registry), config));
   write(wrap(result), data);

@@ -7,11 +7,12 @@
 
 extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
                                     MlirStringRef bytes) {
-  // A diagnostic shows the source line, which says more than the operation would.
+  // A diagnostic shows the source line, which says more than the operation
+  // would.
   unwrap(context)->printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
-  return wrap(
-      mlir::parseSourceFile<mlir::ModuleOp>(sources, unwrap(context)).release());
+  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, unwrap(context))
+                  .release());
 }

@@ -99,8 +99,10 @@ impl<'a> Frontend<'a> {
     /// Lowers `module` to the LLVM dialect, leaving the report in it.
     fn lower(&self, module: &mut Module<'_>) -> Result<(), Error> {
         let _span = tracing::debug_span!("lower").entered();
-        let lowering = Lowering { target: self.options.target.clone(), fast_math: self.options.fast_math };
-        let lines = if self.options.debug_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" };
+        let lowering =
+            Lowering { target: self.options.target.clone(), fast_math: self.options.fast_math };
+        let lines =
+            if self.options.debug_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" };
         let manager = PassManager::new(&self.context);
         let pipeline = format!("builtin.module({}{lines})", lowering.passes());
         parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
@@ -129,24 +131,35 @@ impl Program {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
         let root = Op::from_module(&frontend.context, &module);
-        let entry_faults = check_entry(root).map_or_else(|_| frontend.diagnostics.take(), |()| Vec::new());
+        let entry_faults =
+            check_entry(root).map_or_else(|_| frontend.diagnostics.take(), |()| Vec::new());
         frontend.lower(&mut module)?;
 
         let root = Op::from_module(&frontend.context, &module);
-        let mut llvm = LlvmModule::translate(&module, &frontend.target, options.optimization).map_err(|error| match error {
-            backend::Error::Translation => frontend.refusal()(()),
-            other => Error::Backend(other.to_string()),
-        })?;
+        let mut llvm = LlvmModule::translate(&module, &frontend.target, options.optimization)
+            .map_err(|error| match error {
+                backend::Error::Translation => frontend.refusal()(()),
+                other => Error::Backend(other.to_string()),
+            })?;
         let remarks = llvm.optimize().map_err(|error| Error::Backend(error.to_string()))?;
         let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
             let backend::Remark { loop_number, pass, name, message, arguments } = remark;
             Remark { loop_number, pass, name, message, arguments }
         }));
         let mut report = Report::of(root);
-        settle(&mut report, if options.optimization == 0 { Optimization::None } else { Optimization::Remarks(&remarks) });
+        settle(
+            &mut report,
+            if options.optimization == 0 {
+                Optimization::None
+            } else {
+                Optimization::Remarks(&remarks)
+            },
+        );
         report.announce(options.strict).map_err(frontend.refusal())?;
 
-        let place = |op: Op| Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())));
+        let place = |op: Op| {
+            Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
+        };
         Ok(Self {
             module: llvm,
             target: frontend.target.clone(),
@@ -191,11 +204,19 @@ impl Program {
     }
 
     fn check_host(&self) -> Result<(), Error> {
-        if self.target.is_host() { Ok(()) } else { Err(Error::ForeignTarget(self.target.triple().to_owned())) }
+        if self.target.is_host() {
+            Ok(())
+        } else {
+            Err(Error::ForeignTarget(self.target.triple().to_owned()))
+        }
     }
 
     fn check_startable(&self) -> Result<(), Error> {
-        if self.entry_faults.is_empty() { self.check_host() } else { Err(Error::Input(self.entry_faults.clone())) }
+        if self.entry_faults.is_empty() {
+            self.check_host()
+        } else {
+            Err(Error::Input(self.entry_faults.clone()))
+        }
     }
 }
 
@@ -205,12 +226,16 @@ fn locate(error: backend::Error, symbols: &HashMap<String, Position>) -> Error {
         Some(Diagnostic {
             severity: Severity::Error,
             position: symbols.get(name)?.clone(),
-            message: format!("nothing defines @{name}; give it a body, or name its library with --link [undefined]"),
+            message: format!(
+                "nothing defines @{name}; give it a body, or name its library with --link [undefined]"
+            ),
             notes: Vec::new(),
         })
     };
     match &error {
-        backend::Error::Undefined(names) => names.iter().map(located).collect::<Option<_>>().map(Error::Input),
+        backend::Error::Undefined(names) => {
+            names.iter().map(located).collect::<Option<_>>().map(Error::Input)
+        }
         _ => None,
     }
     .unwrap_or_else(|| Error::Backend(error.to_string()))

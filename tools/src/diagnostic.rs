@@ -81,7 +81,9 @@ impl Collector {
         let (gathered, file) = (Arc::<Mutex<Vec<_>>>::default(), file.to_owned());
         let sink = Arc::clone(&gathered);
         context.attach_diagnostic_handler(move |diagnostic| {
-            sink.lock().unwrap_or_else(PoisonError::into_inner).push(Diagnostic::of(&diagnostic, &file));
+            sink.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(Diagnostic::of(&diagnostic, &file));
             true
         });
         Self(gathered)

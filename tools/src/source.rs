@@ -6,7 +6,8 @@ use melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
 unsafe extern "C" {
-    fn pragmataParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;
+    fn pragmataParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef)
+    -> MlirModule;
 }
 
 /// MLIR text or bytecode, with the name that diagnostics call it by.

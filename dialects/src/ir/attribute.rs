@@ -1,12 +1,12 @@
 //! Short ways to make and read melior's builtin attributes, types and locations.
 
+use melior::Context;
 use melior::ir::attribute::{
     ArrayAttribute, AttributeLike, BoolAttribute, DenseI32ArrayAttribute, DenseI64ArrayAttribute,
     DictionaryAttribute, FlatSymbolRefAttribute, IntegerAttribute, StringAttribute, TypeAttribute,
 };
 use melior::ir::r#type::{IntegerType, MemRefType};
 use melior::ir::{Attribute, Identifier, Location, Type, TypeLike};
-use melior::Context;
 use mlir_sys::*;
 
 use super::{ffi, text_of};
@@ -201,7 +201,8 @@ impl<'c> TypeExt<'c> for Type<'c> {
 
     fn as_llvm_struct(&self) -> Option<Vec<Type<'c>>> {
         let raw = self.to_raw();
-        let member = |index| unsafe { Type::from_raw(mlirLLVMStructTypeGetElementType(raw, index)) };
+        let member =
+            |index| unsafe { Type::from_raw(mlirLLVMStructTypeGetElementType(raw, index)) };
         let count = || unsafe { mlirLLVMStructTypeGetNumElementTypes(raw) };
         self.is_llvm_struct_type().then(|| (0..count()).map(member).collect())
     }

@@ -95,7 +95,11 @@ pub unsafe fn with_raw_op(
 ///
 /// `raw` stays valid for `'a`.
 pub unsafe fn bytes_of<'a>(raw: MlirStringRef) -> &'a [u8] {
-    if raw.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(raw.data.cast(), raw.length) } }
+    if raw.length == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(raw.data.cast(), raw.length) }
+    }
 }
 
 unsafe fn text_of<'a>(raw: MlirStringRef) -> Option<&'a str> {

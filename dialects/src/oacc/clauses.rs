@@ -55,7 +55,10 @@ pub enum Role<'c> {
     FirstPrivate,
     Reduction(Operator),
     /// A reduction by two functions: `@init(copy, original)` and `@combine(into, from)`.
-    Recipe { init: &'c str, combine: &'c str },
+    Recipe {
+        init: &'c str,
+        combine: &'c str,
+    },
 }
 
 /// The values that a counter of a sealed loop takes.
@@ -84,7 +87,10 @@ pub enum OaccClause<'c> {
     Worker(Option<Size<'c>>),
     Vector(Option<Size<'c>>),
     Mode(Mode),
-    Collapse { count: usize, force: bool },
+    Collapse {
+        count: usize,
+        force: bool,
+    },
     /// The first size is the innermost loop's.
     Tile(Vec<Size<'c>>),
     DeviceType(Vec<&'c str>),
@@ -111,9 +117,25 @@ pub const DATA_CLAUSES: [&str; 8] =
     ["copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach"];
 
 pub(super) const CONTROL_CLAUSES: [&str; 19] = [
-    "gang", "worker", "vector", "seq", "independent", "auto", "collapse", "tile", "device_type",
-    "private", "firstprivate", "reduction", "num_gangs", "num_workers", "vector_length", "if",
-    "default", "async", "wait",
+    "gang",
+    "worker",
+    "vector",
+    "seq",
+    "independent",
+    "auto",
+    "collapse",
+    "tile",
+    "device_type",
+    "private",
+    "firstprivate",
+    "reduction",
+    "num_gangs",
+    "num_workers",
+    "vector_length",
+    "if",
+    "default",
+    "async",
+    "wait",
 ];
 
 pub(super) const SEALED_CLAUSES: [&str; 5] = ["parallel", "serial", "kernels", "counter", "carry"];
@@ -191,7 +213,10 @@ impl<'c> Reader<'_, 'c> {
             "vector_length" => C::VectorLength(self.one_size()?),
             "if" => match arguments {
                 [Argument { tag: None, term: Term::Value(flag) }]
-                    if flag.ty().integer_width().is_some() => C::If(*flag),
+                    if flag.ty().integer_width().is_some() =>
+                {
+                    C::If(*flag)
+                }
                 _ => self.malformed("if(%condition : i1)")?,
             },
             "default" => match arguments {
@@ -216,7 +241,12 @@ impl<'c> Reader<'_, 'c> {
         })
     }
 
-    fn fault<T>(&mut self, rule: &'static str, what: impl Display, repair: impl Display) -> Option<T> {
+    fn fault<T>(
+        &mut self,
+        rule: &'static str,
+        what: impl Display,
+        repair: impl Display,
+    ) -> Option<T> {
         self.faults.push(self.op.error(rule, what).help(repair));
         None
     }
@@ -234,7 +264,11 @@ impl<'c> Reader<'_, 'c> {
     }
 
     /// Reads one or more untagged arguments.
-    fn each<T>(&mut self, form: &str, read: fn(&mut Self, Term<'c>) -> Option<T>) -> Option<Vec<T>> {
+    fn each<T>(
+        &mut self,
+        form: &str,
+        read: fn(&mut Self, Term<'c>) -> Option<T>,
+    ) -> Option<Vec<T>> {
         let arguments = &self.clause.arguments;
         if arguments.is_empty() || arguments.iter().any(|argument| argument.tag.is_some()) {
             return self.malformed(form);
@@ -250,7 +284,11 @@ impl<'c> Reader<'_, 'c> {
             Term::Value(value) if value.ty().integer_width().is_some() => Size::Value(value),
             _ => {
                 let what = format!("the argument of '{name}' is not an integer");
-                return self.fault("int-argument", what, "give a number, or an integer or index value");
+                return self.fault(
+                    "int-argument",
+                    what,
+                    "give a number, or an integer or index value",
+                );
             }
         };
         // Once a directive is sealed, folding may make a constant of what was a run-time value.
@@ -283,7 +321,11 @@ impl<'c> Reader<'_, 'c> {
             let tag = tag.unwrap_or("num");
             if seen.contains(&tag) {
                 let what = format!("'gang' gives '{tag}' twice");
-                self.fault::<()>("gang-arg-repeated", what, "keep one; a value with no tag is 'num'");
+                self.fault::<()>(
+                    "gang-arg-repeated",
+                    what,
+                    "keep one; a value with no tag is 'num'",
+                );
             }
             seen.push(tag);
             match (tag, constant(*term)) {

@@ -156,7 +156,8 @@ impl<'c> Directive<'c> {
     /// The groups, the defaults apart, for the first of a device's `names` that has any.
     pub fn groups_for(&self, names: &[&str]) -> Vec<Group<'_, 'c>> {
         let groups = self.groups();
-        let naming = |name| Vec::from_iter(groups.iter().copied().filter(|g| g.devices.contains(name)));
+        let naming =
+            |name| Vec::from_iter(groups.iter().copied().filter(|g| g.devices.contains(name)));
         names.iter().chain(&["*"]).map(naming).find(|found| !found.is_empty()).unwrap_or_default()
     }
 

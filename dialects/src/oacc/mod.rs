@@ -8,7 +8,9 @@ mod directive;
 mod operator;
 mod verify;
 
-pub use clauses::{Comparison, Counter, DATA_CLAUSES, Gang, Level, Mode, OaccClause, Role, Size, Variable};
+pub use clauses::{
+    Comparison, Counter, DATA_CLAUSES, Gang, Level, Mode, OaccClause, Role, Size, Variable,
+};
 pub use directive::{Compute, DEVICE_TYPES, Directive, Group, Settings};
 pub use operator::Operator;
 pub(crate) use verify::verify;

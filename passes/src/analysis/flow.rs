@@ -17,13 +17,17 @@ pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
             [result(parent, index - 1), Some(parent.region(1).blocks()[0].argument(index - 1))]
         }
         "scf.yield" if parent.is("scf.while") => [carried(parent, index), None],
-        "scf.yield" | "affine.yield" | "oacc.yield" | "feature.yield" | "memref.alloca_scope.return" => {
-            [result(parent, index), carried(parent, index)]
-        }
+        "scf.yield"
+        | "affine.yield"
+        | "oacc.yield"
+        | "feature.yield"
+        | "memref.alloca_scope.return" => [result(parent, index), carried(parent, index)],
         "scf.reduce" => [result(parent, index), None],
         "scf.for" if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
         "scf.while" => [carried(user, index), None],
-        "affine.for" | "scf.parallel" | "oacc.nest" if !first_value_slots(user, index).is_empty() => {
+        "affine.for" | "scf.parallel" | "oacc.nest"
+            if !first_value_slots(user, index).is_empty() =>
+        {
             let slots = first_value_slots(user, index).into_iter();
             return slots.flat_map(|i| [result(user, i), carried(user, i)]).flatten().collect();
         }
@@ -55,8 +59,11 @@ impl<'c> Slice<'c> {
         let inputs = sources.iter().map(|source| (*source, Vec::new())).collect();
         let (mut slice, mut pending) = (Self { inputs, ends: Vec::new() }, sources.to_vec());
         while let Some(value) = pending.pop() {
-            for each in value.uses().into_iter().filter(|u| u.user != scope && scope.contains(u.user)) {
-                let leaves = each.user.parent() == Some(scope) && each.user.name().ends_with(".yield");
+            for each in
+                value.uses().into_iter().filter(|u| u.user != scope && scope.contains(u.user))
+            {
+                let leaves =
+                    each.user.parent() == Some(scope) && each.user.name().ends_with(".yield");
                 let mut next = if leaves { Vec::new() } else { successors(each) };
                 next.retain(|value| value.is_within(scope));
                 if next.is_empty() {
@@ -104,7 +111,9 @@ pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
     let owners: HashSet<_> = inside.iter().copied().collect();
     let mut seen = HashSet::new();
     let operands = inside.into_iter().skip(1).flat_map(Op::operands);
-    operands.filter(|value| !owners.contains(&value.block().owner()) && seen.insert(*value)).collect()
+    operands
+        .filter(|value| !owners.contains(&value.block().owner()) && seen.insert(*value))
+        .collect()
 }
 
 /// The values that `op` needs: its operands and its captures.

@@ -21,8 +21,13 @@ impl<'c> Loop<'c> {
     pub fn of(op: Op<'c>) -> Option<Self> {
         matches!(
             op.name(),
-            "scf.for" | "affine.for" | "scf.parallel" | "affine.parallel" | "scf.forall"
-                | "scf.while" | "oacc.nest"
+            "scf.for"
+                | "affine.for"
+                | "scf.parallel"
+                | "affine.parallel"
+                | "scf.forall"
+                | "scf.while"
+                | "oacc.nest"
         )
         .then_some(Self { op })
     }

@@ -40,7 +40,9 @@ pub fn uses_through_views(value: Value<'_>) -> Vec<Use<'_>> {
 pub enum Origin<'c> {
     Allocation,
     Global(&'c str),
-    Argument { noalias: bool },
+    Argument {
+        noalias: bool,
+    },
     /// It was loaded, returned, selected or carried.
     Unknown,
 }
@@ -55,9 +57,10 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
     };
     match op.name() {
         "memref.alloc" | "memref.alloca" | "llvm.alloca" => Origin::Allocation,
-        "memref.get_global" => {
-            op.attribute("name").and_then(|name| name.as_symbol()).map_or(Origin::Unknown, Origin::Global)
-        }
+        "memref.get_global" => op
+            .attribute("name")
+            .and_then(|name| name.as_symbol())
+            .map_or(Origin::Unknown, Origin::Global),
         _ => Origin::Unknown,
     }
 }
@@ -101,7 +104,8 @@ impl<'c> Access<'c> {
 pub fn escapes(value: Value<'_>) -> bool {
     uses_through_views(value).into_iter().any(|Use { user, index }| {
         let is_stored = Access::of(user).is_some_and(|access| access.writes && index == 0);
-        let is_handed_on = user.next().is_none() || !user.regions().is_empty() && user.dialect() == "scf";
+        let is_handed_on =
+            user.next().is_none() || !user.regions().is_empty() && user.dialect() == "scf";
         is_stored
             || is_handed_on
             || user.results().iter().any(|result| result.ty().refers_to_memory())

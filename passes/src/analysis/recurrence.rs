@@ -19,8 +19,17 @@ fn is_float(value: Value<'_>) -> bool {
 pub fn rounds(op: Op<'_>) -> bool {
     matches!(
         op.name(),
-        "arith.addf" | "arith.subf" | "arith.mulf" | "arith.divf" | "math.fma" | "llvm.fadd"
-            | "llvm.fsub" | "llvm.fmul" | "llvm.fdiv" | "llvm.intr.fma" | "llvm.intr.fmuladd"
+        "arith.addf"
+            | "arith.subf"
+            | "arith.mulf"
+            | "arith.divf"
+            | "math.fma"
+            | "llvm.fadd"
+            | "llvm.fsub"
+            | "llvm.fmul"
+            | "llvm.fdiv"
+            | "llvm.intr.fma"
+            | "llvm.intr.fmuladd"
     )
 }
 
@@ -48,9 +57,11 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Vec<Op<'c>> 
 /// addresses that do not depend on `varying`.
 fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<Op<'c>> {
     let varying = Slice::forward(varying, scope);
-    let is_fixed = |access: &Access| !access.address().into_iter().any(|part| varying.contains(part));
+    let is_fixed =
+        |access: &Access| !access.address().into_iter().any(|part| varying.contains(part));
     let accesses = scope.walk().into_iter().filter_map(Access::of);
-    let fixed = Vec::from_iter(accesses.filter(|access| is_float(access.value) && is_fixed(access)));
+    let fixed =
+        Vec::from_iter(accesses.filter(|access| is_float(access.value) && is_fixed(access)));
     through_memory(scope, &fixed)
 }
 

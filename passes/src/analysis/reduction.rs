@@ -36,9 +36,14 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Option<Accum
 
 /// How the partial results `sources` accumulate on their way to `sinks`. It is no reduction if
 /// anything else within `scope` sees them, or if a sink may get something else.
-pub fn classify<'c>(sources: &[Value<'c>], sinks: &[Use<'c>], scope: Op<'c>) -> Option<Accumulation> {
+pub fn classify<'c>(
+    sources: &[Value<'c>],
+    sinks: &[Use<'c>],
+    scope: Op<'c>,
+) -> Option<Accumulation> {
     let slice = Slice::forward(sources, scope);
-    let mut chain = Chain { slice: &slice, members: sources.iter().copied().collect(), combiner: None };
+    let mut chain =
+        Chain { slice: &slice, members: sources.iter().copied().collect(), combiner: None };
     let mut pending = Vec::from_iter(sinks.iter().map(|sink| sink.user.operand(sink.index)));
     while let Some(value) = pending.pop() {
         if !slice.contains(value) {
@@ -73,7 +78,9 @@ impl<'c> Chain<'_, 'c> {
             Vec::from_iter(exits.map(|exit| exit.operand(value.position())))
         };
         match op.name() {
-            "scf.for" | "affine.for" | "oacc.nest" => self.around_loop(Loop { op }, value.position()),
+            "scf.for" | "affine.for" | "oacc.nest" => {
+                self.around_loop(Loop { op }, value.position())
+            }
             "arith.select" | "llvm.select" => self.choice(op, op.operand(1), op.operand(2)),
             "scf.if" => self.choice(op, yielded()[0], yielded()[1]),
             "affine.if" | "scf.index_switch" | "scf.execute_region" | "memref.alloca_scope" => {
@@ -92,11 +99,14 @@ impl<'c> Chain<'_, 'c> {
 
     fn combination(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let operands = op.operands();
-        let partial = Vec::from_iter((0..operands.len()).filter(|i| self.slice.contains(operands[*i])));
+        let partial =
+            Vec::from_iter((0..operands.len()).filter(|i| self.slice.contains(operands[*i])));
         let name = op.name().rsplit('.').next()?;
         let (operator, ignores_nan) = match (name, &partial[..]) {
             ("addf" | "addi" | "fadd" | "add", [_]) => (Operator::Add, false),
-            ("subf" | "subi" | "fsub" | "sub", [0]) | ("fma" | "fmuladd", [2]) => (Operator::Add, false),
+            ("subf" | "subi" | "fsub" | "sub", [0]) | ("fma" | "fmuladd", [2]) => {
+                (Operator::Add, false)
+            }
             ("mulf" | "muli" | "fmul" | "mul", [_]) => (Operator::Mul, false),
             ("maximumf" | "maximum" | "maxsi" | "maxs" | "smax", [_]) => (Operator::Max, false),
             ("minimumf" | "minimum" | "minsi" | "mins" | "smin", [_]) => (Operator::Min, false),
@@ -109,8 +119,10 @@ impl<'c> Chain<'_, 'c> {
             ("xori" | "xor", [_]) => (Operator::Xor, false),
             _ => return None,
         };
-        let is_arithmetic = matches!(op.dialect(), "arith" | "math" | "index" | "llvm" | "complex" | "vector");
-        is_arithmetic.then(|| self.agree(Combiner { operator, ignores_nan }, operands[partial[0]]))?
+        let is_arithmetic =
+            matches!(op.dialect(), "arith" | "math" | "index" | "llvm" | "complex" | "vector");
+        is_arithmetic
+            .then(|| self.agree(Combiner { operator, ignores_nan }, operands[partial[0]]))?
     }
 
     /// A select or an if: a conditional update, a flag, or a maximum spelt as a comparison.

@@ -23,7 +23,8 @@ pub fn mark_accesses<'c>(the_loop: Loop<'c>, group: Attribute<'c>) -> bool {
             || origin(storage) == Origin::Allocation && storage.is_within(scope)
     };
     let function = function_around(scope).unwrap_or(scope).walk();
-    let mut storage = function.into_iter().flat_map(Op::results).filter(|v| is_shared_by_iterations(*v));
+    let mut storage =
+        function.into_iter().flat_map(Op::results).filter(|v| is_shared_by_iterations(*v));
     let has_escaped = storage.any(escapes);
     let is_covered = |memory: Value| match root(memory) {
         root if is_shared_by_iterations(root) => false,
@@ -33,7 +34,11 @@ pub fn mark_accesses<'c>(the_loop: Loop<'c>, group: Attribute<'c>) -> bool {
     let mut covers_all = true;
     for op in scope.walk() {
         // An operation with regions lowers to branches around accesses that are marked themselves.
-        if op.dialect() == "hint" || op.is_effect_free() || Loop::of(op).is_some() || op.is("scf.if") {
+        if op.dialect() == "hint"
+            || op.is_effect_free()
+            || Loop::of(op).is_some()
+            || op.is("scf.if")
+        {
             continue;
         }
         let mut memories = op.operands().into_iter().filter(|value| value.ty().refers_to_memory());

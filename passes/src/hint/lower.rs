@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::hint::{self, Hint, Written};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, UpstreamExt};
+use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, LocationExt, Op, UpstreamExt};
 
 use super::plan::{self, Stage};
 use super::resolve::{loop_of, refuse};
@@ -61,7 +61,8 @@ fn lower_loop<'c>(
         report.record(*op, "", Status::Applied, "it asks for nothing");
     }
     let all = hints.into_iter().flat_map(|(_, clauses)| clauses);
-    let (implied, mut clauses): (Vec<_>, Vec<_>) = all.partition(|each| implied_by(each.op).is_some());
+    let (implied, mut clauses): (Vec<_>, Vec<_>) =
+        all.partition(|each| implied_by(each.op).is_some());
     // What OpenACC implies goes where LLVM would do it anyway.
     let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Distribute);
     let place = clauses.iter().position(late).unwrap_or(clauses.len());
@@ -78,16 +79,21 @@ fn lower_loop<'c>(
     let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group));
 
     let sets_lanes = |hint| matches!(hint, Hint::Vectorize(_) | Hint::Simd | Hint::VectorizeOff);
-    let user_sets_lanes = clauses.iter().any(|each| sets_lanes(each.hint) && implied_by(each.op).is_none());
+    let user_sets_lanes =
+        clauses.iter().any(|each| sets_lanes(each.hint) && implied_by(each.op).is_none());
     let mut kept = Vec::new();
-    for (Written { op, clause, hint }, refusal) in clauses.iter().zip(plan::refusals(&clauses, strict)) {
+    for (Written { op, clause, hint }, refusal) in
+        clauses.iter().zip(plan::refusals(&clauses, strict))
+    {
         let is_implied = implied_by(*op).is_some();
         if refusal.is_none() && !(is_implied && user_sets_lanes) {
             kept.push(*hint);
         }
         let (status, detail) = match (&refusal, hint) {
             (_, Hint::Ivdep) if is_implied => continue,
-            (Some(reason), _) if is_implied => (Status::Adjusted, format!("one lane, since {reason}")),
+            (Some(reason), _) if is_implied => {
+                (Status::Adjusted, format!("one lane, since {reason}"))
+            }
             (Some(reason), _) => (Status::Refused, reason.clone()),
             (None, hint) => handed_over(*hint, covers_all),
         };
@@ -104,14 +110,24 @@ fn lower_loop<'c>(
     if kept.iter().any(|hint| *hint != Hint::Reassociate) || group.is_some() {
         let op = the_loop.op;
         op.set_attribute("loop_annotation", metadata::annotation(context, &kept, group));
-        op.set_location(op.location().with_mark(context, LOOP_NUMBER, context.integer(number)));
+        // The back edge gets the location of the loop or, in an `scf.while`, of a terminator.
+        for part in op.blocks().into_iter().map(Block::terminator).chain([op]) {
+            part.set_location(part.location().with_mark(
+                context,
+                LOOP_NUMBER,
+                context.integer(number),
+            ));
+        }
     }
 }
 
 fn handed_over(hint: Hint, covers_all: bool) -> (Status, String) {
     let detail = match hint {
         Hint::Ivdep if !covers_all => {
-            return (Status::Adjusted, "it covers every access but those of local variables".to_owned());
+            return (
+                Status::Adjusted,
+                "it covers every access but those of local variables".to_owned(),
+            );
         }
         Hint::Ivdep => "every access is marked independent",
         Hint::Reassociate => "floating-point reductions may be reordered",

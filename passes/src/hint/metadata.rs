@@ -29,7 +29,12 @@ struct Fields<'c> {
 }
 
 impl<'c> Fields<'c> {
-    fn describe(mut self, hints: &[Hint], group: Option<Attribute<'c>>, is_vectorized: bool) -> Attribute<'c> {
+    fn describe(
+        mut self,
+        hints: &[Hint],
+        group: Option<Attribute<'c>>,
+        is_vectorized: bool,
+    ) -> Attribute<'c> {
         let context = self.context;
         let (steps, switches): (Vec<Hint>, Vec<Hint>) =
             hints.iter().partition(|hint| Stage::of(**hint).is_some());
@@ -37,7 +42,8 @@ impl<'c> Fields<'c> {
             [Hint::Jam(_), Hint::Unroll(_)] => true,
             pair => matches!(pair, [_, Hint::Unroll(Factor::Full | Factor::Any)]),
         };
-        let (now, later) = steps.split_at(steps.windows(2).position(must_follow).map_or(steps.len(), |i| i + 1));
+        let (now, later) =
+            steps.split_at(steps.windows(2).position(must_follow).map_or(steps.len(), |i| i + 1));
         now.iter().chain(&switches).for_each(|hint| self.add(*hint));
 
         if let (Some(last), false) = (now.last(), later.is_empty()) {

@@ -51,7 +51,9 @@ pub fn refusals(clauses: &[Written<'_>], strict: Option<Op<'_>>) -> Vec<Option<S
 fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> {
     match current.hint {
         Hint::Auto => Some("this version of Pragmata does not choose schedules".to_owned()),
-        Hint::Unroll(Factor::Count(count)) | Hint::Jam(Factor::Count(count)) if count > MAX_COPIES => {
+        Hint::Unroll(Factor::Count(count)) | Hint::Jam(Factor::Count(count))
+            if count > MAX_COPIES =>
+        {
             Some(format!("a body is copied at most {MAX_COPIES} times"))
         }
         hint if Stage::of(hint) == Some(Stage::Vectorize) => strict.map(|op| {

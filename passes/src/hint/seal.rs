@@ -12,11 +12,11 @@
 //! Folding the loop puts some other value in place of `%i`, perhaps an outer counter. The anchor
 //! then stands inside that counter's loop, which gives the change away.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::hint::{self, Hint, Written};
-use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::ir::{Block, ContextExt, Op, Value};
 
 use crate::analysis::loops::Loop;
 use crate::builder::Builder;
@@ -24,7 +24,8 @@ use crate::report::id_of;
 
 /// The hints under `root` that a user may write, in written order.
 pub(super) fn directives(root: Op<'_>) -> Vec<Op<'_>> {
-    let is_hint = |op: &Op| matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack");
+    let is_hint =
+        |op: &Op| matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack");
     root.walk().into_iter().filter(is_hint).collect()
 }
 
@@ -56,10 +57,12 @@ pub fn check(root: Op<'_>) -> Vec<Diagnostic<'_>> {
     for op in directives(root).into_iter().filter(|op| id_of(*op).is_none()) {
         let names = names(op);
         if names.iter().any(|name| Loop::counted_by(*name).is_none() && !is_made_by_hint(*name)) {
-            let fault = op.error("hint-needs-loop", "this hint names a value that is no loop's counter");
+            let fault =
+                op.error("hint-needs-loop", "this hint names a value that is no loop's counter");
             faults.push(fault.help("name an induction variable or a result of hint.split"));
         } else if (1..names.len()).any(|index| names[..index].contains(&names[index])) {
-            faults.push(op.error("hint-order", "this order names a loop twice").help("name it once"));
+            faults
+                .push(op.error("hint-order", "this order names a loop twice").help("name it once"));
         } else if op.is("hint.loop") {
             let Some(target) = names.first().copied().map(Target::Named).or(closest(op)) else {
                 let fault = op.error("hint-needs-loop", "this hint stands in no loop");
@@ -97,7 +100,7 @@ pub fn bind<'c>(the_loop: Loop<'c>, counter: Option<Value<'c>>) -> Value<'c> {
 
 pub fn seal(root: Op<'_>) {
     let mut handles = HashMap::new();
-    let mut moved = Vec::new();
+    let mut moved = HashSet::new();
     for op in directives(root) {
         let mut handle = |the_loop, counter: Option<_>| {
             *handles.entry((the_loop, counter)).or_insert_with(|| bind(the_loop, counter))
@@ -112,10 +115,12 @@ pub fn seal(root: Op<'_>) {
         if let (true, Some(around)) = (written.is_empty(), Loop::around(op)) {
             op.set_operands(&[handle(around, None)]);
         }
-        if op.operands() != written || names(op).iter().any(|name| moved.contains(&name.definition())) {
+        if op.operands() != written
+            || names(op).iter().any(|name| moved.contains(&name.definition()))
+        {
             hoist(op);
             close_promise(op);
-            moved.push(Some(op));
+            moved.insert(Some(op));
         }
     }
 }
@@ -124,14 +129,15 @@ pub fn seal(root: Op<'_>) {
 fn hoist(hint: Op<'_>) {
     let operands = hint.operands();
     let defines_operand = |op: &Op| op.results().iter().any(|result| operands.contains(result));
-    let mut enclosing = std::iter::once(hint).chain(hint.ancestors());
-    let Some(holder) = enclosing.find(|op| operands.iter().any(|value| value.block() == op.block()))
-    else {
+    let depth = |block: &Block| block.owner().ancestors().count();
+    let blocks = Vec::from_iter(operands.iter().map(|operand| operand.block()));
+    let Some(home) = blocks.iter().copied().max_by_key(depth) else { return };
+    if blocks.iter().any(|block| *block != home && depth(block) == depth(&home)) {
         return;
-    };
-    let block = holder.block().ops();
+    }
+    let block = home.ops();
     let start = block.iter().rposition(defines_operand).map_or(0, |position| position + 1);
-    let stops = |op: &&Op| **op == holder || op.dialect() != "hint" || op.is("hint.anchor");
+    let stops = |op: &&Op| **op == hint || op.dialect() != "hint" || op.is("hint.anchor");
     if let Some(next) = block[start..].iter().find(stops) {
         hint.move_before(*next);
     }
@@ -140,7 +146,8 @@ fn hoist(hint: Op<'_>) {
 /// Marks the end of the body for which `hint` promises independence, if it does.
 fn close_promise(hint: Op<'_>) {
     let promises = hint.is("hint.loop")
-        && hint::read(hint).is_ok_and(|clauses| clauses.iter().any(|each| each.hint == Hint::Ivdep));
+        && hint::read(hint)
+            .is_ok_and(|clauses| clauses.iter().any(|each| each.hint == Hint::Ivdep));
     if let (true, Some(bind)) = (promises, names(hint)[0].defined_by("hint.bind")) {
         let end = Builder::before(bind.block().terminator()).located(hint.location());
         end.op("hint.end").operands(&bind.results()).build();

@@ -33,7 +33,9 @@ type Verdict = (Status, String);
 pub fn settle(report: &mut Report<'_>, optimization: Optimization<'_>) {
     let mut by_loop: HashMap<i64, Vec<&Remark>> = HashMap::new();
     if let Optimization::Remarks(remarks) = optimization {
-        remarks.iter().for_each(|remark| by_loop.entry(remark.loop_number).or_default().push(remark));
+        remarks
+            .iter()
+            .for_each(|remark| by_loop.entry(remark.loop_number).or_default().push(remark));
     }
     for outcome in report.outcomes_mut() {
         let Some(request) = outcome.request.take() else { continue };
@@ -43,7 +45,8 @@ pub fn settle(report: &mut Report<'_>, optimization: Optimization<'_>) {
             Optimization::Remarks(_) => history.judge(&request),
         };
         if request.is_implied && outcome.status == Status::Refused {
-            (outcome.status, outcome.detail) = adjusted(format!("one lane, since {}", outcome.detail));
+            (outcome.status, outcome.detail) =
+                adjusted(format!("one lane, since {}", outcome.detail));
         }
     }
 }
@@ -99,11 +102,15 @@ impl History<'_> {
         }
         let reason = match hint {
             Hint::Pipeline { .. } => Some("LLVM runs no software pipeliner for this target".into()),
-            _ if self.said("loop-unroll", "FullyUnrolled") => Some("LLVM unrolled the loop fully".into()),
-            _ if self.said("loop-delete", "") => Some("LLVM removed the loop, which it could do without".into()),
-            Hint::Unroll(Factor::Full) => Some(
-                "the trip count is not a constant, or is above the limit of 4096".into(),
-            ),
+            _ if self.said("loop-unroll", "FullyUnrolled") => {
+                Some("LLVM unrolled the loop fully".into())
+            }
+            _ if self.said("loop-delete", "") => {
+                Some("LLVM removed the loop, which it could do without".into())
+            }
+            Hint::Unroll(Factor::Full) => {
+                Some("the trip count is not a constant, or is above the limit of 4096".into())
+            }
             Hint::Jam(_) if request.is_innermost => Some("the loop has no inner loop".into()),
             Hint::Jam(_) => Some(
                 "LLVM jams only a loop around one inner loop that it has not vectorized, \
@@ -127,11 +134,15 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
         (Hint::Simd, ..) => return success(Hint::Vectorize(Lanes::default()), remark),
         (Hint::Vectorize(lanes), "loop-vectorize", "Vectorized") => {
             let factor = remark.argument("VectorizationFactor");
-            let (is_scalable, width) = factor.strip_prefix("vscale x ").map_or((false, factor), |w| (true, w));
+            let (is_scalable, width) =
+                factor.strip_prefix("vscale x ").map_or((false, factor), |w| (true, w));
             let as_asked = lanes.width.is_none_or(|asked| width.parse() == Ok(asked))
                 && (is_scalable || !lanes.scalable);
             let interleaved = remark.count("InterleaveCount");
-            applied_if(as_asked, format!("vectorized with {factor} lanes, interleaved by {interleaved}"))
+            applied_if(
+                as_asked,
+                format!("vectorized with {factor} lanes, interleaved by {interleaved}"),
+            )
         }
         (Hint::Interleave(asked), "loop-vectorize", "Vectorized" | "Interleaved") => {
             let count = remark.count("InterleaveCount");
@@ -143,13 +154,17 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
             applied_if(as_asked, format!("unrolled fully, to {copies} copies"))
         }
         (Hint::Unroll(Factor::Full), ..) => return None,
-        (Hint::Unroll(factor), "loop-unroll", "PartialUnrolled") => {
-            applied_if([Factor::Any, Factor::Count(copies)].contains(&factor), format!("unrolled by {copies}"))
+        (Hint::Unroll(factor), "loop-unroll", "PartialUnrolled") => applied_if(
+            [Factor::Any, Factor::Count(copies)].contains(&factor),
+            format!("unrolled by {copies}"),
+        ),
+        (Hint::Jam(factor), "loop-unroll-and-jam", "PartialUnrolled") => applied_if(
+            [Factor::Any, Factor::Count(copies)].contains(&factor),
+            format!("jammed by {copies}"),
+        ),
+        (Hint::Distribute, "loop-distribute", "Distribute") => {
+            applied_if(true, "distributed".into())
         }
-        (Hint::Jam(factor), "loop-unroll-and-jam", "PartialUnrolled") => {
-            applied_if([Factor::Any, Factor::Count(copies)].contains(&factor), format!("jammed by {copies}"))
-        }
-        (Hint::Distribute, "loop-distribute", "Distribute") => applied_if(true, "distributed".into()),
         _ => return None,
     })
 }

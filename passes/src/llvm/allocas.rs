@@ -16,8 +16,10 @@ pub const MAX_STACK_BYTES: i64 = 32 * 1024;
 pub fn hoist_allocas(root: Op<'_>) -> Result<(), Reported> {
     for alloca in root.find_all("memref.alloca").into_iter().rev() {
         let variable = alloca.result(0);
-        let is_transparent = |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
-        let function = alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
+        let is_transparent =
+            |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
+        let function =
+            alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
         if let Some(first) = function.and_then(|function| function.body().first())
             && alloca.operands().is_empty()
             && byte_size(variable.ty()).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
@@ -34,8 +36,10 @@ pub fn byte_size(ty: Type<'_>) -> Option<i64> {
     let whole_bytes = |bits: u32| i64::from(bits.div_ceil(8).next_power_of_two());
     if let Some(shape) = ty.shape() {
         let element = ty.element_or_self();
-        let padded = |size: i64| if ty.is_vector() { (size as u64).next_power_of_two() as i64 } else { size };
-        let is_fixed = !element.is_mem_ref() && !(ty.is_vector() && ty.is_scalable_vector());
+        let padded = |size: i64| {
+            if ty.is_vector() { (size as u64).next_power_of_two() as i64 } else { size }
+        };
+        let is_fixed = !(element.is_mem_ref() || ty.is_vector() && ty.is_scalable_vector());
         let element = is_fixed.then(|| byte_size(element))??;
         shape.into_iter().try_fold(element, |bytes, size| bytes.checked_mul(padded(size?)))
     } else if ty.is_float() {

@@ -20,8 +20,10 @@ const NOALIAS: &str = "noalias";
 pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
     let context = root.context();
     for function in root.find_all("func.func").into_iter().filter(|function| has_body(*function)) {
-        let is_private = function.attribute("sym_visibility").and_then(|v| v.as_str()) == Some("private");
-        let is_settled = ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
+        let is_private =
+            function.attribute("sym_visibility").and_then(|v| v.as_str()) == Some("private");
+        let is_settled =
+            ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
         if is_private && !is_settled && function.symbol_name() != Some("main") {
             function.set_attribute("llvm.linkage", linkage(context, Linkage::Internal));
         }
@@ -30,7 +32,8 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
         // through the second pointer; the first only frees, which `noalias` would then forbid.
         let mut position = 0;
         for argument in function.body().arguments() {
-            let rank = argument.ty().as_memref().and(argument.ty().shape()).map(|shape| shape.len());
+            let rank =
+                argument.ty().as_memref().and(argument.ty().shape()).map(|shape| shape.len());
             if rank.is_some()
                 && is_noalias(function, argument.position())
                 && !may_be_freed(argument, &mut HashSet::new())
@@ -38,7 +41,8 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
                 let mark = context.integer(position as i64 + 1);
                 function.set_location(function.location().with_mark(context, NOALIAS, mark));
             }
-            position += rank.map_or(1 + usize::from(argument.ty().is_unranked_mem_ref()), |rank| 3 + 2 * rank);
+            position += rank
+                .map_or(1 + usize::from(argument.ty().is_unranked_mem_ref()), |rank| 3 + 2 * rank);
         }
     }
     Ok(())
@@ -47,11 +51,15 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
 fn may_be_freed<'c>(memref: Value<'c>, seen: &mut HashSet<Value<'c>>) -> bool {
     seen.insert(memref)
         && uses_through_views(memref).into_iter().any(|each| match callee(each.user) {
-            Some(function) if has_body(function) => may_be_freed(function.body().argument(each.index), seen),
+            Some(function) if has_body(function) => {
+                may_be_freed(function.body().argument(each.index), seen)
+            }
             _ => {
                 let next = successors(each);
                 let mut aliases = next.into_iter().filter(|value| value.ty().refers_to_memory());
-                is_call(each.user) || each.user.is("memref.dealloc") || aliases.any(|a| may_be_freed(a, seen))
+                is_call(each.user)
+                    || each.user.is("memref.dealloc")
+                    || aliases.any(|a| may_be_freed(a, seen))
             }
         })
 }
@@ -63,14 +71,19 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
         let location = op.location();
         let groups = location.marks(ACCESS_GROUP);
         if !groups.is_empty() && op.takes_access_groups() {
-            let own = op.attribute("access_groups").and_then(|list| list.as_array()).unwrap_or_default();
+            let own =
+                op.attribute("access_groups").and_then(|list| list.as_array()).unwrap_or_default();
             op.set_attribute("access_groups", context.array([own, groups].concat()));
         }
-        if let (Some(number), true) = (location.marks(LOOP_NUMBER).pop(), op.has_attribute("loop_annotation")) {
+        if let (Some(number), true) =
+            (location.marks(LOOP_NUMBER).pop(), op.has_attribute("loop_annotation"))
+        {
             op.set_attribute(LOOP_NUMBER, number);
         }
         // A C wrapper shares the location of its function, but not its arguments.
-        if op.is("llvm.func") && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_")) {
+        if op.is("llvm.func")
+            && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_"))
+        {
             mark_noalias(op, &location.marks(NOALIAS));
         }
         op.set_location(location.without_marks());
@@ -83,7 +96,8 @@ fn mark_noalias<'c>(function: Op<'c>, positions: &[Attribute<'c>]) {
         return;
     }
     let context = function.context();
-    let existing = function.attribute("arg_attrs").and_then(|list| list.as_array()).unwrap_or_default();
+    let existing =
+        function.attribute("arg_attrs").and_then(|list| list.as_array()).unwrap_or_default();
     let attributes = (0..function.body().arguments().len()).map(|index| {
         match positions.contains(&context.integer(index as i64)) {
             true => context.dictionary([("llvm.noalias", Attribute::unit(context))]),

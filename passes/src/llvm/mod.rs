@@ -17,9 +17,11 @@ pub fn check_output(root: Op<'_>) -> Result<(), Reported> {
     // Casts surround whatever was left behind, and are seldom the cause.
     match left.iter().find(|op| op.dialect() != "builtin").or(left.first()) {
         Some(op) => {
-            let types = op.operands().into_iter().chain(op.results()).map(|value| value.ty().to_string());
+            let types =
+                op.operands().into_iter().chain(op.results()).map(|value| value.ty().to_string());
             let types = Vec::from_iter(types).join(", ");
-            let what = format!("{} cannot be compiled: MLIR has no lowering to LLVM for it", op.name());
+            let what =
+                format!("{} cannot be compiled: MLIR has no lowering to LLVM for it", op.name());
             Err(op.error("unsupported", what).help(format!("its types are ({types})")).into())
         }
         None => Ok(()),

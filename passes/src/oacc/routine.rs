@@ -51,14 +51,24 @@ impl<'c> Routines<'c> {
         self.named_within(op, device, &mut HashSet::new())
     }
 
-    fn level_once(&self, function: Op<'c>, device: &[&str], seen: &mut HashSet<Op<'c>>) -> Option<Level> {
+    fn level_once(
+        &self,
+        function: Op<'c>,
+        device: &[&str],
+        seen: &mut HashSet<Op<'c>>,
+    ) -> Option<Level> {
         match self.get(function) {
             Some(routine) => routine.settings(device).levels().first().copied(),
             None => seen.insert(function).then(|| self.named_within(function, device, seen))?,
         }
     }
 
-    fn named_within(&self, op: Op<'c>, device: &[&str], seen: &mut HashSet<Op<'c>>) -> Option<Level> {
+    fn named_within(
+        &self,
+        op: Op<'c>,
+        device: &[&str],
+        seen: &mut HashSet<Op<'c>>,
+    ) -> Option<Level> {
         let level = |inner| match (Directive::of(inner).filter(Directive::is_loop), callee(inner)) {
             (Some(directive), _) => directive.settings(device).levels().first().copied(),
             (_, function) => self.level_once(function?, device, seen),

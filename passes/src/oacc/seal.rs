@@ -23,12 +23,24 @@ use crate::builder::Builder;
 use crate::prepare::serialize;
 use crate::report::{Report, Status};
 
-const LOOP_CLAUSES: [&str; 10] =
-    ["gang", "worker", "vector", "seq", "independent", "auto", "collapse", "tile", "private", "reduction"];
+const LOOP_CLAUSES: [&str; 10] = [
+    "gang",
+    "worker",
+    "vector",
+    "seq",
+    "independent",
+    "auto",
+    "collapse",
+    "tile",
+    "private",
+    "reduction",
+];
 
 pub fn seal<'c>(root: Op<'c>, report: &mut Report<'c>) {
     // Innermost first. The clauses of an outer directive name only values from outside it.
-    for op in Vec::from_iter(root.walk().into_iter().rev().filter(|op| op.dialect() == "oacc" && !op.is("oacc.yield"))) {
+    for op in Vec::from_iter(
+        root.walk().into_iter().rev().filter(|op| op.dialect() == "oacc" && !op.is("oacc.yield")),
+    ) {
         match Directive::of(op) {
             Some(_) if op.is("oacc.routine") => seal_routine(op, report),
             Some(directive) if directive.is_sealed() || op.is("oacc.data") => {}
@@ -58,7 +70,11 @@ fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Val
     draft.results(&types_of(like)).regions(1).build()
 }
 
-fn launch<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool, like: &[Value<'c>]) -> Op<'c> {
+fn launch<'c>(
+    directive: &Directive<'c>,
+    keep: impl Fn(&str) -> bool,
+    like: &[Value<'c>],
+) -> Op<'c> {
     let kind = Clause::new(directive.compute().expect("a compute construct").name());
     construct("oacc.launch", directive.op, &[vec![kind], written(directive, keep)].concat(), like)
 }
@@ -79,7 +95,8 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
 
     // What the wrapper holds besides the loop goes around the sealed construct.
     let statements = op.body().statements();
-    let (ahead, rest) = statements.split_at(statements.iter().position(|s| *s == nest.loops[0].op).unwrap_or(0));
+    let (ahead, rest) =
+        statements.split_at(statements.iter().position(|s| *s == nest.loops[0].op).unwrap_or(0));
     ahead.iter().for_each(|statement| statement.move_before(op));
 
     let results = nest.loops[0].op.results();
@@ -87,7 +104,8 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     let carries = nest.loops[0].first_values().into_iter();
     let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
     let own = written(directive, |name| LOOP_CLAUSES.contains(&name));
-    let mut sealed = construct("oacc.nest", op, &Vec::from_iter(counters.chain(carries).chain(own)), &results);
+    let mut sealed =
+        construct("oacc.nest", op, &Vec::from_iter(counters.chain(carries).chain(own)), &results);
     nest.move_into(sealed);
     own_variables(sealed, ahead);
 
@@ -107,12 +125,22 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
 fn counter<'c>(the_loop: Loop<'c>, place: Builder<'c>) -> Counter<'c> {
     let op = the_loop.op;
     if op.is("scf.for") {
-        let comparison = if op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
-        return Counter { from: op.operand(0), comparison, bound: op.operand(1), step: op.operand(2) };
+        let comparison =
+            if op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
+        return Counter {
+            from: op.operand(0),
+            comparison,
+            bound: op.operand(1),
+            step: op.operand(2),
+        };
     }
     let bound = |name, map, group| {
         let map: Attribute = op.attribute(map).expect("an affine.for has two maps");
-        place.op(name).attribute("map", map).operands(&op.segment(group)).value(op.context().index_type())
+        place
+            .op(name)
+            .attribute("map", map)
+            .operands(&op.segment(group))
+            .value(op.context().index_type())
     };
     Counter {
         from: bound("affine.max", "lowerBoundMap", 0),
@@ -152,7 +180,8 @@ impl<'c> Nest<'c> {
             && inner.op.results() == outer.op.body().terminator().operands()
             && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
         let mut needed = Vec::new();
-        let is_invariant = inner.bounds().into_iter().all(|bound| self.collect_invariant(bound, &mut needed));
+        let is_invariant =
+            inner.bounds().into_iter().all(|bound| self.collect_invariant(bound, &mut needed));
         (is_chained && is_invariant).then_some((inner, needed))
     }
 
@@ -173,11 +202,14 @@ impl<'c> Nest<'c> {
         let innermost = *self.loops.last().expect("a nest has a loop");
         let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.counters()));
         owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
-        let (inside, arguments) = Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
+        let (inside, arguments) =
+            Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
         owned.iter().zip(arguments).for_each(|(old, new)| old.replace_with(new));
         for each in &self.loops {
             let statements = each.op.body().statements().into_iter();
-            statements.filter(|op| !self.loops.contains(&Loop { op: *op })).for_each(|op| inside.take(op));
+            statements
+                .filter(|op| !self.loops.contains(&Loop { op: *op }))
+                .for_each(|op| inside.take(op));
         }
         let end = innermost.op.body().terminator();
         inside.located(end.location()).op("oacc.yield").operands(&end.operands()).build();

@@ -72,7 +72,9 @@ pub fn governed<'c>(directive: &Directive<'c>) -> Result<Loop<'c>, Option<Op<'c>
     }
     let only_reads = |op: Op| {
         op.regions().is_empty()
-            && op.effects().is_some_and(|effects| effects.iter().all(|e| matches!(e, Effect::Read(_))))
+            && op
+                .effects()
+                .is_some_and(|effects| effects.iter().all(|e| matches!(e, Effect::Read(_))))
     };
     let mut statements = directive.op.body().statements().into_iter();
     let first = statements.find(|op| !is_inert(*op) && !only_reads(*op)).ok_or(None)?;

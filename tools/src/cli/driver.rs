@@ -43,10 +43,18 @@ fn run(input: &Input, libraries: &[PathBuf]) -> Result<u8, Failure> {
 fn build(input: &Input, output: &Path, kind: Kind, libraries: &[PathBuf]) -> Result<(), Failure> {
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     if files::is_same_file(&input.file, output) {
-        return Err(Failure::usage(format!("'{}' is the input; name another output", output.display())));
+        return Err(Failure::usage(format!(
+            "'{}' is the input; name another output",
+            output.display()
+        )));
     }
-    if files::is_stream(output) && (is_linked || matches!(kind, Kind::Obj)) && std::io::stdout().is_terminal() {
-        return Err(Failure::usage("machine code is not for a terminal; choose a kind of text with --emit"));
+    if files::is_stream(output)
+        && (is_linked || matches!(kind, Kind::Obj))
+        && std::io::stdout().is_terminal()
+    {
+        return Err(Failure::usage(
+            "machine code is not for a terminal; choose a kind of text with --emit",
+        ));
     }
     let (source, options) = (files::read(&input.file)?, input.options(false));
     let bytes = match kind.artifact() {
@@ -67,12 +75,17 @@ fn explain(input: &Input, format: Format) -> Result<(), Failure> {
     let (source, mut options) = (files::read(&input.file)?, input.options(true));
     let is_strict = std::mem::take(&mut options.strict);
     let program = Program::compile(&source, &options).map_err(failure(&source))?;
-    let (refusals, others): (Vec<_>, Vec<_>) =
-        program.warnings().iter().cloned().partition(|each| each.message.ends_with("[directive-refused]"));
+    let (refusals, others): (Vec<_>, Vec<_>) = program
+        .warnings()
+        .iter()
+        .cloned()
+        .partition(|each| each.message.ends_with("[directive-refused]"));
     render::show(&others, &source);
     let text = match format {
         Format::Text => render::report(program.report(), &source),
-        Format::Json => serde_json::to_string_pretty(program.report()).map_err(Failure::input)? + "\n",
+        Format::Json => {
+            serde_json::to_string_pretty(program.report()).map_err(Failure::input)? + "\n"
+        }
     };
     files::write(Path::new("-"), text.as_bytes(), false)?;
     match is_strict && !refusals.is_empty() {

@@ -28,7 +28,9 @@ pub fn read(path: &Path) -> Result<Source, Failure> {
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path| fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    let identity = |path| {
+        fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
+    };
     !is_stream(one) && identity(one).is_some() && identity(one) == identity(other)
 }
 

@@ -31,8 +31,11 @@ impl Failure {
 
 /// Runs a command with logging set up, and makes an exit status of its outcome.
 fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
-    if let Some(level) = std::env::var("PRAGMATA_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok()) {
-        let logger = tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
+    if let Some(level) =
+        std::env::var("PRAGMATA_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok())
+    {
+        let logger =
+            tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
         logger.with_writer(std::io::stderr).init();
     }
     pragmata_backend::on_fatal_error(|reason| {

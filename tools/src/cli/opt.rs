@@ -58,7 +58,8 @@ unsafe extern "C" fn append(text: MlirStringRef, buffer: *mut c_void) {
 
 pub fn main() -> ExitCode {
     start("pragmata-opt", || {
-        let asks = |flags: &[&str]| std::env::args_os().any(|each| flags.iter().any(|flag| each == *flag));
+        let asks =
+            |flags: &[&str]| std::env::args_os().any(|each| flags.iter().any(|flag| each == *flag));
         if asks(&["--version", "-version"]) {
             let version = concat!("pragmata-opt ", env!("CARGO_PKG_VERSION"), "\n");
             return files::write(Path::new("-"), version.as_bytes(), false).map(|()| 0);
@@ -73,10 +74,18 @@ pub fn main() -> ExitCode {
         let source = input.map_or(Ok(Source::new("", "")), |input| files::read(&input))?;
 
         let mut result = Vec::new();
-        let [name, seal] = [source.name(), "pragmata-seal"].map(|text| StringRef::new(text).to_raw());
+        let [name, seal] =
+            [source.name(), "pragmata-seal"].map(|text| StringRef::new(text).to_raw());
         // SAFETY: the glue copies the strings, and `append` gets the vector that it expects.
         let status = unsafe {
-            pragmataOptRun(registry.to_raw(), name, source.raw_bytes(), seal, append, (&raw mut result).cast())
+            pragmataOptRun(
+                registry.to_raw(),
+                name,
+                source.raw_bytes(),
+                seal,
+                append,
+                (&raw mut result).cast(),
+            )
         };
         // Under --split-input-file, the parts that passed are still worth reading.
         if status == 0 || files::is_stream(&output) {
@@ -88,19 +97,23 @@ pub fn main() -> ExitCode {
 
 /// The input, if one is needed, and the output.
 fn parse_flags(registry: MlirDialectRegistry) -> Result<(Option<PathBuf>, PathBuf), Failure> {
-    let arguments = Vec::from_iter(std::env::args_os().filter_map(|each| CString::new(each.into_vec()).ok()));
-    let pointers = Vec::from_iter(arguments.iter().map(|each| each.as_ptr()));
+    // LLVM's options go on pointing into the arguments, so these are never freed.
+    let arguments = std::env::args_os().filter_map(|each| CString::new(each.into_vec()).ok());
+    let pointers = Vec::from_iter(arguments.map(|each| each.into_raw().cast_const()));
     let (mut request, mut complaint) = (std::mem::MaybeUninit::uninit(), Vec::<u8>::new());
     // SAFETY: the glue fills `request` in, with strings that last as long as the process.
     unsafe {
         let (count, data) = (pointers.len() as c_int, (&raw mut complaint).cast());
-        if !pragmataOptParse(count, pointers.as_ptr(), registry, request.as_mut_ptr(), append, data) {
+        if !pragmataOptParse(count, pointers.as_ptr(), registry, request.as_mut_ptr(), append, data)
+        {
             let complaint = String::from_utf8_lossy(&complaint);
-            let lines = complaint.lines().map(|line| line.split_once(": ").map_or(line, |(_, rest)| rest));
+            let lines =
+                complaint.lines().map(|line| line.split_once(": ").map_or(line, |(_, rest)| rest));
             return Err(Failure::usage(Vec::from_iter(lines).join(" ")));
         }
         let Request { input, output, only_lists } = request.assume_init();
-        let [input, output] = [input, output].map(|path| PathBuf::from(OsStr::from_bytes(bytes_of(path))));
+        let [input, output] =
+            [input, output].map(|path| PathBuf::from(OsStr::from_bytes(bytes_of(path))));
         Ok(((!only_lists).then_some(input), output))
     }
 }

@@ -17,7 +17,8 @@ pub fn show(diagnostics: &[Diagnostic], source: &Source) {
         for part in std::iter::once(diagnostic).chain(&diagnostic.notes) {
             eprintln!("{part}");
             let Position { file, line, column } = &part.position;
-            let is_new = shown != Some(&part.position) && (shown.is_none() || part.position != diagnostic.position);
+            let is_new = shown != Some(&part.position)
+                && (shown.is_none() || part.position != diagnostic.position);
             if let Some(text) = line_at(source, file, *line).filter(|_| is_new) {
                 let ahead = text.char_indices().take_while(|(index, _)| index + 1 < *column);
                 let margin = String::from_iter(ahead.map(|(_, c)| if c == '\t' { c } else { ' ' }));

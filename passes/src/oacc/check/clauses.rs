@@ -73,15 +73,27 @@ impl<'c> Checker<'_, 'c> {
         let construct = self.directive.op.name();
         for group in self.directive.groups() {
             for (Clause { name, .. }, meaning) in group.clauses {
-                let is_sealed = matches!(meaning, OaccClause::Compute(_) | OaccClause::Counter(_) | OaccClause::Carry(_));
+                let is_sealed = matches!(
+                    meaning,
+                    OaccClause::Compute(_) | OaccClause::Counter(_) | OaccClause::Carry(_)
+                );
                 if is_sealed || grouped.contains(name) {
                     continue;
                 } else if !general.contains(name) {
-                    let repair = format!("it takes {}", [&grouped[..], &general].concat().join(", "));
-                    self.error("clause-not-allowed", format!("{construct} does not take '{name}'"), &repair);
+                    let repair =
+                        format!("it takes {}", [&grouped[..], &general].concat().join(", "));
+                    self.error(
+                        "clause-not-allowed",
+                        format!("{construct} does not take '{name}'"),
+                        &repair,
+                    );
                 } else if !group.devices.is_empty() {
                     let what = format!("'{name}' may not follow 'device_type'");
-                    self.error("after-device-type", what, "move it ahead of the first 'device_type'");
+                    self.error(
+                        "after-device-type",
+                        what,
+                        "move it ahead of the first 'device_type'",
+                    );
                 }
             }
         }
@@ -110,7 +122,11 @@ impl<'c> Checker<'_, 'c> {
             if let OaccClause::NumGangs(sizes) = meaning
                 && sizes.len() > most
             {
-                self.error("num-gangs-arity", format!("'num_gangs' has {} values", sizes.len()), repair);
+                self.error(
+                    "num-gangs-arity",
+                    format!("'num_gangs' has {} values", sizes.len()),
+                    repair,
+                );
             }
         }
     }
@@ -120,7 +136,8 @@ impl<'c> Checker<'_, 'c> {
         let directive = self.directive;
         let (defaults, own) = (directive.groups()[0], directive.groups_for(&[device]));
         for name in NESTS.iter().chain(&SIZES) {
-            let setters = Vec::from_iter(own.iter().filter(|group| !named(&[**group], &[name]).is_empty()));
+            let setters =
+                Vec::from_iter(own.iter().filter(|group| !named(&[**group], &[name]).is_empty()));
             if setters.len() > 1 && setters[0].devices.contains(&device) {
                 let what = format!("two 'device_type' groups give '{name}' for '{device}'");
                 self.error("device-type-overlap", what, "keep it in one of them");
@@ -137,15 +154,20 @@ impl<'c> Checker<'_, 'c> {
         }
         let settings = directive.settings(&[device]);
         let modes = Some(named(&own, &MODES)).filter(|modes| !modes.is_empty());
-        let is_seq = modes.unwrap_or_else(|| named(&[defaults], &MODES)).iter().any(|m| m.name == "seq");
+        let is_seq =
+            modes.unwrap_or_else(|| named(&[defaults], &MODES)).iter().any(|m| m.name == "seq");
         if let (true, Some(level)) = (is_seq, settings.levels().first()) {
             let what = format!("'{}' shares out a loop that 'seq' keeps in order", level.name());
             self.error("seq-with-level", what, "remove one of the two");
         }
         if settings.collapse.is_some() && !settings.tile.is_empty() {
             let op = directive.op;
-            let fault = op.warning("tile-with-collapse", "'tile' and 'collapse' together have no agreed meaning");
-            self.faults.add(op, fault.help("Pragmata tiles, and shares out the tiles; remove 'collapse'"));
+            let fault = op.warning(
+                "tile-with-collapse",
+                "'tile' and 'collapse' together have no agreed meaning",
+            );
+            self.faults
+                .add(op, fault.help("Pragmata tiles, and shares out the tiles; remove 'collapse'"));
         }
     }
 
@@ -153,14 +175,23 @@ impl<'c> Checker<'_, 'c> {
         let (directive, op) = (self.directive, self.directive.op);
         let Some(function) = subject(op) else {
             let repair = "put it in a function's entry block, or write oacc.routine @name";
-            return self.error("routine-function", "this routine belongs to no function".into(), repair);
+            return self.error(
+                "routine-function",
+                "this routine belongs to no function".into(),
+                repair,
+            );
         };
         let groups = directive.groups();
         let levels = |groups: &[Group]| named(groups, &["gang", "worker", "vector", "seq"]).len();
-        let per_device = DEVICE_TYPES.map(|device| levels(&groups[..1]) + levels(&directive.groups_for(&[device])));
+        let per_device = DEVICE_TYPES
+            .map(|device| levels(&groups[..1]) + levels(&directive.groups_for(&[device])));
         if levels(&groups) == 0 || per_device.iter().any(|count| *count > 1) {
             let what = "a routine names exactly one level".to_owned();
-            self.error("routine-one-level", what, "write one of 'gang', 'worker', 'vector' and 'seq'");
+            self.error(
+                "routine-one-level",
+                what,
+                "write one of 'gang', 'worker', 'vector' and 'seq'",
+            );
         }
         for (clause, meaning) in &directive.clauses {
             let is_plain = match meaning {
@@ -170,7 +201,11 @@ impl<'c> Checker<'_, 'c> {
             };
             if !is_plain {
                 let what = format!("'{}' takes no such argument on a routine", clause.name);
-                self.error("routine-arg", what, "only gang(dim: N) has one; give sizes where it is called");
+                self.error(
+                    "routine-arg",
+                    what,
+                    "only gang(dim: N) has one; give sizes where it is called",
+                );
             }
         }
         let meaning = |routine: &Directive<'c>, device| {
@@ -178,10 +213,13 @@ impl<'c> Checker<'_, 'c> {
             (settings.levels(), settings.mode == Some(Mode::Seq))
         };
         if let Some(first) = routines.get(function)
-            && DEVICE_TYPES.iter().any(|device| meaning(first, device) != meaning(directive, device))
+            && DEVICE_TYPES
+                .iter()
+                .any(|device| meaning(first, device) != meaning(directive, device))
         {
             let fault = op.error("routine-one-level", "this function already has another level");
-            self.faults.add(op, fault.note(first.op.location(), "it is given here").help("keep one"));
+            self.faults
+                .add(op, fault.note(first.op.location(), "it is given here").help("keep one"));
         }
     }
 }

@@ -28,7 +28,8 @@ fn describe(level: Option<Level>) -> String {
 fn check_arguments<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
     let (op, settings) = (view.directive.op, &view.settings);
     let compute = view.parent.as_ref().and_then(Directive::compute);
-    let sizes = view.parent.as_ref().map(|parent| parent.settings(&view.device)).unwrap_or_default();
+    let sizes =
+        view.parent.as_ref().map(|parent| parent.settings(&view.device)).unwrap_or_default();
     let mut report = |mut fault: Diagnostic<'c>, repair: &str| {
         if let Some(parent) = view.parent.as_ref().filter(|parent| parent.op != op) {
             fault = fault.note(parent.op.location(), "the compute construct is here");
@@ -42,33 +43,51 @@ fn check_arguments<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
         let fault = op.error("gang-num-parent", "a loop may count its gangs only under 'kernels'");
         report(fault, "put num_gangs(N) on the 'parallel' construct");
     } else if gang.num.is_some() && !sizes.num_gangs.is_empty() {
-        let fault = op.error("gang-num-vs-num-gangs", "both 'gang' and 'num_gangs' count the gangs");
+        let fault =
+            op.error("gang-num-vs-num-gangs", "both 'gang' and 'num_gangs' count the gangs");
         report(fault, "keep one of the two counts");
     }
     if let (Some(_), Some(compute @ (Compute::Serial | Compute::Kernels))) = (gang.dim, compute) {
-        let fault = op.error("gang-dim-parent", format!("gangs have no 'dim' under '{}'", compute.name()));
+        let fault =
+            op.error("gang-dim-parent", format!("gangs have no 'dim' under '{}'", compute.name()));
         report(fault, "remove 'dim', or use 'parallel'");
     }
     if settings.worker.flatten().is_some() && !under_kernels {
-        let fault = op.error("worker-arg-parent", "a loop may count its workers only under 'kernels'");
+        let fault =
+            op.error("worker-arg-parent", "a loop may count its workers only under 'kernels'");
         report(fault, "put num_workers(N) on the 'parallel' construct");
     } else if settings.worker.flatten().is_some() && sizes.num_workers.is_some() {
-        let fault = op.error("worker-arg-vs-num-workers", "both 'worker' and 'num_workers' count the workers");
+        let fault = op.error(
+            "worker-arg-vs-num-workers",
+            "both 'worker' and 'num_workers' count the workers",
+        );
         report(fault, "keep one of the two counts");
     }
     match compute {
         _ if settings.vector.flatten().is_none() => {}
         Some(Compute::Serial) => {
-            report(op.error("vector-arg-serial", "'serial' has one lane, so no vector length"), "remove the length");
+            report(
+                op.error("vector-arg-serial", "'serial' has one lane, so no vector length"),
+                "remove the length",
+            );
         }
         Some(Compute::Kernels) if sizes.vector_length.is_some() => {
-            let fault = op.error("vector-arg-vs-vector-length", "both 'vector' and 'vector_length' give a length");
+            let fault = op.error(
+                "vector-arg-vs-vector-length",
+                "both 'vector' and 'vector_length' give a length",
+            );
             report(fault, "keep one of the two lengths");
         }
         Some(Compute::Kernels) => {}
         _ => {
-            let fault = op.warning("vector-arg-parallel", "OpenACC defines a loop's vector length only under 'kernels'");
-            report(fault, "Pragmata uses it; for other compilers, put vector_length(N) on the construct");
+            let fault = op.warning(
+                "vector-arg-parallel",
+                "OpenACC defines a loop's vector length only under 'kernels'",
+            );
+            report(
+                fault,
+                "Pragmata uses it; for other compilers, put vector_length(N) on the construct",
+            );
         }
     }
 }
@@ -91,10 +110,13 @@ fn check_nesting<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
                 };
                 let (inside, outside) = (describe(Some(inside)), describe(Some(outside)));
                 let repair = match rule {
-                    "gang-in-gang" => "give the outer loop the higher 'dim', or join the two with 'collapse'",
+                    "gang-in-gang" => {
+                        "give the outer loop the higher 'dim', or join the two with 'collapse'"
+                    }
                     _ => "levels go gang, worker, vector from the outside in, each once",
                 };
-                let fault = op.error(rule, format!("a {inside} loop may not stand within a {outside} loop"));
+                let fault = op
+                    .error(rule, format!("a {inside} loop may not stand within a {outside} loop"));
                 let fault = fault.note(around.op.location(), format!("the {outside} loop is here"));
                 faults.add(op, fault.help(repair));
             }
@@ -104,13 +126,16 @@ fn check_nesting<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
 
 fn check_orphan<'c>(view: &OnDevice<'_, 'c>, routines: &Routines<'c>, faults: &mut Faults<'c>) {
     let op = view.directive.op;
-    let Some(routine) = function_around(op).and_then(|function| routines.get(function)) else { return };
+    let Some(routine) = function_around(op).and_then(|function| routines.get(function)) else {
+        return;
+    };
     let (used, allowed) = (view.settings.levels().first().copied(), routine.settings(&view.device));
     let is_stated = allowed.mode.is_some() || !allowed.levels().is_empty();
     let allowed = allowed.levels().first().copied();
     if is_stated && used > allowed {
         let (used, allowed) = (describe(used), describe(allowed));
-        let fault = op.error("routine-level", format!("a {allowed} routine may not have a {used} loop"));
+        let fault =
+            op.error("routine-level", format!("a {allowed} routine may not have a {used} loop"));
         let fault = fault.note(routine.op.location(), "the routine's level is given here");
         faults.add(op, fault.help(format!("make it a {used} routine, or use a finer level")));
     }
@@ -119,9 +144,11 @@ fn check_orphan<'c>(view: &OnDevice<'_, 'c>, routines: &Routines<'c>, faults: &m
 pub fn check_call<'c>(call: Op<'c>, routines: &Routines<'c>, faults: &mut Faults<'c>) {
     let around = around_in_construct(call);
     let is_orphaned = around.last().is_none_or(|directive| directive.compute().is_none());
-    let routine = function_around(call).filter(|_| is_orphaned).and_then(|function| routines.get(function));
+    let routine =
+        function_around(call).filter(|_| is_orphaned).and_then(|function| routines.get(function));
     let loops = Vec::from_iter(around.iter().filter(|d| d.is_loop() && id_of(d.op).is_none()));
-    let Some(function) = (routine.is_some() || !loops.is_empty()).then(|| callee(call)).flatten() else {
+    let Some(function) = (routine.is_some() || !loops.is_empty()).then(|| callee(call)).flatten()
+    else {
         return;
     };
     for device in DEVICE_TYPES.map(|device| [device]) {
@@ -142,7 +169,10 @@ pub fn check_call<'c>(call: Op<'c>, routines: &Routines<'c>, faults: &mut Faults
             let fault = (call.error("routine-call-level", what))
                 .note(place.location(), format!("the {context} is here"))
                 .note(declared.location(), format!("@{name} gets its level here"));
-            faults.add(call, fault.help("give the callee a finer level, or the caller a coarser one"));
+            faults.add(
+                call,
+                fault.help("give the callee a finer level, or the caller a coarser one"),
+            );
         }
     }
 }

@@ -33,7 +33,8 @@ use crate::report::id_of;
 pub fn check(root: Op<'_>) -> Result<(), Reported> {
     let routines = Routines::of(root);
     let mut faults = Faults::default();
-    let is_unchecked = |op: &Op| op.dialect() == "oacc" && !op.is("oacc.yield") && id_of(*op).is_none();
+    let is_unchecked =
+        |op: &Op| op.dialect() == "oacc" && !op.is("oacc.yield") && id_of(*op).is_none();
     let ops = root.walk();
     if !ops.iter().any(is_unchecked) {
         return Ok(());

@@ -23,7 +23,8 @@ pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
     let outermost = match governed(directive) {
         Ok(outermost) => outermost,
         Err(culprit) => {
-            let mut fault = op.error("loop-needs-for", format!("{} must hold one counted loop", op.name()));
+            let mut fault =
+                op.error("loop-needs-for", format!("{} must hold one counted loop", op.name()));
             if let Some(culprit) = culprit {
                 fault = fault.note(culprit.location(), format!("it holds {} here", culprit.name()));
             }
@@ -37,13 +38,25 @@ pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
                 clause: "collapse",
                 loops: *count,
                 force: *force,
-                rules: ["collapse-depth", "collapse-tight", "collapse-one-loop", "collapse-while", "collapse-directive"],
+                rules: [
+                    "collapse-depth",
+                    "collapse-tight",
+                    "collapse-one-loop",
+                    "collapse-while",
+                    "collapse-directive",
+                ],
             },
             OaccClause::Tile(sizes) => Claim {
                 clause: "tile",
                 loops: sizes.len(),
                 force: false,
-                rules: ["tile-depth", "tile-tight", "tile-one-loop", "tile-while", "tile-directive"],
+                rules: [
+                    "tile-depth",
+                    "tile-tight",
+                    "tile-one-loop",
+                    "tile-while",
+                    "tile-directive",
+                ],
             },
             _ => continue,
         };
@@ -74,7 +87,8 @@ fn contents(op: Op<'_>) -> Vec<Op<'_>> {
 }
 
 fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut Faults<'c>) {
-    let Claim { clause, loops, force, rules: [depth, tight, one_loop, no_while, no_directive] } = *claim;
+    let Claim { clause, loops, force, rules: [depth, tight, one_loop, no_while, no_directive] } =
+        *claim;
     let mut report = |rule, what: &str, place: Op<'c>, note: &str, repair: &str| {
         let fault = op.error(rule, format!("'{clause}' claims {loops} loops, but {what}"));
         faults.add(op, fault.note(place.location(), note).help(repair));
@@ -93,7 +107,11 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
                 let repair = "make it a counted loop, or claim fewer loops";
                 report(no_while, "a loop among them is not counted", item, "it is here", repair);
                 is_blocked = true;
-            } else if !force && contents(current.op).iter().any(|op| Loop::of(*op).is_some() || op.dialect() == "oacc") {
+            } else if !force
+                && contents(current.op)
+                    .iter()
+                    .any(|op| Loop::of(*op).is_some() || op.dialect() == "oacc")
+            {
                 let repair = match clause {
                     "collapse" => "move it into the innermost loop, or write collapse(force: N)",
                     _ => "move it into the innermost loop, or tile fewer loops",
@@ -103,7 +121,13 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
         }
         if let Some(second) = inner.get(1) {
             let repair = "give each its own nest, or claim fewer loops";
-            report(one_loop, "one of them holds two loops", second.op, "the second is here", repair);
+            report(
+                one_loop,
+                "one of them holds two loops",
+                second.op,
+                "the second is here",
+                repair,
+            );
         }
         let Some(&next) = inner.first() else {
             if !is_blocked {
@@ -115,7 +139,13 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
         let varying = Slice::forward(&counters, outermost.op);
         if next.bounds().into_iter().any(|bound| varying.contains(bound)) {
             let what = "the bounds of one depend on the counter of another";
-            report("nest-rectangular", what, next.op, "it is this loop", "claim only the loops around it");
+            report(
+                "nest-rectangular",
+                what,
+                next.op,
+                "it is this loop",
+                "claim only the loops around it",
+            );
         }
         counters.extend(next.counters());
         current = next;
@@ -125,9 +155,13 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
 fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
     for (index, carried) in outermost.carried().iter().enumerate() {
         if reduction::of_carried(outermost, carried).is_none() {
-            let what = format!("carried value {index} is no reduction, so the iterations are not independent");
-            let note = "the loop may only combine it with other values, by one operator, and hand it on";
-            let fault = op.error("reduction-unrecognised", what).note(outermost.op.location(), note);
+            let what = format!(
+                "carried value {index} is no reduction, so the iterations are not independent"
+            );
+            let note =
+                "the loop may only combine it with other values, by one operator, and hand it on";
+            let fault =
+                op.error("reduction-unrecognised", what).note(outermost.op.location(), note);
             faults.add(op, fault.help("compute it from the counter, or mark the loop 'seq'"));
         }
     }
@@ -136,7 +170,8 @@ fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
 fn check_step<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
     let is_signed = outermost.op.is("scf.for") && !outermost.op.has_attribute("unsignedCmp");
     if is_signed && outermost.op.operand(2).constant().is_some_and(|step| step <= 0) {
-        let fault = op.error("loop-trip-count", "the step of this loop does not head for its bound");
+        let fault =
+            op.error("loop-trip-count", "the step of this loop does not head for its bound");
         let fault = fault.note(outermost.op.location(), "the loop is here");
         faults.add(op, fault.help("scf.for counts up: give it a step above zero"));
     }

@@ -5,7 +5,7 @@ use pragmata_dialects::oacc::{Directive, Level, OaccClause, Role, Variable};
 
 use super::{Faults, OnDevice};
 use crate::analysis::flow::captures;
-use crate::analysis::memory::root;
+use crate::analysis::memory::{Origin, origin, root};
 use crate::oacc::structure::{around, governed};
 
 pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
@@ -42,8 +42,11 @@ fn check_operator<'c>(op: Op<'c>, variable: Value<'c>, role: Role<'c>, faults: &
         && theirs != ours
     {
         let (ours, theirs) = (ours.name(), theirs.name());
-        let what = format!("a variable is reduced by '{ours}' here, within its reduction by '{theirs}'");
-        let fault = op.error("reduction-op-mismatch", what).note(outer.location(), "that reduction is here");
+        let what =
+            format!("a variable is reduced by '{ours}' here, within its reduction by '{theirs}'");
+        let fault = op
+            .error("reduction-op-mismatch", what)
+            .note(outer.location(), "that reduction is here");
         faults.add(op, fault.help("use one operator, or a variable for each"));
     }
 }
@@ -54,7 +57,9 @@ fn listed<'c>(directive: &Directive<'c>) -> Vec<Value<'c>> {
         OaccClause::Data(variables) => Some(variables.clone()),
         _ => None,
     });
-    data.flatten().chain(directive.copies().into_iter().flat_map(|(v, inside)| [v.value, inside])).collect()
+    data.flatten()
+        .chain(directive.copies().into_iter().flat_map(|(v, inside)| [v.value, inside]))
+        .collect()
 }
 
 fn check_default_none<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
@@ -70,30 +75,48 @@ fn check_default_none<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
         return;
     }
     let named = Vec::from_iter(scopes.iter().flat_map(listed).map(root));
-    for variable in captures(op).into_iter().filter(|v| v.ty().refers_to_memory() && !named.contains(&root(*v))) {
+    for variable in
+        captures(op).into_iter().filter(|v| v.ty().refers_to_memory() && !named.contains(&root(*v)))
+    {
         let is_private_there = |user: &Op<'c>| {
-            let inner = std::iter::once(*user).chain(user.ancestors()).take_while(|inner| *inner != op);
+            let inner =
+                std::iter::once(*user).chain(user.ancestors()).take_while(|inner| *inner != op);
             let mut copies = inner.filter_map(Directive::of).flat_map(|inner| inner.variables());
             copies.any(|copy| copy.value == variable && copy.role == Role::Private)
         };
-        if let Some(user) = variable.users().find(|user| op.contains(*user) && !is_private_there(user)) {
+        if let Some(user) =
+            variable.users().find(|user| op.contains(*user) && !is_private_there(user))
+        {
             let what = format!("a variable of type {} is in no data clause", variable.ty());
             let fault = op.error("default-none", what).note(user.location(), "it is used here");
-            faults.add(user, fault.help("list it in 'copy', 'present' or the like, or remove default(none)"));
+            faults.add(
+                user,
+                fault.help("list it in 'copy', 'present' or the like, or remove default(none)"),
+            );
         }
     }
+}
+
+/// Whether each call of the routine around the orphaned loop `op` has a `variable` of its own.
+fn is_routines_own<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let is_copied =
+        |outer: Directive<'c>| outer.copies().iter().any(|(_, inside)| *inside == root(variable));
+    origin(root(variable)) == Origin::Allocation || around(op).any(is_copied)
 }
 
 /// The reductions that gangs could not finish.
 pub fn check_on<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
     let (directive, op) = (view.directive, view.directive.op);
     let has_clause = directive.variables().iter().any(|variable| variable.role.is_reduction());
-    let carries = directive.is_loop() && governed(directive).is_ok_and(|found| !found.first_values().is_empty());
-    let grid = view.parent.as_ref().filter(|parent| parent.settings(&view.device).num_gangs.len() > 1);
+    let carries = directive.is_loop()
+        && governed(directive).is_ok_and(|found| !found.first_values().is_empty());
+    let grid =
+        view.parent.as_ref().filter(|parent| parent.settings(&view.device).num_gangs.len() > 1);
     let gang = view.settings.gang.map(|gang| gang.level());
 
     if has_clause && grid.is_some_and(|parent| parent.op == op) {
-        let fault = op.error("reduction-grid", "a construct with a grid of gangs cannot have a reduction");
+        let fault =
+            op.error("reduction-grid", "a construct with a grid of gangs cannot have a reduction");
         faults.add(op, fault.help("give 'num_gangs' one value"));
     }
     if !has_clause && !carries || gang.is_none() {
@@ -104,12 +127,29 @@ pub fn check_on<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
         faults.add(op, fault.help("share this loop along dimension 1"));
     }
     if let Some(parent) = grid {
-        let fault = op.error("reduction-gang-grid", "a gang loop cannot reduce within a grid of gangs");
+        let fault =
+            op.error("reduction-gang-grid", "a gang loop cannot reduce within a grid of gangs");
         let fault = fault.note(parent.op.location(), "the grid is given here");
         faults.add(op, fault.help("give 'num_gangs' one value"));
     }
     if view.parent.is_none() {
-        let fault = op.error("reduction-orphan-gang", "an orphaned gang loop has no construct to finish its reduction");
-        faults.add(op, fault.help("use 'worker' or 'vector', or put the compute construct in this function"));
+        // Reducing into one of the routine's own variables has a meaning, if seldom the one meant.
+        let is_local = |variable: &Variable| {
+            !variable.role.is_reduction() || is_routines_own(variable.value, op)
+        };
+        let fault = match !carries && directive.variables().iter().all(is_local) {
+            true => op.warning(
+                "reduction-orphan-gang",
+                "each gang gets only its own part of this reduction",
+            ),
+            false => op.error(
+                "reduction-orphan-gang",
+                "an orphaned gang loop has no construct to finish its reduction",
+            ),
+        };
+        faults.add(
+            op,
+            fault.help("use 'worker' or 'vector', or put the compute construct in this function"),
+        );
     }
 }

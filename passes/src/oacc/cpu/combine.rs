@@ -38,7 +38,12 @@ pub fn is_idempotent(operator: Operator) -> bool {
     matches!(operator, Max | Min | UMax | UMin | And | Or)
 }
 
-pub fn combine<'c>(place: Builder<'c>, combiner: Combiner, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+pub fn combine<'c>(
+    place: Builder<'c>,
+    combiner: Combiner,
+    left: Value<'c>,
+    right: Value<'c>,
+) -> Value<'c> {
     use Operator::*;
     let number = left.ty().element_or_self();
     let name = match (combiner.operator, number.is_float()) {
@@ -59,12 +64,19 @@ pub fn combine<'c>(place: Builder<'c>, combiner: Combiner, left: Value<'c>, righ
         (And, _) => "arith.andi",
         (Or, _) => "arith.ori",
         (Xor, _) => "arith.xori",
-        (logical @ (LAnd | LOr | Eqv | Neqv), _) => return combine_truths(place, logical, left, right),
+        (logical @ (LAnd | LOr | Eqv | Neqv), _) => {
+            return combine_truths(place, logical, left, right);
+        }
     };
     place.binary(name, left, right)
 }
 
-fn combine_truths<'c>(place: Builder<'c>, operator: Operator, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+fn combine_truths<'c>(
+    place: Builder<'c>,
+    operator: Operator,
+    left: Value<'c>,
+    right: Value<'c>,
+) -> Value<'c> {
     /// The predicate `une` of `arith.cmpf`.
     const UNORDERED_OR_UNEQUAL: i64 = 13;
     let (context, ty) = (place.context(), left.ty());

@@ -6,6 +6,7 @@ use pragmata_dialects::oacc::{Directive, Operator, Role};
 
 use super::combine::{combine, identity};
 use super::storage::{Shape, free};
+use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::flow::Slice;
 use crate::analysis::memory::{Access, uses_through_views};
 use crate::analysis::recurrence;
@@ -47,7 +48,9 @@ fn accesses(copy: Value<'_>) -> Vec<Access<'_>> {
     for each in uses_through_views(copy) {
         found.extend(Access::of(each.user));
         let inner = Directive::of(each.user).map(|inner| inner.copies()).unwrap_or_default();
-        let reduced = inner.into_iter().filter(|(variable, _)| variable.value == copy && variable.role.is_reduction());
+        let reduced = inner
+            .into_iter()
+            .filter(|(variable, _)| variable.value == copy && variable.role.is_reduction());
         found.extend(reduced.flat_map(|(_, inside)| accesses(inside)));
     }
     found
@@ -57,7 +60,10 @@ fn accesses(copy: Value<'_>) -> Vec<Access<'_>> {
 fn ignores_nan<'c>(copy: Value<'c>, scope: Op<'c>) -> bool {
     let loaded = Vec::from_iter(accesses(copy).into_iter().filter(|a| !a.writes).map(|a| a.value));
     let slice = Slice::forward(&loaded, scope);
-    let mut steps = slice.values().filter_map(Value::definition);
+    let mut steps = slice.values().filter_map(Value::definition).flat_map(|op| match is_call(op) {
+        true => reachable(op),
+        false => vec![op],
+    });
     steps.any(|op| op.name().contains("maxnum") || op.name().contains("minnum"))
 }
 
@@ -70,7 +76,10 @@ impl<'c> Variable<'c> {
     /// Passes on the leave that a reduction gives to reorder its updates within `construct`.
     pub fn allow_reordering(self, construct: Op<'c>) {
         if self.role.is_reduction() {
-            recurrence::allow_reordering(recurrence::through_memory(construct, &accesses(self.inside)));
+            recurrence::allow_reordering(recurrence::through_memory(
+                construct,
+                &accesses(self.inside),
+            ));
         }
     }
 
@@ -99,17 +108,21 @@ impl<'c> Variable<'c> {
     }
 
     pub fn assign(self, place: Builder<'c>, into: Value<'c>, from: Value<'c>) {
-        self.shape.for_each(place, [into, from], &|place, [into, from]| into.store(place, from.load(place)));
+        self.shape.for_each(place, [into, from], &|place, [into, from]| {
+            into.store(place, from.load(place))
+        });
     }
 
     /// Combines the partial result `from` into the variable, if this is a reduction.
     pub fn reduce(self, place: Builder<'c>, from: Value<'c>) {
         let into = self.shape.original;
         match self.role {
-            Role::Reduction(operator) => self.shape.for_each(place, [into, from], &|place, [into, from]| {
-                let combiner = Combiner { operator, ignores_nan: self.ignores_nan };
-                into.store(place, combine(place, combiner, into.load(place), from.load(place)));
-            }),
+            Role::Reduction(operator) => {
+                self.shape.for_each(place, [into, from], &|place, [into, from]| {
+                    let combiner = Combiner { operator, ignores_nan: self.ignores_nan };
+                    into.store(place, combine(place, combiner, into.load(place), from.load(place)));
+                })
+            }
             Role::Recipe { combine, .. } => _ = place.call(combine, &[into, from], &[]),
             Role::Private | Role::FirstPrivate => {}
         }

@@ -28,23 +28,38 @@ pub fn unsupported<'c>(directive: &Directive<'c>) -> Vec<Diagnostic<'c>> {
     let op = directive.op;
     let mut faults = Vec::new();
     if !directive.is_sealed() && !op.is("oacc.data") {
-        return vec![op.error("unsupported", "this directive is not sealed").help("run --pragmata-seal first")];
+        return vec![
+            op.error("unsupported", "this directive is not sealed")
+                .help("run --pragmata-seal first"),
+        ];
     }
     if function_around(op).is_none() {
         faults.push(op.error("unsupported", "this construct stands in no function"));
     }
     for variable in copies::variables(directive) {
         if let Some(obstacle) = variable.shape.obstacle() {
-            let what = format!("no copy can be made of a {}: {obstacle}", variable.shape.original.ty());
-            faults.push(op.error("unsupported", what).help("list a ranked memref with a plain layout"));
+            let what =
+                format!("no copy can be made of a {}: {obstacle}", variable.shape.original.ty());
+            faults.push(
+                op.error("unsupported", what).help("list a ranked memref with a plain layout"),
+            );
         }
     }
     let fits_memref = |ty: &Type| {
-        ty.integer_width().is_some() || ty.is_float() || ty.is_complex() || ty.is_vector() || ty.is_mem_ref()
+        ty.integer_width().is_some()
+            || ty.is_float()
+            || ty.is_complex()
+            || ty.is_vector()
+            || ty.is_mem_ref()
     };
-    let may_cross_threads = directive.compute() == Some(Compute::Parallel) || directive.settings(CPU).gang.is_some();
-    if let Some(ty) = types_of(&op.results()).into_iter().find(|ty| may_cross_threads && !fits_memref(ty)) {
-        faults.push(op.error("unsupported", format!("gangs cannot return a {ty}")).help("store it instead"));
+    let may_cross_threads =
+        directive.compute() == Some(Compute::Parallel) || directive.settings(CPU).gang.is_some();
+    if let Some(ty) =
+        types_of(&op.results()).into_iter().find(|ty| may_cross_threads && !fits_memref(ty))
+    {
+        faults.push(
+            op.error("unsupported", format!("gangs cannot return a {ty}")).help("store it instead"),
+        );
     }
     faults
 }
@@ -59,7 +74,8 @@ pub fn lower<'c>(op: Op<'c>, schedules: &Schedules<'c>, outliner: &mut Outliner<
     let settings = directive.settings(CPU);
     let is_single = schedules.needs_single_gang(op);
     if directive.compute() == Some(Compute::Kernels) && !is_single {
-        let shared = nests(op).into_iter().filter(|nest| schedules.of(*nest).sharing != Sharing::Whole);
+        let shared =
+            nests(op).into_iter().filter(|nest| schedules.of(*nest).sharing != Sharing::Whole);
         for nest in Vec::from_iter(shared) {
             lower(isolate(nest, &settings, schedules), schedules, outliner);
         }
@@ -76,11 +92,18 @@ pub fn lower<'c>(op: Op<'c>, schedules: &Schedules<'c>, outliner: &mut Outliner<
 fn isolate<'c>(nest: Op<'c>, kernels: &Settings<'c>, schedules: &Schedules<'c>) -> Op<'c> {
     let place = Builder::before(nest);
     let own_count = schedules.of(nest).sharing.gang().and_then(|gang| gang.num);
-    let count = own_count.or(kernels.num_gangs.first().copied()).and_then(|size| size_value(place, size));
+    let count =
+        own_count.or(kernels.num_gangs.first().copied()).and_then(|size| size_value(place, size));
     let options = [("num_gangs", count), ("if", kernels.condition)].into_iter();
-    let options = options.filter_map(|(name, value)| Some(Clause::new(name).with(None, Term::Value(value?))));
+    let options =
+        options.filter_map(|(name, value)| Some(Clause::new(name).with(None, Term::Value(value?))));
     let clauses = Vec::from_iter([Clause::new("parallel")].into_iter().chain(options));
-    let launch = place.op("oacc.launch").clauses(&clauses).results(&types_of(&nest.results())).regions(1).build();
+    let launch = place
+        .op("oacc.launch")
+        .clauses(&clauses)
+        .results(&types_of(&nest.results()))
+        .regions(1)
+        .build();
     nest.results().into_iter().zip(launch.results()).for_each(|(old, new)| old.replace_with(new));
     let (inside, _) = place.enter(launch.region(0), &[]);
     inside.take(nest);
@@ -103,10 +126,15 @@ fn gang_counts<'c>(
     if settings.num_gangs.is_empty() {
         let all = nests(launch);
         let dimension = |nest: Op<'c>| Some(schedules.of(nest).sharing.gang()?.dim.unwrap_or(1));
-        let is_outermost = |nest: &Op<'c>| !nest.ancestors().any(|a| all.contains(&a) && dimension(a).is_some());
-        let dimensions = Vec::from_iter(all.iter().copied().filter(is_outermost).filter_map(dimension));
-        let has_work = all.iter().any(|nest| matches!(schedules.of(*nest).sharing, Sharing::Gangs(_)));
-        let first = *dimensions.first().filter(|first| has_work && dimensions.iter().all(|d| d == *first))?;
+        let is_outermost =
+            |nest: &Op<'c>| !nest.ancestors().any(|a| all.contains(&a) && dimension(a).is_some());
+        let dimensions =
+            Vec::from_iter(all.iter().copied().filter(is_outermost).filter_map(dimension));
+        let has_work =
+            all.iter().any(|nest| matches!(schedules.of(*nest).sharing, Sharing::Gangs(_)));
+        let first = *dimensions
+            .first()
+            .filter(|first| has_work && dimensions.iter().all(|d| d == *first))?;
         counts[usize::from(first) - 1] = Some(threads::available(place, module));
     } else if settings.num_gangs.iter().all(|size| Size::constant(*size) == Some(1)) {
         return None;
@@ -115,7 +143,9 @@ fn gang_counts<'c>(
         *count = size_value(place, *size);
     }
     let one = place.index(1);
-    let is_on = settings.condition.map(|flag| place.compare(flag, Compare::NotEqual, place.integer(flag.ty(), 0)));
+    let is_on = settings
+        .condition
+        .map(|flag| place.compare(flag, Compare::NotEqual, place.integer(flag.ty(), 0)));
     Some(counts.map(|count| match (count, is_on) {
         (Some(count), Some(is_on)) => place.select(is_on, count, one),
         _ => count.unwrap_or(one),
@@ -130,7 +160,8 @@ fn run_in_place<'c>(launch: &Directive<'c>, schedules: &Schedules<'c>) {
         variables.iter().for_each(|variable| variable.allow_reordering(op));
     }
     let copies = Vec::from_iter(variables.iter().map(|variable| variable.open(place)));
-    let results = place.splice(op.region(0), &Vec::from_iter(copies.iter().map(|c| c.value)), "oacc.yield");
+    let results =
+        place.splice(op.region(0), &Vec::from_iter(copies.iter().map(|c| c.value)), "oacc.yield");
     for (variable, copy) in variables.into_iter().zip(copies) {
         variable.reduce(place, copy.value);
         copy.close(place);
@@ -171,7 +202,8 @@ impl<'a, 'c> Fork<'a, 'c> {
         let total = host.multiply(host.multiply(counts[0], counts[1]), counts[2]);
         let variables = copies::variables(launch);
         variables.iter().for_each(|variable| variable.allow_reordering(op));
-        let mut fork = Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() };
+        let mut fork =
+            Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() };
         fork.adopt_shared_reductions();
         fork
     }
@@ -181,19 +213,27 @@ impl<'a, 'c> Fork<'a, 'c> {
     fn adopt_shared_reductions(&mut self) {
         let own = self.variables.len();
         for nest in self.nests.iter().filter_map(|nest| Directive::of(*nest)) {
-            for mut variable in copies::variables(&nest).into_iter().filter(|v| v.role.is_reduction()) {
+            for mut variable in
+                copies::variables(&nest).into_iter().filter(|v| v.role.is_reduction())
+            {
                 let written = variable.shape.original;
                 if !hoist(written, self.op) {
                     continue;
                 }
-                let is_same = |other: &&Variable| (other.shape.original, other.role) == (written, variable.role);
+                let is_same = |other: &&Variable| {
+                    (other.shape.original, other.role) == (written, variable.role)
+                };
                 let inside = self.variables[own..].iter().find(is_same).map(|other| other.inside);
                 let inside = inside.unwrap_or_else(|| {
                     variable.inside = self.op.body().add_argument(written.ty(), self.op.location());
                     self.variables.push(variable);
                     variable.inside
                 });
-                written.uses().iter().filter(|u| u.user == nest.op).for_each(|u| u.user.set_operand(u.index, inside));
+                written
+                    .uses()
+                    .iter()
+                    .filter(|u| u.user == nest.op)
+                    .for_each(|u| u.user.set_operand(u.index, inside));
             }
         }
     }
@@ -223,13 +263,15 @@ impl<'a, 'c> Fork<'a, 'c> {
         let (gang, running) = (arguments[0], arguments[1]);
         let gangs = self.locate(inside, gang, (!exchanging.is_empty()).then_some(running));
 
-        let opened = Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
+        let opened =
+            Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
         let values = Vec::from_iter(opened.iter().map(|(copy, _)| copy.value));
         let yielded = inside.splice(op.region(0), &values, "oacc.yield");
         let mut results = Vec::new();
         for value in yielded {
             let nest = value.defined_by("oacc.nest").filter(|nest| !exchanging.contains(nest));
-            let how = nest.map(|nest| nest::accumulations(nest, self.schedules.of(nest))[value.position()]);
+            let how = nest
+                .map(|nest| nest::accumulations(nest, self.schedules.of(nest))[value.position()]);
             let buffer = self.allocate(value.ty(), self.total);
             inside.store(value, buffer, &[gang]);
             results.push((buffer, how.unwrap_or(Accumulation::Unchanged)));
@@ -247,7 +289,9 @@ impl<'a, 'c> Fork<'a, 'c> {
         inside.op("func.return").build();
 
         exchanging.iter().for_each(|nest| self.exchange(*nest, gang, running));
-        self.nests.iter().for_each(|nest| nest::lower(*nest, self.schedules.of(*nest), Some(gangs)));
+        self.nests
+            .iter()
+            .for_each(|nest| nest::lower(*nest, self.schedules.of(*nest), Some(gangs)));
         let ran = self.start(function, outliner.module, !exchanging.is_empty());
 
         for slices in partials {
@@ -256,7 +300,8 @@ impl<'a, 'c> Fork<'a, 'c> {
             slices.variable.reduce(stack.inside, slices.of_gang(stack.inside, gang));
             stack.close(&[]);
         }
-        let results = Vec::from_iter(results.into_iter().map(|(buffer, how)| gather(host, buffer, ran, how)));
+        let results =
+            Vec::from_iter(results.into_iter().map(|(buffer, how)| gather(host, buffer, ran, how)));
         self.buffers.iter().for_each(|buffer| free(host, *buffer));
         op.replace_with(&results);
     }
@@ -266,16 +311,25 @@ impl<'a, 'c> Fork<'a, 'c> {
         let (zero, one) = (place.index(0), place.index(1));
         let [across, down, _] = self.counts;
         if running.is_some() || self.total == across {
-            return Gangs { position: [gang, zero, zero], counts: [running.unwrap_or(across), one, one] };
+            return Gangs {
+                position: [gang, zero, zero],
+                counts: [running.unwrap_or(across), one, one],
+            };
         }
         let row = place.divide(gang, across);
-        let position = [place.remainder(gang, across), place.remainder(row, down), place.divide(row, down)];
+        let position =
+            [place.remainder(gang, across), place.remainder(row, down), place.divide(row, down)];
         Gangs { position, counts: self.counts }
     }
 
     /// A gang's copy of `variable`. For a reduction, also its slices, and whether the copy stands
     /// apart from them: a small one does, so that LLVM can keep it in registers.
-    fn open(&mut self, place: Builder<'c>, variable: Variable<'c>, gang: Value<'c>) -> (Copy<'c>, Option<(Slices<'c>, bool)>) {
+    fn open(
+        &mut self,
+        place: Builder<'c>,
+        variable: Variable<'c>,
+        gang: Value<'c>,
+    ) -> (Copy<'c>, Option<(Slices<'c>, bool)>) {
         if !variable.role.is_reduction() {
             return (variable.open(place), None);
         }
@@ -283,7 +337,9 @@ impl<'a, 'c> Fork<'a, 'c> {
         let bytes = variable.shape.slice_bytes(host);
         let buffer = self.allocate(host.context().int_type(8), host.multiply(bytes, self.total));
         let slices = Slices { variable, buffer, bytes };
-        let apart = matches!(variable.role, Role::Reduction(_)).then(|| variable.shape.on_stack(place)).flatten();
+        let apart = matches!(variable.role, Role::Reduction(_))
+            .then(|| variable.shape.on_stack(place))
+            .flatten();
         let storage = apart.unwrap_or_else(|| slices.of_gang(place, gang));
         variable.initialize(place, storage);
         (Copy::borrowed(place, storage), Some((slices, apart.is_some())))
@@ -311,7 +367,9 @@ impl<'a, 'c> Fork<'a, 'c> {
     fn start(&self, function: Op<'c>, module: Op<'c>, all_at_once: bool) -> Value<'c> {
         let host = Builder::before(self.op);
         let (name, captured) = (function.symbol_name().unwrap_or(""), outline::close(function));
-        let call = |place: Builder<'c>, gang, gangs| _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[]);
+        let call = |place: Builder<'c>, gang, gangs| {
+            _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
+        };
         if !all_at_once {
             threads::deal(host, self.total, call);
             return self.total;
@@ -327,12 +385,18 @@ impl<'a, 'c> Fork<'a, 'c> {
 }
 
 /// Combines the first `count` values of `buffer`, in order.
-fn gather<'c>(place: Builder<'c>, buffer: Value<'c>, count: Value<'c>, how: Accumulation) -> Value<'c> {
+fn gather<'c>(
+    place: Builder<'c>,
+    buffer: Value<'c>,
+    count: Value<'c>,
+    how: Accumulation,
+) -> Value<'c> {
     let first = place.load(buffer, &[place.index(0)]);
     let Accumulation::By(combiner) = how else { return first };
     let mut stack = LoopStack::new(place, &[first]);
     let gang = stack.open_range(place.index(1), count);
-    let combined = combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));
+    let combined =
+        combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));
     stack.close(&[combined])[0]
 }
 
@@ -342,6 +406,7 @@ fn hoist<'c>(value: Value<'c>, launch: Op<'c>) -> bool {
         return true;
     }
     let movable = value.definition().filter(|op| op.is_pure() && op.regions().is_empty());
-    let movable = movable.filter(|op| op.operands().into_iter().all(|operand| hoist(operand, launch)));
+    let movable =
+        movable.filter(|op| op.operands().into_iter().all(|operand| hoist(operand, launch)));
     movable.inspect(|op| op.move_before(launch)).is_some()
 }

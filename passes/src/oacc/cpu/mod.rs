@@ -30,10 +30,17 @@ pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
     if root.walk().iter().all(|op| op.dialect() != "oacc") {
         return Ok(());
     }
-    emit_all(root.walk().into_iter().filter_map(Directive::of).flat_map(|d| launch::unsupported(&d)))?;
+    emit_all(
+        root.walk().into_iter().filter_map(Directive::of).flat_map(|d| launch::unsupported(&d)),
+    )?;
     let mut report = Report::of(root);
     for data in root.find_all("oacc.data") {
-        report.record(data, "", Status::Applied, "the CPU shares the host's memory, so nothing moves");
+        report.record(
+            data,
+            "",
+            Status::Applied,
+            "the CPU shares the host's memory, so nothing moves",
+        );
         data.replace_with(&Builder::before(data).splice(data.region(0), &[], "oacc.yield"));
     }
 

@@ -29,7 +29,9 @@ pub struct Gangs<'c> {
 pub fn accumulations<'c>(op: Op<'c>, schedule: &Schedule<'c>) -> Vec<Accumulation> {
     let the_loop = Loop { op };
     let of = |carried| match schedule.sharing {
-        Sharing::Gangs(_) => reduction::of_carried(the_loop, carried).unwrap_or(Accumulation::Unchanged),
+        Sharing::Gangs(_) => {
+            reduction::of_carried(the_loop, carried).unwrap_or(Accumulation::Unchanged)
+        }
         _ => Accumulation::Unchanged,
     };
     the_loop.carried().iter().map(of).collect()
@@ -45,10 +47,12 @@ pub fn lower<'c>(op: Op<'c>, schedule: &Schedule<'c>, gangs: Option<Gangs<'c>>) 
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }
-    let copies = Vec::from_iter(variables.iter().map(|variable| open(place, *variable, share.is_some())));
+    let copies =
+        Vec::from_iter(variables.iter().map(|variable| open(place, *variable, share.is_some())));
 
     let counters = directive.counters();
-    let mut trips = Vec::from_iter(counters.iter().map(|counter| space::trip_count(place, *counter)));
+    let mut trips =
+        Vec::from_iter(counters.iter().map(|counter| space::trip_count(place, *counter)));
     let share = match (schedule.sharing, share) {
         (Sharing::FirstGang(_), Some(Share { gang, .. })) => {
             trips[0] = place.select(is_first(place, gang), trips[0], place.index(0));
@@ -79,7 +83,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: &Schedule<'c>, gangs: Option<Gangs<'c>>) 
         match finish {
             Finish::Nothing => {}
             Finish::Reduce => variable.reduce(place, copy.value),
-            Finish::ReduceInTurn => threads::critical(place, |place| variable.reduce(place, copy.value)),
+            Finish::ReduceInTurn => {
+                threads::critical(place, |place| variable.reduce(place, copy.value))
+            }
         }
         copy.close(place);
     }
@@ -106,12 +112,19 @@ fn is_first<'c>(place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
 }
 
 /// What each carried value starts as. Only the first gang may count the program's own start.
-fn first_values<'c>(nest: &Directive<'c>, schedule: &Schedule<'c>, share: Option<Share<'c>>) -> Vec<Value<'c>> {
+fn first_values<'c>(
+    nest: &Directive<'c>,
+    schedule: &Schedule<'c>,
+    share: Option<Share<'c>>,
+) -> Vec<Value<'c>> {
     let place = Builder::before(nest.op);
     let start = |(first, accumulation): (Value<'c>, _)| match (accumulation, share) {
-        (Accumulation::By(combiner), Some(share)) if !is_idempotent(combiner.operator) => {
-            place.select(is_first(place, share.gang), first, identity(place, combiner.operator, first.ty()))
-        }
+        (Accumulation::By(combiner), Some(share)) if !is_idempotent(combiner.operator) => place
+            .select(
+                is_first(place, share.gang),
+                first,
+                identity(place, combiner.operator, first.ty()),
+            ),
         _ => first,
     };
     nest.carried().into_iter().zip(accumulations(nest.op, schedule)).map(start).collect()
@@ -158,7 +171,9 @@ fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
     if let Some(width) = lanes.width {
         vectorize = vectorize.with("width", Term::Integer(width));
     }
-    let clauses = Vec::from_iter([vectorize].into_iter().chain(lanes.is_promised.then(|| Clause::new("ivdep"))));
+    let clauses = Vec::from_iter(
+        [vectorize].into_iter().chain(lanes.is_promised.then(|| Clause::new("ivdep"))),
+    );
     (Builder::after(handle.definition().expect("a bind")).op("hint.loop").operands(&[handle]))
         .clauses(&clauses)
         .attributes_from(nest, &["id"])

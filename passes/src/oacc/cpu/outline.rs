@@ -64,14 +64,21 @@ pub fn close(function: Op<'_>) -> Vec<Value<'_>> {
     captured
 }
 
-/// Makes constants and views again at `head`, so that only their sources are passed.
-fn remake<'c>(head: Builder<'c>, value: Value<'c>, remade: &mut HashMap<Op<'c>, Op<'c>>) -> Value<'c> {
+/// Makes constants, anchors and views again at `head`, so that only their sources are passed.
+fn remake<'c>(
+    head: Builder<'c>,
+    value: Value<'c>,
+    remade: &mut HashMap<Op<'c>, Op<'c>>,
+) -> Value<'c> {
     let is_cheap = |op: &Op| {
-        op.is_constant() || op.is("memref.get_global") || source_of(value).is_some() && op.is_effect_free()
+        op.is_constant()
+            || matches!(op.name(), "memref.get_global" | "hint.anchor")
+            || source_of(value).is_some() && op.is_effect_free()
     };
     let Some(op) = value.definition().filter(is_cheap) else { return value };
     if !remade.contains_key(&op) {
-        let operands = Vec::from_iter(op.operands().into_iter().map(|operand| remake(head, operand, remade)));
+        let operands =
+            Vec::from_iter(op.operands().into_iter().map(|operand| remake(head, operand, remade)));
         let copy = head.copy(op);
         copy.set_operands(&operands);
         remade.insert(op, copy);
@@ -81,13 +88,18 @@ fn remake<'c>(head: Builder<'c>, value: Value<'c>, remade: &mut HashMap<Op<'c>, 
 
 /// Those of `captured` whose memory `function` can reach in no other way.
 fn distinct_memories<'c>(function: Op<'c>, captured: &[Value<'c>]) -> Vec<Value<'c>> {
-    let memories = Vec::from_iter(captured.iter().copied().filter(|value| value.ty().refers_to_memory()));
+    let memories =
+        Vec::from_iter(captured.iter().copied().filter(|value| value.ty().refers_to_memory()));
     let finds_memory = |op: Op<'c>| {
-        let is_opaque = is_call(op) && !op.has_attribute("callee") || is_function(op) && !has_body(op);
-        is_opaque || op.results().into_iter().any(|result| {
-            result.ty().refers_to_memory() && source_of(result).is_none() && !op.is("hint.scratch")
-                && origin(result) == Origin::Unknown
-        })
+        let is_opaque =
+            is_call(op) && !op.has_attribute("callee") || is_function(op) && !has_body(op);
+        is_opaque
+            || op.results().into_iter().any(|result| {
+                result.ty().refers_to_memory()
+                    && source_of(result).is_none()
+                    && !op.is("hint.scratch")
+                    && origin(result) == Origin::Unknown
+            })
     };
     let hides_pointer = |value: &Value| value.ty().as_llvm_struct().is_some();
     let has_other_ways = memories.iter().any(|memory| origin(*memory) == Origin::Unknown)

@@ -67,7 +67,8 @@ impl<'c> Schedules<'c> {
     /// Schedules every loop under `root`. Routines with gang loops are inlined where gangs call them.
     pub fn decide(root: Op<'c>, report: &mut Report<'c>) -> Self {
         let routines = Routines::of(root);
-        let mut scheduler = Scheduler { routines, report, found: Self::default(), inlining: Vec::new() };
+        let mut scheduler =
+            Scheduler { routines, report, found: Self::default(), inlining: Vec::new() };
         scheduler.visit(root, &Scope::default());
         scheduler.found
     }
@@ -120,7 +121,10 @@ impl<'c> Scheduler<'_, 'c> {
             Compute::Kernels => 1,
             Compute::Serial => 0,
         };
-        self.visit(op, &Scope { launch: Some((op, compute)), sizes: sizes.clone(), free_dimensions });
+        self.visit(
+            op,
+            &Scope { launch: Some((op, compute)), sizes: sizes.clone(), free_dimensions },
+        );
 
         let detail = match (compute, &sizes.num_gangs[..]) {
             (Compute::Serial, _) => "runs in order on the calling thread".to_owned(),
@@ -132,20 +136,39 @@ impl<'c> Scheduler<'_, 'c> {
             }
         };
         match self.found.needs_single_gang(op) {
-            true => self.report.record(op, "", Status::Adjusted, "one gang, since a gang routine is recursive"),
+            true => self.report.record(
+                op,
+                "",
+                Status::Adjusted,
+                "one gang, since a gang routine is recursive",
+            ),
             false => self.report.record(op, "", Status::Applied, detail),
         }
         if sizes.num_workers.is_some_and(|count| count.constant() != Some(1)) {
-            self.report.record(op, "num_workers", Status::Adjusted, "a gang on a CPU has one worker");
+            self.report.record(
+                op,
+                "num_workers",
+                Status::Adjusted,
+                "a gang on a CPU has one worker",
+            );
         }
-        for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
-            self.report.record(op, clause.name, Status::Adjusted, "every construct runs synchronously");
+        for (clause, _) in
+            launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue)
+        {
+            self.report.record(
+                op,
+                clause.name,
+                Status::Adjusted,
+                "every construct runs synchronously",
+            );
         }
     }
 
     /// Brings a routine that may share its loops among gangs into the construct that has them.
     fn call(&mut self, call: Op<'c>, scope: &Scope<'c>) {
-        let Some(function) = callee(call).filter(|f| f.is("func.func") && self.wants_gangs(*f, &mut Vec::new())) else {
+        let Some(function) =
+            callee(call).filter(|f| f.is("func.func") && self.wants_gangs(*f, &mut Vec::new()))
+        else {
             return;
         };
         if self.inlining.contains(&function) || function.contains(call) {
@@ -172,7 +195,8 @@ impl<'c> Scheduler<'_, 'c> {
 
     /// Whether `function` is a gang routine, or an implicit one, with a loop that gangs could share.
     fn wants_gangs(&self, function: Op<'c>, seen: &mut Vec<Op<'c>>) -> bool {
-        let is_finer = self.routines.get(function).is_some() && self.routines.level(function, CPU) < Some(Level::Gang(1));
+        let is_finer = self.routines.get(function).is_some()
+            && self.routines.level(function, CPU) < Some(Level::Gang(1));
         if is_finer || !has_body(function) || seen.contains(&function) {
             return false;
         }
@@ -180,7 +204,8 @@ impl<'c> Scheduler<'_, 'c> {
         within_same_construct(function).into_iter().any(|op| match Directive::of(op) {
             Some(nest) => {
                 let settings = nest.settings(CPU);
-                settings.gang.is_some() || settings.levels().is_empty() && settings.mode != Some(Mode::Seq)
+                settings.gang.is_some()
+                    || settings.levels().is_empty() && settings.mode != Some(Mode::Seq)
             }
             None => callee(op).is_some_and(|inner| self.wants_gangs(inner, seen)),
         })
@@ -195,7 +220,8 @@ impl<'c> Scheduler<'_, 'c> {
         let obstacle = (mode == Mode::Auto).then(|| obstacle(Loop { op })).flatten();
         let is_parallel = mode != Mode::Seq && obstacle.is_none();
 
-        let reduces = !nest.carried().is_empty() || nest.variables().iter().any(|v| v.role.is_reduction());
+        let reduces =
+            !nest.carried().is_empty() || nest.variables().iter().any(|v| v.role.is_reduction());
         let takes_gangs_unasked = settings.levels().is_empty()
             && !(reduces && (is_orphaned || scope.sizes.num_gangs.len() > 1))
             && self.routines.level_within(op, CPU) < Some(Level::Gang(1));
@@ -208,10 +234,13 @@ impl<'c> Scheduler<'_, 'c> {
         };
 
         let length = settings.vector.flatten().or(scope.sizes.vector_length);
-        let width = length.and_then(Size::constant).filter(|n| (1..=MAX_LANES).contains(n) && n.count_ones() == 1);
+        let width = length
+            .and_then(Size::constant)
+            .filter(|n| (1..=MAX_LANES).contains(n) && n.count_ones() == 1);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.
         let is_promised = is_parallel && scope.sizes.condition.is_none();
-        let lanes = (settings.vector.is_some() && mode != Mode::Seq).then_some(Lanes { width, is_promised });
+        let lanes = (settings.vector.is_some() && mode != Mode::Seq)
+            .then_some(Lanes { width, is_promised });
 
         let free_dimensions = match sharing.gang() {
             _ if is_parallel && (settings.worker.is_some() || settings.vector.is_some()) => 0,
@@ -221,27 +250,42 @@ impl<'c> Scheduler<'_, 'c> {
         let schedule = Schedule { settings, sharing, lanes, mode, may_reorder: is_promised };
         self.explain(nest, &schedule, scope, obstacle);
         if lanes.is_some() && length.is_some() && width.is_none() {
-            let detail = format!("the target's own, since LLVM needs a constant power of two up to {MAX_LANES}");
+            let detail = format!(
+                "the target's own, since LLVM needs a constant power of two up to {MAX_LANES}"
+            );
             self.report.record(op, "vector length", Status::Adjusted, detail);
         }
         self.found.loops.insert(op, schedule);
         Scope { free_dimensions, ..scope.clone() }
     }
 
-    fn explain(&mut self, nest: &Directive<'c>, schedule: &Schedule<'c>, scope: &Scope<'c>, obstacle: Option<String>) {
+    fn explain(
+        &mut self,
+        nest: &Directive<'c>,
+        schedule: &Schedule<'c>,
+        scope: &Scope<'c>,
+        obstacle: Option<String>,
+    ) {
         let (op, settings) = (nest.op, &schedule.settings);
-        let mut record = |subject, status, detail: &str| self.report.record(op, subject, status, detail);
+        let mut record =
+            |subject, status, detail: &str| self.report.record(op, subject, status, detail);
         match (schedule.sharing, obstacle) {
-            (_, Some(obstacle)) => record("auto", Status::Adjusted, &format!("runs in order, since {obstacle}")),
+            (_, Some(obstacle)) => {
+                record("auto", Status::Adjusted, &format!("runs in order, since {obstacle}"))
+            }
             (Sharing::Gangs(_), _) if settings.gang.is_none() => {
                 record("gang", Status::Applied, "implied; the gangs share the iterations");
             }
-            (Sharing::Gangs(_), _) => record("gang", Status::Applied, "the gangs share the iterations"),
+            (Sharing::Gangs(_), _) => {
+                record("gang", Status::Applied, "the gangs share the iterations")
+            }
             _ if settings.gang.is_some() && scope.launch.is_none() => {
                 record("gang", Status::Applied, "the gangs of its caller share the iterations");
             }
             _ if schedule.mode == Mode::Seq => record("loop", Status::Applied, "runs in order"),
-            _ if schedule.lanes.is_none() => record("loop", Status::Applied, "runs within one gang"),
+            _ if schedule.lanes.is_none() => {
+                record("loop", Status::Applied, "runs within one gang")
+            }
             _ => {}
         }
         if settings.worker.is_some() && schedule.mode != Mode::Seq {
@@ -250,9 +294,14 @@ impl<'c> Scheduler<'_, 'c> {
         let (depth, owned) = (settings.depth(), nest.counters().len());
         let subject = if settings.tile.is_empty() { "collapse" } else { "tile" };
         if !settings.tile.is_empty() && !schedule.may_reorder {
-            record(subject, Status::Adjusted, "not tiled, since the iterations may have to keep their order");
+            record(
+                subject,
+                Status::Adjusted,
+                "not tiled, since the iterations may have to keep their order",
+            );
         } else if owned < depth {
-            let detail = format!("covers {owned} of {depth} loops, since code between them must run once");
+            let detail =
+                format!("covers {owned} of {depth} loops, since code between them must run once");
             record(subject, Status::Adjusted, &detail);
         } else if depth > 1 || !settings.tile.is_empty() {
             record(subject, Status::Applied, &format!("covers {depth} loops"));

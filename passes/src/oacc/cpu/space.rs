@@ -40,7 +40,8 @@ pub fn trip_count<'c>(place: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
     };
     // The distance may overflow as a signed number, but never as an unsigned one.
     let wide = if from.ty().integer_width() > Some(64) { from.ty() } else { index };
-    let [distance, stride] = [place.subtract(high, low), stride].map(|n| place.resize(n, wide, false));
+    let [distance, stride] =
+        [place.subtract(high, low), stride].map(|n| place.resize(n, wide, false));
     let trips = match comparison {
         Comparison::Through => place.add(place.divide(distance, stride), place.integer(wide, 1)),
         _ => place.divide_up(distance, stride),
@@ -52,13 +53,19 @@ pub fn trip_count<'c>(place: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
 pub fn counter_value<'c>(place: Builder<'c>, counter: Counter<'c>, number: Value<'c>) -> Value<'c> {
     let (ty, context) = (counter.from.ty(), place.context());
     if ty.integer_width() >= Some(64) || counter.comparison == Comparison::Below {
-        return place.add(counter.from, place.multiply(place.resize(number, ty, false), counter.step));
+        return place
+            .add(counter.from, place.multiply(place.resize(number, ty, false), counter.step));
     }
     // Counting in 64 bits, and promising that the result fits, lets LLVM index without checks.
     let wide = context.int_type(64);
-    let [from, step, number] = [counter.from, counter.step, number].map(|n| place.resize(n, wide, true));
+    let [from, step, number] =
+        [counter.from, counter.step, number].map(|n| place.resize(n, wide, true));
     let value = place.add(from, place.multiply(number, step));
-    place.op("arith.trunci").operands(&[value]).attribute("overflowFlags", context.no_signed_wrap()).value(ty)
+    place
+        .op("arith.trunci")
+        .operands(&[value])
+        .attribute("overflowFlags", context.no_signed_wrap())
+        .value(ty)
 }
 
 /// Opens loops over a space with `trips` along each axis, and returns the iteration's number
@@ -72,7 +79,9 @@ pub fn open<'c>(
 ) -> Vec<Value<'c>> {
     let place = stack.inside;
     // The first size is the innermost loop's.
-    let size = |(index, size): (usize, &Size)| place.index(size.constant().unwrap_or(DEFAULT_TILE[index.min(1)]));
+    let size = |(index, size): (usize, &Size)| {
+        place.index(size.constant().unwrap_or(DEFAULT_TILE[index.min(1)]))
+    };
     let sizes = Vec::from_iter(tile.iter().enumerate().map(size).rev().take(trips.len()));
     let extents = match sizes.len() {
         0 => trips[..joined.min(trips.len())].to_vec(),
@@ -91,15 +100,21 @@ pub fn open<'c>(
     for (axis, (start, end)) in edges.into_iter().enumerate() {
         numbers[axis] = stack.open_range(start, end);
     }
-    let rest = Vec::from_iter(trips[numbers.len()..].iter().map(|trips| stack.open_range(zero, *trips)));
+    let rest =
+        Vec::from_iter(trips[numbers.len()..].iter().map(|trips| stack.open_range(zero, *trips)));
     [numbers, rest].concat()
 }
 
 /// Opens loops over one gang's share of the flattened `extents`.
-fn open_share<'c>(stack: &mut LoopStack<'c>, extents: &[Value<'c>], share: Share<'c>) -> Vec<Value<'c>> {
+fn open_share<'c>(
+    stack: &mut LoopStack<'c>,
+    extents: &[Value<'c>],
+    share: Share<'c>,
+) -> Vec<Value<'c>> {
     let Share { gang, gangs, chunk } = share;
     let mut place = stack.inside;
-    let total = extents.iter().fold(place.index(1), |product, extent| place.multiply(product, *extent));
+    let total =
+        extents.iter().fold(place.index(1), |product, extent| place.multiply(product, *extent));
     let (begin, end) = match chunk {
         Some(chunk) => {
             let turn = stack.open(gang, place.divide_up(total, chunk), gangs);

@@ -79,10 +79,13 @@ impl<'c> Shape<'c> {
             (_, None) if self.ty().is_llvm_pointer_type() => Some("what it points to is not known"),
             (_, None) => Some("its rank is not known"),
             _ if !self.ty().is_strided() => Some("its layout is not a matter of strides"),
-            (_, Some(memref)) if memref.memory_space().is_some() => Some("it is not in the default memory space"),
+            (_, Some(memref)) if memref.memory_space().is_some() => {
+                Some("it is not in the default memory space")
+            }
             (_, Some(memref)) => {
                 let (strides, offset) = memref.strides_and_offset();
-                let is_negative = strides.into_iter().chain([offset]).any(|n| n < 0 && n != DYNAMIC);
+                let is_negative =
+                    strides.into_iter().chain([offset]).any(|n| n < 0 && n != DYNAMIC);
                 is_negative.then_some("its type has a negative stride")
             }
         }
@@ -100,16 +103,24 @@ impl<'c> Shape<'c> {
     pub fn on_stack(self, place: Builder<'c>) -> Option<Value<'c>> {
         byte_size(self.pointee.unwrap_or(self.ty())).filter(|bytes| *bytes <= MAX_STACK_BYTES)?;
         if let Some(pointee) = self.pointee {
-            let draft = place.op("llvm.alloca").operands(&[place.integer(place.context().int_type(64), 1)]);
-            return Some(draft.attribute("elem_type", TypeAttribute::new(pointee).into()).value(self.ty()));
+            let draft =
+                place.op("llvm.alloca").operands(&[place.integer(place.context().int_type(64), 1)]);
+            return Some(
+                draft.attribute("elem_type", TypeAttribute::new(pointee).into()).value(self.ty()),
+            );
         }
         let sizes = Vec::from_iter(self.ty().shape()?.into_iter().flatten());
         let dense = MemRefType::new(self.ty().element_or_self(), &sizes, None, None);
-        let ((wanted, offset), (strides, _)) = (self.ty().as_memref()?.strides_and_offset(), dense.strides_and_offset());
+        let ((wanted, offset), (strides, _)) =
+            (self.ty().as_memref()?.strides_and_offset(), dense.strides_and_offset());
         let fits = |wanted: i64, actual: i64| wanted == DYNAMIC || wanted == actual;
         (fits(offset, 0) && wanted.into_iter().zip(strides).all(|(w, s)| fits(w, s))).then(|| {
             let copy = place.op("memref.alloca").segments(&[&[], &[]]).value(dense.into());
-            if copy.ty() == self.ty() { copy } else { place.op("memref.cast").operands(&[copy]).value(self.ty()) }
+            if copy.ty() == self.ty() {
+                copy
+            } else {
+                place.op("memref.cast").operands(&[copy]).value(self.ty())
+            }
         })
     }
 
@@ -151,8 +162,10 @@ impl<'c> Shape<'c> {
     fn sizes(self, place: Builder<'c>) -> Vec<Value<'c>> {
         let size = |(dimension, size): (usize, Option<i64>)| match size {
             Some(size) => place.index(size),
-            None => (place.op("memref.dim").operands(&[self.original, place.index(dimension as i64)]))
-                .value(place.context().index_type()),
+            None => {
+                (place.op("memref.dim").operands(&[self.original, place.index(dimension as i64)]))
+                    .value(place.context().index_type())
+            }
         };
         self.ty().shape().into_iter().flatten().enumerate().map(size).collect()
     }
@@ -174,15 +187,25 @@ impl<'c> Shape<'c> {
     }
 
     fn reshape(self, place: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
-        let (strides, offset) = self.ty().as_memref().expect("a ranked memref").strides_and_offset();
-        let sizes = Vec::from_iter(self.ty().shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)));
+        let (strides, offset) =
+            self.ty().as_memref().expect("a ranked memref").strides_and_offset();
+        let sizes = Vec::from_iter(
+            self.ty().shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)),
+        );
         let dynamic = |fixed: &[i64], values: &[Value<'c>]| {
-            Vec::from_iter(fixed.iter().zip(values).filter(|(n, _)| **n == DYNAMIC).map(|(_, value)| *value))
+            Vec::from_iter(
+                fixed.iter().zip(values).filter(|(n, _)| **n == DYNAMIC).map(|(_, value)| *value),
+            )
         };
         let array = |values: &[i64]| DenseI64ArrayAttribute::new(place.context(), values).into();
         let offsets = dynamic(&[offset], &[place.index(layout.offset)]);
         (place.op("memref.reinterpret_cast"))
-            .segments(&[&[flat], &offsets, &dynamic(&sizes, &layout.sizes), &dynamic(&strides, &layout.strides)])
+            .segments(&[
+                &[flat],
+                &offsets,
+                &dynamic(&sizes, &layout.sizes),
+                &dynamic(&strides, &layout.strides),
+            ])
             .attribute("static_offsets", array(&[offset]))
             .attribute("static_sizes", array(&sizes))
             .attribute("static_strides", array(&strides))
@@ -201,8 +224,12 @@ impl<'c> Shape<'c> {
         }
         let mut stack = LoopStack::new(place, &[]);
         let (zero, ty) = (place.index(0), self.ty().element_or_self());
-        let indices = Vec::from_iter(self.sizes(place).into_iter().map(|size| stack.open_range(zero, size)));
-        body(stack.inside, variables.map(|memory| Element { memory, indices: indices.clone(), ty }));
+        let indices =
+            Vec::from_iter(self.sizes(place).into_iter().map(|size| stack.open_range(zero, size)));
+        body(
+            stack.inside,
+            variables.map(|memory| Element { memory, indices: indices.clone(), ty }),
+        );
         stack.close(&[]);
     }
 }
@@ -217,13 +244,17 @@ fn for_each_member<'c, const N: usize>(
         pointers.map(|pointer| {
             (place.op("llvm.getelementptr").operands(&[pointer]).operands(index))
                 .attribute("elem_type", TypeAttribute::new(ty).into())
-                .attribute("rawConstantIndices", DenseI32ArrayAttribute::new(place.context(), &[0, member]).into())
+                .attribute(
+                    "rawConstantIndices",
+                    DenseI32ArrayAttribute::new(place.context(), &[0, member]).into(),
+                )
                 .value(pointer.ty())
         })
     };
     if let Some((element, length)) = ty.as_llvm_array() {
         let mut stack = LoopStack::new(place, &[]);
-        let [zero, end, one] = [0, length, 1].map(|n| place.integer(place.context().int_type(64), n));
+        let [zero, end, one] =
+            [0, length, 1].map(|n| place.integer(place.context().int_type(64), n));
         let index = stack.open(zero, end, one);
         for_each_member(stack.inside, element, within(stack.inside, i32::MIN, &[index]), body);
         stack.close(&[]);

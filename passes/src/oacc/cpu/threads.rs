@@ -18,7 +18,10 @@ fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
         (Builder::at_start(module.body(), module.location()).op("func.func").regions(1))
             .attribute("sym_name", context.string(name))
             .attribute("sym_visibility", context.string("private"))
-            .attribute("function_type", TypeAttribute::new(FunctionType::new(context, &[], &[int]).into()).into())
+            .attribute(
+                "function_type",
+                TypeAttribute::new(FunctionType::new(context, &[], &[int]).into()).into(),
+            )
             .build()
     });
     let answer = match declared.name() {
@@ -37,9 +40,15 @@ pub fn available<'c>(place: Builder<'c>, module: Op<'c>) -> Value<'c> {
 }
 
 /// Builds `body` within a parallel region, which has one thread if there is but one gang.
-fn parallel<'c>(place: Builder<'c>, gangs: Value<'c>, team: &[Value<'c>], body: impl FnOnce(Builder<'c>)) {
+fn parallel<'c>(
+    place: Builder<'c>,
+    gangs: Value<'c>,
+    team: &[Value<'c>],
+    body: impl FnOnce(Builder<'c>),
+) {
     let forks = place.compare(gangs, Compare::NotEqual, place.index(1));
-    let region = place.op("omp.parallel").segments(&[&[], &[], &[forks], team, &[], &[]]).regions(1).build();
+    let region =
+        place.op("omp.parallel").segments(&[&[], &[], &[forks], team, &[], &[]]).regions(1).build();
     enclose(place, region, body);
 }
 
@@ -50,7 +59,11 @@ fn enclose<'c>(place: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
 }
 
 /// Runs `gang(number, gangs)` for each number below `gangs`. A thread may run many in turn.
-pub fn deal<'c>(place: Builder<'c>, gangs: Value<'c>, gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>)) {
+pub fn deal<'c>(
+    place: Builder<'c>,
+    gangs: Value<'c>,
+    gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
+) {
     let context = place.context();
     let wide = context.int_type(64);
     let bounds = [place.integer(wide, 0), place.resize(gangs, wide, true), place.integer(wide, 1)];
@@ -72,9 +85,14 @@ pub fn team<'c>(
     gangs: Value<'c>,
     gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
-    let size = place.resize(place.least(gangs, place.index(MAX_TEAM)), place.context().int_type(32), true);
+    let size =
+        place.resize(place.least(gangs, place.index(MAX_TEAM)), place.context().int_type(32), true);
     parallel(place, gangs, &[size], |place| {
-        gang(place, ask(place, module, "omp_get_thread_num"), ask(place, module, "omp_get_num_threads"));
+        gang(
+            place,
+            ask(place, module, "omp_get_thread_num"),
+            ask(place, module, "omp_get_num_threads"),
+        );
     });
 }
 

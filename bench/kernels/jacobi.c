@@ -1,0 +1,11 @@
+void kernel(long n, double *restrict out, const double *restrict u,
+            const double *restrict f) {
+#pragma omp parallel for
+  for (long i = 1; i < n - 1; i++) {
+#pragma omp simd
+    for (long j = 1; j < n - 1; j++)
+      out[i * n + j] =
+          0.25 * (u[(i - 1) * n + j] + u[(i + 1) * n + j] + u[i * n + j - 1] +
+                  u[i * n + j + 1] + f[i * n + j]);
+  }
+}

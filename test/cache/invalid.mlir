@@ -1,0 +1,89 @@
+// RUN: pragmata-opt %s --split-input-file --verify-diagnostics
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{unknown load policy 'write_back'; use one of: uncached, cached}}
+  %x = cache.load %a[%i] [level(0, write_back)] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{did you mean 'write_back'?}}
+  cache.store %v, %a[%i] [level(0, writeback)] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{level 1 already has the policy 'cached'}}
+  %x = cache.load %a[%i] [level(1, cached), level(1, uncached)] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{write level(N, policy), with N from 0}}
+  %x = cache.load %a[%i] [level(-1, cached)] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{did you mean 'level'?}}
+  %x = cache.load %a[%i] [levl(0, cached)] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{takes 1 indices, but 2 are given}}
+  %x = cache.load %a[%i, %i] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{does not hold vector<4xi32>}}
+  %x = cache.vector_load %a[%i] : memref<?xf32>, vector<4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{did you mean 'addf'?}}
+  %x = cache.atomic_rmw addi %v, %a[%i] : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{must follow 'source' or 'target'}}
+  cache.copy %a, %a [level(0, cached)] : memref<?xf32> to memref<?xf32>
+  return
+}
+
+// -----
+
+func.func private @g(index)
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{'reads(0)' names no memref or pointer}}
+  cache.call @g(%i) [reads(0), level(0, cached)] : (index) -> ()
+  return
+}
+
+// -----
+
+func.func private @g(index)
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{@g has the type (index) -> ()}}
+  cache.call @g(%v) : (f32) -> ()
+  return
+}
