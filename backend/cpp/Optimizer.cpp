@@ -1,6 +1,8 @@
 // Runs LLVM's optimizer and hands over its remarks whole. Through the C API a
 // remark is a bare string, with no pass, name or loop. See src/module.rs.
 
+#include "Hints.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
@@ -10,8 +12,6 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/Scalar/GVN.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -96,36 +96,6 @@ struct Handler : DiagnosticHandler {
   PragmataListener listener;
 };
 
-bool asksToVectorize(const Function &function) {
-  return any_of(function, [](const BasicBlock &block) {
-    MDNode *id = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
-    return id && findOptionMDForLoopID(id, "llvm.loop.vectorize.enable");
-  });
-}
-
-/// Two passes can spoil a loop before its hint is read, and no metadata holds
-/// them back without doing harm. Full unrolling removes a short loop. GVN
-/// carries a stencil's loads from one iteration to the next, in a way that the
-/// vectorizer cannot follow.
-bool leavesHintsAlone(StringRef pass, Any unit) {
-  if (const auto *loop = any_cast<const Loop *>(&unit))
-    return pass != "LoopFullUnrollPass" ||
-           (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
-            hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
-  const auto *function = any_cast<const Function *>(&unit);
-  return pass != "GVNPass" || !function || !asksToVectorize(**function);
-}
-
-/// Stands in for GVN where that was held back.
-struct CarefulGVN : PassInfoMixin<CarefulGVN> {
-  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    if (!asksToVectorize(function))
-      return PreservedAnalyses::all();
-    return GVNPass(GVNOptions().setLoadInLoopPRE(false))
-        .run(function, analyses);
-  }
-};
-
 } // namespace
 
 extern "C" void pragmataListen(LLVMContextRef context,
@@ -147,14 +117,9 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   PassInstrumentationCallbacks callbacks;
   OptNoneInstrumentation optNone(/*DebugLogging=*/false);
   optNone.registerCallbacks(callbacks);
-  callbacks.registerShouldRunOptionalPassCallback(leavesHintsAlone);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
-  builder.registerScalarOptimizerLateEPCallback(
-      [](FunctionPassManager &passes, OptimizationLevel level) {
-        if (level.getSpeedupLevel() > 1)
-          passes.addPass(CarefulGVN());
-      });
+  pragmata::protectHints(builder, callbacks);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

@@ -32,12 +32,20 @@ pub unsafe fn prepare(module: LLVMModuleRef) -> bool {
     has_numbers
 }
 
-/// Removes the numbers again.
-pub unsafe fn finish(module: LLVMModuleRef) {
+/// Removes the numbers again, and returns those that were still there.
+pub unsafe fn finish(module: LLVMModuleRef) -> Vec<i64> {
+    let mut survivors = Vec::new();
     let editor = Editor(unsafe { LLVMGetModuleContext(module) });
     for latch in unsafe { editor.latches(module) } {
-        unsafe { editor.rewrite(latch, None) }
+        unsafe {
+            let properties =
+                operands(LLVMGetMetadata(latch, editor.kind("llvm.loop"))).split_off(1);
+            let number = properties.into_iter().find(|each| name_of(*each) == NUMBER.as_bytes());
+            survivors.extend(number.map(|number| LLVMConstIntGetSExtValue(operands(number)[1])));
+            editor.rewrite(latch, None);
+        }
     }
+    survivors
 }
 
 /// Metadata travels as values here, which is how the C API reads it.

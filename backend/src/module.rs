@@ -220,7 +220,8 @@ impl LlvmModule {
                 LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
             });
             pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into());
-            loop_ids::finish(self.raw);
+            let survivors = loop_ids::finish(self.raw).into_iter().map(Remark::survived);
+            self.heard.borrow_mut().remarks.extend(survivors);
             listen(self.context, &self.heard, false);
         }
         self.check().map(|()| self.heard.take().remarks)

@@ -16,6 +16,14 @@ pub struct Remark {
     pub arguments: Vec<(String, String)>,
 }
 
+impl Remark {
+    /// Our own remark, that the optimized code still has the loop.
+    pub(crate) fn survived(loop_number: i64) -> Self {
+        let (pass, name) = ("pragmata".to_owned(), "Survived".to_owned());
+        Self { loop_number, pass, name, message: String::new(), arguments: Vec::new() }
+    }
+}
+
 #[derive(Default)]
 pub struct Heard {
     pub remarks: Vec<Remark>,

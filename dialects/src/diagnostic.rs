@@ -42,6 +42,10 @@ impl<'c> Diagnostic<'c> {
         self.note(location, repair)
     }
 
+    pub fn is_error(&self) -> bool {
+        self.is_error
+    }
+
     /// What is wrong, then the rule.
     pub fn headline(&self) -> String {
         format!("{} [{}]", self.message, self.rule)

@@ -1,7 +1,8 @@
 //! The one way in which passes make operations.
 
 use melior::Context;
-use melior::ir::attribute::{DenseI32ArrayAttribute, FloatAttribute};
+use melior::ir::attribute::{DenseI32ArrayAttribute, FloatAttribute, TypeAttribute};
+use melior::ir::r#type::FunctionType;
 use melior::ir::{Attribute, Location, Type, TypeLike};
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
 use pragmata_dialects::ir::{
@@ -258,6 +259,15 @@ impl<'c> Builder<'c> {
 
     pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
         self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+    }
+
+    /// A private function with no body yet.
+    pub fn function(self, name: &str, ty: FunctionType<'c>) -> Op<'c> {
+        (self.op("func.func").regions(1))
+            .attribute("sym_name", self.context().string(name))
+            .attribute("sym_visibility", self.context().string("private"))
+            .attribute("function_type", TypeAttribute::new(ty.into()).into())
+            .build()
     }
 
     pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {

@@ -5,7 +5,7 @@ use pragmata_dialects::ir::Op;
 use pragmata_targets::TargetRequest;
 
 use crate::pipeline::Lowering;
-use crate::{hint, llvm, oacc, prepare, report, seal};
+use crate::{atomic, hint, llvm, oacc, prepare, report, seal};
 
 pub struct Definition {
     pub name: &'static str,
@@ -85,7 +85,12 @@ pub static CATALOGUE: &[Definition] = &[
             format!("{},pragmata-report{{strict={}}}", lowering.passes(), given.flag(&STRICT))
         }),
     },
-    pass("oacc-check", "Check OpenACC's rules", Action::Run(|op, _| oacc::check(op))),
+    pass("oacc-check", "Check OpenACC's rules", Action::Lower(|op, _| seal::check(op))),
+    pass(
+        "oacc-import",
+        "Turn upstream's acc dialect into oacc, then seal",
+        Action::Lower(|op, _| seal::import_and_run(op)),
+    ),
     pass(
         "pragmata-seal",
         "Check directives and put them in a form that other passes cannot misread",
@@ -115,6 +120,11 @@ pub static CATALOGUE: &[Definition] = &[
         "oacc-to-openmp",
         "Make threads of gangs, and hinted loops of vector loops",
         Action::Lower(|op, _| oacc::lower_for_cpu(op)),
+    ),
+    pass(
+        "pragmata-expand-atomics",
+        "Make compare-and-swap loops of the atomics that upstream cannot lower",
+        Action::Lower(|op, _| atomic::expand(op)),
     ),
     pass(
         "hint-to-metadata",

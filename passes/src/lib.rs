@@ -1,6 +1,8 @@
 //! Pragmata's analyses, passes and pipelines. They know nothing of files or the terminal.
 
+mod address;
 mod analysis;
+mod atomic;
 mod builder;
 mod catalogue;
 mod hint;
@@ -10,6 +12,7 @@ mod pipeline;
 mod prepare;
 mod registration;
 mod report;
+mod rewrite;
 mod seal;
 
 pub use catalogue::{CATALOGUE, Definition, PassOption};

@@ -19,6 +19,7 @@ const DIRECTIVES: &[&str] = &[
     "lower-affine",
     "pragmata-parallel-to-for",
     "oacc-to-openmp",
+    "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
     "expand-realloc",
@@ -60,7 +61,7 @@ impl Lowering {
         let options = Vec::from_iter(options.into_iter().flatten()).join(" ");
         let set_target = format!("pragmata-set-target{{{options}}}");
 
-        let mut passes = vec!["pragmata-seal", "pragmata-check-input"];
+        let mut passes = vec!["oacc-import", "pragmata-check-input"];
         passes.extend(self.fast_math.then_some("pragmata-fast-math"));
         passes.extend([DIRECTIVES, CONVERSIONS].concat());
         passes.extend([&set_target, "pragmata-check-output"]);

@@ -2,12 +2,11 @@
 
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
-use pragmata_dialects::ir::{
-    AttributeExt, Block, ContextExt, FastMath, Op, TypeExt, Value, types_of,
-};
+use pragmata_dialects::ir::{Block, ContextExt, FastMath, Op, TypeExt, Value, types_of};
 
 use crate::analysis::calls::{has_body, is_function};
 use crate::analysis::loops::Loop;
+use crate::analysis::memory::mixed;
 use crate::builder::{Builder, LoopStack};
 
 const COMPILED_DIALECTS: [&str; 16] = [
@@ -124,13 +123,10 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
         "scf.forall" if op.results().is_empty() => {
             [(0, "staticLowerBound"), (1, "staticUpperBound"), (2, "staticStep")].map(
                 |(group, name)| {
-                    let mut dynamic = op.segment(group).into_iter();
-                    let bounds = op.attribute(name).and_then(|bounds| bounds.as_integers());
-                    let bound = |bound| match bound {
-                        i64::MIN => dynamic.next().expect("a value for each dynamic bound"),
-                        bound => place().index(bound),
+                    let bound = |bound: Result<i64, _>| {
+                        bound.map_or_else(|value| value, |n| place().index(n))
                     };
-                    bounds.into_iter().flatten().map(bound).collect()
+                    mixed(op, name, group).into_iter().map(bound).collect()
                 },
             )
         }

@@ -4,7 +4,7 @@
 //! report survives being printed and parsed, and a directive that some pass deletes still has a
 //! row, which then says that it was refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
 
 use melior::Context;
@@ -87,11 +87,16 @@ pub struct Report<'c> {
     entries: BTreeMap<i64, Entry<'c>>,
 }
 
+/// ` at line N`, for a detail that points at other code.
+pub(crate) fn line_of(location: Location<'_>) -> String {
+    location.position().map(|(_, line, _)| format!(" at line {line}")).unwrap_or_default()
+}
+
 pub(crate) fn id_of(directive: Op<'_>) -> Option<i64> {
     directive.attribute("id")?.as_integer()
 }
 
-fn is_directive(op: Op<'_>) -> bool {
+pub(crate) fn is_directive(op: Op<'_>) -> bool {
     matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack")
         || op.dialect() == "oacc" && !op.is("oacc.yield")
 }
@@ -111,8 +116,10 @@ impl<'c> Report<'c> {
         }
     }
 
-    /// Gives a row to each directive that has none, and an `id` if it lacks that too.
-    pub(crate) fn enrol_all(&mut self, root: Op<'c>) {
+    /// Gives a row to each directive that has none, and an `id` if it lacks that too. Returns
+    /// the new ids.
+    pub(crate) fn enrol_all(&mut self, root: Op<'c>) -> HashSet<i64> {
+        let mut fresh = HashSet::new();
         let directives = Vec::from_iter(root.walk().into_iter().filter(|op| is_directive(*op)));
         let taken =
             directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
@@ -120,10 +127,12 @@ impl<'c> Report<'c> {
         for directive in directives {
             if id_of(directive).is_none() {
                 directive.set_attribute("id", root.context().integer(next));
+                fresh.insert(next);
                 next = next.wrapping_add(1);
             }
             self.entry(directive);
         }
+        fresh
     }
 
     fn entry(&mut self, directive: Op<'c>) -> &mut Entry<'c> {
@@ -132,7 +141,9 @@ impl<'c> Report<'c> {
             directive: match split_size(directive) {
                 Some(size) => format!("hint.split by {size}"),
                 None => {
-                    clause::spell(directive.name(), &clause::read(directive).unwrap_or_default())
+                    let mut clauses = clause::read(directive).unwrap_or_default();
+                    clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));
+                    clause::spell(directive.name(), &clauses)
                 }
             },
             outcomes: Vec::new(),

@@ -5,6 +5,7 @@
 use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::Op;
 
+use crate::builder::Builder;
 use crate::report::Report;
 use crate::{hint, oacc};
 
@@ -12,14 +13,35 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
     if !root.walk().iter().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
         return Ok(());
     }
-    let oacc_verdict = oacc::check(root);
-    emit_all(hint::check(root)).and(oacc_verdict)?;
+    let (mut faults, broken) = oacc::check(root);
+    faults.extend(hint::check(root));
 
+    // Whatever has no error is sealed even so, for one run to report its data flow as well.
     let mut report = Report::of(root);
-    report.enrol_all(root);
+    let fresh = report.enrol_all(root);
     hint::name_closest_loops(root);
-    oacc::seal(root, &mut report);
+    let mut sound = root.blocks().into_iter().flat_map(|block| block.ops()).collect::<Vec<_>>();
+    sound.retain(|op| !broken.contains(op));
+    sound.into_iter().for_each(|op| oacc::seal(op, &mut report));
+    faults.extend(oacc::check_flow(root, &fresh));
+    emit_all(faults)?;
+
     hint::seal(root);
     report.store(root);
     Ok(())
+}
+
+/// `--oacc-import`.
+pub fn import_and_run(root: Op<'_>) -> Result<(), Reported> {
+    oacc::import(root)?;
+    run(root)
+}
+
+/// `--oacc-check`. Some rules are checked on the sealed form, so this seals a copy.
+pub fn check(root: Op<'_>) -> Result<(), Reported> {
+    let Some(block) = root.blocks().first().copied() else { return Ok(()) };
+    let copy = Builder::at_start(block, root.location()).copy(root);
+    let verdict = import_and_run(copy);
+    copy.erase();
+    verdict
 }

@@ -104,6 +104,19 @@ func.func @exact(%a: memref<1000xf32>) -> f32 {
   return %largest : f32
 }
 
+// Every partial sum is seen, so this is no reduction and the leave does not cover it.
+// CHECK: refused: hint.loop [simd]
+func.func @ramp(%a: memref<1000xf32>) {
+  %step = arith.constant 0.1 : f32
+  %last = affine.for %i = 0 to 1000 iter_args(%s = %step) -> f32 {
+    hint.loop %i [simd]
+    affine.store %s, %a[%i] : memref<1000xf32>
+    %t = arith.addf %s, %step : f32
+    affine.yield %t : f32
+  }
+  return
+}
+
 func.func private @print_bits(%x: f32) {
   %bits = arith.bitcast %x : f32 to i32
   vector.print %bits : i32

@@ -86,6 +86,26 @@ func.func @while(%n: index) {
   return
 }
 
+// With nothing in its second region, the back edge is a conditional branch.
+// CHECK-LABEL: @do_while
+// CHECK: br i1 {{.*}} !llvm.loop ![[THREE]]
+// DONE-LABEL: @do_while
+// DONE-COUNT-3: call void @step
+func.func @do_while(%n: index) {
+  %c1 = arith.constant 1 : index
+  scf.while (%i = %c1) : (index) -> index {
+    hint.loop [unroll(3)]
+    func.call @step(%i) : (index) -> ()
+    %next = arith.addi %i, %c1 : index
+    %more = arith.cmpi slt, %next, %n : index
+    scf.condition(%more) %next : index
+  } do {
+  ^bb0(%i: index):
+    scf.yield %i : index
+  }
+  return
+}
+
 // Four trips and a conditional body: control-flow clean-up must not lose "do not unroll".
 // CHECK-LABEL: @kept_rolled
 // DONE-LABEL: @kept_rolled

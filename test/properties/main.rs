@@ -10,3 +10,4 @@ mod shell;
 mod hints;
 mod nests;
 mod program;
+mod rules;

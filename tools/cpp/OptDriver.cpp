@@ -27,7 +27,8 @@ struct OwningIterator : OpPassManager::pass_iterator {
 /// Puts the pass `name` ahead of the others, if there are any and it is not
 /// there.
 LogicalResult prepend(StringRef name, PassManager &manager) {
-  if (manager.empty() || manager.begin()->getArgument() == name)
+  if (manager.empty() || manager.begin()->getArgument() == name ||
+ manager.begin()->getArgument() == "oacc-import")
     return success();
   if (failed(parsePassPipeline(name, manager)))
     return failure();

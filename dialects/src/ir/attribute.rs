@@ -67,13 +67,18 @@ impl ContextExt for Context {
 /// Each reading is `None` for an attribute of another kind.
 pub trait AttributeExt<'c> {
     fn as_integer(&self) -> Option<i64>;
-    /// The elements of an `array<i32>` or an `array<i64>`.
+    /// The elements of an `array<i1>`, an `array<i32>` or an `array<i64>`.
     fn as_integers(&self) -> Option<Vec<i64>>;
     fn as_str(&self) -> Option<&'c str>;
     fn as_symbol(&self) -> Option<&'c str>;
     fn as_type(&self) -> Option<Type<'c>>;
     fn as_location(&self) -> Option<Location<'c>>;
     fn as_array(&self) -> Option<Vec<Attribute<'c>>>;
+    /// Each result of an affine map as a coefficient for each input and then a constant, or `None`
+    /// for a result that divides.
+    fn as_linear_map(&self) -> Option<Vec<Option<Vec<i64>>>>;
+    /// The case of an enumeration, as `max` in `#acc.reduction_operator<max>`.
+    fn enum_case(&self) -> Option<String>;
     /// One entry of a dictionary.
     fn field(&self, name: &str) -> Option<Attribute<'c>>;
     /// The entries of a dictionary.
@@ -87,6 +92,11 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
     }
 
     fn as_integers(&self) -> Option<Vec<i64>> {
+        if self.is_dense_bool_array() {
+            let element = |index| unsafe { mlirDenseBoolArrayGetElement(self.to_raw(), index) };
+            let length = unsafe { mlirDenseArrayGetNumElements(self.to_raw()) };
+            return Some((0..length).map(|index| element(index).into()).collect());
+        }
         if let Ok(array) = DenseI32ArrayAttribute::try_from(*self) {
             return (0..array.len()).map(|index| Some(array.element(index).ok()?.into())).collect();
         }
@@ -118,6 +128,19 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
         (0..array.len()).map(|index| array.element(index).ok()).collect()
     }
 
+    fn as_linear_map(&self) -> Option<Vec<Option<Vec<i64>>>> {
+        let map =
+            self.is_affine_map().then(|| unsafe { mlirAffineMapAttrGetValue(self.to_raw()) })?;
+        let result = |index| unsafe { linear(mlirAffineMapGetResult(map, index), map) };
+        Some((0..unsafe { mlirAffineMapGetNumResults(map) }).map(result).collect())
+    }
+
+    fn enum_case(&self) -> Option<String> {
+        // The C API reads no dialect's own attributes, but it does print them.
+        let text = self.to_string();
+        Some(text.strip_suffix('>')?.rsplit(['<', ' ']).next()?.to_owned())
+    }
+
     fn field(&self, name: &str) -> Option<Attribute<'c>> {
         DictionaryAttribute::try_from(*self).ok()?.element_by_name(name)
     }
@@ -129,6 +152,35 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             Some((unsafe { text_of(mlirIdentifierStr(name.to_raw())) }?, value))
         };
         (0..dictionary.len()).map(entry).collect()
+    }
+}
+
+unsafe fn linear(expression: MlirAffineExpr, map: MlirAffineMap) -> Option<Vec<i64>> {
+    unsafe {
+        let inputs = mlirAffineMapGetNumInputs(map) as usize;
+        let mut row = vec![0; inputs + 1];
+        if mlirAffineExprIsADim(expression) {
+            row[mlirAffineDimExprGetPosition(expression) as usize] = 1;
+        } else if mlirAffineExprIsASymbol(expression) {
+            row[(mlirAffineMapGetNumDims(map) + mlirAffineSymbolExprGetPosition(expression))
+                as usize] = 1;
+        } else if mlirAffineExprIsAConstant(expression) {
+            row[inputs] = mlirAffineConstantExprGetValue(expression);
+        } else {
+            let left = linear(mlirAffineBinaryOpExprGetLHS(expression), map)?;
+            let right = mlirAffineBinaryOpExprGetRHS(expression);
+            if mlirAffineExprIsAAdd(expression) {
+                return left
+                    .into_iter()
+                    .zip(linear(right, map)?)
+                    .map(|(a, b)| a.checked_add(b))
+                    .collect();
+            }
+            let is_scaled = mlirAffineExprIsAMul(expression) && mlirAffineExprIsAConstant(right);
+            let factor = is_scaled.then(|| mlirAffineConstantExprGetValue(right))?;
+            return left.into_iter().map(|each| each.checked_mul(factor)).collect();
+        }
+        Some(row)
     }
 }
 

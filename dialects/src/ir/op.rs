@@ -213,6 +213,18 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationRemoveAttributeByName(self.raw, StringRef::new(name).to_raw()) };
     }
 
+    /// Moves the attribute `name` from among the discardable ones to where the operation looks for it.
+    pub fn make_inherent(self, name: &str) {
+        let raw = StringRef::new(name).to_raw();
+        let stray = unsafe {
+            Attribute::from_option_raw(mlirOperationGetDiscardableAttributeByName(self.raw, raw))
+        };
+        if let Some(attribute) = stray {
+            unsafe { mlirOperationRemoveDiscardableAttributeByName(self.raw, raw) };
+            self.set_attribute(name, attribute);
+        }
+    }
+
     pub fn symbol_name(self) -> Option<&'c str> {
         self.attribute("sym_name")?.as_str()
     }

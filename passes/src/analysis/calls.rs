@@ -26,6 +26,17 @@ pub fn callee(op: Op<'_>) -> Option<Op<'_>> {
     op.lookup(name.as_symbol()?).filter(|symbol| is_function(*symbol))
 }
 
+/// The functions under `root` whose address is taken.
+pub fn addressed<'c>(root: Op<'c>) -> Vec<Op<'c>> {
+    let name = |op: Op<'c>| match op.name() {
+        "func.constant" => op.attribute("value"),
+        "llvm.mlir.addressof" => op.attribute("global_name"),
+        _ => None,
+    };
+    let symbols = root.walk().into_iter().filter_map(|op| op.lookup(name(op)?.as_symbol()?));
+    symbols.filter(|symbol| is_function(*symbol)).collect()
+}
+
 /// The operations within `op`, and those of every function that they may come to call by name.
 pub fn reachable(op: Op<'_>) -> Vec<Op<'_>> {
     let (mut found, mut entered) = (op.walk(), HashSet::from([op]));

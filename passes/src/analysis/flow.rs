@@ -120,3 +120,15 @@ pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
 pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
     [op.operands(), captures(op)].concat()
 }
+
+/// Whether `value` is the same throughout `scope`: it is from outside, or is computed from such.
+pub fn is_invariant<'c>(value: Value<'c>, scope: Op<'c>) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if value.is_within(scope) && seen.insert(value) {
+            let Some(op) = value.definition().filter(|op| op.is_pure()) else { return false };
+            pending.extend(inputs(op));
+        }
+    }
+    true
+}

@@ -6,6 +6,9 @@ use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 
 use super::calls::is_function;
 
+/// How MLIR spells a size, a stride or an offset that is not constant.
+pub const DYNAMIC: i64 = i64::MIN;
+
 /// The value of which `value` is a cast, a view or an offset.
 pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
     value.view_source().or_else(|| Some(value.defined_by("llvm.getelementptr")?.operand(0)))
@@ -35,6 +38,16 @@ pub fn uses_through_views(value: Value<'_>) -> Vec<Use<'_>> {
     views.iter().flat_map(|view| view.uses()).filter(|each| !makes_view(each)).collect()
 }
 
+/// A list of constants and values, such as the offsets of a view, by the name of its attribute and
+/// its group of operands.
+pub fn mixed<'c>(op: Op<'c>, attribute: &str, group: usize) -> Vec<Result<i64, Value<'c>>> {
+    let mut dynamic = op.segment(group).into_iter();
+    let entries = op.attribute(attribute).and_then(|list| list.as_integers()).unwrap_or_default();
+    let entry =
+        |entry| if entry == DYNAMIC { dynamic.next().map_or(Ok(0), Err) } else { Ok(entry) };
+    entries.into_iter().map(entry).collect()
+}
+
 /// Where a root came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin<'c> {
@@ -62,6 +75,18 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
             .and_then(|name| name.as_symbol())
             .map_or(Origin::Unknown, Origin::Global),
         _ => Origin::Unknown,
+    }
+}
+
+/// Whether two different roots are known to have no memory in common.
+pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
+    let is_alone =
+        |root| matches!(origin(root), Origin::Allocation | Origin::Argument { noalias: true });
+    match (origin(one), origin(other)) {
+        (Origin::Global(one), Origin::Global(other)) => one != other,
+        (Origin::Unknown, _) => is_alone(other) && !escapes(other),
+        (_, Origin::Unknown) => is_alone(one) && !escapes(one),
+        _ => is_alone(one) || is_alone(other),
     }
 }
 

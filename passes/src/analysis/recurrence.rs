@@ -10,6 +10,7 @@ use super::calls::{callee, has_body, reachable};
 use super::flow::Slice;
 use super::loops::{Carried, Loop};
 use super::memory::{Access, root};
+use super::reduction;
 
 fn is_float(value: Value<'_>) -> bool {
     value.ty().element_or_self().is_float()
@@ -35,13 +36,28 @@ pub fn rounds(op: Op<'_>) -> bool {
 
 /// The operations on the floating-point recurrences of a loop, whether it carries them as values
 /// or keeps them at one address.
-pub fn of_loop(the_loop: Loop<'_>) -> Vec<Op<'_>> {
-    let carried = the_loop.carried();
-    let mut route = Vec::from_iter(carried.iter().flat_map(|each| of_carried(the_loop, each)));
-    let mut varying = the_loop.counters();
-    varying.extend(carried.iter().map(|each| each.incoming));
-    route.extend(at_fixed_addresses(the_loop.op, &varying));
-    route
+fn of_loop(the_loop: Loop<'_>) -> Vec<Op<'_>> {
+    let carried = the_loop.carried().into_iter().flat_map(|each| of_carried(the_loop, &each));
+    carried.chain(through_memory(the_loop.op, &fixed_in_loop(the_loop))).collect()
+}
+
+/// Those of them that are reductions, whose partial results nothing sees.
+pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
+    let mut carried = the_loop.carried();
+    carried.retain(|each| reduction::of_carried(the_loop, each).is_some());
+    let fixed = fixed_in_loop(the_loop);
+    let is_reduced = |access: &&Access<'c>| {
+        let same = fixed.iter().filter(|other| root(other.memory) == root(access.memory));
+        reduction::in_memory(&Vec::from_iter(same.cloned()), the_loop.op).is_some()
+    };
+    let reduced = Vec::from_iter(fixed.iter().filter(is_reduced).cloned());
+    let carried = carried.into_iter().flat_map(|each| of_carried(the_loop, &each));
+    carried.chain(through_memory(the_loop.op, &reduced)).collect()
+}
+
+fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<Access<'_>> {
+    let incoming = the_loop.carried().into_iter().map(|each| each.incoming);
+    at_fixed_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.counters())))
 }
 
 /// The operations that lead from one value of `carried` to the next, if it is a float.
@@ -53,16 +69,13 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Vec<Op<'c>> 
     Slice::forward(&[carried.incoming], the_loop.op).route_to(outgoing)
 }
 
-/// The operations within `scope` on the way from a load to a store of the same memory, both at
-/// addresses that do not depend on `varying`.
-fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<Op<'c>> {
+/// The accesses of floats within `scope` at addresses that do not depend on `varying`.
+fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<Access<'c>> {
     let varying = Slice::forward(varying, scope);
     let is_fixed =
         |access: &Access| !access.address().into_iter().any(|part| varying.contains(part));
     let accesses = scope.walk().into_iter().filter_map(Access::of);
-    let fixed =
-        Vec::from_iter(accesses.filter(|access| is_float(access.value) && is_fixed(access)));
-    through_memory(scope, &fixed)
+    accesses.filter(|access| is_float(access.value) && is_fixed(access)).collect()
 }
 
 /// The operations within `scope` that lead from a load among `accesses` to a store among them
@@ -89,12 +102,7 @@ pub fn first_strict(the_loop: Loop<'_>) -> Option<Op<'_>> {
     for function in called.filter(|function| has_body(*function)) {
         let mut varying = function.body().arguments();
         varying.retain(|argument| !argument.ty().refers_to_memory());
-        route.extend(at_fixed_addresses(function, &varying));
+        route.extend(through_memory(function, &at_fixed_addresses(function, &varying)));
     }
     route.into_iter().find(is_strict)
-}
-
-/// Gives leave to reorder the operations of `route`.
-pub fn allow_reordering<'c>(route: impl IntoIterator<Item = Op<'c>>) {
-    route.into_iter().filter(|op| rounds(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));
 }

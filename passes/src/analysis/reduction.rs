@@ -8,6 +8,7 @@ use pragmata_dialects::oacc::Operator;
 
 use super::flow::Slice;
 use super::loops::{Carried, Loop};
+use super::memory::Access;
 
 /// How a value accumulates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +35,16 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Option<Accum
     classify(&[carried.incoming], &carried.outgoing, the_loop.op)
 }
 
+/// How a variable accumulates, if `accesses` are all that touch it within `scope`.
+pub fn in_memory<'c>(accesses: &[Access<'c>], scope: Op<'c>) -> Option<Accumulation> {
+    let (stores, loads): (Vec<&Access>, Vec<_>) = accesses.iter().partition(|access| access.writes);
+    let sinks = Vec::from_iter(stores.iter().map(|store| Use { user: store.op, index: 0 }));
+    classify(&Vec::from_iter(loads.iter().map(|load| load.value)), &sinks, scope)
+}
+
 /// How the partial results `sources` accumulate on their way to `sinks`. It is no reduction if
 /// anything else within `scope` sees them, or if a sink may get something else.
-pub fn classify<'c>(
-    sources: &[Value<'c>],
-    sinks: &[Use<'c>],
-    scope: Op<'c>,
-) -> Option<Accumulation> {
+fn classify<'c>(sources: &[Value<'c>], sinks: &[Use<'c>], scope: Op<'c>) -> Option<Accumulation> {
     let slice = Slice::forward(sources, scope);
     let mut chain =
         Chain { slice: &slice, members: sources.iter().copied().collect(), combiner: None };
@@ -101,28 +105,13 @@ impl<'c> Chain<'_, 'c> {
         let operands = op.operands();
         let partial =
             Vec::from_iter((0..operands.len()).filter(|i| self.slice.contains(operands[*i])));
-        let name = op.name().rsplit('.').next()?;
-        let (operator, ignores_nan) = match (name, &partial[..]) {
-            ("addf" | "addi" | "fadd" | "add", [_]) => (Operator::Add, false),
-            ("subf" | "subi" | "fsub" | "sub", [0]) | ("fma" | "fmuladd", [2]) => {
-                (Operator::Add, false)
-            }
-            ("mulf" | "muli" | "fmul" | "mul", [_]) => (Operator::Mul, false),
-            ("maximumf" | "maximum" | "maxsi" | "maxs" | "smax", [_]) => (Operator::Max, false),
-            ("minimumf" | "minimum" | "minsi" | "mins" | "smin", [_]) => (Operator::Min, false),
-            ("maxnumf" | "maxnum", [_]) => (Operator::Max, true),
-            ("minnumf" | "minnum", [_]) => (Operator::Min, true),
-            ("maxui" | "maxu" | "umax", [_]) => (Operator::UMax, false),
-            ("minui" | "minu" | "umin", [_]) => (Operator::UMin, false),
-            ("andi" | "and", [_]) => (Operator::And, false),
-            ("ori" | "or", [_]) => (Operator::Or, false),
-            ("xori" | "xor", [_]) => (Operator::Xor, false),
-            _ => return None,
+        let combiner = applied_by(op)?;
+        let is_in_place = match op.name().rsplit('.').next()? {
+            "subf" | "subi" | "fsub" | "sub" => partial == [0],
+            "fma" | "fmuladd" => partial == [2],
+            _ => partial.len() == 1,
         };
-        let is_arithmetic =
-            matches!(op.dialect(), "arith" | "math" | "index" | "llvm" | "complex" | "vector");
-        is_arithmetic
-            .then(|| self.agree(Combiner { operator, ignores_nan }, operands[partial[0]]))?
+        is_in_place.then(|| self.agree(combiner, operands[partial[0]]))?
     }
 
     /// A select or an if: a conditional update, a flag, or a maximum spelt as a comparison.
@@ -162,8 +151,30 @@ impl<'c> Chain<'_, 'c> {
     }
 }
 
+/// The operator that `op` applies. Subtracting, and the last step of a multiply-add, count as adding.
+pub fn applied_by(op: Op<'_>) -> Option<Combiner> {
+    let name = op.name().rsplit('.').next()?;
+    let operator = match name {
+        "addf" | "addi" | "fadd" | "add" | "subf" | "subi" | "fsub" | "sub" | "fma" | "fmuladd" => {
+            Operator::Add
+        }
+        "mulf" | "muli" | "fmul" | "mul" => Operator::Mul,
+        "maximumf" | "maximum" | "maxnumf" | "maxnum" | "maxsi" | "maxs" | "smax" => Operator::Max,
+        "minimumf" | "minimum" | "minnumf" | "minnum" | "minsi" | "mins" | "smin" => Operator::Min,
+        "maxui" | "maxu" | "umax" => Operator::UMax,
+        "minui" | "minu" | "umin" => Operator::UMin,
+        "andi" | "and" => Operator::And,
+        "ori" | "or" => Operator::Or,
+        "xori" | "xor" => Operator::Xor,
+        _ => return None,
+    };
+    let is_arithmetic =
+        matches!(op.dialect(), "arith" | "math" | "index" | "llvm" | "complex" | "vector");
+    is_arithmetic.then_some(Combiner { operator, ignores_nan: name.contains("num") })
+}
+
 /// Whether a comparison asks for greater or for less, and whether it is unsigned.
-fn ordering(comparison: Op<'_>) -> Option<(bool, bool)> {
+pub fn ordering(comparison: Op<'_>) -> Option<(bool, bool)> {
     let predicate = comparison.attribute("predicate")?.as_integer()?;
     let is_float = comparison.operand(0).ty().element_or_self().is_float();
     // The arith and llvm dialects number their predicates alike.

@@ -12,6 +12,7 @@ use super::{independence, metadata};
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
+use crate::rewrite;
 
 /// The attribute of a hint that stands for an OpenACC clause. It holds the name of that clause.
 pub const IMPLIED_BY: &str = "implied_by";
@@ -69,12 +70,11 @@ fn lower_loop<'c>(
     clauses.splice(place..place, implied);
 
     let asks = |wanted: fn(Hint) -> bool| clauses.iter().any(|each| wanted(each.hint));
-    let may_reorder = asks(|hint| matches!(hint, Hint::Reassociate | Hint::Simd));
-    if may_reorder {
-        recurrence::allow_reordering(recurrence::of_loop(the_loop));
+    if asks(|hint| matches!(hint, Hint::Reassociate | Hint::Simd)) {
+        rewrite::allow_reordering(recurrence::reductions(the_loop));
     }
     let vectorizes = asks(|hint| Stage::of(hint) == Some(Stage::Vectorize));
-    let strict = (vectorizes && !may_reorder).then(|| recurrence::first_strict(the_loop)).flatten();
+    let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
     let group = asks(|hint| hint == Hint::Ivdep).then(|| context.access_group());
     let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group));
 

@@ -4,7 +4,9 @@
 //! only as far as it was written in that order.
 
 use pragmata_dialects::hint::{Factor, Hint, Written};
-use pragmata_dialects::ir::{LocationExt, Op};
+use pragmata_dialects::ir::Op;
+
+use crate::report::line_of;
 
 /// The most copies of a body that a count may ask for. LLVM would try any number.
 const MAX_COPIES: u32 = 1024;
@@ -57,12 +59,12 @@ fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> 
             Some(format!("a body is copied at most {MAX_COPIES} times"))
         }
         hint if Stage::of(hint) == Some(Stage::Vectorize) => strict.map(|op| {
-            let place = op.location().position().map(|(_, line, _)| format!(" at line {line}"));
             format!(
                 "it would reorder a floating-point reduction ({}{}) and so change the result; \
-                 'reassociate' allows that",
+                 'reassociate' allows that for one whose partial results go unused, \
+                 and so does fastmath<reassoc> on that operation",
                 op.name(),
-                place.unwrap_or_default()
+                line_of(op.location())
             )
         }),
         _ => None,

@@ -118,12 +118,19 @@ impl History<'_> {
                     .into(),
             ),
             Hint::Distribute => self.complaint("loop-distribute"),
-            Hint::Unroll(_) => Some("LLVM declined to unroll the loop, or had removed it".into()),
+            Hint::Unroll(_) => None,
             _ => self.complaint("loop-vectorize").or_else(|| {
                 (!request.is_innermost).then(|| "LLVM vectorizes only innermost loops".into())
             }),
         };
-        refused(reason.unwrap_or_else(|| "LLVM had removed or merged the loop by then".into()))
+        let fallback = match (self.said("pragmata", "Survived"), hint) {
+            (false, _) => "LLVM had removed or merged the loop by then",
+            (true, Hint::Unroll(_) | Hint::Distribute) => {
+                "LLVM left the loop as it was, and gave no reason"
+            }
+            (true, _) => "LLVM found no vector code for this loop on this target",
+        };
+        refused(reason.unwrap_or_else(|| fallback.into()))
     }
 }
 
@@ -152,6 +159,10 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
         | (Hint::Jam(factor), "loop-unroll-and-jam", "FullyUnrolled") => {
             let as_asked = !matches!(factor, Factor::Count(asked) if asked != copies);
             applied_if(as_asked, format!("unrolled fully, to {copies} copies"))
+        }
+        (Hint::Unroll(Factor::Any), "loop-vectorize", "Vectorized" | "Interleaved") => {
+            let count = Some(remark.count("InterleaveCount")).filter(|count| *count > 1)?;
+            applied_if(true, format!("unrolled by {count}, as part of vectorizing"))
         }
         (Hint::Unroll(Factor::Full), ..) => return None,
         (Hint::Unroll(factor), "loop-unroll", "PartialUnrolled") => applied_if(

@@ -5,30 +5,45 @@
 
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{Op, TypeExt};
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 
 use crate::analysis::calls::is_function;
 use crate::analysis::memory::escapes;
+use crate::builder::Builder;
 
 /// The largest variable for which we set stack space aside unasked.
 pub const MAX_STACK_BYTES: i64 = 32 * 1024;
 
 pub fn hoist_allocas(root: Op<'_>) -> Result<(), Reported> {
-    for alloca in root.find_all("memref.alloca").into_iter().rev() {
+    for alloca in root.walk().into_iter().rev().filter(|op| op.name().ends_with(".alloca")) {
         let variable = alloca.result(0);
         let is_transparent =
             |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
         let function =
             alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
         if let Some(first) = function.and_then(|function| function.body().first())
-            && alloca.operands().is_empty()
-            && byte_size(variable.ty()).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
+            && bytes_allocated(alloca).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
             && !escapes(variable)
         {
             alloca.move_before(first);
+            for (index, count) in
+                alloca.operands().into_iter().filter_map(Value::definition).enumerate()
+            {
+                alloca.set_operand(index, Builder::before(alloca).copy(count).result(0));
+            }
         }
     }
     Ok(())
+}
+
+fn bytes_allocated(alloca: Op<'_>) -> Option<i64> {
+    match alloca.operands()[..] {
+        [] => byte_size(alloca.result(0).ty()),
+        [count] => {
+            byte_size(alloca.attribute("elem_type")?.as_type()?)?.checked_mul(count.constant()?)
+        }
+        _ => None,
+    }
 }
 
 /// An upper bound on the bytes that a value of type `ty` takes, or the elements of a static memref.

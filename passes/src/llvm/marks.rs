@@ -75,6 +75,8 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
                 op.attribute("access_groups").and_then(|list| list.as_array()).unwrap_or_default();
             op.set_attribute("access_groups", context.array([own, groups].concat()));
         }
+        // Upstream leaves it on an `llvm.cond_br` where translation does not see it.
+        op.make_inherent("loop_annotation");
         if let (Some(number), true) =
             (location.marks(LOOP_NUMBER).pop(), op.has_attribute("loop_annotation"))
         {

@@ -17,11 +17,12 @@ use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUT
 
 use super::routine::subject;
 use super::structure::{counted, governed, is_inert};
-use crate::analysis::flow::inputs;
+use crate::analysis::flow::{inputs, is_invariant};
 use crate::analysis::loops::Loop;
 use crate::builder::Builder;
 use crate::prepare::serialize;
-use crate::report::{Report, Status};
+use crate::report::{Report, Status, is_directive};
+use crate::rewrite::hoist;
 
 const LOOP_CLAUSES: [&str; 10] = [
     "gang",
@@ -36,11 +37,10 @@ const LOOP_CLAUSES: [&str; 10] = [
     "reduction",
 ];
 
-pub fn seal<'c>(root: Op<'c>, report: &mut Report<'c>) {
+/// Seals the directives within `scope`.
+pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
     // Innermost first. The clauses of an outer directive name only values from outside it.
-    for op in Vec::from_iter(
-        root.walk().into_iter().rev().filter(|op| op.dialect() == "oacc" && !op.is("oacc.yield")),
-    ) {
+    for op in Vec::from_iter(scope.walk().into_iter().rev().filter(|op| is_directive(*op))) {
         match Directive::of(op) {
             Some(_) if op.is("oacc.routine") => seal_routine(op, report),
             Some(directive) if directive.is_sealed() || op.is("oacc.data") => {}
@@ -66,7 +66,10 @@ fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Cl
 
 /// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
 fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
-    let draft = Builder::before(source).op(name).clauses(clauses).attributes_from(source, &["id"]);
+    let draft = Builder::before(source)
+        .op(name)
+        .clauses(clauses)
+        .attributes_from(source, &["id", "pointees"]);
     draft.results(&types_of(like)).regions(1).build()
 }
 
@@ -100,13 +103,7 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     ahead.iter().for_each(|statement| statement.move_before(op));
 
     let results = nest.loops[0].op.results();
-    let counters = nest.loops.iter().map(|each| counter(*each, Builder::before(op)).to_clause());
-    let carries = nest.loops[0].first_values().into_iter();
-    let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
-    let own = written(directive, |name| LOOP_CLAUSES.contains(&name));
-    let mut sealed =
-        construct("oacc.nest", op, &Vec::from_iter(counters.chain(carries).chain(own)), &results);
-    nest.move_into(sealed);
+    let mut sealed = nest.seal(op, &written(directive, |name| LOOP_CLAUSES.contains(&name)));
     own_variables(sealed, ahead);
 
     if directive.compute().is_some() {
@@ -119,6 +116,13 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     }
     rest[0].replace_with(&sealed.results());
     op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+}
+
+/// Replaces a loop that has no directive by a sealed one with no clauses.
+pub(super) fn adopt(the_loop: Loop<'_>) -> Op<'_> {
+    let sealed = Nest { loops: vec![the_loop] }.seal(the_loop.op, &[]);
+    the_loop.op.replace_with(&sealed.results());
+    sealed
 }
 
 /// The bounds of an `scf.for` or an `affine.for`, computed at `place` where they need to be.
@@ -161,15 +165,14 @@ impl<'c> Nest<'c> {
     fn claim(outermost: Loop<'c>, depth: usize) -> Self {
         let mut nest = Self { loops: vec![Loop { op: serialize(outermost.op) }] };
         while nest.loops.len() < depth {
-            let Some((inner, bounds)) = nest.next() else { break };
-            bounds.into_iter().for_each(|op| op.move_before(nest.loops[0].op));
+            let Some(inner) = nest.next() else { break };
+            inner.bounds().into_iter().for_each(|bound| hoist(bound, nest.loops[0].op));
             nest.loops.push(inner);
         }
         nest
     }
 
-    /// The next loop, and the operations within the nest that its bounds need.
-    fn next(&self) -> Option<(Loop<'c>, Vec<Op<'c>>)> {
+    fn next(&self) -> Option<Loop<'c>> {
         let outer = *self.loops.last()?;
         let mut active = outer.op.body().statements().into_iter().filter(|op| !is_inert(*op));
         let (inner, None) = (counted(active.next()?)?, active.next()) else { return None };
@@ -179,26 +182,20 @@ impl<'c> Nest<'c> {
         let is_chained = inner.first_values() == incoming
             && inner.op.results() == outer.op.body().terminator().operands()
             && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
-        let mut needed = Vec::new();
-        let is_invariant =
-            inner.bounds().into_iter().all(|bound| self.collect_invariant(bound, &mut needed));
-        (is_chained && is_invariant).then_some((inner, needed))
+        let is_fixed = |bound| is_invariant(bound, self.loops[0].op);
+        (is_chained && inner.bounds().into_iter().all(is_fixed)).then_some(inner)
     }
 
-    fn collect_invariant(&self, value: Value<'c>, needed: &mut Vec<Op<'c>>) -> bool {
-        if !value.is_within(self.loops[0].op) {
-            return true;
-        }
-        let Some(op) = value.definition().filter(|op| op.is_pure()) else { return false };
-        needed.contains(&op)
-            || inputs(op).into_iter().all(|input| self.collect_invariant(input, needed)) && {
-                needed.push(op);
-                true
-            }
-    }
+    /// Makes an `oacc.nest` ahead of `source`, and moves into it whatever stands between the loops
+    /// and then the innermost body. The empty loops remain.
+    fn seal(&self, source: Op<'c>, own: &[Clause<'c>]) -> Op<'c> {
+        let counters =
+            self.loops.iter().map(|each| counter(*each, Builder::before(source)).to_clause());
+        let carries = self.loops[0].first_values().into_iter();
+        let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
+        let clauses = Vec::from_iter(counters.chain(carries).chain(own.iter().cloned()));
+        let sealed = construct("oacc.nest", source, &clauses, &self.loops[0].op.results());
 
-    /// Makes the innermost body, after whatever stands between the loops, the body of `sealed`.
-    fn move_into(&self, sealed: Op<'c>) {
         let innermost = *self.loops.last().expect("a nest has a loop");
         let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.counters()));
         owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
@@ -213,12 +210,13 @@ impl<'c> Nest<'c> {
         }
         let end = innermost.op.body().terminator();
         inside.located(end.location()).op("oacc.yield").operands(&end.operands()).build();
+        sealed
     }
 }
 
 /// Gives `sealed` a block argument for each of its variables. `evicted` were written within the
 /// directive, so those of them that are views of a variable are made again, of its copy.
-fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
+pub(super) fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
     let directive = Directive::of(sealed).expect("a sealed construct");
     let head = Builder::at_start(sealed.body(), sealed.location());
     let mut renamed = Vec::new();

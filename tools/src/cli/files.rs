@@ -45,8 +45,14 @@ pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failu
     };
     result.or_else(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(Failure::input(format!("cannot write '{}': {}", path.display(), error.kind()))),
+        _ => Err(Failure::input(format!("cannot write '{}': {}", path.display(), cause(&error)))),
     })
+}
+
+/// What the system said, without the name of our temporary file.
+fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" at path ").next().unwrap_or(&text).to_owned()
 }
 
 fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {

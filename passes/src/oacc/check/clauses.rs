@@ -36,6 +36,7 @@ fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) 
     if directive.is_loop() {
         grouped.extend(LEVELS.iter().chain(&MODES).chain(&NESTS));
         general.extend(["private", "reduction"]);
+        general.extend(directive.is_sealed().then_some("firstprivate"));
     }
     let compute = directive.compute();
     if compute.is_some() || directive.op.is("oacc.data") {

@@ -1,4 +1,4 @@
-//! `--oacc-check`: OpenACC's rules for loops and compute constructs.
+//! OpenACC's rules for loops and compute constructs.
 //!
 //! | Rules about | Where |
 //! |---|---|
@@ -7,6 +7,7 @@
 //! | the loops that a directive governs | `nest` |
 //! | levels, by parent, nesting and routine | `levels` |
 //! | private, reduction and data variables | `variables` |
+//! | where data flows | `oacc::flow`, once the directives are sealed |
 //!
 //! Rules on the form of a C loop header and on jumps have no counterpart: IR cannot break them.
 //! A rule about two clauses is broken only if some device gets both.
@@ -21,7 +22,7 @@ mod variables;
 
 use std::collections::HashSet;
 
-use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{DEVICE_TYPES, Directive, Settings};
 
@@ -30,16 +31,19 @@ use super::structure::parent;
 use crate::analysis::calls::is_call;
 use crate::report::id_of;
 
-pub fn check(root: Op<'_>) -> Result<(), Reported> {
+/// The faults, and the operations of `root`, such as functions, that hold an error.
+pub fn check(root: Op<'_>) -> (Vec<Diagnostic<'_>>, HashSet<Op<'_>>) {
     let routines = Routines::of(root);
     let mut faults = Faults::default();
     let is_unchecked =
         |op: &Op| op.dialect() == "oacc" && !op.is("oacc.yield") && id_of(*op).is_none();
     let ops = root.walk();
     if !ops.iter().any(is_unchecked) {
-        return Ok(());
+        return Default::default();
     }
+    let mut broken = HashSet::new();
     for op in ops {
+        let earlier = faults.found.len();
         if is_call(op) {
             levels::check_call(op, &routines, &mut faults);
         }
@@ -59,8 +63,13 @@ pub fn check(root: Op<'_>) -> Result<(), Reported> {
                 levels::check_on(&view, &routines, &mut faults);
             }
         }
+        if faults.found[earlier..].iter().any(Diagnostic::is_error) {
+            broken.extend(
+                std::iter::once(op).chain(op.ancestors()).find(|op| op.parent() == Some(root)),
+            );
+        }
     }
-    emit_all(faults.found)
+    (faults.found, broken)
 }
 
 /// A directive as one device sees it.

@@ -68,7 +68,7 @@ pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
         check_carried(op, outermost, faults);
     }
     if modes.iter().any(|mode| *mode != Mode::Seq) {
-        check_step(op, outermost, faults);
+        check_step(directive, outermost, faults);
     }
 }
 
@@ -167,12 +167,17 @@ fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
     }
 }
 
-fn check_step<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
+fn check_step<'c>(directive: &Directive<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
+    let op = directive.op;
     let is_signed = outermost.op.is("scf.for") && !outermost.op.has_attribute("unsignedCmp");
-    if is_signed && outermost.op.operand(2).constant().is_some_and(|step| step <= 0) {
+    let stands_still =
+        directive.counters().iter().any(|counter| counter.step.constant() == Some(0));
+    if stands_still || is_signed && outermost.op.operand(2).constant().is_some_and(|step| step <= 0)
+    {
         let fault =
             op.error("loop-trip-count", "the step of this loop does not head for its bound");
         let fault = fault.note(outermost.op.location(), "the loop is here");
-        faults.add(op, fault.help("scf.for counts up: give it a step above zero"));
+        faults
+            .add(op, fault.help("give it a step that is not zero, and for scf.for is above zero"));
     }
 }

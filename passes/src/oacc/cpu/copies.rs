@@ -10,8 +10,9 @@ use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::flow::Slice;
 use crate::analysis::memory::{Access, uses_through_views};
 use crate::analysis::recurrence;
-use crate::analysis::reduction::Combiner;
+use crate::analysis::reduction::{Combiner, applied_by};
 use crate::builder::Builder;
+use crate::rewrite;
 
 /// A variable of a sealed construct.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +65,7 @@ fn ignores_nan<'c>(copy: Value<'c>, scope: Op<'c>) -> bool {
         true => reachable(op),
         false => vec![op],
     });
-    steps.any(|op| op.name().contains("maxnum") || op.name().contains("minnum"))
+    steps.any(|op| applied_by(op).is_some_and(|combiner| combiner.ignores_nan))
 }
 
 /// Tells later passes that iterations share `storage`, though the program says they do not.
@@ -76,7 +77,7 @@ impl<'c> Variable<'c> {
     /// Passes on the leave that a reduction gives to reorder its updates within `construct`.
     pub fn allow_reordering(self, construct: Op<'c>) {
         if self.role.is_reduction() {
-            recurrence::allow_reordering(recurrence::through_memory(
+            rewrite::allow_reordering(recurrence::through_memory(
                 construct,
                 &accesses(self.inside),
             ));

@@ -19,9 +19,11 @@ use super::schedule::{Schedules, Sharing};
 use super::storage::{allocate, free};
 use super::{CPU, threads};
 use crate::analysis::calls::function_around;
+use crate::analysis::flow::is_invariant;
 use crate::analysis::reduction::Accumulation;
 use crate::builder::{Builder, Compare, LoopStack};
 use crate::oacc::structure::within_same_construct;
+use crate::rewrite::hoist;
 
 /// What about `directive` cannot be lowered.
 pub fn unsupported<'c>(directive: &Directive<'c>) -> Vec<Diagnostic<'c>> {
@@ -77,7 +79,7 @@ pub fn lower<'c>(op: Op<'c>, schedules: &Schedules<'c>, outliner: &mut Outliner<
         let shared =
             nests(op).into_iter().filter(|nest| schedules.of(*nest).sharing != Sharing::Whole);
         for nest in Vec::from_iter(shared) {
-            lower(isolate(nest, &settings, schedules), schedules, outliner);
+            lower(isolate(nest, &settings), schedules, outliner);
         }
     }
     let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
@@ -89,9 +91,9 @@ pub fn lower<'c>(op: Op<'c>, schedules: &Schedules<'c>, outliner: &mut Outliner<
 }
 
 /// Wraps a gang loop of a `kernels` construct in a `parallel` construct of its own.
-fn isolate<'c>(nest: Op<'c>, kernels: &Settings<'c>, schedules: &Schedules<'c>) -> Op<'c> {
+fn isolate<'c>(nest: Op<'c>, kernels: &Settings<'c>) -> Op<'c> {
     let place = Builder::before(nest);
-    let own_count = schedules.of(nest).sharing.gang().and_then(|gang| gang.num);
+    let own_count = Directive::of(nest).and_then(|nest| nest.settings(CPU).gang?.num);
     let count =
         own_count.or(kernels.num_gangs.first().copied()).and_then(|size| size_value(place, size));
     let options = [("num_gangs", count), ("if", kernels.condition)].into_iter();
@@ -125,7 +127,7 @@ fn gang_counts<'c>(
     let mut counts = [None; 3];
     if settings.num_gangs.is_empty() {
         let all = nests(launch);
-        let dimension = |nest: Op<'c>| Some(schedules.of(nest).sharing.gang()?.dim.unwrap_or(1));
+        let dimension = |nest: Op<'c>| schedules.of(nest).sharing.dimension();
         let is_outermost =
             |nest: &Op<'c>| !nest.ancestors().any(|a| all.contains(&a) && dimension(a).is_some());
         let dimensions =
@@ -217,9 +219,10 @@ impl<'a, 'c> Fork<'a, 'c> {
                 copies::variables(&nest).into_iter().filter(|v| v.role.is_reduction())
             {
                 let written = variable.shape.original;
-                if !hoist(written, self.op) {
+                if !is_invariant(written, self.op) {
                     continue;
                 }
+                hoist(written, self.op);
                 let is_same = |other: &&Variable| {
                     (other.shape.original, other.role) == (written, variable.role)
                 };
@@ -398,15 +401,4 @@ fn gather<'c>(
     let combined =
         combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));
     stack.close(&[combined])[0]
-}
-
-/// Moves what computes `value` ahead of `launch`, if it is the same for every gang.
-fn hoist<'c>(value: Value<'c>, launch: Op<'c>) -> bool {
-    if !value.is_within(launch) {
-        return true;
-    }
-    let movable = value.definition().filter(|op| op.is_pure() && op.regions().is_empty());
-    let movable =
-        movable.filter(|op| op.operands().into_iter().all(|operand| hoist(operand, launch)));
-    movable.inspect(|op| op.move_before(launch)).is_some()
 }

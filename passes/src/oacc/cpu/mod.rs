@@ -5,6 +5,7 @@
 //!
 //! `schedule` decides what each loop gets; the other modules only rewrite.
 
+mod auto;
 mod combine;
 mod copies;
 mod launch;

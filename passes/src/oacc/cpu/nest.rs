@@ -2,13 +2,13 @@
 
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_dialects::oacc::{Directive, Gang, Mode, Size};
+use pragmata_dialects::oacc::{Directive, Mode, Size};
 
 use super::combine::{identity, is_idempotent};
 use super::copies::{self, Copy, Variable};
 use super::schedule::{Lanes, Schedule, Sharing};
 use super::space::{self, Share};
-use super::threads;
+use super::{CPU, threads};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Origin, origin, root};
@@ -16,6 +16,7 @@ use crate::analysis::recurrence;
 use crate::analysis::reduction::{self, Accumulation};
 use crate::builder::{Builder, Compare, LoopStack};
 use crate::hint::{IMPLIED_BY, bind};
+use crate::rewrite;
 
 /// A gang's position, and the number of gangs, along each dimension.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub struct Gangs<'c> {
 
 /// How the gangs' results for each carried value are to be combined. In a loop that the first
 /// gang runs alone, or for a value that never changes, its result is the result.
-pub fn accumulations<'c>(op: Op<'c>, schedule: &Schedule<'c>) -> Vec<Accumulation> {
+pub fn accumulations<'c>(op: Op<'c>, schedule: Schedule) -> Vec<Accumulation> {
     let the_loop = Loop { op };
     let of = |carried| match schedule.sharing {
         Sharing::Gangs(_) => {
@@ -38,11 +39,16 @@ pub fn accumulations<'c>(op: Op<'c>, schedule: &Schedule<'c>) -> Vec<Accumulatio
 }
 
 /// Lowers `op` for one of `gangs`, or for the only gang. Its results are that gang's own.
-pub fn lower<'c>(op: Op<'c>, schedule: &Schedule<'c>, gangs: Option<Gangs<'c>>) {
+pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let directive = Directive::of(op).expect("a sealed loop");
     let (place, variables) = (Builder::before(op), copies::variables(&directive));
-    let gangs = schedule.sharing.gang().zip(gangs);
-    let share = gangs.map(|(gang, gangs)| share(place, gang, gangs));
+    let settings = directive.settings(CPU);
+    let gangs = schedule.sharing.dimension().zip(gangs);
+    let share = gangs.map(|(dimension, gangs)| Share {
+        gang: gangs.position[usize::from(dimension) - 1],
+        gangs: gangs.counts[usize::from(dimension) - 1],
+        chunk: settings.gang.and_then(|gang| size_value(place, gang.chunk?)),
+    });
     let first_values = first_values(&directive, schedule, share);
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
@@ -53,14 +59,19 @@ pub fn lower<'c>(op: Op<'c>, schedule: &Schedule<'c>, gangs: Option<Gangs<'c>>) 
     let counters = directive.counters();
     let mut trips =
         Vec::from_iter(counters.iter().map(|counter| space::trip_count(place, *counter)));
-    let share = match (schedule.sharing, share) {
-        (Sharing::FirstGang(_), Some(Share { gang, .. })) => {
-            trips[0] = place.select(is_first(place, gang), trips[0], place.index(0));
-            None
+    let may_share = match schedule.sharing {
+        Sharing::FirstGang(_) => Some(place.integer(op.context().int_type(1), 0)),
+        _ => settings.condition,
+    };
+    let share = match (share, may_share) {
+        (Some(Share { gang, gangs, chunk }), Some(may_share)) => {
+            // Where the loop may not be shared, the first gang has it all and the others nothing.
+            let takes_part = place.binary("arith.ori", may_share, is_first(place, gang));
+            trips[0] = place.select(takes_part, trips[0], place.index(0));
+            Some(Share { gang, gangs: place.select(may_share, gangs, place.index(1)), chunk })
         }
         _ => share,
     };
-    let settings = &schedule.settings;
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
@@ -92,12 +103,6 @@ pub fn lower<'c>(op: Op<'c>, schedule: &Schedule<'c>, gangs: Option<Gangs<'c>>) 
     op.replace_with(&results);
 }
 
-fn share<'c>(place: Builder<'c>, gang: Gang<'c>, gangs: Gangs<'c>) -> Share<'c> {
-    let dimension = usize::from(gang.dim.unwrap_or(1)) - 1;
-    let chunk = gang.chunk.and_then(|chunk| size_value(place, chunk));
-    Share { gang: gangs.position[dimension], gangs: gangs.counts[dimension], chunk }
-}
-
 /// A size as an index of at least 1, unless it is `*`.
 pub fn size_value<'c>(place: Builder<'c>, size: Size<'c>) -> Option<Value<'c>> {
     Some(place.at_least_one(match (size.constant(), size) {
@@ -114,7 +119,7 @@ fn is_first<'c>(place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
 /// What each carried value starts as. Only the first gang may count the program's own start.
 fn first_values<'c>(
     nest: &Directive<'c>,
-    schedule: &Schedule<'c>,
+    schedule: Schedule,
     share: Option<Share<'c>>,
 ) -> Vec<Value<'c>> {
     let place = Builder::before(nest.op);
@@ -135,7 +140,7 @@ fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {
     variables.iter().for_each(|variable| variable.allow_reordering(op));
     for carried in the_loop.carried() {
         if reduction::of_carried(the_loop, &carried).is_some() {
-            recurrence::allow_reordering(recurrence::of_carried(the_loop, &carried));
+            rewrite::allow_reordering(recurrence::of_carried(the_loop, &carried));
         }
     }
 }

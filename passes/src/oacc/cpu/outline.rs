@@ -33,11 +33,8 @@ impl<'c> Outliner<'c> {
         let host = function_around(launch).unwrap_or(launch);
         let stem = format!("{}.gang", host.symbol_name().unwrap_or(""));
         let name = (0..).map(|n| format!("{stem}{n}")).find(|name| self.names.insert(name.clone()));
-        (Builder::after(host).located(launch.location()).op("func.func").regions(1))
-            .attribute("sym_name", context.string(&name.expect("names do not run out")))
-            .attribute("sym_visibility", context.string("private"))
-            .attributes_from(host, &["target_cpu", "target_features", "tune_cpu"])
-            .build()
+        let place = Builder::after(host).located(launch.location());
+        place.function(&name.expect("names do not run out"), FunctionType::new(context, &[], &[]))
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 
-use melior::ir::Attribute;
-use pragmata_dialects::ir::{Op, types_of};
+use melior::ir::{Attribute, Location};
+use pragmata_dialects::ir::{Op, TypeExt, types_of};
 use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, OaccClause, Settings, Size};
 
-use super::CPU;
-use crate::analysis::calls::{callee, has_body};
+use super::{CPU, auto};
+use crate::analysis::calls::{addressed, callee, has_body, is_call};
 use crate::analysis::loops::Loop;
 use crate::builder::Builder;
 use crate::oacc::routine::Routines;
+use crate::oacc::seal::adopt;
 use crate::oacc::structure::{mode, within_same_construct};
-use crate::report::{Report, Status};
+use crate::report::{Report, Status, line_of};
 
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
@@ -21,12 +22,13 @@ const ORPHANED: &str = "oacc.orphaned";
 const MAX_LANES: i64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing<'c> {
+pub enum Sharing {
     /// Every gang that meets the loop runs all of it.
     Whole,
-    Gangs(Gang<'c>),
-    /// The loop was meant for the gangs but must run in order, so the first takes it all.
-    FirstGang(Gang<'c>),
+    /// The gangs along a dimension share it, if the loop's own `if` allows.
+    Gangs(u8),
+    /// It was meant for the gangs along a dimension but must run in order, so the first takes it.
+    FirstGang(u8),
 }
 
 /// A request for vector lanes.
@@ -37,28 +39,28 @@ pub struct Lanes {
     pub is_promised: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Schedule<'c> {
-    pub settings: Settings<'c>,
-    pub sharing: Sharing<'c>,
+/// It holds no values, since lowering other constructs replaces them.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    pub sharing: Sharing,
     pub lanes: Option<Lanes>,
     pub mode: Mode,
     /// Whether the iterations may run in another order, as tiling makes them.
     pub may_reorder: bool,
 }
 
-impl<'c> Sharing<'c> {
-    pub fn gang(self) -> Option<Gang<'c>> {
+impl Sharing {
+    pub fn dimension(self) -> Option<u8> {
         match self {
             Self::Whole => None,
-            Self::Gangs(gang) | Self::FirstGang(gang) => Some(gang),
+            Self::Gangs(dimension) | Self::FirstGang(dimension) => Some(dimension),
         }
     }
 }
 
 #[derive(Default)]
 pub struct Schedules<'c> {
-    loops: HashMap<Op<'c>, Schedule<'c>>,
+    loops: HashMap<Op<'c>, Schedule>,
     /// The launches that must make do with one gang.
     single: Vec<Op<'c>>,
 }
@@ -67,14 +69,20 @@ impl<'c> Schedules<'c> {
     /// Schedules every loop under `root`. Routines with gang loops are inlined where gangs call them.
     pub fn decide(root: Op<'c>, report: &mut Report<'c>) -> Self {
         let routines = Routines::of(root);
-        let mut scheduler =
-            Scheduler { routines, report, found: Self::default(), inlining: Vec::new() };
+        let mut scheduler = Scheduler {
+            routines,
+            report,
+            found: Self::default(),
+            addressed: addressed(root),
+            inlining: Vec::new(),
+            adopted: Vec::new(),
+        };
         scheduler.visit(root, &Scope::default());
         scheduler.found
     }
 
-    pub fn of(&self, nest: Op<'c>) -> &Schedule<'c> {
-        &self.loops[&nest]
+    pub fn of(&self, nest: Op<'c>) -> Schedule {
+        self.loops[&nest]
     }
 
     pub fn needs_single_gang(&self, launch: Op<'c>) -> bool {
@@ -95,7 +103,11 @@ struct Scheduler<'a, 'c> {
     routines: Routines<'c>,
     report: &'a mut Report<'c>,
     found: Schedules<'c>,
+    /// The functions that an indirect call may reach.
+    addressed: Vec<Op<'c>>,
     inlining: Vec<Op<'c>>,
+    /// Where the loops are that the `kernels` construct in hand has shared out unasked.
+    adopted: Vec<Location<'c>>,
 }
 
 impl<'c> Scheduler<'_, 'c> {
@@ -107,10 +119,37 @@ impl<'c> Scheduler<'_, 'c> {
                     self.visit(op, &inner);
                 }
                 Some(launch) => self.enter(&launch),
-                None if op.is("func.call") && scope.free_dimensions > 0 => self.call(op, scope),
+                None if is_call(op) && scope.free_dimensions > 0 => self.call(op, scope),
+                None if self.is_worth_adopting(op, scope) => {
+                    self.adopted.push(op.location());
+                    let nest = adopt(Loop { op });
+                    let schedule = Schedule {
+                        sharing: Sharing::Gangs(1),
+                        lanes: None,
+                        mode: Mode::Seq,
+                        may_reorder: false,
+                    };
+                    auto::guard(nest, &auto::prove(Loop { op: nest }).unwrap_or_default());
+                    self.found.loops.insert(nest, schedule);
+                    self.visit(nest, &Scope { free_dimensions: 0, ..scope.clone() });
+                }
                 None => self.visit(op, scope),
             }
         }
+    }
+
+    /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive there
+    /// is no leave to reorder floats, and an innermost loop within another is too little to launch.
+    fn is_worth_adopting(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
+        let Some((launch, Compute::Kernels)) = scope.launch else { return false };
+        let the_loop = Loop { op };
+        op.is("scf.for")
+            && scope.free_dimensions > 0
+            && !(the_loop.is_innermost()
+                && Loop::around(op).is_some_and(|outer| launch.contains(outer.op)))
+            && op.results().iter().all(|result| result.ty().integer_width().is_some())
+            && self.routines.level_within(op, CPU) < Some(Level::Gang(1))
+            && auto::prove(the_loop).is_ok()
     }
 
     fn enter(&mut self, launch: &Directive<'c>) {
@@ -132,7 +171,7 @@ impl<'c> Scheduler<'_, 'c> {
             (_, []) => "a gang for each thread shares its gang loops".to_owned(),
             (_, counts) => {
                 let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
-                format!("{} gangs", Vec::from_iter(counts.iter().map(count)).join(" x "))
+                format!("gangs: {}", Vec::from_iter(counts.iter().map(count)).join(" x "))
             }
         };
         match self.found.needs_single_gang(op) {
@@ -140,9 +179,26 @@ impl<'c> Scheduler<'_, 'c> {
                 op,
                 "",
                 Status::Adjusted,
-                "one gang, since a gang routine is recursive",
+                "one gang, since a gang routine that it calls is recursive, external or called indirectly",
             ),
             false => self.report.record(op, "", Status::Applied, detail),
+        }
+        for place in std::mem::take(&mut self.adopted) {
+            let subject = format!("the loop{}", line_of(place));
+            self.report.record(
+                op,
+                subject,
+                Status::Applied,
+                "it is independent, so gangs share it",
+            );
+        }
+        if sizes.condition.is_some() {
+            self.report.record(
+                op,
+                "if",
+                Status::Applied,
+                "when false, one gang on the calling thread",
+            );
         }
         if sizes.num_workers.is_some_and(|count| count.constant() != Some(1)) {
             self.report.record(
@@ -167,11 +223,13 @@ impl<'c> Scheduler<'_, 'c> {
     /// Brings a routine that may share its loops among gangs into the construct that has them.
     fn call(&mut self, call: Op<'c>, scope: &Scope<'c>) {
         let Some(function) =
-            callee(call).filter(|f| f.is("func.func") && self.wants_gangs(*f, &mut Vec::new()))
+            self.candidates(call).into_iter().find(|each| self.wants_gangs(*each, &mut Vec::new()))
         else {
             return;
         };
-        if self.inlining.contains(&function) || function.contains(call) {
+        // A routine that cannot be told which gang it is would run all its iterations in each.
+        let is_recursive = self.inlining.contains(&function) || function.contains(call);
+        if is_recursive || !call.is("func.call") || !has_body(function) {
             self.found.single.extend(scope.launch.map(|(launch, _)| launch));
             return;
         }
@@ -193,12 +251,20 @@ impl<'c> Scheduler<'_, 'c> {
         self.inlining.pop();
     }
 
+    /// The functions that `call` may call.
+    fn candidates(&self, call: Op<'c>) -> Vec<Op<'c>> {
+        callee(call).map_or_else(|| self.addressed.clone(), |function| vec![function])
+    }
+
     /// Whether `function` is a gang routine, or an implicit one, with a loop that gangs could share.
     fn wants_gangs(&self, function: Op<'c>, seen: &mut Vec<Op<'c>>) -> bool {
         let is_finer = self.routines.get(function).is_some()
             && self.routines.level(function, CPU) < Some(Level::Gang(1));
-        if is_finer || !has_body(function) || seen.contains(&function) {
+        if is_finer || seen.contains(&function) {
             return false;
+        }
+        if !has_body(function) {
+            return self.routines.get(function).is_some();
         }
         seen.push(function);
         within_same_construct(function).into_iter().any(|op| match Directive::of(op) {
@@ -207,7 +273,10 @@ impl<'c> Scheduler<'_, 'c> {
                 settings.gang.is_some()
                     || settings.levels().is_empty() && settings.mode != Some(Mode::Seq)
             }
-            None => callee(op).is_some_and(|inner| self.wants_gangs(inner, seen)),
+            None if is_call(op) => {
+                self.candidates(op).into_iter().any(|inner| self.wants_gangs(inner, seen))
+            }
+            None => false,
         })
     }
 
@@ -217,8 +286,9 @@ impl<'c> Scheduler<'_, 'c> {
         let compute = scope.launch.map(|(_, compute)| compute);
         let is_orphaned = op.has_attribute(ORPHANED) && compute != Some(Compute::Serial);
         let mode = mode(&settings, compute.filter(|_| !is_orphaned));
-        let obstacle = (mode == Mode::Auto).then(|| obstacle(Loop { op })).flatten();
-        let is_parallel = mode != Mode::Seq && obstacle.is_none();
+        let proof = (mode == Mode::Auto).then(|| auto::prove(Loop { op }));
+        let is_parallel = mode != Mode::Seq && proof.as_ref().is_none_or(Result::is_ok);
+        let doubts = proof.clone().and_then(Result::ok).unwrap_or_default();
 
         let reduces =
             !nest.carried().is_empty() || nest.variables().iter().any(|v| v.role.is_reduction());
@@ -227,9 +297,9 @@ impl<'c> Scheduler<'_, 'c> {
             && self.routines.level_within(op, CPU) < Some(Level::Gang(1));
         let gang = (settings.gang.or(takes_gangs_unasked.then(Gang::default)))
             .filter(|gang| mode != Mode::Seq && gang.level() <= Level::Gang(scope.free_dimensions));
-        let sharing = match gang {
-            Some(gang) if is_parallel => Sharing::Gangs(gang),
-            Some(gang) if compute == Some(Compute::Parallel) => Sharing::FirstGang(gang),
+        let sharing = match gang.map(|gang| gang.dim.unwrap_or(1)) {
+            Some(dimension) if is_parallel => Sharing::Gangs(dimension),
+            Some(dimension) if compute == Some(Compute::Parallel) => Sharing::FirstGang(dimension),
             _ => Sharing::Whole,
         };
 
@@ -238,17 +308,20 @@ impl<'c> Scheduler<'_, 'c> {
             .and_then(Size::constant)
             .filter(|n| (1..=MAX_LANES).contains(n) && n.count_ones() == 1);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.
-        let is_promised = is_parallel && scope.sizes.condition.is_none();
+        let is_promised = is_parallel && doubts.is_empty() && scope.sizes.condition.is_none();
         let lanes = (settings.vector.is_some() && mode != Mode::Seq)
             .then_some(Lanes { width, is_promised });
 
-        let free_dimensions = match sharing.gang() {
+        let free_dimensions = match sharing.dimension() {
             _ if is_parallel && (settings.worker.is_some() || settings.vector.is_some()) => 0,
-            Some(gang) => gang.dim.unwrap_or(1) - 1,
+            Some(dimension) => dimension - 1,
             None => scope.free_dimensions,
         };
-        let schedule = Schedule { settings, sharing, lanes, mode, may_reorder: is_promised };
-        self.explain(nest, &schedule, scope, obstacle);
+        let schedule = Schedule { sharing, lanes, mode, may_reorder: is_promised };
+        if !doubts.is_empty() && sharing != Sharing::Whole {
+            auto::guard(op, &doubts);
+        }
+        self.explain(nest, schedule, scope, proof);
         if lanes.is_some() && length.is_some() && width.is_none() {
             let detail = format!(
                 "the target's own, since LLVM needs a constant power of two up to {MAX_LANES}"
@@ -262,15 +335,26 @@ impl<'c> Scheduler<'_, 'c> {
     fn explain(
         &mut self,
         nest: &Directive<'c>,
-        schedule: &Schedule<'c>,
+        schedule: Schedule,
         scope: &Scope<'c>,
-        obstacle: Option<String>,
+        proof: Option<auto::Proof<'c>>,
     ) {
-        let (op, settings) = (nest.op, &schedule.settings);
+        let (op, settings) = (nest.op, nest.settings(CPU));
         let mut record =
             |subject, status, detail: &str| self.report.record(op, subject, status, detail);
-        match (schedule.sharing, obstacle) {
-            (_, Some(obstacle)) => {
+        match &proof {
+            Some(Ok(doubts)) if doubts.is_empty() => {
+                record("auto", Status::Applied, "the iterations are independent")
+            }
+            Some(Ok(_)) => record(
+                "auto",
+                Status::Applied,
+                "the iterations are independent unless arrays overlap, which is tested at run time",
+            ),
+            _ => {}
+        }
+        match (schedule.sharing, proof) {
+            (_, Some(Err(obstacle))) => {
                 record("auto", Status::Adjusted, &format!("runs in order, since {obstacle}"))
             }
             (Sharing::Gangs(_), _) if settings.gang.is_none() => {
@@ -281,6 +365,13 @@ impl<'c> Scheduler<'_, 'c> {
             }
             _ if settings.gang.is_some() && scope.launch.is_none() => {
                 record("gang", Status::Applied, "the gangs of its caller share the iterations");
+            }
+            _ if schedule.mode == Mode::Seq && !settings.levels().is_empty() => {
+                record(
+                    "loop",
+                    Status::Adjusted,
+                    "runs in order, since 'serial' has one gang, worker and lane",
+                );
             }
             _ if schedule.mode == Mode::Seq => record("loop", Status::Applied, "runs in order"),
             _ if schedule.lanes.is_none() => {
@@ -307,9 +398,4 @@ impl<'c> Scheduler<'_, 'c> {
             record(subject, Status::Applied, &format!("covers {depth} loops"));
         }
     }
-}
-
-/// Why the iterations of an `auto` loop cannot be shown to be independent.
-fn obstacle(_: Loop<'_>) -> Option<String> {
-    Some("its iterations are not known to be independent".to_owned())
 }

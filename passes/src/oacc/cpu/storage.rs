@@ -5,11 +5,10 @@ use melior::ir::r#type::MemRefType;
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
+use crate::address::address;
+use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, LoopStack};
 use crate::llvm::{MAX_STACK_BYTES, byte_size};
-
-/// How MLIR spells a size, a stride or an offset that is not constant.
-const DYNAMIC: i64 = i64::MIN;
 
 /// The size of a cache line. Buffers and the slices of gangs begin on one.
 const LINE: i64 = 64;
@@ -147,12 +146,8 @@ impl<'c> Shape<'c> {
 
     /// The copy that begins `start` bytes into `buffer`.
     pub fn slice(self, place: Builder<'c>, buffer: Value<'c>, start: Value<'c>) -> Value<'c> {
-        let context = place.context();
         if self.pointee.is_some() {
-            let draft = place.op("memref.extract_aligned_pointer_as_index").operands(&[buffer]);
-            let address = place.add(draft.value(context.index_type()), start);
-            let address = place.resize(address, context.int_type(64), false);
-            return place.op("llvm.inttoptr").operands(&[address]).value(self.ty());
+            return address(place, buffer, &[start]);
         }
         let layout = self.layout(place);
         let draft = place.op("memref.view").operands(&[buffer, start, layout.span]);

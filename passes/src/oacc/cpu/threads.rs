@@ -1,7 +1,7 @@
 //! All that we ask of OpenMP.
 
 use melior::ir::Attribute;
-use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
+use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 
@@ -15,14 +15,8 @@ fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
     let context = place.context();
     let int = context.int_type(32);
     let declared = module.lookup(name).unwrap_or_else(|| {
-        (Builder::at_start(module.body(), module.location()).op("func.func").regions(1))
-            .attribute("sym_name", context.string(name))
-            .attribute("sym_visibility", context.string("private"))
-            .attribute(
-                "function_type",
-                TypeAttribute::new(FunctionType::new(context, &[], &[int]).into()).into(),
-            )
-            .build()
+        Builder::at_start(module.body(), module.location())
+            .function(name, FunctionType::new(context, &[], &[int]))
     });
     let answer = match declared.name() {
         "llvm.func" => (place.op("llvm.call").segments(&[&[], &[]]))

@@ -1,0 +1,131 @@
+#include "Hints.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/GVN.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace {
+
+bool asksToVectorize(const Function &function) {
+  return any_of(function, [](const BasicBlock &block) {
+    MDNode *id = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
+    return id && findOptionMDForLoopID(id, "llvm.loop.vectorize.enable");
+  });
+}
+
+/// Two passes can spoil a loop before its hint is read, and no metadata holds
+/// them back without doing harm. Full unrolling removes a short loop. GVN
+/// carries a stencil's loads from one iteration to the next, in a way that the
+/// vectorizer cannot follow.
+bool leavesHintsAlone(StringRef pass, Any unit) {
+  if (const auto *loop = any_cast<const Loop *>(&unit))
+    return pass != "LoopFullUnrollPass" ||
+           (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
+            hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
+  const auto *function = any_cast<const Function *>(&unit);
+  return pass != "GVNPass" || !function || !asksToVectorize(**function);
+}
+
+/// Stands in for GVN where that was held back.
+struct CarefulGVN : PassInfoMixin<CarefulGVN> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    if (!asksToVectorize(function))
+      return PreservedAnalyses::all();
+    return GVNPass(GVNOptions().setLoadInLoopPRE(false))
+        .run(function, analyses);
+  }
+};
+
+/// In a loop with `parallel_accesses` the vectorizer looks for no dependences,
+/// not even within one iteration, and yet it moves strided accesses together to
+/// join them. Where that could carry one past an access to the same memory, this
+/// withdraws the promise, and the vectorizer checks for itself.
+struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
+  struct Access {
+    Instruction *instruction;
+    /// The object that it strides through, if it skips elements.
+    const SCEV *strided;
+  };
+
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+    bool changed = false;
+    for (Loop *loop : loops.getLoopsInPreorder()) {
+      if (!loop->isInnermost() || !loop->isAnnotatedParallel())
+        continue;
+      auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+      auto &aliases = analyses.getResult<AAManager>(function);
+      auto accesses = collect(*loop, loops, evolution);
+      if (Instruction *crossed = findCrossed(accesses, aliases)) {
+        crossed->setMetadata(LLVMContext::MD_access_group, nullptr);
+        changed = true;
+      }
+    }
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+  static SmallVector<Access> collect(Loop &loop, LoopInfo &loops,
+                                     ScalarEvolution &evolution) {
+    PredicatedScalarEvolution hopeful(evolution, loop);
+    LoopBlocksRPO blocks(&loop);
+    blocks.perform(&loops);
+    SmallVector<Access> accesses;
+    for (BasicBlock *block : blocks)
+      for (Instruction &instruction : *block) {
+        Value *pointer = getLoadStorePointerOperand(&instruction);
+        if (!pointer)
+          continue;
+        const SCEVAddRecExpr *walk = hopeful.getAsAddRec(pointer);
+        const auto *step =
+            walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution)) : nullptr;
+        TypeSize size = instruction.getDataLayout().getTypeAllocSize(
+            getLoadStoreType(&instruction));
+        bool skips = step && step->getAPInt().abs().ugt(size.getKnownMinValue());
+        accesses.push_back({&instruction, skips ? evolution.getPointerBase(walk) : nullptr});
+      }
+    return accesses;
+  }
+
+  /// Loads join the first of their group, and stores the last.
+  static Instruction *findCrossed(ArrayRef<Access> accesses, AAResults &aliases) {
+    for (const Access &moved : accesses) {
+      if (!moved.strided)
+        continue;
+      bool isStore = isa<StoreInst>(moved.instruction);
+      Instruction *conflict = nullptr;
+      for (const Access *other = &moved;
+           other != (isStore ? &accesses.back() : &accesses.front());) {
+        other += isStore ? 1 : -1;
+        bool isOtherStore = isa<StoreInst>(other->instruction);
+        if (conflict && isOtherStore == isStore && other->strided == moved.strided)
+          return conflict;
+        if ((isStore || isOtherStore) &&
+            !aliases.isNoAlias(MemoryLocation::get(moved.instruction),
+                               MemoryLocation::get(other->instruction)))
+          conflict = other->instruction;
+      }
+    }
+    return nullptr;
+  }
+};
+
+} // namespace
+
+void pragmata::protectHints(PassBuilder &builder,
+                            PassInstrumentationCallbacks &callbacks) {
+  callbacks.registerShouldRunOptionalPassCallback(leavesHintsAlone);
+  builder.registerScalarOptimizerLateEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel level) {
+        if (level.getSpeedupLevel() > 1)
+          passes.addPass(CarefulGVN());
+      });
+  builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) {
+        passes.addPass(KeepOrderWithinIteration());
+      });
+}

@@ -1,0 +1,170 @@
+//! Integers as linear functions of other values.
+
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
+use pragmata_dialects::oacc::{Comparison, Directive};
+
+use super::loops::Loop;
+
+/// The largest factor or constant in a form. Beyond it the program's arithmetic may well wrap.
+const LIMIT: i64 = 1 << 30;
+
+/// How many operations deep a value is followed.
+const DEPTH: u32 = 12;
+
+/// A constant plus multiples of *atoms*: values that are not themselves linear in others.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Linear<'c> {
+    pub terms: Vec<(Value<'c>, i64)>,
+    pub constant: i64,
+}
+
+impl<'c> Linear<'c> {
+    pub fn constant(constant: i64) -> Self {
+        Self { terms: Vec::new(), constant }
+    }
+
+    pub fn atom(value: Value<'c>) -> Self {
+        Self { terms: vec![(value, 1)], constant: 0 }
+    }
+
+    pub fn of(value: Value<'c>) -> Self {
+        Self::follow(value, DEPTH)
+    }
+
+    fn follow(value: Value<'c>, depth: u32) -> Self {
+        let is_wide = |value: Value| value.ty().integer_width() >= Some(32);
+        let expand = |op: Op<'c>| {
+            let operand = |index| Self::follow(op.operand(index), depth - 1);
+            match op.name() {
+                "arith.addi" | "index.add" => operand(0).plus(1, &operand(1)),
+                "arith.subi" | "index.sub" => operand(0).plus(-1, &operand(1)),
+                "arith.muli" | "index.mul" => match (operand(0), operand(1)) {
+                    (form, factor) | (factor, form) if factor.terms.is_empty() => {
+                        form.times(factor.constant)
+                    }
+                    _ => None,
+                },
+                "arith.index_cast" | "arith.extsi" | "index.casts" if is_wide(op.operand(0)) => {
+                    Some(operand(0))
+                }
+                "affine.apply" | "affine.min" | "affine.max" => {
+                    match &Self::mapped(op, "map", &op.operands())[..] {
+                        [only] => only.clone(),
+                        _ => None,
+                    }
+                }
+                _ => None,
+            }
+        };
+        match value.constant() {
+            Some(constant) if constant.unsigned_abs() <= LIMIT as u64 => Self::constant(constant),
+            _ => (value.definition().filter(|_| depth > 0 && is_wide(value)).and_then(expand))
+                .unwrap_or_else(|| Self::atom(value)),
+        }
+    }
+
+    /// Each result of the affine map `name` of `op` on `inputs`, unless it divides.
+    pub fn mapped(op: Op<'c>, name: &str, inputs: &[Value<'c>]) -> Vec<Option<Self>> {
+        let rows = op.attribute(name).and_then(|map| map.as_linear_map()).unwrap_or_default();
+        let apply = |row: Vec<i64>| {
+            let mut terms = inputs.iter().zip(&row);
+            let start = Self::constant(1).times(*row.last()?)?;
+            terms.try_fold(start, |sum, (input, factor)| {
+                sum.plus(*factor, &Self::follow(*input, DEPTH / 3))
+            })
+        };
+        rows.into_iter().map(|row| apply(row?)).collect()
+    }
+
+    /// `self + factor * other`, unless that passes the limit.
+    pub fn plus(&self, factor: i64, other: &Self) -> Option<Self> {
+        let add = |sum: i64, term: i64| {
+            sum.checked_add(term.checked_mul(factor)?).filter(|n| n.unsigned_abs() <= LIMIT as u64)
+        };
+        let mut sum =
+            Self { terms: self.terms.clone(), constant: add(self.constant, other.constant)? };
+        for (atom, coefficient) in &other.terms {
+            match sum.terms.iter_mut().find(|(known, _)| known == atom) {
+                Some((_, known)) => *known = add(*known, *coefficient)?,
+                None => sum.terms.push((*atom, add(0, *coefficient)?)),
+            }
+        }
+        sum.terms.retain(|(_, coefficient)| *coefficient != 0);
+        Some(sum)
+    }
+
+    pub fn times(&self, factor: i64) -> Option<Self> {
+        Self::default().plus(factor, self)
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = Value<'c>> {
+        self.terms.iter().map(|(atom, _)| *atom)
+    }
+
+    pub fn coefficient(&self, atom: Value<'c>) -> i64 {
+        self.terms
+            .iter()
+            .find(|(known, _)| *known == atom)
+            .map_or(0, |(_, coefficient)| *coefficient)
+    }
+}
+
+/// What is known of the values of a counter.
+#[derive(Clone, Debug, Default)]
+pub struct Range<'c> {
+    /// It is at least each of these.
+    pub least: Vec<Linear<'c>>,
+    /// It is at most each of these.
+    pub most: Vec<Linear<'c>>,
+    /// Its first value and its step, if the step is constant.
+    pub stride: Option<(Linear<'c>, i64)>,
+}
+
+impl<'c> Range<'c> {
+    pub fn of(counter: Value<'c>) -> Option<Self> {
+        let (op, axis) = (Loop::counted_by(counter)?.op, counter.position());
+        let (from, comparison, bound, step) = match op.name() {
+            "scf.for" if !op.has_attribute("unsignedCmp") => {
+                (op.operand(0), Comparison::To, op.operand(1), op.operand(2))
+            }
+            "scf.parallel" => {
+                (op.segment(0)[axis], Comparison::To, op.segment(1)[axis], op.segment(2)[axis])
+            }
+            "oacc.nest" => {
+                let counter = Directive::of(op)?.counters()[axis];
+                (counter.from, counter.comparison, counter.bound, counter.step)
+            }
+            "affine.for" => return Some(Self::of_affine(op)),
+            _ => return Some(Self::default()),
+        };
+        let step = step.constant().filter(|step| (1..=LIMIT as u64).contains(&step.unsigned_abs()));
+        let is_rising = step.map_or((!op.is("oacc.nest")).then_some(true), |step| Some(step > 0));
+        let (Some(is_rising), false) = (is_rising, comparison == Comparison::Below) else {
+            return Some(Self::default());
+        };
+        let slack = if comparison == Comparison::Through {
+            0
+        } else if is_rising {
+            -1
+        } else {
+            1
+        };
+        let first = Linear::of(from);
+        let last = Vec::from_iter(Linear::of(bound).plus(slack, &Linear::constant(1)));
+        let (least, most) =
+            if is_rising { (vec![first.clone()], last) } else { (last, vec![first.clone()]) };
+        Some(Self { least, most, stride: step.map(|step| (first, step)) })
+    }
+
+    fn of_affine(op: Op<'c>) -> Self {
+        let lower = Linear::mapped(op, "lowerBoundMap", &op.segment(0));
+        let upper = Linear::mapped(op, "upperBoundMap", &op.segment(1)).into_iter().flatten();
+        let step =
+            op.attribute("step").and_then(|step| step.as_integer()).filter(|step| *step <= LIMIT);
+        Self {
+            stride: lower.first().cloned().flatten().filter(|_| lower.len() == 1).zip(step),
+            least: lower.into_iter().flatten().collect(),
+            most: upper.filter_map(|bound| bound.plus(-1, &Linear::constant(1))).collect(),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The rules of OpenACC that need to know where data flows, through calls too.
+//!
+//! They are checked on the sealed form, where each copy of a variable is a value of its own.
+//! A warning is given only for what is certain, so a correct program gets none.
+
+mod private;
+mod race;
+mod reductions;
+mod span;
+mod updates;
+
+use std::collections::HashSet;
+
+use pragmata_dialects::diagnostic::Diagnostic;
+use pragmata_dialects::ir::Op;
+use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Mode, Settings};
+
+use super::structure::{mode, parent};
+use crate::report::id_of;
+
+/// Checks the sealed constructs whose ids are `fresh`, and gives them the reductions they lack.
+pub fn check<'c>(root: Op<'c>, fresh: &HashSet<i64>) -> Vec<Diagnostic<'c>> {
+    let is_fresh = |op: &Op| {
+        matches!(op.name(), "oacc.launch" | "oacc.nest")
+            && id_of(*op).is_some_and(|id| fresh.contains(&id))
+    };
+    let constructs = Vec::from_iter(root.walk().into_iter().filter(is_fresh));
+    let mut faults = span::infer(&constructs);
+    for construct in constructs.into_iter().filter_map(Directive::of) {
+        reductions::check(&construct, root, &mut faults);
+        private::check(&construct, &mut faults);
+        if construct.is_loop() {
+            race::check(&construct, &mut faults);
+        }
+    }
+    faults
+}
+
+fn compute_of(nest: &Directive<'_>) -> Option<Compute> {
+    parent(nest).and_then(|launch| launch.compute())
+}
+
+/// Whether `holds` is true of the settings and the mode of `nest` on some device.
+fn on_some_device<'c>(nest: &Directive<'c>, holds: impl Fn(&Settings<'c>, Mode) -> bool) -> bool {
+    let compute = compute_of(nest);
+    DEVICE_TYPES
+        .iter()
+        .map(|device| nest.settings(&[device]))
+        .any(|settings| holds(&settings, mode(&settings, compute)))
+}
+
+/// Whether several workers or lanes of one gang may share the iterations.
+fn is_shared_within_gang(nest: &Directive<'_>) -> bool {
+    on_some_device(nest, |settings, mode| {
+        mode != Mode::Seq && (settings.worker.is_some() || settings.vector.is_some())
+    })
+}

@@ -1,0 +1,75 @@
+//! `independent-race` and `size-invariant`.
+
+use std::collections::HashSet;
+
+use pragmata_dialects::diagnostic::Diagnostic;
+use pragmata_dialects::ir::Op;
+use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
+
+use super::{is_shared_within_gang, on_some_device};
+use crate::analysis::calls::function_around;
+use crate::analysis::dependence::find_race;
+use crate::analysis::flow::Slice;
+use crate::analysis::footprint::{Touch, of_op, role_of_copy};
+use crate::analysis::loops::Loop;
+use crate::analysis::memory::{Access, Origin, origin, root};
+use crate::oacc::structure::parent;
+
+pub fn check<'c>(nest: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {
+    let launch = parent(nest);
+    if on_some_device(nest, |_, mode| mode == Mode::Independent) {
+        faults.extend(race(nest, launch.as_ref()));
+    }
+    if let Some(launch) = launch.filter(|launch| launch.compute() == Some(Compute::Kernels)) {
+        faults.extend(varying_size(nest, launch.op));
+    }
+}
+
+fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diagnostic<'c>> {
+    let op = nest.op;
+    // Under `parallel` and in a routine, what is declared around the loop belongs to one gang,
+    // which runs its share in order.
+    let gang_scope = match launch {
+        Some(launch) => (launch.compute() == Some(Compute::Parallel)).then_some(launch.op),
+        None => function_around(op),
+    };
+    let has_lanes = is_shared_within_gang(nest);
+    let is_shared = |touch: &Touch<'c>| {
+        let storage = root(touch.base);
+        let role = role_of_copy(storage);
+        let is_declared_in = |scope| {
+            storage.is_within(scope) && (role.is_some() || origin(storage) == Origin::Allocation)
+        };
+        !is_declared_in(op)
+            && !role.is_some_and(|role| role.is_reduction())
+            && (has_lanes || !gang_scope.is_some_and(is_declared_in))
+    };
+    let accesses = op.walk().into_iter().filter(|inner| Access::of(*inner).is_some());
+    let touches = accesses.filter_map(|inner| of_op(inner, &mut HashSet::new())).flatten();
+    let (write, other) = find_race(Loop { op }, &Vec::from_iter(touches.filter(is_shared)))?;
+
+    let mut warning = (op
+        .warning("independent-race", "the iterations of this loop are not independent"))
+    .note(write.location(), "one iteration writes an element here");
+    if other != write {
+        warning = warning.note(other.location(), "and another touches the same element here");
+    }
+    Some(
+        warning.help(
+            "use 'private', 'reduction' or an atomic for it, or mark the loop 'seq' or 'auto'",
+        ),
+    )
+}
+
+fn varying_size<'c>(nest: &Directive<'c>, launch: Op<'c>) -> Option<Diagnostic<'c>> {
+    let loops = nest.op.ancestors().take_while(|op| *op != launch).filter_map(Loop::of);
+    let changing = Vec::from_iter(loops.flat_map(|around| around.op.body().arguments()));
+    let varying = Slice::forward(&changing, launch);
+    let (clause, _) = nest.clauses.iter().find(|(_, meaning)| {
+        matches!(meaning, OaccClause::Worker(Some(Size::Value(n))) | OaccClause::Vector(Some(Size::Value(n))) if varying.contains(*n))
+    })?;
+    let what = format!("the size in '{}' changes within the 'kernels' construct", clause.name);
+    let warning =
+        nest.op.warning("size-invariant", what).note(launch.location(), "the construct is here");
+    Some(warning.help("compute one size ahead of it"))
+}

@@ -1,0 +1,128 @@
+//! `reduction-use`, `reduction-early-read` and `reduction-orphan-private`.
+
+use std::collections::HashSet;
+
+use pragmata_dialects::diagnostic::Diagnostic;
+use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::oacc::{Compute, Directive, Mode, Role};
+
+use super::on_some_device;
+use super::updates::uses;
+use crate::analysis::calls::{callee, is_call};
+use crate::analysis::flow::is_invariant;
+use crate::analysis::memory::{Origin, origin, root};
+use crate::oacc::structure::{around_in_construct, parent};
+
+pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Diagnostic<'c>>) {
+    let op = construct.op;
+    for (variable, copy) in
+        construct.copies().into_iter().filter(|(variable, _)| variable.role.is_reduction())
+    {
+        if let Role::Reduction(operator) = variable.role
+            && let Some((culprit, what)) =
+                uses(copy, op).iter().find_map(|uses| uses.misuse(operator))
+        {
+            let name = operator.name();
+            let warning = op.warning(
+                "reduction-use",
+                format!("a variable is reduced by '{name}', but is not only updated by it"),
+            );
+            let repair = "the variable holds only a part of the result in here; use another for other purposes";
+            faults.push(warning.note(culprit.location(), what).help(repair));
+        }
+        match parent(construct) {
+            _ if !construct.is_loop() => {}
+            Some(launch) => faults.extend(early_read(construct, &launch, variable.value)),
+            None => faults.extend(orphan_shared(op, variable.value, module, &mut HashSet::new())),
+        }
+    }
+}
+
+/// Whether several gangs may run `op`, which stands within `launch`.
+fn has_gangs<'c>(op: Op<'c>, launch: &Directive<'c>) -> bool {
+    let counts = |is_one: bool| {
+        on_some_device(launch, |sizes, _| {
+            !sizes.num_gangs.is_empty()
+                && sizes.num_gangs.iter().all(|n| n.constant() == Some(1)) == is_one
+        })
+    };
+    let is_shared = |nest: Directive<'c>| {
+        nest.is_loop()
+            && on_some_device(&nest, |s, mode| {
+                mode == Mode::Independent && (s.gang.is_some() || s.levels().is_empty())
+            })
+    };
+    let is_in_gang_loop =
+        Directive::of(op).into_iter().chain(around_in_construct(op)).any(is_shared);
+    launch.compute() == Some(Compute::Parallel) && counts(false) || is_in_gang_loop && !counts(true)
+}
+
+fn early_read<'c>(
+    nest: &Directive<'c>,
+    launch: &Directive<'c>,
+    variable: Value<'c>,
+) -> Option<Diagnostic<'c>> {
+    if launch.compute() != Some(Compute::Parallel)
+        || variable.is_within(launch.op)
+        || !has_gangs(nest.op, launch)
+    {
+        return None;
+    }
+    let later: HashSet<_> = launch.op.walk().into_iter().skip_while(|op| *op != nest.op).collect();
+    let is_later = |op: &Op<'c>| {
+        later.contains(op)
+            || !launch.op.contains(*op)
+                && variable.users().any(|u| is_call(u) && later.contains(&u))
+    };
+    let read = uses(variable, launch.op).iter().flat_map(|uses| uses.reads()).find(is_later)?;
+    let what = "gangs share this reduction's variable, so it has no result until the compute construct ends";
+    let warning =
+        nest.op.warning("reduction-early-read", what).note(read.location(), "it is read here");
+    Some(warning.help("read it after the construct, or carry the value in iter_args"))
+}
+
+/// The fault, if the orphaned `nest` comes to reduce into a `variable` that is not private.
+fn orphan_shared<'c>(
+    nest: Op<'c>,
+    variable: Value<'c>,
+    module: Op<'c>,
+    seen: &mut HashSet<Value<'c>>,
+) -> Option<Diagnostic<'c>> {
+    const RULE: &str = "reduction-orphan-private";
+    const WHAT: &str = "an orphaned loop reduces into a variable that gangs share";
+    const REPAIR: &str = "reduce into a local variable and return it, or declare the reduction where the routine is called";
+    let storage = root(variable);
+    let function = storage.block().owner();
+    match origin(storage) {
+        Origin::Global(name) => {
+            let note = format!("it is the global @{name}");
+            return Some(
+                nest.error(RULE, WHAT).note(storage.definition()?.location(), note).help(REPAIR),
+            );
+        }
+        // A view that the routine picks for itself may well differ from gang to gang.
+        Origin::Argument { .. } if is_whole(variable) && seen.insert(storage) => {}
+        _ => return None,
+    }
+    let mut calls =
+        module.walk().into_iter().filter(|op| is_call(*op) && callee(*op) == Some(function));
+    calls.find_map(|call| {
+        let given = call.operand(storage.position());
+        let Some(launch) =
+            around_in_construct(call).pop().filter(|outer| outer.compute().is_some())
+        else {
+            return orphan_shared(nest, given, module, seen)
+                .filter(|_| !matches!(origin(root(given)), Origin::Global(_)));
+        };
+        (is_invariant(given, launch.op) && has_gangs(call, &launch)).then(|| {
+            nest.error(RULE, WHAT)
+                .note(call.location(), "this call passes one that is not private")
+                .help(REPAIR)
+        })
+    })
+}
+
+/// Whether `view` is its root, cast or not.
+fn is_whole(view: Value<'_>) -> bool {
+    view.defined_by("memref.cast").map_or(view == root(view), |cast| is_whole(cast.operand(0)))
+}

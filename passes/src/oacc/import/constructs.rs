@@ -1,0 +1,182 @@
+//! Compute, loop and data constructs, and routines.
+//!
+//! The numbers here are those of upstream's groups of operands.
+
+use pragmata_dialects::clause::{Clause, Term};
+use pragmata_dialects::ir::{AttributeExt, Op, Value, types_of};
+use pragmata_dialects::oacc::{Comparison, Counter};
+
+use super::clauses::Clauses;
+use super::recipes::{Copies, Recipes};
+use super::{Outcome, unsupported};
+use crate::builder::Builder;
+use crate::oacc::seal::own_variables;
+use crate::oacc::structure::counted;
+
+pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
+    match op.name() {
+        "acc.parallel" | "acc.serial" | "acc.kernels" => compute(op, recipes),
+        "acc.loop" => the_loop(op, recipes),
+        "acc.routine" => routine(op),
+        "acc.data" => {
+            let mut clauses = Clauses::new(op);
+            clauses.condition(0);
+            clauses.data(3);
+            clauses.queues(1);
+            data(op, &clauses.finish())
+        }
+        // Where memory is shared these do nothing, and an empty `oacc.data` says so in the report.
+        "acc.enter_data" | "acc.exit_data" | "acc.update" | "acc.wait" | "acc.init"
+        | "acc.shutdown" | "acc.set" | "acc.host_data" | "acc.declare" | "acc.declare_enter" => {
+            data(op, &[])
+        }
+        _ => Err(unsupported(op, "it has no counterpart in oacc")),
+    }
+}
+
+/// Ends each block of `op` that leaves it with an `oacc.yield`, of nothing unless `keeps_values`.
+fn replace_exits(op: Op<'_>, keeps_values: bool) {
+    for end in
+        op.blocks().into_iter().map(|block| block.terminator()).filter(|end| end.dialect() == "acc")
+    {
+        let values = if keeps_values { end.operands() } else { Vec::new() };
+        Builder::before(end).op("oacc.yield").operands(&values).build();
+        end.erase();
+    }
+}
+
+/// Replaces `op` by the construct `name`, with the same body.
+fn rebuild<'c>(op: Op<'c>, name: &str, clauses: Clauses<'c>, copies: Copies<'c>) -> Outcome<'c> {
+    let is_sealed = name != "oacc.loop";
+    if is_sealed && !op.is_unused() {
+        return Err(unsupported(
+            op,
+            "its results are used; pass them through memory, in a reduction",
+        ));
+    }
+    replace_exits(op, !is_sealed);
+    let results = if is_sealed { Vec::new() } else { types_of(&op.results()) };
+    let new = Builder::before(op)
+        .op(name)
+        .clauses(&clauses.finish())
+        .results(&results)
+        .regions(1)
+        .build();
+    let (inside, arguments) =
+        Builder::before(op).enter(new.region(0), &types_of(&op.body().arguments()));
+    let yielded = inside.splice(op.region(0), &arguments, "oacc.yield");
+    inside.op("oacc.yield").operands(&yielded).build();
+    copies.complete(new);
+    if is_sealed {
+        own_variables(new, &[]);
+        op.erase();
+    } else {
+        op.replace_with(&new.results());
+    }
+    Ok(())
+}
+
+fn compute<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
+    let mut clauses = Clauses::new(op);
+    clauses.push(Clause::new(&op.name()["acc.".len()..]));
+    let condition = if op.is("acc.serial") { 2 } else { 5 };
+    if !op.is("acc.serial") {
+        clauses.sizes("num_gangs", 2, "numGangs");
+        clauses.sizes("num_workers", 3, "numWorkers");
+        clauses.sizes("vector_length", 4, "vectorLength");
+    }
+    clauses.queues(0);
+    clauses.condition(condition);
+    clauses.data(condition + 5);
+    let entries = Vec::from_iter((2..5).flat_map(|offset| op.segment(condition + offset)));
+    let copies = recipes.copies(&entries, &mut clauses)?;
+    rebuild(op, "oacc.launch", clauses, copies)
+}
+
+fn the_loop<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
+    let (place, counters) = (Builder::before(op), op.body().arguments());
+    let mut clauses = Clauses::new(op);
+    let inclusive = op
+        .attribute("inclusiveUpperbound")
+        .and_then(|flags| flags.as_integers())
+        .unwrap_or_default();
+    if counters.len() != op.segment(0).len() {
+        return Err(unsupported(op, "it needs one block argument for each lower bound"));
+    }
+    for (axis, counter) in counters.iter().enumerate() {
+        let [from, bound, step] =
+            [0, 1, 2].map(|group| place.resize(op.segment(group)[axis], counter.ty(), true));
+        let comparison =
+            if inclusive.get(axis) == Some(&1) { Comparison::Through } else { Comparison::To };
+        clauses.push(Counter { from, comparison, bound, step }.to_clause());
+    }
+
+    // Without counters it is a wrapper, as ours are. Around anything but a counted loop, it can
+    // still be a construct of one trip that runs in order.
+    let wraps_loop = counters.is_empty()
+        && op.blocks().len() == 1
+        && op.body().ops().into_iter().any(|op| counted(op).is_some());
+    if counters.is_empty() && !wraps_loop {
+        let [from, bound] = [0, 1].map(|n| place.index(n));
+        clauses.push(Counter { from, comparison: Comparison::To, bound, step: bound }.to_clause());
+        clauses.push(Clause::new("seq"));
+        op.body().add_argument(from.ty(), op.location());
+    } else {
+        for (name, attribute) in [
+            ("gang", "gang"),
+            ("worker", "worker"),
+            ("vector", "vector"),
+            ("seq", "seq"),
+            ("independent", "independent"),
+            ("auto", "auto_"),
+        ] {
+            clauses.flags(name, attribute);
+        }
+        clauses.sizes("gang", 3, "gangOperands");
+        clauses.sizes("worker", 4, "workerNumOperands");
+        clauses.sizes("vector", 5, "vectorOperands");
+        clauses.sizes("tile", 6, "tileOperands");
+        clauses.constants("collapse", Some("force"), "collapse");
+        if counters.len() > 1 && !clauses.has("collapse") && !clauses.has("tile") {
+            clauses.push(Clause::new("collapse").with(None, Term::Integer(counters.len() as i64)));
+        }
+    }
+    let entries: Vec<Value> = (8..11).flat_map(|group| op.segment(group)).collect();
+    let copies = recipes.copies(&entries, &mut clauses)?;
+    rebuild(op, if wraps_loop { "oacc.loop" } else { "oacc.nest" }, clauses, copies)
+}
+
+fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
+    for result in op.results() {
+        // The token of a `declare_enter` reaches only the `declare_exit`, which will be erased.
+        result.users().for_each(|user| user.set_operands(&[]));
+    }
+    replace_exits(op, false);
+    let new = Builder::before(op).op("oacc.data").clauses(clauses).regions(1).build();
+    let (inside, _) = Builder::before(op).enter(new.region(0), &[]);
+    if !op.blocks().is_empty() {
+        inside.splice(op.region(0), &[], "oacc.yield");
+    }
+    inside.op("oacc.yield").build();
+    op.erase();
+    Ok(())
+}
+
+fn routine(op: Op<'_>) -> Outcome<'_> {
+    let mut clauses = Clauses::new(op);
+    ["gang", "worker", "vector", "seq"].into_iter().for_each(|level| clauses.flags(level, level));
+    clauses.constants("gang", Some("dim"), "gangDim");
+    let function = op.attribute("func_name").filter(|name| name.as_symbol().is_some());
+    let function = function.ok_or_else(|| unsupported(op, "its function is in another module"))?;
+    // With no level it says no more than an implicit routine does.
+    let clauses = clauses.finish();
+    if !clauses.is_empty() {
+        Builder::before(op)
+            .op("oacc.routine")
+            .attribute("function", function)
+            .clauses(&clauses)
+            .build();
+    }
+    op.erase();
+    Ok(())
+}
