@@ -1,10 +1,11 @@
 //! Small rewrites that several passes share.
 
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
-use pragmata_dialects::ir::{FastMath, Op, Value};
+use pragmata_dialects::ir::{FastMath, Op, Value, types_of};
 
 use crate::analysis::flow::inputs;
 use crate::analysis::recurrence::rounds;
+use crate::builder::Builder;
 
 /// Moves what computes `value` ahead of `scope`, in which it is invariant.
 pub fn hoist<'c>(value: Value<'c>, scope: Op<'c>) {
@@ -12,6 +13,20 @@ pub fn hoist<'c>(value: Value<'c>, scope: Op<'c>) {
         inputs(op).into_iter().for_each(|input| hoist(input, scope));
         op.move_before(scope);
     }
+}
+
+/// Replaces a call by an `scf.execute_region` with a copy of `function`'s body, and returns that.
+pub fn inline<'c>(call: Op<'c>, function: Op<'c>) -> Op<'c> {
+    let place = Builder::before(call);
+    let body =
+        place.op("scf.execute_region").results(&types_of(&call.results())).regions(1).build();
+    let (inside, _) = place.enter(body.region(0), &[]);
+    let copy = place.copy(function);
+    let results = inside.splice(copy.region(0), &call.operands(), "func.return");
+    inside.op("scf.yield").operands(&results).build();
+    copy.erase();
+    call.replace_with(&body.results());
+    body
 }
 
 /// Gives leave to reorder the operations of `route`.

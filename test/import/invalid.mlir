@@ -28,7 +28,7 @@ func.func @f(%a: memref<i128>, %x: i128) {
 
 // CHECK: error: acc.loop cannot be imported: its results are used
 func.func @f(%n: index) -> index {
-  %r = acc.loop control(%i : index) = (%n : index) to (%n : index) step (%n : index) -> index {
+  %r = acc.loop (index) control(%i : index) = (%n : index) to (%n : index) step (%n : index) {
     acc.yield %i : index
   } attributes {seq = [#acc.device_type<none>]}
   return %r : index

@@ -238,7 +238,7 @@ func.func @distinct_arrays(%a: memref<?xi32> {llvm.noalias}, %b: memref<?xi32>, 
 
 // CHECK: applied: oacc.kernels_loop
 // CHECK-NEXT: oacc.kernels_loop
-// CHECK-NEXT: = {{.*}}unless arrays overlap, which is tested at run time
+// CHECK-NEXT: = {{.*}}auto: independent unless arrays overlap, which is tested at run time
 func.func @arrays_may_overlap(%a: memref<?xi32>, %b: memref<?xi32>, %n: index, %x: i32) {
   oacc.kernels_loop {
     affine.for %i = 0 to %n {

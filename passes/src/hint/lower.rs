@@ -81,16 +81,21 @@ fn lower_loop<'c>(
     let sets_lanes = |hint| matches!(hint, Hint::Vectorize(_) | Hint::Simd | Hint::VectorizeOff);
     let user_sets_lanes =
         clauses.iter().any(|each| sets_lanes(each.hint) && implied_by(each.op).is_none());
+    let user_interleaves = clauses
+        .iter()
+        .any(|each| matches!(each.hint, Hint::Interleave(_)) && implied_by(each.op).is_none());
+    let is_overridden =
+        |hint| user_sets_lanes || user_interleaves && matches!(hint, Hint::Interleave(_));
     let mut kept = Vec::new();
     for (Written { op, clause, hint }, refusal) in
         clauses.iter().zip(plan::refusals(&clauses, strict))
     {
         let is_implied = implied_by(*op).is_some();
-        if refusal.is_none() && !(is_implied && user_sets_lanes) {
+        if refusal.is_none() && !(is_implied && is_overridden(*hint)) {
             kept.push(*hint);
         }
         let (status, detail) = match (&refusal, hint) {
-            (_, Hint::Ivdep) if is_implied => continue,
+            (_, Hint::Ivdep | Hint::Interleave(_)) if is_implied => continue,
             (Some(reason), _) if is_implied => {
                 (Status::Adjusted, format!("one lane, since {reason}"))
             }

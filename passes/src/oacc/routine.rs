@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::{AttributeExt, Op};
-use pragmata_dialects::oacc::{Directive, Level};
+use pragmata_dialects::oacc::{Directive, Level, Mode};
 
 use super::structure::within_same_construct;
-use crate::analysis::calls::{callee, is_function};
+use crate::analysis::calls::{addressed, callee, has_body, is_call, is_function};
 
 /// The function to which an `oacc.routine` belongs, if it stands where it should.
 pub fn subject(routine: Op<'_>) -> Option<Op<'_>> {
@@ -18,7 +18,11 @@ pub fn subject(routine: Op<'_>) -> Option<Op<'_>> {
 }
 
 /// The `oacc.routine` of each function that has one, written or sealed.
-pub struct Routines<'c>(HashMap<Op<'c>, Directive<'c>>);
+pub struct Routines<'c> {
+    declared: HashMap<Op<'c>, Directive<'c>>,
+    /// The functions that an indirect call may reach.
+    addressed: Vec<Op<'c>>,
+}
 
 impl<'c> Routines<'c> {
     pub fn of(root: Op<'c>) -> Self {
@@ -33,11 +37,11 @@ impl<'c> Routines<'c> {
                 routines.entry(function).or_insert(directive);
             }
         }
-        Self(routines)
+        Self { declared: routines, addressed: addressed(root) }
     }
 
     pub fn get(&self, function: Op<'c>) -> Option<&Directive<'c>> {
-        self.0.get(&function)
+        self.declared.get(&function)
     }
 
     /// The coarsest level that calling `function` may use on a device, or `None` for `seq`.
@@ -49,6 +53,37 @@ impl<'c> Routines<'c> {
     /// The coarsest level that the loops and calls within `op` name.
     pub fn level_within(&self, op: Op<'c>, device: &[&str]) -> Option<Level> {
         self.named_within(op, device, &mut HashSet::new())
+    }
+
+    /// A function that `call` may call, and that has a loop which the caller's gangs could share.
+    pub fn gang_callee(&self, call: Op<'c>, device: &[&str]) -> Option<Op<'c>> {
+        self.gang_callee_once(call, device, &mut HashSet::new())
+    }
+
+    fn gang_callee_once(
+        &self,
+        call: Op<'c>,
+        device: &[&str],
+        seen: &mut HashSet<Op<'c>>,
+    ) -> Option<Op<'c>> {
+        let candidates =
+            callee(call).map_or_else(|| self.addressed.clone(), |function| vec![function]);
+        candidates.into_iter().find(|function| {
+            let is_declared = self.get(*function).is_some();
+            if is_declared && self.level(*function, device) < Some(Level::Gang(1))
+                || !seen.insert(*function)
+            {
+                return false;
+            }
+            let takes_gangs = |op| match Directive::of(op).map(|nest| nest.settings(device)) {
+                Some(nest) => {
+                    nest.gang.is_some() || nest.levels().is_empty() && nest.mode != Some(Mode::Seq)
+                }
+                None => is_call(op) && self.gang_callee_once(op, device, seen).is_some(),
+            };
+            is_declared && !has_body(*function)
+                || within_same_construct(*function).into_iter().any(takes_gangs)
+        })
     }
 
     fn level_once(

@@ -42,6 +42,11 @@ pub fn within_same_construct(op: Op<'_>) -> Vec<Op<'_>> {
     found
 }
 
+/// The sealed loops within `op` that share its compute construct, outermost first.
+pub fn nests(op: Op<'_>) -> Vec<Op<'_>> {
+    within_same_construct(op).into_iter().filter(|op| op.is("oacc.nest")).collect()
+}
+
 /// The mode of a loop under the compute construct `parent`.
 pub fn mode(settings: &Settings<'_>, parent: Option<Compute>) -> Mode {
     match parent {

@@ -45,6 +45,13 @@ pub fn combine<'c>(
     right: Value<'c>,
 ) -> Value<'c> {
     use Operator::*;
+    if let Some(set) = combiner.latch {
+        return place.select(
+            place.compare(right, Compare::Equal, place.integer(right.ty(), set)),
+            right,
+            left,
+        );
+    }
     let number = left.ty().element_or_self();
     let name = match (combiner.operator, number.is_float()) {
         (Add, _) if number.is_complex() => "complex.add",

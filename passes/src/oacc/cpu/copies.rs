@@ -120,7 +120,7 @@ impl<'c> Variable<'c> {
         match self.role {
             Role::Reduction(operator) => {
                 self.shape.for_each(place, [into, from], &|place, [into, from]| {
-                    let combiner = Combiner { operator, ignores_nan: self.ignores_nan };
+                    let combiner = Combiner { ignores_nan: self.ignores_nan, ..operator.into() };
                     into.store(place, combine(place, combiner, into.load(place), from.load(place)));
                 })
             }

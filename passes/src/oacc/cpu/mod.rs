@@ -8,6 +8,8 @@
 mod auto;
 mod combine;
 mod copies;
+mod explain;
+mod fork;
 mod launch;
 mod nest;
 mod outline;
@@ -48,7 +50,7 @@ pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
     let schedules = Schedules::decide(root, &mut report);
     let mut outliner = outline::Outliner::new(root);
     for op in root.find_all("oacc.launch") {
-        launch::lower(op, &schedules, &mut outliner);
+        launch::lower(op, &schedules, &mut outliner, &mut report);
     }
     // What is left is orphaned, and called from the host or from within one gang.
     for op in root.find_all("oacc.nest") {

@@ -18,6 +18,9 @@ use crate::builder::{Builder, Compare, LoopStack};
 use crate::hint::{IMPLIED_BY, bind};
 use crate::rewrite;
 
+/// The widest vector that LLVM can be asked for. More lanes take several vectors.
+const MAX_WIDTH: i64 = 64;
+
 /// A gang's position, and the number of gangs, along each dimension.
 #[derive(Clone, Copy)]
 pub struct Gangs<'c> {
@@ -172,13 +175,13 @@ fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_shared_out: bool) -> 
 /// Hands the loop over `number` to the machinery of hints, on behalf of the `vector` of `nest`.
 fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
     let handle = bind(Loop { op: number.block().owner() }, Some(number));
-    let mut vectorize = Clause::new("vectorize");
-    if let Some(width) = lanes.width {
-        vectorize = vectorize.with("width", Term::Integer(width));
+    let mut clauses = vec![Clause::new("vectorize")];
+    if let Some(count) = lanes.count {
+        clauses = vec![Clause::new("vectorize").with("width", Term::Integer(count.min(MAX_WIDTH)))];
+        let vectors = Term::Integer(count / MAX_WIDTH);
+        clauses.extend((count > MAX_WIDTH).then(|| Clause::new("interleave").with(None, vectors)));
     }
-    let clauses = Vec::from_iter(
-        [vectorize].into_iter().chain(lanes.is_promised.then(|| Clause::new("ivdep"))),
-    );
+    clauses.extend(lanes.is_promised.then(|| Clause::new("ivdep")));
     (Builder::after(handle.definition().expect("a bind")).op("hint.loop").operands(&[handle]))
         .clauses(&clauses)
         .attributes_from(nest, &["id"])

@@ -1,25 +1,25 @@
-//! Decides how each loop runs, and says so in the report.
+//! Decides how each loop runs.
 
 use std::collections::HashMap;
 
 use melior::ir::{Attribute, Location};
-use pragmata_dialects::ir::{Op, TypeExt, types_of};
-use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, OaccClause, Settings, Size};
+use pragmata_dialects::ir::{Op, TypeExt};
+use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings, Size};
 
-use super::{CPU, auto};
-use crate::analysis::calls::{addressed, callee, has_body, is_call};
+use super::{CPU, auto, explain};
+use crate::analysis::calls::{has_body, is_call};
 use crate::analysis::loops::Loop;
-use crate::builder::Builder;
 use crate::oacc::routine::Routines;
 use crate::oacc::seal::adopt;
-use crate::oacc::structure::{mode, within_same_construct};
-use crate::report::{Report, Status, line_of};
+use crate::oacc::structure::{mode, nests};
+use crate::report::Report;
+use crate::rewrite::inline;
 
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
 
-/// The most lanes that LLVM can be asked for.
-const MAX_LANES: i64 = 64;
+/// The most lanes that LLVM can be asked for: 16 vectors of 64.
+const MAX_LANES: i64 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
@@ -34,9 +34,24 @@ pub enum Sharing {
 /// A request for vector lanes.
 #[derive(Clone, Copy, Debug)]
 pub struct Lanes {
-    pub width: Option<i64>,
+    /// The lanes to run at once, if the program names a constant.
+    pub count: Option<i64>,
+    /// Whether that is what the program names, or it names nothing.
+    pub is_as_asked: bool,
     /// Whether LLVM may take the iterations for independent without looking.
     pub is_promised: bool,
+}
+
+impl Lanes {
+    fn new(length: Option<Size<'_>>, is_promised: bool) -> Self {
+        let asked = length.and_then(Size::constant);
+        let count = asked.map(|asked| 1 << asked.clamp(1, MAX_LANES).ilog2());
+        Self {
+            count,
+            is_as_asked: length.is_none() || asked.is_some() && count == asked,
+            is_promised,
+        }
+    }
 }
 
 /// It holds no values, since lowering other constructs replaces them.
@@ -73,7 +88,6 @@ impl<'c> Schedules<'c> {
             routines,
             report,
             found: Self::default(),
-            addressed: addressed(root),
             inlining: Vec::new(),
             adopted: Vec::new(),
         };
@@ -103,8 +117,6 @@ struct Scheduler<'a, 'c> {
     routines: Routines<'c>,
     report: &'a mut Report<'c>,
     found: Schedules<'c>,
-    /// The functions that an indirect call may reach.
-    addressed: Vec<Op<'c>>,
     inlining: Vec<Op<'c>>,
     /// Where the loops are that the `kernels` construct in hand has shared out unasked.
     adopted: Vec<Location<'c>>,
@@ -165,119 +177,26 @@ impl<'c> Scheduler<'_, 'c> {
             &Scope { launch: Some((op, compute)), sizes: sizes.clone(), free_dimensions },
         );
 
-        let detail = match (compute, &sizes.num_gangs[..]) {
-            (Compute::Serial, _) => "runs in order on the calling thread".to_owned(),
-            (Compute::Kernels, _) => "each loop that gangs share is a launch of its own".to_owned(),
-            (_, []) => "a gang for each thread shares its gang loops".to_owned(),
-            (_, counts) => {
-                let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
-                format!("gangs: {}", Vec::from_iter(counts.iter().map(count)).join(" x "))
-            }
-        };
-        match self.found.needs_single_gang(op) {
-            true => self.report.record(
-                op,
-                "",
-                Status::Adjusted,
-                "one gang, since a gang routine that it calls is recursive, external or called indirectly",
-            ),
-            false => self.report.record(op, "", Status::Applied, detail),
-        }
-        for place in std::mem::take(&mut self.adopted) {
-            let subject = format!("the loop{}", line_of(place));
-            self.report.record(
-                op,
-                subject,
-                Status::Applied,
-                "it is independent, so gangs share it",
-            );
-        }
-        if sizes.condition.is_some() {
-            self.report.record(
-                op,
-                "if",
-                Status::Applied,
-                "when false, one gang on the calling thread",
-            );
-        }
-        if sizes.num_workers.is_some_and(|count| count.constant() != Some(1)) {
-            self.report.record(
-                op,
-                "num_workers",
-                Status::Adjusted,
-                "a gang on a CPU has one worker",
-            );
-        }
-        for (clause, _) in
-            launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue)
-        {
-            self.report.record(
-                op,
-                clause.name,
-                Status::Adjusted,
-                "every construct runs synchronously",
-            );
-        }
+        let adopted = std::mem::take(&mut self.adopted);
+        explain::launch(self.report, launch, self.found.needs_single_gang(op), &adopted);
     }
 
     /// Brings a routine that may share its loops among gangs into the construct that has them.
     fn call(&mut self, call: Op<'c>, scope: &Scope<'c>) {
-        let Some(function) =
-            self.candidates(call).into_iter().find(|each| self.wants_gangs(*each, &mut Vec::new()))
-        else {
-            return;
-        };
+        let Some(function) = self.routines.gang_callee(call, CPU) else { return };
         // A routine that cannot be told which gang it is would run all its iterations in each.
         let is_recursive = self.inlining.contains(&function) || function.contains(call);
         if is_recursive || !call.is("func.call") || !has_body(function) {
             self.found.single.extend(scope.launch.map(|(launch, _)| launch));
             return;
         }
-        let place = Builder::before(call);
-        let wrapper = place.op("scf.execute_region").results(&types_of(&call.results()));
-        let wrapper = wrapper.regions(1).build();
-        let (inside, _) = place.enter(wrapper.region(0), &[]);
-        let copy = place.copy(function);
-        for nest in within_same_construct(copy).into_iter().filter(|op| op.is("oacc.nest")) {
-            nest.set_attribute(ORPHANED, Attribute::unit(call.context()));
+        let body = inline(call, function);
+        for nest in nests(body) {
+            nest.set_attribute(ORPHANED, Attribute::unit(body.context()));
         }
-        let results = inside.splice(copy.region(0), &call.operands(), "func.return");
-        inside.op("scf.yield").operands(&results).build();
-        copy.erase();
-        call.replace_with(&wrapper.results());
-
         self.inlining.push(function);
-        self.visit(wrapper, scope);
+        self.visit(body, scope);
         self.inlining.pop();
-    }
-
-    /// The functions that `call` may call.
-    fn candidates(&self, call: Op<'c>) -> Vec<Op<'c>> {
-        callee(call).map_or_else(|| self.addressed.clone(), |function| vec![function])
-    }
-
-    /// Whether `function` is a gang routine, or an implicit one, with a loop that gangs could share.
-    fn wants_gangs(&self, function: Op<'c>, seen: &mut Vec<Op<'c>>) -> bool {
-        let is_finer = self.routines.get(function).is_some()
-            && self.routines.level(function, CPU) < Some(Level::Gang(1));
-        if is_finer || seen.contains(&function) {
-            return false;
-        }
-        if !has_body(function) {
-            return self.routines.get(function).is_some();
-        }
-        seen.push(function);
-        within_same_construct(function).into_iter().any(|op| match Directive::of(op) {
-            Some(nest) => {
-                let settings = nest.settings(CPU);
-                settings.gang.is_some()
-                    || settings.levels().is_empty() && settings.mode != Some(Mode::Seq)
-            }
-            None if is_call(op) => {
-                self.candidates(op).into_iter().any(|inner| self.wants_gangs(inner, seen))
-            }
-            None => false,
-        })
     }
 
     /// Schedules one loop, and returns what it leaves to those within it.
@@ -304,13 +223,10 @@ impl<'c> Scheduler<'_, 'c> {
         };
 
         let length = settings.vector.flatten().or(scope.sizes.vector_length);
-        let width = length
-            .and_then(Size::constant)
-            .filter(|n| (1..=MAX_LANES).contains(n) && n.count_ones() == 1);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.
         let is_promised = is_parallel && doubts.is_empty() && scope.sizes.condition.is_none();
         let lanes = (settings.vector.is_some() && mode != Mode::Seq)
-            .then_some(Lanes { width, is_promised });
+            .then(|| Lanes::new(length, is_promised));
 
         let free_dimensions = match sharing.dimension() {
             _ if is_parallel && (settings.worker.is_some() || settings.vector.is_some()) => 0,
@@ -321,81 +237,8 @@ impl<'c> Scheduler<'_, 'c> {
         if !doubts.is_empty() && sharing != Sharing::Whole {
             auto::guard(op, &doubts);
         }
-        self.explain(nest, schedule, scope, proof);
-        if lanes.is_some() && length.is_some() && width.is_none() {
-            let detail = format!(
-                "the target's own, since LLVM needs a constant power of two up to {MAX_LANES}"
-            );
-            self.report.record(op, "vector length", Status::Adjusted, detail);
-        }
+        explain::nest(self.report, nest, schedule, compute, proof);
         self.found.loops.insert(op, schedule);
         Scope { free_dimensions, ..scope.clone() }
-    }
-
-    fn explain(
-        &mut self,
-        nest: &Directive<'c>,
-        schedule: Schedule,
-        scope: &Scope<'c>,
-        proof: Option<auto::Proof<'c>>,
-    ) {
-        let (op, settings) = (nest.op, nest.settings(CPU));
-        let mut record =
-            |subject, status, detail: &str| self.report.record(op, subject, status, detail);
-        match &proof {
-            Some(Ok(doubts)) if doubts.is_empty() => {
-                record("auto", Status::Applied, "the iterations are independent")
-            }
-            Some(Ok(_)) => record(
-                "auto",
-                Status::Applied,
-                "the iterations are independent unless arrays overlap, which is tested at run time",
-            ),
-            _ => {}
-        }
-        match (schedule.sharing, proof) {
-            (_, Some(Err(obstacle))) => {
-                record("auto", Status::Adjusted, &format!("runs in order, since {obstacle}"))
-            }
-            (Sharing::Gangs(_), _) if settings.gang.is_none() => {
-                record("gang", Status::Applied, "implied; the gangs share the iterations");
-            }
-            (Sharing::Gangs(_), _) => {
-                record("gang", Status::Applied, "the gangs share the iterations")
-            }
-            _ if settings.gang.is_some() && scope.launch.is_none() => {
-                record("gang", Status::Applied, "the gangs of its caller share the iterations");
-            }
-            _ if schedule.mode == Mode::Seq && !settings.levels().is_empty() => {
-                record(
-                    "loop",
-                    Status::Adjusted,
-                    "runs in order, since 'serial' has one gang, worker and lane",
-                );
-            }
-            _ if schedule.mode == Mode::Seq => record("loop", Status::Applied, "runs in order"),
-            _ if schedule.lanes.is_none() => {
-                record("loop", Status::Applied, "runs within one gang")
-            }
-            _ => {}
-        }
-        if settings.worker.is_some() && schedule.mode != Mode::Seq {
-            record("worker", Status::Adjusted, "a gang on a CPU has one worker");
-        }
-        let (depth, owned) = (settings.depth(), nest.counters().len());
-        let subject = if settings.tile.is_empty() { "collapse" } else { "tile" };
-        if !settings.tile.is_empty() && !schedule.may_reorder {
-            record(
-                subject,
-                Status::Adjusted,
-                "not tiled, since the iterations may have to keep their order",
-            );
-        } else if owned < depth {
-            let detail =
-                format!("covers {owned} of {depth} loops, since code between them must run once");
-            record(subject, Status::Adjusted, &detail);
-        } else if depth > 1 || !settings.tile.is_empty() {
-            record(subject, Status::Applied, &format!("covers {depth} loops"));
-        }
     }
 }

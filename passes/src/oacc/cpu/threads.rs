@@ -8,7 +8,7 @@ use pragmata_dialects::ir::{ContextExt, Op, Value};
 use crate::builder::{Builder, Compare};
 
 /// The most threads that are started for gangs that must all run at once.
-const MAX_TEAM: i64 = 256;
+pub const MAX_TEAM: i64 = 256;
 
 /// Calls one of the runtime's `int f(void)` functions, declaring it if need be.
 fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {

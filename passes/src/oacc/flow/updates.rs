@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use pragmata_dialects::ir::{Op, Use, Value};
+use pragmata_dialects::ir::{Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::{Directive, Operator};
 
-use crate::analysis::calls::{callee, has_body};
+use crate::analysis::calls::{callee, has_body, is_function};
 use crate::analysis::flow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, uses_through_views};
@@ -15,9 +15,11 @@ use crate::analysis::reduction::{Accumulation, in_memory};
 pub struct Uses<'c> {
     scope: Op<'c>,
     accesses: Vec<Access<'c>>,
+    /// The calls that pass it on.
+    calls: Vec<Op<'c>>,
     /// The constructs that reduce into it.
     pub reducers: Vec<Op<'c>>,
-    /// The uses that are none of the above, nor calls that we follow, nor questions about its size.
+    /// The uses that are none of the above, nor questions about its size.
     others: Vec<Op<'c>>,
 }
 
@@ -26,8 +28,13 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
     let (mut found, mut pending, mut seen) =
         (Vec::new(), vec![(variable, scope)], HashSet::from([variable]));
     while let Some((variable, scope)) = pending.pop() {
-        let mut uses =
-            Uses { scope, accesses: Vec::new(), reducers: Vec::new(), others: Vec::new() };
+        let mut uses = Uses {
+            scope,
+            accesses: Vec::new(),
+            calls: Vec::new(),
+            reducers: Vec::new(),
+            others: Vec::new(),
+        };
         for Use { user, index } in uses_through_views(variable) {
             if user == scope || !scope.contains(user) || user.is_effect_free() {
                 continue;
@@ -38,6 +45,7 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
             match (Access::of(user), callee(user).filter(|function| has_body(*function)), role) {
                 (Some(access), ..) => uses.accesses.push(access),
                 (_, Some(function), _) => {
+                    uses.calls.push(user);
                     let argument = function.body().argument(index);
                     pending.extend(seen.insert(argument).then_some((argument, function)));
                 }
@@ -58,7 +66,10 @@ fn spells(found: Operator, declared: Operator) -> bool {
             (declared, found),
             (LAnd, And | Mul | Min | UMin)
                 | (LOr, Or | Max | UMax)
-                | (Eqv | Neqv, Xor)
+                | (Eqv | Neqv, Xor | Neqv)
+                | (And | Min | UMin | Mul, LAnd)
+                | (Or | Max | UMax, LOr)
+                | (Xor, Neqv)
                 | (Max | UMax, Or)
                 | (Min | UMin, And)
         )
@@ -112,8 +123,23 @@ impl<'c> Uses<'c> {
             end.user.is("scf.if") && end.user.walk().into_iter().all(is_harmless)
                 || !end.user.successors().is_empty()
         };
-        if let Some(leak) =
-            slice.ends.iter().find(|end| !stores.contains(end) && !only_guards_stores(end))
+        // A value that goes to or comes from another function may be updated there.
+        let goes_on = |end: &Use<'c>| end.user.is("func.return") || self.calls.contains(&end.user);
+        let mut received = Vec::from_iter(self.calls.iter().flat_map(|call| call.results()));
+        if is_function(self.scope) {
+            received.extend(
+                self.scope
+                    .body()
+                    .arguments()
+                    .into_iter()
+                    .filter(|each| !each.ty().refers_to_memory()),
+            );
+        }
+        let received = Slice::forward(&received, self.scope);
+        if let Some(leak) = slice
+            .ends
+            .iter()
+            .find(|end| !stores.contains(end) && !only_guards_stores(end) && !goes_on(end))
         {
             return Some((leak.user, "this uses its partial result".to_owned()));
         }
@@ -121,8 +147,10 @@ impl<'c> Uses<'c> {
             let mut between = op.ancestors().take_while(|around| *around != self.scope);
             self.scope.blocks().len() == 1 && between.all(|around| Loop::of(around).is_some())
         };
-        let overwrites =
-            |store: &&Use<'c>| !slice.contains(store.user.operand(0)) && always_runs(store.user);
+        let overwrites = |store: &&Use<'c>| {
+            ![&slice, &received].iter().any(|from| from.contains(store.user.operand(0)))
+                && always_runs(store.user)
+        };
         if let Some(store) = stores.iter().find(overwrites) {
             return Some((store.user, "this overwrites its partial result".to_owned()));
         }

@@ -10,12 +10,13 @@ use melior::ir::r#type::FunctionType;
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Region, TypeExt, Value};
+use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Region, TypeExt, Value};
 use pragmata_dialects::oacc::Operator;
 
 use super::clauses::Clauses;
 use super::unsupported;
 use crate::analysis::calls::is_call;
+use crate::analysis::flow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin};
 use crate::analysis::reduction::{applied_by, ordering};
@@ -74,7 +75,7 @@ fn suits(operator: Operator, ty: Type<'_>) -> bool {
 }
 
 /// The operator by which a reduction recipe combines, if its code does nothing else.
-fn operator_of(recipe: Op<'_>, contents: Type<'_>) -> Option<Operator> {
+fn operator_of<'c>(recipe: Op<'c>, contents: Type<'c>) -> Option<Operator> {
     let name = recipe.attribute("reductionOperator")?.enum_case()?;
     let declared = Operator::from_name(name.strip_prefix('i').unwrap_or(&name))?;
     let steps = code(recipe.region(1));
@@ -88,19 +89,20 @@ fn operator_of(recipe: Op<'_>, contents: Type<'_>) -> Option<Operator> {
         Operator::Min if is_unsigned => Operator::UMin,
         other => other,
     };
-    // Arithmetic that no loaded element takes part in only counts loops and finds addresses.
-    let takes_element = |op: &Op| {
-        op.operands().into_iter().any(|operand| match operand.definition() {
-            Some(source) => Access::of(source).is_some(),
-            None => {
-                operand.block().owner() == recipe && operand.position() < 2
-                    || operand.block().owner().dialect() == "linalg"
-            }
-        })
-    };
-    let is_foreign = |op: &Op| {
+    // Arithmetic that no element takes part in only counts loops and finds addresses.
+    let loads = steps.iter().filter_map(|op| Access::of(*op)).filter(|access| !access.writes);
+    let payloads = steps.iter().filter(|op| op.dialect() == "linalg").flat_map(|op| op.blocks());
+    let mut elements =
+        Vec::from_iter(payloads.chain(recipe.region(1).entry()).flat_map(Block::arguments));
+    elements.retain(|each| each.ty() == contents.element_or_self());
+    elements.extend(loads.map(|load| load.value));
+    let derived = Slice::forward(&elements, recipe);
+    let is_foreign = |op: &Op<'c>| {
+        let picks =
+            ordering(*op).is_some() || op.name().ends_with(".select") || Access::of(*op).is_some();
+        let computes = op.results().into_iter().any(|result| derived.contains(result));
         is_call(*op)
-            || takes_element(op) && applied_by(*op).is_some_and(|found| found.operator != operator)
+            || computes && !picks && applied_by(*op).is_none_or(|found| found.operator != operator)
     };
     (suits(operator, contents) && (operator.is_logical() || !steps.iter().any(is_foreign)))
         .then_some(operator)

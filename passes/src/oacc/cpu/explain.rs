@@ -1,0 +1,120 @@
+//! Tells the report how constructs run on a CPU.
+
+use melior::ir::Location;
+use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
+
+use super::CPU;
+use super::auto::Proof;
+use super::schedule::{Schedule, Sharing};
+use crate::report::Status::{Adjusted, Applied};
+use crate::report::{Report, line_of};
+
+const ONE_WORKER: &str = "a gang on a CPU has one worker";
+
+/// `adopted` is where the loops are that it shares out unasked.
+pub fn launch<'c>(
+    report: &mut Report<'c>,
+    launch: &Directive<'c>,
+    is_single: bool,
+    adopted: &[Location<'c>],
+) {
+    let sizes = launch.settings(CPU);
+    let mut say =
+        |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
+    match (launch.compute(), &sizes.num_gangs[..]) {
+        _ if is_single => {
+            let why = "a gang routine that it calls is recursive, external or called indirectly";
+            say("", Adjusted, &format!("one gang, since {why}"));
+        }
+        (Some(Compute::Serial), _) => say("", Applied, "runs in order on the calling thread"),
+        (Some(Compute::Kernels), _) => say("", Applied, "each loop that gangs share is a launch"),
+        (_, []) => say("", Applied, "a gang for each thread shares its gang loops"),
+        (_, counts) => {
+            let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
+            say(
+                "",
+                Applied,
+                &format!("gangs: {}", Vec::from_iter(counts.iter().map(count)).join(" x ")),
+            );
+        }
+    }
+    for place in adopted {
+        say(
+            &format!("the loop{}", line_of(*place)),
+            Applied,
+            "it is independent, so gangs share it",
+        );
+    }
+    if sizes.condition.is_some() {
+        say("if", Applied, "when false, one gang on the calling thread");
+    }
+    if sizes.num_workers.is_some_and(|count| count.constant() != Some(1)) {
+        say("num_workers", Adjusted, ONE_WORKER);
+    }
+    for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
+        say(clause.name, Adjusted, "every construct runs synchronously");
+    }
+}
+
+/// What becomes of `vector` is known only later, and is told with the hints.
+pub fn nest<'c>(
+    report: &mut Report<'c>,
+    nest: &Directive<'c>,
+    schedule: Schedule,
+    compute: Option<Compute>,
+    proof: Option<Proof<'c>>,
+) {
+    let settings = nest.settings(CPU);
+    let mut say =
+        |subject: &str, status, detail: &str| report.record(nest.op, subject, status, detail);
+    match &proof {
+        Some(Ok(doubts)) if doubts.is_empty() => {
+            say("auto", Applied, "the iterations are independent")
+        }
+        Some(Ok(_)) => {
+            say("auto", Applied, "independent unless arrays overlap, which is tested at run time")
+        }
+        Some(Err(obstacle)) => say("auto", Adjusted, &format!("runs in order, since {obstacle}")),
+        None => {}
+    }
+    match (schedule.sharing, schedule.mode, settings.gang) {
+        _ if matches!(proof, Some(Err(_))) => {}
+        (Sharing::Gangs(_), _, None) => {
+            say("gang", Applied, "implied; the gangs share the iterations")
+        }
+        (Sharing::Gangs(_), ..) => say("gang", Applied, "the gangs share the iterations"),
+        (.., Some(_)) if compute.is_none() => {
+            say("gang", Applied, "the gangs of its caller share the iterations")
+        }
+        (_, Mode::Seq, _) if !settings.levels().is_empty() => {
+            say("loop", Adjusted, "runs in order, since 'serial' has one gang, worker and lane");
+        }
+        (_, Mode::Seq, _) => say("loop", Applied, "runs in order"),
+        _ if schedule.lanes.is_none() => say("loop", Applied, "runs within one gang"),
+        _ => {}
+    }
+    if settings.worker.is_some() && schedule.mode != Mode::Seq {
+        say("worker", Adjusted, ONE_WORKER);
+    }
+    match schedule.lanes.filter(|lanes| !lanes.is_as_asked).map(|lanes| lanes.count) {
+        Some(Some(count)) => {
+            say("vector length", Adjusted, &format!("{count}, the nearest below that LLVM has"))
+        }
+        Some(None) => say("vector length", Adjusted, "the target's own, since it is no constant"),
+        None => {}
+    }
+
+    let (depth, owned) = (settings.depth(), nest.counters().len());
+    let subject = if settings.tile.is_empty() { "collapse" } else { "tile" };
+    if !settings.tile.is_empty() && !schedule.may_reorder {
+        say(subject, Adjusted, "not tiled, since the iterations may have to keep their order");
+    } else if owned < depth {
+        say(
+            subject,
+            Adjusted,
+            &format!("covers {owned} of {depth} loops, since code between them must run once"),
+        );
+    } else if depth > 1 || !settings.tile.is_empty() {
+        say(subject, Applied, &format!("covers {depth} loops"));
+    }
+}

@@ -1,0 +1,263 @@
+//! A launch of several gangs.
+//!
+//! Each gang leaves its partial results in a slice of its own, and the host combines the slices
+//! in order. So for a given number of gangs, a reduction has the same bits on every run and on
+//! any number of threads.
+
+use melior::ir::Type;
+use melior::ir::r#type::MemRefType;
+use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::oacc::{Directive, Role};
+
+use super::combine::combine;
+use super::copies::{self, Copy, Variable};
+use super::nest::{self, Gangs};
+use super::outline::{self, Outliner};
+use super::schedule::{Schedules, Sharing};
+use super::storage::{allocate, free};
+use super::threads;
+use crate::analysis::flow::is_invariant;
+use crate::analysis::reduction::Accumulation;
+use crate::builder::{Builder, LoopStack};
+use crate::oacc::structure::nests;
+use crate::rewrite::hoist;
+
+/// A launch of several gangs, on its way to becoming a function and a parallel region.
+pub struct Fork<'a, 'c> {
+    op: Op<'c>,
+    schedules: &'a Schedules<'c>,
+    nests: Vec<Op<'c>>,
+    variables: Vec<Variable<'c>>,
+    counts: [Value<'c>; 3],
+    total: Value<'c>,
+    /// What the host frees once the gangs are done.
+    buffers: Vec<Value<'c>>,
+}
+
+/// Where the gangs leave their partial results for one variable.
+#[derive(Clone, Copy)]
+struct Slices<'c> {
+    variable: Variable<'c>,
+    buffer: Value<'c>,
+    bytes: Value<'c>,
+}
+
+impl<'c> Slices<'c> {
+    fn of_gang(self, place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
+        self.variable.shape.slice(place, self.buffer, place.multiply(gang, self.bytes))
+    }
+}
+
+impl<'a, 'c> Fork<'a, 'c> {
+    pub fn new(
+        launch: &Directive<'c>,
+        counts: [Value<'c>; 3],
+        schedules: &'a Schedules<'c>,
+    ) -> Self {
+        let (op, host) = (launch.op, Builder::before(launch.op));
+        let total = host.multiply(host.multiply(counts[0], counts[1]), counts[2]);
+        let variables = copies::variables(launch);
+        variables.iter().for_each(|variable| variable.allow_reordering(op));
+        let mut fork =
+            Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() };
+        fork.adopt_shared_reductions();
+        fork
+    }
+
+    /// Where a loop reduces into a variable that all gangs share, each gang gets a copy for the
+    /// whole construct, and the loop reduces into that.
+    fn adopt_shared_reductions(&mut self) {
+        let own = self.variables.len();
+        for nest in self.nests.iter().filter_map(|nest| Directive::of(*nest)) {
+            for mut variable in
+                copies::variables(&nest).into_iter().filter(|v| v.role.is_reduction())
+            {
+                let written = variable.shape.original;
+                if !is_invariant(written, self.op) {
+                    continue;
+                }
+                hoist(written, self.op);
+                let is_same = |other: &&Variable| {
+                    (other.shape.original, other.role) == (written, variable.role)
+                };
+                let inside = self.variables[own..].iter().find(is_same).map(|other| other.inside);
+                let inside = inside.unwrap_or_else(|| {
+                    variable.inside = self.op.body().add_argument(written.ty(), self.op.location());
+                    self.variables.push(variable);
+                    variable.inside
+                });
+                written
+                    .uses()
+                    .iter()
+                    .filter(|u| u.user == nest.op)
+                    .for_each(|u| u.user.set_operand(u.index, inside));
+            }
+        }
+    }
+
+    fn allocate(&mut self, element: Type<'c>, count: Value<'c>) -> Value<'c> {
+        let buffer = allocate(Builder::before(self.op), element, count);
+        self.buffers.push(buffer);
+        buffer
+    }
+
+    /// Whether all gangs must run at once.
+    pub fn needs_team(&self) -> bool {
+        !self.exchanging_nests().is_empty()
+    }
+
+    /// The gang loops whose results do more than leave the construct.
+    fn exchanging_nests(&self) -> Vec<Op<'c>> {
+        let only_leaves = |user: Op| user.is("oacc.yield") && user.block() == self.op.body();
+        let exchanges = |nest: &Op<'c>| {
+            self.schedules.of(*nest).sharing != Sharing::Whole
+                && !nest.results().into_iter().flat_map(Value::users).all(only_leaves)
+        };
+        self.nests.iter().copied().filter(exchanges).collect()
+    }
+
+    pub fn lower(mut self, outliner: &mut Outliner<'c>) {
+        let (op, host) = (self.op, Builder::before(self.op));
+        let index = host.context().index_type();
+        let exchanging = self.exchanging_nests();
+        let function = outliner.open(op);
+        let (inside, arguments) = host.enter(function.region(0), &[index, index]);
+        let (gang, running) = (arguments[0], arguments[1]);
+        let gangs = self.locate(inside, gang, (!exchanging.is_empty()).then_some(running));
+
+        let opened =
+            Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
+        let values = Vec::from_iter(opened.iter().map(|(copy, _)| copy.value));
+        let yielded = inside.splice(op.region(0), &values, "oacc.yield");
+        let mut results = Vec::new();
+        for value in yielded {
+            let nest = value.defined_by("oacc.nest").filter(|nest| !exchanging.contains(nest));
+            let how = nest
+                .map(|nest| nest::accumulations(nest, self.schedules.of(nest))[value.position()]);
+            let buffer = self.allocate(value.ty(), self.total);
+            inside.store(value, buffer, &[gang]);
+            results.push((buffer, how.unwrap_or(Accumulation::Unchanged)));
+        }
+        let mut partials = Vec::new();
+        for (copy, slices) in opened {
+            if let Some((slices, is_apart)) = slices {
+                if is_apart {
+                    slices.variable.assign(inside, slices.of_gang(inside, gang), copy.value);
+                }
+                partials.push(slices);
+            }
+            copy.close(inside);
+        }
+        inside.op("func.return").build();
+
+        exchanging.iter().for_each(|nest| self.exchange(*nest, gang, running));
+        self.nests
+            .iter()
+            .for_each(|nest| nest::lower(*nest, self.schedules.of(*nest), Some(gangs)));
+        let ran = self.start(function, outliner.module, !exchanging.is_empty());
+
+        for slices in partials {
+            let mut stack = LoopStack::new(host, &[]);
+            let gang = stack.open_range(host.index(0), ran);
+            slices.variable.reduce(stack.inside, slices.of_gang(stack.inside, gang));
+            stack.close(&[]);
+        }
+        let results =
+            Vec::from_iter(results.into_iter().map(|(buffer, how)| gather(host, buffer, ran, how)));
+        self.buffers.iter().for_each(|buffer| free(host, *buffer));
+        op.replace_with(&results);
+    }
+
+    /// Where gang number `gang` stands. A team of `running` threads is one row.
+    fn locate(&self, place: Builder<'c>, gang: Value<'c>, running: Option<Value<'c>>) -> Gangs<'c> {
+        let (zero, one) = (place.index(0), place.index(1));
+        let [across, down, _] = self.counts;
+        if running.is_some() || self.total == across {
+            return Gangs {
+                position: [gang, zero, zero],
+                counts: [running.unwrap_or(across), one, one],
+            };
+        }
+        let row = place.divide(gang, across);
+        let position =
+            [place.remainder(gang, across), place.remainder(row, down), place.divide(row, down)];
+        Gangs { position, counts: self.counts }
+    }
+
+    /// A gang's copy of `variable`. For a reduction, also its slices, and whether the copy stands
+    /// apart from them: a small one does, so that LLVM can keep it in registers.
+    fn open(
+        &mut self,
+        place: Builder<'c>,
+        variable: Variable<'c>,
+        gang: Value<'c>,
+    ) -> (Copy<'c>, Option<(Slices<'c>, bool)>) {
+        if !variable.role.is_reduction() {
+            return (variable.open(place), None);
+        }
+        let host = Builder::before(self.op);
+        let bytes = variable.shape.slice_bytes(host);
+        let buffer = self.allocate(host.context().int_type(8), host.multiply(bytes, self.total));
+        let slices = Slices { variable, buffer, bytes };
+        let apart = matches!(variable.role, Role::Reduction(_))
+            .then(|| variable.shape.on_stack(place))
+            .flatten();
+        let storage = apart.unwrap_or_else(|| slices.of_gang(place, gang));
+        variable.initialize(place, storage);
+        (Copy::borrowed(place, storage), Some((slices, apart.is_some())))
+    }
+
+    /// Gives every gang the combined results of `nest`, in place of its own.
+    fn exchange(&mut self, nest: Op<'c>, gang: Value<'c>, running: Value<'c>) {
+        let place = Builder::after(nest);
+        let uses = Vec::from_iter(nest.results().into_iter().map(Value::uses));
+        let buffers = Vec::from_iter(nest.results().into_iter().map(|result| {
+            let buffer = self.allocate(result.ty(), self.total);
+            place.store(result, buffer, &[gang]);
+            buffer
+        }));
+        threads::barrier(place);
+        let accumulations = nest::accumulations(nest, self.schedules.of(nest));
+        for ((buffer, how), uses) in buffers.into_iter().zip(accumulations).zip(uses) {
+            let combined = gather(place, buffer, running, how);
+            uses.iter().for_each(|each| each.user.set_operand(each.index, combined));
+        }
+        threads::barrier(place);
+    }
+
+    /// Runs `function` for each gang, and returns how many there were.
+    fn start(&self, function: Op<'c>, module: Op<'c>, all_at_once: bool) -> Value<'c> {
+        let host = Builder::before(self.op);
+        let (name, captured) = (function.symbol_name().unwrap_or(""), outline::close(function));
+        let call = |place: Builder<'c>, gang, gangs| {
+            _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
+        };
+        if !all_at_once {
+            threads::deal(host, self.total, call);
+            return self.total;
+        }
+        let cell = MemRefType::new(self.total.ty(), &[], None, None).into();
+        let ran = host.op("memref.alloca").segments(&[&[], &[]]).value(cell);
+        threads::team(host, module, self.total, |place, gang, gangs| {
+            call(place, gang, gangs);
+            threads::critical(place, |place| place.store(gangs, ran, &[]));
+        });
+        host.load(ran, &[])
+    }
+}
+
+/// Combines the first `count` values of `buffer`, in order.
+fn gather<'c>(
+    place: Builder<'c>,
+    buffer: Value<'c>,
+    count: Value<'c>,
+    how: Accumulation,
+) -> Value<'c> {
+    let first = place.load(buffer, &[place.index(0)]);
+    let Accumulation::By(combiner) = how else { return first };
+    let mut stack = LoopStack::new(place, &[first]);
+    let gang = stack.open_range(place.index(1), count);
+    let combined =
+        combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));
+    stack.close(&[combined])[0]
+}
