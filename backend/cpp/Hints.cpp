@@ -43,8 +43,8 @@ struct CarefulGVN : PassInfoMixin<CarefulGVN> {
 
 /// In a loop with `parallel_accesses` the vectorizer looks for no dependences,
 /// not even within one iteration, and yet it moves strided accesses together to
-/// join them. Where that could carry one past an access to the same memory, this
-/// withdraws the promise, and the vectorizer checks for itself.
+/// join them. Where that could carry one past an access to the same memory,
+/// this withdraws the promise, and the vectorizer checks for itself.
 struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
   struct Access {
     Instruction *instruction;
@@ -82,17 +82,21 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
           continue;
         const SCEVAddRecExpr *walk = hopeful.getAsAddRec(pointer);
         const auto *step =
-            walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution)) : nullptr;
+            walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution))
+                 : nullptr;
         TypeSize size = instruction.getDataLayout().getTypeAllocSize(
             getLoadStoreType(&instruction));
-        bool skips = step && step->getAPInt().abs().ugt(size.getKnownMinValue());
-        accesses.push_back({&instruction, skips ? evolution.getPointerBase(walk) : nullptr});
+        bool skips =
+            step && step->getAPInt().abs().ugt(size.getKnownMinValue());
+        accesses.push_back(
+            {&instruction, skips ? evolution.getPointerBase(walk) : nullptr});
       }
     return accesses;
   }
 
   /// Loads join the first of their group, and stores the last.
-  static Instruction *findCrossed(ArrayRef<Access> accesses, AAResults &aliases) {
+  static Instruction *findCrossed(ArrayRef<Access> accesses,
+                                  AAResults &aliases) {
     for (const Access &moved : accesses) {
       if (!moved.strided)
         continue;
@@ -102,7 +106,8 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
            other != (isStore ? &accesses.back() : &accesses.front());) {
         other += isStore ? 1 : -1;
         bool isOtherStore = isa<StoreInst>(other->instruction);
-        if (conflict && isOtherStore == isStore && other->strided == moved.strided)
+        if (conflict && isOtherStore == isStore &&
+            other->strided == moved.strided)
           return conflict;
         if ((isStore || isOtherStore) &&
             !aliases.isNoAlias(MemoryLocation::get(moved.instruction),

@@ -9,6 +9,8 @@ use pragmata_dialects::ir::{
     Block, ContextExt, Op, OpState, Region, TypeExt, UpstreamExt, Value, types_of,
 };
 
+use crate::analysis::calls::{function_around, is_function};
+
 /// A place for new operations, and the location that they get.
 #[derive(Clone, Copy)]
 pub struct Builder<'c> {
@@ -98,6 +100,13 @@ impl<'c> Builder<'c> {
 
     pub fn at_start(block: Block<'c>, location: Location<'c>) -> Self {
         Self { block, before: block.first(), location }
+    }
+
+    /// The start of the function that this place is in.
+    pub fn function_entry(self) -> Self {
+        let owner = self.block.owner();
+        let function = if is_function(owner) { Some(owner) } else { function_around(owner) };
+        function.map_or(self, |function| Self::at_start(function.body(), self.location))
     }
 
     /// The same place with another location.

@@ -26,10 +26,17 @@ func.func @f(%a: memref<i128>, %x: i128) {
 
 // -----
 
-// CHECK: error: acc.loop cannot be imported: its results are used
-func.func @f(%n: index) -> index {
-  %r = acc.loop (index) control(%i : index) = (%n : index) to (%n : index) step (%n : index) {
-    acc.yield %i : index
-  } attributes {seq = [#acc.device_type<none>]}
-  return %r : index
+// CHECK: error: acc.private cannot be imported: the size of what it points to is not known
+acc.private.recipe @section : !llvm.ptr init {
+^bb0(%original: !llvm.ptr):
+  acc.yield %original : !llvm.ptr
+}
+
+func.func @f(%p: !llvm.ptr, %n: index) {
+  %bounds = acc.bounds extent(%n : index)
+  %own = acc.private varPtr(%p : !llvm.ptr) varType(f32) bounds(%bounds) recipe(@section) -> !llvm.ptr
+  acc.parallel private(%own : !llvm.ptr) {
+    acc.yield
+  }
+  return
 }

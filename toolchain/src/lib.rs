@@ -1,19 +1,8 @@
-//! What the build scripts share: finding LLVM 22, running TableGen and compiling C++ glue.
+//! What the build scripts share: running TableGen and compiling C++ glue.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, exit};
+use std::process::Command;
 use std::{env, fs};
-
-const PREFIX_VARIABLE: &str = "MLIR_SYS_220_PREFIX";
-
-/// One file from each package that the build needs, relative to LLVM's prefix.
-const REQUIRED: [(&str, &str); 5] = [
-    ("include/llvm/IR/Module.h", "llvm-22-dev"),
-    ("include/mlir/IR/OpBase.td", "libmlir-22-dev"),
-    ("bin/mlir-tblgen", "mlir-22-tools"),
-    ("bin/clang++", "clang-22"),
-    ("lib/libPolly.a", "libpolly-22-dev"),
-];
 
 /// A complete installation of LLVM and MLIR 22.
 pub struct Llvm {
@@ -21,26 +10,10 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// Finds the installation that `mlir-sys` links, or ends the build saying what to install.
+    /// The installation that this crate's own build script found. Its prefix is passed on to
+    /// the package that is being built, in `PRAGMATA_LLVM_PREFIX`.
     pub fn find() -> Self {
-        println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
-        let config = env::var_os(PREFIX_VARIABLE)
-            .map_or("llvm-config".into(), |prefix| Path::new(&prefix).join("bin/llvm-config"));
-        let ask = |flag| match Command::new(&config).arg(flag).output() {
-            Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
-            Err(error) => give_up(&format!("cannot run {}: {error}", config.display())),
-        };
-        let version = ask("--version");
-        if !version.starts_with("22.") {
-            give_up(&format!("{} is LLVM {version}", config.display()));
-        }
-        let prefix = PathBuf::from(ask("--prefix"));
-        for (file, package) in REQUIRED {
-            if !prefix.join(file).exists() {
-                let prefix = prefix.display();
-                give_up(&format!("{prefix} has no {file} (Debian's {package})"));
-            }
-        }
+        let prefix = PathBuf::from(env!("PRAGMATA_LLVM_PREFIX"));
         println!("cargo::rustc-env=PRAGMATA_LLVM_PREFIX={}", prefix.display());
         Self { prefix }
     }
@@ -92,14 +65,4 @@ impl Llvm {
 
 fn out_dir() -> PathBuf {
     env::var_os("OUT_DIR").expect("run by Cargo").into()
-}
-
-fn give_up(reason: &str) -> ! {
-    eprintln!(
-        "Pragmata needs LLVM and MLIR 22, but {reason}.\n\
-         On Debian, `./dev setup` installs them. Elsewhere, install LLVM, MLIR, Clang, Polly and \
-         OpenMP 22 with their static libraries, and set {PREFIX_VARIABLE} and TABLEGEN_220_PREFIX \
-         to the output of `llvm-config --prefix`."
-    );
-    exit(1)
 }

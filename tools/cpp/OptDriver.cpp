@@ -28,7 +28,7 @@ struct OwningIterator : OpPassManager::pass_iterator {
 /// there.
 LogicalResult prepend(StringRef name, PassManager &manager) {
   if (manager.empty() || manager.begin()->getArgument() == name ||
- manager.begin()->getArgument() == "oacc-import")
+      manager.begin()->getArgument() == "oacc-import")
     return success();
   if (failed(parsePassPipeline(name, manager)))
     return failure();

@@ -85,10 +85,12 @@ impl<'c> Value<'c> {
 
     /// Replaces the uses within the regions of `op`.
     pub fn replace_within(self, op: Op<'c>, other: Self) {
-        for Use { user, index } in self.uses() {
-            if user != op && op.contains(user) {
-                user.set_operand(index, other);
-            }
+        // A value may have far more uses than `op` has operations.
+        for user in op.walk().into_iter().skip(1) {
+            let operands = user.operands().into_iter().enumerate();
+            operands
+                .filter(|(_, operand)| *operand == self)
+                .for_each(|(index, _)| user.set_operand(index, other));
         }
     }
 

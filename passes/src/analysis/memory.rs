@@ -1,10 +1,12 @@
 //! Which memory a memref or a pointer refers to.
 
+use std::collections::HashSet;
 use std::iter::successors;
 
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 
-use super::calls::is_function;
+use super::calls::{callee, has_body, is_call, is_function};
+use super::loops::Loop;
 
 /// How MLIR spells a size, a stride or an offset that is not constant.
 pub const DYNAMIC: i64 = i64::MIN;
@@ -124,17 +126,37 @@ impl<'c> Access<'c> {
     }
 }
 
-/// Whether a reference to the memory of `value` may come to stand anywhere but in its views.
-/// A callee is trusted not to keep one, unless it returns a reference.
+/// Whether a reference to the memory of `value` may come to stand anywhere but in its views, and
+/// in the arguments of functions that do not keep it.
 pub fn escapes(value: Value<'_>) -> bool {
-    uses_through_views(value).into_iter().any(|Use { user, index }| {
-        let is_stored = Access::of(user).is_some_and(|access| access.writes && index == 0);
-        let is_handed_on =
-            user.next().is_none() || !user.regions().is_empty() && user.dialect() == "scf";
-        is_stored
-            || is_handed_on
-            || user.results().iter().any(|result| result.ty().refers_to_memory())
-            || matches!(user.name(), "memref.extract_aligned_pointer_as_index" | "llvm.ptrtoint")
-            || matches!(user.name(), "builtin.unrealized_conversion_cast" | "llvm.insertvalue")
-    })
+    let (mut pending, mut seen) = (vec![value], HashSet::from([value]));
+    while let Some(value) = pending.pop() {
+        for Use { user, index } in uses_through_views(value) {
+            match callee(user).filter(|function| has_body(*function)) {
+                Some(function) => pending.extend(
+                    function
+                        .body()
+                        .arguments()
+                        .get(index)
+                        .filter(|argument| seen.insert(**argument)),
+                ),
+                None if lets_out(user, index) => return true,
+                None => {}
+            }
+        }
+    }
+    false
+}
+
+fn lets_out(user: Op<'_>, operand: usize) -> bool {
+    let is_stored = Access::of(user).is_some_and(|access| access.writes && operand == 0);
+    let is_handed_on = user.next().is_none()
+        || Loop::of(user)
+            .is_some_and(|found| found.first_values().contains(&user.operand(operand)));
+    is_stored
+        || is_handed_on
+        || is_call(user)
+        || user.results().iter().any(|result| result.ty().refers_to_memory())
+        || matches!(user.name(), "memref.extract_aligned_pointer_as_index" | "llvm.ptrtoint")
+        || matches!(user.name(), "builtin.unrealized_conversion_cast" | "llvm.insertvalue")
 }

@@ -5,6 +5,8 @@
 //! are left out. LLVM then either keeps the variable in a register, and the rest of the promise
 //! stands, or falls back on its own analysis.
 
+use std::collections::HashSet;
+
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
 
@@ -15,17 +17,30 @@ use crate::analysis::memory::{Origin, escapes, origin, root};
 /// The mark, on the location of an access, that holds a group to which it belongs.
 pub const ACCESS_GROUP: &str = "access_group";
 
+/// The functions in which private storage may be reached other than through its views.
+pub fn leaky_functions(root: Op<'_>) -> HashSet<Op<'_>> {
+    let scratch = root.find_all("hint.scratch").into_iter();
+    scratch.filter(|op| escapes(op.result(0))).filter_map(function_around).collect()
+}
+
 /// Marks what the loop's promise covers, and says whether that was every access.
-pub fn mark_accesses<'c>(the_loop: Loop<'c>, group: Attribute<'c>) -> bool {
+pub fn mark_accesses<'c>(
+    the_loop: Loop<'c>,
+    group: Attribute<'c>,
+    leaky: &HashSet<Op<'c>>,
+) -> bool {
     let scope = the_loop.op;
     let is_shared_by_iterations = |storage: Value| {
         storage.defined_by("hint.scratch").is_some()
             || origin(storage) == Origin::Allocation && storage.is_within(scope)
     };
-    let function = function_around(scope).unwrap_or(scope).walk();
-    let mut storage =
-        function.into_iter().flat_map(Op::results).filter(|v| is_shared_by_iterations(*v));
-    let has_escaped = storage.any(escapes);
+    let mut storage = scope
+        .walk()
+        .into_iter()
+        .flat_map(Op::results)
+        .filter(|each| is_shared_by_iterations(*each));
+    let has_escaped = function_around(scope).is_some_and(|function| leaky.contains(&function))
+        || storage.any(escapes);
     let is_covered = |memory: Value| match root(memory) {
         root if is_shared_by_iterations(root) => false,
         root => origin(root) != Origin::Unknown || !has_escaped,

@@ -1,6 +1,6 @@
 //! `--hint-to-metadata`: replaces the hints of each loop by an annotation, and reports on them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::hint::{self, Hint, Written};
@@ -26,9 +26,10 @@ pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
             Err(_) => refuse(&mut report, op, "OpenACC has merged its loop with others"),
         }
     }
+    let leaky = independence::leaky_functions(root);
     let hinted = root.walk().into_iter().filter_map(|op| Some((Loop { op }, hints.remove(&op)?)));
     for (number, (the_loop, hints)) in hinted.enumerate() {
-        lower_loop(the_loop, number as i64, in_written_order(hints), &mut report);
+        lower_loop(the_loop, number as i64, in_written_order(hints), &leaky, &mut report);
     }
     for op in root.walk().into_iter().rev().filter(|op| op.dialect() == "hint") {
         match op.name() {
@@ -55,6 +56,7 @@ fn lower_loop<'c>(
     the_loop: Loop<'c>,
     number: i64,
     hints: Vec<(Op<'c>, Vec<Written<'c>>)>,
+    leaky: &HashSet<Op<'c>>,
     report: &mut Report<'c>,
 ) {
     let context = the_loop.op.context();
@@ -76,22 +78,15 @@ fn lower_loop<'c>(
     let vectorizes = asks(|hint| Stage::of(hint) == Some(Stage::Vectorize));
     let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
     let group = asks(|hint| hint == Hint::Ivdep).then(|| context.access_group());
-    let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group));
+    let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group, leaky));
 
-    let sets_lanes = |hint| matches!(hint, Hint::Vectorize(_) | Hint::Simd | Hint::VectorizeOff);
-    let user_sets_lanes =
-        clauses.iter().any(|each| sets_lanes(each.hint) && implied_by(each.op).is_none());
-    let user_interleaves = clauses
-        .iter()
-        .any(|each| matches!(each.hint, Hint::Interleave(_)) && implied_by(each.op).is_none());
-    let is_overridden =
-        |hint| user_sets_lanes || user_interleaves && matches!(hint, Hint::Interleave(_));
     let mut kept = Vec::new();
     for (Written { op, clause, hint }, refusal) in
         clauses.iter().zip(plan::refusals(&clauses, strict))
     {
         let is_implied = implied_by(*op).is_some();
-        if refusal.is_none() && !(is_implied && is_overridden(*hint)) {
+        if refusal.is_none() && !(is_implied && clauses.iter().any(|other| overrides(other, *hint)))
+        {
             kept.push(*hint);
         }
         let (status, detail) = match (&refusal, hint) {
@@ -116,14 +111,21 @@ fn lower_loop<'c>(
         let op = the_loop.op;
         op.set_attribute("loop_annotation", metadata::annotation(context, &kept, group));
         // The back edge gets the location of the loop or, in an `scf.while`, of a terminator.
+        let number = context.integer(number);
         for part in op.blocks().into_iter().map(Block::terminator).chain([op]) {
-            part.set_location(part.location().with_mark(
-                context,
-                LOOP_NUMBER,
-                context.integer(number),
-            ));
+            part.set_location(part.location().with_mark(context, LOOP_NUMBER, number));
         }
     }
+}
+
+/// Whether the user's own `written` takes the place of a hint that OpenACC implies.
+fn overrides(written: &Written<'_>, implied: Hint) -> bool {
+    let same_kind = match written.hint {
+        Hint::Vectorize(_) | Hint::Simd | Hint::VectorizeOff => true,
+        Hint::Interleave(_) => matches!(implied, Hint::Interleave(_)),
+        _ => false,
+    };
+    same_kind && implied_by(written.op).is_none()
 }
 
 fn handed_over(hint: Hint, covers_all: bool) -> (Status, String) {

@@ -86,11 +86,10 @@ impl<'a, 'c> Fork<'a, 'c> {
                     self.variables.push(variable);
                     variable.inside
                 });
-                written
-                    .uses()
-                    .iter()
-                    .filter(|u| u.user == nest.op)
-                    .for_each(|u| u.user.set_operand(u.index, inside));
+                let operands = nest.op.operands().into_iter();
+                nest.op.set_operands(&Vec::from_iter(
+                    operands.map(|each| if each == written { inside } else { each }),
+                ));
             }
         }
     }

@@ -46,6 +46,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let directive = Directive::of(op).expect("a sealed loop");
     let (place, variables) = (Builder::before(op), copies::variables(&directive));
     let settings = directive.settings(CPU);
+    let is_contended = gangs.is_some() && schedule.meets_all_gangs;
     let gangs = schedule.sharing.dimension().zip(gangs);
     let share = gangs.map(|(dimension, gangs)| Share {
         gang: gangs.position[usize::from(dimension) - 1],
@@ -57,7 +58,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         allow_reordering(op, &variables);
     }
     let copies =
-        Vec::from_iter(variables.iter().map(|variable| open(place, *variable, share.is_some())));
+        Vec::from_iter(variables.iter().map(|variable| open(place, *variable, is_contended)));
 
     let counters = directive.counters();
     let mut trips =
@@ -158,7 +159,7 @@ enum Finish {
 
 /// A gang runs its iterations on one thread, so it needs one copy, and for a reduction into
 /// something of its own, none. A scalar gets one anyway, for LLVM to keep in a register.
-fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_shared_out: bool) -> (Copy<'c>, Finish) {
+fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_contended: bool) -> (Copy<'c>, Finish) {
     let storage = root(variable.shape.original);
     let is_copy = storage.defined_by("hint.scratch").is_some();
     let gang_body = function_around(variable.inside.block().owner());
@@ -166,7 +167,7 @@ fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_shared_out: bool) -> 
         && gang_body.is_some_and(|body| storage.is_within(body));
     match variable.role.is_reduction() {
         false => (variable.open(place), Finish::Nothing),
-        true if is_shared_out && !is_gangs_own => (variable.open(place), Finish::ReduceInTurn),
+        true if is_contended && !is_gangs_own => (variable.open(place), Finish::ReduceInTurn),
         true if variable.shape.is_scalar() => (variable.open(place), Finish::Reduce),
         true => (Copy::borrowed(place, variable.shape.original), Finish::Nothing),
     }

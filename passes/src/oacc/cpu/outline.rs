@@ -18,12 +18,14 @@ use crate::builder::Builder;
 pub struct Outliner<'c> {
     pub module: Op<'c>,
     names: HashSet<String>,
+    /// The number in the next name.
+    next: usize,
 }
 
 impl<'c> Outliner<'c> {
     pub fn new(module: Op<'c>) -> Self {
         let names = module.body().ops().into_iter().filter_map(Op::symbol_name).map(str::to_owned);
-        Self { module, names: names.collect() }
+        Self { module, names: names.collect(), next: 0 }
     }
 
     /// A function with no blocks, named after the one around `launch`. Until it is closed, its
@@ -32,9 +34,11 @@ impl<'c> Outliner<'c> {
         let context = launch.context();
         let host = function_around(launch).unwrap_or(launch);
         let stem = format!("{}.gang", host.symbol_name().unwrap_or(""));
-        let name = (0..).map(|n| format!("{stem}{n}")).find(|name| self.names.insert(name.clone()));
+        let is_free = |number: &usize| !self.names.contains(&format!("{stem}{number}"));
+        let number = (self.next..).find(is_free).expect("names do not run out");
+        self.next = number + 1;
         let place = Builder::after(host).located(launch.location());
-        place.function(&name.expect("names do not run out"), FunctionType::new(context, &[], &[]))
+        place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]))
     }
 }
 

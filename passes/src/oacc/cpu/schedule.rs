@@ -62,6 +62,8 @@ pub struct Schedule {
     pub mode: Mode,
     /// Whether the iterations may run in another order, as tiling makes them.
     pub may_reorder: bool,
+    /// Whether every gang meets the loop, and so may reduce into the same variable.
+    pub meets_all_gangs: bool,
 }
 
 impl Sharing {
@@ -140,6 +142,7 @@ impl<'c> Scheduler<'_, 'c> {
                         lanes: None,
                         mode: Mode::Seq,
                         may_reorder: false,
+                        meets_all_gangs: true,
                     };
                     auto::guard(nest, &auto::prove(Loop { op: nest }).unwrap_or_default());
                     self.found.loops.insert(nest, schedule);
@@ -233,7 +236,8 @@ impl<'c> Scheduler<'_, 'c> {
             Some(dimension) => dimension - 1,
             None => scope.free_dimensions,
         };
-        let schedule = Schedule { sharing, lanes, mode, may_reorder: is_promised };
+        let meets_all_gangs = sharing != Sharing::Whole || scope.free_dimensions == 3;
+        let schedule = Schedule { sharing, lanes, mode, may_reorder: is_promised, meets_all_gangs };
         if !doubts.is_empty() && sharing != Sharing::Whole {
             auto::guard(op, &doubts);
         }

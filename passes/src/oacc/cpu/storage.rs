@@ -100,6 +100,8 @@ impl<'c> Shape<'c> {
 
     /// A copy on the stack, if it is small enough.
     pub fn on_stack(self, place: Builder<'c>) -> Option<Value<'c>> {
+        // Within a loop it would grow the stack on every trip.
+        let place = place.function_entry();
         byte_size(self.pointee.unwrap_or(self.ty())).filter(|bytes| *bytes <= MAX_STACK_BYTES)?;
         if let Some(pointee) = self.pointee {
             let draft =

@@ -3,11 +3,11 @@
 //! The numbers here are those of upstream's groups of operands.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{AttributeExt, Op, Value, types_of};
+use pragmata_dialects::ir::{AttributeExt, Block, Op, Value, types_of};
 use pragmata_dialects::oacc::{Comparison, Counter};
 
 use super::clauses::Clauses;
-use super::recipes::{Copies, Recipes};
+use super::recipes::Recipes;
 use super::{Outcome, unsupported};
 use crate::builder::Builder;
 use crate::oacc::seal::own_variables;
@@ -34,44 +34,40 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     }
 }
 
-/// Ends each block of `op` that leaves it with an `oacc.yield`, of nothing unless `keeps_values`.
-fn replace_exits(op: Op<'_>, keeps_values: bool) {
-    for end in
-        op.blocks().into_iter().map(|block| block.terminator()).filter(|end| end.dialect() == "acc")
-    {
-        let values = if keeps_values { end.operands() } else { Vec::new() };
-        Builder::before(end).op("oacc.yield").operands(&values).build();
+/// Makes the operation `name` with the body of `op`, if that has one, and erases `op`.
+fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
+    let place = Builder::before(op);
+    let new = place.op(name).clauses(clauses).regions(1).build();
+    let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
+    let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
+    for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {
+        Builder::before(end).op("oacc.yield").build();
         end.erase();
     }
+    if !op.blocks().is_empty() {
+        inside.splice(op.region(0), &arguments, "oacc.yield");
+    }
+    inside.op("oacc.yield").build();
+    op.erase();
+    new
 }
 
-/// Replaces `op` by the construct `name`, with the same body.
-fn rebuild<'c>(op: Op<'c>, name: &str, clauses: Clauses<'c>, copies: Copies<'c>) -> Outcome<'c> {
-    let is_sealed = name != "oacc.loop";
-    if is_sealed && !op.is_unused() {
-        return Err(unsupported(
-            op,
-            "its results are used; pass them through memory, in a reduction",
-        ));
+/// Replaces `op` by the construct `name`, with copies for the results of `acc.private` and its kin.
+fn construct<'c>(
+    op: Op<'c>,
+    name: &str,
+    mut clauses: Clauses<'c>,
+    entries: &[Value<'c>],
+    recipes: &mut Recipes<'c>,
+) -> Outcome<'c> {
+    if !op.is_unused() {
+        return Err(unsupported(op, "its results are used; pass them through memory"));
     }
-    replace_exits(op, !is_sealed);
-    let results = if is_sealed { Vec::new() } else { types_of(&op.results()) };
-    let new = Builder::before(op)
-        .op(name)
-        .clauses(&clauses.finish())
-        .results(&results)
-        .regions(1)
-        .build();
-    let (inside, arguments) =
-        Builder::before(op).enter(new.region(0), &types_of(&op.body().arguments()));
-    let yielded = inside.splice(op.region(0), &arguments, "oacc.yield");
-    inside.op("oacc.yield").operands(&yielded).build();
+    let copies = recipes.copies(entries, &mut clauses)?;
+    let new = rebuild(op, name, &clauses.finish());
     copies.complete(new);
-    if is_sealed {
+    if name != "oacc.loop" {
         own_variables(new, &[]);
-        op.erase();
-    } else {
-        op.replace_with(&new.results());
     }
     Ok(())
 }
@@ -89,8 +85,7 @@ fn compute<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     clauses.condition(condition);
     clauses.data(condition + 5);
     let entries = Vec::from_iter((2..5).flat_map(|offset| op.segment(condition + offset)));
-    let copies = recipes.copies(&entries, &mut clauses)?;
-    rebuild(op, "oacc.launch", clauses, copies)
+    construct(op, "oacc.launch", clauses, &entries, recipes)
 }
 
 fn the_loop<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
@@ -142,8 +137,7 @@ fn the_loop<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
         }
     }
     let entries: Vec<Value> = (8..11).flat_map(|group| op.segment(group)).collect();
-    let copies = recipes.copies(&entries, &mut clauses)?;
-    rebuild(op, if wraps_loop { "oacc.loop" } else { "oacc.nest" }, clauses, copies)
+    construct(op, if wraps_loop { "oacc.loop" } else { "oacc.nest" }, clauses, &entries, recipes)
 }
 
 fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
@@ -151,14 +145,7 @@ fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
         // The token of a `declare_enter` reaches only the `declare_exit`, which will be erased.
         result.users().for_each(|user| user.set_operands(&[]));
     }
-    replace_exits(op, false);
-    let new = Builder::before(op).op("oacc.data").clauses(clauses).regions(1).build();
-    let (inside, _) = Builder::before(op).enter(new.region(0), &[]);
-    if !op.blocks().is_empty() {
-        inside.splice(op.region(0), &[], "oacc.yield");
-    }
-    inside.op("oacc.yield").build();
-    op.erase();
+    rebuild(op, "oacc.data", clauses);
     Ok(())
 }
 
