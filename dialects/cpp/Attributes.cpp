@@ -91,7 +91,8 @@ int32_t pragmataGetFastMath(MlirOperation op) {
   }
   if (auto low = dyn_cast<LLVM::FastmathFlagsInterface>(unwrap(op))) {
     auto text = stringifyFastmathFlags(low.getFastmathAttr().getValue());
-    return static_cast<int32_t>(*arith::symbolizeFastMathFlags(text));
+    return static_cast<int32_t>(arith::symbolizeFastMathFlags(text).value_or(
+        arith::FastMathFlags::none));
   }
   return -1;
 }
@@ -105,8 +106,9 @@ void pragmataSetFastMath(MlirOperation raw, int32_t bits) {
   else if (auto low = dyn_cast<LLVM::FastmathFlagsInterface>(op))
     op->setAttr(low.getFastmathAttrName(),
                 LLVM::FastmathFlagsAttr::get(
-                    op->getContext(), *LLVM::symbolizeFastmathFlags(
-                                          stringifyFastMathFlags(flags))));
+                    op->getContext(),
+                    LLVM::symbolizeFastmathFlags(stringifyFastMathFlags(flags))
+                        .value_or(LLVM::FastmathFlags::none)));
 }
 
 MlirAttribute pragmataNoSignedWrapGet(MlirContext context) {

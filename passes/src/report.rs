@@ -20,6 +20,9 @@ const ATTRIBUTE: &str = "pragmata.report";
 /// The attribute of a back edge by which the back end knows its loop.
 pub(crate) const LOOP_NUMBER: &str = "hint.number";
 
+/// The attribute of an imported directive that holds the name of what the user wrote.
+pub(crate) const WRITTEN_AS: &str = "written_as";
+
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -143,7 +146,8 @@ impl<'c> Report<'c> {
                 None => {
                     let mut clauses = clause::read(directive).unwrap_or_default();
                     clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));
-                    clause::spell(directive.name(), &clauses)
+                    let written = directive.attribute(WRITTEN_AS).and_then(|name| name.as_str());
+                    clause::spell(written.unwrap_or(directive.name()), &clauses)
                 }
             },
             outcomes: Vec::new(),

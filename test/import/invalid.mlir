@@ -40,3 +40,9 @@ func.func @f(%p: !llvm.ptr, %n: index) {
   }
   return
 }
+
+// -----
+
+// CHECK: error: acc.routine cannot be imported: 'bind' is not supported
+acc.routine @routine func(@f) bind("g") seq
+func.func private @f()

@@ -105,6 +105,9 @@ func.func @races(%a: memref<?xf32>, %t: memref<f32>, %x: f32, %n: index, %m: ind
       scf.if %flag {
         affine.store %y, %t[] : memref<f32>
       }
+      affine.for %never = 0 to 0 {
+        affine.store %y, %t[] : memref<f32>
+      }
     }
   }
   // A gang's own variable is shared by its lanes, but not by other gangs.

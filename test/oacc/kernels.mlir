@@ -40,6 +40,28 @@ func.func @prefix(%a: memref<4000xi64>) {
   return
 }
 
+// Every gang would need all of its own table, so there is but one.
+// CHECK: adjusted: oacc.parallel [num_gangs(4)]
+// CHECK: one gang, since an 'auto' loop writes a variable that each gang has for itself
+func.func @own_table(%a: memref<4000xi64>) {
+  oacc.parallel [num_gangs(4)] {
+    %table = memref.alloca() : memref<8xi64>
+    oacc.loop [auto] {
+      affine.for %i = 0 to 8 {
+        %x = arith.index_cast %i : index to i64
+        affine.store %x, %table[%i] : memref<8xi64>
+      }
+    }
+    oacc.loop [gang] {
+      affine.for %i = 0 to 1000 {
+        %x = affine.load %table[%i mod 8] : memref<8xi64>
+        affine.store %x, %a[%i] : memref<4000xi64>
+      }
+    }
+  }
+  return
+}
+
 func.func private @try(%a: memref<4000xi64>, %to: index, %from: index, %stride: index) {
   %n = arith.constant 1500 : index
   %c1 = arith.constant 1 : index
@@ -62,6 +84,7 @@ func.func @main() {
     %x = arith.index_cast %i : index to i64
     affine.store %x, %a[%i] : memref<4000xi64>
   }
+  func.call @own_table(%a) : (memref<4000xi64>) -> ()
   func.call @prefix(%a) : (memref<4000xi64>) -> ()
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

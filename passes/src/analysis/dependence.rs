@@ -128,8 +128,13 @@ impl<'c> Question<'c> {
             terms.extend(others.into_iter().map(|(unknown, factor)| (unknown, -factor)));
             question.system.equalities.push((terms, constant - other_constant));
         }
-        for counter in the_loop.counters() {
-            (0..2).for_each(|iteration| question.bound(counter, iteration));
+        for (iteration, touch) in [first, second].into_iter().enumerate() {
+            let around = touch
+                .op
+                .ancestors()
+                .take_while(|op| the_loop.op.contains(*op))
+                .filter_map(Loop::of);
+            around.flat_map(Loop::counters).for_each(|counter| question.bound(counter, iteration));
         }
         Some(question)
     }

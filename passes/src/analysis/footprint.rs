@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
-use pragmata_dialects::oacc::{Directive, Role};
+use pragmata_dialects::oacc::{Directive, Role, Variable};
 
 use super::calls::{callee, has_body};
 use super::linear::Linear;
@@ -36,18 +36,18 @@ pub fn touches(scope: Op<'_>) -> Result<Vec<Touch<'_>>, Op<'_>> {
 
 /// Whether each run of `scope`, or each iteration, has `root` to itself.
 fn is_local<'c>(root: Value<'c>, scope: Op<'c>) -> bool {
-    root.is_within(scope) && (origin(root) == Origin::Allocation || role_of_copy(root).is_some())
+    root.is_within(scope) && (origin(root) == Origin::Allocation || copied_variable(root).is_some())
 }
 
-/// What `value` is a copy for, if it is the block argument for a variable of a sealed construct.
-pub fn role_of_copy(value: Value<'_>) -> Option<Role<'_>> {
+/// The variable of which `value` is the copy, if it is such a block argument of a sealed construct.
+pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
     let construct =
         value.definition().is_none().then(|| Directive::of(value.block().owner()))??;
     construct
         .copies()
         .into_iter()
         .find(|(_, inside)| *inside == value)
-        .map(|(variable, _)| variable.role)
+        .map(|(variable, _)| variable)
 }
 
 /// What `op` itself touches, with all that it calls. `None` if that is unknown.

@@ -1,11 +1,15 @@
 //! Whether the iterations of an `auto` loop may run in parallel.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::ir::{Op, TypeExt, Value};
+use pragmata_dialects::oacc::Directive;
 
 use crate::address::are_apart;
 use crate::analysis::dependence::{Obstacle, prove_independent};
+use crate::analysis::flow::captures;
+use crate::analysis::footprint::{copied_variable, touches};
 use crate::analysis::loops::Loop;
+use crate::analysis::memory::{Origin, origin, root};
 use crate::analysis::reduction;
 use crate::builder::Builder;
 use crate::report::line_of;
@@ -35,6 +39,30 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
         Err(Obstacle::Conflict { write, other }) => {
             Err(format!("what one iteration writes{}, another may touch{}", at(write), at(other)))
         }
+    }
+}
+
+/// Whether `nest` may write memory of which each gang of `launch` has its own. However the loop were
+/// then shared out, or given to one gang, some gang's copy would miss iterations.
+pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
+    let mut written = match touches(nest) {
+        Ok(all) => {
+            Vec::from_iter(all.into_iter().filter(|touch| touch.writes).map(|touch| touch.base))
+        }
+        Err(_) => {
+            captures(nest).into_iter().filter(|value| value.ty().refers_to_memory()).collect()
+        }
+    };
+    let reduced = Directive::of(nest).into_iter().flat_map(|nest| nest.variables());
+    written.extend(reduced.filter(|each| each.role.is_reduction()).map(|each| each.value));
+    written.into_iter().any(|memory| is_gangs_own(memory, launch))
+}
+
+fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
+    let storage = root(memory);
+    match copied_variable(storage) {
+        Some(variable) if variable.role.is_reduction() => is_gangs_own(variable.value, launch),
+        _ => storage.is_within(launch) && !matches!(origin(storage), Origin::Global(_)),
     }
 }
 

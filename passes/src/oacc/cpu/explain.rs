@@ -6,26 +6,24 @@ use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 use super::CPU;
 use super::auto::Proof;
 use super::schedule::{Schedule, Sharing};
+use crate::oacc::import::UNCOUNTED;
 use crate::report::Status::{Adjusted, Applied};
 use crate::report::{Report, line_of};
 
 const ONE_WORKER: &str = "a gang on a CPU has one worker";
 
-/// `adopted` is where the loops are that it shares out unasked.
+/// `single` is why it has but one gang, and `adopted` is where the loops are that it shares out unasked.
 pub fn launch<'c>(
     report: &mut Report<'c>,
     launch: &Directive<'c>,
-    is_single: bool,
+    single: Option<&str>,
     adopted: &[Location<'c>],
 ) {
     let sizes = launch.settings(CPU);
     let mut say =
         |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
     match (launch.compute(), &sizes.num_gangs[..]) {
-        _ if is_single => {
-            let why = "a gang routine that it calls is recursive, external or called indirectly";
-            say("", Adjusted, &format!("one gang, since {why}"));
-        }
+        _ if let Some(why) = single => say("", Adjusted, &format!("one gang, since {why}")),
         (Some(Compute::Serial), _) => say("", Applied, "runs in order on the calling thread"),
         (Some(Compute::Kernels), _) => say("", Applied, "each loop that gangs share is a launch"),
         (_, []) => say("", Applied, "a gang for each thread shares its gang loops"),
@@ -78,6 +76,9 @@ pub fn nest<'c>(
         None => {}
     }
     match (schedule.sharing, schedule.mode, settings.gang) {
+        _ if nest.op.has_attribute(UNCOUNTED) && schedule.mode != Mode::Seq => {
+            say("loop", Adjusted, "runs in order, since it has no counter to share out");
+        }
         _ if matches!(proof, Some(Err(_))) => {}
         (Sharing::Gangs(_), _, None) => {
             say("gang", Applied, "implied; the gangs share the iterations")

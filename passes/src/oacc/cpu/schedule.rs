@@ -78,8 +78,8 @@ impl Sharing {
 #[derive(Default)]
 pub struct Schedules<'c> {
     loops: HashMap<Op<'c>, Schedule>,
-    /// The launches that must make do with one gang.
-    single: Vec<Op<'c>>,
+    /// The launches that must make do with one gang, and why.
+    single: HashMap<Op<'c>, &'static str>,
 }
 
 impl<'c> Schedules<'c> {
@@ -102,7 +102,7 @@ impl<'c> Schedules<'c> {
     }
 
     pub fn needs_single_gang(&self, launch: Op<'c>) -> bool {
-        self.single.contains(&launch)
+        self.single.contains_key(&launch)
     }
 }
 
@@ -181,7 +181,7 @@ impl<'c> Scheduler<'_, 'c> {
         );
 
         let adopted = std::mem::take(&mut self.adopted);
-        explain::launch(self.report, launch, self.found.needs_single_gang(op), &adopted);
+        explain::launch(self.report, launch, self.found.single.get(&op).copied(), &adopted);
     }
 
     /// Brings a routine that may share its loops among gangs into the construct that has them.
@@ -190,7 +190,8 @@ impl<'c> Scheduler<'_, 'c> {
         // A routine that cannot be told which gang it is would run all its iterations in each.
         let is_recursive = self.inlining.contains(&function) || function.contains(call);
         if is_recursive || !call.is("func.call") || !has_body(function) {
-            self.found.single.extend(scope.launch.map(|(launch, _)| launch));
+            let why = "a gang routine that it calls is recursive, external or called indirectly";
+            self.found.single.extend(scope.launch.map(|(launch, _)| (launch, why)));
             return;
         }
         let body = inline(call, function);
@@ -224,6 +225,15 @@ impl<'c> Scheduler<'_, 'c> {
             Some(dimension) if compute == Some(Compute::Parallel) => Sharing::FirstGang(dimension),
             _ => Sharing::Whole,
         };
+
+        if let (Some((launch, Compute::Parallel)), Mode::Auto) = (scope.launch, mode)
+            && sharing != Sharing::Whole
+            && auto::writes_gangs_own(op, launch)
+        {
+            self.found
+                .single
+                .insert(launch, "an 'auto' loop writes a variable that each gang has for itself");
+        }
 
         let length = settings.vector.flatten().or(scope.sizes.vector_length);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.

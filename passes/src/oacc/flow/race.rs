@@ -10,7 +10,7 @@ use super::{is_shared_within_gang, on_some_device};
 use crate::analysis::calls::function_around;
 use crate::analysis::dependence::find_race;
 use crate::analysis::flow::Slice;
-use crate::analysis::footprint::{Touch, of_op, role_of_copy};
+use crate::analysis::footprint::{Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin, root};
 use crate::oacc::structure::parent;
@@ -36,7 +36,7 @@ fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diag
     let has_lanes = is_shared_within_gang(nest);
     let is_shared = |touch: &Touch<'c>| {
         let storage = root(touch.base);
-        let role = role_of_copy(storage);
+        let role = copied_variable(storage).map(|variable| variable.role);
         let is_declared_in = |scope| {
             storage.is_within(scope) && (role.is_some() || origin(storage) == Origin::Allocation)
         };

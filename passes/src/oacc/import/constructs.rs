@@ -2,16 +2,18 @@
 //!
 //! The numbers here are those of upstream's groups of operands.
 
+use melior::ir::Attribute;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{AttributeExt, Block, Op, Value, types_of};
+use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 use pragmata_dialects::oacc::{Comparison, Counter};
 
 use super::clauses::Clauses;
 use super::recipes::Recipes;
-use super::{Outcome, unsupported};
+use super::{Outcome, UNCOUNTED, unsupported};
 use crate::builder::Builder;
 use crate::oacc::seal::own_variables;
 use crate::oacc::structure::counted;
+use crate::report::WRITTEN_AS;
 
 pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     match op.name() {
@@ -27,9 +29,8 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
         }
         // Where memory is shared these do nothing, and an empty `oacc.data` says so in the report.
         "acc.enter_data" | "acc.exit_data" | "acc.update" | "acc.wait" | "acc.init"
-        | "acc.shutdown" | "acc.set" | "acc.host_data" | "acc.declare" | "acc.declare_enter" => {
-            data(op, &[])
-        }
+        | "acc.shutdown" | "acc.cache" | "acc.set" | "acc.host_data" | "acc.declare"
+        | "acc.declare_enter" => data(op, &[]),
         _ => Err(unsupported(op, "it has no counterpart in oacc")),
     }
 }
@@ -37,7 +38,8 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
 /// Makes the operation `name` with the body of `op`, if that has one, and erases `op`.
 fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     let place = Builder::before(op);
-    let new = place.op(name).clauses(clauses).regions(1).build();
+    let draft = place.op(name).clauses(clauses).attributes_from(op, &[UNCOUNTED]).regions(1);
+    let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
     let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
     for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {
@@ -107,34 +109,28 @@ fn the_loop<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     }
 
     // Without counters it is a wrapper, as ours are. Around anything but a counted loop, it can
-    // still be a construct of one trip that runs in order.
+    // still be a construct of one trip.
     let wraps_loop = counters.is_empty()
         && op.blocks().len() == 1
         && op.body().ops().into_iter().any(|op| counted(op).is_some());
-    if counters.is_empty() && !wraps_loop {
+    let is_uncounted = counters.is_empty() && !wraps_loop;
+    if is_uncounted {
         let [from, bound] = [0, 1].map(|n| place.index(n));
         clauses.push(Counter { from, comparison: Comparison::To, bound, step: bound }.to_clause());
-        clauses.push(Clause::new("seq"));
         op.body().add_argument(from.ty(), op.location());
-    } else {
-        for (name, attribute) in [
-            ("gang", "gang"),
-            ("worker", "worker"),
-            ("vector", "vector"),
-            ("seq", "seq"),
-            ("independent", "independent"),
-            ("auto", "auto_"),
-        ] {
-            clauses.flags(name, attribute);
-        }
-        clauses.sizes("gang", 3, "gangOperands");
-        clauses.sizes("worker", 4, "workerNumOperands");
-        clauses.sizes("vector", 5, "vectorOperands");
-        clauses.sizes("tile", 6, "tileOperands");
-        clauses.constants("collapse", Some("force"), "collapse");
-        if counters.len() > 1 && !clauses.has("collapse") && !clauses.has("tile") {
-            clauses.push(Clause::new("collapse").with(None, Term::Integer(counters.len() as i64)));
-        }
+        op.set_attribute(UNCOUNTED, Attribute::unit(op.context()));
+    }
+    ["gang", "worker", "vector", "seq", "independent"]
+        .into_iter()
+        .for_each(|name| clauses.flags(name, name));
+    clauses.flags("auto", "auto_");
+    clauses.sizes("gang", 3, "gangOperands");
+    clauses.sizes("worker", 4, "workerNumOperands");
+    clauses.sizes("vector", 5, "vectorOperands");
+    clauses.sizes("tile", 6, "tileOperands");
+    clauses.constants("collapse", Some("force"), "collapse");
+    if counters.len() > 1 && !clauses.has("collapse") && !clauses.has("tile") {
+        clauses.push(Clause::new("collapse").with(None, Term::Integer(counters.len() as i64)));
     }
     let entries: Vec<Value> = (8..11).flat_map(|group| op.segment(group)).collect();
     construct(op, if wraps_loop { "oacc.loop" } else { "oacc.nest" }, clauses, &entries, recipes)
@@ -150,6 +146,10 @@ fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
 }
 
 fn routine(op: Op<'_>) -> Outcome<'_> {
+    if op.has_attribute("bindIdName") || op.has_attribute("bindStrName") {
+        return Err(unsupported(op, "'bind' is not supported")
+            .help("call the bound function by its own name"));
+    }
     let mut clauses = Clauses::new(op);
     ["gang", "worker", "vector", "seq"].into_iter().for_each(|level| clauses.flags(level, level));
     clauses.constants("gang", Some("dim"), "gangDim");

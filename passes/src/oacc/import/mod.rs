@@ -14,6 +14,9 @@ use pragmata_dialects::ir::Op;
 
 use self::recipes::Recipes;
 
+/// Marks a loop of one trip that stands for an `acc.loop` with no counters.
+pub const UNCOUNTED: &str = "oacc.uncounted";
+
 type Outcome<'c> = Result<(), Diagnostic<'c>>;
 
 /// The operations that stand for a variable in a clause.
@@ -98,7 +101,11 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         if !op.is_unused() {
             return Err(unsupported(op, "something other than a clause uses its result").into());
         }
-        op.erase();
+        match op.name() {
+            // It is a directive of its own, and so has a row in the report.
+            "acc.cache" => constructs::import(op, &mut recipes)?,
+            _ => op.erase(),
+        }
     }
     for op in root.walk() {
         ["acc.routine_info", "acc.declare", "acc.declare_action"]
