@@ -1,7 +1,11 @@
-//! Loads one build of a kernel and times it.
+//! Times the three builds of a kernel, and checks that they agree.
+//!
+//! They take turns on the same arrays in one process, since where an array happens to lie in memory
+//! can matter more than the code does.
 #![allow(unsafe_code)]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use libloading::Library;
@@ -9,73 +13,76 @@ use libloading::Library;
 use crate::Result;
 use crate::kernels::Kernel;
 
-const DURATION: Duration = Duration::from_millis(150);
+const ROUNDS: usize = 21;
 
-/// Calls are timed in batches of at least this long.
+/// How long one turn lasts, and the least that calls are timed together.
+const TURN: Duration = Duration::from_millis(80);
 const BATCH: Duration = Duration::from_millis(2);
+
+/// Long enough for the idle threads of either OpenMP runtime to stop spinning.
+const REST: Duration = Duration::from_millis(220);
+
+/// How far results may differ. Reductions run in different orders.
+const TOLERANCE: f64 = 1e-10;
+
+pub struct Comparison {
+    /// The median time of a call for Pragmata, clang and gcc.
+    pub seconds: [f64; 3],
+    /// The median, over the rounds, of the better peer's time divided by ours.
+    pub speed: f64,
+}
 
 /// An array that starts on a cache line.
 struct Array {
     storage: Vec<f64>,
-    start: usize,
-    length: usize,
+    size: usize,
     rank: u32,
 }
 
 impl Array {
-    fn new(size: usize, rank: u32, mut value: impl FnMut() -> f64) -> Self {
-        let length = size.pow(rank);
-        let mut storage = vec![0.0; length + 8];
-        let start = storage.as_ptr().align_offset(64);
-        storage[start..][..length].fill_with(&mut value);
-        Self { storage, start, length, rank }
+    fn new(size: usize, rank: u32, random: &mut fastrand::Rng) -> Self {
+        Self { storage: (0..size.pow(rank) + 8).map(|_| random.f64()).collect(), size, rank }
     }
 
-    fn pointer(&mut self) -> *mut f64 {
-        self.storage[self.start..].as_mut_ptr()
+    fn elements(&mut self) -> &mut [f64] {
+        let start = self.storage.as_ptr().align_offset(64);
+        &mut self.storage[start..][..self.size.pow(self.rank)]
     }
 
     /// MLIR's descriptor: two pointers, an offset, the sizes and the strides.
-    fn descriptor(&mut self, size: usize) -> Vec<usize> {
-        let address = self.pointer() as usize;
+    fn descriptor(&mut self) -> Vec<usize> {
+        let (address, size) = (self.elements().as_mut_ptr() as usize, self.size);
+        let sizes = (0..self.rank).map(|_| size);
         let strides = (0..self.rank).rev().map(|dimension| size.pow(dimension));
-        [address, address, 0]
-            .into_iter()
-            .chain((0..self.rank).map(|_| size))
-            .chain(strides)
-            .collect()
+        [address, address, 0].into_iter().chain(sizes).chain(strides).collect()
     }
 }
 
-/// The seconds for one call, in the fastest batch. The output array is written to `results`.
-pub fn best_time(kernel: &Kernel, size: usize, library: &Path, results: &Path) -> Result<f64> {
+/// The kernel in `library`, applied to `arrays`, which must outlive it.
+fn load(library: &Path, arrays: &mut [Array; 3]) -> Result<Box<dyn Fn()>> {
     type Twin = unsafe extern "C" fn(usize, *mut f64, *mut f64, *mut f64);
     type Ours = unsafe extern "C" fn(*const usize, *const usize, *const usize);
-
-    let mut random = fastrand::Rng::with_seed(1);
-    let [output, first, second] = kernel.ranks;
-    let mut arrays = [
-        Array::new(size, output, || 0.0),
-        Array::new(size, first, || random.f64()),
-        Array::new(size, second, || random.f64()),
-    ];
-    let [a, b, c] = arrays.each_mut().map(Array::pointer);
-    let [x, y, z] = arrays.each_mut().map(|array| array.descriptor(size));
+    let size = arrays[0].size;
+    let [a, b, c] = arrays.each_mut().map(|array| array.elements().as_mut_ptr());
+    let [x, y, z] = arrays.each_mut().map(Array::descriptor);
 
     // SAFETY: the library was built from `kernels/`, where functions have these types. It is never
     // unloaded, since its threads outlive the calls.
     let library = Box::leak(Box::new(unsafe { Library::new(library) }?));
-    let call: Box<dyn Fn()> = match unsafe { library.get::<Ours>(b"_mlir_ciface_kernel") } {
+    Ok(match unsafe { library.get::<Ours>(b"_mlir_ciface_kernel") } {
         Ok(ours) => Box::new(move || unsafe { ours(x.as_ptr(), y.as_ptr(), z.as_ptr()) }),
         Err(_) => {
             let twin = unsafe { library.get::<Twin>(b"kernel") }?;
             Box::new(move || unsafe { twin(size, a, b, c) })
         }
-    };
+    })
+}
 
-    call();
+/// The seconds for one call, in the fastest batch of a turn.
+fn time(call: &dyn Fn()) -> f64 {
+    sleep(REST);
     let (began, mut best) = (Instant::now(), f64::INFINITY);
-    while began.elapsed() < DURATION {
+    while began.elapsed() < TURN {
         let (batch, mut calls) = (Instant::now(), 0.0);
         while batch.elapsed() < BATCH {
             call();
@@ -83,11 +90,38 @@ pub fn best_time(kernel: &Kernel, size: usize, library: &Path, results: &Path) -
         }
         best = best.min(batch.elapsed().as_secs_f64() / calls);
     }
+    best
+}
 
-    let Array { storage, start, length, .. } = &arrays[0];
-    std::fs::write(
-        results,
-        Vec::from_iter(storage[*start..][..*length].iter().flat_map(|v| v.to_ne_bytes())),
-    )?;
-    Ok(best)
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// `libraries` are Pragmata's build, clang's and gcc's.
+pub fn compare(kernel: &Kernel, size: usize, libraries: &[PathBuf; 3]) -> Result<Comparison> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut arrays = kernel.ranks.map(|rank| Array::new(size, rank, &mut random));
+    let mut calls = Vec::new();
+    let mut ours = None;
+    for library in libraries {
+        let call = load(library, &mut arrays)?;
+        arrays[0].elements().fill(0.0);
+        call();
+        let ours = ours.get_or_insert_with(|| arrays[0].elements().to_vec());
+        let agree =
+            |(ours, theirs): (&f64, &mut f64)| (ours - *theirs).abs() <= TOLERANCE * theirs.abs();
+        if !ours.iter().zip(arrays[0].elements()).all(agree)
+            || ours.iter().all(|value| *value == 0.0)
+        {
+            return Err(format!("at n = {size}, {} gives another result", library.display()).into());
+        }
+        calls.push(call);
+    }
+
+    let rounds = Vec::from_iter((0..ROUNDS).map(|_| [0, 1, 2].map(|index| time(&calls[index]))));
+    let seconds = [0, 1, 2].map(|index| median(rounds.iter().map(|round| round[index])));
+    let better = if seconds[1] <= seconds[2] { 1 } else { 2 };
+    Ok(Comparison { seconds, speed: median(rounds.iter().map(|round| round[better] / round[0])) })
 }
