@@ -26,5 +26,6 @@ pub mod ods {
         )*};
     }
 
-    dialects!("hint" in "Hint.td", "oacc" in "Oacc.td", "cache" in "Cache.td", "feature" in "Feature.td");
+    dialects!("hint" in "Hint.td", "oacc" in "Oacc.td");
+    dialects!("cache" in "Cache.td", "feature" in "Feature.td");
 }

@@ -132,9 +132,9 @@ pub static CATALOGUE: &[Definition] = &[
         Action::Lower(|op, _| hint::to_metadata(op)),
     ),
     pass(
-        "pragmata-hoist-allocas",
-        "Move small stack variables to the entry of their function",
-        Action::Run(|op, _| llvm::hoist_allocas(op)),
+        "pragmata-place-allocas",
+        "Move small stack variables to their function's entry, and large ones to the heap",
+        Action::Run(|op, _| llvm::place_allocas(op)),
     ),
     pass(
         "pragmata-mark-functions",

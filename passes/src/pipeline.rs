@@ -25,7 +25,7 @@ const DIRECTIVES: &[&str] = &[
     "expand-realloc",
     "memref-expand",
     "hint-to-metadata",
-    "pragmata-hoist-allocas",
+    "pragmata-place-allocas",
     "pragmata-mark-functions",
 ];
 

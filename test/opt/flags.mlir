@@ -5,6 +5,9 @@
 // HELP: --canonicalize
 // HELP: --split-input-file
 
+// A reader that leaves early gets no complaint.
+// RUN: { pragmata-opt --help 2> %t.complaint || true; } | head -1 && test ! -s %t.complaint
+
 // RUN: pragmata-opt --show-dialects | FileCheck %s --check-prefix=DIALECTS
 // DIALECTS: arith{{.*}},cache,{{.*}},feature,{{.*}},hint,{{.*}},oacc,
 

@@ -227,7 +227,7 @@ fn locate(error: backend::Error, symbols: &HashMap<String, Position>) -> Error {
             severity: Severity::Error,
             position: symbols.get(name)?.clone(),
             message: format!(
-                "nothing defines @{name}; give it a body, or name its library with --link [undefined]"
+                "nothing defines @{name}; give it a body, or --link its library [undefined]"
             ),
             notes: Vec::new(),
         })

@@ -213,7 +213,8 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationRemoveAttributeByName(self.raw, StringRef::new(name).to_raw()) };
     }
 
-    /// Moves the attribute `name` from among the discardable ones to where the operation looks for it.
+    /// Moves the attribute `name` from among the discardable ones to where the operation looks for
+    /// it.
     pub fn make_inherent(self, name: &str) {
         let raw = StringRef::new(name).to_raw();
         let stray = unsafe {

@@ -268,7 +268,8 @@ impl<'c> Chain<'_, 'c> {
     }
 }
 
-/// The operator that `op` applies. Subtracting, and the last step of a multiply-add, count as adding.
+/// The operator that `op` applies. Subtracting, and the last step of a multiply-add, count as
+/// adding.
 pub fn applied_by(op: Op<'_>) -> Option<Combiner> {
     let name = op.name().rsplit('.').next()?;
     let operator = match name {

@@ -1,39 +1,59 @@
-//! `--pragmata-hoist-allocas`.
+//! `--pragmata-place-allocas`: moves stack variables to where they do no harm.
 //!
-//! LLVM keeps a stack variable in a register only if it is allocated in the entry block, and one
-//! that is allocated in a loop grows the stack with every iteration.
+//! LLVM keeps a variable in a register only if it is allocated in the entry block. One that is
+//! allocated in a loop grows the stack with every iteration, and a thread's stack is small.
 
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 
 use crate::analysis::calls::is_function;
+use crate::analysis::loops::Loop;
 use crate::analysis::memory::escapes;
 use crate::builder::Builder;
 
 /// The largest variable for which we set stack space aside unasked.
 pub const MAX_STACK_BYTES: i64 = 32 * 1024;
 
-pub fn hoist_allocas(root: Op<'_>) -> Result<(), Reported> {
+/// The largest variable that stays on the stack where the program has put it there.
+const MAX_DECLARED_BYTES: i64 = 1024 * 1024;
+
+pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
     for alloca in root.walk().into_iter().rev().filter(|op| op.name().ends_with(".alloca")) {
-        let variable = alloca.result(0);
         let is_transparent =
             |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
         let function =
             alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
-        if let Some(first) = function.and_then(|function| function.body().first())
-            && bytes_allocated(alloca).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
-            && !escapes(variable)
-        {
-            alloca.move_before(first);
-            for (index, count) in
-                alloca.operands().into_iter().filter_map(Value::definition).enumerate()
-            {
-                alloca.set_operand(index, Builder::before(alloca).copy(count).result(0));
-            }
+        let Some(function) = function.filter(|_| !escapes(alloca.result(0))) else { continue };
+        let piles_up =
+            Loop::around(alloca).is_some() && !alloca.block().owner().is("memref.alloca_scope");
+        match bytes_allocated(alloca) {
+            Some(..=MAX_STACK_BYTES) => move_to_entry(alloca, function),
+            bytes if piles_up || bytes > Some(MAX_DECLARED_BYTES) => move_to_heap(alloca),
+            _ => {}
         }
     }
     Ok(())
+}
+
+fn move_to_entry<'c>(alloca: Op<'c>, function: Op<'c>) {
+    Builder::at_start(function.body(), alloca.location()).take(alloca);
+    for (index, count) in alloca.operands().into_iter().filter_map(Value::definition).enumerate() {
+        alloca.set_operand(index, Builder::before(alloca).copy(count).result(0));
+    }
+}
+
+/// Frees the variable at the end of its block, provided that its uses end there.
+fn move_to_heap(alloca: Op<'_>) {
+    let end = alloca.block().terminator();
+    if alloca.is("memref.alloca") && end.successors().is_empty() {
+        let draft = Builder::before(alloca).op("memref.alloc").operands(&alloca.operands());
+        let buffer = draft
+            .attributes_from(alloca, &["operandSegmentSizes", "alignment"])
+            .value(alloca.result(0).ty());
+        Builder::before(end).op("memref.dealloc").operands(&[buffer]).build();
+        alloca.replace_with(&[buffer]);
+    }
 }
 
 fn bytes_allocated(alloca: Op<'_>) -> Option<i64> {

@@ -8,6 +8,13 @@ use std::path::Path;
 use super::Failure;
 use crate::Source;
 
+/// Rust ignores `SIGPIPE`, but neither LLVM's output nor a program under `run` expects that.
+#[allow(unsafe_code)]
+pub fn end_quietly_on_closed_pipe() {
+    // SAFETY: this only restores the signal's default action.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+}
+
 pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -34,7 +41,7 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     !is_stream(one) && identity(one).is_some() && identity(one) == identity(other)
 }
 
-/// Writes a file whole or not at all. A reader that has gone away is no error.
+/// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failure> {
     let result = if is_stream(path) {
         io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
@@ -43,9 +50,8 @@ pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failu
     } else {
         replace(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), bytes, is_executable)
     };
-    result.or_else(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(Failure::input(format!("cannot write '{}': {}", path.display(), cause(&error)))),
+    result.map_err(|error| {
+        Failure::input(format!("cannot write '{}': {}", path.display(), cause(&error)))
     })
 }
 

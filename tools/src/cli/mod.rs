@@ -38,6 +38,7 @@ fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
             tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
         logger.with_writer(std::io::stderr).init();
     }
+    files::end_quietly_on_closed_pipe();
     pragmata_backend::on_fatal_error(|reason| {
         eprintln!("error: LLVM cannot compile this program: {}", reason.trim());
         std::process::exit(1)

@@ -28,7 +28,7 @@ pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
             if let Some(culprit) = culprit {
                 fault = fault.note(culprit.location(), format!("it holds {} here", culprit.name()));
             }
-            let repair = "wrap one scf.for, affine.for, scf.parallel or scf.forall, with nothing but its bounds";
+            let repair = "wrap one scf.for, affine.for, scf.parallel or scf.forall";
             return faults.add(op, fault.help(repair));
         }
     };

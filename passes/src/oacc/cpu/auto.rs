@@ -21,9 +21,13 @@ const MAX_DOUBTS: usize = 64;
 /// The pairs of arrays that must not overlap, or else why the loop must keep its order.
 pub type Proof<'c> = Result<Vec<[Value<'c>; 2]>, String>;
 
+pub fn only_reduces(the_loop: Loop<'_>) -> bool {
+    the_loop.carried().iter().all(|carried| reduction::of_carried(the_loop, carried).is_some())
+}
+
 pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
-    if the_loop.carried().iter().any(|carried| reduction::of_carried(the_loop, carried).is_none()) {
-        return Err("it carries a value that is no reduction".to_owned());
+    if !only_reduces(the_loop) {
+        return Err("it carries a value that is not recognised as a reduction".to_owned());
     }
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {
@@ -42,8 +46,8 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
     }
 }
 
-/// Whether `nest` may write memory of which each gang of `launch` has its own. However the loop were
-/// then shared out, or given to one gang, some gang's copy would miss iterations.
+/// Whether `nest` may write memory of which each gang of `launch` has its own. However the loop
+/// were then shared out, or given to one gang, some gang's copy would miss iterations.
 pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
     let mut written = match touches(nest) {
         Ok(all) => {

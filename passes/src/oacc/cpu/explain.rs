@@ -12,7 +12,8 @@ use crate::report::{Report, line_of};
 
 const ONE_WORKER: &str = "a gang on a CPU has one worker";
 
-/// `single` is why it has but one gang, and `adopted` is where the loops are that it shares out unasked.
+/// `single` is why it has but one gang, and `adopted` is where the loops are that it shares out
+/// unasked.
 pub fn launch<'c>(
     report: &mut Report<'c>,
     launch: &Directive<'c>,
@@ -72,7 +73,11 @@ pub fn nest<'c>(
         Some(Ok(_)) => {
             say("auto", Applied, "independent unless arrays overlap, which is tested at run time")
         }
-        Some(Err(obstacle)) => say("auto", Adjusted, &format!("runs in order, since {obstacle}")),
+        Some(Err(obstacle)) => say(
+            if schedule.mode == Mode::Auto { "auto" } else { "loop" },
+            Adjusted,
+            &format!("runs in order, since {obstacle}"),
+        ),
         None => {}
     }
     match (schedule.sharing, schedule.mode, settings.gang) {

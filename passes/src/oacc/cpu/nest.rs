@@ -34,7 +34,7 @@ pub fn accumulations<'c>(op: Op<'c>, schedule: Schedule) -> Vec<Accumulation> {
     let the_loop = Loop { op };
     let of = |carried| match schedule.sharing {
         Sharing::Gangs(_) => {
-            reduction::of_carried(the_loop, carried).unwrap_or(Accumulation::Unchanged)
+            reduction::of_carried(the_loop, carried).expect("gangs share only loops that reduce")
         }
         _ => Accumulation::Unchanged,
     };

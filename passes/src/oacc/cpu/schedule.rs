@@ -83,7 +83,8 @@ pub struct Schedules<'c> {
 }
 
 impl<'c> Schedules<'c> {
-    /// Schedules every loop under `root`. Routines with gang loops are inlined where gangs call them.
+    /// Schedules every loop under `root`. Routines with gang loops are inlined where gangs call
+    /// them.
     pub fn decide(root: Op<'c>, report: &mut Report<'c>) -> Self {
         let routines = Routines::of(root);
         let mut scheduler = Scheduler {
@@ -153,8 +154,9 @@ impl<'c> Scheduler<'_, 'c> {
         }
     }
 
-    /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive there
-    /// is no leave to reorder floats, and an innermost loop within another is too little to launch.
+    /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive
+    /// there is no leave to reorder floats, and an innermost loop within another is too little to
+    /// launch.
     fn is_worth_adopting(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
         let Some((launch, Compute::Kernels)) = scope.launch else { return false };
         let the_loop = Loop { op };
@@ -209,7 +211,10 @@ impl<'c> Scheduler<'_, 'c> {
         let compute = scope.launch.map(|(_, compute)| compute);
         let is_orphaned = op.has_attribute(ORPHANED) && compute != Some(Compute::Serial);
         let mode = mode(&settings, compute.filter(|_| !is_orphaned));
-        let proof = (mode == Mode::Auto).then(|| auto::prove(Loop { op }));
+        // Sealing checked the carried values, but a later pass may have disguised a reduction.
+        let is_in_doubt =
+            mode == Mode::Auto || mode == Mode::Independent && !auto::only_reduces(Loop { op });
+        let proof = is_in_doubt.then(|| auto::prove(Loop { op }));
         let is_parallel = mode != Mode::Seq && proof.as_ref().is_none_or(Result::is_ok);
         let doubts = proof.clone().and_then(Result::ok).unwrap_or_default();
 
@@ -226,7 +231,8 @@ impl<'c> Scheduler<'_, 'c> {
             _ => Sharing::Whole,
         };
 
-        if let (Some((launch, Compute::Parallel)), Mode::Auto) = (scope.launch, mode)
+        if let Some((launch, Compute::Parallel)) = scope.launch
+            && is_in_doubt
             && sharing != Sharing::Whole
             && auto::writes_gangs_own(op, launch)
         {

@@ -66,7 +66,8 @@ fn varying_size<'c>(nest: &Directive<'c>, launch: Op<'c>) -> Option<Diagnostic<'
     let changing = Vec::from_iter(loops.flat_map(|around| around.op.body().arguments()));
     let varying = Slice::forward(&changing, launch);
     let (clause, _) = nest.clauses.iter().find(|(_, meaning)| {
-        matches!(meaning, OaccClause::Worker(Some(Size::Value(n))) | OaccClause::Vector(Some(Size::Value(n))) if varying.contains(*n))
+        let (OaccClause::Worker(size) | OaccClause::Vector(size)) = meaning else { return false };
+        matches!(size, Some(Size::Value(size)) if varying.contains(*size))
     })?;
     let what = format!("the size in '{}' changes within the 'kernels' construct", clause.name);
     let warning =

@@ -27,7 +27,8 @@ pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Dia
                 "reduction-use",
                 format!("a variable is reduced by '{name}', but is not only updated by it"),
             );
-            let repair = "the variable holds only a part of the result in here; use another for other purposes";
+            let repair =
+                "in here it holds only a part of the result; use another variable for that";
             faults.push(warning.note(culprit.location(), what).help(repair));
         }
         match parent(construct) {
@@ -75,7 +76,7 @@ fn early_read<'c>(
                 && variable.users().any(|u| is_call(u) && later.contains(&u))
     };
     let read = uses(variable, launch.op).iter().flat_map(|uses| uses.reads()).find(is_later)?;
-    let what = "gangs share this reduction's variable, so it has no result until the compute construct ends";
+    let what = "gangs share this variable, so it has no result until the compute construct ends";
     let warning =
         nest.op.warning("reduction-early-read", what).note(read.location(), "it is read here");
     Some(warning.help("read it after the construct, or carry the value in iter_args"))
@@ -90,7 +91,7 @@ fn orphan_shared<'c>(
 ) -> Option<Diagnostic<'c>> {
     const RULE: &str = "reduction-orphan-private";
     const WHAT: &str = "an orphaned loop reduces into a variable that gangs share";
-    const REPAIR: &str = "reduce into a local variable and return it, or declare the reduction where the routine is called";
+    const REPAIR: &str = "reduce into a local variable, or declare the reduction around the call";
     let storage = root(variable);
     let function = storage.block().owner();
     match origin(storage) {
