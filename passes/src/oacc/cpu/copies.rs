@@ -84,6 +84,10 @@ impl<'c> Variable<'c> {
         }
     }
 
+    pub fn combiner(self, operator: Operator) -> Combiner {
+        Combiner { ignores_nan: self.ignores_nan, ..operator.into() }
+    }
+
     /// A new copy with its first value.
     pub fn open(self, place: Builder<'c>) -> Copy<'c> {
         let (storage, heap) = match self.shape.on_stack(place) {
@@ -120,7 +124,7 @@ impl<'c> Variable<'c> {
         match self.role {
             Role::Reduction(operator) => {
                 self.shape.for_each(place, [into, from], &|place, [into, from]| {
-                    let combiner = Combiner { ignores_nan: self.ignores_nan, ..operator.into() };
+                    let combiner = self.combiner(operator);
                     into.store(place, combine(place, combiner, into.load(place), from.load(place)));
                 })
             }

@@ -16,6 +16,7 @@ mod outline;
 mod schedule;
 mod space;
 mod storage;
+mod terms;
 mod threads;
 
 use pragmata_dialects::diagnostic::{Reported, emit_all};

@@ -8,6 +8,7 @@ use super::combine::{identity, is_idempotent};
 use super::copies::{self, Copy, Variable};
 use super::schedule::{Lanes, Schedule, Sharing};
 use super::space::{self, Share};
+use super::terms::Terms;
 use super::{CPU, threads};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
@@ -57,6 +58,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }
+    let mut terms = schedule.lanes.map(|_| Terms::choose(op, &variables)).unwrap_or_default();
     let copies =
         Vec::from_iter(variables.iter().map(|variable| open(place, *variable, is_contended)));
 
@@ -88,7 +90,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         arguments.push(space::counter_value(stack.inside, *counter, *number));
     }
     arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
-    let yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
+    terms.begin(stack.inside, &mut arguments);
+    let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
+    terms.end(stack.inside, &arguments, counters.len(), &mut yielded);
     let results = stack.close(&yielded);
 
     if let Some(lanes) = schedule.lanes {

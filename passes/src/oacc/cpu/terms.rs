@@ -1,0 +1,116 @@
+//! Puts a floating-point reduction into the one shape that LLVM vectorizes.
+//!
+//! It knows `s = s + x`, but not a conditional update, a multiply-add, or a maximum that is spelt
+//! as a comparison. So the body starts from the identity and computes only its own *term*, which
+//! one plain operation then combines with the rest:
+//!
+//! ```text
+//! if (x > m) m = x      =>      t = -inf;  if (x > t) t = x;  m = maximum(m, t)
+//! ```
+
+use melior::ir::TypeLike;
+use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
+use pragmata_dialects::oacc::Role;
+
+use super::combine::{combine, identity};
+use super::copies::{Variable, scratch};
+use super::storage::Shape;
+use crate::analysis::calls::is_call;
+use crate::analysis::loops::Loop;
+use crate::analysis::reduction::{self, Accumulation, Combiner};
+use crate::builder::Builder;
+
+/// The reductions of one loop whose terms are computed apart.
+#[derive(Default)]
+pub struct Terms<'c> {
+    /// Each one's place among the block arguments of the loop, and how it combines.
+    separated: Vec<(usize, Combiner)>,
+    /// Each one's running total: a value, or the memory that holds it.
+    totals: Vec<Value<'c>>,
+}
+
+impl<'c> Terms<'c> {
+    pub fn choose(nest: Op<'c>, variables: &[Variable<'c>]) -> Self {
+        let the_loop = Loop { op: nest };
+        let is_tangled = |op: &Op| matches!(op.name(), "scf.if" | "arith.select" | "math.fma");
+        if !the_loop.is_innermost() || !nest.walk().iter().any(is_tangled) {
+            return Self::default();
+        }
+        let carried =
+            the_loop.carried().into_iter().filter_map(|each| {
+                match reduction::of_carried(the_loop, &each)? {
+                    Accumulation::By(combiner) => Some((each.incoming, combiner)),
+                    Accumulation::Unchanged => None,
+                }
+            });
+        // LLVM would fold `maximum` with the identity back into a select. A copy starts as a number,
+        // so unless the program itself hands NaNs on, `maxnum` does as well. LLVM vectorizes that
+        // only as a loop's sole reduction.
+        let keeps_nans = |op: &Op| {
+            op.name().contains("maximum") || op.name().contains("minimum") || is_call(*op)
+        };
+        let reductions = variables.iter().filter(|each| each.role.is_reduction()).count();
+        let drops_nans =
+            reductions + nest.results().len() == 1 && !nest.walk().iter().any(keeps_nans);
+        let in_memory = variables.iter().filter_map(|each| match each.role {
+            Role::Reduction(operator) if each.shape.is_scalar() => {
+                let ignores_nan = drops_nans || each.combiner(operator).ignores_nan;
+                Some((each.inside, Combiner { ignores_nan, ..operator.into() }))
+            }
+            _ => None,
+        });
+        let floats = carried
+            .chain(in_memory)
+            .filter(|(argument, _)| argument.ty().element_or_self().is_float());
+        let separated =
+            floats.map(|(argument, combiner)| (argument.position(), combiner)).collect();
+        Self { separated, totals: Vec::new() }
+    }
+
+    /// Replaces the totals among the body's `arguments` by terms that start afresh.
+    pub fn begin(&mut self, place: Builder<'c>, arguments: &mut [Value<'c>]) {
+        for (position, combiner) in &self.separated {
+            let total = arguments[*position];
+            arguments[*position] = match total.ty().as_memref() {
+                Some(_) => {
+                    let shape = Shape { original: total, pointee: None };
+                    let term = shape.on_stack(place).expect("a scalar fits the stack");
+                    place.store(
+                        identity(place, combiner.operator, total.ty().element_or_self()),
+                        term,
+                        &[],
+                    );
+                    scratch(place, term)
+                }
+                None => identity(place, combiner.operator, total.ty()),
+            };
+            self.totals.push(total);
+        }
+    }
+
+    /// Combines each term with its total. `yielded` holds the carried values, which come after
+    /// `counters` among the `arguments`.
+    pub fn end(
+        self,
+        place: Builder<'c>,
+        arguments: &[Value<'c>],
+        counters: usize,
+        yielded: &mut [Value<'c>],
+    ) {
+        for ((position, combiner), total) in self.separated.into_iter().zip(self.totals) {
+            let add = |total, term| {
+                let sum = combine(place, combiner, total, term);
+                sum.definition().inspect(|op| op.allow(FastMath::REASSOCIATE));
+                sum
+            };
+            match yielded.get_mut(position - counters) {
+                Some(term) => *term = add(total, *term),
+                None => place.store(
+                    add(place.load(total, &[]), place.load(arguments[position], &[])),
+                    total,
+                    &[],
+                ),
+            }
+        }
+    }
+}
