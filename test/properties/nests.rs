@@ -46,6 +46,8 @@ struct Data {
     first_private: String,
     atomic: String,
     operator: (&'static str, &'static str),
+    /// Whether `scalar` and `bins` are reduced.
+    reduces: bool,
     carries: bool,
 }
 
@@ -60,7 +62,17 @@ fn data(writer: &mut Writer) -> Data {
     let [scalar, first_private, atomic] = [(); 3].map(|()| filled("alloca()", SCALAR));
     let [bins, private] = [(); 2].map(|()| filled(&format!("alloc({four})"), SMALL));
     let (operator, carries) = (writer.pick(&OPERATORS), writer.random.bool());
-    Data { output: writer.array(), scalar, bins, private, first_private, atomic, operator, carries }
+    Data {
+        output: writer.array(),
+        scalar,
+        bins,
+        private,
+        first_private,
+        atomic,
+        operator,
+        reduces: true,
+        carries,
+    }
 }
 
 /// The clauses of a compute construct.
@@ -164,7 +176,8 @@ fn body(writer: &mut Writer, counters: &[(String, &Bounds)], data: &Data) -> Str
         (data.operator.1, &data.scalar, "", SCALAR),
         (data.operator.1, &data.bins, &bin, SMALL),
     ];
-    for (operation, memory, index, ty) in updates {
+    for (operation, memory, index, ty) in updates.into_iter().take(if data.reduces { 3 } else { 1 })
+    {
         let old = writer.value(format!("memref.load {memory}[{index}] : {ty}"));
         let new = writer.binary(operation, &old, &term);
         writer.line(format!("memref.store {new}, {memory}[{index}] : {ty}"));
@@ -252,6 +265,49 @@ fn case(writer: &mut Writer) {
     }
     shown.iter().for_each(|value| writer.line(format!("vector.print {value} : i64")));
     writer.show(&data.output);
+}
+
+/// A loop for each dimension of a grid of gangs, or for each level under `kernels` with its own size.
+fn sized_case(writer: &mut Writer) {
+    let data = Data { reduces: false, carries: false, ..data(writer) };
+    let all_bounds = Vec::from_iter((0..writer.random.usize(1..=3)).map(|_| bounds(writer)));
+    let sizes = Vec::from_iter(all_bounds.iter().map(|_| {
+        let size = writer.random.i64(1..=4);
+        writer.number(size, "index")
+    }));
+    let is_grid = writer.random.bool();
+    writer.open(if is_grid {
+        format!("oacc.parallel [num_gangs({})]", sizes.join(", "))
+    } else {
+        "oacc.kernels".to_owned()
+    });
+    let mut counters = Vec::new();
+    for (depth, bounds) in all_bounds.iter().enumerate() {
+        let level = match is_grid {
+            true => {
+                format!("gang(dim: {}{})", sizes.len() - depth, writer.pick(&["", ", static: 2"]))
+            }
+            false => {
+                format!("{}: {})", ["gang(num", "worker(num", "vector(length"][depth], sizes[depth])
+            }
+        };
+        writer
+            .open(format!("oacc.loop [{level}, independent, private({} : {SMALL})]", data.private));
+        let (counter, Bounds { ty, from, to, step }) = (writer.name(), bounds);
+        writer.open(format!("scf.for {counter} = {from} to {to} step {step} : {ty}"));
+        counters.push((counter, bounds));
+    }
+    body(writer, &counters, &data);
+    (0..=2 * counters.len()).for_each(|_| writer.close());
+    let count = writer.value(format!("memref.load {}[] : {SCALAR}", data.atomic));
+    writer.line(format!("vector.print {count} : i64"));
+    writer.show(&data.output);
+}
+
+#[test]
+fn grids_and_sized_levels_run_each_iteration_once() {
+    let reports = check(2, 20, sized_case);
+    assert!(reports.contains("gang(dim: 3") && reports.contains("vector(length"));
 }
 
 #[test]
