@@ -86,6 +86,9 @@ fn compute_clauses(writer: &mut Writer, kind: &str, data: &Data) -> Vec<String> 
             clauses.push(format!("{name}({})", writer.number(size, "index")));
         }
     }
+    if kind == "parallel" && writer.one_in(4) {
+        clauses = vec!["num_gangs(1), num_workers(3)".to_owned()];
+    }
     if writer.one_in(4) {
         let flag = writer.random.i64(0..2);
         let flag = writer.number(flag, "i32");
@@ -313,9 +316,14 @@ fn grids_and_sized_levels_run_each_iteration_once() {
 #[test]
 fn nests_print_what_their_serial_selves_print() {
     let reports = check(6, 20, case);
-    for done in
-        ["the gangs share", "implied", "tile: covers", "collapse: covers 2", "runs in order"]
-    {
+    for done in [
+        "the gangs share",
+        "implied",
+        "tile: covers",
+        "collapse: covers 2",
+        "runs in order",
+        "the workers share",
+    ] {
         assert!(reports.contains(done), "no report says '{done}'");
     }
     let is_about_rule = |line: &&str| line.contains("warning: ");

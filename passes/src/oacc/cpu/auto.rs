@@ -1,4 +1,4 @@
-//! Whether the iterations of an `auto` loop may run in parallel.
+//! Whether the iterations of a loop may run in parallel, where the program has not promised it.
 
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{Op, TypeExt, Value};
@@ -68,6 +68,13 @@ fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
         Some(variable) if variable.role.is_reduction() => is_gangs_own(variable.value, launch),
         _ => storage.is_within(launch) && !matches!(origin(storage), Origin::Global(_)),
     }
+}
+
+/// Whether `nest` uses the copy of an outer reduction without a copy of its own. That is left where
+/// the updates could not be recognised, and only one thread may then make them.
+pub fn shares_partial_result(nest: Op<'_>) -> bool {
+    let mut variables = captures(nest).into_iter().filter_map(|value| copied_variable(root(value)));
+    variables.any(|variable| variable.role.is_reduction())
 }
 
 /// Gives `nest` an `if` that holds when no pair of `doubts` overlaps.

@@ -10,8 +10,6 @@ use crate::oacc::import::UNCOUNTED;
 use crate::report::Status::{Adjusted, Applied};
 use crate::report::{Report, line_of};
 
-const ONE_WORKER: &str = "a gang on a CPU has one worker";
-
 /// `single` is why it has but one gang, and `adopted` is where the loops are that it shares out
 /// unasked.
 pub fn launch<'c>(
@@ -46,9 +44,6 @@ pub fn launch<'c>(
     }
     if sizes.condition.is_some() {
         say("if", Applied, "when false, one gang on the calling thread");
-    }
-    if sizes.num_workers.is_some_and(|count| count.constant() != Some(1)) {
-        say("num_workers", Adjusted, ONE_WORKER);
     }
     for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
         say(clause.name, Adjusted, "every construct runs synchronously");
@@ -89,6 +84,7 @@ pub fn nest<'c>(
             say("gang", Applied, "implied; the gangs share the iterations")
         }
         (Sharing::Gangs(_), ..) => say("gang", Applied, "the gangs share the iterations"),
+        (Sharing::Workers, ..) => {}
         (.., Some(_)) if compute.is_none() => {
             say("gang", Applied, "the gangs of its caller share the iterations")
         }
@@ -99,8 +95,14 @@ pub fn nest<'c>(
         _ if schedule.lanes.is_none() => say("loop", Applied, "runs within one gang"),
         _ => {}
     }
-    if settings.worker.is_some() && schedule.mode != Mode::Seq {
-        say("worker", Adjusted, ONE_WORKER);
+    if schedule.sharing == Sharing::Workers {
+        say("worker", Applied, "the workers share the iterations, on threads");
+    } else if settings.worker.is_some() && schedule.mode != Mode::Seq {
+        say(
+            "worker",
+            Adjusted,
+            "one worker; there are more only where they are counted and one gang runs",
+        );
     }
     match schedule.lanes.filter(|lanes| !lanes.is_as_asked).map(|lanes| lanes.count) {
         Some(Some(count)) => {

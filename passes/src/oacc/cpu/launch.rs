@@ -65,14 +65,34 @@ pub fn lower<'c>(
 ) {
     let directive = Directive::of(op).expect("a sealed construct");
     let settings = directive.settings(CPU);
-    let is_single = schedules.needs_single_gang(op);
-    if directive.compute() == Some(Compute::Kernels) && !is_single {
-        let shared =
-            nests(op).into_iter().filter(|nest| schedules.of(*nest).sharing != Sharing::Whole);
-        for nest in Vec::from_iter(shared) {
-            lower(isolate(nest, &settings), schedules, outliner, report);
-        }
+    let under_kernels =
+        directive.compute() == Some(Compute::Kernels) && !schedules.needs_single_gang(op);
+    // Lowering a loop lowers those within it, so the ones to isolate are listed first.
+    let is_apart = |nest: &Op<'c>| match schedules.of(*nest).sharing {
+        Sharing::Gangs(_) => under_kernels,
+        sharing => sharing == Sharing::Workers,
+    };
+    for nest in Vec::from_iter(nests(op).into_iter().filter(is_apart)) {
+        let own = Directive::of(nest).expect("a sealed loop").settings(CPU);
+        let count = match schedules.of(nest).sharing {
+            Sharing::Workers => own.worker.flatten().or(settings.num_workers),
+            _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
+        };
+        start(isolate(nest, count, settings.condition), schedules, outliner, report);
     }
+    start(op, schedules, outliner, report);
+}
+
+/// Lowers a launch with the loops that are still its own.
+fn start<'c>(
+    op: Op<'c>,
+    schedules: &Schedules<'c>,
+    outliner: &mut Outliner<'c>,
+    report: &mut Report<'c>,
+) {
+    let directive = Directive::of(op).expect("a sealed construct");
+    let settings = directive.settings(CPU);
+    let is_single = schedules.needs_single_gang(op);
     let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
         .then(|| gang_counts(op, &settings, schedules, outliner.module));
     match counts.flatten() {
@@ -96,13 +116,11 @@ pub fn lower<'c>(
     }
 }
 
-/// Wraps a gang loop of a `kernels` construct in a `parallel` construct of its own.
-fn isolate<'c>(nest: Op<'c>, kernels: &Settings<'c>) -> Op<'c> {
+/// Wraps a loop in a `parallel` construct of its own, with `count` gangs.
+fn isolate<'c>(nest: Op<'c>, count: Option<Size<'c>>, condition: Option<Value<'c>>) -> Op<'c> {
     let place = Builder::before(nest);
-    let own_count = Directive::of(nest).and_then(|nest| nest.settings(CPU).gang?.num);
-    let count =
-        own_count.or(kernels.num_gangs.first().copied()).and_then(|size| size_value(place, size));
-    let options = [("num_gangs", count), ("if", kernels.condition)].into_iter();
+    let count = count.and_then(|size| size_value(place, size));
+    let options = [("num_gangs", count), ("if", condition)].into_iter();
     let options =
         options.filter_map(|(name, value)| Some(Clause::new(name).with(None, Term::Value(value?))));
     let clauses = Vec::from_iter([Clause::new("parallel")].into_iter().chain(options));

@@ -34,7 +34,7 @@ pub struct Gangs<'c> {
 pub fn accumulations<'c>(op: Op<'c>, schedule: Schedule) -> Vec<Accumulation> {
     let the_loop = Loop { op };
     let of = |carried| match schedule.sharing {
-        Sharing::Gangs(_) => {
+        Sharing::Gangs(_) | Sharing::Workers => {
             reduction::of_carried(the_loop, carried).expect("gangs share only loops that reduce")
         }
         _ => Accumulation::Unchanged,

@@ -29,6 +29,8 @@ pub enum Sharing {
     Gangs(u8),
     /// It was meant for the gangs along a dimension but must run in order, so the first takes it.
     FirstGang(u8),
+    /// The workers of the only gang share it. They run as the gangs of a launch of its own.
+    Workers,
 }
 
 /// A request for vector lanes.
@@ -70,6 +72,7 @@ impl Sharing {
     pub fn dimension(self) -> Option<u8> {
         match self {
             Self::Whole => None,
+            Self::Workers => Some(1),
             Self::Gangs(dimension) | Self::FirstGang(dimension) => Some(dimension),
         }
     }
@@ -114,6 +117,8 @@ struct Scope<'c> {
     sizes: Settings<'c>,
     /// The dimensions from 1 up to this one are not shared out yet.
     free_dimensions: u8,
+    /// Whether one gang runs here, which leaves the threads to its workers.
+    is_alone: bool,
 }
 
 struct Scheduler<'a, 'c> {
@@ -147,7 +152,10 @@ impl<'c> Scheduler<'_, 'c> {
                     };
                     auto::guard(nest, &auto::prove(Loop { op: nest }).unwrap_or_default());
                     self.found.loops.insert(nest, schedule);
-                    self.visit(nest, &Scope { free_dimensions: 0, ..scope.clone() });
+                    self.visit(
+                        nest,
+                        &Scope { free_dimensions: 0, is_alone: false, ..scope.clone() },
+                    );
                 }
                 None => self.visit(op, scope),
             }
@@ -177,13 +185,29 @@ impl<'c> Scheduler<'_, 'c> {
             Compute::Kernels => 1,
             Compute::Serial => 0,
         };
-        self.visit(
-            op,
-            &Scope { launch: Some((op, compute)), sizes: sizes.clone(), free_dimensions },
-        );
+        let is_alone = match &sizes.num_gangs[..] {
+            _ if compute == Compute::Kernels => true,
+            [] => !self.may_take_gangs(op),
+            counts => counts.iter().all(|count| count.constant() == Some(1)),
+        };
+        self.visit(op, &Scope { launch: Some((op, compute)), sizes, free_dimensions, is_alone });
 
         let adopted = std::mem::take(&mut self.adopted);
         explain::launch(self.report, launch, self.found.single.get(&op).copied(), &adopted);
+    }
+
+    /// Whether a loop within `parent`, or in a routine called there, may be shared among gangs.
+    fn may_take_gangs(&self, parent: Op<'c>) -> bool {
+        parent.blocks().into_iter().flat_map(|block| block.ops()).any(|op| {
+            match Directive::of(op).map(|inner| (inner.is_loop(), inner.settings(CPU))) {
+                Some((false, _)) => false,
+                Some((true, nest)) if nest.mode != Some(Mode::Seq) => {
+                    nest.gang.is_some() || nest.levels().is_empty()
+                }
+                _ if is_call(op) => self.routines.gang_callee(op, CPU).is_some(),
+                _ => self.may_take_gangs(op),
+            }
+        })
     }
 
     /// Brings a routine that may share its loops among gangs into the construct that has them.
@@ -225,7 +249,14 @@ impl<'c> Scheduler<'_, 'c> {
             && self.routines.level_within(op, CPU) < Some(Level::Gang(1));
         let gang = (settings.gang.or(takes_gangs_unasked.then(Gang::default)))
             .filter(|gang| mode != Mode::Seq && gang.level() <= Level::Gang(scope.free_dimensions));
+        let workers = settings.worker.and_then(|own| own.or(scope.sizes.num_workers));
+        let has_workers = is_parallel
+            && scope.is_alone
+            && !auto::shares_partial_result(op)
+            && workers.is_some_and(|count| count.constant() != Some(1));
+        let under_kernels = compute == Some(Compute::Kernels);
         let sharing = match gang.map(|gang| gang.dim.unwrap_or(1)) {
+            _ if has_workers && !(under_kernels && gang.is_some()) => Sharing::Workers,
             Some(dimension) if is_parallel => Sharing::Gangs(dimension),
             Some(dimension) if compute == Some(Compute::Parallel) => Sharing::FirstGang(dimension),
             _ => Sharing::Whole,
@@ -233,7 +264,7 @@ impl<'c> Scheduler<'_, 'c> {
 
         if let Some((launch, Compute::Parallel)) = scope.launch
             && is_in_doubt
-            && sharing != Sharing::Whole
+            && matches!(sharing, Sharing::Gangs(_) | Sharing::FirstGang(_))
             && auto::writes_gangs_own(op, launch)
         {
             self.found
@@ -259,6 +290,9 @@ impl<'c> Scheduler<'_, 'c> {
         }
         explain::nest(self.report, nest, schedule, compute, proof);
         self.found.loops.insert(op, schedule);
-        Scope { free_dimensions, ..scope.clone() }
+        let is_alone = scope.is_alone
+            && sharing != Sharing::Workers
+            && !(under_kernels && sharing != Sharing::Whole);
+        Scope { free_dimensions, is_alone, ..scope.clone() }
     }
 }
