@@ -103,12 +103,6 @@ impl<'c> Op<'c> {
         Self::wrap(self.context, unsafe { mlirOperationGetNextInBlock(self.raw) })
     }
 
-    /// Whether this comes before `other`, which stands in the same block.
-    pub fn precedes(self, other: Self) -> bool {
-        assert!(self.block() == other.block());
-        unsafe { mlirOperationIsBeforeInBlock(self.raw, other.raw) }
-    }
-
     /// The symbol that `name` means here.
     pub fn lookup(self, name: &str) -> Option<Self> {
         let name = StringRef::new(name).to_raw();
@@ -312,12 +306,6 @@ impl<'c> Op<'c> {
     pub fn move_before(self, other: Self) {
         if self != other {
             unsafe { mlirOperationMoveBefore(self.raw, other.raw) }
-        }
-    }
-
-    pub fn move_after(self, other: Self) {
-        if self != other && other.next() != Some(self) {
-            unsafe { mlirOperationMoveAfter(self.raw, other.raw) }
         }
     }
 

@@ -113,33 +113,6 @@ pub enum OaccClause<'c> {
     Carry(Value<'c>),
 }
 
-pub const DATA_CLAUSES: [&str; 8] =
-    ["copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach"];
-
-pub(super) const CONTROL_CLAUSES: [&str; 19] = [
-    "gang",
-    "worker",
-    "vector",
-    "seq",
-    "independent",
-    "auto",
-    "collapse",
-    "tile",
-    "device_type",
-    "private",
-    "firstprivate",
-    "reduction",
-    "num_gangs",
-    "num_workers",
-    "vector_length",
-    "if",
-    "default",
-    "async",
-    "wait",
-];
-
-pub(super) const SEALED_CLAUSES: [&str; 5] = ["parallel", "serial", "kernels", "counter", "carry"];
-
 impl Level {
     pub fn name(self) -> &'static str {
         match self {

@@ -5,12 +5,11 @@
 
 mod clauses;
 mod directive;
+pub mod names;
 mod operator;
 mod verify;
 
-pub use clauses::{
-    Comparison, Counter, DATA_CLAUSES, Gang, Level, Mode, OaccClause, Role, Size, Variable,
-};
+pub use clauses::{Comparison, Counter, Gang, Level, Mode, OaccClause, Role, Size, Variable};
 pub use directive::{Compute, DEVICE_TYPES, Directive, Group, Settings};
 pub use operator::Operator;
 pub(crate) use verify::verify;

@@ -2,8 +2,7 @@
 
 use melior::ir::TypeLike;
 
-use super::clauses::{CONTROL_CLAUSES, DATA_CLAUSES, SEALED_CLAUSES};
-use super::{Directive, Role};
+use super::{Directive, Role, names};
 use crate::clause;
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, types_of};
@@ -13,8 +12,8 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
         return verify_yield(op);
     }
     let is_sealed = matches!(op.name(), "oacc.launch" | "oacc.nest");
-    let sealed = if is_sealed { &SEALED_CLAUSES[..] } else { &[] };
-    let known = [&CONTROL_CLAUSES[..], &DATA_CLAUSES, sealed].concat();
+    let sealed = if is_sealed { &names::SEALED[..] } else { &[] };
+    let known = [&names::written(), sealed].concat();
     for clause in clause::read(op)? {
         if !known.contains(&clause.name) {
             return Err(op.error("clause-unknown", unknown("clause", clause.name, &known)));

@@ -13,6 +13,7 @@
 use melior::ir::Attribute;
 use pragmata_dialects::clause::{CLAUSES, Clause, Term};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE};
 
 use super::routine::subject;
@@ -23,19 +24,6 @@ use crate::builder::Builder;
 use crate::prepare::serialize;
 use crate::report::{Report, Status, is_directive};
 use crate::rewrite::hoist;
-
-const LOOP_CLAUSES: [&str; 10] = [
-    "gang",
-    "worker",
-    "vector",
-    "seq",
-    "independent",
-    "auto",
-    "collapse",
-    "tile",
-    "private",
-    "reduction",
-];
 
 /// Seals the directives within `scope`.
 pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
@@ -103,11 +91,11 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     ahead.iter().for_each(|statement| statement.move_before(op));
 
     let results = nest.loops[0].op.results();
-    let mut sealed = nest.seal(op, &written(directive, |name| LOOP_CLAUSES.contains(&name)));
+    let mut sealed = nest.seal(op, &written(directive, belongs_to_loop));
     own_variables(sealed, ahead);
 
     if directive.compute().is_some() {
-        let around = launch(directive, |name| !LOOP_CLAUSES.contains(&name), &results);
+        let around = launch(directive, |name| !belongs_to_loop(name), &results);
         let (inside, _) = Builder::before(op).enter(around.region(0), &[]);
         inside.take(sealed);
         inside.op("oacc.yield").operands(&sealed.results()).build();

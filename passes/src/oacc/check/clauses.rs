@@ -1,18 +1,11 @@
 //! Which clauses a directive may have, and which may meet.
 
 use pragmata_dialects::clause::Clause;
-use pragmata_dialects::oacc::{
-    Compute, DATA_CLAUSES, DEVICE_TYPES, Directive, Gang, Group, Mode, OaccClause,
-};
+use pragmata_dialects::oacc::names::{DATA, LEVELS, MODES, NESTS, QUEUES, SIZES};
+use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Gang, Group, Mode, OaccClause};
 
 use super::Faults;
 use crate::oacc::routine::{Routines, subject};
-
-const LEVELS: [&str; 3] = ["gang", "worker", "vector"];
-const MODES: [&str; 3] = ["seq", "independent", "auto"];
-const NESTS: [&str; 2] = ["collapse", "tile"];
-const SIZES: [&str; 3] = ["num_gangs", "num_workers", "vector_length"];
-const QUEUES: [&str; 2] = ["async", "wait"];
 
 pub fn check<'c>(directive: &Directive<'c>, routines: &Routines<'c>, faults: &mut Faults<'c>) {
     let mut checker = Checker { directive, faults };
@@ -41,7 +34,7 @@ fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) 
     let compute = directive.compute();
     if compute.is_some() || directive.op.is("oacc.data") {
         grouped.extend(QUEUES);
-        general.extend(DATA_CLAUSES.iter().chain(&["if", "default"]));
+        general.extend(DATA.iter().chain(&["if", "default"]));
     }
     if matches!(compute, Some(Compute::Parallel | Compute::Kernels)) {
         grouped.extend(SIZES);

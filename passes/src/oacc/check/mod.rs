@@ -54,9 +54,9 @@ pub fn check(root: Op<'_>) -> (Vec<Diagnostic<'_>>, HashSet<Op<'_>>) {
         if directive.is_loop() {
             nest::check(&directive, &mut faults);
         }
+        let parent = &parent(&directive);
         for device in DEVICE_TYPES {
             let settings = directive.settings(&[device]);
-            let parent = parent(&directive);
             let view = OnDevice { directive: &directive, device: [device], settings, parent };
             variables::check_on(&view, &mut faults);
             if directive.is_loop() {
@@ -77,7 +77,7 @@ struct OnDevice<'a, 'c> {
     directive: &'a Directive<'c>,
     device: [&'static str; 1],
     settings: Settings<'c>,
-    parent: Option<Directive<'c>>,
+    parent: &'a Option<Directive<'c>>,
 }
 
 #[derive(Default)]

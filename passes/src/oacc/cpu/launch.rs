@@ -78,26 +78,25 @@ pub fn lower<'c>(
             Sharing::Workers => own.worker.flatten().or(settings.num_workers),
             _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
         };
-        start(isolate(nest, count, settings.condition), schedules, outliner, report);
+        start(&isolate(nest, count, settings.condition), schedules, outliner, report);
     }
-    start(op, schedules, outliner, report);
+    start(&directive, schedules, outliner, report);
 }
 
 /// Lowers a launch with the loops that are still its own.
 fn start<'c>(
-    op: Op<'c>,
+    directive: &Directive<'c>,
     schedules: &Schedules<'c>,
     outliner: &mut Outliner<'c>,
     report: &mut Report<'c>,
 ) {
-    let directive = Directive::of(op).expect("a sealed construct");
-    let settings = directive.settings(CPU);
+    let (op, settings) = (directive.op, directive.settings(CPU));
     let is_single = schedules.needs_single_gang(op);
     let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
         .then(|| gang_counts(op, &settings, schedules, outliner.module));
     match counts.flatten() {
         Some(counts) => {
-            let fork = Fork::new(&directive, counts, schedules);
+            let fork = Fork::new(directive, counts, schedules);
             let may_be_many =
                 |size: &Size| size.constant().is_none_or(|count| count > threads::MAX_TEAM);
             if fork.needs_team()
@@ -112,12 +111,16 @@ fn start<'c>(
             }
             fork.lower(outliner);
         }
-        None => run_in_place(&directive, schedules),
+        None => run_in_place(directive, schedules),
     }
 }
 
 /// Wraps a loop in a `parallel` construct of its own, with `count` gangs.
-fn isolate<'c>(nest: Op<'c>, count: Option<Size<'c>>, condition: Option<Value<'c>>) -> Op<'c> {
+fn isolate<'c>(
+    nest: Op<'c>,
+    count: Option<Size<'c>>,
+    condition: Option<Value<'c>>,
+) -> Directive<'c> {
     let place = Builder::before(nest);
     let count = count.and_then(|size| size_value(place, size));
     let options = [("num_gangs", count), ("if", condition)].into_iter();
@@ -134,7 +137,7 @@ fn isolate<'c>(nest: Op<'c>, count: Option<Size<'c>>, condition: Option<Value<'c
     let (inside, _) = place.enter(launch.region(0), &[]);
     inside.take(nest);
     inside.op("oacc.yield").operands(&nest.results()).build();
-    launch
+    Directive::of(launch).expect("a sealed construct")
 }
 
 /// The number of gangs along each dimension, unless there is just one gang.

@@ -1,0 +1,34 @@
+//! The names of OpenACC's clauses, by kind.
+
+pub const LEVELS: [&str; 3] = ["gang", "worker", "vector"];
+pub const MODES: [&str; 3] = ["seq", "independent", "auto"];
+pub const NESTS: [&str; 2] = ["collapse", "tile"];
+pub const SIZES: [&str; 3] = ["num_gangs", "num_workers", "vector_length"];
+pub const QUEUES: [&str; 2] = ["async", "wait"];
+pub const DATA: [&str; 8] =
+    ["copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach"];
+
+/// Those that only the sealed form has.
+pub(super) const SEALED: [&str; 5] = ["parallel", "serial", "kernels", "counter", "carry"];
+
+/// Every clause that a user may write.
+pub(super) fn written() -> Vec<&'static str> {
+    let copies = ["private", "firstprivate", "reduction"];
+    [
+        &LEVELS[..],
+        &MODES,
+        &NESTS,
+        &["device_type"],
+        &copies,
+        &SIZES,
+        &["if", "default"],
+        &QUEUES,
+        &DATA,
+    ]
+    .concat()
+}
+
+/// Whether, on a combined construct, the clause `name` is the loop's.
+pub fn belongs_to_loop(name: &str) -> bool {
+    [&LEVELS[..], &MODES, &NESTS, &["private", "reduction"]].iter().any(|kind| kind.contains(&name))
+}
