@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and hands over its remarks whole. Through the C API a
 // remark is a bare string, with no pass, name or loop. See src/module.rs.
 
+#include "Decorations.h"
 #include "Hints.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -107,6 +108,7 @@ extern "C" void pragmataListen(LLVMContextRef context,
 extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
                                  unsigned level) {
   Module &module = *unwrap(raw);
+  pragmata::DecorationShield shield(module);
   PipelineTuningOptions tuning;
   tuning.LoopVectorization = tuning.SLPVectorization = level > 1;
 

@@ -9,6 +9,7 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::orc2::lljit::*;
+use llvm_sys::orc2::*;
 
 use crate::{Error, Format, LlvmModule, libraries};
 
@@ -16,29 +17,55 @@ unsafe extern "C" {
     fn fflush(stream: *mut c_void) -> c_int;
 }
 
-/// Runs the `main` of `module` with the shared libraries `extra`, and returns its status.
-pub fn run(module: LlvmModule, extra: &[PathBuf]) -> Result<i32, Error> {
-    load_libraries(module.externals(), extra)?;
-    let constructors = module.export_list(c"llvm.global_ctors");
-    let destructors = module.export_list(c"llvm.global_dtors");
-    let jit = Jit::new(&module.emit(Format::Object)?)?;
-    let main = jit.find("main")?;
-    let call = |name: &String| {
-        jit.find(name)
-            .map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })
-    };
+/// A program that is ready to start, on any thread.
+pub struct Loaded {
+    _jit: Jit,
+    constructors: Vec<usize>,
+    main: usize,
+    destructors: Vec<usize>,
+}
 
-    let _span = tracing::debug_span!("run").entered();
-    constructors.iter().try_for_each(call)?;
-    let arguments = [c"main".as_ptr(), null()];
-    // SAFETY: `main` has C's type for it, or takes no arguments. What it does is the user's wish.
-    let main = unsafe {
-        std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(main)
-    };
-    let status = main(1, arguments.as_ptr());
-    destructors.iter().rev().try_for_each(call)?;
-    unsafe { fflush(null_mut()) };
-    Ok(status)
+/// Loads `module` with the shared libraries `extra`, and with `symbols` at the given addresses.
+pub fn load(
+    module: LlvmModule,
+    extra: &[PathBuf],
+    symbols: &[(&str, usize)],
+) -> Result<Loaded, Error> {
+    let mut wanted = module.externals();
+    wanted.retain(|name| symbols.iter().all(|(known, _)| known != name));
+    load_libraries(wanted, extra)?;
+    let lists = [c"llvm.global_ctors", c"llvm.global_dtors"].map(|list| module.export_list(list));
+    let jit = Jit::new(&module.emit(Format::Object)?)?;
+    symbols.iter().try_for_each(|(name, address)| jit.define(name, *address))?;
+    let [constructors, destructors] =
+        lists.map(|names| names.iter().map(|name| jit.find(name)).collect::<Result<_, _>>());
+    Ok(Loaded {
+        main: jit.find("main")?,
+        constructors: constructors?,
+        destructors: destructors?,
+        _jit: jit,
+    })
+}
+
+impl Loaded {
+    /// Runs its `main`, and returns the status.
+    pub fn run(self) -> i32 {
+        let _span = tracing::debug_span!("run").entered();
+        let call =
+            |address: &usize| unsafe { std::mem::transmute::<usize, extern "C" fn()>(*address)() };
+        self.constructors.iter().for_each(call);
+        let arguments = [c"main".as_ptr(), null()];
+        // SAFETY: `main` has C's type for it, or takes no arguments. What it does is the user's wish.
+        let main = unsafe {
+            std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(
+                self.main,
+            )
+        };
+        let status = main(1, arguments.as_ptr());
+        self.destructors.iter().rev().for_each(call);
+        unsafe { fflush(null_mut()) };
+        status
+    }
 }
 
 /// Loads libraries into the process for good, until it defines all of `wanted`.
@@ -69,6 +96,9 @@ fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Erro
 
 struct Jit(LLVMOrcLLJITRef);
 
+// SAFETY: ORC belongs to no thread.
+unsafe impl Send for Jit {}
+
 fn check(error: LLVMErrorRef) -> Result<(), Error> {
     if error.is_null() {
         return Ok(());
@@ -94,6 +124,24 @@ impl Jit {
             check(LLVMOrcLLJITAddObjectFile(raw, LLVMOrcLLJITGetMainJITDylib(raw), buffer))?;
         }
         Ok(jit)
+    }
+
+    fn define(&self, name: &str, address: usize) -> Result<(), Error> {
+        let name = CString::new(name).unwrap_or_default();
+        let flags = LLVMJITSymbolFlags {
+            GenericFlags: LLVMJITSymbolGenericFlags::LLVMJITSymbolGenericFlagsExported as u8,
+            TargetFlags: 0,
+        };
+        unsafe {
+            let mut symbol = LLVMOrcCSymbolMapPair {
+                Name: LLVMOrcLLJITMangleAndIntern(self.0, name.as_ptr()),
+                Sym: LLVMJITEvaluatedSymbol { Address: address as u64, Flags: flags },
+            };
+            check(LLVMOrcJITDylibDefine(
+                LLVMOrcLLJITGetMainJITDylib(self.0),
+                LLVMOrcAbsoluteSymbols(&mut symbol, 1),
+            ))
+        }
     }
 
     fn find(&self, name: &str) -> Result<usize, Error> {

@@ -10,7 +10,7 @@ mod loop_ids;
 mod module;
 mod remarks;
 
-pub use jit::run;
+pub use jit::{Loaded, load};
 pub use link::{Linkage, link};
 pub use module::{Format, LlvmModule, on_fatal_error};
 pub use remarks::Remark;

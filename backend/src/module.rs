@@ -18,23 +18,27 @@ use llvm_sys::target_machine::{
     LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef,
 };
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
-use pragmata_targets::{Machine, Target};
+use pragmata_targets::{Family, Machine, Target};
 
 use crate::remarks::{Heard, Remark, listen};
 use crate::{Error, loop_ids};
 
 /// Settings that LLVM has only as options of the whole process.
-const OPTIONS: [&CStr; 4] = [
+const OPTIONS: [&CStr; 5] = [
     c"pragmata",
     // Only fast-math flags give leave to reorder, whatever a loop's metadata asks for.
     c"-hints-allow-reordering=false",
     // The pass acts only on request, but is not in the pipeline without this.
     c"-enable-unroll-and-jam",
     c"-pragma-unroll-full-max-iterations=4096",
+    // Only a module that uses it declares it.
+    c"-spirv-ext=+SPV_INTEL_cache_controls",
 ];
 
 unsafe extern "C" {
     fn pragmataOptimize(module: LLVMModuleRef, machine: LLVMTargetMachineRef, level: u32);
+    fn pragmataAttachDecorations(module: LLVMModuleRef);
+    fn pragmataDecoratePointers(module: LLVMModuleRef);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +106,13 @@ impl LlvmModule {
         target: &Target,
         level: u8,
     ) -> Result<Self, Error> {
+        static ONCE: Once = Once::new();
         let _span = tracing::debug_span!("translate").entered();
         unsafe {
+            let options = OPTIONS.map(CStr::as_ptr);
+            ONCE.call_once(|| {
+                LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
+            });
             let context = LLVMContextCreate();
             let raw = mlir_sys::mlirTranslateModuleToLLVMIR(
                 module.as_operation().to_raw(),
@@ -113,7 +122,11 @@ impl LlvmModule {
             let this = Self {
                 context,
                 raw,
-                machine: Machine::new(target, level),
+                // The SPIR-V back end's own passes would fold decorated pointers away.
+                machine: Machine::new(
+                    target,
+                    if target.family() == Family::Spirv64 { 0 } else { level },
+                ),
                 level,
                 heard: Box::default(),
             };
@@ -121,8 +134,12 @@ impl LlvmModule {
                 return Err(Error::Translation);
             }
             listen(context, &this.heard, loop_ids::prepare(raw));
-            this.link_support();
-            this.give_main_a_status();
+            if target.family() == Family::Cpu {
+                this.link_support();
+                this.give_main_a_status();
+            } else {
+                pragmataAttachDecorations(raw);
+            }
             let mut message = null_mut();
             if LLVMVerifyModule(
                 raw,
@@ -212,13 +229,8 @@ impl LlvmModule {
 
     /// Runs LLVM's optimizer, and returns what it said of numbered loops.
     pub fn optimize(&mut self) -> Result<Vec<Remark>, Error> {
-        static ONCE: Once = Once::new();
         let _span = tracing::debug_span!("optimize", level = self.level).entered();
         unsafe {
-            let options = OPTIONS.map(CStr::as_ptr);
-            ONCE.call_once(|| {
-                LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
-            });
             pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into());
             let survivors = loop_ids::finish(self.raw).into_iter().map(Remark::survived);
             self.heard.borrow_mut().remarks.extend(survivors);
@@ -271,6 +283,7 @@ impl LlvmModule {
         };
         let (mut message, mut buffer) = (null_mut(), null_mut());
         unsafe {
+            pragmataDecoratePointers(self.raw);
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.machine.as_raw(),
                 self.raw,

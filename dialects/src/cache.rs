@@ -30,6 +30,11 @@ pub struct Control<'c> {
     pub policy: &'c str,
 }
 
+/// The policies of stores or of loads, in the order in which SPV_INTEL_cache_controls numbers them.
+pub fn policies_for(writes: bool) -> &'static [&'static str] {
+    if writes { &STORE_POLICIES } else { &LOAD_POLICIES }
+}
+
 const fn reads(operand: usize) -> Access {
     Access { operand, writes: false }
 }
@@ -96,10 +101,11 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
 }
 
 fn check_control<'c>(op: Op<'c>, new: Control, earlier: &[Control]) -> Result<(), Diagnostic<'c>> {
-    let (kind, policies) = match new.access.writes {
-        true => ("store policy", &STORE_POLICIES[..]),
-        false => ("load policy", &LOAD_POLICIES[..]),
-    };
+    let (kind, policies) = (
+        if new.access.writes { "store policy" } else { "load policy" },
+        policies_for(new.access.writes),
+    );
+    check_storage(op, new.access)?;
     if !policies.contains(&new.policy) {
         return Err(op.error("cache-policy", unknown(kind, new.policy, policies)));
     }
@@ -109,6 +115,32 @@ fn check_control<'c>(op: Op<'c>, new: Control, earlier: &[Control]) -> Result<()
             Err(op.error("cache-level-repeated", message))
         }
         None => Ok(()),
+    }
+}
+
+/// The extension allows controls in Function, CrossWorkgroup and Generic storage, and for loads in
+/// UniformConstant. A number is an address space of OpenCL.
+fn check_storage<'c>(op: Op<'c>, access: Access) -> Result<(), Diagnostic<'c>> {
+    let memref = op.operand(access.operand).ty().as_memref();
+    let Some(space) = memref.and_then(|memref| memref.memory_space()) else { return Ok(()) };
+    let name = space
+        .as_integer()
+        .map(|number| number.to_string())
+        .or(space.enum_case())
+        .unwrap_or_default();
+    match &name[..] {
+        "0" | "1" | "4" | "5" | "Function" | "CrossWorkgroup" | "Generic" | "global"
+        | "private" => Ok(()),
+        "2" | "UniformConstant" if !access.writes => Ok(()),
+        _ => {
+            let what = format!(
+                "a {} in the memory space {space} can have no cache policy",
+                if access.writes { "store" } else { "load" }
+            );
+            Err(op
+                .error("cache-storage", what)
+                .help("only global, generic and private memory can, and constant memory for loads"))
+        }
     }
 }
 

@@ -1,24 +1,26 @@
 //! Code that computes where the elements of a memref are.
 
 use melior::dialect::llvm::r#type::pointer;
+use melior::ir::attribute::DenseI64ArrayAttribute;
 use melior::ir::r#type::MemRefType;
+use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
+use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, Compare};
 use crate::llvm::byte_size;
 
-/// Where the elements of a strided memref lie.
-struct Strides<'c> {
-    /// The address of the first element, as an index.
-    start: Value<'c>,
-    sizes: Vec<Value<'c>>,
-    /// In bytes.
-    strides: Vec<Value<'c>>,
-    element: Value<'c>,
+/// The parts of a strided memref, as indices.
+pub struct Descriptor<'c> {
+    /// The address from which the offset counts.
+    pub base: Value<'c>,
+    pub offset: Value<'c>,
+    pub sizes: Vec<Value<'c>>,
+    pub strides: Vec<Value<'c>>,
 }
 
-impl<'c> Strides<'c> {
-    fn of(place: Builder<'c>, memref: Value<'c>) -> Self {
+impl<'c> Descriptor<'c> {
+    pub fn of(place: Builder<'c>, memref: Value<'c>) -> Self {
         let (ty, index) = (memref.ty(), place.context().index_type());
         let rank = ty.shape().map_or(0, |shape| shape.len());
         let base = MemRefType::new(
@@ -30,19 +32,96 @@ impl<'c> Strides<'c> {
         let draft =
             place.op("memref.extract_strided_metadata").operands(&[memref]).results(&[base.into()]);
         let parts = draft.results(&vec![index; 1 + 2 * rank]).build().results();
-        let element = place.index(byte_size(ty.element_or_self()).unwrap_or(1));
         let base =
             place.op("memref.extract_aligned_pointer_as_index").operands(&[memref]).value(index);
         Self {
-            start: place.add(base, place.multiply(parts[1], element)),
+            base,
+            offset: parts[1],
             sizes: parts[2..][..rank].to_vec(),
-            strides: parts[2 + rank..]
-                .iter()
-                .map(|stride| place.multiply(*stride, element))
-                .collect(),
-            element,
+            strides: parts[2 + rank..].to_vec(),
         }
     }
+}
+
+/// Where the elements of a strided memref lie, in bytes.
+pub struct Strides<'c> {
+    /// The address of the first element, as an index.
+    pub start: Value<'c>,
+    pub sizes: Vec<Value<'c>>,
+    pub strides: Vec<Value<'c>>,
+    pub element: Value<'c>,
+}
+
+impl<'c> Strides<'c> {
+    pub fn of(place: Builder<'c>, memref: Value<'c>) -> Self {
+        let Descriptor { base, offset, sizes, strides } = Descriptor::of(place, memref);
+        let element = place.index(byte_size(memref.ty().element_or_self()).unwrap_or(1));
+        let strides = strides.into_iter().map(|stride| place.multiply(stride, element)).collect();
+        Self { start: place.add(base, place.multiply(offset, element)), sizes, strides, element }
+    }
+}
+
+/// The size of a ranked memref along `dimension`, taken from what made it where that shows.
+pub fn size<'c>(place: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c> {
+    let shape = memref.ty().shape().expect("a ranked memref");
+    if let Some(size) = shape[dimension] {
+        return place.index(size);
+    }
+    let dynamic = |shape: &[Option<i64>]| shape.iter().filter(|size| size.is_none()).count();
+    let given = match memref.definition().map(|op| (op.name(), op)) {
+        Some(("hint.scratch" | "memref.cast", op)) if op.operand(0).ty().is_mem_ref() => {
+            return size(place, op.operand(0), dimension);
+        }
+        Some(("memref.alloc" | "memref.alloca", op)) => op.segment(0),
+        Some(("memref.reinterpret_cast" | "memref.subview", op)) => op.segment(2),
+        Some(("memref.view", op)) => op.operands().split_off(2),
+        _ => Vec::new(),
+    };
+    match given.len() == dynamic(&shape) {
+        true => given[dynamic(&shape[..dimension])],
+        false => place
+            .op("memref.dim")
+            .operands(&[memref, place.index(dimension as i64)])
+            .value(place.context().index_type()),
+    }
+}
+
+/// The offset, the sizes and the strides that a strided memref's type fixes, or else [`DYNAMIC`].
+pub fn fixed_layout(ty: Type<'_>) -> [Vec<i64>; 3] {
+    let (strides, offset) = ty.as_memref().expect("a ranked memref").strides_and_offset();
+    [
+        vec![offset],
+        ty.shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)).collect(),
+        strides,
+    ]
+}
+
+/// A memref of type `ty` over the base of `memory`. Of the numbers, only the dynamic ones are used.
+pub fn reshape<'c>(
+    place: Builder<'c>,
+    memory: Value<'c>,
+    ty: Type<'c>,
+    offset: Value<'c>,
+    sizes: &[Value<'c>],
+    strides: &[Value<'c>],
+) -> Value<'c> {
+    let fixed = fixed_layout(ty);
+    let dynamic = |group: usize, values: &[Value<'c>]| {
+        Vec::from_iter(
+            fixed[group]
+                .iter()
+                .zip(values)
+                .filter(|(n, _)| **n == DYNAMIC)
+                .map(|(_, value)| *value),
+        )
+    };
+    let array = |group: usize| DenseI64ArrayAttribute::new(place.context(), &fixed[group]).into();
+    (place.op("memref.reinterpret_cast"))
+        .segments(&[&[memory], &dynamic(0, &[offset]), &dynamic(1, sizes), &dynamic(2, strides)])
+        .attribute("static_offsets", array(0))
+        .attribute("static_sizes", array(1))
+        .attribute("static_strides", array(2))
+        .value(ty)
 }
 
 /// A pointer to one element of a memref, or to its first if there are no `indices`.

@@ -31,7 +31,7 @@ pub const KINDS: [&str; 16] = [
 ];
 
 /// LLVM's ordering `monotonic`. OpenACC asks no more of an atomic.
-const MONOTONIC: i64 = 2;
+pub const MONOTONIC: i64 = 2;
 
 /// The operation that the `memref.atomic_rmw` `op` applies.
 pub fn kind(op: Op<'_>) -> Option<&'static str> {
@@ -64,6 +64,9 @@ pub fn expand(root: Op<'_>) -> Result<(), Reported> {
                 update(place, pointer, ty, |place, old| place.binary(name, old, operands[0]))
             }
             None if kind(op).is_some() => continue,
+            None if only_reads(op) => {
+                [load(place, address(place, operands[0], &operands[1..]), ty); 2]
+            }
             None => update(place, address(place, operands[0], &operands[1..]), ty, |place, old| {
                 place.splice(op.region(0), &[old], "memref.atomic_yield")[0]
             }),
@@ -73,6 +76,11 @@ pub fn expand(root: Op<'_>) -> Result<(), Reported> {
     Ok(())
 }
 
+/// Whether a `memref.generic_atomic_rmw` leaves its element as it was.
+pub fn only_reads(op: Op<'_>) -> bool {
+    op.body().terminator().operands() == op.body().arguments()
+}
+
 /// The integer type that stands in for `ty` in an atomic.
 fn bits_of<'c>(place: Builder<'c>, ty: Type<'c>) -> Type<'c> {
     place.context().int_type(8 * byte_size(ty).unwrap_or(8) as u32)
@@ -80,7 +88,7 @@ fn bits_of<'c>(place: Builder<'c>, ty: Type<'c>) -> Type<'c> {
 
 fn reinterpret<'c>(place: Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     match value.ty().is_float() || ty.is_float() {
-        true => place.op("arith.bitcast").operands(&[value]).value(ty),
+        true => place.bitcast(value, ty),
         false => place.resize(value, ty, true),
     }
 }
@@ -118,7 +126,7 @@ pub fn update<'c>(
         .operands(&[outcome])
         .attribute("position", position.into())
         .value(flag);
-    let failed = attempt.binary("arith.xori", swapped, attempt.integer(flag, 1));
+    let failed = attempt.not(swapped);
     attempt.op("scf.condition").operands(&[failed, old, new]).build();
     place.enter(retry.region(1), &[ty, ty]).0.op("scf.yield").build();
     [retry.result(0), retry.result(1)]

@@ -36,6 +36,11 @@ pub enum Compare {
     UnsignedLess = 6,
 }
 
+impl Compare {
+    pub const NAMES: [&str; 10] =
+        ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
+}
+
 impl<'a, 'c> Draft<'a, 'c> {
     pub fn operands(mut self, values: &[Value<'c>]) -> Self {
         self.state.operands.extend(values);
@@ -72,6 +77,27 @@ impl<'a, 'c> Draft<'a, 'c> {
         self
     }
 
+    /// An attribute that has no constructor in MLIR's C API, such as the case of an enumeration.
+    pub fn spelt(self, name: &'a str, text: &str) -> Self {
+        let value =
+            Attribute::parse(self.builder.context(), text).expect("a well-formed attribute");
+        self.attribute(name, value)
+    }
+
+    /// All the attributes of `source`.
+    pub fn like(mut self, source: Op<'c>) -> Self
+    where
+        'c: 'a,
+    {
+        self.state.attributes.extend(source.attributes());
+        self
+    }
+
+    pub fn successors(mut self, blocks: &[Block<'c>]) -> Self {
+        self.state.successors.extend(blocks);
+        self
+    }
+
     /// Empty regions.
     pub fn regions(mut self, count: usize) -> Self {
         self.state.regions = count;
@@ -102,6 +128,14 @@ impl<'c> Builder<'c> {
         Self { block, before: block.first(), location }
     }
 
+    pub fn at_end(block: Block<'c>, location: Location<'c>) -> Self {
+        Self { block, before: None, location }
+    }
+
+    pub fn block(self) -> Block<'c> {
+        self.block
+    }
+
     /// The start of the function that this place is in.
     pub fn function_entry(self) -> Self {
         let owner = self.block.owner();
@@ -125,9 +159,16 @@ impl<'c> Builder<'c> {
     }
 
     pub fn op(self, name: &str) -> Draft<'_, 'c> {
-        let (operands, results, attributes) = Default::default();
-        let state =
-            OpState { name, location: self.location, operands, results, attributes, regions: 0 };
+        let (operands, results, attributes, regions, successors) = Default::default();
+        let state = OpState {
+            name,
+            location: self.location,
+            operands,
+            results,
+            attributes,
+            regions,
+            successors,
+        };
         Draft { builder: self, state }
     }
 
@@ -165,7 +206,8 @@ impl<'c> Builder<'c> {
     }
 }
 
-/// Arithmetic. Adding 0 and multiplying by 1 make no operation, which keeps plain loops plain.
+/// Arithmetic. Adding 0 and multiplying by 1 make no operation, which keeps plain loops plain, and
+/// sizes that are constants stay constants.
 impl<'c> Builder<'c> {
     pub fn constant(self, ty: Type<'c>, value: Attribute<'c>) -> Value<'c> {
         self.op("arith.constant").attribute("value", value).value(ty)
@@ -177,6 +219,20 @@ impl<'c> Builder<'c> {
 
     pub fn float(self, ty: Type<'c>, value: f64) -> Value<'c> {
         self.constant(ty, FloatAttribute::new(self.context(), ty, value).into())
+    }
+
+    pub fn zero(self, ty: Type<'c>) -> Value<'c> {
+        if ty.is_float() { self.float(ty, 0.0) } else { self.integer(ty, 0) }
+    }
+
+    /// An `i64`, which is what an index is in a kernel.
+    pub fn wide(self, value: i64) -> Value<'c> {
+        self.integer(self.context().int_type(64), value)
+    }
+
+    /// The bits of an integer or a float, as another of the same width.
+    pub fn bitcast(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        if value.ty() == ty { value } else { self.op("arith.bitcast").operands(&[value]).value(ty) }
     }
 
     pub fn index(self, value: i64) -> Value<'c> {
@@ -192,20 +248,35 @@ impl<'c> Builder<'c> {
         match (left.constant(), right.constant()) {
             (Some(0), _) => right,
             (_, Some(0)) => left,
+            (Some(a), Some(b)) if let Some(sum) = a.checked_add(b) => self.integer(left.ty(), sum),
             _ => self.binary("arith.addi", left, right),
         }
     }
 
     pub fn subtract(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        if right.constant() == Some(0) { left } else { self.binary("arith.subi", left, right) }
+        match (left.constant(), right.constant()) {
+            (_, Some(0)) => left,
+            (Some(a), Some(b)) if let Some(rest) = a.checked_sub(b) => {
+                self.integer(left.ty(), rest)
+            }
+            _ => self.binary("arith.subi", left, right),
+        }
     }
 
     pub fn multiply(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         match (left.constant(), right.constant()) {
             (Some(1), _) => right,
             (_, Some(1)) => left,
+            (Some(a), Some(b)) if let Some(product) = a.checked_mul(b) => {
+                self.integer(left.ty(), product)
+            }
             _ => self.binary("arith.muli", left, right),
         }
+    }
+
+    /// The product of some indices.
+    pub fn product(self, factors: &[Value<'c>]) -> Value<'c> {
+        factors.iter().fold(self.index(1), |product, factor| self.multiply(product, *factor))
     }
 
     /// Unsigned, as are [`Self::remainder`], [`Self::divide_up`] and [`Self::least`].
@@ -218,7 +289,13 @@ impl<'c> Builder<'c> {
     }
 
     pub fn divide_up(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        if right.constant() == Some(1) { left } else { self.binary("arith.ceildivui", left, right) }
+        match (left.constant(), right.constant()) {
+            (_, Some(1)) => left,
+            (Some(a @ 0..), Some(b @ 1..)) => {
+                self.integer(left.ty(), (a as u64).div_ceil(b as u64) as i64)
+            }
+            _ => self.binary("arith.ceildivui", left, right),
+        }
     }
 
     pub fn least(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
@@ -238,6 +315,20 @@ impl<'c> Builder<'c> {
         let draft =
             self.op("arith.cmpi").operands(&[left, right]).attribute("predicate", predicate);
         draft.value(self.context().int_type(1))
+    }
+
+    /// Whether all of `conditions` hold, unless there are none.
+    pub fn all(self, conditions: impl IntoIterator<Item = Value<'c>>) -> Option<Value<'c>> {
+        conditions.into_iter().reduce(|one, other| self.binary("arith.andi", one, other))
+    }
+
+    pub fn not(self, condition: Value<'c>) -> Value<'c> {
+        self.binary("arith.xori", condition, self.integer(condition.ty(), 1))
+    }
+
+    /// Whether an integer of any width is not zero.
+    pub fn truth(self, flag: Value<'c>) -> Value<'c> {
+        self.compare(flag, Compare::NotEqual, self.integer(flag.ty(), 0))
     }
 
     pub fn select(self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
@@ -268,6 +359,60 @@ impl<'c> Builder<'c> {
 
     pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
         self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+    }
+
+    /// An `scf.if` with two empty blocks, and their ends.
+    pub fn branch(self, condition: Value<'c>, results: &[Type<'c>]) -> (Op<'c>, [Self; 2]) {
+        let op = self.op("scf.if").operands(&[condition]).results(results).regions(2).build();
+        (op, [0, 1].map(|index| self.enter(op.region(index), &[]).0))
+    }
+
+    /// What `body` makes if `condition` holds or is absent, and else `otherwise`.
+    pub fn provided(
+        self,
+        condition: Option<Value<'c>>,
+        otherwise: &[Value<'c>],
+        body: impl FnOnce(Self) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let Some(condition) = condition else { return body(self) };
+        let (op, [yes, no]) = self.branch(condition, &types_of(otherwise));
+        yes.finish(&body(yes));
+        no.finish(otherwise);
+        op.results()
+    }
+
+    /// Builds `body` where it runs if `condition` holds or is absent.
+    pub fn when(self, condition: Option<Value<'c>>, body: impl FnOnce(Self)) {
+        self.provided(condition, &[], |place| {
+            body(place);
+            Vec::new()
+        });
+    }
+
+    /// An `scf.while` whose `step` makes the next values and says whether to go round again.
+    pub fn repeat(
+        self,
+        first: &[Value<'c>],
+        step: impl FnOnce(Self, &[Value<'c>]) -> (Value<'c>, Vec<Value<'c>>),
+    ) -> Vec<Value<'c>> {
+        let types = types_of(first);
+        let op = self.op("scf.while").operands(first).results(&types).regions(2).build();
+        let (inside, values) = self.enter(op.region(0), &types);
+        let (again, next) = step(inside, &values);
+        inside.op("scf.condition").operands(&[again]).operands(&next).build();
+        let (back, values) = self.enter(op.region(1), &types);
+        back.finish(&values);
+        op.results()
+    }
+
+    /// Ends a block of `scf`.
+    pub fn finish(self, values: &[Value<'c>]) {
+        self.op("scf.yield").operands(values).build();
+    }
+
+    /// A value of which nothing is known.
+    pub fn poison(self, ty: Type<'c>) -> Value<'c> {
+        self.op("ub.poison").value(ty)
     }
 
     /// A private function with no body yet.
@@ -308,15 +453,28 @@ impl<'c> LoopStack<'c> {
         let types = types_of(&self.carried);
         let draft = self.inside.op("scf.for").operands(&[from, to, step]).operands(&self.carried);
         let op = draft.results(&types).regions(1).build();
-        match self.outermost {
-            Some(_) => _ = self.inside.op("scf.yield").operands(&op.results()).build(),
-            None => self.outermost = Some(op),
-        }
+        self.hand_on(op);
         let arguments;
         (self.inside, arguments) =
             self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
         self.carried = arguments[1..].to_vec();
         arguments[0]
+    }
+
+    /// Goes on only where `condition` holds or is absent.
+    pub fn guard(&mut self, condition: Option<Value<'c>>) {
+        let Some(condition) = condition else { return };
+        let (op, [yes, no]) = self.inside.branch(condition, &types_of(&self.carried));
+        no.finish(&self.carried);
+        self.hand_on(op);
+        self.inside = yes;
+    }
+
+    fn hand_on(&mut self, inner: Op<'c>) {
+        match self.outermost {
+            Some(_) => self.inside.finish(&inner.results()),
+            None => self.outermost = Some(inner),
+        }
     }
 
     /// Opens a loop over the indices from `from` up to `to`.

@@ -2,10 +2,11 @@
 
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
-use pragmata_targets::TargetRequest;
+use pragmata_interface::Limits;
+use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::pipeline::Lowering;
-use crate::{atomic, hint, llvm, oacc, prepare, report, seal};
+use crate::{atomic, cache, hint, kernel, llvm, oacc, prepare, report, seal};
 
 pub struct Definition {
     pub name: &'static str,
@@ -28,6 +29,8 @@ pub(crate) enum Action {
     Run(Run),
     /// A pass that may bring in others.
     Lower(Run),
+    /// One that may bring in those of GPUs too, which take a while to load.
+    Offload(Run),
     /// Gives the text of the passes to run.
     Pipeline(fn(&Given) -> String),
 }
@@ -53,6 +56,51 @@ impl Given {
             tune: self.text(&TUNE),
         }
     }
+
+    /// The target, or an error at `root`.
+    fn resolved(&self, root: Op<'_>) -> Result<Target, Reported> {
+        Ok(Target::resolve(&self.target()).map_err(|error| root.error("target", error))?)
+    }
+
+    fn family(&self, root: Op<'_>) -> Result<Family, Reported> {
+        self.resolved(root).map(|target| target.family())
+    }
+
+    fn gpu(&self, root: Op<'_>) -> Result<Target, Reported> {
+        match self.resolved(root)? {
+            target if target.family() != Family::Cpu => Ok(target),
+            target => Err(root
+                .error(
+                    "target",
+                    format!("{} has no kernels; name a GPU as the target", target.triple()),
+                )
+                .into()),
+        }
+    }
+
+    fn device(&self) -> Option<Limits> {
+        let [workgroup_size, shared_bytes] =
+            [WORKGROUP_SIZE, SHARED_BYTES].map(|option| self.text(&option)?.parse::<u32>().ok());
+        Some(Limits {
+            workgroup_size: workgroup_size?.max(1),
+            shared_bytes: shared_bytes.unwrap_or(0),
+            is_emulated: self.flag(&EMULATED),
+        })
+    }
+
+    /// A whole pipeline. It serves either the targets of the SPIR-V dialect or all the others.
+    fn pipeline(&self, is_for_spirv: bool) -> String {
+        let mut target = self.target();
+        if is_for_spirv {
+            target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
+        }
+        let check = format!(
+            "pragmata-check-target{{target=\"{}\" spirv={is_for_spirv}}}",
+            target.triple.as_deref().unwrap_or("")
+        );
+        let lowering = Lowering { target, fast_math: self.flag(&FAST_MATH) };
+        format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))
+    }
 }
 
 const fn text(name: &'static str, summary: &'static str) -> PassOption {
@@ -63,26 +111,51 @@ const fn flag(name: &'static str, summary: &'static str) -> PassOption {
     PassOption { name, summary, is_flag: true }
 }
 
-const TARGET: PassOption = text("target", "An LLVM triple; by default this machine's");
+const TARGET: PassOption = text("target", "An LLVM triple, spirv-opencl or spirv-vulkan");
 const CPU: PassOption = text("cpu", "A processor or `native`; by default the target's baseline");
 const FEATURES: PassOption = text("features", "Features to add or remove, as in +avx2,-fma");
 const TUNE: PassOption = text("tune", "The processor to tune for");
 const FAST_MATH: PassOption = flag("fast-math", "Allow contraction, reordering and approximation");
 const STRICT: PassOption = flag("strict", "Make a refused directive an error");
 
+const SPIRV: PassOption =
+    flag("spirv", "Demand a target of the SPIR-V dialect, and not one of LLVM");
+const WORKGROUP_SIZE: PassOption = text(
+    "workgroup-size",
+    "The most invocations in a workgroup of the device that the host code will drive",
+);
+const SHARED_BYTES: PassOption =
+    text("shared-bytes", "The memory that a workgroup can share there");
+const EMULATED: PassOption = flag("emulated", "A CPU plays that device");
+
+const fn aimed(name: &'static str, summary: &'static str, action: Action) -> Definition {
+    Definition { name, summary, options: &[TARGET, CPU, FEATURES, TUNE], action }
+}
+
 const fn pass(name: &'static str, summary: &'static str, action: Action) -> Definition {
     Definition { name, summary, options: &[], action }
 }
 
-/// The pipeline, then its passes in the order in which it runs them.
+/// The pipelines, then the passes for CPUs in the order in which they run, then those for GPUs.
 pub static CATALOGUE: &[Definition] = &[
     Definition {
         name: "pragmata-to-llvm",
-        summary: "Compile for a CPU, down to the llvm and omp dialects",
+        summary: "Compile a program for a CPU, or its kernels for a GPU, down to the llvm and omp dialects",
         options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, STRICT],
-        action: Action::Pipeline(|given| {
-            let lowering = Lowering { target: given.target(), fast_math: given.flag(&FAST_MATH) };
-            format!("{},pragmata-report{{strict={}}}", lowering.passes(), given.flag(&STRICT))
+        action: Action::Pipeline(|given| given.pipeline(false)),
+    },
+    Definition {
+        name: "pragmata-to-spirv",
+        summary: "Compile the kernels of a program to the spirv dialect, by default for OpenCL",
+        options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, STRICT],
+        action: Action::Pipeline(|given| given.pipeline(true)),
+    },
+    Definition {
+        name: "pragmata-check-target",
+        summary: "Refuse a target that the other pipeline serves",
+        options: &[TARGET, SPIRV],
+        action: Action::Run(|op, given| {
+            prepare::check_target(op, &given.resolved(op)?, given.flag(&SPIRV))
         }),
     },
     pass("oacc-check", "Check OpenACC's rules", Action::Lower(|op, _| seal::check(op))),
@@ -117,6 +190,16 @@ pub static CATALOGUE: &[Definition] = &[
         Action::Run(|op, _| prepare::parallel_to_for(op)),
     ),
     pass(
+        "cache-to-marks",
+        "Make plain accesses of cache operations, with their policies on their locations",
+        Action::Lower(|op, _| cache::to_marks(op)),
+    ),
+    aimed(
+        "cache-report",
+        "Record what the target makes of each cache policy",
+        Action::Run(|op, given| cache::report(op, given.family(op)?)),
+    ),
+    pass(
         "oacc-to-openmp",
         "Make threads of gangs, and hinted loops of vector loops",
         Action::Lower(|op, _| oacc::lower_for_cpu(op)),
@@ -141,17 +224,21 @@ pub static CATALOGUE: &[Definition] = &[
         "Record the linkage and the noalias arguments that conversion would lose",
         Action::Lower(|op, _| llvm::mark_functions(op)),
     ),
+    aimed(
+        "cache-to-nontemporal",
+        "Make streaming and uncached accesses non-temporal",
+        Action::Run(|op, given| cache::make_nontemporal(op, given.family(op)?)),
+    ),
     pass(
         "pragmata-apply-marks",
         "Attach to LLVM operations what was recorded before conversion",
         Action::Lower(|op, _| llvm::apply_marks(op)),
     ),
-    Definition {
-        name: "pragmata-set-target",
-        summary: "Name the target on the module and its functions",
-        options: &[TARGET, CPU, FEATURES, TUNE],
-        action: Action::Lower(|op, given| llvm::set_target(op, &given.target())),
-    },
+    aimed(
+        "pragmata-set-target",
+        "Name the target on the module and its functions",
+        Action::Lower(|op, given| llvm::set_target(op, &given.resolved(op)?)),
+    ),
     pass(
         "pragmata-check-output",
         "Refuse whatever did not reach the llvm and omp dialects",
@@ -163,4 +250,47 @@ pub static CATALOGUE: &[Definition] = &[
         options: &[STRICT],
         action: Action::Run(|op, given| report::close(op, given.flag(&STRICT))),
     },
+    Definition {
+        name: "oacc-to-kernels",
+        summary: "Make kernels of compute constructs, and calls that move their data and launch them",
+        options: &[TARGET, CPU, FEATURES, TUNE, WORKGROUP_SIZE, SHARED_BYTES, EMULATED],
+        action: Action::Offload(|op, given| {
+            oacc::lower_for_device(
+                op,
+                &oacc::Offload { target: given.gpu(op)?, device: given.device() },
+            )
+        }),
+    },
+    pass("oacc-keep-host", "Erase the kernels", Action::Run(|op, _| oacc::keep_host(op))),
+    pass("oacc-keep-kernels", "Erase the host code", Action::Run(|op, _| oacc::keep_kernels(op))),
+    pass(
+        "hint-to-loop-controls",
+        "Turn hints into SPIR-V's loop controls",
+        Action::Lower(|op, _| hint::to_loop_controls(op)),
+    ),
+    aimed(
+        "pragmata-flatten-kernels",
+        "Break the values of kernels into plain numbers, and their accesses into the target's",
+        Action::Offload(|op, given| kernel::flatten(op, given.gpu(op)?.family())),
+    ),
+    aimed(
+        "pragmata-expand-arithmetic",
+        "Spell out the arith and math operations that a GPU lacks",
+        Action::Offload(|op, given| kernel::expand_arithmetic(op, given.gpu(op)?.family())),
+    ),
+    aimed(
+        "pragmata-spirv-environment",
+        "Tell upstream's conversions which kind of SPIR-V to make",
+        Action::Offload(|op, given| kernel::spirv::set_environment(op, given.gpu(op)?.family())),
+    ),
+    aimed(
+        "pragmata-assemble-spirv",
+        "Convert control flow, and gather the kernels into a spirv.module",
+        Action::Offload(|op, given| kernel::spirv::assemble(op, given.gpu(op)?.family())),
+    ),
+    pass(
+        "pragmata-refuse-host-code",
+        "Refuse the directives that are in no kernel",
+        Action::Run(|op, _| report::refuse_host_code(op)),
+    ),
 ];

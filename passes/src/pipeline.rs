@@ -1,23 +1,37 @@
-//! The order of passes from source to the LLVM dialect.
+//! The order of passes from source to the LLVM dialect, or to the SPIR-V dialect.
 
-use pragmata_targets::TargetRequest;
+use pragmata_interface::Limits;
+use pragmata_targets::{Family, Target, TargetRequest};
 
-/// How to lower a module for a CPU.
+/// How to lower a module. For a GPU, only its kernels are left.
 #[derive(Clone, Debug, Default)]
 pub struct Lowering {
     pub target: TargetRequest,
     pub fast_math: bool,
 }
 
-/// Leaves only `scf.for` and `scf.while` as loops, then lowers the directives on them.
+/// How to lower a module whose host code runs on a CPU and drives a device.
+#[derive(Clone, Debug)]
+pub struct Offloading {
+    pub host: Lowering,
+    pub device: TargetRequest,
+    pub limits: Limits,
+}
+
+/// Leaves only `scf.for` and `scf.while` as loops, and only plain accesses.
 ///
-/// There is no canonicalization: it would fold hinted loops away, and LLVM does the rest better.
-/// Everything that makes accesses or temporaries runs before `hint-to-metadata` tags accesses.
-const DIRECTIVES: &[&str] = &[
+/// No pipeline canonicalizes: that would fold hinted loops away, and merge accesses that differ only
+/// in their marks. LLVM and the drivers do the rest better.
+const LOOPS: &[&str] = &[
     "hint-resolve",
     "convert-linalg-to-loops",
     "lower-affine",
     "pragmata-parallel-to-for",
+    "cache-to-marks",
+];
+
+/// Everything that makes accesses or temporaries runs before `hint-to-metadata` tags accesses.
+const DIRECTIVES: &[&str] = &[
     "oacc-to-openmp",
     "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
@@ -49,22 +63,133 @@ const CONVERSIONS: &[&str] = &[
     "convert-ub-to-llvm",
     "convert-openmp-to-llvm",
     "reconcile-unrealized-casts",
-    "pragmata-apply-marks",
 ];
+
+/// Leaves a kernel with only the operations that flattening knows.
+const SIMPLIFICATIONS: &[&str] = &[
+    "func.func(lower-vector-mask,lower-vector-multi-reduction)",
+    "expand-strided-metadata",
+    "lower-affine",
+    "convert-complex-to-standard",
+];
+
+const KERNELS_TO_LLVM: &[&str] = &[
+    "convert-scf-to-cf",
+    "convert-math-to-llvm",
+    "convert-arith-to-llvm",
+    "convert-cf-to-llvm",
+    "reconcile-unrealized-casts",
+];
+
+/// A list of passes, some of which must know the target.
+struct Passes<'a> {
+    target: &'a TargetRequest,
+    all: Vec<String>,
+}
+
+impl<'a> Passes<'a> {
+    fn new(target: &'a TargetRequest) -> Self {
+        Self { target, all: Vec::new() }
+    }
+
+    fn add(mut self, names: &[&str]) -> Self {
+        self.all.extend(names.iter().map(|name| (*name).to_owned()));
+        self
+    }
+
+    fn aimed(self, name: &str) -> Self {
+        self.aimed_with(name, "")
+    }
+
+    fn aimed_with(mut self, name: &str, more: &str) -> Self {
+        let TargetRequest { triple, cpu, features, tune } = self.target;
+        let options = [("target", triple), ("cpu", cpu), ("features", features), ("tune", tune)]
+            .map(|(name, value)| value.as_ref().map(|value| format!("{name}=\"{value}\" ")));
+        let options = options.into_iter().flatten().collect::<String>() + more;
+        self.all.push(format!("{name}{{{}}}", options.trim_end()));
+        self
+    }
+
+    fn family(&self) -> Family {
+        Target::resolve(self.target).map_or(Family::Cpu, |target| target.family())
+    }
+
+    fn front(self, fast_math: bool) -> Self {
+        self.add(&["oacc-import", "pragmata-check-input"])
+            .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
+            .add(LOOPS)
+    }
+
+    fn outline(self, limits: Option<Limits>) -> Self {
+        let device = limits.map(|Limits { workgroup_size, shared_bytes, is_emulated }| {
+            format!(
+                "workgroup-size={workgroup_size} shared-bytes={shared_bytes} emulated={is_emulated}"
+            )
+        });
+        self.add(&["lift-cf-to-scf"]).aimed_with("oacc-to-kernels", &device.unwrap_or_default())
+    }
+
+    fn cpu(self) -> Self {
+        self.aimed("cache-report").add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
+    }
+
+    fn kernels(self) -> Self {
+        let is_spirv = self.family().is_spirv_dialect();
+        let passes = self.add(&["oacc-keep-kernels"]).aimed("cache-report");
+        let passes = passes
+            .add(&[if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" }])
+            .add(SIMPLIFICATIONS);
+        let passes = passes.aimed("pragmata-flatten-kernels").aimed("pragmata-expand-arithmetic");
+        match is_spirv {
+            true => passes
+                .aimed("pragmata-spirv-environment")
+                .add(&[
+                    "convert-math-to-spirv",
+                    "convert-arith-to-spirv",
+                    "reconcile-unrealized-casts",
+                ])
+                .aimed("pragmata-assemble-spirv"),
+            false => passes.add(KERNELS_TO_LLVM).finish_llvm(),
+        }
+    }
+
+    fn finish_llvm(self) -> Self {
+        self.aimed("cache-to-nontemporal")
+            .add(&["pragmata-apply-marks"])
+            .aimed("pragmata-set-target")
+            .add(&["pragmata-check-output"])
+    }
+
+    fn text(self) -> String {
+        self.all.join(",")
+    }
+}
 
 impl Lowering {
     /// The passes, as text. They leave the report in the module.
     pub fn passes(&self) -> String {
-        let TargetRequest { triple, cpu, features, tune } = &self.target;
-        let options = [("target", triple), ("cpu", cpu), ("features", features), ("tune", tune)]
-            .map(|(name, value)| value.as_ref().map(|value| format!("{name}=\"{value}\"")));
-        let options = Vec::from_iter(options.into_iter().flatten()).join(" ");
-        let set_target = format!("pragmata-set-target{{{options}}}");
+        let passes = Passes::new(&self.target).front(self.fast_math);
+        match passes.family() {
+            Family::Cpu => passes.cpu(),
+            _ => passes.outline(None).kernels().add(&["pragmata-refuse-host-code"]),
+        }
+        .text()
+    }
+}
 
-        let mut passes = vec!["oacc-import", "pragmata-check-input"];
-        passes.extend(self.fast_math.then_some("pragmata-fast-math"));
-        passes.extend([DIRECTIVES, CONVERSIONS].concat());
-        passes.extend([&set_target, "pragmata-check-output"]);
-        passes.join(",")
+impl Offloading {
+    /// The passes that leave both host code and kernels in the module.
+    pub fn outline(&self) -> String {
+        Passes::new(&self.device).front(self.host.fast_math).outline(Some(self.limits)).text()
+    }
+
+    /// The passes for one copy of that module, which leave its kernels in SPIR-V.
+    pub fn kernels(&self) -> String {
+        Passes::new(&self.device).kernels().text()
+    }
+
+    /// The passes for another, which leave its host code in the LLVM dialect.
+    pub fn host(&self) -> String {
+        Passes::new(&self.host.target).add(&["oacc-keep-host"]).cpu().text()
     }
 }

@@ -3,16 +3,29 @@
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
 use pragmata_dialects::ir::{Block, ContextExt, FastMath, Op, TypeExt, Value, types_of};
+use pragmata_targets::Target;
 
 use crate::analysis::calls::{has_body, is_function};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::mixed;
 use crate::builder::{Builder, LoopStack};
 
-const COMPILED_DIALECTS: [&str; 16] = [
-    "affine", "arith", "builtin", "cf", "complex", "func", "hint", "index", "linalg", "llvm",
-    "math", "memref", "oacc", "scf", "ub", "vector",
+const COMPILED_DIALECTS: [&str; 17] = [
+    "affine", "arith", "builtin", "cache", "cf", "complex", "func", "hint", "index", "linalg",
+    "llvm", "math", "memref", "oacc", "scf", "ub", "vector",
 ];
+
+/// `--pragmata-check-target`.
+pub fn check_target(root: Op<'_>, target: &Target, wants_spirv: bool) -> Result<(), Reported> {
+    let (wrong, right) = match (target.family().is_spirv_dialect(), wants_spirv) {
+        (true, false) => ("llvm", "spirv"),
+        (false, true) => ("spirv", "llvm"),
+        _ => return Ok(()),
+    };
+    let fault = root
+        .error("target", format!("--pragmata-to-{wrong} cannot compile for {}", target.triple()));
+    Err(fault.help(format!("use --pragmata-to-{right}")).into())
+}
 
 /// `--pragmata-check-input`. Each kind of fault is reported once, where it first occurs.
 pub fn check_input(root: Op<'_>) -> Result<(), Reported> {
@@ -32,13 +45,10 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     let fault = |what: String, repair: &str| op.error("unsupported", what).help(repair);
     let arguments = op.blocks().into_iter().flat_map(Block::arguments);
     let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
-    if matches!(dialect, "cache" | "feature") {
+    if dialect == "feature" {
         let what =
             format!("{name} cannot be compiled: this version only parses and verifies '{dialect}'");
-        let repair = match dialect {
-            "cache" => "use the plain memref, vector or func operation",
-            _ => "keep the branch for your target, and name its features with --features",
-        };
+        let repair = "keep the branch for your target, and name its features with --features";
         Some((dialect, fault(what, repair)))
     } else if types.any(|ty| ty.is_tensor()) {
         let what = format!("{name} works on tensors, and Pragmata compiles buffers");

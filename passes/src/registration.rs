@@ -59,6 +59,20 @@ fn lowering_dialects() -> Vec<MlirDialectHandle> {
     named.into_iter().map(Handle::to_raw).chain(others).collect()
 }
 
+/// Those that only a lowering for a GPU may bring in.
+fn offloading_dialects() -> Vec<MlirDialectHandle> {
+    use mlir_sys::*;
+    unsafe {
+        vec![
+            mlirGetDialectHandle__cf__(),
+            mlirGetDialectHandle__gpu__(),
+            mlirGetDialectHandle__math__(),
+            mlirGetDialectHandle__spirv__(),
+            mlirGetDialectHandle__ub__(),
+        ]
+    }
+}
+
 fn register(definition: &'static Definition) {
     let text = |text: &'static str| StringRef::new(text).to_raw();
     let options = Vec::from_iter(definition.options.iter().map(|option| RawOption {
@@ -67,8 +81,12 @@ fn register(definition: &'static Definition) {
         is_flag: option.is_flag,
     }))
     .leak();
-    let lowers = matches!(definition.action, Action::Lower(_));
-    let dialects = if lowers { lowering_dialects() } else { Vec::new() }.leak();
+    let dialects = match definition.action {
+        Action::Lower(_) => lowering_dialects(),
+        Action::Offload(_) => [lowering_dialects(), offloading_dialects()].concat(),
+        _ => Vec::new(),
+    }
+    .leak();
     let raw = Box::leak(Box::new(RawPass {
         name: text(definition.name),
         description: text(definition.summary),
@@ -99,7 +117,9 @@ unsafe extern "C" fn pragmataRunPass(
     op: MlirOperation,
     values: *const MlirStringRef,
 ) -> bool {
-    let (Action::Run(run) | Action::Lower(run)) = definition.action else { return false };
+    let (Action::Run(run) | Action::Lower(run) | Action::Offload(run)) = definition.action else {
+        return false;
+    };
     let _span = tracing::debug_span!("pass", name = definition.name).entered();
     tracing::debug!("running");
     // SAFETY: the glue passes the operation that it runs on, and the option values.

@@ -95,6 +95,14 @@ pub(crate) fn line_of(location: Location<'_>) -> String {
     location.position().map(|(_, line, _)| format!(" at line {line}")).unwrap_or_default()
 }
 
+/// `file:line:column`, as far as that is known.
+pub(crate) fn place_of(location: Location<'_>) -> String {
+    let position = location.position();
+    position.map_or("an unknown place".to_owned(), |(file, line, column)| {
+        format!("{file}:{line}:{column}")
+    })
+}
+
 pub(crate) fn id_of(directive: Op<'_>) -> Option<i64> {
     directive.attribute("id")?.as_integer()
 }
@@ -111,7 +119,8 @@ impl<'c> Report<'c> {
         Self { entries: list.into_iter().filter_map(Entry::decode).collect() }
     }
 
-    pub(crate) fn store(&self, root: Op<'c>) {
+    /// Leaves it in `root`.
+    pub fn store(&self, root: Op<'c>) {
         let context = root.context();
         let entries = self.entries.iter().map(|(id, entry)| entry.encode(context, *id));
         if !self.entries.is_empty() {
@@ -139,23 +148,36 @@ impl<'c> Report<'c> {
     }
 
     fn entry(&mut self, directive: Op<'c>) -> &mut Entry<'c> {
-        self.entries.entry(id_of(directive).unwrap_or(-1)).or_insert_with(|| Entry {
-            location: directive.location(),
-            directive: match split_size(directive) {
-                Some(size) => format!("hint.split by {size}"),
-                None => {
-                    let mut clauses = clause::read(directive).unwrap_or_default();
-                    clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));
-                    let written = directive.attribute(WRITTEN_AS).and_then(|name| name.as_str());
-                    clause::spell(written.unwrap_or(directive.name()), &clauses)
-                }
-            },
-            outcomes: Vec::new(),
-        })
+        self.entries.entry(id_of(directive).unwrap_or(-1)).or_insert_with(|| Entry::new(directive))
     }
 
+    /// A directive with no `id` is the compiler's own, and has no row.
     pub(crate) fn add(&mut self, directive: Op<'c>, outcome: Outcome<'c>) {
-        self.entry(directive).outcomes.push(outcome);
+        if id_of(directive).is_some() {
+            self.entry(directive).outcomes.push(outcome);
+        }
+    }
+
+    /// Records an outcome for the directive `id`, whose operation is gone.
+    pub(crate) fn record_for(&mut self, id: i64, subject: &str, status: Status, detail: &str) {
+        let outcome = Outcome {
+            subject: subject.to_owned(),
+            status,
+            detail: detail.to_owned(),
+            request: None,
+        };
+        self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
+    }
+
+    /// Gives a row to a `cache` operation, and returns its id. Copies of one share the row.
+    pub(crate) fn enrol_access(&mut self, access: Op<'c>) -> i64 {
+        let new = Entry::new(access);
+        let is_same =
+            |old: &Entry| (old.location, &old.directive) == (new.location, &new.directive);
+        let known = self.entries.iter().find(|(_, old)| is_same(old)).map(|(id, _)| *id);
+        let id = known.unwrap_or(self.entries.keys().last().map_or(0, |id| id.wrapping_add(1)));
+        self.entries.entry(id).or_insert(new);
+        id
     }
 
     pub(crate) fn record(
@@ -175,7 +197,9 @@ impl<'c> Report<'c> {
 
     /// A row for each directive, in written order.
     pub fn rows(&self) -> Vec<Row> {
-        self.entries.values().map(Entry::row).collect()
+        let mut rows = Vec::from_iter(self.entries.values().map(Entry::row));
+        rows.sort_by_key(|row| (row.file.clone(), row.line, row.column));
+        rows
     }
 
     /// Warns of each refusal. If `strict`, they are errors.
@@ -198,6 +222,22 @@ impl<'c> Report<'c> {
     }
 }
 
+/// `--pragmata-refuse-host-code`.
+pub(crate) fn refuse_host_code(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    let silent = report.entries.iter().filter(|(_, entry)| entry.outcomes.is_empty());
+    for id in Vec::from_iter(silent.map(|(id, _)| *id)) {
+        report.record_for(
+            id,
+            "",
+            Status::Refused,
+            "it is in no kernel, and only kernels are built for a GPU",
+        );
+    }
+    report.store(root);
+    Ok(())
+}
+
 /// `--pragmata-report`.
 pub(crate) fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
     let report = Report::of(root);
@@ -206,6 +246,22 @@ pub(crate) fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
 }
 
 impl<'c> Entry<'c> {
+    fn new(directive: Op<'c>) -> Self {
+        Self {
+            location: directive.location(),
+            directive: match split_size(directive) {
+                Some(size) => format!("hint.split by {size}"),
+                None => {
+                    let mut clauses = clause::read(directive).unwrap_or_default();
+                    clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));
+                    let written = directive.attribute(WRITTEN_AS).and_then(|name| name.as_str());
+                    clause::spell(written.unwrap_or(directive.name()), &clauses)
+                }
+            },
+            outcomes: Vec::new(),
+        }
+    }
+
     /// One outcome for each clause. Inlining and unrolling copy a directive, and copies may differ.
     fn verdicts(&self) -> Vec<Outcome<'c>> {
         let mut verdicts: Vec<Outcome> = Vec::new();

@@ -7,7 +7,7 @@ pub use llvm::Machine;
 /// A target as the user names it. Whatever is left out has a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TargetRequest {
-    /// An LLVM triple; by default this machine's.
+    /// An LLVM triple, `spirv-opencl` or `spirv-vulkan`; by default this machine's triple.
     pub triple: Option<String>,
     /// A processor or `native`; by default the target's baseline.
     pub cpu: Option<String>,
@@ -27,8 +27,10 @@ impl TargetRequest {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TargetError {
-    #[error("cannot compile for '{0}'; give the triple of an x86_64, aarch64 or riscv64 system")]
+    #[error("cannot compile for '{0}'; the targets are {all}", all = Vec::from_iter(Target::names()).join(", "))]
     Triple(String),
+    #[error("{0} has no processors or features to choose from")]
+    Portable(String),
     #[error("'native' means this machine, which is not {0}; name a processor")]
     NotNative(String),
     #[error("unknown {kind} '{name}' for {triple}{}", suggest(.nearest))]
@@ -41,28 +43,72 @@ fn suggest(nearest: &Option<String>) -> String {
     nearest.as_ref().map(|name| format!("; did you mean '{name}'?")).unwrap_or_default()
 }
 
-/// An architecture, with the processor and the features that every system of it has.
-const BASELINES: [(&str, &str, &str); 3] = [
-    ("x86_64", "x86-64", ""),
-    ("aarch64", "generic", "+neon"),
-    ("riscv64", "generic-rv64", "+m,+a,+f,+d,+c"),
+/// The kinds of target that need different code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Family {
+    Cpu,
+    Amdgpu,
+    Nvptx,
+    /// SPIR-V for OpenCL, by way of LLVM.
+    Spirv64,
+    OpenCl,
+    Vulkan,
+}
+
+impl Family {
+    /// Whether its code is made in the SPIR-V dialect, and never meets LLVM.
+    pub fn is_spirv_dialect(self) -> bool {
+        matches!(self, Self::OpenCl | Self::Vulkan)
+    }
+}
+
+/// A target for each architecture, with the processor and the features that are assumed of it.
+const BASELINES: [(&str, Family, &str, &str); 8] = [
+    ("x86_64-unknown-linux-gnu", Family::Cpu, "x86-64", ""),
+    ("aarch64-unknown-linux-gnu", Family::Cpu, "generic", "+neon"),
+    ("riscv64-unknown-linux-gnu", Family::Cpu, "generic-rv64", "+m,+a,+f,+d,+c"),
+    ("amdgcn-amd-amdhsa", Family::Amdgpu, "gfx900", ""),
+    ("nvptx64-nvidia-cuda", Family::Nvptx, "sm_70", ""),
+    ("spirv64-unknown-unknown", Family::Spirv64, "", ""),
+    ("spirv-opencl", Family::OpenCl, "", ""),
+    ("spirv-vulkan", Family::Vulkan, "", ""),
 ];
 
 /// A target whose every name LLVM knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     triple: String,
+    family: Family,
     cpu: String,
     features: String,
     tune: Option<String>,
 }
 
 impl Target {
+    /// A triple for each architecture. Those of CPUs may name other systems.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        BASELINES.iter().map(|(name, ..)| *name)
+    }
+
     pub fn resolve(request: &TargetRequest) -> Result<Self, TargetError> {
         let written = request.triple.clone().unwrap_or_else(llvm::host_triple);
-        let triple = llvm::normalize(&written);
-        let baseline = BASELINES.iter().find(|(name, ..)| *name == architecture(&triple));
-        let &(_, baseline_cpu, baseline_features) = baseline.ok_or(TargetError::Triple(written))?;
+        let normal = llvm::normalize(&written);
+        let is_meant = |name: &str| match name.starts_with("spirv-") {
+            true => name == written,
+            false => architecture(name) == architecture(&normal),
+        };
+        let baseline = BASELINES.iter().find(|(name, ..)| is_meant(name));
+        let &(name, family, baseline_cpu, baseline_features) =
+            baseline.ok_or(TargetError::Triple(written))?;
+        let triple = if family == Family::Cpu { normal } else { name.to_owned() };
+        if baseline_cpu.is_empty() {
+            let (cpu, features) = Default::default();
+            return match [&request.cpu, &request.features, &request.tune] {
+                [None, None, None] => Ok(Self { triple, family, cpu, features, tune: None }),
+                _ => Err(TargetError::Portable(triple)),
+            };
+        }
 
         let known =
             |kind, name: &str, names: &[String]| match names.iter().any(|known| known == name) {
@@ -102,12 +148,16 @@ impl Target {
         }
         features.retain(|list| !list.is_empty());
         let features = features.join(",");
-        if architecture(&triple) != "aarch64"
+        if matches!(architecture(&triple), "x86_64" | "riscv64")
             && !llvm::has_features(&triple, &cpu, &features, "+64bit")
         {
             return Err(TargetError::Not64Bit(cpu));
         }
-        Ok(Self { triple, cpu, features, tune })
+        Ok(Self { triple, family, cpu, features, tune })
+    }
+
+    pub fn family(&self) -> Family {
+        self.family
     }
 
     pub fn triple(&self) -> &str {

@@ -3,23 +3,32 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use melior::pass::PassManager;
-use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
 use pragmata_backend::{self as backend, Format, Linkage, LlvmModule};
 use pragmata_dialects::ir::Op;
-use pragmata_passes::{Lowering, Optimization, Remark, Report, Row, check_entry, settle};
-use pragmata_targets::{Target, TargetRequest};
+use pragmata_interface::Description;
+use pragmata_passes::{Optimization, Remark, Report, Row, check_entry, settle};
+use pragmata_runtime::{self as runtime, Api};
+use pragmata_targets::{Family, Target, TargetRequest};
 
-use crate::diagnostic::Collector;
+use crate::frontend::Frontend;
 use crate::{Diagnostic, Error, Position, Severity, Source};
+
+/// A device on which a program is to run its compute constructs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceRequest {
+    pub api: Api,
+    /// Its place among [`Api::devices`]; by default the first that is no CPU, or else the first.
+    pub index: Option<usize>,
+}
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     pub target: TargetRequest,
+    /// With a device, the target is that of the host code, and the program can only be run.
+    pub device: Option<DeviceRequest>,
     /// From 0 to 3, as in `-O`.
     pub optimization: u8,
     /// Allow contraction, reordering and approximation everywhere.
@@ -33,7 +42,14 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let target = TargetRequest::default();
-        Self { target, optimization: 3, fast_math: false, strict: false, debug_lines: false }
+        Self {
+            target,
+            device: None,
+            optimization: 3,
+            fast_math: false,
+            strict: false,
+            debug_lines: false,
+        }
     }
 }
 
@@ -46,9 +62,12 @@ pub enum Artifact {
     Object,
     SharedLibrary,
     Executable,
+    /// A SPIR-V binary.
+    Spirv,
 }
 
-/// A source in MLIR's `llvm` and `omp` dialects, with its hints as loop annotations.
+/// A source in MLIR's `llvm` and `omp` dialects, with its hints as loop annotations; or for
+/// `spirv-opencl` and `spirv-vulkan`, its kernels in the `spirv` dialect.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LoweredModule {
@@ -56,9 +75,16 @@ pub struct LoweredModule {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// An optimized program.
+enum Code {
+    Llvm(LlvmModule),
+    Spirv(Vec<u32>),
+    Offloaded { host: LlvmModule, kernels: Vec<u32>, device: runtime::Device },
+}
+
+/// An optimized program, or for a GPU its kernels.
 pub struct Program {
-    module: LlvmModule,
+    code: Code,
+    description: Option<Description>,
     target: Target,
     report: Vec<Row>,
     warnings: Vec<Diagnostic>,
@@ -68,55 +94,12 @@ pub struct Program {
     symbols: HashMap<String, Position>,
 }
 
-/// What MLIR needs for one source.
-struct Frontend<'a> {
-    context: Context,
-    diagnostics: Collector,
-    source: &'a Source,
-    options: &'a Options,
-    target: Target,
-}
-
-impl<'a> Frontend<'a> {
-    fn new(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
-        let target = Target::resolve(&options.target)?;
-        pragmata_passes::register_passes();
-        let context = Context::new_with_registry(&pragmata_dialects::registry(), false);
-        register_all_llvm_translations(&context);
-        let diagnostics = Collector::attach(&context, source.name());
-        Ok(Self { context, diagnostics, source, options, target })
-    }
-
-    fn refusal<Cause>(&self) -> impl Fn(Cause) -> Error {
-        |_| Error::Input(self.diagnostics.take())
-    }
-
-    fn parse(&self) -> Result<Module<'_>, Error> {
-        let _span = tracing::debug_span!("parse").entered();
-        self.source.parse(&self.context).ok_or(()).map_err(self.refusal())
-    }
-
-    /// Lowers `module` to the LLVM dialect, leaving the report in it.
-    fn lower(&self, module: &mut Module<'_>) -> Result<(), Error> {
-        let _span = tracing::debug_span!("lower").entered();
-        let lowering =
-            Lowering { target: self.options.target.clone(), fast_math: self.options.fast_math };
-        let lines =
-            if self.options.debug_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" };
-        let manager = PassManager::new(&self.context);
-        let pipeline = format!("builtin.module({}{lines})", lowering.passes());
-        parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
-            .map_err(|error| Error::Backend(error.to_string()))?;
-        manager.run(module).map_err(self.refusal())
-    }
-}
-
 impl LoweredModule {
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
         frontend.lower(&mut module)?;
-        let root = Op::from_module(&frontend.context, &module);
+        let root = frontend.root(&module);
         Report::of(root).announce(options.strict).map_err(frontend.refusal())?;
         Report::remove_from(root);
         let flags = OperationPrintingFlags::new().enable_debug_info(options.debug_lines, false);
@@ -126,42 +109,64 @@ impl LoweredModule {
     }
 }
 
+/// Has LLVM optimize `module`, and settles in `report` the hints that were left to it.
+fn optimize(
+    frontend: &Frontend<'_>,
+    module: &Module<'_>,
+    level: u8,
+    report: &mut Report<'_>,
+) -> Result<LlvmModule, Error> {
+    let mut llvm =
+        LlvmModule::translate(module, &frontend.target, level).map_err(|error| match error {
+            backend::Error::Translation => frontend.refusal()(()),
+            other => Error::Backend(other.to_string()),
+        })?;
+    let remarks = llvm.optimize().map_err(|error| Error::Backend(error.to_string()))?;
+    let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
+        let backend::Remark { loop_number, pass, name, message, arguments } = remark;
+        Remark { loop_number, pass, name, message, arguments }
+    }));
+    settle(report, if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) });
+    Ok(llvm)
+}
+
 impl Program {
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
-        let root = Op::from_module(&frontend.context, &module);
-        let entry_faults =
-            check_entry(root).map_or_else(|_| frontend.diagnostics.take(), |()| Vec::new());
-        frontend.lower(&mut module)?;
+        let entry_faults = check_entry(frontend.root(&module))
+            .map_or_else(|_| frontend.diagnostics.take(), |()| Vec::new());
+        let (description, offloaded) = match options.device {
+            Some(_) if !frontend.target.is_host() => {
+                return Err(Error::ForeignTarget(frontend.target.triple().to_owned()));
+            }
+            Some(DeviceRequest { api, index }) => {
+                let device = api.open(index)?;
+                let (kernels, description) =
+                    frontend.offload(&mut module, api, device.listing().limits)?;
+                (Some(description), Some((kernels, device)))
+            }
+            None => (frontend.lower(&mut module)?, None),
+        };
 
-        let root = Op::from_module(&frontend.context, &module);
-        let mut llvm = LlvmModule::translate(&module, &frontend.target, options.optimization)
-            .map_err(|error| match error {
-                backend::Error::Translation => frontend.refusal()(()),
-                other => Error::Backend(other.to_string()),
-            })?;
-        let remarks = llvm.optimize().map_err(|error| Error::Backend(error.to_string()))?;
-        let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
-            let backend::Remark { loop_number, pass, name, message, arguments } = remark;
-            Remark { loop_number, pass, name, message, arguments }
-        }));
+        let root = frontend.root(&module);
         let mut report = Report::of(root);
-        settle(
-            &mut report,
-            if options.optimization == 0 {
-                Optimization::None
-            } else {
-                Optimization::Remarks(&remarks)
-            },
-        );
+        let mut optimized = || optimize(&frontend, &module, options.optimization, &mut report);
+        let code = match offloaded {
+            Some((kernels, device)) => Code::Offloaded { host: optimized()?, kernels, device },
+            None if frontend.target.family().is_spirv_dialect() => {
+                Code::Spirv(frontend.serialize(&module)?)
+            }
+            None => Code::Llvm(optimized()?),
+        };
         report.announce(options.strict).map_err(frontend.refusal())?;
 
         let place = |op: Op| {
             Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
         };
         Ok(Self {
-            module: llvm,
+            code,
+            description,
             target: frontend.target.clone(),
             report: report.rows(),
             warnings: frontend.diagnostics.take(),
@@ -180,27 +185,57 @@ impl Program {
         &self.warnings
     }
 
-    /// The bytes of `artifact`. What is linked is linked with `libraries` too.
+    /// The entry points, arguments and launch shapes of its kernels, unless it is for a CPU alone.
+    pub fn description(&self) -> Option<&Description> {
+        self.description.as_ref()
+    }
+
+    /// The bytes of `artifact`. What is linked is linked with `libraries` too. Of a program for a
+    /// device, only the SPIR-V of its kernels can be had.
     pub fn emit(self, artifact: Artifact, libraries: &[PathBuf]) -> Result<Vec<u8>, Error> {
+        let family = self.target.family();
         match artifact {
-            Artifact::Executable => self.check_startable()?,
-            Artifact::SharedLibrary => self.check_host()?,
+            Artifact::Executable if family == Family::Cpu => self.check_startable()?,
+            Artifact::SharedLibrary if family == Family::Cpu => self.check_host()?,
             _ => {}
         }
-        let result = match artifact {
-            Artifact::LlvmIr => self.module.emit(Format::Ir),
-            Artifact::Assembly => self.module.emit(Format::Assembly),
-            Artifact::Object => self.module.emit(Format::Object),
-            Artifact::SharedLibrary => backend::link(self.module, Linkage::Shared, libraries),
-            Artifact::Executable => backend::link(self.module, Linkage::Executable, libraries),
+        let result = match (self.code, artifact, family) {
+            (Code::Spirv(words) | Code::Offloaded { kernels: words, .. }, Artifact::Spirv, _) => {
+                Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+            }
+            (Code::Llvm(module), Artifact::LlvmIr, _) => module.emit(Format::Ir),
+            (Code::Llvm(module), Artifact::Assembly, _) => module.emit(Format::Assembly),
+            (Code::Llvm(module), Artifact::Object, Family::Cpu | Family::Amdgpu)
+            | (Code::Llvm(module), Artifact::Object | Artifact::Spirv, Family::Spirv64) => {
+                module.emit(Format::Object)
+            }
+            (Code::Llvm(module), Artifact::SharedLibrary, Family::Cpu) => {
+                backend::link(module, Linkage::Shared, libraries)
+            }
+            (Code::Llvm(module), Artifact::Executable, Family::Cpu) => {
+                backend::link(module, Linkage::Executable, libraries)
+            }
+            _ => return Err(Error::artifact(&self.target)),
         };
         result.map_err(|error| locate(error, &self.symbols))
     }
 
     /// Runs `@main` in this process, with the shared `libraries`, and returns its status.
     pub fn run(self, libraries: &[PathBuf]) -> Result<i32, Error> {
-        self.check_startable()?;
-        backend::run(self.module, libraries).map_err(|error| locate(error, &self.symbols))
+        self.check_host().and_then(|()| self.check_startable())?;
+        let load = |module, symbols: &[_]| {
+            backend::load(module, libraries, symbols).map_err(|error| locate(error, &self.symbols))
+        };
+        match self.code {
+            Code::Llvm(module) => Ok(load(module, &[])?.run()),
+            Code::Offloaded { host, kernels, device } => {
+                let host = load(host, &runtime::symbols())?;
+                Ok(runtime::host(device, &kernels, self.description.unwrap_or_default(), || {
+                    host.run()
+                })?)
+            }
+            Code::Spirv(_) => unreachable!("SPIR-V is no host's target"),
+        }
     }
 
     fn check_host(&self) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-use pragmata_targets::TargetError;
+use pragmata_targets::{Family, Target, TargetError};
 
 use crate::Diagnostic;
 
@@ -12,7 +12,26 @@ pub enum Error {
     Target(#[from] TargetError),
     #[error("a program for {0} cannot be run or linked here; emit an object instead")]
     ForeignTarget(String),
+    #[error("that kind of output cannot be made for {target}; the kinds are {kinds}")]
+    Artifact { target: String, kinds: &'static str },
+    /// A device is missing or has failed, or a kernel has.
+    #[error(transparent)]
+    Device(#[from] pragmata_runtime::Error),
     /// LLVM, the linker or a library failed.
     #[error("{0}")]
     Backend(String),
+}
+
+impl Error {
+    /// For a kind of output that `target` does not have.
+    pub(crate) fn artifact(target: &Target) -> Self {
+        let kinds = match target.family() {
+            Family::OpenCl | Family::Vulkan => "spirv-dialect and spirv",
+            Family::Spirv64 => "llvm-dialect, llvm-ir, asm and spirv",
+            Family::Amdgpu => "llvm-dialect, llvm-ir, asm and obj",
+            Family::Nvptx => "llvm-dialect, llvm-ir and asm",
+            _ => "llvm-dialect, llvm-ir, asm, obj, shared and exe",
+        };
+        Self::Artifact { target: target.triple().to_owned(), kinds }
+    }
 }

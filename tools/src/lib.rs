@@ -1,4 +1,4 @@
-//! Pragmata compiles MLIR loops that carry directives to threaded SIMD code.
+//! Pragmata compiles MLIR loops that carry directives to threaded SIMD code, or to GPU kernels.
 //!
 //! Every directive is kept or refused with a reason, and no hint changes a result.
 //!
@@ -30,11 +30,14 @@ pub mod cli;
 mod compile;
 mod diagnostic;
 mod error;
+mod frontend;
 mod source;
 
-pub use compile::{Artifact, LoweredModule, Options, Program};
+pub use compile::{Artifact, DeviceRequest, LoweredModule, Options, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::Error;
+pub use pragmata_interface::Description;
 pub use pragmata_passes::{Row, Status};
+pub use pragmata_runtime::{Api, Error as DeviceError};
 pub use pragmata_targets::{TargetError, TargetRequest};
 pub use source::Source;

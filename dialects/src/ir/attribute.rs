@@ -77,6 +77,8 @@ pub trait AttributeExt<'c> {
     /// Each result of an affine map as a coefficient for each input and then a constant, or `None`
     /// for a result that divides.
     fn as_linear_map(&self) -> Option<Vec<Option<Vec<i64>>>>;
+    /// One element of a constant vector.
+    fn element_at(&self, position: &[i64]) -> Option<Attribute<'c>>;
     /// The case of an enumeration, as `max` in `#acc.reduction_operator<max>`.
     fn enum_case(&self) -> Option<String>;
     /// One entry of a dictionary.
@@ -133,6 +135,14 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             self.is_affine_map().then(|| unsafe { mlirAffineMapAttrGetValue(self.to_raw()) })?;
         let result = |index| unsafe { linear(mlirAffineMapGetResult(map, index), map) };
         Some((0..unsafe { mlirAffineMapGetNumResults(map) }).map(result).collect())
+    }
+
+    fn element_at(&self, position: &[i64]) -> Option<Attribute<'c>> {
+        let (raw, rank) = (self.to_raw(), position.len() as isize);
+        let at = position.as_ptr().cast_mut().cast();
+        let is_there =
+            self.is_dense_elements() && unsafe { mlirElementsAttrIsValidIndex(raw, rank, at) };
+        is_there.then(|| unsafe { Attribute::from_raw(mlirElementsAttrGetValue(raw, rank, at)) })
     }
 
     fn enum_case(&self) -> Option<String> {

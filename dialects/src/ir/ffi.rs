@@ -15,6 +15,8 @@ pub struct Note {
 
 pub type EffectCallback = unsafe extern "C" fn(u8, MlirValue, *mut c_void);
 
+pub type WordCallback = unsafe extern "C" fn(*const u32, usize, *mut c_void);
+
 unsafe extern "C" {
     pub fn pragmataEmit(is_error: bool, head: Note, notes: *const Note, count: usize);
     pub fn pragmataIsMemoryEffectFree(op: MlirOperation) -> bool;
@@ -38,5 +40,7 @@ unsafe extern "C" {
     pub fn pragmataNoSignedWrapGet(context: MlirContext) -> MlirAttribute;
     pub fn pragmataTargetFeaturesGet(context: MlirContext, list: MlirStringRef) -> MlirAttribute;
     pub fn pragmataSignedLimitGet(ty: MlirType, greatest: bool) -> MlirAttribute;
+    pub fn pragmataSerializeSpirv(op: MlirOperation, take: WordCallback, data: *mut c_void)
+    -> bool;
     pub fn pragmataIntegerGet(ty: MlirType, value: i64) -> MlirAttribute;
 }

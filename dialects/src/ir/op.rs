@@ -36,6 +36,7 @@ pub struct OpState<'a, 'c> {
     pub results: Vec<Type<'c>>,
     pub attributes: Vec<(&'a str, Attribute<'c>)>,
     pub regions: usize,
+    pub successors: Vec<Block<'c>>,
 }
 
 /// Identity and place.
@@ -194,6 +195,14 @@ impl<'c> Op<'c> {
         unsafe { Attribute::from_option_raw(mlirOperationGetAttributeByName(self.raw, name)) }
     }
 
+    pub fn attributes(self) -> Vec<(&'c str, Attribute<'c>)> {
+        let entry = |index| unsafe {
+            let named = mlirOperationGetAttribute(self.raw, index);
+            Some((text_of(mlirIdentifierStr(named.name))?, Attribute::from_raw(named.attribute)))
+        };
+        (0..unsafe { mlirOperationGetNumAttributes(self.raw) }).filter_map(entry).collect()
+    }
+
     pub fn has_attribute(self, name: &str) -> bool {
         self.attribute(name).is_some()
     }
@@ -278,6 +287,7 @@ impl<'c> Op<'c> {
         };
         let attributes: Vec<_> = state.attributes.iter().map(named).collect();
         let regions: Vec<_> = (0..state.regions).map(|_| unsafe { mlirRegionCreate() }).collect();
+        let successors: Vec<_> = state.successors.iter().map(|block| block.raw).collect();
         let raw = unsafe {
             let name = StringRef::new(state.name).to_raw();
             let raw = &mut mlirOperationStateGet(name, state.location.to_raw());
@@ -285,6 +295,7 @@ impl<'c> Op<'c> {
             mlirOperationStateAddResults(raw, results.len() as isize, results.as_ptr());
             mlirOperationStateAddAttributes(raw, attributes.len() as isize, attributes.as_ptr());
             mlirOperationStateAddOwnedRegions(raw, regions.len() as isize, regions.as_ptr());
+            mlirOperationStateAddSuccessors(raw, successors.len() as isize, successors.as_ptr());
             mlirOperationCreate(raw)
         };
         Self::insert(raw, block, before)

@@ -1,5 +1,6 @@
 //! Attributes of upstream dialects that melior cannot build.
 
+use std::ffi::c_void;
 use std::ops::BitOr;
 
 use melior::ir::{Attribute, AttributeLike, Type, TypeLike};
@@ -39,6 +40,17 @@ impl Op<'_> {
         if let Some(bits) = self.fast_math() {
             unsafe { ffi::pragmataSetFastMath(self.raw, bits | leave.0) }
         }
+    }
+
+    /// The binary form of a `spirv.module`. On failure, the context has been told why.
+    pub fn serialize_spirv(self) -> Option<Vec<u32>> {
+        unsafe extern "C" fn collect(words: *const u32, count: usize, all: *mut c_void) {
+            unsafe { (*all.cast::<Vec<u32>>()).extend(std::slice::from_raw_parts(words, count)) }
+        }
+        assert!(self.is("spirv.module"));
+        let mut words = Vec::new();
+        unsafe { ffi::pragmataSerializeSpirv(self.raw, collect, (&raw mut words).cast()) }
+            .then_some(words)
     }
 
     /// Whether it is an LLVM operation that can belong to access groups.

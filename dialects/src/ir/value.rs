@@ -1,6 +1,6 @@
 //! SSA values and their uses.
 
-use melior::ir::Type;
+use melior::ir::{Type, TypeLike};
 use mlir_sys::*;
 
 use super::{Block, Op, ffi, handle};
@@ -20,6 +20,10 @@ pub struct Use<'c> {
 impl<'c> Value<'c> {
     pub fn ty(self) -> Type<'c> {
         unsafe { Type::from_raw(mlirValueGetType(self.raw)) }
+    }
+
+    pub fn set_type(self, ty: Type<'c>) {
+        unsafe { mlirValueSetType(self.raw, ty.to_raw()) }
     }
 
     /// The operation that makes it, unless it is a block argument.

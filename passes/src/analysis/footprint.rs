@@ -81,7 +81,11 @@ pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<
         Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
         Effect::Allocate(_) => Some(None),
     };
-    let effects = if op.dialect() == "hint" { Vec::new() } else { op.effects()? };
+    let effects = if op.dialect() == "hint" || op.name().ends_with(".prefetch") {
+        Vec::new()
+    } else {
+        op.effects()?
+    };
     Some(
         effects.into_iter().map(touch).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect(),
     )

@@ -18,6 +18,19 @@ use crate::rewrite;
 pub const IMPLIED_BY: &str = "implied_by";
 
 pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
+    let leaky = independence::leaky_functions(root);
+    let mut numbers = 0..;
+    replace_hints(root, |the_loop, clauses, report| {
+        lower_loop(the_loop, numbers.next().unwrap_or(0), clauses, &leaky, report);
+    });
+    Ok(())
+}
+
+/// Hands the clauses of each hinted loop to `lower`, and then removes all of the `hint` dialect.
+pub(super) fn replace_hints<'c>(
+    root: Op<'c>,
+    mut lower: impl FnMut(Loop<'c>, Vec<Written<'c>>, &mut Report<'c>),
+) {
     let mut report = Report::of(root);
     let mut hints: HashMap<Op, Vec<Op>> = HashMap::new();
     for op in root.find_all("hint.loop") {
@@ -26,10 +39,13 @@ pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
             Err(_) => refuse(&mut report, op, "OpenACC has merged its loop with others"),
         }
     }
-    let leaky = independence::leaky_functions(root);
     let hinted = root.walk().into_iter().filter_map(|op| Some((Loop { op }, hints.remove(&op)?)));
-    for (number, (the_loop, hints)) in hinted.enumerate() {
-        lower_loop(the_loop, number as i64, in_written_order(hints), &leaky, &mut report);
+    for (the_loop, hints) in hinted {
+        let hints = in_written_order(hints);
+        for (op, _) in hints.iter().filter(|(_, clauses)| clauses.is_empty()) {
+            report.record(*op, "", Status::Applied, "it asks for nothing");
+        }
+        lower(the_loop, hints.into_iter().flat_map(|(_, clauses)| clauses).collect(), &mut report);
     }
     for op in root.walk().into_iter().rev().filter(|op| op.dialect() == "hint") {
         match op.name() {
@@ -38,7 +54,6 @@ pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
         }
     }
     report.store(root);
-    Ok(())
 }
 
 fn implied_by(op: Op<'_>) -> Option<&str> {
@@ -55,17 +70,13 @@ fn in_written_order(mut hints: Vec<Op<'_>>) -> Vec<(Op<'_>, Vec<Written<'_>>)> {
 fn lower_loop<'c>(
     the_loop: Loop<'c>,
     number: i64,
-    hints: Vec<(Op<'c>, Vec<Written<'c>>)>,
+    clauses: Vec<Written<'c>>,
     leaky: &HashSet<Op<'c>>,
     report: &mut Report<'c>,
 ) {
     let context = the_loop.op.context();
-    for (op, _) in hints.iter().filter(|(_, clauses)| clauses.is_empty()) {
-        report.record(*op, "", Status::Applied, "it asks for nothing");
-    }
-    let all = hints.into_iter().flat_map(|(_, clauses)| clauses);
     let (implied, mut clauses): (Vec<_>, Vec<_>) =
-        all.partition(|each| implied_by(each.op).is_some());
+        clauses.into_iter().partition(|each| implied_by(each.op).is_some());
     // What OpenACC implies goes where LLVM would do it anyway.
     let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Distribute);
     let place = clauses.iter().position(late).unwrap_or(clauses.len());

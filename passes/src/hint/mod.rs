@@ -1,5 +1,6 @@
 //! From `hint` operations to LLVM's loop metadata, and back from its remarks to the report.
 
+mod controls;
 mod independence;
 mod lower;
 mod metadata;
@@ -8,6 +9,7 @@ mod resolve;
 mod seal;
 mod settle;
 
+pub use controls::to_loop_controls;
 pub use independence::ACCESS_GROUP;
 pub use lower::{IMPLIED_BY, to_metadata};
 pub use resolve::resolve;

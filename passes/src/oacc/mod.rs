@@ -3,7 +3,9 @@
 mod check;
 mod cpu;
 mod flow;
+mod gpu;
 mod import;
+mod lowering;
 mod routine;
 mod seal;
 mod structure;
@@ -11,5 +13,7 @@ mod structure;
 pub use check::check;
 pub use cpu::lower_for_cpu;
 pub use flow::check as check_flow;
+pub use gpu::{IN_WORKGROUP, Offload, description, keep_host, keep_kernels, lower_for_device};
 pub use import::import;
+pub use lowering::storage::Shape;
 pub use seal::seal;

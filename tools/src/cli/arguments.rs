@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
 
-use crate::{Artifact, Options, TargetRequest};
+use pragmata_targets::{Family, Target};
 
-/// Compiles MLIR loops that carry directives to threaded SIMD code.
+use crate::{Api, Artifact, DeviceRequest, Options, TargetRequest};
+
+/// Compiles MLIR loops that carry directives to threaded SIMD code, or to GPU kernels.
 #[derive(Parser)]
 #[command(name = "pragmata", version)]
 pub enum Command {
@@ -14,8 +16,7 @@ pub enum Command {
     Run {
         #[command(flatten)]
         input: Input,
-        /// Where compute constructs run
-        #[arg(long, value_enum, default_value_t = Device::Cpu)]
+        #[command(flatten)]
         device: Device,
         /// A shared library that defines functions which the program declares
         #[arg(long = "link", value_name = "FILE")]
@@ -28,7 +29,7 @@ pub enum Command {
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
         output: PathBuf,
-        /// What to write [default: what OUT's ending suggests, or else exe]
+        /// What to write [default: what OUT's ending suggests, or else exe or the target's binary]
         #[arg(long, value_enum, value_name = "KIND")]
         emit: Option<Kind>,
         /// An object or a library to link with
@@ -39,16 +40,20 @@ pub enum Command {
     Explain {
         #[command(flatten)]
         input: Input,
+        #[command(flatten)]
+        device: Device,
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
     },
+    /// List the targets, and the devices that are present
+    Targets,
 }
 
 #[derive(Args)]
 pub struct Input {
     /// MLIR text or bytecode, or - for standard input
     pub file: PathBuf,
-    /// An LLVM triple [default: this machine's]
+    /// An LLVM triple, spirv-opencl or spirv-vulkan [default: this machine's]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
     /// A processor, or native [default: native, but the target's baseline for build]
@@ -75,9 +80,24 @@ pub struct Input {
     debug_lines: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Device {
-    Cpu,
+#[derive(Args)]
+pub struct Device {
+    /// Where compute constructs run: cpu, vulkan or opencl, or one of several as in vulkan:1
+    #[arg(long = "device", value_name = "DEVICE", default_value = "cpu", value_parser = Device::parse)]
+    pub request: std::option::Option<DeviceRequest>,
+}
+
+impl Device {
+    fn parse(text: &str) -> Result<Option<DeviceRequest>, &'static str> {
+        const FORMS: &str = "write cpu, vulkan or opencl, or a name from 'pragmata targets'";
+        let (name, index) =
+            text.split_once(':').map_or((text, None), |(name, index)| (name, Some(index)));
+        let index = index.map(str::parse).transpose().map_err(|_| FORMS)?;
+        match Api::ALL.into_iter().find(|api| api.to_string().to_lowercase() == name) {
+            Some(api) => Ok(Some(DeviceRequest { api, index })),
+            None => (text == "cpu").then_some(None).ok_or(FORMS),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,7 +106,7 @@ pub enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Kind {
     LlvmDialect,
     LlvmIr,
@@ -94,6 +114,8 @@ pub enum Kind {
     Obj,
     Shared,
     Exe,
+    SpirvDialect,
+    Spirv,
 }
 
 impl Input {
@@ -109,28 +131,37 @@ impl Input {
             target.cpu = Some("native".to_owned());
         }
         let Self { level, fast_math, strict, debug_lines, .. } = *self;
-        Options { target, optimization: level, fast_math, strict, debug_lines }
+        Options { target, device: None, optimization: level, fast_math, strict, debug_lines }
     }
 }
 
 impl Kind {
-    pub fn suggested_by(output: &Path) -> Self {
+    pub fn suggested_by(output: &Path, target: &TargetRequest) -> Self {
+        let family = Target::resolve(target).map_or(Family::Cpu, |target| target.family());
         let name = output.file_name().unwrap_or_default().to_string_lossy();
         match output.extension().and_then(|ending| ending.to_str()) {
+            Some("mlir") if family.is_spirv_dialect() => Self::SpirvDialect,
             Some("mlir") => Self::LlvmDialect,
             Some("ll") => Self::LlvmIr,
-            Some("s" | "S" | "asm") => Self::Asm,
+            Some("s" | "S" | "asm" | "ptx") => Self::Asm,
+            Some("spv") => Self::Spirv,
             Some("o") => Self::Obj,
             Some("so") => Self::Shared,
             _ if name.contains(".so.") => Self::Shared,
-            _ => Self::Exe,
+            _ => match family {
+                Family::Cpu => Self::Exe,
+                Family::Amdgpu => Self::Obj,
+                Family::Nvptx => Self::Asm,
+                _ => Self::Spirv,
+            },
         }
     }
 
-    /// The artifact of an optimized program that it is. The LLVM dialect comes before those.
+    /// The artifact of an optimized program that it is. The dialects come before those.
     pub fn artifact(self) -> Option<Artifact> {
         match self {
-            Self::LlvmDialect => None,
+            Self::LlvmDialect | Self::SpirvDialect => None,
+            Self::Spirv => Some(Artifact::Spirv),
             Self::LlvmIr => Some(Artifact::LlvmIr),
             Self::Asm => Some(Artifact::Assembly),
             Self::Obj => Some(Artifact::Object),

@@ -5,19 +5,22 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use pragmata_targets::Target;
 
 use super::arguments::{Command, Device, Format, Input, Kind};
 use super::{Failure, files, render, start};
-use crate::{Error, LoweredModule, Program, Source};
+use crate::{Description, Error, LoweredModule, Options, Program, Source};
 
 pub fn main() -> ExitCode {
     start("pragmata", || match Command::parse() {
-        Command::Run { input, device: Device::Cpu, libraries } => run(&input, &libraries),
+        Command::Run { input, device, libraries } => run(&input, &device, &libraries),
         Command::Build { input, output, emit, libraries } => {
-            let kind = emit.unwrap_or_else(|| Kind::suggested_by(&output));
-            build(&input, &output, kind, &libraries).map(|()| 0)
+            build(&input, &output, emit, &libraries).map(|()| 0)
         }
-        Command::Explain { input, format } => explain(&input, format).map(|()| 0),
+        Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
+        Command::Targets => {
+            files::write(Path::new("-"), render::targets().as_bytes(), false).map(|()| 0)
+        }
     })
 }
 
@@ -28,19 +31,32 @@ fn failure(source: &Source) -> impl Fn(Error) -> Failure {
             render::show(&diagnostics, source);
             Failure::input("")
         }
-        Error::Target(_) | Error::ForeignTarget(_) => Failure::usage(error),
+        Error::Target(_) | Error::ForeignTarget(_) | Error::Artifact { .. } => {
+            Failure::usage(error)
+        }
         _ => Failure::input(error),
     }
 }
 
-fn run(input: &Input, libraries: &[PathBuf]) -> Result<u8, Failure> {
+fn run(input: &Input, device: &Device, libraries: &[PathBuf]) -> Result<u8, Failure> {
     let source = files::read(&input.file)?;
-    let program = Program::compile(&source, &input.options(true)).map_err(failure(&source))?;
+    let options = Options { device: device.request, ..input.options(true) };
+    let program = Program::compile(&source, &options).map_err(failure(&source))?;
     render::show(program.warnings(), &source);
     Ok(program.run(libraries).map_err(failure(&source))? as u8)
 }
 
-fn build(input: &Input, output: &Path, kind: Kind, libraries: &[PathBuf]) -> Result<(), Failure> {
+fn build(
+    input: &Input,
+    output: &Path,
+    kind: Option<Kind>,
+    libraries: &[PathBuf],
+) -> Result<(), Failure> {
+    let mut options = input.options(false);
+    let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, &options.target));
+    if matches!(kind, Kind::Spirv | Kind::SpirvDialect) {
+        options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
+    }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     if files::is_same_file(&input.file, output) {
         return Err(Failure::usage(format!(
@@ -49,30 +65,52 @@ fn build(input: &Input, output: &Path, kind: Kind, libraries: &[PathBuf]) -> Res
         )));
     }
     if files::is_stream(output)
-        && (is_linked || matches!(kind, Kind::Obj))
+        && (is_linked || matches!(kind, Kind::Obj | Kind::Spirv))
         && std::io::stdout().is_terminal()
     {
         return Err(Failure::usage(
             "machine code is not for a terminal; choose a kind of text with --emit",
         ));
     }
-    let (source, options) = (files::read(&input.file)?, input.options(false));
-    let bytes = match kind.artifact() {
-        Some(artifact) => Program::compile(&source, &options).and_then(|program| {
-            render::show(program.warnings(), &source);
-            program.emit(artifact, libraries)
-        }),
-        None => LoweredModule::compile(&source, &options).map(|module| {
-            render::show(&module.warnings, &source);
-            module.text.into_bytes()
-        }),
+    let source = files::read(&input.file)?;
+    let (bytes, description) =
+        compile(&source, &options, kind, libraries).map_err(failure(&source))?;
+    files::write(output, &bytes, is_linked)?;
+    match description.filter(|_| !files::is_stream(output) && output.is_file()) {
+        Some(description) => {
+            let text = serde_json::to_string_pretty(&description).map_err(Failure::input)? + "\n";
+            files::write(&output.with_added_extension("json"), text.as_bytes(), false)
+        }
+        None => Ok(()),
+    }
+}
+
+/// The bytes of `kind`, and the description that goes beside them.
+fn compile(
+    source: &Source,
+    options: &Options,
+    kind: Kind,
+    libraries: &[PathBuf],
+) -> Result<(Vec<u8>, Option<Description>), Error> {
+    let Some(artifact) = kind.artifact() else {
+        let target = Target::resolve(&options.target)?;
+        if target.family().is_spirv_dialect() != (kind == Kind::SpirvDialect) {
+            return Err(Error::artifact(&target));
+        }
+        let module = LoweredModule::compile(source, options)?;
+        render::show(&module.warnings, source);
+        return Ok((module.text.into_bytes(), None));
     };
-    files::write(output, &bytes.map_err(failure(&source))?, is_linked)
+    let program = Program::compile(source, options)?;
+    render::show(program.warnings(), source);
+    let description = program.description().cloned();
+    Ok((program.emit(artifact, libraries)?, description))
 }
 
 /// The report is what was asked for, so a refusal is no warning here. It does fail `--strict`.
-fn explain(input: &Input, format: Format) -> Result<(), Failure> {
-    let (source, mut options) = (files::read(&input.file)?, input.options(true));
+fn explain(input: &Input, device: &Device, format: Format) -> Result<(), Failure> {
+    let (source, mut options) =
+        (files::read(&input.file)?, Options { device: device.request, ..input.options(true) });
     let is_strict = std::mem::take(&mut options.strict);
     let program = Program::compile(&source, &options).map_err(failure(&source))?;
     let (refusals, others): (Vec<_>, Vec<_>) = program

@@ -9,18 +9,17 @@ use melior::ir::r#type::MemRefType;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Role};
 
-use super::combine::combine;
-use super::copies::{self, Copy, Variable};
-use super::nest::{self, Gangs};
+use super::nest;
 use super::outline::{self, Outliner};
-use super::schedule::{Schedules, Sharing};
-use super::storage::{allocate, free};
 use super::threads;
-use crate::analysis::flow::is_invariant;
 use crate::analysis::reduction::Accumulation;
 use crate::builder::{Builder, LoopStack};
+use crate::oacc::lowering::combine::combine;
+use crate::oacc::lowering::copies::{self, Copy, Slices, Variable};
+use crate::oacc::lowering::schedule::Schedules;
+use crate::oacc::lowering::space::Gangs;
+use crate::oacc::lowering::storage::{allocate, free};
 use crate::oacc::structure::nests;
-use crate::rewrite::hoist;
 
 /// A launch of several gangs, on its way to becoming a function and a parallel region.
 pub struct Fork<'a, 'c> {
@@ -34,20 +33,6 @@ pub struct Fork<'a, 'c> {
     buffers: Vec<Value<'c>>,
 }
 
-/// Where the gangs leave their partial results for one variable.
-#[derive(Clone, Copy)]
-struct Slices<'c> {
-    variable: Variable<'c>,
-    buffer: Value<'c>,
-    bytes: Value<'c>,
-}
-
-impl<'c> Slices<'c> {
-    fn of_gang(self, place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
-        self.variable.shape.slice(place, self.buffer, place.multiply(gang, self.bytes))
-    }
-}
-
 impl<'a, 'c> Fork<'a, 'c> {
     pub fn new(
         launch: &Directive<'c>,
@@ -56,42 +41,10 @@ impl<'a, 'c> Fork<'a, 'c> {
     ) -> Self {
         let (op, host) = (launch.op, Builder::before(launch.op));
         let total = host.multiply(host.multiply(counts[0], counts[1]), counts[2]);
-        let variables = copies::variables(launch);
+        let mut variables = copies::variables(launch);
         variables.iter().for_each(|variable| variable.allow_reordering(op));
-        let mut fork =
-            Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() };
-        fork.adopt_shared_reductions();
-        fork
-    }
-
-    /// Where a loop reduces into a variable that all gangs share, each gang gets a copy for the
-    /// whole construct, and the loop reduces into that.
-    fn adopt_shared_reductions(&mut self) {
-        let own = self.variables.len();
-        for nest in self.nests.iter().filter_map(|nest| Directive::of(*nest)) {
-            for mut variable in
-                copies::variables(&nest).into_iter().filter(|v| v.role.is_reduction())
-            {
-                let written = variable.shape.original;
-                if !is_invariant(written, self.op) {
-                    continue;
-                }
-                hoist(written, self.op);
-                let is_same = |other: &&Variable| {
-                    (other.shape.original, other.role) == (written, variable.role)
-                };
-                let inside = self.variables[own..].iter().find(is_same).map(|other| other.inside);
-                let inside = inside.unwrap_or_else(|| {
-                    variable.inside = self.op.body().add_argument(written.ty(), self.op.location());
-                    self.variables.push(variable);
-                    variable.inside
-                });
-                let operands = nest.op.operands().into_iter();
-                nest.op.set_operands(&Vec::from_iter(
-                    operands.map(|each| if each == written { inside } else { each }),
-                ));
-            }
-        }
+        variables.extend(copies::adopt_shared_reductions(op));
+        Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() }
     }
 
     fn allocate(&mut self, element: Type<'c>, count: Value<'c>) -> Value<'c> {
@@ -102,27 +55,19 @@ impl<'a, 'c> Fork<'a, 'c> {
 
     /// Whether all gangs must run at once.
     pub fn needs_team(&self) -> bool {
-        !self.exchanging_nests().is_empty()
-    }
-
-    /// The gang loops whose results do more than leave the construct.
-    fn exchanging_nests(&self) -> Vec<Op<'c>> {
-        let only_leaves = |user: Op| user.is("oacc.yield") && user.block() == self.op.body();
-        let exchanges = |nest: &Op<'c>| {
-            self.schedules.of(*nest).sharing != Sharing::Whole
-                && !nest.results().into_iter().flat_map(Value::users).all(only_leaves)
-        };
-        self.nests.iter().copied().filter(exchanges).collect()
+        !self.schedules.exchanging_nests(self.op).is_empty()
     }
 
     pub fn lower(mut self, outliner: &mut Outliner<'c>) {
         let (op, host) = (self.op, Builder::before(self.op));
         let index = host.context().index_type();
-        let exchanging = self.exchanging_nests();
+        let exchanging = self.schedules.exchanging_nests(op);
         let function = outliner.open(op);
         let (inside, arguments) = host.enter(function.region(0), &[index, index]);
         let (gang, running) = (arguments[0], arguments[1]);
-        let gangs = self.locate(inside, gang, (!exchanging.is_empty()).then_some(running));
+        // The threads of a team are one row, however many there turn out to be.
+        let row = (!exchanging.is_empty()).then(|| [running, inside.index(1), inside.index(1)]);
+        let gangs = Gangs::locate(inside, gang, row.unwrap_or(self.counts));
 
         let opened =
             Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
@@ -130,12 +75,10 @@ impl<'a, 'c> Fork<'a, 'c> {
         let yielded = inside.splice(op.region(0), &values, "oacc.yield");
         let mut results = Vec::new();
         for value in yielded {
-            let nest = value.defined_by("oacc.nest").filter(|nest| !exchanging.contains(nest));
-            let how = nest
-                .map(|nest| nest::accumulations(nest, self.schedules.of(nest))[value.position()]);
+            let how = self.schedules.across_gangs(value, &exchanging);
             let buffer = self.allocate(value.ty(), self.total);
             inside.store(value, buffer, &[gang]);
-            results.push((buffer, how.unwrap_or(Accumulation::Unchanged)));
+            results.push((buffer, how));
         }
         let mut partials = Vec::new();
         for (copy, slices) in opened {
@@ -167,22 +110,6 @@ impl<'a, 'c> Fork<'a, 'c> {
         op.replace_with(&results);
     }
 
-    /// Where gang number `gang` stands. A team of `running` threads is one row.
-    fn locate(&self, place: Builder<'c>, gang: Value<'c>, running: Option<Value<'c>>) -> Gangs<'c> {
-        let (zero, one) = (place.index(0), place.index(1));
-        let [across, down, _] = self.counts;
-        if running.is_some() || self.total == across {
-            return Gangs {
-                position: [gang, zero, zero],
-                counts: [running.unwrap_or(across), one, one],
-            };
-        }
-        let row = place.divide(gang, across);
-        let position =
-            [place.remainder(gang, across), place.remainder(row, down), place.divide(row, down)];
-        Gangs { position, counts: self.counts }
-    }
-
     /// A gang's copy of `variable`. For a reduction, also its slices, and whether the copy stands
     /// apart from them: a small one does, so that LLVM can keep it in registers.
     fn open(
@@ -194,10 +121,8 @@ impl<'a, 'c> Fork<'a, 'c> {
         if !variable.role.is_reduction() {
             return (variable.open(place), None);
         }
-        let host = Builder::before(self.op);
-        let bytes = variable.shape.slice_bytes(host);
-        let buffer = self.allocate(host.context().int_type(8), host.multiply(bytes, self.total));
-        let slices = Slices { variable, buffer, bytes };
+        let slices = Slices::new(Builder::before(self.op), variable, self.total);
+        self.buffers.push(slices.buffer);
         let apart = matches!(variable.role, Role::Reduction(_))
             .then(|| variable.shape.on_stack(place))
             .flatten();
@@ -216,7 +141,7 @@ impl<'a, 'c> Fork<'a, 'c> {
             buffer
         }));
         threads::barrier(place);
-        let accumulations = nest::accumulations(nest, self.schedules.of(nest));
+        let accumulations = self.schedules.of(nest).accumulations(nest);
         for ((buffer, how), uses) in buffers.into_iter().zip(accumulations).zip(uses) {
             let combined = gather(place, buffer, running, how);
             uses.iter().for_each(|each| each.user.set_operand(each.index, combined));

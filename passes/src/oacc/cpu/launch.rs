@@ -1,61 +1,19 @@
 //! Replaces an `oacc.launch` by code for one gang, or by a fork of several.
 
-use melior::ir::{Type, TypeLike};
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{Op, TypeExt, Value, types_of};
+use pragmata_dialects::ir::{Op, Value, types_of};
 use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
 
 use super::fork::Fork;
-use super::nest::{self, size_value};
+use super::nest;
 use super::outline::Outliner;
-use super::schedule::{Schedules, Sharing};
-use super::{CPU, copies, threads};
-use crate::analysis::calls::function_around;
-use crate::builder::{Builder, Compare};
+use super::{CPU, threads};
+use crate::builder::Builder;
+use crate::oacc::lowering::copies;
+use crate::oacc::lowering::schedule::{Schedules, Sharing};
+use crate::oacc::lowering::space::size_value;
 use crate::oacc::structure::nests;
 use crate::report::{Report, Status};
-
-/// What about `directive` cannot be lowered.
-pub fn unsupported<'c>(directive: &Directive<'c>) -> Vec<Diagnostic<'c>> {
-    let op = directive.op;
-    let mut faults = Vec::new();
-    if !directive.is_sealed() && !op.is("oacc.data") {
-        return vec![
-            op.error("unsupported", "this directive is not sealed")
-                .help("run --pragmata-seal first"),
-        ];
-    }
-    if function_around(op).is_none() {
-        faults.push(op.error("unsupported", "this construct stands in no function"));
-    }
-    for variable in copies::variables(directive) {
-        if let Some(obstacle) = variable.shape.obstacle() {
-            let what =
-                format!("no copy can be made of a {}: {obstacle}", variable.shape.original.ty());
-            faults.push(
-                op.error("unsupported", what).help("list a ranked memref with a plain layout"),
-            );
-        }
-    }
-    let fits_memref = |ty: &Type| {
-        ty.integer_width().is_some()
-            || ty.is_float()
-            || ty.is_complex()
-            || ty.is_vector()
-            || ty.is_mem_ref()
-    };
-    let may_cross_threads =
-        directive.compute() == Some(Compute::Parallel) || directive.settings(CPU).gang.is_some();
-    if let Some(ty) =
-        types_of(&op.results()).into_iter().find(|ty| may_cross_threads && !fits_memref(ty))
-    {
-        faults.push(
-            op.error("unsupported", format!("gangs cannot return a {ty}")).help("store it instead"),
-        );
-    }
-    faults
-}
 
 pub fn lower<'c>(
     op: Op<'c>,
@@ -66,7 +24,7 @@ pub fn lower<'c>(
     let directive = Directive::of(op).expect("a sealed construct");
     let settings = directive.settings(CPU);
     let under_kernels =
-        directive.compute() == Some(Compute::Kernels) && !schedules.needs_single_gang(op);
+        directive.compute() == Some(Compute::Kernels) && schedules.needs_single_gang(op).is_none();
     // Lowering a loop lowers those within it, so the ones to isolate are listed first.
     let is_apart = |nest: &Op<'c>| match schedules.of(*nest).sharing {
         Sharing::Gangs(_) => under_kernels,
@@ -91,7 +49,7 @@ fn start<'c>(
     report: &mut Report<'c>,
 ) {
     let (op, settings) = (directive.op, directive.settings(CPU));
-    let is_single = schedules.needs_single_gang(op);
+    let is_single = schedules.needs_single_gang(op).is_some();
     let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
         .then(|| gang_counts(op, &settings, schedules, outliner.module));
     match counts.flatten() {
@@ -99,10 +57,7 @@ fn start<'c>(
             let fork = Fork::new(directive, counts, schedules);
             let may_be_many =
                 |size: &Size| size.constant().is_none_or(|count| count > threads::MAX_TEAM);
-            if fork.needs_team()
-                && settings.num_gangs.iter().any(may_be_many)
-                && op.has_attribute("id")
-            {
+            if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {
                 let detail = format!(
                     "at most {}, since the gangs wait for each other's results",
                     threads::MAX_TEAM
@@ -141,9 +96,7 @@ fn isolate<'c>(
 }
 
 /// The number of gangs along each dimension, unless there is just one gang.
-///
-/// Left to us, there is a gang for each thread, provided that every outermost gang loop is
-/// shared along the same dimension. Otherwise some gangs would only repeat the work of others.
+/// Left to us, there is a gang for each thread.
 fn gang_counts<'c>(
     launch: Op<'c>,
     settings: &Settings<'c>,
@@ -153,18 +106,8 @@ fn gang_counts<'c>(
     let place = Builder::before(launch);
     let mut counts = [None; 3];
     if settings.num_gangs.is_empty() {
-        let all = nests(launch);
-        let dimension = |nest: Op<'c>| schedules.of(nest).sharing.dimension();
-        let is_outermost =
-            |nest: &Op<'c>| !nest.ancestors().any(|a| all.contains(&a) && dimension(a).is_some());
-        let dimensions =
-            Vec::from_iter(all.iter().copied().filter(is_outermost).filter_map(dimension));
-        let has_work =
-            all.iter().any(|nest| matches!(schedules.of(*nest).sharing, Sharing::Gangs(_)));
-        let first = *dimensions
-            .first()
-            .filter(|first| has_work && dimensions.iter().all(|d| d == *first))?;
-        counts[usize::from(first) - 1] = Some(threads::available(place, module));
+        counts[usize::from(schedules.dimension_to_fill(launch)?) - 1] =
+            Some(threads::available(place, module));
     } else if settings.num_gangs.iter().all(|size| Size::constant(*size) == Some(1)) {
         return None;
     }
@@ -172,9 +115,7 @@ fn gang_counts<'c>(
         *count = size_value(place, *size);
     }
     let one = place.index(1);
-    let is_on = settings
-        .condition
-        .map(|flag| place.compare(flag, Compare::NotEqual, place.integer(flag.ty(), 0)));
+    let is_on = settings.condition.map(|flag| place.truth(flag));
     Some(counts.map(|count| match (count, is_on) {
         (Some(count), Some(is_on)) => place.select(is_on, count, one),
         _ => count.unwrap_or(one),

@@ -3,40 +3,33 @@
 //! Gangs are dealt out to the threads of LLVM's OpenMP runtime. A gang has one worker, and its
 //! lanes are those of a vectorized loop. Host and device share memory, so no data moves.
 //!
-//! `schedule` decides what each loop gets; the other modules only rewrite.
+//! `lowering/schedule.rs` decides what each loop gets; these modules only rewrite.
 
-mod auto;
-mod combine;
-mod copies;
-mod explain;
 mod fork;
 mod launch;
 mod nest;
 mod outline;
-mod schedule;
-mod space;
-mod storage;
 mod terms;
 mod threads;
 
-use pragmata_dialects::diagnostic::{Reported, emit_all};
+use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
-use pragmata_dialects::oacc::{Directive, ROUTINE};
+use pragmata_dialects::oacc::ROUTINE;
+use pragmata_targets::Family;
 
-use self::schedule::Schedules;
+pub(super) use self::nest::lower as lower_nest;
+use super::lowering::schedule::Schedules;
+use super::lowering::{self, device_types};
 use crate::builder::Builder;
 use crate::report::{Report, Status};
 
-/// The device types to which a CPU answers, best first.
-const CPU: &[&str] = &["multicore", "host", "default"];
+const CPU: &[&str] = device_types(Family::Cpu);
 
 pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
     if root.walk().iter().all(|op| op.dialect() != "oacc") {
         return Ok(());
     }
-    emit_all(
-        root.walk().into_iter().filter_map(Directive::of).flat_map(|d| launch::unsupported(&d)),
-    )?;
+    lowering::check(root, Family::Cpu)?;
     let mut report = Report::of(root);
     for data in root.find_all("oacc.data") {
         report.record(
@@ -48,7 +41,7 @@ pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
         data.replace_with(&Builder::before(data).splice(data.region(0), &[], "oacc.yield"));
     }
 
-    let schedules = Schedules::decide(root, &mut report);
+    let schedules = Schedules::decide(root, &root.body().ops(), Family::Cpu, &mut report);
     let mut outliner = outline::Outliner::new(root);
     for op in root.find_all("oacc.launch") {
         launch::lower(op, &schedules, &mut outliner, &mut report);

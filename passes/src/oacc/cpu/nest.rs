@@ -2,45 +2,25 @@
 
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_dialects::oacc::{Directive, Mode, Size};
+use pragmata_dialects::oacc::{Directive, Mode};
 
-use super::combine::{identity, is_idempotent};
-use super::copies::{self, Copy, Variable};
-use super::schedule::{Lanes, Schedule, Sharing};
-use super::space::{self, Share};
 use super::terms::Terms;
 use super::{CPU, threads};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Origin, origin, root};
 use crate::analysis::recurrence;
-use crate::analysis::reduction::{self, Accumulation};
-use crate::builder::{Builder, Compare, LoopStack};
+use crate::analysis::reduction;
+use crate::builder::{Builder, LoopStack};
 use crate::hint::{IMPLIED_BY, bind};
+use crate::oacc::lowering::combine::first_values;
+use crate::oacc::lowering::copies::{self, Copy, Variable};
+use crate::oacc::lowering::schedule::{Lanes, Schedule};
+use crate::oacc::lowering::space::{self, Gangs};
 use crate::rewrite;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
 const MAX_WIDTH: i64 = 64;
-
-/// A gang's position, and the number of gangs, along each dimension.
-#[derive(Clone, Copy)]
-pub struct Gangs<'c> {
-    pub position: [Value<'c>; 3],
-    pub counts: [Value<'c>; 3],
-}
-
-/// How the gangs' results for each carried value are to be combined. In a loop that the first
-/// gang runs alone, or for a value that never changes, its result is the result.
-pub fn accumulations<'c>(op: Op<'c>, schedule: Schedule) -> Vec<Accumulation> {
-    let the_loop = Loop { op };
-    let of = |carried| match schedule.sharing {
-        Sharing::Gangs(_) | Sharing::Workers => {
-            reduction::of_carried(the_loop, carried).expect("gangs share only loops that reduce")
-        }
-        _ => Accumulation::Unchanged,
-    };
-    the_loop.carried().iter().map(of).collect()
-}
 
 /// Lowers `op` for one of `gangs`, or for the only gang. Its results are that gang's own.
 pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
@@ -49,12 +29,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let settings = directive.settings(CPU);
     let is_contended = gangs.is_some() && schedule.meets_all_gangs;
     let gangs = schedule.sharing.dimension().zip(gangs);
-    let share = gangs.map(|(dimension, gangs)| Share {
-        gang: gangs.position[usize::from(dimension) - 1],
-        gangs: gangs.counts[usize::from(dimension) - 1],
-        chunk: settings.gang.and_then(|gang| size_value(place, gang.chunk?)),
-    });
-    let first_values = first_values(&directive, schedule, share);
+    let share = gangs.map(|(dimension, gangs)| gangs.share(place, dimension, &settings));
+    let accumulations = schedule.accumulations(op);
+    let first_values = first_values(place, &directive.carried(), &accumulations, share);
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }
@@ -65,30 +42,13 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let counters = directive.counters();
     let mut trips =
         Vec::from_iter(counters.iter().map(|counter| space::trip_count(place, *counter)));
-    let may_share = match schedule.sharing {
-        Sharing::FirstGang(_) => Some(place.integer(op.context().int_type(1), 0)),
-        _ => settings.condition,
-    };
-    let share = match (share, may_share) {
-        (Some(Share { gang, gangs, chunk }), Some(may_share)) => {
-            // Where the loop may not be shared, the first gang has it all and the others nothing.
-            let takes_part = place.binary("arith.ori", may_share, is_first(place, gang));
-            trips[0] = place.select(takes_part, trips[0], place.index(0));
-            Some(Share { gang, gangs: place.select(may_share, gangs, place.index(1)), chunk })
-        }
-        _ => share,
-    };
+    let share = share
+        .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 
-    // A hint on a counter now belongs to the loop over its numbers.
-    let mut arguments = Vec::new();
-    for (axis, (counter, number)) in counters.iter().zip(&numbers).enumerate() {
-        let binds = op.body().argument(axis).users().filter(|user| user.is("hint.bind"));
-        binds.for_each(|bind| bind.set_operand(1, *number));
-        arguments.push(space::counter_value(stack.inside, *counter, *number));
-    }
+    let mut arguments = space::counter_values(stack.inside, &directive, &numbers);
     arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
     terms.begin(stack.inside, &mut arguments);
     let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
@@ -109,38 +69,6 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         copy.close(place);
     }
     op.replace_with(&results);
-}
-
-/// A size as an index of at least 1, unless it is `*`.
-pub fn size_value<'c>(place: Builder<'c>, size: Size<'c>) -> Option<Value<'c>> {
-    Some(place.at_least_one(match (size.constant(), size) {
-        (Some(constant), _) => place.index(constant.max(1)),
-        (_, Size::Value(value)) => place.resize(value, place.context().index_type(), true),
-        _ => return None,
-    }))
-}
-
-fn is_first<'c>(place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
-    place.compare(gang, Compare::Equal, place.index(0))
-}
-
-/// What each carried value starts as. Only the first gang may count the program's own start.
-fn first_values<'c>(
-    nest: &Directive<'c>,
-    schedule: Schedule,
-    share: Option<Share<'c>>,
-) -> Vec<Value<'c>> {
-    let place = Builder::before(nest.op);
-    let start = |(first, accumulation): (Value<'c>, _)| match (accumulation, share) {
-        (Accumulation::By(combiner), Some(share)) if !is_idempotent(combiner.operator) => place
-            .select(
-                is_first(place, share.gang),
-                first,
-                identity(place, combiner.operator, first.ty()),
-            ),
-        _ => first,
-    };
-    nest.carried().into_iter().zip(accumulations(nest.op, schedule)).map(start).collect()
 }
 
 fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {

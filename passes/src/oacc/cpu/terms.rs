@@ -12,13 +12,13 @@ use melior::ir::TypeLike;
 use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
 use pragmata_dialects::oacc::Role;
 
-use super::combine::{combine, identity};
-use super::copies::{Variable, scratch};
-use super::storage::Shape;
 use crate::analysis::calls::is_call;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{self, Accumulation, Combiner};
 use crate::builder::Builder;
+use crate::oacc::lowering::combine::{combine, identity};
+use crate::oacc::lowering::copies::{Variable, scratch};
+use crate::oacc::lowering::storage::Shape;
 
 /// The reductions of one loop whose terms are computed apart.
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl<'c> Terms<'c> {
             let total = arguments[*position];
             arguments[*position] = match total.ty().as_memref() {
                 Some(_) => {
-                    let shape = Shape { original: total, pointee: None };
+                    let shape = Shape::of(total);
                     let term = shape.on_stack(place).expect("a scalar fits the stack");
                     place.store(
                         identity(place, combiner.operator, total.ty().element_or_self()),

@@ -36,7 +36,8 @@ pub fn import(op: Op<'_>) -> Outcome<'_> {
 
     let [old, new] = match change {
         Some(change) => apply(place, *change, variable, ty),
-        None => [atomic::load(place, pointer_to(place, variable), ty); 2],
+        None if variable.ty().is_mem_ref() => update(place, variable, ty, |_, old| old),
+        None => [atomic::load(place, variable, ty); 2],
     };
     if let Some(read) = read {
         let value = if *read == parts[0] { old } else { new };
@@ -53,8 +54,28 @@ fn first_element<'c>(place: Builder<'c>, memref: Value<'c>) -> Vec<Value<'c>> {
     memref.ty().shape().into_iter().flatten().map(|_| place.index(0)).collect()
 }
 
-fn pointer_to<'c>(place: Builder<'c>, variable: Value<'c>) -> Value<'c> {
-    if variable.ty().is_mem_ref() { address(place, variable, &[]) } else { variable }
+/// Replaces the variable's value by what `compute` makes of it, and returns the old and the new.
+fn update<'c>(
+    place: Builder<'c>,
+    variable: Value<'c>,
+    ty: Type<'c>,
+    compute: impl FnOnce(Builder<'c>, Value<'c>) -> Value<'c>,
+) -> [Value<'c>; 2] {
+    if !variable.ty().is_mem_ref() {
+        return atomic::update(place, variable, ty, compute);
+    }
+    let draft = place
+        .op("memref.generic_atomic_rmw")
+        .operands(&[variable])
+        .operands(&first_element(place, variable));
+    let op = draft.results(&[ty]).regions(1).build();
+    let (inside, old) = place.enter(op.region(0), &[ty]);
+    let new = compute(inside, old[0]);
+    inside.op("memref.atomic_yield").operands(&[new]).build();
+    let again = place.copy(op);
+    let new = place.splice(again.region(0), &op.results(), "memref.atomic_yield")[0];
+    again.erase();
+    [op.result(0), new]
 }
 
 /// Carries out a write or an update, and returns the old value and the new.
@@ -76,11 +97,17 @@ fn apply<'c>(
             let old = draft.attribute("kind", place.context().integer(kind as i64)).value(ty);
             [old, if is_write { operand } else { place.binary(name, old, operand) }]
         }
+        None if is_write => update(place, variable, ty, |_, _| change.operand(1)),
         None => {
-            atomic::update(place, pointer_to(place, variable), ty, |place, old| match is_write {
-                true => change.operand(1),
-                false => place.splice(change.region(0), &[old], "acc.yield")[0],
-            })
+            let compute =
+                |place: Builder<'c>, old| place.splice(change.region(0), &[old], "acc.yield")[0];
+            // Upstream's atomic takes no body with effects.
+            match variable.ty().is_mem_ref()
+                && !change.body().statements().into_iter().all(Op::is_effect_free)
+            {
+                true => atomic::update(place, address(place, variable, &[]), ty, compute),
+                false => update(place, variable, ty, compute),
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use pragmata_dialects::oacc::{Comparison, Counter};
 
 use super::clauses::Clauses;
 use super::recipes::Recipes;
-use super::{Outcome, UNCOUNTED, unsupported};
+use super::{Outcome, PARTIAL, UNCOUNTED, unsupported};
 use crate::builder::Builder;
 use crate::oacc::seal::own_variables;
 use crate::oacc::structure::counted;
@@ -40,6 +40,10 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     let place = Builder::before(op);
     let draft = place.op(name).clauses(clauses).attributes_from(op, &[UNCOUNTED]).regions(1);
     let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
+    let entries = op.operands().into_iter().filter_map(Value::definition);
+    if entries.flat_map(Op::operands).any(|operand| operand.defined_by("acc.bounds").is_some()) {
+        new.set_attribute(PARTIAL, Attribute::unit(op.context()));
+    }
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
     let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
     for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {

@@ -17,6 +17,9 @@ use self::recipes::Recipes;
 /// Marks a loop of one trip that stands for an `acc.loop` with no counters.
 pub const UNCOUNTED: &str = "oacc.uncounted";
 
+/// Marks a construct with a data clause that names only a part of its variable.
+pub const PARTIAL: &str = "oacc.partial";
+
 type Outcome<'c> = Result<(), Diagnostic<'c>>;
 
 /// The operations that stand for a variable in a clause.

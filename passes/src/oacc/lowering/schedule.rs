@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 
 use melior::ir::{Attribute, Location};
-use pragmata_dialects::ir::{Op, TypeExt};
+use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings, Size};
+use pragmata_targets::Family;
 
-use super::{CPU, auto, explain};
-use crate::analysis::calls::{has_body, is_call};
+use super::{auto, device_types, explain};
+use crate::analysis::calls::{callee, has_body, is_call};
 use crate::analysis::loops::Loop;
+use crate::analysis::reduction::{self, Accumulation};
+use crate::builder::Builder;
 use crate::oacc::routine::Routines;
 use crate::oacc::seal::adopt;
 use crate::oacc::structure::{mode, nests};
@@ -62,10 +65,34 @@ pub struct Schedule {
     pub sharing: Sharing,
     pub lanes: Option<Lanes>,
     pub mode: Mode,
+    /// Whether iterations may run at once, if the loop's own `if` allows.
+    pub is_parallel: bool,
     /// Whether the iterations may run in another order, as tiling makes them.
     pub may_reorder: bool,
     /// Whether every gang meets the loop, and so may reduce into the same variable.
     pub meets_all_gangs: bool,
+}
+
+impl Schedule {
+    /// How the results of those who share `nest` are to be combined, for each carried value. In a
+    /// loop that runs in order, or for a value that never changes, the first one's is the result.
+    pub fn accumulations(self, nest: Op<'_>) -> Vec<Accumulation> {
+        let the_loop = Loop { op: nest };
+        let of = |carried| match self.is_parallel {
+            true => reduction::of_carried(the_loop, carried)
+                .expect("only loops that reduce are parallel"),
+            false => Accumulation::Unchanged,
+        };
+        the_loop.carried().iter().map(of).collect()
+    }
+
+    /// Whether the loop may be shared out, where that is not simply so.
+    pub fn may_share<'c>(self, place: Builder<'c>, settings: &Settings<'c>) -> Option<Value<'c>> {
+        match self.sharing {
+            Sharing::FirstGang(_) => Some(place.integer(place.context().int_type(1), 0)),
+            _ => settings.condition,
+        }
+    }
 }
 
 impl Sharing {
@@ -86,18 +113,20 @@ pub struct Schedules<'c> {
 }
 
 impl<'c> Schedules<'c> {
-    /// Schedules every loop under `root`. Routines with gang loops are inlined where gangs call
-    /// them.
-    pub fn decide(root: Op<'c>, report: &mut Report<'c>) -> Self {
+    /// Schedules every loop in `ops`, which stand in `root`. Routines with gang loops are inlined
+    /// where gangs call them.
+    pub fn decide(root: Op<'c>, ops: &[Op<'c>], family: Family, report: &mut Report<'c>) -> Self {
         let routines = Routines::of(root);
         let mut scheduler = Scheduler {
+            is_cpu: family == Family::Cpu,
+            device: device_types(family),
             routines,
             report,
             found: Self::default(),
             inlining: Vec::new(),
             adopted: Vec::new(),
         };
-        scheduler.visit(root, &Scope::default());
+        scheduler.visit_all(ops.to_vec(), &Scope::default());
         scheduler.found
     }
 
@@ -105,8 +134,52 @@ impl<'c> Schedules<'c> {
         self.loops[&nest]
     }
 
-    pub fn needs_single_gang(&self, launch: Op<'c>) -> bool {
-        self.single.contains_key(&launch)
+    /// Why `launch` must make do with one gang, if it must.
+    pub fn needs_single_gang(&self, launch: Op<'c>) -> Option<&'static str> {
+        self.single.get(&launch).copied()
+    }
+
+    /// The loops of `launch` that are dealt out along a dimension and stand in no other such.
+    pub fn outermost_gang_nests(&self, launch: Op<'c>) -> Vec<Op<'c>> {
+        let mut all = nests(launch);
+        all.retain(|nest| self.of(*nest).sharing.dimension().is_some());
+        all.iter()
+            .copied()
+            .filter(|nest| !nest.ancestors().any(|outer| all.contains(&outer)))
+            .collect()
+    }
+
+    /// Where the gangs of `launch` go if it names no number. There must be one dimension for all
+    /// the outermost gang loops, or else some gangs would only repeat the work of others.
+    pub fn dimension_to_fill(&self, launch: Op<'c>) -> Option<u8> {
+        let has_work =
+            nests(launch).iter().any(|nest| matches!(self.of(*nest).sharing, Sharing::Gangs(_)));
+        let mut dimensions = self
+            .outermost_gang_nests(launch)
+            .into_iter()
+            .map(|nest| self.of(nest).sharing.dimension());
+        dimensions.next().filter(|first| has_work && dimensions.all(|other| other == *first))?
+    }
+
+    /// How the gangs' own versions of `value`, which their launch yields, make its result. The
+    /// results of `exchanging` loops are the same in all of them.
+    pub fn across_gangs(&self, value: Value<'c>, exchanging: &[Op<'c>]) -> Accumulation {
+        let is_partial =
+            |nest: &Op<'c>| self.of(*nest).sharing != Sharing::Whole && !exchanging.contains(nest);
+        let nest = value.defined_by("oacc.nest").filter(is_partial);
+        nest.map_or(Accumulation::Unchanged, |nest| {
+            self.of(nest).accumulations(nest)[value.position()]
+        })
+    }
+
+    /// The gang loops whose results do more than leave `launch`.
+    pub fn exchanging_nests(&self, launch: Op<'c>) -> Vec<Op<'c>> {
+        let only_leaves = |user: Op| user.is("oacc.yield") && user.block() == launch.body();
+        let exchanges = |nest: &Op<'c>| {
+            self.of(*nest).sharing != Sharing::Whole
+                && !nest.results().into_iter().flat_map(Value::users).all(only_leaves)
+        };
+        nests(launch).into_iter().filter(exchanges).collect()
     }
 }
 
@@ -122,6 +195,9 @@ struct Scope<'c> {
 }
 
 struct Scheduler<'a, 'c> {
+    is_cpu: bool,
+    /// The device types to which the target answers.
+    device: &'static [&'static str],
     routines: Routines<'c>,
     report: &'a mut Report<'c>,
     found: Schedules<'c>,
@@ -132,14 +208,18 @@ struct Scheduler<'a, 'c> {
 
 impl<'c> Scheduler<'_, 'c> {
     fn visit(&mut self, parent: Op<'c>, scope: &Scope<'c>) {
-        for op in parent.blocks().into_iter().flat_map(|block| block.ops()) {
+        self.visit_all(parent.blocks().into_iter().flat_map(|block| block.ops()).collect(), scope);
+    }
+
+    fn visit_all(&mut self, ops: Vec<Op<'c>>, scope: &Scope<'c>) {
+        for op in ops {
             match Directive::of(op) {
                 Some(nest) if nest.is_loop() => {
                     let inner = self.schedule(&nest, scope);
                     self.visit(op, &inner);
                 }
                 Some(launch) => self.enter(&launch),
-                None if is_call(op) && scope.free_dimensions > 0 => self.call(op, scope),
+                None if is_call(op) => self.call(op, scope),
                 None if self.is_worth_adopting(op, scope) => {
                     self.adopted.push(op.location());
                     let nest = adopt(Loop { op });
@@ -147,6 +227,7 @@ impl<'c> Scheduler<'_, 'c> {
                         sharing: Sharing::Gangs(1),
                         lanes: None,
                         mode: Mode::Seq,
+                        is_parallel: true,
                         may_reorder: false,
                         meets_all_gangs: true,
                     };
@@ -163,23 +244,24 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive
-    /// there is no leave to reorder floats, and an innermost loop within another is too little to
-    /// launch.
+    /// there is no leave to reorder floats, and an innermost loop within another is too little for
+    /// a CPU to launch.
     fn is_worth_adopting(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
         let Some((launch, Compute::Kernels)) = scope.launch else { return false };
         let the_loop = Loop { op };
         op.is("scf.for")
             && scope.free_dimensions > 0
-            && !(the_loop.is_innermost()
+            && !(self.is_cpu
+                && the_loop.is_innermost()
                 && Loop::around(op).is_some_and(|outer| launch.contains(outer.op)))
             && op.results().iter().all(|result| result.ty().integer_width().is_some())
-            && self.routines.level_within(op, CPU) < Some(Level::Gang(1))
+            && self.routines.level_within(op, self.device) < Some(Level::Gang(1))
             && auto::prove(the_loop).is_ok()
     }
 
     fn enter(&mut self, launch: &Directive<'c>) {
         let (op, compute) = (launch.op, launch.compute().unwrap_or(Compute::Serial));
-        let sizes = launch.settings(CPU);
+        let sizes = launch.settings(self.device);
         let free_dimensions = match compute {
             Compute::Parallel => 3,
             Compute::Kernels => 1,
@@ -193,26 +275,39 @@ impl<'c> Scheduler<'_, 'c> {
         self.visit(op, &Scope { launch: Some((op, compute)), sizes, free_dimensions, is_alone });
 
         let adopted = std::mem::take(&mut self.adopted);
-        explain::launch(self.report, launch, self.found.single.get(&op).copied(), &adopted);
+        if self.is_cpu {
+            explain::threads(self.report, launch, self.found.needs_single_gang(op));
+        }
+        explain::launch(self.report, launch, &adopted);
     }
 
     /// Whether a loop within `parent`, or in a routine called there, may be shared among gangs.
     fn may_take_gangs(&self, parent: Op<'c>) -> bool {
         parent.blocks().into_iter().flat_map(|block| block.ops()).any(|op| {
-            match Directive::of(op).map(|inner| (inner.is_loop(), inner.settings(CPU))) {
+            match Directive::of(op).map(|inner| (inner.is_loop(), inner.settings(self.device))) {
                 Some((false, _)) => false,
                 Some((true, nest)) if nest.mode != Some(Mode::Seq) => {
                     nest.gang.is_some() || nest.levels().is_empty()
                 }
-                _ if is_call(op) => self.routines.gang_callee(op, CPU).is_some(),
+                _ if is_call(op) => self.routines.gang_callee(op, self.device).is_some(),
                 _ => self.may_take_gangs(op),
             }
         })
     }
 
-    /// Brings a routine that may share its loops among gangs into the construct that has them.
+    /// Brings a routine that may share its loops among gangs into the construct that has them. A
+    /// GPU needs every other routine there too, for its lanes to meet at the same barriers.
     fn call(&mut self, call: Op<'c>, scope: &Scope<'c>) {
-        let Some(function) = self.routines.gang_callee(call, CPU) else { return };
+        let gang_callee =
+            (scope.free_dimensions > 0).then(|| self.routines.gang_callee(call, self.device));
+        let Some(function) = gang_callee.flatten() else {
+            if let Some(function) =
+                callee(call).filter(|function| !self.is_cpu && has_body(*function))
+            {
+                self.inline(call, function, &Scope { free_dimensions: 0, ..scope.clone() });
+            }
+            return;
+        };
         // A routine that cannot be told which gang it is would run all its iterations in each.
         let is_recursive = self.inlining.contains(&function) || function.contains(call);
         if is_recursive || !call.is("func.call") || !has_body(function) {
@@ -220,6 +315,10 @@ impl<'c> Scheduler<'_, 'c> {
             self.found.single.extend(scope.launch.map(|(launch, _)| (launch, why)));
             return;
         }
+        self.inline(call, function, scope);
+    }
+
+    fn inline(&mut self, call: Op<'c>, function: Op<'c>, scope: &Scope<'c>) {
         let body = inline(call, function);
         for nest in nests(body) {
             nest.set_attribute(ORPHANED, Attribute::unit(body.context()));
@@ -231,7 +330,7 @@ impl<'c> Scheduler<'_, 'c> {
 
     /// Schedules one loop, and returns what it leaves to those within it.
     fn schedule(&mut self, nest: &Directive<'c>, scope: &Scope<'c>) -> Scope<'c> {
-        let (op, settings) = (nest.op, nest.settings(CPU));
+        let (op, settings) = (nest.op, nest.settings(self.device));
         let compute = scope.launch.map(|(_, compute)| compute);
         let is_orphaned = op.has_attribute(ORPHANED) && compute != Some(Compute::Serial);
         let mode = mode(&settings, compute.filter(|_| !is_orphaned));
@@ -246,11 +345,12 @@ impl<'c> Scheduler<'_, 'c> {
             !nest.carried().is_empty() || nest.variables().iter().any(|v| v.role.is_reduction());
         let takes_gangs_unasked = settings.levels().is_empty()
             && !(reduces && (is_orphaned || scope.sizes.num_gangs.len() > 1))
-            && self.routines.level_within(op, CPU) < Some(Level::Gang(1));
+            && self.routines.level_within(op, self.device) < Some(Level::Gang(1));
         let gang = (settings.gang.or(takes_gangs_unasked.then(Gang::default)))
             .filter(|gang| mode != Mode::Seq && gang.level() <= Level::Gang(scope.free_dimensions));
         let workers = settings.worker.and_then(|own| own.or(scope.sizes.num_workers));
-        let has_workers = is_parallel
+        let has_workers = self.is_cpu
+            && is_parallel
             && scope.is_alone
             && !auto::shares_partial_result(op)
             && workers.is_some_and(|count| count.constant() != Some(1));
@@ -284,11 +384,22 @@ impl<'c> Scheduler<'_, 'c> {
             None => scope.free_dimensions,
         };
         let meets_all_gangs = sharing != Sharing::Whole || scope.free_dimensions == 3;
-        let schedule = Schedule { sharing, lanes, mode, may_reorder: is_promised, meets_all_gangs };
-        if !doubts.is_empty() && sharing != Sharing::Whole {
+        let schedule = Schedule {
+            sharing,
+            lanes,
+            mode,
+            is_parallel,
+            may_reorder: is_promised,
+            meets_all_gangs,
+        };
+        if !doubts.is_empty() && (sharing != Sharing::Whole || !self.is_cpu) {
             auto::guard(op, &doubts);
         }
-        explain::nest(self.report, nest, schedule, compute, proof);
+        explain::nest(self.report, op, &settings, schedule, compute, proof);
+        if self.is_cpu {
+            explain::workers_and_lanes(self.report, op, &settings, schedule);
+        }
+        explain::shape(self.report, nest, &settings, schedule);
         self.found.loops.insert(op, schedule);
         let is_alone = scope.is_alone
             && sharing != Sharing::Workers

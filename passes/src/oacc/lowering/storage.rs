@@ -1,11 +1,12 @@
 //! Memory for copies of a variable, which is a memref of any strided layout or a typed pointer.
 
-use melior::ir::attribute::{DenseI32ArrayAttribute, DenseI64ArrayAttribute, TypeAttribute};
+use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
 use melior::ir::r#type::MemRefType;
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
-use crate::address::address;
+use super::space::Share;
+use crate::address::{self, address};
 use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, LoopStack};
 use crate::llvm::{MAX_STACK_BYTES, byte_size};
@@ -19,6 +20,8 @@ pub struct Shape<'c> {
     pub original: Value<'c>,
     /// The type that the variable points to, if it is a pointer.
     pub pointee: Option<Type<'c>>,
+    /// Where several work on one copy, the part of each row that falls to this one.
+    pub part: Option<Share<'c>>,
 }
 
 /// One number within a variable.
@@ -54,7 +57,12 @@ pub fn free<'c>(place: Builder<'c>, buffer: Value<'c>) {
     place.op("memref.dealloc").operands(&[buffer]).build();
 }
 
-fn flat_type(element: Type<'_>) -> Type<'_> {
+/// Rounds `bytes` up to cache lines.
+pub fn whole_lines<'c>(place: Builder<'c>, bytes: Value<'c>) -> Value<'c> {
+    place.multiply(place.divide_up(bytes, place.index(LINE)), place.index(LINE))
+}
+
+pub fn flat_type(element: Type<'_>) -> Type<'_> {
     MemRefType::new(element, &[DYNAMIC], None, None).into()
 }
 
@@ -67,6 +75,10 @@ struct Layout<'c> {
 }
 
 impl<'c> Shape<'c> {
+    pub fn of(memref: Value<'c>) -> Self {
+        Self { original: memref, pointee: None, part: None }
+    }
+
     fn ty(self) -> Type<'c> {
         self.original.ty()
     }
@@ -136,14 +148,17 @@ impl<'c> Shape<'c> {
         (self.reshape(place, buffer, &layout), buffer)
     }
 
-    /// The bytes between one copy and the next in a buffer that holds several.
+    /// The bytes between one copy and the next in a buffer that several threads write.
     pub fn slice_bytes(self, place: Builder<'c>) -> Value<'c> {
+        whole_lines(place, self.bytes(place))
+    }
+
+    pub fn bytes(self, place: Builder<'c>) -> Value<'c> {
         let (count, element) = match self.pointee {
             Some(pointee) => (place.index(1), pointee),
             None => (self.layout(place).span, self.ty().element_or_self()),
         };
-        let bytes = place.multiply(count, place.index(byte_size(element).unwrap_or(LINE)));
-        place.multiply(place.divide_up(bytes, place.index(LINE)), place.index(LINE))
+        place.multiply(count, place.index(byte_size(element).unwrap_or(LINE)))
     }
 
     /// The copy that begins `start` bytes into `buffer`.
@@ -157,14 +172,9 @@ impl<'c> Shape<'c> {
     }
 
     fn sizes(self, place: Builder<'c>) -> Vec<Value<'c>> {
-        let size = |(dimension, size): (usize, Option<i64>)| match size {
-            Some(size) => place.index(size),
-            None => {
-                (place.op("memref.dim").operands(&[self.original, place.index(dimension as i64)]))
-                    .value(place.context().index_type())
-            }
-        };
-        self.ty().shape().into_iter().flatten().enumerate().map(size).collect()
+        (0..self.ty().shape().map_or(0, |shape| shape.len()))
+            .map(|d| address::size(place, self.original, d))
+            .collect()
     }
 
     /// Keeps the strides that the type fixes, and makes the others as dense as those allow.
@@ -184,29 +194,14 @@ impl<'c> Shape<'c> {
     }
 
     fn reshape(self, place: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
-        let (strides, offset) =
-            self.ty().as_memref().expect("a ranked memref").strides_and_offset();
-        let sizes = Vec::from_iter(
-            self.ty().shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)),
-        );
-        let dynamic = |fixed: &[i64], values: &[Value<'c>]| {
-            Vec::from_iter(
-                fixed.iter().zip(values).filter(|(n, _)| **n == DYNAMIC).map(|(_, value)| *value),
-            )
-        };
-        let array = |values: &[i64]| DenseI64ArrayAttribute::new(place.context(), values).into();
-        let offsets = dynamic(&[offset], &[place.index(layout.offset)]);
-        (place.op("memref.reinterpret_cast"))
-            .segments(&[
-                &[flat],
-                &offsets,
-                &dynamic(&sizes, &layout.sizes),
-                &dynamic(&strides, &layout.strides),
-            ])
-            .attribute("static_offsets", array(&[offset]))
-            .attribute("static_sizes", array(&sizes))
-            .attribute("static_strides", array(&strides))
-            .value(self.ty())
+        address::reshape(
+            place,
+            flat,
+            self.ty(),
+            place.index(layout.offset),
+            &layout.sizes,
+            &layout.strides,
+        )
     }
 
     /// Builds `body` once for each element, with that element of each of `variables`.
@@ -221,8 +216,11 @@ impl<'c> Shape<'c> {
         }
         let mut stack = LoopStack::new(place, &[]);
         let (zero, ty) = (place.index(0), self.ty().element_or_self());
-        let indices =
-            Vec::from_iter(self.sizes(place).into_iter().map(|size| stack.open_range(zero, size)));
+        let mut sizes = self.sizes(place);
+        let row = self.part.and_then(|part| Some((part, sizes.pop()?)));
+        let mut indices =
+            Vec::from_iter(sizes.into_iter().map(|size| stack.open_range(zero, size)));
+        indices.extend(row.map(|(part, length)| stack.open(part.position, length, part.count)));
         body(
             stack.inside,
             variables.map(|memory| Element { memory, indices: indices.clone(), ty }),

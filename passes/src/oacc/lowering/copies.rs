@@ -1,17 +1,18 @@
 //! The life of a private, firstprivate or reduction copy.
 
 use melior::ir::TypeLike;
-use pragmata_dialects::ir::{AttributeExt, Op, Value};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Operator, Role};
 
 use super::combine::{combine, identity};
-use super::storage::{Shape, free};
+use super::storage::{Shape, allocate, free};
 use crate::analysis::calls::{is_call, reachable};
-use crate::analysis::flow::Slice;
+use crate::analysis::flow::{Slice, is_invariant};
 use crate::analysis::memory::{Access, uses_through_views};
 use crate::analysis::recurrence;
 use crate::analysis::reduction::{Combiner, applied_by};
 use crate::builder::Builder;
+use crate::oacc::structure::nests;
 use crate::rewrite;
 
 /// A variable of a sealed construct.
@@ -38,7 +39,7 @@ pub fn variables<'c>(directive: &Directive<'c>) -> Vec<Variable<'c>> {
         let pointee = original.ty().is_llvm_pointer_type().then(|| pointees.next()).flatten();
         let is_extremum = matches!(role, Role::Reduction(Operator::Max | Operator::Min));
         let ignores_nan = is_extremum && ignores_nan(inside, directive.op);
-        Variable { shape: Shape { original, pointee }, role, inside, ignores_nan }
+        Variable { shape: Shape { pointee, ..Shape::of(original) }, role, inside, ignores_nan }
     };
     directive.copies().into_iter().map(variable).collect()
 }
@@ -86,6 +87,11 @@ impl<'c> Variable<'c> {
 
     pub fn combiner(self, operator: Operator) -> Combiner {
         Combiner { ignores_nan: self.ignores_nan, ..operator.into() }
+    }
+
+    /// The same clause, as if it named `original`.
+    pub fn over(self, original: Value<'c>) -> Self {
+        Self { shape: Shape { original, ..self.shape }, ..self }
     }
 
     /// A new copy with its first value.
@@ -145,4 +151,53 @@ impl<'c> Copy<'c> {
             free(place, buffer);
         }
     }
+}
+
+/// Where the gangs leave their partial results for one variable.
+#[derive(Clone, Copy)]
+pub struct Slices<'c> {
+    pub variable: Variable<'c>,
+    pub buffer: Value<'c>,
+    bytes: Value<'c>,
+}
+
+impl<'c> Slices<'c> {
+    /// Allocates one for each of `gangs`.
+    pub fn new(host: Builder<'c>, variable: Variable<'c>, gangs: Value<'c>) -> Self {
+        let bytes = variable.shape.slice_bytes(host);
+        let buffer = allocate(host, host.context().int_type(8), host.multiply(bytes, gangs));
+        Self { variable, buffer, bytes }
+    }
+
+    pub fn of_gang(self, place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
+        self.variable.shape.slice(place, self.buffer, place.multiply(gang, self.bytes))
+    }
+}
+
+/// Where a loop reduces into a variable that all gangs share, each gang gets a copy for the whole
+/// of `launch`, and the loop reduces into that. Returns those variables.
+pub fn adopt_shared_reductions(launch: Op<'_>) -> Vec<Variable<'_>> {
+    let mut adopted: Vec<Variable> = Vec::new();
+    for nest in nests(launch).into_iter().filter_map(Directive::of) {
+        for mut variable in variables(&nest).into_iter().filter(|each| each.role.is_reduction()) {
+            let written = variable.shape.original;
+            if !is_invariant(written, launch) {
+                continue;
+            }
+            rewrite::hoist(written, launch);
+            let is_same =
+                |other: &&Variable| (other.shape.original, other.role) == (written, variable.role);
+            let inside = adopted.iter().find(is_same).map(|other| other.inside);
+            let inside = inside.unwrap_or_else(|| {
+                variable.inside = launch.body().add_argument(written.ty(), launch.location());
+                adopted.push(variable);
+                variable.inside
+            });
+            let operands = nest.op.operands().into_iter();
+            nest.op.set_operands(&Vec::from_iter(
+                operands.map(|each| if each == written { inside } else { each }),
+            ));
+        }
+    }
+    adopted
 }

@@ -4,7 +4,8 @@ use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, TypeExt, UpstreamExt, Value};
 use pragmata_dialects::oacc::Operator;
 
-use crate::analysis::reduction::Combiner;
+use super::space::Share;
+use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::builder::{Builder, Compare};
 
 /// The value of type `ty` that `operator` combines with any other to give that other.
@@ -33,9 +34,24 @@ pub fn identity<'c>(place: Builder<'c>, operator: Operator, ty: Type<'c>) -> Val
 }
 
 /// Whether combining a value with itself gives that value.
-pub fn is_idempotent(operator: Operator) -> bool {
+fn is_idempotent(operator: Operator) -> bool {
     use Operator::*;
     matches!(operator, Max | Min | UMax | UMin | And | Or)
+}
+
+/// What each carried value starts as. Only the first sharer may count the program's own start.
+pub fn first_values<'c>(
+    place: Builder<'c>,
+    starts: &[Value<'c>],
+    accumulations: &[Accumulation],
+    share: Option<Share<'c>>,
+) -> Vec<Value<'c>> {
+    let start = |(first, accumulation): (&Value<'c>, &Accumulation)| match (accumulation, share) {
+        (Accumulation::By(combiner), Some(share)) if !is_idempotent(combiner.operator) => place
+            .select(share.is_first(place), *first, identity(place, combiner.operator, first.ty())),
+        _ => *first,
+    };
+    starts.iter().zip(accumulations).map(start).collect()
 }
 
 pub fn combine<'c>(

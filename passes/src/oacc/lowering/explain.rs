@@ -1,24 +1,20 @@
-//! Tells the report how constructs run on a CPU.
+//! Tells the report what the scheduler has decided.
 
 use melior::ir::Location;
-use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
+use pragmata_dialects::ir::Op;
+use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Settings, Size};
+use pragmata_targets::Family;
 
-use super::CPU;
 use super::auto::Proof;
+use super::device_types;
 use super::schedule::{Schedule, Sharing};
 use crate::oacc::import::UNCOUNTED;
 use crate::report::Status::{Adjusted, Applied};
 use crate::report::{Report, line_of};
 
-/// `single` is why it has but one gang, and `adopted` is where the loops are that it shares out
-/// unasked.
-pub fn launch<'c>(
-    report: &mut Report<'c>,
-    launch: &Directive<'c>,
-    single: Option<&str>,
-    adopted: &[Location<'c>],
-) {
-    let sizes = launch.settings(CPU);
+/// How a CPU runs the gangs of `launch`. `single` is why there is but one.
+pub fn threads<'c>(report: &mut Report<'c>, launch: &Directive<'c>, single: Option<&str>) {
+    let sizes = launch.settings(device_types(Family::Cpu));
     let mut say =
         |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
     match (launch.compute(), &sizes.num_gangs[..]) {
@@ -35,6 +31,15 @@ pub fn launch<'c>(
             );
         }
     }
+    if sizes.condition.is_some() {
+        say("if", Applied, "when false, one gang on the calling thread");
+    }
+}
+
+/// `adopted` is where the loops are that it shares out unasked.
+pub fn launch<'c>(report: &mut Report<'c>, launch: &Directive<'c>, adopted: &[Location<'c>]) {
+    let mut say =
+        |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
     for place in adopted {
         say(
             &format!("the loop{}", line_of(*place)),
@@ -42,25 +47,21 @@ pub fn launch<'c>(
             "it is independent, so gangs share it",
         );
     }
-    if sizes.condition.is_some() {
-        say("if", Applied, "when false, one gang on the calling thread");
-    }
     for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
         say(clause.name, Adjusted, "every construct runs synchronously");
     }
 }
 
-/// What becomes of `vector` is known only later, and is told with the hints.
 pub fn nest<'c>(
     report: &mut Report<'c>,
-    nest: &Directive<'c>,
+    nest: Op<'c>,
+    settings: &Settings<'c>,
     schedule: Schedule,
     compute: Option<Compute>,
     proof: Option<Proof<'c>>,
 ) {
-    let settings = nest.settings(CPU);
     let mut say =
-        |subject: &str, status, detail: &str| report.record(nest.op, subject, status, detail);
+        |subject: &str, status, detail: &str| report.record(nest, subject, status, detail);
     match &proof {
         Some(Ok(doubts)) if doubts.is_empty() => {
             say("auto", Applied, "the iterations are independent")
@@ -76,7 +77,7 @@ pub fn nest<'c>(
         None => {}
     }
     match (schedule.sharing, schedule.mode, settings.gang) {
-        _ if nest.op.has_attribute(UNCOUNTED) && schedule.mode != Mode::Seq => {
+        _ if nest.has_attribute(UNCOUNTED) && schedule.mode != Mode::Seq => {
             say("loop", Adjusted, "runs in order, since it has no counter to share out");
         }
         _ if matches!(proof, Some(Err(_))) => {}
@@ -95,6 +96,17 @@ pub fn nest<'c>(
         _ if schedule.lanes.is_none() => say("loop", Applied, "runs within one gang"),
         _ => {}
     }
+}
+
+/// On a CPU. What becomes of `vector` is known only later, and is told with the hints.
+pub fn workers_and_lanes<'c>(
+    report: &mut Report<'c>,
+    nest: Op<'c>,
+    settings: &Settings<'c>,
+    schedule: Schedule,
+) {
+    let mut say =
+        |subject: &str, status, detail: &str| report.record(nest, subject, status, detail);
     if schedule.sharing == Sharing::Workers {
         say("worker", Applied, "the workers share the iterations, on threads");
     } else if settings.worker.is_some() && schedule.mode != Mode::Seq {
@@ -111,7 +123,17 @@ pub fn nest<'c>(
         Some(None) => say("vector length", Adjusted, "the target's own, since it is no constant"),
         None => {}
     }
+}
 
+/// What becomes of `collapse` and `tile`.
+pub fn shape<'c>(
+    report: &mut Report<'c>,
+    nest: &Directive<'c>,
+    settings: &Settings<'c>,
+    schedule: Schedule,
+) {
+    let mut say =
+        |subject: &str, status, detail: &str| report.record(nest.op, subject, status, detail);
     let (depth, owned) = (settings.depth(), nest.counters().len());
     let subject = if settings.tile.is_empty() { "collapse" } else { "tile" };
     if !settings.tile.is_empty() && !schedule.may_reorder {

@@ -49,7 +49,14 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
 /// Whether `nest` may write memory of which each gang of `launch` has its own. However the loop
 /// were then shared out, or given to one gang, some gang's copy would miss iterations.
 pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
-    let mut written = match touches(nest) {
+    let mut variables = Directive::of(nest).into_iter().flat_map(|nest| nest.variables());
+    stores_to_gangs_own(nest, launch)
+        || variables.any(|each| each.role.is_reduction() && is_gangs_own(each.value, launch))
+}
+
+/// The same, apart from what its own reductions write when it ends.
+pub fn stores_to_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
+    let written: Vec<_> = match touches(nest) {
         Ok(all) => {
             Vec::from_iter(all.into_iter().filter(|touch| touch.writes).map(|touch| touch.base))
         }
@@ -57,12 +64,10 @@ pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
             captures(nest).into_iter().filter(|value| value.ty().refers_to_memory()).collect()
         }
     };
-    let reduced = Directive::of(nest).into_iter().flat_map(|nest| nest.variables());
-    written.extend(reduced.filter(|each| each.role.is_reduction()).map(|each| each.value));
     written.into_iter().any(|memory| is_gangs_own(memory, launch))
 }
 
-fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
+pub fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
     let storage = root(memory);
     match copied_variable(storage) {
         Some(variable) if variable.role.is_reduction() => is_gangs_own(variable.value, launch),
@@ -81,7 +86,7 @@ pub fn shares_partial_result(nest: Op<'_>) -> bool {
 pub fn guard<'c>(nest: Op<'c>, doubts: &[[Value<'c>; 2]]) {
     let place = Builder::before(nest);
     let tests = doubts.iter().map(|pair| are_apart(place, *pair));
-    if let Some(all) = tests.reduce(|one, other| place.binary("arith.andi", one, other)) {
+    if let Some(all) = place.all(tests) {
         add_clause(nest, Clause::new("if").with(None, Term::Value(all)));
     }
 }

@@ -1,0 +1,48 @@
+//! `--hint-to-loop-controls`: spells the hints of each loop as SPIR-V's loop controls.
+
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::hint::{Factor, Hint, Written};
+use pragmata_dialects::ir::{Op, UpstreamExt};
+
+use super::independence::{leaky_functions, mark_accesses};
+use super::lower::replace_hints;
+use crate::kernel::spirv::Controls;
+use crate::report::Status::{Applied, Refused};
+
+pub fn to_loop_controls(root: Op<'_>) -> Result<(), Reported> {
+    let leaky = leaky_functions(root);
+    replace_hints(root, |the_loop, clauses, report| {
+        let mut controls = Controls::default();
+        for Written { op, clause, hint } in clauses {
+            let control = match hint {
+                Hint::Unroll(Factor::Off) => Ok("DontUnroll"),
+                Hint::Unroll(Factor::Any | Factor::Full) => Ok("Unroll"),
+                Hint::Unroll(Factor::Count(count)) => {
+                    controls.count = Some(count.into());
+                    Ok("PartialCount")
+                }
+                Hint::Ivdep if mark_accesses(the_loop, root.context().access_group(), &leaky) => {
+                    Ok("DependencyInfinite")
+                }
+                Hint::Ivdep => Err((
+                    Refused,
+                    "SPIR-V's promise would cover the variables that its iterations reuse",
+                )),
+                Hint::Reassociate => Err((Applied, "it only allows, and nothing is reordered")),
+                _ => Err((Refused, "SPIR-V has no loop control for it")),
+            };
+            controls.names.extend(control.ok());
+            match control {
+                Ok(name) => report.record(
+                    op,
+                    clause,
+                    Applied,
+                    format!("left to the driver as the loop control {name}"),
+                ),
+                Err((status, detail)) => report.record(op, clause, status, detail),
+            }
+        }
+        controls.attach(the_loop.op);
+    });
+    Ok(())
+}

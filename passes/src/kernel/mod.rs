@@ -1,0 +1,42 @@
+//! From kernels in `memref` and `vector` to the code of one kind of GPU.
+//!
+//! Upstream's conversions know neither dynamic strides nor atomics on floats, and drop what is said
+//! of an access. So `flatten` breaks every value into plain numbers, and asks a [`Machine`] for the
+//! few things that differ between targets. The arithmetic that is left is upstream's to convert.
+
+mod arithmetic;
+mod atomics;
+mod flatten;
+mod llvm;
+mod machine;
+mod math;
+mod memrefs;
+pub mod spirv;
+mod vectors;
+
+pub use arithmetic::expand as expand_arithmetic;
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::ir::Op;
+use pragmata_targets::Family;
+
+use self::flatten::Flattener;
+use self::machine::Machine;
+use crate::oacc::description;
+
+/// `--pragmata-flatten-kernels`.
+pub fn flatten(root: Op<'_>, family: Family) -> Result<(), Reported> {
+    let sources = root.body().ops();
+    let mut machine: Box<dyn Machine> = match family {
+        Family::OpenCl => Box::new(spirv::OpenCl::new(root)),
+        Family::Vulkan => Box::new(spirv::Vulkan::new(root)),
+        _ => Box::new(llvm::Llvm::new(root, family)),
+    };
+    for kernel in description(root).kernels {
+        let Some(source) = sources.iter().find(|op| op.symbol_name() == Some(&kernel.name)) else {
+            continue;
+        };
+        Flattener::new(&mut *machine, &kernel).kernel(*source)?;
+    }
+    sources.into_iter().for_each(Op::erase);
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! The functions that the host part of a program calls, and the thread on which it runs.
+//!
+//! Compiled code cannot be unwound, and a library must not end its process. So a program gets a
+//! thread of its own, and after an error that thread never wakes again.
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::sync::mpsc::{Sender, channel};
+use std::thread;
+
+use pragmata_interface::{Description, calls};
+
+use crate::driver::failed_to;
+use crate::session::Session;
+use crate::{Device, Result};
+
+/// Eight times what a main thread usually has.
+const STACK_BYTES: usize = 64 << 20;
+
+thread_local! {
+    static RUN: RefCell<Option<(Session, Sender<Result<i32>>)>> = const { RefCell::new(None) };
+}
+
+/// The name and the address of each function.
+pub fn symbols() -> [(&'static str, usize); 3] {
+    let addresses = [enter as *const (), exit as *const (), launch as *const ()];
+    let [enter, exit, launch] = addresses.map(|address| address as usize);
+    [(calls::ENTER, enter), (calls::EXIT, exit), (calls::LAUNCH, launch)]
+}
+
+/// Runs `program`, whose calls of [`symbols`] go to the kernels of `module` on `device`.
+pub fn host(
+    device: Device,
+    module: &[u32],
+    description: Description,
+    program: impl FnOnce() -> i32 + Send + 'static,
+) -> Result<i32> {
+    let session = Session::new(device, module, description)?;
+    let (sender, outcome) = channel();
+    let run = move || {
+        RUN.set(Some((session, sender.clone())));
+        let status = program();
+        drop(RUN.take());
+        _ = sender.send(Ok(status));
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(run).map_err(failed_to("get a thread"))?;
+    outcome.recv().map_err(failed_to("finish the program"))?
+}
+
+fn with_session(work: impl FnOnce(&mut Session) -> Result<()>) {
+    let outcome = RUN.with_borrow_mut(|run| run.as_mut().map(|(session, _)| work(session)));
+    let Err(error) = outcome.expect("the compiler refuses programs that start threads") else {
+        return;
+    };
+    // SAFETY: this flushes all of C's streams, for what the program has printed so far.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    if let Some((session, sender)) = RUN.take() {
+        drop(session);
+        _ = sender.send(Err(error));
+    }
+    loop {
+        thread::park();
+    }
+}
+
+unsafe extern "C" fn enter(site: usize, words: *const i64, count: usize) {
+    with_session(|session| unsafe { session.enter(site, std::slice::from_raw_parts(words, count)) })
+}
+
+extern "C" fn exit() {
+    with_session(Session::exit)
+}
+
+unsafe extern "C" fn launch(kernel: usize, gangs: usize, words: *const i64, count: usize) {
+    with_session(|session| {
+        session.launch(kernel, gangs, unsafe { std::slice::from_raw_parts(words, count) })
+    })
+}

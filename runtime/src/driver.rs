@@ -1,0 +1,79 @@
+//! All that we ask of a driver.
+
+use std::fmt::Display;
+
+use pragmata_interface::Kernel;
+
+use crate::{Error, Result};
+
+/// Memory on the device, by a number that its driver gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer(pub usize);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Operand {
+    Buffer(Buffer),
+    /// A number in the low `bytes` of `bits`.
+    Number {
+        bits: i64,
+        bytes: usize,
+    },
+}
+
+/// Commands take effect in the order in which they are given.
+pub trait Driver: Send {
+    /// Compiles the `kernels` of a SPIR-V module. They are known by their positions from then on.
+    fn load(&mut self, module: &[u32], kernels: &[Kernel]) -> Result<()>;
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer>;
+    fn free(&mut self, buffer: Buffer) -> Result<()>;
+    fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()>;
+    fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()>;
+    /// Copies the first `bytes` of `from` to `offset` in `into`.
+    fn copy(&mut self, from: Buffer, bytes: usize, into: Buffer, offset: usize) -> Result<()>;
+    /// The most workgroups in one dispatch.
+    fn max_workgroups(&self) -> usize;
+    fn dispatch(&mut self, kernel: usize, workgroups: usize, operands: &[Operand]) -> Result<()>;
+    /// Waits for every command.
+    fn finish(&mut self) -> Result<()>;
+}
+
+/// Makes our error of the driver's failure to do `task`.
+pub fn failed_to<Cause: Display>(task: &'static str) -> impl Fn(Cause) -> Error {
+    move |cause| Error::Driver { task, reason: cause.to_string() }
+}
+
+/// A SPIR-V capability that some devices lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    Float16 = 9,
+    Float64 = 10,
+    Int64Atomics = 12,
+    Int16 = 22,
+    Int8 = 39,
+}
+
+impl Capability {
+    const ALL: [Self; 5] =
+        [Self::Float16, Self::Float64, Self::Int64Atomics, Self::Int16, Self::Int8];
+
+    /// Checks that `device` has each that `module` declares.
+    pub fn check(module: &[u32], device: &str, has: impl Fn(Self) -> bool) -> Result<()> {
+        /// The first word of an `OpCapability`. These instructions follow the header.
+        const DECLARATION: u32 = 2 << 16 | 17;
+        let declarations = module.get(5..).unwrap_or_default().chunks_exact(2);
+        let declared = Vec::from_iter(
+            declarations.take_while(|pair| pair[0] == DECLARATION).map(|pair| pair[1]),
+        );
+        let missing =
+            Self::ALL.into_iter().find(|each| declared.contains(&(*each as u32)) && !has(*each));
+        let (feature, advice) = match missing {
+            None => return Ok(()),
+            Some(Self::Float16) => ("f16", "use f32"),
+            Some(Self::Float64) => ("f64", "use f32, with fastmath<afn> on its math"),
+            Some(Self::Int64Atomics) => ("64-bit atomics", "use 32-bit ones"),
+            Some(Self::Int16) => ("i16", "use i32"),
+            Some(Self::Int8) => ("i8", "use i32, also for arrays of i1"),
+        };
+        Err(Error::Lacks { device: device.to_owned(), feature, advice })
+    }
+}

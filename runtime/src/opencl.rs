@@ -1,0 +1,164 @@
+//! OpenCL, on any device that takes SPIR-V.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::ptr::{null, null_mut};
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+};
+use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::memory::{self, CL_MEM_READ_WRITE, ClMem};
+use opencl3::program::Program;
+use opencl3::types::CL_BLOCKING;
+use opencl3::{device, kernel, platform};
+use pragmata_interface::{Kernel, Limits};
+
+use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
+use crate::{Api, Device, Error, Listing, Result};
+
+struct OpenCl {
+    /// Each with the size of its workgroups.
+    kernels: Vec<(kernel::Kernel, usize)>,
+    buffers: HashMap<Buffer, memory::Buffer<u8>>,
+    queue: CommandQueue,
+    context: Context,
+    device: device::Device,
+}
+
+fn devices() -> Result<Vec<device::Device>> {
+    let platforms = platform::get_platforms().map_err(|ClError(code)| match code {
+        DLOPEN_RUNTIME_LOAD_FAILED => Api::OpenCl.absent("libOpenCL cannot be loaded"),
+        _ => Api::OpenCl.absent("no driver is installed"),
+    })?;
+    let ids =
+        platforms.iter().flat_map(|each| each.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    Ok(ids.map(device::Device::new).collect())
+}
+
+fn describe(device: &device::Device) -> Listing {
+    let across = device.max_work_item_sizes().ok().and_then(|sizes| sizes.first().copied());
+    let limits = Limits {
+        workgroup_size: device.max_work_group_size().unwrap_or(1).min(across.unwrap_or(1)) as u32,
+        shared_bytes: device.local_mem_size().unwrap_or(0).min(u32::MAX.into()) as u32,
+        is_emulated: device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_CPU != 0),
+    };
+    let obstacle = match device.il_version().is_ok_and(|list| list.contains("SPIR-V")) {
+        true => (device.address_bits().ok() != Some(64)).then_some("has no 64-bit addresses"),
+        false => Some("takes no SPIR-V"),
+    };
+    Listing { name: device.name().unwrap_or_default(), limits, obstacle }
+}
+
+pub fn list() -> Result<Vec<Listing>> {
+    Ok(devices()?.iter().map(describe).collect())
+}
+
+pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> {
+    let all = devices()?;
+    let device = all[choose(&Vec::from_iter(all.iter().map(describe)))?];
+    let context = Context::from_device(&device).map_err(failed_to("open the device"))?;
+    let queue = CommandQueue::create_default_with_properties(&context, 0, 0)
+        .map_err(failed_to("make a queue"))?;
+    let driver = OpenCl { kernels: Vec::new(), buffers: HashMap::new(), queue, context, device };
+    Ok(Device { listing: describe(&device), driver: Box::new(driver) })
+}
+
+impl Driver for OpenCl {
+    fn load(&mut self, module: &[u32], kernels: &[Kernel]) -> Result<()> {
+        let extensions = self.device.extensions().unwrap_or_default();
+        Capability::check(module, &describe(&self.device).name, |capability| match capability {
+            Capability::Float16 => extensions.contains("cl_khr_fp16"),
+            Capability::Float64 => extensions.contains("cl_khr_fp64"),
+            Capability::Int64Atomics => extensions.contains("cl_khr_int64_base_atomics"),
+            Capability::Int16 | Capability::Int8 => true,
+        })?;
+        let rounds = self
+            .device
+            .single_fp_config()
+            .is_ok_and(|all| all & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
+        let options = if rounds { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
+        let bytes = Vec::from_iter(module.iter().flat_map(|word| word.to_ne_bytes()));
+        let program = Program::create_and_build_from_il(&self.context, &bytes, options)
+            .map_err(failed_to("compile the kernels"))?;
+        for Kernel { name, workgroup_size, .. } in kernels {
+            let kernel =
+                kernel::Kernel::create(&program, name).map_err(failed_to("find a kernel"))?;
+            self.kernels.push((kernel, *workgroup_size as usize));
+        }
+        Ok(())
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        let memory =
+            unsafe { memory::Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut()) };
+        let memory = memory.map_err(|_| Error::OutOfMemory(bytes))?;
+        let buffer = Buffer(memory.get() as usize);
+        self.buffers.insert(buffer, memory);
+        Ok(buffer)
+    }
+
+    fn free(&mut self, buffer: Buffer) -> Result<()> {
+        self.buffers.remove(&buffer);
+        Ok(())
+    }
+
+    fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        let memory = self.buffers.get_mut(&buffer).expect("a live buffer");
+        let done =
+            unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, data, &[]) };
+        done.map(drop).map_err(failed_to("copy to the device"))
+    }
+
+    fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+        let done = unsafe {
+            self.queue.enqueue_read_buffer(&self.buffers[&buffer], CL_BLOCKING, offset, data, &[])
+        };
+        done.map(drop).map_err(failed_to("copy from the device"))
+    }
+
+    fn copy(&mut self, from: Buffer, bytes: usize, into: Buffer, offset: usize) -> Result<()> {
+        let [from, into] =
+            self.buffers.get_disjoint_mut([&from, &into]).map(|each| each.expect("a live buffer"));
+        let done = unsafe { self.queue.enqueue_copy_buffer(from, into, 0, offset, bytes, &[]) };
+        done.map(drop).map_err(failed_to("copy on the device"))
+    }
+
+    /// OpenCL states no limit. This one keeps the invocations of a dispatch within 32 bits.
+    fn max_workgroups(&self) -> usize {
+        1 << 19
+    }
+
+    fn dispatch(&mut self, kernel: usize, workgroups: usize, operands: &[Operand]) -> Result<()> {
+        let (kernel, size) = &self.kernels[kernel];
+        for (position, operand) in (0..).zip(operands) {
+            match *operand {
+                Operand::Buffer(buffer) => unsafe {
+                    kernel.set_arg(position, &self.buffers[&buffer].get())
+                },
+                Operand::Number { bits, bytes: 4 } => unsafe {
+                    kernel.set_arg(position, &(bits as i32))
+                },
+                Operand::Number { bits, .. } => unsafe { kernel.set_arg(position, &bits) },
+            }
+            .map_err(failed_to("pass an argument"))?;
+        }
+        let done = unsafe {
+            self.queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                1,
+                null(),
+                &(workgroups * size),
+                size,
+                &[],
+            )
+        };
+        done.map(drop).map_err(failed_to("launch a kernel"))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.queue.finish().map_err(failed_to("run a kernel"))
+    }
+}

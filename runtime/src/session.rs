@@ -1,0 +1,119 @@
+//! One run of a program: its kernels on a device, and its data there.
+#![allow(unsafe_code)]
+
+use pragmata_interface::calls::Motion;
+use pragmata_interface::{Description, Kind};
+
+use crate::driver::{Buffer, Driver, Operand};
+use crate::present::Present;
+use crate::ranges::View;
+use crate::{Device, Error, Result};
+
+/// The most scratch memory for one dispatch, unless a single gang needs more.
+const MAX_SCRATCH: usize = 256 << 20;
+
+pub struct Session {
+    driver: Box<dyn Driver>,
+    description: Description,
+    present: Present,
+    /// It also stands in for arrays with no elements.
+    status: Buffer,
+    /// With its size. It is kept from launch to launch.
+    scratch: Option<(Buffer, usize)>,
+}
+
+impl Session {
+    pub fn new(
+        Device { mut driver, listing }: Device,
+        module: &[u32],
+        description: Description,
+    ) -> Result<Self> {
+        if !description.kernels.is_empty() {
+            tracing::info!("compiling {} kernels for {}", description.kernels.len(), listing.name);
+            driver.load(module, &description.kernels)?;
+        }
+        let status = driver.allocate(size_of::<u32>())?;
+        driver.write(status, 0, &0u32.to_ne_bytes())?;
+        Ok(Self { driver, description, present: Present::default(), status, scratch: None })
+    }
+
+    /// # Safety
+    ///
+    /// `words` describe memory that stays valid until the region ends.
+    pub unsafe fn enter(&mut self, site: usize, mut words: &[i64]) -> Result<()> {
+        let mut variables = Vec::new();
+        while let [motion, first, element_bytes, rank, rest @ ..] = words {
+            let dimensions;
+            (dimensions, words) = rest.split_at(2 * *rank as usize);
+            let dimensions =
+                dimensions.chunks(2).map(|pair| (pair[0] as usize, pair[1] as isize)).collect();
+            let view =
+                View { first: *first as usize, element_bytes: *element_bytes as usize, dimensions };
+            variables.push((Motion::from_word(*motion), view));
+        }
+        unsafe { self.present.enter(&mut *self.driver, &self.description.sites[site], &variables) }
+    }
+
+    pub fn exit(&mut self) -> Result<()> {
+        self.present.exit(&mut *self.driver)
+    }
+
+    /// Runs the gangs in as many dispatches as the device's limits and their scratch demand.
+    pub fn launch(&mut self, index: usize, gangs: usize, words: &[i64]) -> Result<()> {
+        let arguments = &self.description.kernels[index].arguments;
+        let find = |kind| arguments.iter().position(|argument| argument.kind == kind);
+        let (may_fail, scratch) = (find(Kind::Status).is_some(), find(Kind::Scratch));
+        let scratch = scratch.map_or(1, |position| words[position] as usize).max(1);
+        let at_once = gangs.min(self.driver.max_workgroups()).min(MAX_SCRATCH / scratch).max(1);
+        let scratch = self.scratch(scratch * at_once)?;
+
+        let kernel = &self.description.kernels[index];
+        tracing::info!(
+            "{}: {gangs} gangs of {} run {}",
+            kernel.source,
+            kernel.workgroup_size,
+            kernel.name
+        );
+        for first in (0..gangs).step_by(at_once) {
+            let mut start = 0;
+            let operands =
+                Vec::from_iter(kernel.arguments.iter().zip(words).map(|(argument, word)| {
+                    let number = |bits| Operand::Number { bits, bytes: argument.bytes() };
+                    match argument.kind {
+                        Kind::FirstGang => number(first as i64),
+                        Kind::Scalar => number(*word),
+                        Kind::Start => number(word - start as i64),
+                        Kind::Scratch => Operand::Buffer(scratch),
+                        Kind::Status => Operand::Buffer(self.status),
+                        Kind::Input | Kind::Buffer => {
+                            let buffer;
+                            (buffer, start) =
+                                self.present.find(*word as usize).unwrap_or((self.status, 0));
+                            Operand::Buffer(buffer)
+                        }
+                    }
+                }));
+            self.driver.dispatch(index, at_once.min(gangs - first), &operands)?;
+        }
+
+        let mut status = [0; 4];
+        match may_fail {
+            true => self.driver.read(self.status, 0, &mut status)?,
+            false => self.driver.finish()?,
+        }
+        match kernel.failures.get((u32::from_ne_bytes(status) as usize).wrapping_sub(1)) {
+            Some(message) => {
+                Err(Error::Program { site: kernel.source.clone(), message: message.clone() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn scratch(&mut self, bytes: usize) -> Result<Buffer> {
+        if let Some((small, _)) = self.scratch.take_if(|(_, size)| *size < bytes) {
+            self.driver.free(small)?;
+        }
+        let scratch = self.scratch.map_or_else(|| Ok((self.driver.allocate(bytes)?, bytes)), Ok)?;
+        Ok(self.scratch.insert(scratch).0)
+    }
+}

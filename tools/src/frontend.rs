@@ -1,0 +1,107 @@
+//! The part of a compilation that happens in MLIR.
+
+use melior::Context;
+use melior::ir::Module;
+use melior::pass::PassManager;
+use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
+use pragmata_dialects::ir::Op;
+use pragmata_interface::{Description, Limits};
+use pragmata_passes::{Lowering, Offloading, Report, description, serialize_spirv};
+use pragmata_runtime::Api;
+use pragmata_targets::{Family, Target, TargetRequest};
+
+use crate::diagnostic::Collector;
+use crate::{Error, Options, Source};
+
+pub struct Frontend<'a> {
+    pub context: Context,
+    pub diagnostics: Collector,
+    pub target: Target,
+    source: &'a Source,
+    options: &'a Options,
+}
+
+impl<'a> Frontend<'a> {
+    pub fn new(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
+        let target = Target::resolve(&options.target)?;
+        pragmata_passes::register_passes();
+        let context = Context::new_with_registry(&pragmata_dialects::registry(), false);
+        register_all_llvm_translations(&context);
+        let diagnostics = Collector::attach(&context, source.name());
+        Ok(Self { context, diagnostics, source, options, target })
+    }
+
+    pub fn refusal<Cause>(&self) -> impl Fn(Cause) -> Error {
+        |_| Error::Input(self.diagnostics.take())
+    }
+
+    pub fn parse(&self) -> Result<Module<'_>, Error> {
+        let _span = tracing::debug_span!("parse").entered();
+        self.source.parse(&self.context).ok_or(()).map_err(self.refusal())
+    }
+
+    pub fn root<'m>(&'m self, module: &'m Module<'_>) -> Op<'m> {
+        Op::from_module(&self.context, module)
+    }
+
+    /// Lowers `module` to the target's dialect, leaving the report in it. For a GPU, that leaves
+    /// only the kernels, which are described.
+    pub fn lower(&self, module: &mut Module<'_>) -> Result<Option<Description>, Error> {
+        self.run(module, &self.with_lines(self.lowering().passes()))?;
+        if self.target.family() == Family::Cpu {
+            return Ok(None);
+        }
+        let description = description(self.root(module));
+        if description.kernels.is_empty() {
+            let fault = self.root(module).error(
+                "device",
+                "there is no compute construct or public function to make a kernel of",
+            );
+            return Err(self.refusal()(fault.emit()));
+        }
+        Ok(Some(description))
+    }
+
+    /// Lowers the host code of `module` in place, and returns its kernels for a device of `api`.
+    pub fn offload(
+        &self,
+        module: &mut Module<'_>,
+        api: Api,
+        limits: Limits,
+    ) -> Result<(Vec<u32>, Description), Error> {
+        let triple = if api == Api::Vulkan { "spirv-vulkan" } else { "spirv-opencl" };
+        let device = TargetRequest { triple: Some(triple.to_owned()), ..TargetRequest::default() };
+        let offloading = Offloading { host: self.lowering(), device, limits };
+        self.run(module, &offloading.outline())?;
+        let mut kernels = Module::from_operation((*module.as_operation()).clone())
+            .expect("a copy of a module is a module");
+        self.run(&mut kernels, &offloading.kernels())?;
+        Report::of(self.root(&kernels)).store(self.root(module));
+        self.run(module, &self.with_lines(offloading.host()))?;
+        Ok((self.serialize(&kernels)?, description(self.root(&kernels))))
+    }
+
+    pub fn serialize(&self, module: &Module<'_>) -> Result<Vec<u32>, Error> {
+        serialize_spirv(self.root(module)).map_err(self.refusal())
+    }
+
+    fn lowering(&self) -> Lowering {
+        Lowering { target: self.options.target.clone(), fast_math: self.options.fast_math }
+    }
+
+    fn with_lines(&self, passes: String) -> String {
+        let has_lines = self.options.debug_lines && !self.target.family().is_spirv_dialect();
+        passes + if has_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" }
+    }
+
+    fn run(&self, module: &mut Module<'_>, passes: &str) -> Result<(), Error> {
+        let _span = tracing::debug_span!("lower").entered();
+        let manager = PassManager::new(&self.context);
+        parse_pass_pipeline(
+            manager.as_operation_pass_manager(),
+            &format!("builtin.module({passes})"),
+        )
+        .map_err(|error| Error::Backend(error.to_string()))?;
+        manager.run(module).map_err(self.refusal())
+    }
+}
