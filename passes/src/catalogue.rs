@@ -250,6 +250,11 @@ pub static CATALOGUE: &[Definition] = &[
         options: &[STRICT],
         action: Action::Run(|op, given| report::close(op, given.flag(&STRICT))),
     },
+    pass(
+        "pragmata-check-branches",
+        "Refuse the branches that cannot be made into structured control flow",
+        Action::Run(|op, _| oacc::check_branches(op)),
+    ),
     Definition {
         name: "oacc-to-kernels",
         summary: "Make kernels of compute constructs, and calls that move their data and launch them",

@@ -126,7 +126,8 @@ impl<'a> Passes<'a> {
                 "workgroup-size={workgroup_size} shared-bytes={shared_bytes} emulated={is_emulated}"
             )
         });
-        self.add(&["lift-cf-to-scf"]).aimed_with("oacc-to-kernels", &device.unwrap_or_default())
+        self.add(&["pragmata-check-branches", "lift-cf-to-scf"])
+            .aimed_with("oacc-to-kernels", &device.unwrap_or_default())
     }
 
     fn cpu(self) -> Self {

@@ -1,19 +1,39 @@
-//! Makes a test case of each `.mlir` file in `test/` and `examples/`.
+//! Makes a test case of each `.mlir` file in `test/` and `examples/`, and one more for each device
+//! where it has DEVICE lines.
 
+mod devices;
 mod script;
 mod shell;
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-fn run_file(path: &Path, text: String) -> datatest_stable::Result<()> {
-    // The message is shown as it is, where an error would be shown with its newlines escaped.
-    script::run(&path.canonicalize()?, &text).map_err(|message| {
-        eprintln!("{message}");
-        message.lines().next().unwrap_or_default().into()
-    })
+use libtest_mimic::{Arguments, Trial};
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).expect("a folder of tests");
+    let mut paths = Vec::from_iter(entries.map(|entry| entry.expect("a readable folder").path()));
+    paths.sort();
+    let within = |path: PathBuf| if path.is_dir() { files(&path) } else { vec![path] };
+    paths
+        .into_iter()
+        .flat_map(within)
+        .filter(|path| path.extension().is_some_and(|ending| ending == "mlir"))
+        .collect()
 }
 
-datatest_stable::harness! {
-    { test = run_file, root = "../test", pattern = r"\.mlir$" },
-    { test = run_file, root = "../examples", pattern = r"\.mlir$" },
+fn main() {
+    let (root, mut trials) = (shell::repository(), Vec::new());
+    for path in ["test", "examples"].into_iter().flat_map(|folder| files(&root.join(folder))) {
+        let name = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+        let text = fs::read_to_string(&path).expect("a test is text");
+        for device in devices::ALL.into_iter().filter(|device| script::is_for(&text, device)) {
+            let (path, text) = (path.clone(), text.clone());
+            trials.push(devices::trial(&name, device, move || {
+                Ok(script::run(&path, &text, Some(device))?)
+            }));
+        }
+        trials.push(Trial::test(name, move || Ok(script::run(&path, &text, None)?)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -2,17 +2,26 @@
 //!
 //! `%s` is the file, `%S` its folder, `%t` a path that does not exist yet in a folder of the
 //! test's own, and `%%` a percent sign. A line that ends in `\` goes on in the next RUN line.
+//!
+//! `// DEVICE:` lines run once for each device, whose name is `%d`. `// VULKAN:` and `// OPENCL:`
+//! lines run for that one.
 
 use std::path::Path;
 
 use crate::shell::{self, quote};
 
-/// Runs the RUN lines of `text`, which is what `file` holds.
-pub fn run(file: &Path, text: &str) -> Result<(), String> {
+/// Whether `text` has lines for `device`.
+pub fn is_for(text: &str, device: &str) -> bool {
+    parts(text, Some(device)).next().is_some()
+}
+
+/// Runs the RUN lines of `text`, which is what `file` holds, or else those for `device`.
+pub fn run(file: &Path, text: &str, device: Option<&str>) -> Result<(), String> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
-    for command in commands(text)? {
+    for command in commands(text, device)? {
         let expand = |part: &str| {
-            part.replace("%s", "\0s")
+            part.replace("%d", device.unwrap_or("%d"))
+                .replace("%s", "\0s")
                 .replace("%S", "\0S")
                 .replace("%t", &quote(&folder.path().join("t")))
                 .replace("\0s", &quote(file))
@@ -23,10 +32,19 @@ pub fn run(file: &Path, text: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn commands(text: &str) -> Result<Vec<String>, String> {
+fn parts<'a>(text: &'a str, device: Option<&str>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let labels = device
+        .map_or(vec!["RUN".to_owned()], |name| vec!["DEVICE".to_owned(), name.to_uppercase()]);
+    let comments =
+        text.lines().filter_map(|line| line.trim_start().strip_prefix("//")?.split_once(':'));
+    comments
+        .filter(move |(label, _)| labels.iter().any(|known| known == label.trim_start()))
+        .map(|(_, part)| part.trim())
+}
+
+fn commands(text: &str, device: Option<&str>) -> Result<Vec<String>, String> {
     let (mut commands, mut current) = (Vec::new(), String::new());
-    for line in text.lines().filter_map(|line| line.trim_start().strip_prefix("//")) {
-        let Some(part) = line.trim_start().strip_prefix("RUN:").map(str::trim) else { continue };
+    for part in parts(text, device) {
         current += part.strip_suffix('\\').unwrap_or(part);
         if !part.ends_with('\\') && !current.is_empty() {
             commands.push(std::mem::take(&mut current));

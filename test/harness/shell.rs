@@ -8,6 +8,9 @@ use std::process::{Command, Stdio};
 const LLVM_TOOLS: [&str; 6] =
     ["FileCheck", "not", "split-file", "mlir-opt", "mlir-translate", "mlir-runner"];
 
+/// The variable that tells OpenCL where its drivers are listed.
+const DRIVERS: &str = "OCL_ICD_VENDORS";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in a workspace")
 }
@@ -27,8 +30,15 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
     let built = Path::new(env!("CARGO_BIN_EXE_pragmata")).parent().expect("a folder").to_owned();
     let inherited: Vec<PathBuf> =
         env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let path =
-        env::join_paths([built, repository().join("test/bin"), llvm].into_iter().chain(inherited));
+    // What `./dev` has installed from conda-forge, if anything.
+    let conda = repository().join("target/conda");
+    let drivers = Some(conda.join("etc/OpenCL/vendors"))
+        .filter(|folder| folder.exists() && env::var_os(DRIVERS).is_none());
+    let path = env::join_paths(
+        [built, repository().join("test/bin"), llvm, conda.join("tools")]
+            .into_iter()
+            .chain(inherited),
+    );
 
     let missing = folder.join("missing-tools");
     let script = format!(
@@ -38,6 +48,7 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
     let output = Command::new("bash")
         .args(["-e", "-o", "pipefail", "-c", &script])
         .env("PATH", path.map_err(|error| error.to_string())?)
+        .envs(drivers.map(|folder| (DRIVERS, folder)))
         .env_remove("PRAGMATA_LOG")
         .current_dir(folder)
         .stdin(Stdio::null())

@@ -1,6 +1,7 @@
 // An acc.loop with no counters cannot be shared out, and must not be repeated by each gang.
 // RUN: pragmata run %s | FileCheck %s
 // RUN: pragmata explain %s | FileCheck %s --check-prefix=REPORT
+// DEVICE: same-on-device %s %d
 
 // CHECK: {{^}}15{{$}}
 // REPORT: applied: acc.cache

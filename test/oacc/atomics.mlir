@@ -1,5 +1,6 @@
 // Atomics that upstream cannot lower, under contention.
 // RUN: pragmata build %s -o %t && for threads in 1 2 7; do OMP_NUM_THREADS=$threads %t | FileCheck %s; done
+// DEVICE: same-on-device %s %d
 
 // CHECK: ( 0, 200000, -1, 99999 )
 func.func @main() {

@@ -1,5 +1,6 @@
 // A loop with iter_args hands on the result of all its gangs, wherever that is used.
 // RUN: same-as-plain %s
+// DEVICE: same-on-device %s %d
 
 func.func @main() {
   %c0 = arith.constant 0 : index

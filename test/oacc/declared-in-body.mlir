@@ -1,5 +1,6 @@
 // Variables that are declared in a loop's body are private too, and overflow no stack.
 // RUN: ulimit -s 2048 && OMP_NUM_THREADS=2 pragmata run %s | FileCheck %s
+// DEVICE: same-on-device %s %d
 
 // CHECK: {{^}}9900{{$}}
 func.func @main() {

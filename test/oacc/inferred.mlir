@@ -1,6 +1,7 @@
 // A reduction is inferred on each loop that it runs through: outside, between, inside, in a callee.
 // RUN: same-as-plain %s
 // RUN: pragmata-opt %s --oacc-check 2>&1 >/dev/null | FileCheck %s --implicit-check-not=warning:
+// DEVICE: same-on-device %s %d
 
 func.func private @add_all(%bins: memref<4xindex>) {
   // CHECK-DAG: :[[@LINE+1]]:3: warning: a reduction by 'add' runs through this loop, which does not declare it [reduction-span]

@@ -1,6 +1,7 @@
 // `kernels` shares out what it can prove or test to be independent, and keeps the rest in order.
 // RUN: same-as-plain %s
 // RUN: pragmata explain %s | FileCheck %s
+// DEVICE: same-on-device %s %d
 
 !view = memref<?xi64, strided<[?], offset: ?>>
 

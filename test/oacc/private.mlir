@@ -1,5 +1,6 @@
 // Copies of any size and layout. The large one would overflow a thread's stack.
 // RUN: ulimit -s 2048 && same-as-plain %s
+// DEVICE: same-on-device %s %d
 
 !huge = memref<12500000xi64>
 !strided = memref<3x?xi64, strided<[100, ?], offset: ?>>

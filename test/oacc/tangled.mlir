@@ -2,6 +2,7 @@
 // small and whole, so any order gives the same sum; one is a NaN, which no comparison picks.
 // RUN: same-as-plain %s
 // RUN: pragmata explain %s --cpu x86-64-v3 | FileCheck %s
+// DEVICE: same-on-device %s %d
 
 // CHECK-COUNT-2: vector: vectorized with
 func.func @in_memory(%a: memref<1001xf32>, %sum: memref<f32>, %largest: memref<f32>) {

@@ -1,5 +1,6 @@
 // Gangs that reduce into a view which the construct picks for itself take turns at it.
 // RUN: same-as-plain %s
+// DEVICE: same-on-device %s %d
 
 !cell = memref<i64, strided<[], offset: ?>>
 

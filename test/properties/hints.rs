@@ -79,8 +79,7 @@ fn case(writer: &mut Writer) {
     arrays.iter().for_each(|array| writer.show(array));
 }
 
-#[test]
-fn no_hint_changes_a_result() {
+pub fn no_hint_changes_a_result() {
     let reports = check(4, 25, case);
     for done in ["vectorized with", "unrolled by", "unrolled fully", "it would reorder"] {
         assert!(reports.contains(done), "no report says '{done}'");

@@ -1,5 +1,7 @@
 //! Tests that are written in Rust: seeded random programs, and the harness itself.
 
+#[path = "../harness/devices.rs"]
+mod devices;
 #[path = "../harness/tests.rs"]
 mod harness;
 #[path = "../harness/script.rs"]
@@ -7,7 +9,52 @@ mod script;
 #[path = "../harness/shell.rs"]
 mod shell;
 
+mod arithmetic;
 mod hints;
 mod nests;
 mod program;
 mod rules;
+mod teams;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// Each function with its name.
+macro_rules! named {
+    ($($function:path),* $(,)?) => { [$((stringify!($function), $function as _)),*] };
+}
+
+fn main() {
+    let anywhere: [(_, fn()); _] = named![
+        harness::a_file_needs_a_run_line,
+        harness::a_missing_tool_fails_even_where_failure_is_expected,
+        harness::any_failure_fails,
+        harness::substitutions_are_single_words,
+        harness::a_device_runs_only_its_own_lines,
+        hints::no_hint_changes_a_result,
+        nests::grids_and_sized_levels_run_each_iteration_once,
+        nests::nests_print_what_their_serial_selves_print,
+        rules::each_documented_rule_is_broken_and_repaired_by_its_example,
+    ];
+    let on_devices: [(_, fn(&str)); _] = named![
+        arithmetic::exact_operations_give_the_same_bits,
+        arithmetic::functions_are_within_their_bounds,
+        nests::nests_print_the_same_on_a_device,
+        teams::code_between_levels_runs_once_and_in_order,
+    ];
+    let passing = |test: Box<dyn FnOnce() + Send>| {
+        || {
+            test();
+            Ok(())
+        }
+    };
+    let mut trials =
+        Vec::from(anywhere.map(|(name, test)| Trial::test(name, passing(Box::new(test)))));
+    for (name, test) in on_devices {
+        trials.extend(
+            devices::ALL.map(|device| {
+                devices::trial(name, device, passing(Box::new(move || test(device))))
+            }),
+        );
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}

@@ -1,6 +1,6 @@
 //! Random legal OpenACC nests print what their serial selves print.
 
-use crate::program::{ARRAY, LENGTH, Writer, check};
+use crate::program::{ARRAY, LENGTH, Writer, check, check_on};
 
 const SCALAR: &str = "memref<i64>";
 const SMALL: &str = "memref<?xi64>";
@@ -214,6 +214,12 @@ fn case(writer: &mut Writer) {
     let mut carried = writer.constant(5, "i64");
     let mut pending = compute_clauses(writer, kind, &data);
     let (mut regions, mut name) = (Vec::new(), format!("oacc.{kind}_loop"));
+    if pending.iter().any(|clause| clause.starts_with("present")) {
+        let condition = pending.iter().filter(|clause| clause.starts_with("if")).cloned();
+        let clauses = Vec::from_iter(condition.chain([format!("copy({} : {ARRAY})", data.output)]))
+            .join(", ");
+        regions.push(open(writer, &data, format!("oacc.data [{clauses}]{arrow}"), "oacc.yield"));
+    }
     if writer.random.bool() {
         let clauses = std::mem::take(&mut pending).join(", ");
         regions.push(open(writer, &data, format!("oacc.{kind} [{clauses}]{arrow}"), "oacc.yield"));
@@ -307,14 +313,12 @@ fn sized_case(writer: &mut Writer) {
     writer.show(&data.output);
 }
 
-#[test]
-fn grids_and_sized_levels_run_each_iteration_once() {
+pub fn grids_and_sized_levels_run_each_iteration_once() {
     let reports = check(2, 20, sized_case);
     assert!(reports.contains("gang(dim: 3") && reports.contains("vector(length"));
 }
 
-#[test]
-fn nests_print_what_their_serial_selves_print() {
+pub fn nests_print_what_their_serial_selves_print() {
     let reports = check(6, 20, case);
     for done in [
         "the gangs share",
@@ -328,4 +332,18 @@ fn nests_print_what_their_serial_selves_print() {
     }
     let is_about_rule = |line: &&str| line.contains("warning: ");
     assert_eq!(reports.lines().find(is_about_rule), None, "correct programs get no warning");
+}
+
+pub fn nests_print_the_same_on_a_device(device: &str) {
+    let reports = check_on(device, 3, 20, case) + &check_on(device, 1, 20, sized_case);
+    for done in [
+        "invocations share",
+        "workers share",
+        "tile: covers",
+        "collapse: covers 2",
+        "runs in order",
+        "gang(dim: 3",
+    ] {
+        assert!(reports.contains(done), "no report says '{done}'");
+    }
 }

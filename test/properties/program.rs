@@ -129,9 +129,22 @@ impl Writer {
     }
 }
 
-/// For each seed, has `case` write `cases` function bodies, and checks that the program prints what
-/// it prints without directives. Returns the reports. `PRAGMATA_SEEDS=A..B` picks other seeds.
+/// Checks that random programs print what they print without directives, and returns the reports.
 pub fn check(seeds: u64, cases: usize, case: fn(&mut Writer)) -> String {
+    try_each("same-as-plain case.mlir && pragmata explain case.mlir 2>&1", seeds, cases, case)
+}
+
+/// Checks that they print on `device` what they print on the CPU, and returns the reports.
+pub fn check_on(device: &str, seeds: u64, cases: usize, case: fn(&mut Writer)) -> String {
+    let command = format!(
+        "same-on-device case.mlir {device} && pragmata explain case.mlir --device {device} 2>&1"
+    );
+    try_each(&command, seeds, cases, case)
+}
+
+/// For each seed, has `case` write `cases` function bodies, and runs `command` on the program.
+/// `PRAGMATA_SEEDS=A..B` picks other seeds.
+fn try_each(command: &str, seeds: u64, cases: usize, case: fn(&mut Writer)) -> String {
     let chosen = std::env::var("PRAGMATA_SEEDS").ok().map(|range| {
         let (start, end) = range.split_once("..").expect("PRAGMATA_SEEDS is like 0..100");
         start.parse().expect("a number")..end.parse().expect("a number")
@@ -153,10 +166,7 @@ pub fn check(seeds: u64, cases: usize, case: fn(&mut Writer)) -> String {
 
         let folder = tempfile::tempdir().expect("a temporary folder");
         std::fs::write(folder.path().join("case.mlir"), writer.text).expect("room for a file");
-        match shell::run(
-            "same-as-plain case.mlir && pragmata explain case.mlir 2>&1",
-            folder.path(),
-        ) {
+        match shell::run(command, folder.path()) {
             Ok(report) => reports += &report,
             Err(failure) => panic!("seed {seed}, kept in {}:\n{failure}", folder.keep().display()),
         }

@@ -16,8 +16,7 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     rest.split_once(end).map_or(rest, |(inside, _)| inside)
 }
 
-#[test]
-fn each_documented_rule_is_broken_and_repaired_by_its_example() {
+pub fn each_documented_rule_is_broken_and_repaired_by_its_example() {
     let page = fs::read_to_string(shell::repository().join("docs/oacc-rules.md")).unwrap();
     let header = between(&page, "```mlir\n", "```");
     let folder = tempfile::tempdir().unwrap();

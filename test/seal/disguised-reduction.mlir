@@ -3,6 +3,7 @@
 // RUN: OMP_NUM_THREADS=3 pragmata run %t | FileCheck %s
 // RUN: pragmata explain %t | FileCheck %s --check-prefix=REPORT
 // RUN: pragmata run %s | FileCheck %s
+// DEVICE: same-on-device %s %d
 
 // CHECK: {{^}}2500{{$}}
 // REPORT: adjusted: oacc.parallel_loop

@@ -1,6 +1,7 @@
 // Clean-up passes change no sealed construct's meaning.
 // RUN: same-as-plain %s
 // RUN: pragmata-opt %s --inline --canonicalize --cse | FileCheck %s
+// DEVICE: same-on-device %s %d
 
 // An orphaned loop stays with the function that gives it its level.
 // CHECK-LABEL: func.func private @in_order(

@@ -26,6 +26,8 @@ pub enum Command {
     Build {
         #[command(flatten)]
         input: Input,
+        #[command(flatten)]
+        device: Device,
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
         output: PathBuf,

@@ -14,8 +14,8 @@ use crate::{Description, Error, LoweredModule, Options, Program, Source};
 pub fn main() -> ExitCode {
     start("pragmata", || match Command::parse() {
         Command::Run { input, device, libraries } => run(&input, &device, &libraries),
-        Command::Build { input, output, emit, libraries } => {
-            build(&input, &output, emit, &libraries).map(|()| 0)
+        Command::Build { input, device, output, emit, libraries } => {
+            build(&input, &device, &output, emit, &libraries).map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
         Command::Targets => {
@@ -48,13 +48,19 @@ fn run(input: &Input, device: &Device, libraries: &[PathBuf]) -> Result<u8, Fail
 
 fn build(
     input: &Input,
+    device: &Device,
     output: &Path,
     kind: Option<Kind>,
     libraries: &[PathBuf],
 ) -> Result<(), Failure> {
-    let mut options = input.options(false);
+    let mut options = Options { device: device.request, ..input.options(false) };
+    let kind = kind.or(options.device.map(|_| Kind::Spirv));
     let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, &options.target));
-    if matches!(kind, Kind::Spirv | Kind::SpirvDialect) {
+    if options.device.is_some() && kind != Kind::Spirv {
+        return Err(Failure::usage(
+            "for a --device, only the spirv of the kernels can be built; 'run' does the rest",
+        ));
+    } else if options.device.is_none() && matches!(kind, Kind::Spirv | Kind::SpirvDialect) {
         options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
     }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);

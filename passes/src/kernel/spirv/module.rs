@@ -97,7 +97,13 @@ pub fn assemble(root: Op<'_>, family: Family) -> Result<(), Reported> {
             .expect("a kernel is a function");
         declare_entry(inside, *function, kernel, family, version);
     }
-    module.walk().into_iter().for_each(|op| op.set_location(op.location().without_marks()));
+    for op in module.walk() {
+        op.set_location(op.location().without_marks());
+        // These would need an extension.
+        ["no_signed_wrap", "no_unsigned_wrap"]
+            .into_iter()
+            .for_each(|name| op.remove_attribute(name));
+    }
     Ok(())
 }
 

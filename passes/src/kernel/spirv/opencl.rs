@@ -23,11 +23,13 @@ const CONTROLS: [&[&str]; 2] = [
 
 pub struct OpenCl<'c> {
     module: Op<'c>,
+    /// The variable of this kernel that is read after each barrier.
+    spacer: Option<Value<'c>>,
 }
 
 impl<'c> OpenCl<'c> {
     pub fn new(module: Op<'c>) -> Self {
-        Self { module }
+        Self { module, spacer: None }
     }
 
     fn bytes_type(&self) -> Type<'c> {
@@ -141,6 +143,7 @@ impl<'c> Machine<'c> for OpenCl<'c> {
     }
 
     fn end(&mut self, place: Builder<'c>) {
+        self.spacer = None;
         place.op("spirv.Return").build();
     }
 
@@ -156,6 +159,22 @@ impl<'c> Machine<'c> for OpenCl<'c> {
 
     fn barrier(&mut self, place: Builder<'c>) {
         words::barrier(place, "SequentiallyConsistent|WorkgroupMemory|CrossWorkgroupMemory");
+        // Where a branch directly follows a barrier, PoCL 7.1 sends all invocations the way of the
+        // last. Its optimizer may move everything else from between them, but not this.
+        let int = place.context().int_type(32);
+        let cell = self.spacer.get_or_insert_with(|| {
+            words::variable(self.module, words::function_entry(place), Space::Workgroup, int, 1)
+        });
+        let cell = words::element(
+            place,
+            Slot { pointer: *cell, space: Space::Workgroup, ty: int, index: place.wide(0) },
+            place.wide(0),
+        );
+        place
+            .op("spirv.Load")
+            .operands(&[cell])
+            .spelt("memory_access", "#spirv.memory_access<Volatile>")
+            .value(int);
     }
 
     fn advance(&self, place: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {

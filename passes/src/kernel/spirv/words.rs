@@ -92,14 +92,17 @@ pub fn coordinates<'c>(module: Op<'c>, place: Builder<'c>, ty: Type<'c>) -> [Val
     })
 }
 
+/// The start of the function that `place` is in.
+pub fn function_entry(place: Builder<'_>) -> Builder<'_> {
+    let owner = place.block().owner();
+    let function = std::iter::once(owner).chain(owner.ancestors()).find(|op| op.is("spirv.func"));
+    Builder::at_start(function.expect("a function").body(), place.location)
+}
+
 /// A variable of the function that `place` is in.
 pub fn local<'c>(place: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    let owner = place.block().owner();
-    let function = std::iter::once(owner)
-        .chain(owner.ancestors())
-        .find(|op| op.is("spirv.func"))
-        .expect("a function");
-    (Builder::at_start(function.body(), place.location).op("spirv.Variable"))
+    function_entry(place)
+        .op("spirv.Variable")
         .spelt("storage_class", "#spirv.storage_class<Function>")
         .value(pointer_type(place, ty, "Function"))
 }

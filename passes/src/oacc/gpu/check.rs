@@ -8,7 +8,7 @@ use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Directive, OaccClause};
 
 use super::Offload;
-use crate::analysis::calls::{callee, has_body, is_call, reachable};
+use crate::analysis::calls::{callee, function_around, has_body, is_call, reachable};
 use crate::analysis::flow::inputs;
 use crate::llvm::byte_size;
 use crate::oacc::import::PARTIAL;
@@ -25,6 +25,25 @@ const UNSTRUCTURED: [&str; 6] = [
 ];
 
 const USE_CPU: &str = "or compile for a CPU";
+
+/// `--pragmata-check-branches`. A kernel needs structured control flow, and upstream can recover
+/// that only from `cf` in a `func.func`.
+pub fn check_branches(root: Op<'_>) -> Result<(), Reported> {
+    let is_stuck = |branch: &Op| match function_around(*branch)
+        .is_some_and(|function| function.is("func.func"))
+    {
+        true => branch.dialect() != "cf",
+        false => branch.ancestors().any(|op| op.is("oacc.launch")),
+    };
+    match root.walk().into_iter().filter(|op| !op.successors().is_empty()).find(is_stuck) {
+        Some(branch) => {
+            let fault = branch
+                .error("device", format!("this {} cannot be compiled for a device", branch.name()));
+            Err(fault.help(format!("use scf or cf in a func.func, {USE_CPU}")).into())
+        }
+        None => Ok(()),
+    }
+}
 
 pub fn check(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
     let mut faults = Vec::new();
@@ -102,7 +121,7 @@ fn within_kernel<'c>(op: Op<'c>, offload: &Offload) -> Option<Diagnostic<'c>> {
     let function = callee(op);
     let name = function.and_then(Op::symbol_name).unwrap_or("");
     let (what, repair) = match function {
-        _ if matches!(op.name(), "oacc.launch" | "oacc.data") => {
+        _ if op.is("oacc.launch") || op.is("oacc.data") && !op.operands().is_empty() => {
             ("a kernel can neither launch another nor move data".to_owned(), "use oacc.loop here")
         }
         _ if !is_call(op) => return None,

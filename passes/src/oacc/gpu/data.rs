@@ -40,6 +40,9 @@ pub fn lower_construct<'c>(op: Op<'c>, host: &mut Host<'_, 'c>) {
     let condition = directive.settings(host.offload.device_types()).condition;
     host.surround(op, &written(&directive), condition.map(|flag| place.truth(flag)));
     match host.offload.device {
+        _ if op.operands().is_empty() => {
+            host.report.record(op, "", Status::Applied, "nothing moves")
+        }
         Some(_) => host.report.record(
             op,
             "",

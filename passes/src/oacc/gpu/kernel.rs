@@ -27,6 +27,9 @@ use crate::oacc::lowering::storage::flat_type;
 use crate::report::{Status, place_of};
 use crate::rewrite::{fresh_name, hoist, remove_dead_code};
 
+/// The bytes of a workgroup's memory that are left to the target.
+const RESERVED_BYTES: i64 = 64;
+
 const LOOPS_CUT_SHORT: &str = "the driver has cut a loop short: lavapipe allows an invocation 65535 \
     iterations in all; share the work among more gangs and lanes, or use another device";
 
@@ -103,7 +106,7 @@ impl<'c> Draft<'c> {
             kernel: function,
             thread,
             workgroup_size,
-            shared_bytes: limits.shared_bytes.into(),
+            shared_bytes: i64::from(limits.shared_bytes) - RESERVED_BYTES,
         };
         let (lodgers, scratch_bytes) = homes.settle()?;
 
@@ -244,7 +247,8 @@ impl<'c> Signature<'_, '_, 'c> {
         captured.sort_by_key(|value| value.definition().map_or(value.position(), |_| usize::MAX));
         let mut inside = HashMap::new();
         for value in captured {
-            let own = match value.definition().filter(|op| op.is_constant()) {
+            let own = match value.definition().filter(|op| op.is_constant() || op.is("hint.anchor"))
+            {
                 Some(constant) => self.head.copy(constant).result(0),
                 None if value.ty().is_mem_ref() => self.memref(value)?,
                 None => {

@@ -30,6 +30,7 @@ use pragmata_dialects::oacc::{Compute, Directive};
 use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target};
 
+pub use self::check::check_branches;
 use self::host::Host;
 pub use self::memory::IN_WORKGROUP;
 pub use self::parts::{description, keep_host, keep_kernels};
