@@ -1,9 +1,10 @@
-//! Times each kernel against its C twin under clang and gcc. See docs/performance.md.
+//! Times each kernel against its twins in C and in OpenCL C. See docs/performance.md.
 //!
-//! Arguments select kernels by name.
+//! Arguments select kernels by name, and `cpu` or `opencl`.
 
 mod kernels;
 mod measure;
+mod opencl;
 
 use std::env;
 use std::error::Error;
@@ -19,47 +20,71 @@ const PEER_FLAGS: [&str; 6] =
     ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
 
 fn main() -> Result<()> {
-    let arguments = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
-    if let Some(name) =
-        arguments.iter().find(|name| KERNELS.iter().all(|kernel| kernel.name != *name))
+    let mut names = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
+    let devices = Vec::from_iter(names.extract_if(.., |name| name == "cpu" || name == "opencl"));
+    if let Some(name) = names.iter().find(|name| KERNELS.iter().all(|kernel| kernel.name != *name))
     {
         return Err(format!("no kernel is called {name}").into());
     }
+    let is_among =
+        |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
 
     let folder = tempfile::tempdir()?;
-    println!(
-        "| Kernel | n | Pragmata (µs) | clang (µs) | gcc (µs) | Speed against the better peer |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|");
-    for kernel in
-        KERNELS.iter().filter(|k| arguments.is_empty() || arguments.iter().any(|a| a == k.name))
-    {
-        let libraries = build(kernel, folder.path())?;
-        for size in kernel.sizes {
-            let Comparison { seconds, speed } = compare(kernel, size, &libraries)?;
-            let [ours, clang, gcc] = seconds.map(|seconds| seconds * 1e6);
-            println!(
-                "| {} | {size} | {ours:.1} | {clang:.1} | {gcc:.1} | {speed:.2} |",
-                kernel.name
-            );
+    if is_among(&devices, "cpu") {
+        println!(
+            "| Kernel | n | Pragmata (µs) | clang (µs) | gcc (µs) | Speed against the better peer |"
+        );
+        println!("|---|--:|--:|--:|--:|--:|");
+        for kernel in KERNELS.iter().filter(|kernel| is_among(&names, kernel.name)) {
+            let libraries = build(kernel, folder.path())?;
+            for size in kernel.sizes {
+                let Comparison { seconds, speed } = compare(kernel, size, &libraries)?;
+                let [ours, clang, gcc] = seconds.map(|seconds| seconds * 1e6);
+                println!(
+                    "| {} | {size} | {ours:.1} | {clang:.1} | {gcc:.1} | {speed:.2} |",
+                    kernel.name
+                );
+            }
+        }
+    }
+    if is_among(&devices, "opencl") {
+        println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed against OpenCL C |");
+        println!("|---|--:|--:|--:|--:|");
+        for (name, shape, sizes) in
+            opencl::KERNELS.into_iter().filter(|(name, ..)| is_among(&names, name))
+        {
+            for size in sizes {
+                let [ours, theirs, speed] = opencl::compare(name, shape, size, folder.path())?;
+                println!(
+                    "| {name} | {size} | {:.0} | {:.0} | {speed:.2} |",
+                    ours * 1e6,
+                    theirs * 1e6
+                );
+            }
         }
     }
     Ok(())
 }
 
-fn run(command: &mut Command) -> Result<()> {
+/// The files of the kernel `name`, without their endings.
+fn source_of(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../bench/kernels").join(name)
+}
+
+/// Returns what `command` prints.
+fn run(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
     if !output.status.success() {
         return Err(
             format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into()
         );
     }
-    Ok(())
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// The kernel as a shared library from Pragmata, from clang and from gcc.
 fn build(kernel: &Kernel, folder: &Path) -> Result<[PathBuf; 3]> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bench/kernels").join(kernel.name);
+    let source = source_of(kernel.name);
     let libraries =
         ["pragmata", "clang", "gcc"].map(|name| folder.join(format!("{}-{name}.so", kernel.name)));
     let mut ours = Command::new(env!("CARGO_BIN_EXE_pragmata"));

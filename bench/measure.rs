@@ -23,7 +23,7 @@ const BATCH: Duration = Duration::from_millis(2);
 const REST: Duration = Duration::from_millis(220);
 
 /// How far results may differ. Reductions run in different orders.
-const TOLERANCE: f64 = 1e-10;
+pub const TOLERANCE: f64 = 1e-10;
 
 pub struct Comparison {
     /// The median time of a call for Pragmata, clang and gcc.
@@ -93,7 +93,7 @@ fn time(call: &dyn Fn()) -> f64 {
     best
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

@@ -3,14 +3,24 @@
 //
 // RUN: pragmata run %s --strict | FileCheck %s
 // RUN: run-plain %s > %t && pragmata run %s | diff %t -
+// DEVICE: sed 's/constant 101/constant 15/; s/constant 50/constant 7/' %s > %t.mlir && same-on-device %t.mlir %d
+// DEVICE: PRAGMATA_LOG=info pragmata run %t.mlir --device %d 2>&1 | grep -v ' 8 bytes' | FileCheck %s \
+// DEVICE:   --check-prefix=TRACE --implicit-check-not=bytes --implicit-check-not=compiling
+//
+// TRACE: compiling 2 kernels
+// TRACE-COUNT-2: 1800 bytes at {{.*}} to the device
+// TRACE-COUNT-600: run sweep_kernel0
+// TRACE-COUNT-2: 1800 bytes at {{.*}} to the host
+
+!plate = memref<?x?xf64>
 
 // One sweep from %old into %new. It returns the largest change.
-func.func @sweep(%old: memref<?x?xf64>, %new: memref<?x?xf64>) -> f64 {
+func.func @sweep(%old: !plate, %new: !plate) -> f64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0.0 : f64
   %quarter = arith.constant 0.25 : f64
-  %size = memref.dim %old, %c0 : memref<?x?xf64>
+  %size = memref.dim %old, %c0 : !plate
   %last = arith.subi %size, %c1 : index
   %change = memref.alloca() : memref<f64>
   memref.store %zero, %change[] : memref<f64>
@@ -23,17 +33,17 @@ func.func @sweep(%old: memref<?x?xf64>, %new: memref<?x?xf64>) -> f64 {
         scf.for %j = %c1 to %last step %c1 {
           %left = arith.subi %j, %c1 : index
           %right = arith.addi %j, %c1 : index
-          %north = memref.load %old[%above, %j] : memref<?x?xf64>
-          %south = memref.load %old[%below, %j] : memref<?x?xf64>
-          %west = memref.load %old[%i, %left] : memref<?x?xf64>
-          %east = memref.load %old[%i, %right] : memref<?x?xf64>
+          %north = memref.load %old[%above, %j] : !plate
+          %south = memref.load %old[%below, %j] : !plate
+          %west = memref.load %old[%i, %left] : !plate
+          %east = memref.load %old[%i, %right] : !plate
           %column = arith.addf %north, %south : f64
           %row = arith.addf %west, %east : f64
           %sum = arith.addf %column, %row : f64
           %mean = arith.mulf %sum, %quarter : f64
-          memref.store %mean, %new[%i, %j] : memref<?x?xf64>
+          memref.store %mean, %new[%i, %j] : !plate
 
-          %before = memref.load %old[%i, %j] : memref<?x?xf64>
+          %before = memref.load %old[%i, %j] : !plate
           %step = arith.subf %mean, %before : f64
           %distance = math.absf %step : f64
           %so_far = memref.load %change[] : memref<f64>
@@ -47,17 +57,17 @@ func.func @sweep(%old: memref<?x?xf64>, %new: memref<?x?xf64>) -> f64 {
   return %result : f64
 }
 
-func.func private @plate(%size: index) -> memref<?x?xf64> {
+func.func private @plate(%size: index) -> !plate {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %cold = arith.constant 0.0 : f64
   %hot = arith.constant 100.0 : f64
-  %plate = memref.alloc(%size, %size) : memref<?x?xf64>
-  linalg.fill ins(%cold : f64) outs(%plate : memref<?x?xf64>)
+  %plate = memref.alloc(%size, %size) : !plate
+  linalg.fill ins(%cold : f64) outs(%plate : !plate)
   scf.for %j = %c0 to %size step %c1 {
-    memref.store %hot, %plate[%c0, %j] : memref<?x?xf64>
+    memref.store %hot, %plate[%c0, %j] : !plate
   }
-  return %plate : memref<?x?xf64>
+  return %plate : !plate
 }
 
 func.func @main() {
@@ -65,29 +75,33 @@ func.func @main() {
   %size = arith.constant 101 : index
   %middle = arith.constant 50 : index
   %tolerance = arith.constant 1.0e-8 : f64
-  %first = func.call @plate(%size) : (index) -> memref<?x?xf64>
-  %second = func.call @plate(%size) : (index) -> memref<?x?xf64>
+  %first = func.call @plate(%size) : (index) -> !plate
+  %second = func.call @plate(%size) : (index) -> !plate
 
-  %sweeps, %plate, %spare = scf.while (%count = %c1, %old = %first, %new = %second)
-      : (index, memref<?x?xf64>, memref<?x?xf64>) -> (index, memref<?x?xf64>, memref<?x?xf64>) {
-    %change = func.call @sweep(%old, %new) : (memref<?x?xf64>, memref<?x?xf64>) -> f64
-    %again = arith.cmpf ogt, %change, %tolerance : f64
-    scf.condition(%again) %count, %new, %old : index, memref<?x?xf64>, memref<?x?xf64>
-  } do {
-  ^bb0(%count: index, %old: memref<?x?xf64>, %new: memref<?x?xf64>):
-    %next = arith.addi %count, %c1 : index
-    scf.yield %next, %old, %new : index, memref<?x?xf64>, memref<?x?xf64>
+  // On a GPU, the plates cross once each way. Only the largest change crosses for each sweep.
+  %sweeps, %plate = oacc.data [copy(%first : !plate, %second : !plate)] -> (index, !plate) {
+    %last:3 = scf.while (%count = %c1, %old = %first, %new = %second)
+        : (index, !plate, !plate) -> (index, !plate, !plate) {
+      %change = func.call @sweep(%old, %new) : (!plate, !plate) -> f64
+      %again = arith.cmpf ogt, %change, %tolerance : f64
+      scf.condition(%again) %count, %new, %old : index, !plate, !plate
+    } do {
+    ^bb0(%count: index, %old: !plate, %new: !plate):
+      %next = arith.addi %count, %c1 : index
+      scf.yield %next, %old, %new : index, !plate, !plate
+    }
+    oacc.yield %last#0, %last#1 : index, !plate
   }
 
   // CHECK: sweeps: 29396
   vector.print str "sweeps: "
   vector.print %sweeps : index
   // CHECK: temperature in the middle: 25{{$}}
-  %temperature = memref.load %plate[%middle, %middle] : memref<?x?xf64>
+  %temperature = memref.load %plate[%middle, %middle] : !plate
   vector.print str "temperature in the middle: "
   vector.print %temperature : f64
 
-  memref.dealloc %plate : memref<?x?xf64>
-  memref.dealloc %spare : memref<?x?xf64>
+  memref.dealloc %first : !plate
+  memref.dealloc %second : !plate
   return
 }

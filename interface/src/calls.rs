@@ -9,10 +9,13 @@ pub const ENTER: &str = "pragmata.enter";
 /// `()` ends the innermost data region.
 pub const EXIT: &str = "pragmata.exit";
 
-/// `(kernel, gangs, list)` runs a kernel to its end. The list has a word for each argument: the
+/// `(kernel, gangs, list)` starts a kernel after those before it. The list has a word for each argument: the
 /// bits of a scalar, the host address of a buffer's first element or of a memref's base, or the
 /// bytes of scratch for one gang.
 pub const LAUNCH: &str = "pragmata.launch";
+
+/// `()` waits for every kernel and every copy.
+pub const WAIT: &str = "pragmata.wait";
 
 /// What a data region does with the elements of a variable that are not on the device already.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

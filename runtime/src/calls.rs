@@ -22,10 +22,14 @@ thread_local! {
 }
 
 /// The name and the address of each function.
-pub fn symbols() -> [(&'static str, usize); 3] {
-    let addresses = [enter as *const (), exit as *const (), launch as *const ()];
-    let [enter, exit, launch] = addresses.map(|address| address as usize);
-    [(calls::ENTER, enter), (calls::EXIT, exit), (calls::LAUNCH, launch)]
+pub fn symbols() -> [(&'static str, usize); 4] {
+    [
+        (calls::ENTER, enter as *const ()),
+        (calls::EXIT, exit as *const ()),
+        (calls::LAUNCH, launch as *const ()),
+        (calls::WAIT, wait as *const ()),
+    ]
+    .map(|(name, address)| (name, address as usize))
 }
 
 /// Runs `program`, whose calls of [`symbols`] go to the kernels of `module` on `device`.
@@ -75,4 +79,8 @@ unsafe extern "C" fn launch(kernel: usize, gangs: usize, words: *const i64, coun
     with_session(|session| {
         session.launch(kernel, gangs, unsafe { std::slice::from_raw_parts(words, count) })
     })
+}
+
+extern "C" fn wait() {
+    with_session(Session::wait)
 }

@@ -12,17 +12,22 @@ use opencl3::device::{
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::memory::{self, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use opencl3::{device, kernel, platform};
 use pragmata_interface::{Kernel, Limits};
 
 use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
 use crate::{Api, Device, Error, Listing, Result};
 
+/// The most bytes that it is cheaper to keep a copy of than to wait for.
+const SMALL_BYTES: usize = 4096;
+
 struct OpenCl {
     /// Each with the size of its workgroups.
     kernels: Vec<(kernel::Kernel, usize)>,
     buffers: HashMap<Buffer, memory::Buffer<u8>>,
+    /// What the queue has yet to copy to the device.
+    on_their_way: Vec<Vec<u8>>,
     queue: CommandQueue,
     context: Context,
     device: device::Device,
@@ -62,7 +67,14 @@ pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> 
     let context = Context::from_device(&device).map_err(failed_to("open the device"))?;
     let queue = CommandQueue::create_default_with_properties(&context, 0, 0)
         .map_err(failed_to("make a queue"))?;
-    let driver = OpenCl { kernels: Vec::new(), buffers: HashMap::new(), queue, context, device };
+    let driver = OpenCl {
+        kernels: Vec::new(),
+        buffers: HashMap::new(),
+        on_their_way: Vec::new(),
+        queue,
+        context,
+        device,
+    };
     Ok(Device { listing: describe(&device), driver: Box::new(driver) })
 }
 
@@ -107,8 +119,11 @@ impl Driver for OpenCl {
 
     fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()> {
         let memory = self.buffers.get_mut(&buffer).expect("a live buffer");
-        let done =
-            unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, data, &[]) };
+        let (blocks, data) = match data.len() <= SMALL_BYTES {
+            true => (CL_NON_BLOCKING, &self.on_their_way.push_mut(data.to_vec())[..]),
+            false => (CL_BLOCKING, data),
+        };
+        let done = unsafe { self.queue.enqueue_write_buffer(memory, blocks, offset, data, &[]) };
         done.map(drop).map_err(failed_to("copy to the device"))
     }
 
@@ -159,6 +174,12 @@ impl Driver for OpenCl {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.queue.finish().map_err(failed_to("run a kernel"))
+        self.queue.finish().map(|()| self.on_their_way.clear()).map_err(failed_to("run a kernel"))
+    }
+}
+
+impl Drop for OpenCl {
+    fn drop(&mut self) {
+        _ = self.finish();
     }
 }

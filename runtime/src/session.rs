@@ -12,6 +12,9 @@ use crate::{Device, Error, Result};
 /// The most scratch memory for one dispatch, unless a single gang needs more.
 const MAX_SCRATCH: usize = 256 << 20;
 
+/// The most dispatches that the host may run ahead of the device.
+const MAX_QUEUED: usize = 64;
+
 pub struct Session {
     driver: Box<dyn Driver>,
     description: Description,
@@ -20,6 +23,7 @@ pub struct Session {
     status: Buffer,
     /// With its size. It is kept from launch to launch.
     scratch: Option<(Buffer, usize)>,
+    queued: usize,
 }
 
 impl Session {
@@ -34,7 +38,14 @@ impl Session {
         }
         let status = driver.allocate(size_of::<u32>())?;
         driver.write(status, 0, &0u32.to_ne_bytes())?;
-        Ok(Self { driver, description, present: Present::default(), status, scratch: None })
+        Ok(Self {
+            driver,
+            description,
+            present: Present::default(),
+            status,
+            scratch: None,
+            queued: 0,
+        })
     }
 
     /// # Safety
@@ -94,19 +105,25 @@ impl Session {
                     }
                 }));
             self.driver.dispatch(index, at_once.min(gangs - first), &operands)?;
+            self.queued += 1;
         }
 
         let mut status = [0; 4];
-        match may_fail {
-            true => self.driver.read(self.status, 0, &mut status)?,
-            false => self.driver.finish()?,
+        if may_fail {
+            self.driver.read(self.status, 0, &mut status)?;
         }
         match kernel.failures.get((u32::from_ne_bytes(status) as usize).wrapping_sub(1)) {
             Some(message) => {
                 Err(Error::Program { site: kernel.source.clone(), message: message.clone() })
             }
+            None if self.queued >= MAX_QUEUED => self.wait(),
             None => Ok(()),
         }
+    }
+
+    pub fn wait(&mut self) -> Result<()> {
+        self.queued = 0;
+        self.driver.finish()
     }
 
     fn scratch(&mut self, bytes: usize) -> Result<Buffer> {

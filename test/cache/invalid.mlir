@@ -87,3 +87,22 @@ func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
   cache.call @g(%v) : (f32) -> ()
   return
 }
+
+// -----
+
+func.func @workgroup(%a: memref<f32, #gpu.address_space<workgroup>>) {
+  // expected-error @+2 {{a load in the memory space #gpu.address_space<workgroup> can have no cache policy}}
+  // expected-note @+1 {{only global, generic and private memory can}}
+  %x = cache.load %a[] [level(0, cached)] : memref<f32, #gpu.address_space<workgroup>>
+  return
+}
+
+// -----
+
+func.func @constant(%a: memref<f32, #spirv.storage_class<UniformConstant>>) {
+  %x = cache.load %a[] [level(0, cached)] : memref<f32, #spirv.storage_class<UniformConstant>>
+  // expected-error @+2 {{a store in the memory space}}
+  // expected-note @+1 {{and constant memory for loads}}
+  cache.store %x, %a[] [level(0, uncached)] : memref<f32, #spirv.storage_class<UniformConstant>>
+  return
+}

@@ -2,10 +2,6 @@
 // RUN: pragmata-opt %s | pragmata-opt | FileCheck %s
 // RUN: pragmata-opt %s --mlir-print-op-generic | pragmata-opt | FileCheck %s
 // RUN: pragmata-opt %s --emit-bytecode | pragmata-opt --canonicalize --cse | FileCheck %s
-// RUN: exits 1 pragmata build %s -o %t.o 2>&1 | FileCheck %s --check-prefix=BUILD
-
-// BUILD: syntax.mlir:[[@LINE+7]]:8: error: cache.load cannot be compiled: this version only parses and verifies 'cache'
-// BUILD-NOT: error
 
 func.func private @use(memref<?xf32>, index)
 

@@ -32,10 +32,10 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
         env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     // What `./dev` has installed from conda-forge, if anything.
     let conda = repository().join("target/conda");
-    let drivers = Some(conda.join("etc/OpenCL/vendors"))
+    let drivers = Some(conda.join("pocl-cpu/etc/OpenCL/vendors"))
         .filter(|folder| folder.exists() && env::var_os(DRIVERS).is_none());
     let path = env::join_paths(
-        [built, repository().join("test/bin"), llvm, conda.join("tools")]
+        [built, repository().join("test/bin"), llvm, conda.join("spirv-tools/bin")]
             .into_iter()
             .chain(inherited),
     );

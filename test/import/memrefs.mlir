@@ -3,6 +3,7 @@
 // RUN: for threads in 1 2 7; do OMP_NUM_THREADS=$threads %t | FileCheck %s; done
 // RUN: pragmata-opt %s --oacc-import | FileCheck %s --check-prefix=FORM --implicit-check-not=" acc."
 // RUN: diff <(pragmata-opt %s --canonicalize) <(mlir-opt %s --canonicalize)
+// DEVICE: same-on-device %s %d
 
 acc.reduction.recipe @add : memref<i32> reduction_operator <add> init {
 ^bb0(%original: memref<i32>):
@@ -176,7 +177,7 @@ func.func @main() {
     acc.wait
     acc.terminator
   }
-  acc.delete accPtr(%present : memref<4x8xindex>) {dataClause = #acc<data_clause acc_create>}
+  acc.copyout accPtr(%present : memref<4x8xindex>) to varPtr(%a : memref<4x8xindex>)
   // CHECK-NEXT: {{^}}3{{$}}
   %corner = affine.load %a[3, 7] : memref<4x8xindex>
   vector.print %corner : index

@@ -1,6 +1,7 @@
 // Upstream's acc dialect on pointers, with a body of several blocks and clauses by device type.
 // RUN: OMP_NUM_THREADS=3 pragmata run %s | FileCheck %s
 // RUN: pragmata-opt %s --oacc-import | FileCheck %s --check-prefix=FORM
+// RUN: not pragmata build %s --target spirv-opencl -o %t 2>&1 | grep "error: this llvm.cond_br cannot be compiled for a device"
 
 acc.reduction.recipe @add : !llvm.ptr reduction_operator <add> init {
 ^bb0(%original: !llvm.ptr):

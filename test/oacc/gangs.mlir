@@ -1,5 +1,7 @@
 // What gangs do that no serial program shows.
-// RUN: pragmata build %s -o %t && for threads in 1 2 7; do OMP_NUM_THREADS=$threads %t | FileCheck %s; done
+// RUN: pragmata build %s -o %t && for threads in 1 2 7; do OMP_NUM_THREADS=$threads %t | FileCheck %s --check-prefixes=CHECK,CPU; done
+// DEVICE: pragmata run %s --device %d | FileCheck %s --check-prefixes=CHECK,GPU
+// DEVICE: pragmata build %s --device %d -o %t && valid-spirv %t %d
 
 func.func private @show(%a: memref<8xindex>) {
   %c0 = arith.constant 0 : index
@@ -90,7 +92,7 @@ func.func @main() {
 
   // The first size is the innermost loop's: a tile is two rows of three. These are the turns.
   // CHECK-NEXT: ( 0, 1, 2, 6, 3, 4, 5, 7 )
-  oacc.parallel_loop [num_gangs(1), tile(3, 2)] {
+  oacc.parallel_loop [num_gangs(1), vector_length(1), tile(3, 2)] {
     affine.for %i = 0 to 2 {
       affine.for %j = 0 to 4 {
         %turn = func.call @tick(%count) : (memref<i64>) -> index
@@ -102,7 +104,8 @@ func.func @main() {
   memref.store %zero, %count[] : memref<i64>
 
   // A CPU takes the clauses for `host` over the defaults and over `*`.
-  // CHECK-NEXT: {{^}}5{{$}}
+  // CPU-NEXT: {{^}}5{{$}}
+  // GPU-NEXT: {{^}}3{{$}}
   oacc.parallel [num_gangs(2), device_type(*), num_gangs(3), device_type(host), num_gangs(5)] {
     func.call @tick(%count) : (memref<i64>) -> index
   }

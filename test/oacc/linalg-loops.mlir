@@ -6,6 +6,7 @@
 // RUN:   pragmata explain %t.mlir | FileCheck %s; \
 // RUN:   pragmata run %t.mlir | diff %t.expected -; \
 // RUN: done
+// DEVICE: mlir-opt %s --convert-linalg-to-parallel-loops | awk -f %S/add-directives.awk > %t.mlir && same-on-device %t.mlir %d
 
 // CHECK: applied: oacc.parallel_loop [gang, collapse(2)]
 // CHECK: applied: hint.loop [unroll(2)]

@@ -1,33 +1,37 @@
 // Every operator, on a scalar and on an array, by gangs and by lanes. The terms are negative and
 // odd, which no wrong identity survives, and so small that sums of floats are exact.
-// RUN: reduces() { sed "s/OPERATOR/$1/; s/TYPE/$2/g; s/COMBINE/$3/; s/START/$4/; s/CONVERT/$5/" %s > %t.mlir; same-as-plain %t.mlir; }; \
-// RUN: reduces add i32 arith.addi 5 arith.trunci; \
-// RUN: reduces mul i64 arith.muli 3 arith.trunci; \
-// RUN: reduces max i8 arith.maxsi -128 arith.trunci; \
-// RUN: reduces min i16 arith.minsi 500 arith.trunci; \
-// RUN: reduces umax i32 arith.maxui 0 arith.trunci; \
-// RUN: reduces umin i8 arith.minui -1 arith.trunci; \
-// RUN: reduces and i32 arith.andi -1 arith.trunci; \
-// RUN: reduces or index arith.ori 0 arith.index_cast; \
-// RUN: reduces xor i64 arith.xori 9 arith.trunci; \
-// RUN: reduces add f64 arith.addf 0.5 arith.sitofp; \
-// RUN: reduces max f32 arith.maximumf -1.0e30 arith.sitofp; \
-// RUN: reduces min f64 arith.minimumf 1.0e30 arith.sitofp; \
-// RUN: reduces max f64 arith.maxnumf 0x7FF8000000000000 arith.sitofp; \
-// RUN: reduces min f16 arith.minnumf 0.0 arith.sitofp; \
-// RUN: reduces land i1 arith.andi 1 arith.trunci; \
-// RUN: reduces lor i1 arith.ori 0 arith.trunci; \
-// RUN: reduces neqv i1 arith.xori 1 arith.trunci
+// RUN: %S/each-operator %s > %t.mlir && same-as-plain %t.mlir
+// VULKAN: %S/each-operator %s > %t.mlir && same-on-device %t.mlir vulkan
+// PoCL has no f16.
+// OPENCL: %S/each-operator %s | sed s/f16/f32/g > %t.mlir && same-on-device %t.mlir opencl
+//
+// CASE: add i32 arith.addi 5 arith.trunci
+// CASE: mul i64 arith.muli 3 arith.bitcast
+// CASE: max i8 arith.maxsi -128 arith.trunci
+// CASE: min i16 arith.minsi 500 arith.trunci
+// CASE: umax i32 arith.maxui 0 arith.trunci
+// CASE: umin i8 arith.minui -1 arith.trunci
+// CASE: and i32 arith.andi -1 arith.trunci
+// CASE: or index arith.ori 0 arith.index_cast
+// CASE: xor i64 arith.xori 9 arith.bitcast
+// CASE: add f64 arith.addf 0.5 arith.sitofp
+// CASE: max f32 arith.maximumf -1.0e30 arith.sitofp
+// CASE: min f64 arith.minimumf 1.0e30 arith.sitofp
+// CASE: max f64 arith.maxnumf 0x7FF8000000000000 arith.sitofp
+// CASE: min f16 arith.minnumf 0.0 arith.sitofp
+// CASE: land i1 arith.andi 1 arith.trunci
+// CASE: lor i1 arith.ori 0 arith.trunci
+// CASE: neqv i1 arith.xori 1 arith.trunci
 
-func.func private @update(%old: TYPE, %i: index) -> TYPE {
+func.func private @update_N(%old: TYPE, %i: index) -> TYPE {
   %odd = affine.apply affine_map<(i) -> (-2 * ((i * 7) mod 23) - 3)>(%i)
-  %wide = arith.index_cast %odd : index to i128
-  %term = CONVERT %wide : i128 to TYPE
+  %wide = arith.index_cast %odd : index to i64
+  %term = CONVERT %wide : i64 to TYPE
   %new = COMBINE %old, %term : TYPE
   return %new : TYPE
 }
 
-func.func @main() {
+func.func @case_N() {
   %c0 = arith.constant 0 : index
   %start = arith.constant START : TYPE
   %scalar = memref.alloca() : memref<TYPE>
@@ -39,10 +43,10 @@ func.func @main() {
       oacc.loop [vector, reduction(OPERATOR: %scalar : memref<TYPE>, %array : memref<3xTYPE>)] {
         affine.for %j = 0 to 67 {
           %s = affine.load %scalar[] : memref<TYPE>
-          %t = func.call @update(%s, %j) : (TYPE, index) -> TYPE
+          %t = func.call @update_N(%s, %j) : (TYPE, index) -> TYPE
           affine.store %t, %scalar[] : memref<TYPE>
           %a = affine.load %array[%j mod 3] : memref<3xTYPE>
-          %b = func.call @update(%a, %j) : (TYPE, index) -> TYPE
+          %b = func.call @update_N(%a, %j) : (TYPE, index) -> TYPE
           affine.store %b, %array[%j mod 3] : memref<3xTYPE>
         }
       }

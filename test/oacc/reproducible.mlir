@@ -1,6 +1,7 @@
 // For a fixed number of gangs, a floating-point sum has the same bits on any number of threads.
 // RUN: pragmata build %s --cpu native -o %t
 // RUN: for threads in 1 2 2 2 3 7 7 7; do OMP_NUM_THREADS=$threads %t; done | uniq | wc -l | FileCheck %s
+// DEVICE: for run in 1 2 3; do pragmata run %s --device %d; done | uniq | wc -l | FileCheck %s
 
 // CHECK: {{^}}1{{$}}
 func.func @main() {

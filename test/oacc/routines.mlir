@@ -1,6 +1,8 @@
 // An orphaned loop is shared among the gangs of its caller, and runs once however it is reached.
 // RUN: same-as-plain %s
 // RUN: pragmata explain %s | FileCheck %s
+// DEVICE: not pragmata run %s --device %d 2>&1 | FileCheck %s --check-prefix=RECURSIVE
+// DEVICE: sed '/call @count_often(%%a, %%fewer)/d' %s > %t.mlir && same-on-device %t.mlir %d
 
 func.func @count(%a: memref<100xi64>) {
   %one = arith.constant 1 : i64
@@ -29,6 +31,7 @@ func.func private @count_often(%a: memref<100xi64>, %times: index) {
   %again = arith.cmpi sgt, %times, %c1 : index
   scf.if %again {
     %fewer = arith.subi %times, %c1 : index
+    // RECURSIVE: :[[@LINE+1]]:5: error: a kernel has no stack for this recursive call of @count_often
     func.call @count_often(%a, %fewer) : (memref<100xi64>, index) -> ()
   }
   return

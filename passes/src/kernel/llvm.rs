@@ -297,8 +297,8 @@ impl<'c> Machine<'c> for Llvm<'c> {
         place.op("llvm.inttoptr").operands(&[address]).value(self.pointer_type(Space::Global))
     }
 
-    fn joins(&self, count: usize) -> bool {
-        matches!(count, 2 | 4 | 8 | 16)
+    fn widest_access(&self) -> usize {
+        4
     }
 
     fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {

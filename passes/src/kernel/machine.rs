@@ -54,8 +54,8 @@ pub trait Machine<'c> {
     fn address_of(&self, place: Builder<'c>, pointer: Value<'c>) -> Value<'c>;
     fn pointer_to(&self, place: Builder<'c>, address: Value<'c>) -> Value<'c>;
 
-    /// Whether `count` consecutive numbers in global memory can be one access.
-    fn joins(&self, count: usize) -> bool;
+    /// The most consecutive numbers in global memory that can be one access, a power of two.
+    fn widest_access(&self) -> usize;
     fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>>;
     fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]);
     fn prefetch(&mut self, place: Builder<'c>, slot: Slot<'c>, locality: i64);

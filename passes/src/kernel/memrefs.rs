@@ -76,7 +76,7 @@ fn stored<'c>(op: Op<'c>, memref: Value<'c>) -> Outcome<'c, (Type<'c>, i64)> {
     let element = memref.ty().element_or_self();
     let number = parts(op, element)?[0];
     let is_bit = number.integer_width() == Some(1);
-    let is_packed = element.is_vector() && (is_bit || shape_of(element).len() > 1);
+    let is_packed = element.is_vector() && (is_bit || has_gaps(&shape_of(element)));
     let number = if is_bit { op.context().int_type(8) } else { number };
     match (byte_size(element), byte_size(number)) {
         (Some(whole), Some(part)) if !is_packed && !element.is_mem_ref() => {
@@ -84,6 +84,11 @@ fn stored<'c>(op: Op<'c>, memref: Value<'c>) -> Outcome<'c, (Type<'c>, i64)> {
         }
         _ => Err(unsupported(op, format!("keep a {element} in memory"))),
     }
+}
+
+/// Whether LLVM would pad the rows of a vector.
+fn has_gaps(shape: &[i64]) -> bool {
+    shape.len() > 1 && shape.iter().any(|size| size.count_ones() != 1)
 }
 
 impl<'c> Flattener<'_, 'c> {
@@ -119,8 +124,8 @@ impl<'c> Flattener<'_, 'c> {
         first: Slot<'c>,
         count: usize,
     ) -> Vec<(Slot<'c>, usize)> {
-        let width =
-            if first.space == Space::Global && self.machine.joins(count) { count } else { 1 };
+        let widest = if first.space == Space::Global { self.machine.widest_access() } else { 1 };
+        let width = widest.min(1 << count.trailing_zeros());
         let slot = |step| Slot { index: place.add(first.index, place.wide(step as i64)), ..first };
         (0..count).step_by(width).map(|step| (slot(step), width)).collect()
     }

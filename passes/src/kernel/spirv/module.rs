@@ -32,7 +32,7 @@ pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
             "Shader, PhysicalStorageBufferAddresses, VulkanMemoryModel",
             "SPV_KHR_physical_storage_buffer, SPV_KHR_vulkan_memory_model",
         ),
-        _ => ("Kernel, Addresses, Linkage, Vector16", ""),
+        _ => ("Kernel, Addresses, Linkage", ""),
     };
     let types = "Int8, Int16, Int64, Int64Atomics, Float16, Float64";
     let text = format!(
@@ -135,7 +135,6 @@ fn capabilities(root: Op<'_>, family: Family) -> BTreeSet<&'static str> {
         };
         all.extend(needed.into_iter().chain(storage.filter(|_| is_vulkan)));
         all.extend((is_vulkan && number.is_float()).then_some("SignedZeroInfNanPreserve"));
-        all.extend(ty.shape().filter(|shape| shape[0] > Some(4)).map(|_| "Vector16"));
     }
     for op in root.walk() {
         let is_wide = || op.result(0).ty().integer_width() == Some(64);

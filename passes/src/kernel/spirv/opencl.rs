@@ -189,8 +189,8 @@ impl<'c> Machine<'c> for OpenCl<'c> {
         place.op("spirv.ConvertUToPtr").operands(&[address]).value(self.bytes_type())
     }
 
-    fn joins(&self, count: usize) -> bool {
-        matches!(count, 2 | 4 | 8 | 16)
+    fn widest_access(&self) -> usize {
+        4
     }
 
     fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {

@@ -116,8 +116,8 @@ impl<'c> Machine<'c> for Vulkan<'c> {
         address
     }
 
-    fn joins(&self, _: usize) -> bool {
-        false
+    fn widest_access(&self) -> usize {
+        1
     }
 
     fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, _: usize) -> Vec<Value<'c>> {

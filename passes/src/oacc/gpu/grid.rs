@@ -5,7 +5,7 @@ use pragmata_dialects::oacc::{Compute, Directive, Size};
 
 use super::Offload;
 use super::iterations;
-use super::plan::{Plan, Spread, is_modest};
+use super::plan::{Plan, is_modest};
 use super::runs::Traffic;
 use crate::analysis::flow::is_invariant;
 use crate::builder::Builder;
@@ -17,7 +17,7 @@ use crate::oacc::structure::nests;
 use crate::rewrite::hoist;
 
 /// The most gangs where each costs something, on a GPU and on a CPU that plays one.
-const MANY: [i64; 2] = [1024, 64];
+const MANY: [i64; 2] = [1024, 256];
 /// The most bytes for the gangs' partial results for one variable, unless one gang needs more.
 const PARTIAL_BYTES: i64 = 16 << 20;
 
@@ -87,27 +87,32 @@ impl<'c> Grid<'c> {
             .reduce(|one, other| host.binary("arith.maxui", one, other))?;
         let are_free =
             matches!(wanted[..], [Some(_)]) && gangs_cost_nothing(launch, loops[0], offload);
-        *count = if are_free { most } else { host.least(most, many) };
-        for variable in nests(op)
-            .into_iter()
-            .chain([op])
-            .filter_map(Directive::of)
-            .flat_map(|each| copies::variables(&each))
-        {
-            if variable.role.is_reduction()
-                && !variable.shape.is_scalar()
-                && !variable.shape.original.is_within(op)
-            {
-                *count = host.least(
-                    *count,
-                    host.divide(host.index(PARTIAL_BYTES), variable.shape.slice_bytes(host)),
-                );
-            }
+        let covered = Some(loops[0]).filter(|nest| are_free && can_cover(*nest, plan, offload));
+        *count = if covered.is_some() || are_free && !offload.runs_lanes_in_turn() {
+            most
+        } else {
+            host.least(most, many)
+        };
+        if !are_free {
+            *count = partial_sizes(op).into_iter().fold(*count, |count, bytes| {
+                host.least(count, host.divide(host.index(PARTIAL_BYTES), bytes))
+            });
         }
         *count = host.at_least_one(*count);
-        let covered = Some(loops[0]).filter(|nest| are_free && can_cover(*nest, plan, offload));
         Some(Self { counts, covered })
     }
+}
+
+/// The bytes of a gang's partial result, for each array of the host that `launch` reduces into.
+fn partial_sizes(launch: Op<'_>) -> Vec<Value<'_>> {
+    let directives = nests(launch).into_iter().chain([launch]).filter_map(Directive::of);
+    let reduced = directives
+        .flat_map(|each| copies::variables(&each))
+        .filter(|each| each.role.is_reduction());
+    let arrays = reduced
+        .map(|each| each.shape)
+        .filter(|shape| !shape.is_scalar() && !shape.original.is_within(launch));
+    arrays.map(|shape| shape.slice_bytes(Builder::before(launch))).collect()
 }
 
 /// The gangs that would each have one step of `nest` to do, if the host can tell.
@@ -166,7 +171,8 @@ fn can_cover<'c>(nest: Op<'c>, plan: &Plan<'c>, offload: &Offload) -> bool {
     let directive = Directive::of(nest).expect("a sealed loop");
     let settings = directive.settings(offload.device_types());
     let counters = &nest.body().arguments()[..directive.counters().len()];
-    plan.loops[&nest].spread != Spread::Together
+    plan.width(nest) > 1
+        && counters.len() <= settings.depth()
         && settings.tile.is_empty()
         && settings.condition.is_none()
         && !counters.iter().flat_map(|counter| counter.users()).any(|user| user.is("hint.bind"))

@@ -80,6 +80,11 @@ impl<'a, 'c> Host<'a, 'c> {
         self.call(place, calls::LAUNCH, &[[number, gangs], list(place, words)].concat());
     }
 
+    /// Has the host wait for the device at the end of `construct`, once all its data has moved.
+    pub fn wait_after(&self, construct: Op<'c>) {
+        self.call(Builder::after(construct), calls::WAIT, &[]);
+    }
+
     fn call(&self, place: Builder<'c>, name: &str, arguments: &[Value<'c>]) {
         if self.module.lookup(name).is_none() {
             let inputs = vec![place.context().index_type(); arguments.len()];

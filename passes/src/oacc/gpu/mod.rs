@@ -76,6 +76,7 @@ pub fn lower_for_device(root: Op<'_>, offload: &Offload) -> Result<(), Reported>
     root.find_all("oacc.data").into_iter().for_each(|op| data::lower_construct(op, &mut host));
     for launch in &launches {
         prepare::branch_on_condition(*launch, &mut host);
+        host.wait_after(*launch);
         data::honour_clauses(*launch, &mut host);
     }
     let schedules = Schedules::decide(root, &launches, family, &mut host.report);

@@ -121,7 +121,7 @@ impl<'c> Gang<'_, 'c> {
             is_in_step: crew.size > 1,
             offload: self.offload,
         };
-        let is_covered = self.covered == Some(nest.op) && (rest.is_empty() || crew.size == 1);
+        let is_covered = self.covered == Some(nest.op);
         let (mut numbers, exists) =
             if is_covered { dealing.cover(place) } else { dealing.open(stack) };
         let zero = stack.inside.index(0);

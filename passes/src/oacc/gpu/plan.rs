@@ -64,11 +64,12 @@ struct Planner<'a, 'c> {
 impl<'c> Plan<'c> {
     /// For a kernel that has no loop directives.
     pub fn plain(offload: &Offload) -> Self {
-        Self {
-            loops: HashMap::new(),
-            workers: 1,
-            lanes: LANES.min(offload.limits().workgroup_size.into()),
-        }
+        let lanes = if offload.runs_lanes_in_turn() {
+            1
+        } else {
+            LANES.min(offload.limits().workgroup_size.into())
+        };
+        Self { loops: HashMap::new(), workers: 1, lanes }
     }
 
     pub fn decide(
@@ -128,10 +129,27 @@ impl<'c> Plan<'c> {
             return;
         }
         let most = i64::from(offload.limits().workgroup_size);
-        let workers =
-            workers.unwrap_or(if spread(Spread::Workers).count() > 0 { WORKERS } else { 1 });
-        let lanes =
-            lanes.unwrap_or(if workers > 1 || private.contains(&None) { FEW_LANES } else { LANES });
+        // Lanes that run in turn only cost, unless each has one iteration and nothing to combine.
+        // Then the driver vectorizes across them, where otherwise it vectorizes the loop of one.
+        let is_one_each = |nest: Op<'c>| {
+            let reduces = Directive::of(nest)
+                .is_some_and(|nest| nest.variables().iter().any(|each| each.role.is_reduction()));
+            self.loops[&nest].schedule.sharing != Sharing::Whole
+                && nest.results().is_empty()
+                && !reduces
+        };
+        let has_use = !offload.runs_lanes_in_turn()
+            || private.len() == 1 && spread(Spread::Lanes).all(is_one_each);
+        let workers = workers.unwrap_or(if has_use && spread(Spread::Workers).count() > 0 {
+            WORKERS
+        } else {
+            1
+        });
+        let lanes = lanes.unwrap_or(match workers > 1 || private.contains(&None) {
+            _ if !has_use => 1,
+            true => FEW_LANES,
+            false => LANES,
+        });
         let room = GANG_BYTES / private.into_iter().flatten().fold(1, i64::saturating_add);
         (self.workers, self.lanes) = (workers.clamp(1, most), lanes.clamp(1, most));
         while self.size() > most.min(room).max(1) {

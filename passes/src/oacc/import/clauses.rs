@@ -4,6 +4,8 @@ use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::DEVICE_TYPES;
 
+use super::COPIED_OUT;
+
 /// Clauses, each with the device type that it is for, if only for one.
 pub struct Clauses<'c> {
     op: Op<'c>,
@@ -110,6 +112,8 @@ impl<'c> Clauses<'c> {
                 .unwrap_or_default();
             let name = match (entry.name(), &asked[..]) {
                 (_, "acc_copy" | "acc_reduction") => "copy",
+                ("acc.copyin", _) if entry.has_attribute(COPIED_OUT) => "copy",
+                ("acc.create", _) if entry.has_attribute(COPIED_OUT) => "copyout",
                 (_, "acc_copyout" | "acc_copyout_zero") => "copyout",
                 ("acc.copyin", _) => "copyin",
                 ("acc.create", _) => "create",
@@ -119,7 +123,13 @@ impl<'c> Clauses<'c> {
                 _ => "present",
             };
             if entry.operand(0).ty().refers_to_memory() {
-                self.push(Clause::new(name).with(None, Term::Value(entry.operand(0))));
+                let modifiers =
+                    entry.attribute("modifiers").map(|all| all.to_string()).unwrap_or_default();
+                let zeroes =
+                    matches!(name, "create" | "copyout") && (asked + &modifiers).contains("zero");
+                self.push(
+                    Clause::new(name).with(zeroes.then_some("zero"), Term::Value(entry.operand(0))),
+                );
             }
         }
         // A front end has checked `default(none)` against its own idea of a variable.

@@ -9,6 +9,7 @@ mod clauses;
 mod constructs;
 mod recipes;
 
+use melior::ir::Attribute;
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
 use pragmata_dialects::ir::Op;
 
@@ -19,6 +20,9 @@ pub const UNCOUNTED: &str = "oacc.uncounted";
 
 /// Marks a construct with a data clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
+
+/// Marks the entry of a variable for which there is an `acc.copyout`.
+const COPIED_OUT: &str = "oacc.copied_out";
 
 type Outcome<'c> = Result<(), Diagnostic<'c>>;
 
@@ -72,6 +76,9 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         let (variable, result) = (entry.operand(0), entry.result(0));
         if variable.ty() != result.ty() {
             return Err(unsupported(*entry, "its result has another type than its variable").into());
+        }
+        if result.users().any(|user| user.is("acc.copyout")) {
+            entry.set_attribute(COPIED_OUT, Attribute::unit(root.context()));
         }
         let lists = |user: Op| {
             matches!(
