@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use pragmata_targets::Target;
+
 use crate::{Error, Format, LlvmModule, libraries};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +17,7 @@ pub enum Linkage {
 
 /// Links `module` with the files `extra`, and returns the result. It finds every shared library
 /// by an absolute path, so it runs without any environment variable.
-pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<Vec<u8>, Error> {
+pub fn link(module: LlvmModule, target: &Target, linkage: Linkage, extra: &[PathBuf]) -> Result<Vec<u8>, Error> {
     let externals = module.externals();
     let code = module.emit(Format::Object)?;
     let failed = |error: std::io::Error| Error::Link(error.to_string());
@@ -23,7 +25,11 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
     let (object, output) = (folder.path().join("program.o"), folder.path().join("program"));
     fs::write(&object, code).map_err(failed)?;
 
-    let driver = env::var_os("CC").unwrap_or_else(|| OsString::from("cc"));
+    // LLVM's libraries here are only for this machine.
+    let (driver, installed) = match target.is_host() {
+        true => (env::var_os("CC").unwrap_or("cc".into()), libraries::installed()),
+        false => (env::var_os("CROSS_CC").unwrap_or(cross_compiler(target)), Vec::new()),
+    };
     let mut command = Command::new(&driver);
     command.env("LC_ALL", "C").arg(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
@@ -37,14 +43,15 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
     };
     let extra = extra.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
     extra.iter().filter_map(|path| path.parent()).for_each(&mut search_in);
-    search_in(&libraries::folder());
-    command.args(&extra).arg("-Wl,--as-needed").args(libraries::installed()).arg("-lm");
+    installed.iter().take(1).filter_map(|path| path.parent()).for_each(search_in);
+    command.args(&extra).arg("-Wl,--as-needed").args(installed).arg("-lm");
 
     tracing::debug!(?command, "linking");
     let result = command.output().map_err(|error| {
         Error::Link(format!(
-            "cannot run {}: {error}; install gcc, or name a C compiler in CC",
-            driver.display()
+            "cannot run {}: {error}; install it, or name a C compiler in {}",
+            driver.display(),
+            if target.is_host() { "CC" } else { "CROSS_CC" }
         ))
     })?;
     if result.status.success() {
@@ -59,7 +66,14 @@ pub fn link(module: LlvmModule, linkage: Linkage, extra: &[PathBuf]) -> Result<V
     let missing = Vec::from_iter(externals.into_iter().filter(is_missing));
     Err(if missing.is_empty() {
         Error::Link(complaint.trim().to_owned())
+    } else if !target.is_host() && missing.iter().any(|name| name.starts_with("__kmpc_")) {
+        Error::Link(format!("threads need LLVM's OpenMP runtime for {}; name its libomp.so with --link", target.triple()))
     } else {
         libraries::undefined(missing)
     })
+}
+
+/// Debian's name for it, such as `aarch64-linux-gnu-gcc`.
+fn cross_compiler(target: &Target) -> OsString {
+    format!("{}-gcc", target.triple().replace("-unknown-", "-")).into()
 }

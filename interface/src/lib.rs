@@ -30,6 +30,9 @@ pub struct Description {
     pub version: u32,
     pub target: String,
     pub kernels: Vec<Kernel>,
+    /// The specialization constants, each of which is false unless it is set.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub predicates: Vec<Predicate>,
     /// The place of each directive that moves data, as [`calls::ENTER`] numbers them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sites: Vec<String>,
@@ -54,6 +57,21 @@ pub struct Kernel {
     pub arguments: Vec<Argument>,
     /// What each status from 1 up means.
     pub failures: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Predicate {
+    /// The question and its subject, as in `supports.fp64` and `processor_is.gfx942`.
+    pub name: String,
+    pub id: u32,
+}
+
+impl Predicate {
+    /// The id is the 32-bit FNV-1a hash of the name without its top bit, and so the same in every module.
+    pub fn new(name: String) -> Self {
+        let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        Self { name, id: hash & 0x7fff_ffff }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::pipeline::Lowering;
-use crate::{atomic, cache, hint, kernel, llvm, oacc, prepare, report, seal};
+use crate::{atomic, cache, feature, hint, kernel, llvm, oacc, prepare, report, seal};
 
 pub struct Definition {
     pub name: &'static str,
@@ -98,7 +98,7 @@ impl Given {
             "pragmata-check-target{{target=\"{}\" spirv={is_for_spirv}}}",
             target.triple.as_deref().unwrap_or("")
         );
-        let lowering = Lowering { target, fast_math: self.flag(&FAST_MATH) };
+        let lowering = Lowering { target, fast_math: self.flag(&FAST_MATH), is_exact: self.flag(&EXACT), clones: self.text(&CLONES).unwrap_or_default() };
         format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))
     }
 }
@@ -114,10 +114,13 @@ const fn flag(name: &'static str, summary: &'static str) -> PassOption {
 const TARGET: PassOption = text("target", "An LLVM triple, spirv-opencl or spirv-vulkan");
 const CPU: PassOption = text("cpu", "A processor or `native`; by default the target's baseline");
 const FEATURES: PassOption = text("features", "Features to add or remove, as in +avx2,-fma");
-const TUNE: PassOption = text("tune", "The processor to tune for");
+const TUNE: PassOption = text("tune", "The processor to tune for, and directives after a colon");
 const FAST_MATH: PassOption = flag("fast-math", "Allow contraction, reordering and approximation");
 const STRICT: PassOption = flag("strict", "Make a refused directive an error");
 
+const EXACT: PassOption = flag("exact", "The code will run on just this CPU, and not on its successors");
+const CLONES: PassOption = text("clones", "Processors or features that get versions of their own");
+const ONLY_LAUNCHES: PassOption = flag("only-launches", "The target is that of compute constructs alone");
 const SPIRV: PassOption =
     flag("spirv", "Demand a target of the SPIR-V dialect, and not one of LLVM");
 const WORKGROUP_SIZE: PassOption = text(
@@ -141,7 +144,7 @@ pub static CATALOGUE: &[Definition] = &[
     Definition {
         name: "pragmata-to-llvm",
         summary: "Compile a program for a CPU, or its kernels for a GPU, down to the llvm and omp dialects",
-        options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, STRICT],
+        options: &[TARGET, CPU, FEATURES, TUNE, CLONES, EXACT, FAST_MATH, STRICT],
         action: Action::Pipeline(|given| given.pipeline(false)),
     },
     Definition {
@@ -169,6 +172,15 @@ pub static CATALOGUE: &[Definition] = &[
         "Check directives and put them in a form that other passes cannot misread",
         Action::Run(|op, _| seal::run(op)),
     ),
+    Definition {
+        name: "feature-resolve",
+        summary: "Answer the predicates that the target settles, and refuse unguarded intrinsics",
+        options: &[TARGET, CPU, FEATURES, TUNE, EXACT, ONLY_LAUNCHES],
+        action: Action::Lower(|op, given| {
+            let (is_exact, only_launches) = (given.flag(&EXACT), given.flag(&ONLY_LAUNCHES));
+            feature::resolve(op, &feature::Resolution { target: given.resolved(op)?, is_exact, only_launches })
+        }),
+    },
     pass(
         "pragmata-check-input",
         "Refuse operations and types that cannot be compiled",
@@ -204,6 +216,14 @@ pub static CATALOGUE: &[Definition] = &[
         "Make threads of gangs, and hinted loops of vector loops",
         Action::Lower(|op, _| oacc::lower_for_cpu(op)),
     ),
+    Definition {
+        name: "feature-clone",
+        summary: "Have each entry to the module choose among versions for several processors",
+        options: &[TARGET, CPU, FEATURES, TUNE, CLONES],
+        action: Action::Lower(|op, given| feature::clone_entries(op, &given.resolved(op)?, &given.text(&CLONES).unwrap_or_default())),
+    },
+    aimed("feature-outline-guards", "Make a function with more features of the code under each guard", Action::Lower(|op, given| feature::outline_guards(op, &given.resolved(op)?))),
+    aimed("feature-to-probes", "Test the processor at run time for the predicates that are left", Action::Lower(|op, given| feature::to_probes(op, &given.resolved(op)?))),
     pass(
         "pragmata-expand-atomics",
         "Make compare-and-swap loops of the atomics that upstream cannot lower",

@@ -8,6 +8,10 @@ use pragmata_targets::{Family, Target, TargetRequest};
 pub struct Lowering {
     pub target: TargetRequest,
     pub fast_math: bool,
+    /// Whether the code will run on just that CPU, so that every predicate can be answered.
+    pub is_exact: bool,
+    /// The processors that get versions of their own, as in `x86-64-v3,x86-64-v4`.
+    pub clones: String,
 }
 
 /// How to lower a module whose host code runs on a CPU and drives a device.
@@ -32,7 +36,6 @@ const LOOPS: &[&str] = &[
 
 /// Everything that makes accesses or temporaries runs before `hint-to-metadata` tags accesses.
 const DIRECTIVES: &[&str] = &[
-    "oacc-to-openmp",
     "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
@@ -114,8 +117,9 @@ impl<'a> Passes<'a> {
         Target::resolve(self.target).map_or(Family::Cpu, |target| target.family())
     }
 
-    fn front(self, fast_math: bool) -> Self {
-        self.add(&["oacc-import", "pragmata-check-input"])
+    /// `resolution` is the options of `feature-resolve`.
+    fn front(self, fast_math: bool, resolution: &str) -> Self {
+        (self.add(&["oacc-import"]).aimed_with("feature-resolve", resolution).add(&["pragmata-check-input"]))
             .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
             .add(LOOPS)
     }
@@ -130,13 +134,15 @@ impl<'a> Passes<'a> {
             .aimed_with("oacc-to-kernels", &device.unwrap_or_default())
     }
 
-    fn cpu(self) -> Self {
-        self.aimed("cache-report").add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
+    fn cpu(self, clones: &str) -> Self {
+        let passes = self.aimed("cache-report").add(&["oacc-to-openmp"]);
+        let passes = passes.aimed_with("feature-clone", &format!("clones=\"{clones}\"")).aimed("feature-outline-guards").aimed("feature-to-probes");
+        passes.add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
     }
 
     fn kernels(self) -> Self {
         let is_spirv = self.family().is_spirv_dialect();
-        let passes = self.add(&["oacc-keep-kernels"]).aimed("cache-report");
+        let passes = self.add(&["oacc-keep-kernels"]).aimed("feature-resolve").aimed("cache-report");
         let passes = passes
             .add(&[if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" }])
             .add(SIMPLIFICATIONS);
@@ -169,9 +175,9 @@ impl<'a> Passes<'a> {
 impl Lowering {
     /// The passes, as text. They leave the report in the module.
     pub fn passes(&self) -> String {
-        let passes = Passes::new(&self.target).front(self.fast_math);
+        let passes = Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
         match passes.family() {
-            Family::Cpu => passes.cpu(),
+            Family::Cpu => passes.cpu(&self.clones),
             _ => passes.outline(None).kernels().add(&["pragmata-refuse-host-code"]),
         }
         .text()
@@ -181,7 +187,7 @@ impl Lowering {
 impl Offloading {
     /// The passes that leave both host code and kernels in the module.
     pub fn outline(&self) -> String {
-        Passes::new(&self.device).front(self.host.fast_math).outline(Some(self.limits)).text()
+        Passes::new(&self.device).front(self.host.fast_math, "only-launches=true").outline(Some(self.limits)).text()
     }
 
     /// The passes for one copy of that module, which leave its kernels in SPIR-V.
@@ -191,6 +197,7 @@ impl Offloading {
 
     /// The passes for another, which leave its host code in the LLVM dialect.
     pub fn host(&self) -> String {
-        Passes::new(&self.host.target).add(&["oacc-keep-host"]).cpu().text()
+        let passes = Passes::new(&self.host.target).add(&["oacc-keep-host"]);
+        passes.aimed_with("feature-resolve", &format!("exact={}", self.host.is_exact)).cpu(&self.host.clones).text()
     }
 }

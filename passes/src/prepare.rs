@@ -10,8 +10,8 @@ use crate::analysis::loops::Loop;
 use crate::analysis::memory::mixed;
 use crate::builder::{Builder, LoopStack};
 
-const COMPILED_DIALECTS: [&str; 17] = [
-    "affine", "arith", "builtin", "cache", "cf", "complex", "func", "hint", "index", "linalg",
+const COMPILED_DIALECTS: [&str; 18] = [
+    "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index", "linalg",
     "llvm", "math", "memref", "oacc", "scf", "ub", "vector",
 ];
 
@@ -45,12 +45,7 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     let fault = |what: String, repair: &str| op.error("unsupported", what).help(repair);
     let arguments = op.blocks().into_iter().flat_map(Block::arguments);
     let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
-    if dialect == "feature" {
-        let what =
-            format!("{name} cannot be compiled: this version only parses and verifies '{dialect}'");
-        let repair = "keep the branch for your target, and name its features with --features";
-        Some((dialect, fault(what, repair)))
-    } else if types.any(|ty| ty.is_tensor()) {
+    if types.any(|ty| ty.is_tensor()) {
         let what = format!("{name} works on tensors, and Pragmata compiles buffers");
         Some(("tensor", fault(what, "bufferize first, as with --one-shot-bufferize")))
     } else if op.is("builtin.module") {

@@ -46,8 +46,8 @@ pub fn register_passes() {
 /// The dialects whose operations or attributes a lowering may bring into a module.
 fn lowering_dialects() -> Vec<MlirDialectHandle> {
     use DialectHandle as Handle;
-    let [hint, oacc, ..] = pragmata_dialects::handles();
-    let named = [hint, oacc, Handle::arith(), Handle::func(), Handle::llvm(), Handle::memref()];
+    let [hint, oacc, _, feature] = pragmata_dialects::handles();
+    let named = [hint, oacc, feature, Handle::arith(), Handle::func(), Handle::llvm(), Handle::memref()];
     let others = unsafe {
         [
             mlir_sys::mlirGetDialectHandle__complex__(),

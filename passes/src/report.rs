@@ -169,9 +169,9 @@ impl<'c> Report<'c> {
         self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
     }
 
-    /// Gives a row to a `cache` operation, and returns its id. Copies of one share the row.
-    pub(crate) fn enrol_access(&mut self, access: Op<'c>) -> i64 {
-        let new = Entry::new(access);
+    /// Gives a row to an access or a question, and returns its id. Copies of one share the row.
+    pub(crate) fn enrol(&mut self, op: Op<'c>) -> i64 {
+        let new = Entry::new(op);
         let is_same =
             |old: &Entry| (old.location, &old.directive) == (new.location, &new.directive);
         let known = self.entries.iter().find(|(_, old)| is_same(old)).map(|(id, _)| *id);
@@ -251,6 +251,7 @@ impl<'c> Entry<'c> {
             location: directive.location(),
             directive: match split_size(directive) {
                 Some(size) => format!("hint.split by {size}"),
+                None if let Some(subject) = directive.attribute("subject") => format!("{} {subject}", directive.name()),
                 None => {
                     let mut clauses = clause::read(directive).unwrap_or_default();
                     clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));

@@ -7,9 +7,10 @@ use pragmata_dialects::ir::Op;
 
 use crate::builder::Builder;
 use crate::report::Report;
-use crate::{hint, oacc};
+use crate::{feature, hint, oacc};
 
 pub fn run(root: Op<'_>) -> Result<(), Reported> {
+    emit_all(feature::unknown_names(root))?;
     if !root.walk().iter().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
         return Ok(());
     }

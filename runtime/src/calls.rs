@@ -32,14 +32,16 @@ pub fn symbols() -> [(&'static str, usize); 4] {
     .map(|(name, address)| (name, address as usize))
 }
 
-/// Runs `program`, whose calls of [`symbols`] go to the kernels of `module` on `device`.
+/// Runs `program`, whose calls of [`symbols`] go to the kernels of `module` on `device`. `set`
+/// has the ids of the predicates that hold there.
 pub fn host(
     device: Device,
     module: &[u32],
     description: Description,
+    set: &[u32],
     program: impl FnOnce() -> i32 + Send + 'static,
 ) -> Result<i32> {
-    let session = Session::new(device, module, description)?;
+    let session = Session::new(device, module, description, set)?;
     let (sender, outcome) = channel();
     let run = move || {
         RUN.set(Some((session, sender.clone())));

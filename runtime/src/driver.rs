@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use pragmata_interface::Kernel;
 
-use crate::{Error, Result};
+use crate::{Error, Listing, Result};
 
 /// Memory on the device, by a number that its driver gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,8 +22,9 @@ pub enum Operand {
 
 /// Commands take effect in the order in which they are given.
 pub trait Driver: Send {
-    /// Compiles the `kernels` of a SPIR-V module. They are known by their positions from then on.
-    fn load(&mut self, module: &[u32], kernels: &[Kernel]) -> Result<()>;
+    /// Compiles the `kernels` of a SPIR-V module, with the specialization constants `set` to true.
+    /// They are known by their positions from then on.
+    fn load(&mut self, module: &[u32], kernels: &[Kernel], set: &[u32]) -> Result<()>;
     fn allocate(&mut self, bytes: usize) -> Result<Buffer>;
     fn free(&mut self, buffer: Buffer) -> Result<()>;
     fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()>;
@@ -53,11 +54,22 @@ pub enum Capability {
 }
 
 impl Capability {
-    const ALL: [Self; 5] =
+    pub const ALL: [Self; 5] =
         [Self::Float16, Self::Float64, Self::Int64Atomics, Self::Int16, Self::Int8];
 
+    /// As feature predicates name it.
+    pub fn feature(self) -> &'static str {
+        match self {
+            Self::Float16 => "fp16",
+            Self::Float64 => "fp64",
+            Self::Int64Atomics => "int64-atomics",
+            Self::Int16 => "int16",
+            Self::Int8 => "int8",
+        }
+    }
+
     /// Checks that `device` has each that `module` declares.
-    pub fn check(module: &[u32], device: &str, has: impl Fn(Self) -> bool) -> Result<()> {
+    pub fn check(module: &[u32], device: &Listing) -> Result<()> {
         /// The first word of an `OpCapability`. These instructions follow the header.
         const DECLARATION: u32 = 2 << 16 | 17;
         let declarations = module.get(5..).unwrap_or_default().chunks_exact(2);
@@ -65,7 +77,7 @@ impl Capability {
             declarations.take_while(|pair| pair[0] == DECLARATION).map(|pair| pair[1]),
         );
         let missing =
-            Self::ALL.into_iter().find(|each| declared.contains(&(*each as u32)) && !has(*each));
+            Self::ALL.into_iter().find(|each| declared.contains(&(*each as u32)) && device.lacks().any(|name| name == each.feature()));
         let (feature, advice) = match missing {
             None => return Ok(()),
             Some(Self::Float16) => ("f16", "use f32"),
@@ -74,6 +86,6 @@ impl Capability {
             Some(Self::Int16) => ("i16", "use i32"),
             Some(Self::Int8) => ("i8", "use i32, also for arrays of i1"),
         };
-        Err(Error::Lacks { device: device.to_owned(), feature, advice })
+        Err(Error::Lacks { device: device.name.clone(), feature, advice })
     }
 }

@@ -15,7 +15,7 @@ use std::fmt::{self, Display};
 pub use calls::{host, symbols};
 use pragmata_interface::Limits;
 
-use self::driver::Driver;
+use self::driver::{Capability, Driver};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -50,6 +50,8 @@ type Result<T> = std::result::Result<T, Error>;
 pub struct Listing {
     pub name: String,
     pub limits: Limits,
+    /// Its features and extensions, as feature predicates name them, and the words of its name.
+    pub traits: Vec<String>,
     /// Why it cannot run our kernels, if it cannot.
     pub obstacle: Option<&'static str>,
 }
@@ -114,6 +116,21 @@ impl Display for Api {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(["Vulkan", "OpenCL"][*self as usize])
     }
+}
+
+impl Listing {
+    /// The types that it lacks, as feature predicates name them.
+    pub fn lacks(&self) -> impl Iterator<Item = &'static str> {
+        Capability::ALL.into_iter().map(Capability::feature).filter(|feature| !self.traits.iter().any(|known| known == feature))
+    }
+}
+
+/// The [`Listing::traits`] of a device of `api` that has these `names`.
+fn traits(api: Api, limits: Limits, names: &str, has: impl Fn(Capability) -> bool, extensions: impl Iterator<Item = String>) -> Vec<String> {
+    let features = Capability::ALL.into_iter().filter(|each| has(*each)).map(Capability::feature);
+    let words = format!("{api} {names}").to_lowercase();
+    let words = words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.chain(features.chain(limits.is_emulated.then_some("emulated")).map(|name| -> &str { name })).map(str::to_owned).chain(extensions).collect()
 }
 
 impl Device {

@@ -17,7 +17,7 @@ use opencl3::{device, kernel, platform};
 use pragmata_interface::{Kernel, Limits};
 
 use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
-use crate::{Api, Device, Error, Listing, Result};
+use crate::{Api, Device, Error, Listing, Result, traits};
 
 /// The most bytes that it is cheaper to keep a copy of than to wait for.
 const SMALL_BYTES: usize = 4096;
@@ -54,7 +54,15 @@ fn describe(device: &device::Device) -> Listing {
         true => (device.address_bits().ok() != Some(64)).then_some("has no 64-bit addresses"),
         false => Some("takes no SPIR-V"),
     };
-    Listing { name: device.name().unwrap_or_default(), limits, obstacle }
+    let [name, version, extensions] = [device.name(), device.version(), device.extensions()].map(|text| text.unwrap_or_default());
+    let has = |capability| match capability {
+        Capability::Float16 => extensions.contains("cl_khr_fp16"),
+        Capability::Float64 => extensions.contains("cl_khr_fp64"),
+        Capability::Int64Atomics => extensions.contains("cl_khr_int64_base_atomics"),
+        Capability::Int16 | Capability::Int8 => true,
+    };
+    let traits = traits(Api::OpenCl, limits, &format!("{name} {version}"), has, extensions.split_whitespace().map(str::to_owned));
+    Listing { name, limits, traits, obstacle }
 }
 
 pub fn list() -> Result<Vec<Listing>> {
@@ -79,22 +87,20 @@ pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> 
 }
 
 impl Driver for OpenCl {
-    fn load(&mut self, module: &[u32], kernels: &[Kernel]) -> Result<()> {
-        let extensions = self.device.extensions().unwrap_or_default();
-        Capability::check(module, &describe(&self.device).name, |capability| match capability {
-            Capability::Float16 => extensions.contains("cl_khr_fp16"),
-            Capability::Float64 => extensions.contains("cl_khr_fp64"),
-            Capability::Int64Atomics => extensions.contains("cl_khr_int64_base_atomics"),
-            Capability::Int16 | Capability::Int8 => true,
-        })?;
+    fn load(&mut self, module: &[u32], kernels: &[Kernel], set: &[u32]) -> Result<()> {
         let rounds = self
             .device
             .single_fp_config()
             .is_ok_and(|all| all & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
         let options = if rounds { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let bytes = Vec::from_iter(module.iter().flat_map(|word| word.to_ne_bytes()));
-        let program = Program::create_and_build_from_il(&self.context, &bytes, options)
-            .map_err(failed_to("compile the kernels"))?;
+        let mut program = Program::create_from_il(&self.context, &bytes).map_err(failed_to("read the kernels"))?;
+        for id in set {
+            let yes = 1u8;
+            unsafe { program.set_specialization_constant(*id, 1, (&raw const yes).cast()) }.map_err(failed_to("set a predicate"))?;
+        }
+        let built = program.build(&[self.device.id()], options);
+        built.map_err(|cause| failed_to("compile the kernels")(format!("{cause}: {}", program.get_build_log(self.device.id()).unwrap_or_default().trim())))?;
         for Kernel { name, workgroup_size, .. } in kernels {
             let kernel =
                 kernel::Kernel::create(&program, name).map_err(failed_to("find a kernel"))?;

@@ -4,7 +4,7 @@
 use pragmata_interface::calls::Motion;
 use pragmata_interface::{Description, Kind};
 
-use crate::driver::{Buffer, Driver, Operand};
+use crate::driver::{Buffer, Capability, Driver, Operand};
 use crate::present::Present;
 use crate::ranges::View;
 use crate::{Device, Error, Result};
@@ -31,10 +31,12 @@ impl Session {
         Device { mut driver, listing }: Device,
         module: &[u32],
         description: Description,
+        set: &[u32],
     ) -> Result<Self> {
         if !description.kernels.is_empty() {
             tracing::info!("compiling {} kernels for {}", description.kernels.len(), listing.name);
-            driver.load(module, &description.kernels)?;
+            Capability::check(module, &listing)?;
+            driver.load(module, &description.kernels, set)?;
         }
         let status = driver.allocate(size_of::<u32>())?;
         driver.write(status, 0, &0u32.to_ne_bytes())?;

@@ -1,8 +1,17 @@
 //! The processors that Pragmata compiles for. This crate knows LLVM's tables, and nothing of MLIR.
 
+mod formula;
+pub mod intrinsics;
 mod llvm;
+pub mod probe;
+mod question;
+mod tables;
+mod tuning;
 
+pub use formula::{Fact, Formula};
 pub use llvm::Machine;
+pub use question::{Question, UnknownName};
+pub use tables::{Architecture, Feature, Features, Processor, Table};
 
 /// A target as the user names it. Whatever is left out has a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,7 +22,7 @@ pub struct TargetRequest {
     pub cpu: Option<String>,
     /// Features to add or remove, as in `+avx2,-fma`.
     pub features: Option<String>,
-    /// The processor to tune for.
+    /// The processor to tune for, and perhaps directives, as in `znver4:prefer-256-bit`.
     pub tune: Option<String>,
 }
 
@@ -29,7 +38,7 @@ impl TargetRequest {
 pub enum TargetError {
     #[error("cannot compile for '{0}'; the targets are {all}", all = Vec::from_iter(Target::names()).join(", "))]
     Triple(String),
-    #[error("{0} has no processors or features to choose from")]
+    #[error("{0} cannot be tuned: its driver does that")]
     Portable(String),
     #[error("'native' means this machine, which is not {0}; name a processor")]
     NotNative(String),
@@ -37,6 +46,12 @@ pub enum TargetError {
     Unknown { kind: &'static str, name: String, triple: String, nearest: Option<String> },
     #[error("'{0}' with these features cannot run 64-bit code")]
     Not64Bit(String),
+    #[error("{0}; 'pragmata targets TARGET CPU' lists the directives")]
+    Tune(#[from] pragmata_tune::Error),
+    #[error("LLVM 22 lacks the tuning feature '{0}'")]
+    TooNew(String),
+    #[error("only a CPU can choose among clones, and {0} is none")]
+    NoClones(String),
 }
 
 fn suggest(nearest: &Option<String>) -> String {
@@ -80,6 +95,7 @@ const BASELINES: [(&str, Family, &str, &str); 8] = [
 pub struct Target {
     triple: String,
     family: Family,
+    architecture: Architecture,
     cpu: String,
     features: String,
     tune: Option<String>,
@@ -102,58 +118,82 @@ impl Target {
         let &(name, family, baseline_cpu, baseline_features) =
             baseline.ok_or(TargetError::Triple(written))?;
         let triple = if family == Family::Cpu { normal } else { name.to_owned() };
-        if baseline_cpu.is_empty() {
-            let (cpu, features) = Default::default();
-            return match [&request.cpu, &request.features, &request.tune] {
-                [None, None, None] => Ok(Self { triple, family, cpu, features, tune: None }),
-                _ => Err(TargetError::Portable(triple)),
-            };
+        let starts = |each: &Architecture| name.starts_with(each.names().0);
+        let architecture = Architecture::ALL.into_iter().find(starts).expect("a known architecture");
+        if architecture == Architecture::Spirv && request.tune.is_some() {
+            return Err(TargetError::Portable(triple));
         }
+        let (cpu, features) = (baseline_cpu.to_owned(), baseline_features.to_owned());
+        let mut target = Self { triple, family, architecture, cpu, features, tune: None };
+        if let Some(name) = &request.cpu {
+            target.cpu = target.processor(name)?;
+            if name == "native" {
+                target.features = llvm::host_features();
+            }
+        }
+        let target = target.with_features(request.features.as_deref().unwrap_or(""))?;
+        if !target.can_run_64_bits() {
+            return Err(TargetError::Not64Bit(target.cpu));
+        }
+        request.tune.as_deref().map_or(Ok(target.clone()), |text| target.tuned(text))
+    }
 
-        let known =
-            |kind, name: &str, names: &[String]| match names.iter().any(|known| known == name) {
-                true => Ok(name.to_owned()),
-                false => {
-                    let distances =
-                        names.iter().map(|known| (strsim::damerau_levenshtein(name, known), known));
-                    let nearest =
-                        distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3));
-                    let (name, triple) = (name.to_owned(), triple.clone());
-                    Err(TargetError::Unknown {
-                        kind,
-                        name,
-                        triple,
-                        nearest: nearest.map(|(_, n)| n.clone()),
-                    })
-                }
-            };
-        let processor = |name: &str| match name {
-            "native" if is_host(&triple) => Ok(llvm::host_cpu()),
-            "native" => Err(TargetError::NotNative(triple.clone())),
-            name => known("processor", name, &llvm::processors(&triple)),
-        };
+    fn known<'a>(&self, kind: &'static str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<String, TargetError> {
+        let (name, triple) = (name.to_owned(), self.triple.clone());
+        match names.clone().any(|known| known == name) {
+            true => Ok(name),
+            false => Err(TargetError::Unknown { kind, nearest: tables::nearest(&name, names), name, triple }),
+        }
+    }
 
-        let cpu = processor(request.cpu.as_deref().unwrap_or(baseline_cpu))?;
-        let tune = request.tune.as_deref().map(processor).transpose()?;
-        let mut features = vec![match request.cpu.as_deref() {
-            Some("native") => llvm::host_features(),
-            _ => baseline_features.to_owned(),
-        }];
-        for feature in
-            request.features.iter().flat_map(|list| list.split(',')).filter(|f| !f.is_empty())
-        {
-            let sign = if feature.starts_with('-') { '-' } else { '+' };
-            let name = feature.strip_prefix(sign).unwrap_or(feature);
-            features.push(format!("{sign}{}", known("feature", name, &llvm::features(&triple))?));
+    /// LLVM's name for the processor `name`, which may be `native`.
+    pub fn processor(&self, name: &str) -> Result<String, TargetError> {
+        match name {
+            "native" if self.is_host() => Ok(llvm::host_cpu()),
+            "native" => Err(TargetError::NotNative(self.triple.clone())),
+            _ => self.known("processor", name, self.architecture.table().processors.keys().copied()),
         }
-        features.retain(|list| !list.is_empty());
-        let features = features.join(",");
-        if matches!(architecture(&triple), "x86_64" | "riscv64")
-            && !llvm::has_features(&triple, &cpu, &features, "+64bit")
-        {
-            return Err(TargetError::Not64Bit(cpu));
+    }
+
+    /// The processor, level or feature that `name` means as one of several versions of the code.
+    pub fn clone_name(&self, name: &str) -> Result<String, TargetError> {
+        match self.family {
+            Family::Cpu if probe::of_feature(self.architecture, name).is_some() => Ok(name.to_owned()),
+            Family::Cpu => self.processor(name),
+            _ => Err(TargetError::NoClones(self.triple.clone())),
         }
-        Ok(Self { triple, family, cpu, features, tune })
+    }
+
+    /// The same for another processor.
+    pub fn with_cpu(self, name: &str) -> Result<Self, TargetError> {
+        Ok(Self { cpu: self.processor(name)?, ..self })
+    }
+
+    /// The same with a list such as `+avx2,-fma` applied.
+    pub fn with_features(mut self, list: &str) -> Result<Self, TargetError> {
+        for entry in list.split(',').filter(|entry| !entry.is_empty()) {
+            let sign = if entry.starts_with('-') { '-' } else { '+' };
+            let names = self.architecture.table().features.keys().copied();
+            let name = self.known("feature", entry.strip_prefix(sign).unwrap_or(entry), names)?;
+            self.features += &format!("{}{sign}{name}", if self.features.is_empty() { "" } else { "," });
+        }
+        Ok(self)
+    }
+
+    pub fn can_run_64_bits(&self) -> bool {
+        !matches!(self.architecture, Architecture::X86 | Architecture::Riscv) || self.all_features().contains("64bit")
+    }
+
+    /// Every feature that its code may use.
+    pub fn all_features(&self) -> Features {
+        let table = self.architecture.table();
+        let mut all = table.processors.get(self.cpu.as_str()).map(|known| known.features.clone()).unwrap_or_default();
+        table.apply(&mut all, &self.features);
+        all
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
     }
 
     pub fn family(&self) -> Family {

@@ -9,9 +9,10 @@ use llvm_sys::core::LLVMDisposeMessage;
 use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData};
 use llvm_sys::target_machine::*;
 
-use crate::Target;
+use crate::{Family, Target};
 
-type NameCallback = unsafe extern "C" fn(*const c_char, *mut c_void);
+type Text = *const c_char;
+type NameCallback = unsafe extern "C" fn(Text, Text, Text, Text, *mut c_void);
 
 unsafe extern "C" {
     safe fn pragmataInitializeTargets();
@@ -21,12 +22,8 @@ unsafe extern "C" {
         each: NameCallback,
         data: *mut c_void,
     );
-    fn pragmataHasFeatures(
-        triple: *const c_char,
-        cpu: *const c_char,
-        features: *const c_char,
-        wanted: *const c_char,
-    ) -> bool;
+    fn pragmataGetRiscvIds(processor: Text, ids: *mut u64) -> bool;
+    fn pragmataLookUpIntrinsic(name: Text, needs: *mut Text) -> i32;
 }
 
 fn initialize() {
@@ -64,32 +61,44 @@ pub fn normalize(triple: &str) -> String {
     unsafe { take(LLVMNormalizeTargetTriple(c_string(triple).as_ptr())) }
 }
 
-pub fn processors(triple: &str) -> Vec<String> {
-    names(triple, false)
+/// A feature or a processor, with the features that it names itself.
+pub struct Row {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub implied: String,
+    pub tuning: String,
 }
 
-pub fn features(triple: &str) -> Vec<String> {
-    names(triple, true)
-}
-
-fn names(triple: &str, features: bool) -> Vec<String> {
-    unsafe extern "C" fn collect(name: *const c_char, names: *mut c_void) {
-        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
-        unsafe { &mut *names.cast::<Vec<String>>() }.push(name);
+/// The features of `triple`, or else its processors.
+pub fn rows(triple: &str, features: bool) -> Vec<Row> {
+    unsafe extern "C" fn collect(name: Text, summary: Text, implied: Text, tuning: Text, rows: *mut c_void) {
+        let [name, summary, implied, tuning] = [name, summary, implied, tuning].map(|text| unsafe { CStr::from_ptr(text) }.to_str().unwrap_or(""));
+        unsafe { &mut *rows.cast::<Vec<Row>>() }.push(Row { name, summary, implied: implied.to_owned(), tuning: tuning.to_owned() });
     }
     initialize();
-    let mut names: Vec<String> = Vec::new();
-    unsafe {
-        pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut names).cast())
-    };
-    names
+    let mut rows: Vec<Row> = Vec::new();
+    unsafe { pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut rows).cast()) };
+    rows
 }
 
-pub fn has_features(triple: &str, cpu: &str, features: &str, wanted: &str) -> bool {
-    initialize();
-    let [triple, cpu, features, wanted] = [triple, cpu, features, wanted].map(c_string);
-    unsafe {
-        pragmataHasFeatures(triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), wanted.as_ptr())
+pub fn riscv_ids(processor: &str) -> Option<[u64; 3]> {
+    let mut ids = [0; 3];
+    unsafe { pragmataGetRiscvIds(c_string(processor).as_ptr(), ids.as_mut_ptr()) }.then_some(ids)
+}
+
+pub enum Intrinsic {
+    /// Every target has it.
+    Common,
+    /// One target has it. Clang may know its needs, as in `avx512vl,avx512vnni|avxvnni`.
+    Special(Option<&'static str>),
+}
+
+pub fn intrinsic(name: &str) -> Option<Intrinsic> {
+    let mut needs = std::ptr::null();
+    match unsafe { pragmataLookUpIntrinsic(c_string(name).as_ptr(), &mut needs) } {
+        0 => None,
+        1 => Some(Intrinsic::Common),
+        _ => Some(Intrinsic::Special((!needs.is_null()).then(|| unsafe { CStr::from_ptr(needs) }.to_str().unwrap_or("")))),
     }
 }
 
@@ -101,8 +110,9 @@ impl Machine {
     pub fn new(target: &Target, level: u8) -> Self {
         use LLVMCodeGenOptLevel::*;
         initialize();
-        let [triple, cpu, features] =
-            [target.triple(), target.cpu(), target.features()].map(c_string);
+        // What we know of SPIR-V devices, LLVM does not.
+        let own = |text| if target.family() == Family::Spirv64 { "" } else { text };
+        let [triple, cpu, features] = [target.triple(), own(target.cpu()), own(target.features())].map(c_string);
         let level = match level {
             0 => LLVMCodeGenLevelNone,
             1 => LLVMCodeGenLevelLess,

@@ -2,9 +2,8 @@
 // RUN: pragmata-opt %s | pragmata-opt | FileCheck %s
 // RUN: pragmata-opt %s --mlir-print-op-generic | pragmata-opt | FileCheck %s
 // RUN: pragmata-opt %s --emit-bytecode | pragmata-opt | FileCheck %s
-// RUN: exits 1 pragmata run %s 2>&1 | FileCheck %s --check-prefix=BUILD
+// RUN: pragmata-opt %s --pragmata-seal --canonicalize --cse | FileCheck %s
 
-// BUILD: syntax.mlir:[[@LINE+3]]:8: error: feature.supports cannot be compiled
 func.func @predicates(%x: f32, %y: f32) -> (f32, i1) {
   // CHECK: %[[A:.*]] = feature.supports "avx512f"
   %a = feature.supports "avx512f"

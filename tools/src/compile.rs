@@ -10,7 +10,7 @@ use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
 use pragmata_passes::{Optimization, Remark, Report, Row, check_entry, settle};
 use pragmata_runtime::{self as runtime, Api};
-use pragmata_targets::{Family, Target, TargetRequest};
+use pragmata_targets::{Family, Question, Target, TargetRequest};
 
 use crate::frontend::Frontend;
 use crate::{Diagnostic, Error, Position, Severity, Source};
@@ -29,6 +29,11 @@ pub struct Options {
     pub target: TargetRequest,
     /// With a device, the target is that of the host code, and the program can only be run.
     pub device: Option<DeviceRequest>,
+    /// Whether the code will run on just the target's CPU. Otherwise that is a minimum, and feature
+    /// predicates that it does not settle are tested at run time.
+    pub is_exact: bool,
+    /// Processors, levels or features that get versions of their own, among which the code chooses.
+    pub clones: Vec<String>,
     /// From 0 to 3, as in `-O`.
     pub optimization: u8,
     /// Allow contraction, reordering and approximation everywhere.
@@ -45,6 +50,8 @@ impl Default for Options {
         Self {
             target,
             device: None,
+            is_exact: false,
+            clones: Vec::new(),
             optimization: 3,
             fast_math: false,
             strict: false,
@@ -143,7 +150,7 @@ impl Program {
             Some(DeviceRequest { api, index }) => {
                 let device = api.open(index)?;
                 let (kernels, description) =
-                    frontend.offload(&mut module, api, device.listing().limits)?;
+                    frontend.offload(&mut module, api, device.listing())?;
                 (Some(description), Some((kernels, device)))
             }
             None => (frontend.lower(&mut module)?, None),
@@ -194,10 +201,8 @@ impl Program {
     /// device, only the SPIR-V of its kernels can be had.
     pub fn emit(self, artifact: Artifact, libraries: &[PathBuf]) -> Result<Vec<u8>, Error> {
         let family = self.target.family();
-        match artifact {
-            Artifact::Executable if family == Family::Cpu => self.check_startable()?,
-            Artifact::SharedLibrary if family == Family::Cpu => self.check_host()?,
-            _ => {}
+        if (artifact, family) == (Artifact::Executable, Family::Cpu) {
+            self.check_startable()?;
         }
         let result = match (self.code, artifact, family) {
             (Code::Spirv(words) | Code::Offloaded { kernels: words, .. }, Artifact::Spirv, _) => {
@@ -210,10 +215,10 @@ impl Program {
                 module.emit(Format::Object)
             }
             (Code::Llvm(module), Artifact::SharedLibrary, Family::Cpu) => {
-                backend::link(module, Linkage::Shared, libraries)
+                backend::link(module, &self.target, Linkage::Shared, libraries)
             }
             (Code::Llvm(module), Artifact::Executable, Family::Cpu) => {
-                backend::link(module, Linkage::Executable, libraries)
+                backend::link(module, &self.target, Linkage::Executable, libraries)
             }
             _ => return Err(Error::artifact(&self.target)),
         };
@@ -230,9 +235,10 @@ impl Program {
             Code::Llvm(module) => Ok(load(module, &[])?.run()),
             Code::Offloaded { host, kernels, device } => {
                 let host = load(host, &runtime::symbols())?;
-                Ok(runtime::host(device, &kernels, self.description.unwrap_or_default(), || {
-                    host.run()
-                })?)
+                let description = self.description.unwrap_or_default();
+                let holds = |name| Question::named(name).is_some_and(|question| question.of_device(&device.listing().traits));
+                let set = Vec::from_iter(description.predicates.iter().filter(|each| holds(&each.name)).map(|each| each.id));
+                Ok(runtime::host(device, &kernels, description, &set, || host.run())?)
             }
             Code::Spirv(_) => unreachable!("SPIR-V is no host's target"),
         }
@@ -248,7 +254,7 @@ impl Program {
 
     fn check_startable(&self) -> Result<(), Error> {
         if self.entry_faults.is_empty() {
-            self.check_host()
+            Ok(())
         } else {
             Err(Error::Input(self.entry_faults.clone()))
         }

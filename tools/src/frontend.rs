@@ -5,9 +5,9 @@ use melior::ir::Module;
 use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
 use pragmata_dialects::ir::Op;
-use pragmata_interface::{Description, Limits};
+use pragmata_interface::Description;
 use pragmata_passes::{Lowering, Offloading, Report, description, serialize_spirv};
-use pragmata_runtime::Api;
+use pragmata_runtime::{Api, Listing};
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::diagnostic::Collector;
@@ -24,6 +24,7 @@ pub struct Frontend<'a> {
 impl<'a> Frontend<'a> {
     pub fn new(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
         let target = Target::resolve(&options.target)?;
+        options.clones.iter().try_for_each(|name| target.clone_name(name).map(drop))?;
         pragmata_passes::register_passes();
         let context = Context::new_with_registry(&pragmata_dialects::registry(), false);
         register_all_llvm_translations(&context);
@@ -67,11 +68,13 @@ impl<'a> Frontend<'a> {
         &self,
         module: &mut Module<'_>,
         api: Api,
-        limits: Limits,
+        listing: &Listing,
     ) -> Result<(Vec<u32>, Description), Error> {
         let triple = if api == Api::Vulkan { "spirv-vulkan" } else { "spirv-opencl" };
-        let device = TargetRequest { triple: Some(triple.to_owned()), ..TargetRequest::default() };
-        let offloading = Offloading { host: self.lowering(), device, limits };
+        // A module may not even name a type that the device lacks, so those answers cannot wait.
+        let features = Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
+        let device = TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
+        let offloading = Offloading { host: self.lowering(), device, limits: listing.limits };
         self.run(module, &offloading.outline())?;
         let mut kernels = Module::from_operation((*module.as_operation()).clone())
             .expect("a copy of a module is a module");
@@ -86,7 +89,8 @@ impl<'a> Frontend<'a> {
     }
 
     fn lowering(&self) -> Lowering {
-        Lowering { target: self.options.target.clone(), fast_math: self.options.fast_math }
+        let Options { target, fast_math, is_exact, clones, .. } = self.options.clone();
+        Lowering { target, fast_math, is_exact, clones: clones.join(",") }
     }
 
     fn with_lines(&self, passes: String) -> String {

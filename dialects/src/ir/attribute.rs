@@ -14,6 +14,8 @@ use super::{ffi, text_of};
 pub trait ContextExt {
     fn int_type(&self, width: u32) -> Type<'_>;
     fn index_type(&self) -> Type<'_>;
+    /// `!feature.pred`.
+    fn predicate_type(&self) -> Type<'_>;
     fn boolean(&self, value: bool) -> Attribute<'_>;
     /// An `i64` attribute.
     fn integer(&self, value: i64) -> Attribute<'_>;
@@ -33,6 +35,10 @@ impl ContextExt for Context {
 
     fn index_type(&self) -> Type<'_> {
         Type::index(self)
+    }
+
+    fn predicate_type(&self) -> Type<'_> {
+        Type::parse(self, "!feature.pred").expect("the dialect is registered")
     }
 
     fn boolean(&self, value: bool) -> Attribute<'_> {

@@ -16,13 +16,13 @@ use crate::analysis::memory::uses_through_views;
 use crate::atomic::KINDS;
 use crate::builder::Builder;
 use crate::report::{Report, Status};
-use crate::rewrite::{copy_by_loops, fresh_name};
+use crate::rewrite::{copy_by_loops, fresh_name, private_copy};
 
 pub fn to_marks(root: Op<'_>) -> Result<(), Reported> {
     let mut report = Report::of(root);
     let mut calls = Vec::new();
     for op in root.walk().into_iter().filter(|op| op.dialect() == "cache") {
-        let id = report.enrol_access(op);
+        let id = report.enrol(op);
         let policies =
             Vec::from_iter(controls(op)?.into_iter().map(|control| Policy::new(id, control)));
         if policies.is_empty() {
@@ -107,10 +107,7 @@ fn pass_on<'c>(call: Op<'c>, root: Op<'c>, versions: &mut Versions<'c>) -> bool 
         return true;
     }
     let name = fresh_name(root, &format!("{}.cache", function.symbol_name().unwrap_or("")));
-    let version = Builder::after(function).copy(function);
-    version.set_attribute("sym_name", context.string(&name));
-    version.set_attribute("sym_visibility", context.string("private"));
-    version.remove_attribute("llvm.emit_c_interface");
+    let version = private_copy(function, &name);
     call.set_attribute("callee", context.symbol(&name));
     versions.insert((function, wanted.clone()), name);
 

@@ -5,13 +5,17 @@
 
 use std::collections::HashMap;
 
+use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::{Attribute, Type, TypeLike};
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, TypeExt, Value, types_of};
-use pragmata_interface::Kernel;
+use pragmata_interface::{Kernel, Predicate};
+use pragmata_targets::Architecture;
 
+use super::llvm::{join, lanes};
 use super::machine::{Machine, Passed};
 use super::memrefs::Memory;
+use crate::feature;
 use crate::builder::{Builder, Compare};
 
 pub type Outcome<'c, T = ()> = Result<T, Diagnostic<'c>>;
@@ -24,6 +28,7 @@ pub struct Flattener<'a, 'c> {
     pub description: &'a Kernel,
     /// The number of the invocation in its workgroup.
     pub thread: Option<Value<'c>>,
+    predicates: Vec<Predicate>,
     numbers: HashMap<Value<'c>, Vec<Value<'c>>>,
     pub memories: HashMap<Value<'c>, Memory<'c>>,
 }
@@ -43,7 +48,7 @@ pub fn parts<'c>(op: Op<'c>, ty: Type<'c>) -> Outcome<'c, Vec<Type<'c>>> {
         (Some(count @ ..=MAX_LANES), ..) if ty.is_vector() && !ty.is_scalable_vector() => Ok(parts(op, ty.element_or_self())?.repeat(count as usize)),
         (_, Some(half), _) => Ok(parts(op, half)?.repeat(2)),
         (.., Some(width @ (1 | 8 | 16 | 32 | 64))) => Ok(vec![op.context().int_type(width)]),
-        _ if ty.is_f16() || ty.is_f32() || ty.is_f64() => Ok(vec![ty]),
+        _ if ty.is_f16() || ty == Type::bfloat16(op.context()) || ty.is_f32() || ty.is_f64() => Ok(vec![ty]),
         _ => Err(unsupported(op, format!("hold a {ty}"))
             .help("use i1, i8, i16, i32, i64, index, f16, f32 or f64, or complex numbers, vectors or strided memrefs of them")),
     }
@@ -54,13 +59,14 @@ impl<'a, 'c> Flattener<'a, 'c> {
         Self {
             machine,
             description,
-            thread: None,
+            thread: None, predicates: Vec::new(),
             numbers: HashMap::new(),
             memories: HashMap::new(),
         }
     }
 
-    pub fn kernel(mut self, source: Op<'c>) -> Outcome<'c> {
+    /// Returns the predicates that it leaves open.
+    pub fn kernel(mut self, source: Op<'c>) -> Outcome<'c, Vec<Predicate>> {
         let (place, values) = self.machine.begin(self.description, source.location());
         self.thread = Some(values[1]);
         for (argument, value) in source.body().arguments().into_iter().zip(values) {
@@ -71,7 +77,7 @@ impl<'a, 'c> Flattener<'a, 'c> {
         }
         self.statements(source.body(), place)?;
         self.machine.end(place);
-        Ok(())
+        Ok(self.predicates)
     }
 
     pub fn numbers(&self, value: Value<'c>) -> &[Value<'c>] {
@@ -130,6 +136,9 @@ impl<'a, 'c> Flattener<'a, 'c> {
     }
 
     fn operation(&mut self, op: Op<'c>, place: Builder<'c>) -> Outcome<'c> {
+        if op.results().iter().any(|result| result.ty().is_predicate()) {
+            return Ok(());
+        }
         let types = all_parts(op, &op.results())?;
         let results = match op.name() {
             "scf.for" | "scf.while" | "scf.if" => self.control_flow(op, place, &types)?,
@@ -140,6 +149,10 @@ impl<'a, 'c> Flattener<'a, 'c> {
             "complex.create" => self.pack(op, place, &op.operands())?,
             "complex.re" => vec![self.numbers(op.operand(0))[0]],
             "complex.im" => vec![self.numbers(op.operand(0))[1]],
+            "feature.to_i1" => vec![feature::evaluate(place, &feature::formula_of(op.operand(0), Architecture::Spirv), &mut |fact| {
+                self.machine.predicate(place, self.predicates.push_mut(Predicate::new(fact.name())))
+            })],
+            _ if let Some(name) = feature::intrinsic(op) => self.intrinsic(op, place, name)?,
             "func.call" => self.call(op, place, &types)?,
             "gpu.barrier" => {
                 self.machine.barrier(place);
@@ -224,6 +237,21 @@ impl<'a, 'c> Flattener<'a, 'c> {
             results.iter_mut().zip(new).for_each(|(all, new)| all.push(new));
         }
         Ok(results.concat())
+    }
+
+    /// Calls an intrinsic that the target is known to have, with its vectors whole.
+    fn intrinsic(&mut self, op: Op<'c>, place: Builder<'c>, name: &str) -> Outcome<'c, Vec<Value<'c>>> {
+        let is_plain = |value: &Value| !value.ty().refers_to_memory() && !value.ty().is_index() && shape_of(value.ty()).len() <= 1;
+        if !op.operands().iter().chain(&op.results()).all(is_plain) {
+            return Err(unsupported(op, format!("call {name} with these types")).help("pass numbers and vectors of one dimension"));
+        }
+        let arguments = op.operands().into_iter().map(|value| if value.ty().is_vector() { join(place, self.numbers(value)) } else { self.number(value) });
+        let call = (place.op("llvm.call_intrinsic").segments(&[&Vec::from_iter(arguments), &[]]))
+            .attribute("intrin", op.context().string(name))
+            .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(op.context(), &[]).into())
+            .results(&types_of(&op.results()))
+            .build();
+        Ok(call.results().into_iter().flat_map(|result| lanes(place, result)).collect())
     }
 
     fn call(

@@ -4,10 +4,11 @@ use melior::dialect::llvm::attributes::{Linkage, linkage};
 use melior::dialect::llvm::r#type::{array, function, pointer, r#struct, void};
 use melior::ir::attribute::{DenseI32ArrayAttribute, DenseI64ArrayAttribute, TypeAttribute};
 use melior::ir::{Attribute, Location, Type, TypeLike};
-use pragmata_dialects::ir::{ContextExt, LocationExt, Op, UpstreamExt, Value, types_of};
-use pragmata_interface::Kernel;
+use pragmata_dialects::ir::{ContextExt, LocationExt, Op, TypeExt, UpstreamExt, Value, types_of};
+use pragmata_interface::{Kernel, Predicate};
 use pragmata_targets::Family;
 
+use super::flatten::shape_of;
 use super::machine::{Machine, Passed, Slot, Space, is_declared, number_type};
 use crate::atomic::MONOTONIC;
 use crate::builder::{Builder, Draft};
@@ -305,31 +306,11 @@ impl<'c> Machine<'c> for Llvm<'c> {
         let draft =
             place.op("llvm.load").operands(&[self.locate(place, slot, |policy| !policy.writes)]);
         let draft = draft.attribute("alignment", place.context().integer(slot.bytes()));
-        if count == 1 {
-            return vec![draft.value(slot.ty)];
-        }
-        let vector = draft.value(Type::vector(&[count as u64], slot.ty));
-        (0..count as i64)
-            .map(|lane| {
-                place.op("llvm.extractelement").operands(&[vector, place.wide(lane)]).value(slot.ty)
-            })
-            .collect()
+        lanes(place, draft.value(if count == 1 { slot.ty } else { Type::vector(&[count as u64], slot.ty) }))
     }
 
     fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
-        let insert = |vector: Value<'c>, (lane, value): (i64, &Value<'c>)| {
-            place
-                .op("llvm.insertelement")
-                .operands(&[vector, *value, place.wide(lane)])
-                .value(vector.ty())
-        };
-        let value = match values {
-            [one] => *one,
-            _ => (0..).zip(values).fold(
-                place.op("llvm.mlir.poison").value(Type::vector(&[values.len() as u64], slot.ty)),
-                insert,
-            ),
-        };
+        let value = if let [one] = values { *one } else { join(place, values) };
         let draft = place
             .op("llvm.store")
             .operands(&[value, self.locate(place, slot, |policy| policy.writes)]);
@@ -409,6 +390,20 @@ impl<'c> Machine<'c> for Llvm<'c> {
             .value(slot.ty)
     }
 
+    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c> {
+        let (int, flag) = (place.context().int_type(32), place.context().int_type(1));
+        // Each call makes a constant of its own, and no two may have one id.
+        let name = format!("feature.{}", predicate.name);
+        if !is_declared(self.module, "llvm.func", &name) {
+            let draft = self.function(&name, &[], Some(flag), place.location).spelt("CConv", "#llvm.cconv<spir_funccc>");
+            let function = draft.attribute("linkage", linkage(place.context(), Linkage::Internal)).attribute("no_inline", Attribute::unit(place.context())).build();
+            let (inside, _) = place.enter(function.region(0), &[]);
+            let arguments = [inside.integer(int, predicate.id.into()), inside.zero(flag)];
+            inside.op("llvm.return").operands(&self.invoke(inside, "_Z20__spirv_SpecConstantib", &arguments, Some(flag))).build();
+        }
+        self.invoke(place, &name, &[], Some(flag))[0]
+    }
+
     fn call(
         &mut self,
         place: Builder<'c>,
@@ -424,4 +419,18 @@ impl<'c> Machine<'c> for Llvm<'c> {
         }));
         Some(self.invoke(place, name, &arguments, result))
     }
+}
+
+/// A vector of `numbers`.
+pub fn join<'c>(place: Builder<'c>, numbers: &[Value<'c>]) -> Value<'c> {
+    let ty = Type::vector(&[numbers.len() as u64], numbers[0].ty());
+    (0..).zip(numbers).fold(place.op("llvm.mlir.poison").value(ty), |vector, (lane, number)| {
+        place.op("llvm.insertelement").operands(&[vector, *number, place.wide(lane)]).value(ty)
+    })
+}
+
+/// The numbers of a vector, or else `value` itself.
+pub fn lanes<'c>(place: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
+    let lane = |lane| place.op("llvm.extractelement").operands(&[value, place.wide(lane)]).value(value.ty().element_or_self());
+    shape_of(value.ty()).first().map_or(vec![value], |count| (0..*count).map(lane).collect())
 }

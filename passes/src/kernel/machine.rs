@@ -3,7 +3,7 @@
 use melior::Context;
 use melior::ir::{Location, Type};
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_interface::{Argument, Kernel, Kind};
+use pragmata_interface::{Argument, Kernel, Kind, Predicate};
 
 use crate::builder::Builder;
 use crate::llvm::byte_size;
@@ -76,6 +76,9 @@ pub trait Machine<'c> {
         expected: Value<'c>,
         new: Value<'c>,
     ) -> Value<'c>;
+
+    /// The value of a specialization constant. Only SPIR-V leaves a predicate open.
+    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c>;
 
     /// Calls a function of another module, if modules can be linked.
     fn call(

@@ -21,7 +21,7 @@ use pragmata_targets::Family;
 
 use self::flatten::Flattener;
 use self::machine::Machine;
-use crate::oacc::description;
+use crate::oacc::{describe, description};
 
 /// `--pragmata-flatten-kernels`.
 pub fn flatten(root: Op<'_>, family: Family) -> Result<(), Reported> {
@@ -31,12 +31,15 @@ pub fn flatten(root: Op<'_>, family: Family) -> Result<(), Reported> {
         Family::Vulkan => Box::new(spirv::Vulkan::new(root)),
         _ => Box::new(llvm::Llvm::new(root, family)),
     };
-    for kernel in description(root).kernels {
-        let Some(source) = sources.iter().find(|op| op.symbol_name() == Some(&kernel.name)) else {
-            continue;
-        };
-        Flattener::new(&mut *machine, &kernel).kernel(*source)?;
+    let mut description = description(root);
+    for kernel in &description.kernels {
+        let source = sources.iter().find(|op| op.symbol_name() == Some(&kernel.name));
+        let open = source.map(|source| Flattener::new(&mut *machine, kernel).kernel(*source)).transpose()?;
+        description.predicates.extend(open.into_iter().flatten());
     }
+    description.predicates.sort_by(|one, other| one.name.cmp(&other.name));
+    description.predicates.dedup();
+    describe(root, &description);
     sources.into_iter().for_each(Op::erase);
     Ok(())
 }

@@ -4,7 +4,7 @@ use ash::vk;
 use pragmata_interface::Limits;
 
 use crate::driver::{Capability, failed_to};
-use crate::{Api, Listing, Result};
+use crate::{Api, Listing, Result, traits};
 
 pub struct Instance {
     raw: ash::Instance,
@@ -83,9 +83,10 @@ impl Instance {
                 shared_bytes: limits.max_compute_shared_memory_size,
                 is_emulated: properties.device_type == vk::PhysicalDeviceType::CPU,
             },
+            traits: Vec::new(),
             obstacle: needs.into_iter().find(|(is_met, _)| !is_met).map(|(_, obstacle)| obstacle),
         };
-        Adapter {
+        let mut adapter = Adapter {
             raw,
             listing,
             queue_family: queue_family.unwrap_or(0) as u32,
@@ -110,7 +111,12 @@ impl Instance {
                 storage_buffer8_bit_access: has_1_2.storage_buffer8_bit_access,
                 ..Default::default()
             },
-        }
+        };
+        let extensions = unsafe { self.raw.enumerate_device_extension_properties(raw) }.unwrap_or_default();
+        let extensions = extensions.iter().filter_map(|each| Some(each.extension_name_as_c_str().ok()?.to_string_lossy().into_owned()));
+        let Listing { name, limits, .. } = &adapter.listing;
+        adapter.listing.traits = traits(Api::Vulkan, *limits, name, |capability| adapter.has(capability), extensions);
+        adapter
     }
 
     pub fn open(&self, adapter: &Adapter) -> Result<ash::Device> {
@@ -134,7 +140,7 @@ impl Drop for Instance {
 }
 
 impl Adapter {
-    pub fn has(&self, capability: Capability) -> bool {
+    fn has(&self, capability: Capability) -> bool {
         let (newer, stores_16_bits) =
             (&self.features_1_2, self.features_1_1.storage_buffer16_bit_access);
         0 != match capability {

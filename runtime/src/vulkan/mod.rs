@@ -13,7 +13,7 @@ use pragmata_interface::Kernel;
 use self::adapter::{Adapter, Instance};
 use self::commands::Commands;
 use self::memory::Heap;
-use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
+use crate::driver::{Buffer, Driver, Operand, failed_to};
 use crate::{Device, Listing, Result};
 
 /// The most bytes that a command can carry itself, and so the most for a kernel's arguments.
@@ -85,21 +85,21 @@ impl Vulkan {
 }
 
 impl Driver for Vulkan {
-    fn load(&mut self, module: &[u32], kernels: &[Kernel]) -> Result<()> {
-        Capability::check(module, &self.adapter.listing.name, |capability| {
-            self.adapter.has(capability)
-        })?;
+    fn load(&mut self, module: &[u32], kernels: &[Kernel], set: &[u32]) -> Result<()> {
         let refused = failed_to("compile the kernels");
         let code = vk::ShaderModuleCreateInfo::default().code(module);
         let shader = unsafe { self.device.create_shader_module(&code, None) }.map_err(&refused)?;
         let names = Vec::from_iter(
             kernels.iter().map(|kernel| CString::new(&*kernel.name).unwrap_or_default()),
         );
+        let yes = vk::TRUE.to_ne_bytes();
+        let entries = Vec::from_iter(set.iter().map(|id| vk::SpecializationMapEntry { constant_id: *id, offset: 0, size: yes.len() }));
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&yes);
         let wishes = Vec::from_iter(names.iter().map(|name| {
             let stage =
                 vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
             vk::ComputePipelineCreateInfo::default()
-                .stage(stage.module(shader).name(name))
+                .stage(stage.module(shader).name(name).specialization_info(&constants))
                 .layout(self.layout)
         }));
         let made = unsafe {

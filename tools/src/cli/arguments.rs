@@ -47,8 +47,13 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
     },
-    /// List the targets, and the devices that are present
-    Targets,
+    /// List the targets and the devices that are present, or the names that one target knows
+    Targets {
+        /// List its processors, features and tune directives
+        target: Option<String>,
+        /// List what this processor has
+        cpu: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -64,9 +69,12 @@ pub struct Input {
     /// Features to add or remove, as in +avx2,-fma
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     features: Option<String>,
-    /// The processor to tune for
-    #[arg(long, value_name = "CPU")]
+    /// The processor to tune for, and directives that adjust its tuning
+    #[arg(long, value_name = "CPU[:DIRECTIVE,...]")]
     tune: Option<String>,
+    /// Processors or features that get versions of their own, among which the program chooses
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    clones: Vec<String>,
     /// How hard to optimize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, overrides_with = "level")]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
@@ -129,11 +137,12 @@ impl Input {
             features: self.features.clone(),
             tune: self.tune.clone(),
         };
-        if is_for_here && target.cpu.is_none() && target.is_host() {
+        let is_exact = is_for_here && target.cpu.is_none() && target.is_host();
+        if is_exact {
             target.cpu = Some("native".to_owned());
         }
         let Self { level, fast_math, strict, debug_lines, .. } = *self;
-        Options { target, device: None, optimization: level, fast_math, strict, debug_lines }
+        Options { target, device: None, is_exact, clones: self.clones.clone(), optimization: level, fast_math, strict, debug_lines }
     }
 }
 

@@ -8,7 +8,7 @@ use clap::Parser;
 use pragmata_targets::Target;
 
 use super::arguments::{Command, Device, Format, Input, Kind};
-use super::{Failure, files, render, start};
+use super::{Failure, files, listing, render, start};
 use crate::{Description, Error, LoweredModule, Options, Program, Source};
 
 pub fn main() -> ExitCode {
@@ -18,8 +18,9 @@ pub fn main() -> ExitCode {
             build(&input, &device, &output, emit, &libraries).map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
-        Command::Targets => {
-            files::write(Path::new("-"), render::targets().as_bytes(), false).map(|()| 0)
+        Command::Targets { target, cpu } => {
+            let text = target.map_or(Ok(listing::everything()), |target| listing::target(target, cpu));
+            files::write(Path::new("-"), text.map_err(Failure::usage)?.as_bytes(), false).map(|()| 0)
         }
     })
 }
@@ -40,7 +41,7 @@ fn failure(source: &Source) -> impl Fn(Error) -> Failure {
 
 fn run(input: &Input, device: &Device, libraries: &[PathBuf]) -> Result<u8, Failure> {
     let source = files::read(&input.file)?;
-    let options = Options { device: device.request, ..input.options(true) };
+    let options = Options { device: device.request, is_exact: input.options(true).clones.is_empty(), ..input.options(true) };
     let program = Program::compile(&source, &options).map_err(failure(&source))?;
     render::show(program.warnings(), &source);
     Ok(program.run(libraries).map_err(failure(&source))? as u8)

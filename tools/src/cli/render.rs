@@ -2,9 +2,7 @@
 
 use std::fmt::Write;
 
-use pragmata_targets::Target;
-
-use crate::{Api, DeviceError, Diagnostic, Position, Row, Source};
+use crate::{Diagnostic, Position, Row, Source};
 
 /// The most characters of a source line that are shown.
 const WIDTH: usize = 200;
@@ -44,26 +42,4 @@ pub fn report(rows: &[Row], source: &Source) -> String {
         _ = writeln!(text, "{} has no directives", source.name());
     }
     text
-}
-
-/// The targets, and then each device under the name by which `--device` knows it.
-pub fn targets() -> String {
-    let mut lines = vec!["targets:".to_owned()];
-    lines.extend(Target::names().map(|name| format!("  {name}")));
-    lines.extend(["devices:".to_owned(), "  cpu".to_owned()]);
-    for api in Api::ALL {
-        let name = api.to_string().to_lowercase();
-        match api.devices() {
-            Ok(devices) if devices.is_empty() => lines.push(format!("  {name}: none")),
-            Ok(devices) => lines.extend(devices.into_iter().enumerate().map(|(index, device)| {
-                let obstacle = device.obstacle.map(|why| format!(" (unusable: it {why})"));
-                format!("  {name}:{index}  {}{}", device.name, obstacle.unwrap_or_default())
-            })),
-            Err(DeviceError::NoDevice { reason, .. }) => {
-                lines.push(format!("  {name}: none, since {reason}"))
-            }
-            Err(error) => lines.push(format!("  {name}: none, since {error}")),
-        }
-    }
-    lines.join("\n") + "\n"
 }

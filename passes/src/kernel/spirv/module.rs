@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use melior::ir::{Attribute, TypeLike};
+use melior::ir::{Attribute, Type, TypeLike};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{
     AttributeExt, ContextExt, FastMath, LocationExt, Op, TypeExt, UpstreamExt, Value,
@@ -27,6 +27,10 @@ const CONTRACTS: &str = "contracts";
 /// `--pragmata-spirv-environment`: readies `root` for upstream's conversions, which may use any type.
 pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let context = root.context();
+    let has_bfloat = |op: &Op| op.results().iter().any(|result| result.ty() == Type::bfloat16(context));
+    if let Some(op) = root.walk().into_iter().find(has_bfloat) {
+        return Err(op.error("device", "a kernel in SPIR-V cannot hold a bf16").help("use f16 or f32").into());
+    }
     let (capabilities, extensions) = match family {
         Family::Vulkan => (
             "Shader, PhysicalStorageBufferAddresses, VulkanMemoryModel",

@@ -3,7 +3,7 @@
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Attribute, Location, Type};
 use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
-use pragmata_interface::Kernel;
+use pragmata_interface::{Kernel, Predicate};
 
 use super::words::{self, aligned, pointer_type};
 use crate::builder::Builder;
@@ -243,6 +243,10 @@ impl<'c> Machine<'c> for OpenCl<'c> {
     ) -> Value<'c> {
         let pointer = self.locate(place, slot, slot.ty, |policy| policy.writes);
         words::atomic(place, "spirv.AtomicCompareExchange", "Device", &[pointer, new, expected])
+    }
+
+    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c> {
+        words::specialization(self.module, place, predicate)
     }
 
     fn call(

@@ -5,7 +5,7 @@
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Location, Type};
 use pragmata_dialects::ir::{ContextExt, Op, UpstreamExt, Value};
-use pragmata_interface::Kernel;
+use pragmata_interface::{Kernel, Predicate};
 
 use super::words::{self, aligned, pointer_type};
 use crate::builder::Builder;
@@ -166,6 +166,10 @@ impl<'c> Machine<'c> for Vulkan<'c> {
             "QueueFamily",
             &[locate(place, slot), new, expected],
         )
+    }
+
+    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c> {
+        words::specialization(self.module, place, predicate)
     }
 
     fn call(

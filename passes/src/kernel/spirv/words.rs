@@ -4,6 +4,7 @@ use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Location, Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, Op, UpstreamExt, Value};
+use pragmata_interface::Predicate;
 
 use crate::builder::{Builder, Draft};
 use crate::kernel::machine::{Slot, Space, is_declared};
@@ -172,4 +173,16 @@ pub fn atomic<'c>(
         _ => draft.spelt("equal_semantics", RELAXED).spelt("unequal_semantics", RELAXED),
     };
     draft.value(operands[1].ty())
+}
+
+pub fn specialization<'c>(module: Op<'c>, place: Builder<'c>, Predicate { name, id }: &Predicate) -> Value<'c> {
+    let context = module.context();
+    if !is_declared(module, "spirv.SpecConstant", name) {
+        (Builder::at_start(module.body(), module.location()).op("spirv.SpecConstant"))
+            .attribute("sym_name", context.string(name))
+            .attribute("default_value", context.boolean(false))
+            .attribute("spec_id", context.integer_of(context.int_type(32), (*id).into()))
+            .build();
+    }
+    place.op("spirv.mlir.referenceof").attribute("spec_const", context.symbol(name)).value(context.int_type(1))
 }

@@ -10,9 +10,9 @@ use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Role};
 
 use super::nest;
-use super::outline::{self, Outliner};
 use super::threads;
 use crate::analysis::reduction::Accumulation;
+use crate::outline::{self, Outliner};
 use crate::builder::{Builder, LoopStack};
 use crate::oacc::lowering::combine::combine;
 use crate::oacc::lowering::copies::{self, Copy, Slices, Variable};
@@ -62,7 +62,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let (op, host) = (self.op, Builder::before(self.op));
         let index = host.context().index_type();
         let exchanging = self.schedules.exchanging_nests(op);
-        let function = outliner.open(op);
+        let function = outliner.open(op, "gang");
         let (inside, arguments) = host.enter(function.region(0), &[index, index]);
         let (gang, running) = (arguments[0], arguments[1]);
         // The threads of a team are one row, however many there turn out to be.
@@ -152,7 +152,7 @@ impl<'a, 'c> Fork<'a, 'c> {
     /// Runs `function` for each gang, and returns how many there were.
     fn start(&self, function: Op<'c>, module: Op<'c>, all_at_once: bool) -> Value<'c> {
         let host = Builder::before(self.op);
-        let (name, captured) = (function.symbol_name().unwrap_or(""), outline::close(function));
+        let (name, captured) = (function.symbol_name().unwrap_or(""), outline::close(function, &[]));
         let call = |place: Builder<'c>, gang, gangs| {
             _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };

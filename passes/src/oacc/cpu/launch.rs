@@ -6,8 +6,8 @@ use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
 
 use super::fork::Fork;
 use super::nest;
-use super::outline::Outliner;
 use super::{CPU, threads};
+use crate::outline::Outliner;
 use crate::builder::Builder;
 use crate::oacc::lowering::copies;
 use crate::oacc::lowering::schedule::{Schedules, Sharing};

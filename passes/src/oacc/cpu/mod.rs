@@ -8,7 +8,6 @@
 mod fork;
 mod launch;
 mod nest;
-mod outline;
 mod terms;
 mod threads;
 
@@ -21,6 +20,7 @@ pub(super) use self::nest::lower as lower_nest;
 use super::lowering::schedule::Schedules;
 use super::lowering::{self, device_types};
 use crate::builder::Builder;
+use crate::outline::Outliner;
 use crate::report::{Report, Status};
 
 const CPU: &[&str] = device_types(Family::Cpu);
@@ -42,7 +42,7 @@ pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
     }
 
     let schedules = Schedules::decide(root, &root.body().ops(), Family::Cpu, &mut report);
-    let mut outliner = outline::Outliner::new(root);
+    let mut outliner = Outliner::new(root);
     for op in root.find_all("oacc.launch") {
         launch::lower(op, &schedules, &mut outliner, &mut report);
     }

@@ -1,31 +1,18 @@
 //! All that we ask of OpenMP.
 
 use melior::ir::Attribute;
-use melior::ir::attribute::DenseI32ArrayAttribute;
-use melior::ir::r#type::FunctionType;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 
 use crate::builder::{Builder, Compare};
+use crate::rewrite::call_library;
 
 /// The most threads that are started for gangs that must all run at once.
 pub const MAX_TEAM: i64 = 256;
 
-/// Calls one of the runtime's `int f(void)` functions, declaring it if need be.
+/// Calls one of the runtime's `int f(void)` functions.
 fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
     let context = place.context();
-    let int = context.int_type(32);
-    let declared = module.lookup(name).unwrap_or_else(|| {
-        Builder::at_start(module.body(), module.location())
-            .function(name, FunctionType::new(context, &[], &[int]))
-    });
-    let answer = match declared.name() {
-        "llvm.func" => (place.op("llvm.call").segments(&[&[], &[]]))
-            .attribute("callee", context.symbol(name))
-            .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
-            .value(int),
-        _ => place.call(name, &[], &[int]).result(0),
-    };
-    place.resize(answer, context.index_type(), true)
+    place.resize(call_library(place, module, name, &[], context.int_type(32)), context.index_type(), true)
 }
 
 /// How many threads a launch would get.

@@ -10,6 +10,7 @@ use pragmata_dialects::oacc::{Directive, OaccClause};
 use super::Offload;
 use crate::analysis::calls::{callee, function_around, has_body, is_call, reachable};
 use crate::analysis::flow::inputs;
+use crate::feature;
 use crate::llvm::byte_size;
 use crate::oacc::import::PARTIAL;
 use crate::report::WRITTEN_AS;
@@ -90,7 +91,7 @@ fn construct(op: Op<'_>) -> Option<Diagnostic<'_>> {
         return fault(what, "use 'copy' or 'present'");
     }
     let crossing = if op.is("oacc.data") { op.operands() } else { inputs(op) };
-    let stuck = crossing.into_iter().find(|value| !can_cross(*value));
+    let stuck = crossing.into_iter().find(|value| !can_cross(*value) && !value.ty().is_predicate());
     let stuck = stuck.or(op
         .results()
         .into_iter()
@@ -124,7 +125,7 @@ fn within_kernel<'c>(op: Op<'c>, offload: &Offload) -> Option<Diagnostic<'c>> {
         _ if op.is("oacc.launch") || op.is("oacc.data") && !op.operands().is_empty() => {
             ("a kernel can neither launch another nor move data".to_owned(), "use oacc.loop here")
         }
-        _ if !is_call(op) => return None,
+        _ if !is_call(op) || feature::intrinsic(op).is_some() => return None,
         None => ("a kernel cannot call through a pointer".to_owned(), "call the function by name"),
         Some(function) if !function.is("func.func") || op.is("llvm.call") => {
             (format!("a kernel cannot call the llvm.func @{name}"), "make it a func.func")

@@ -23,6 +23,11 @@ impl<'c> Formulas<'c> {
         self.spell(value, MAX_DEPTH)
     }
 
+    /// That of a memref, without the sizes of an allocation.
+    pub fn name_of(&mut self, memref: Value<'c>) -> String {
+        without_sizes(&self.of(memref))
+    }
+
     fn spell(&mut self, value: Value<'c>, depth: usize) -> String {
         let owner = value.block().owner();
         let op = match (value.constant(), value.definition()) {
@@ -56,6 +61,9 @@ impl<'c> Formulas<'c> {
                 .into_iter()
                 .map(|operand| self.spell(operand, depth - usize::from(!is_cast))),
         );
+        if op.dialect() == "memref" && !is_cast && !is_allocation(op) {
+            operands[0] = without_sizes(&operands[0]);
+        }
         let name = match op.name() {
             _ if is_cast => return operands.remove(0),
             "memref.dim" => "size".to_owned(),
@@ -80,4 +88,8 @@ impl<'c> Formulas<'c> {
         };
         format!("{name}({})", operands.join(", "))
     }
+}
+
+fn without_sizes(formula: &str) -> String {
+    formula.split_once('(').filter(|_| formula.starts_with("buffer")).map_or(formula, |(name, _)| name).to_owned()
 }

@@ -164,7 +164,7 @@ impl<'c> Draft<'c> {
         let count = gangs
             .constant()
             .map_or("as many workgroups as the host computes".to_owned(), |count| {
-                format!("{count} workgroups")
+                format!("{count} workgroup{}", if count == 1 { "" } else { "s" })
             });
         host.report.record(
             launch,
@@ -268,11 +268,12 @@ impl<'c> Signature<'_, '_, 'c> {
 
     fn memref(&mut self, memref: Value<'c>) -> Result<Value<'c>, Diagnostic<'c>> {
         let (ty, name) = (memref.ty(), self.host.formulas.of(memref));
+        let short = self.host.formulas.name_of(memref);
         let kind = if data::is_written(memref, self.function) { Kind::Buffer } else { Kind::Input };
         let first = Strides::of(self.outside, memref).start;
-        let buffer = self.add(kind, &ty.to_string(), name.clone(), first, self.bytes_type());
+        let buffer = self.add(kind, &ty.to_string(), name, first, self.bytes_type());
         let Descriptor { base, offset, sizes, strides } = Descriptor::of(self.outside, memref);
-        let start = self.add(Kind::Start, "i64", format!("start({name})"), base, base.ty());
+        let start = self.add(Kind::Start, "i64", format!("start({short})"), base, base.ty());
 
         let mut parts = [Vec::new(), Vec::new(), Vec::new()];
         for ((values, fixed), part) in

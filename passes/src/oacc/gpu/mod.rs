@@ -33,7 +33,7 @@ use pragmata_targets::{Family, Target};
 pub use self::check::check_branches;
 use self::host::Host;
 pub use self::memory::IN_WORKGROUP;
-pub use self::parts::{description, keep_host, keep_kernels};
+pub use self::parts::{describe, description, keep_host, keep_kernels};
 use super::lowering::schedule::Schedules;
 use super::lowering::{self, device_types};
 use crate::report::Report;

@@ -14,7 +14,7 @@ pub fn description(root: Op<'_>) -> Description {
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
 }
 
-pub(super) fn describe(root: Op<'_>, description: &Description) {
+pub fn describe(root: Op<'_>, description: &Description) {
     let text = serde_json::to_string(description).expect("a description is plain data");
     root.set_attribute(DESCRIPTION, root.context().string(&text));
 }

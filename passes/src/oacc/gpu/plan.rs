@@ -138,6 +138,9 @@ impl<'c> Plan<'c> {
                 && nest.results().is_empty()
                 && !reduces
         };
+        // On a CPU every barrier switches among the lanes, and a loop within another has many.
+        let is_inner = |nest: Op<'c>| nest.ancestors().any(|outer| self.loops.contains_key(&outer));
+        let meets_often = offload.limits().is_emulated && spread(Spread::Lanes).all(is_inner);
         let has_use = !offload.runs_lanes_in_turn()
             || private.len() == 1 && spread(Spread::Lanes).all(is_one_each);
         let workers = workers.unwrap_or(if has_use && spread(Spread::Workers).count() > 0 {
@@ -145,7 +148,7 @@ impl<'c> Plan<'c> {
         } else {
             1
         });
-        let lanes = lanes.unwrap_or(match workers > 1 || private.contains(&None) {
+        let lanes = lanes.unwrap_or(match workers > 1 || private.contains(&None) || meets_often {
             _ if !has_use => 1,
             true => FEW_LANES,
             false => LANES,

@@ -1,11 +1,11 @@
-//! Makes a function of what one gang runs.
+//! Makes a function of what one gang runs, or of the code under a guard.
 //!
-//! OpenMP would outline it too, but would pass everything through a struct, where LLVM loses
+//! OpenMP would outline a gang too, but would pass everything through a struct, where LLVM loses
 //! sight of constants, of strides, and of which arrays cannot overlap.
 
 use std::collections::{HashMap, HashSet};
 
-use melior::ir::Attribute;
+use melior::ir::{Attribute, Type};
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
@@ -14,6 +14,7 @@ use crate::analysis::calls::{function_around, has_body, is_call, is_function, re
 use crate::analysis::flow::captures;
 use crate::analysis::memory::{Origin, escapes, origin, source_of};
 use crate::builder::Builder;
+use crate::feature;
 
 pub struct Outliner<'c> {
     pub module: Op<'c>,
@@ -28,22 +29,24 @@ impl<'c> Outliner<'c> {
         Self { module, names: names.collect(), next: 0 }
     }
 
-    /// A function with no blocks, named after the one around `launch`. Until it is closed, its
-    /// body may use values from around the launch.
-    pub fn open(&mut self, launch: Op<'c>) -> Op<'c> {
-        let context = launch.context();
-        let host = function_around(launch).unwrap_or(launch);
-        let stem = format!("{}.gang", host.symbol_name().unwrap_or(""));
+    /// A function with no blocks, named after the one around `op` and for the same processor. Until
+    /// it is closed, its body may use values from around `op`.
+    pub fn open(&mut self, op: Op<'c>, purpose: &str) -> Op<'c> {
+        let context = op.context();
+        let host = function_around(op).unwrap_or(op);
+        let stem = format!("{}.{purpose}", host.symbol_name().unwrap_or(""));
         let is_free = |number: &usize| !self.names.contains(&format!("{stem}{number}"));
         let number = (self.next..).find(is_free).expect("names do not run out");
         self.next = number + 1;
-        let place = Builder::after(host).located(launch.location());
-        place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]))
+        let place = Builder::after(host).located(op.location());
+        let function = place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]));
+        feature::inherit(function, host);
+        function
     }
 }
 
 /// Gives `function` an argument for each value that it still takes from outside, and returns those.
-pub fn close(function: Op<'_>) -> Vec<Value<'_>> {
+pub fn close<'c>(function: Op<'c>, results: &[Type<'c>]) -> Vec<Value<'c>> {
     let (context, body) = (function.context(), function.body());
     let head = Builder::at_start(body, function.location());
     let mut remade = HashMap::new();
@@ -59,7 +62,7 @@ pub fn close(function: Op<'_>) -> Vec<Value<'_>> {
         attributes.push(context.dictionary(noalias));
         value.replace_within(function, body.add_argument(value.ty(), function.location()));
     }
-    let ty = FunctionType::new(context, &types_of(&body.arguments()), &[]);
+    let ty = FunctionType::new(context, &types_of(&body.arguments()), results);
     function.set_attribute("function_type", TypeAttribute::new(ty.into()).into());
     function.set_attribute("arg_attrs", context.array(attributes));
     captured

@@ -1,0 +1,122 @@
+//! `--feature-resolve`: answers what the target settles, and deletes the branches that it rules out.
+
+use melior::ir::Attribute;
+use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::ir::{Block, ContextExt, Op, Region, Value, types_of};
+use pragmata_targets::{Architecture, Fact, Family, Features, Formula, Target, intrinsics, probe};
+
+use super::predicate::{self, GUARD, formula_of, question, written_questions};
+use super::{check, target_of};
+use crate::analysis::calls::is_function;
+use crate::builder::Builder;
+use crate::report::{Report, Status, is_directive};
+
+pub struct Resolution {
+    pub target: Target,
+    /// Whether the code will run on just that processor, and not on its successors.
+    pub is_exact: bool,
+    /// Whether the target is that of compute constructs, and the host has another.
+    pub only_launches: bool,
+}
+
+struct Resolver<'a, 'c> {
+    resolution: &'a Resolution,
+    /// SPIR-V cannot hold AMD's intrinsics, so a module with any has no AMD GPU to hope for.
+    rules_out_amd: bool,
+    report: Report<'c>,
+    faults: Vec<Diagnostic<'c>>,
+}
+
+pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
+    let all = root.walk();
+    let is_in_scope = |op: &Op| !resolution.only_launches || op.ancestors().any(|outer| outer.is("oacc.launch"));
+    let faults = root.find_all("feature.if").into_iter().filter(is_in_scope).filter_map(check::dead_branch).collect();
+    let rules_out_amd = all.iter().filter_map(|op| intrinsics::owner(check::intrinsic(*op)?)).any(|owner| owner == Architecture::Amdgpu);
+    let mut resolver = Resolver { resolution, rules_out_amd, report: Report::of(root), faults };
+
+    if resolution.only_launches {
+        // A routine may end up on either side, so each use of a predicate gets its own.
+        for user in all.into_iter().filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1")) {
+            user.set_operand(0, predicate::copy(Builder::before(user), user.operand(0)));
+        }
+    }
+    let scopes = if resolution.only_launches { root.find_all("oacc.launch") } else { root.body().ops() };
+    for scope in scopes {
+        let has_own_target = is_function(scope) && resolution.target.family() == Family::Cpu;
+        let own = if has_own_target { target_of(scope, &resolution.target)? } else { resolution.target.clone() };
+        let granted = own.all_features();
+        scope.blocks().into_iter().for_each(|block| resolver.block(block, &granted));
+    }
+    predicate::remove_unused(root);
+    resolver.report.store(root);
+    emit_all(resolver.faults)
+}
+
+impl<'c> Resolver<'_, 'c> {
+    fn block(&mut self, block: Block<'c>, granted: &Features) {
+        for op in block.ops() {
+            match op.name() {
+                "feature.if" => self.guard(op, granted),
+                "feature.to_i1" => {
+                    let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
+                    let constant = formula.value().map(|value| place.integer(op.context().int_type(1), value.into()));
+                    op.replace_with(&[constant.unwrap_or_else(|| predicate::write(place, &formula))]);
+                }
+                _ => {
+                    let fault = check::unguarded(op, &self.resolution.target, granted);
+                    // One is enough of each kind: a scalable vector runs through many operations.
+                    self.faults.extend(fault.filter(|new| self.faults.last().is_none_or(|last| last.headline() != new.headline())));
+                    op.blocks().into_iter().for_each(|inner| self.block(inner, granted));
+                }
+            }
+        }
+    }
+
+    fn guard(&mut self, op: Op<'c>, granted: &Features) {
+        let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
+        let taken = |this: &mut Self, place: Builder<'c>, region: Region<'c>, granted: &Features| {
+            region.entry().map_or(Vec::new(), |block| {
+                this.block(block, granted);
+                place.splice(region, &[], "feature.yield")
+            })
+        };
+        if let Some(holds) = formula.value() {
+            let dead = op.region(usize::from(holds)).blocks().into_iter().flat_map(Block::ops).flat_map(Op::walk);
+            dead.filter(|op| is_directive(*op)).for_each(|op| self.report.record(op, "", Status::Adjusted, "this target never takes its branch"));
+            let results = taken(self, place, op.region(usize::from(!holds)), granted);
+            return op.replace_with(&results);
+        }
+        let (branch, [yes, no]) = place.branch(predicate::write(place, &formula), &types_of(&op.results()));
+        branch.set_attribute(GUARD, Attribute::unit(op.context()));
+        yes.finish(&taken(self, yes, op.region(0), &(granted | &formula.grants(self.resolution.target.architecture()))));
+        no.finish(&taken(self, no, op.region(1), granted));
+        op.replace_with(&branch.results());
+    }
+
+    /// What is left to ask of `predicate`.
+    fn answer(&mut self, predicate: Value<'c>, granted: &Features) -> Formula {
+        let Resolution { target, is_exact, .. } = self.resolution;
+        let (architecture, rules_out_amd) = (target.architecture(), self.rules_out_amd);
+        let known = |fact: &Fact| {
+            let (Fact::Has(name) | Fact::Is(name)) = fact;
+            let is_amd = || Architecture::Amdgpu.table().has_name(name) && !architecture.table().has_name(name);
+            target.knows(fact, granted, *is_exact).or((rules_out_amd && is_amd()).then_some(false))
+        };
+        let is_hidden = |fact: &Fact| target.family() == Family::Cpu && probe::of(architecture, fact).is_none();
+        let settle = |formula: &Formula| formula.given(&known).given(&|fact| is_hidden(fact).then_some(false));
+
+        for op in written_questions(predicate) {
+            let open = question(op).expect("a question").on(architecture).given(&known);
+            let hidden = open.facts().into_iter().find(|fact| is_hidden(fact)).map(|fact| Formula::Fact(fact.clone()));
+            let (status, detail) = match (settle(&open).value(), hidden) {
+                (Some(false), Some(fact)) => (Status::Refused, format!("a running program has no test for {fact}, so it counts as false")),
+                (Some(value), _) => (Status::Applied, format!("{value} for this target")),
+                _ if target.family() == Family::Cpu => (Status::Applied, "tested at run time".to_owned()),
+                _ => (Status::Applied, "a specialization constant".to_owned()),
+            };
+            let id = self.report.enrol(op);
+            self.report.record_for(id, "", status, &detail);
+        }
+        settle(&formula_of(predicate, architecture))
+    }
+}
