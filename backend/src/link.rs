@@ -17,7 +17,12 @@ pub enum Linkage {
 
 /// Links `module` with the files `extra`, and returns the result. It finds every shared library
 /// by an absolute path, so it runs without any environment variable.
-pub fn link(module: LlvmModule, target: &Target, linkage: Linkage, extra: &[PathBuf]) -> Result<Vec<u8>, Error> {
+pub fn link(
+    module: LlvmModule,
+    target: &Target,
+    linkage: Linkage,
+    extra: &[PathBuf],
+) -> Result<Vec<u8>, Error> {
     let externals = module.externals();
     let code = module.emit(Format::Object)?;
     let failed = |error: std::io::Error| Error::Link(error.to_string());
@@ -67,7 +72,10 @@ pub fn link(module: LlvmModule, target: &Target, linkage: Linkage, extra: &[Path
     Err(if missing.is_empty() {
         Error::Link(complaint.trim().to_owned())
     } else if !target.is_host() && missing.iter().any(|name| name.starts_with("__kmpc_")) {
-        Error::Link(format!("threads need LLVM's OpenMP runtime for {}; name its libomp.so with --link", target.triple()))
+        Error::Link(format!(
+            "threads need LLVM's OpenMP runtime for {}; name its libomp.so with --link",
+            target.triple()
+        ))
     } else {
         libraries::undefined(missing)
     })

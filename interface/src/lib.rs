@@ -69,7 +69,9 @@ pub struct Predicate {
 impl Predicate {
     /// The id is the 32-bit FNV-1a hash of the name without its top bit, and so the same in every module.
     pub fn new(name: String) -> Self {
-        let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        let hash = name
+            .bytes()
+            .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
         Self { name, id: hash & 0x7fff_ffff }
     }
 }

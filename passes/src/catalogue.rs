@@ -98,7 +98,12 @@ impl Given {
             "pragmata-check-target{{target=\"{}\" spirv={is_for_spirv}}}",
             target.triple.as_deref().unwrap_or("")
         );
-        let lowering = Lowering { target, fast_math: self.flag(&FAST_MATH), is_exact: self.flag(&EXACT), clones: self.text(&CLONES).unwrap_or_default() };
+        let lowering = Lowering {
+            target,
+            fast_math: self.flag(&FAST_MATH),
+            is_exact: self.flag(&EXACT),
+            clones: self.text(&CLONES).unwrap_or_default(),
+        };
         format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))
     }
 }
@@ -118,9 +123,11 @@ const TUNE: PassOption = text("tune", "The processor to tune for, and directives
 const FAST_MATH: PassOption = flag("fast-math", "Allow contraction, reordering and approximation");
 const STRICT: PassOption = flag("strict", "Make a refused directive an error");
 
-const EXACT: PassOption = flag("exact", "The code will run on just this CPU, and not on its successors");
+const EXACT: PassOption =
+    flag("exact", "The code will run on just this CPU, and not on its successors");
 const CLONES: PassOption = text("clones", "Processors or features that get versions of their own");
-const ONLY_LAUNCHES: PassOption = flag("only-launches", "The target is that of compute constructs alone");
+const ONLY_LAUNCHES: PassOption =
+    flag("only-launches", "The target is that of compute constructs alone");
 const SPIRV: PassOption =
     flag("spirv", "Demand a target of the SPIR-V dialect, and not one of LLVM");
 const WORKGROUP_SIZE: PassOption = text(
@@ -178,7 +185,10 @@ pub static CATALOGUE: &[Definition] = &[
         options: &[TARGET, CPU, FEATURES, TUNE, EXACT, ONLY_LAUNCHES],
         action: Action::Lower(|op, given| {
             let (is_exact, only_launches) = (given.flag(&EXACT), given.flag(&ONLY_LAUNCHES));
-            feature::resolve(op, &feature::Resolution { target: given.resolved(op)?, is_exact, only_launches })
+            feature::resolve(
+                op,
+                &feature::Resolution { target: given.resolved(op)?, is_exact, only_launches },
+            )
         }),
     },
     pass(
@@ -220,10 +230,24 @@ pub static CATALOGUE: &[Definition] = &[
         name: "feature-clone",
         summary: "Have each entry to the module choose among versions for several processors",
         options: &[TARGET, CPU, FEATURES, TUNE, CLONES],
-        action: Action::Lower(|op, given| feature::clone_entries(op, &given.resolved(op)?, &given.text(&CLONES).unwrap_or_default())),
+        action: Action::Lower(|op, given| {
+            feature::clone_entries(
+                op,
+                &given.resolved(op)?,
+                &given.text(&CLONES).unwrap_or_default(),
+            )
+        }),
     },
-    aimed("feature-outline-guards", "Make a function with more features of the code under each guard", Action::Lower(|op, given| feature::outline_guards(op, &given.resolved(op)?))),
-    aimed("feature-to-probes", "Test the processor at run time for the predicates that are left", Action::Lower(|op, given| feature::to_probes(op, &given.resolved(op)?))),
+    aimed(
+        "feature-outline-guards",
+        "Make a function with more features of the code under each guard",
+        Action::Lower(|op, given| feature::outline_guards(op, &given.resolved(op)?)),
+    ),
+    aimed(
+        "feature-to-probes",
+        "Test the processor at run time for the predicates that are left",
+        Action::Lower(|op, given| feature::to_probes(op, &given.resolved(op)?)),
+    ),
     pass(
         "pragmata-expand-atomics",
         "Make compare-and-swap loops of the atomics that upstream cannot lower",

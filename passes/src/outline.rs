@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use melior::ir::{Attribute, Type};
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
+use melior::ir::{Attribute, Type};
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
 
 use crate::analysis::calls::{function_around, has_body, is_call, is_function, reachable};
@@ -39,7 +39,8 @@ impl<'c> Outliner<'c> {
         let number = (self.next..).find(is_free).expect("names do not run out");
         self.next = number + 1;
         let place = Builder::after(host).located(op.location());
-        let function = place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]));
+        let function =
+            place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]));
         feature::inherit(function, host);
         function
     }

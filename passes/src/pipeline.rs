@@ -119,9 +119,12 @@ impl<'a> Passes<'a> {
 
     /// `resolution` is the options of `feature-resolve`.
     fn front(self, fast_math: bool, resolution: &str) -> Self {
-        (self.add(&["oacc-import"]).aimed_with("feature-resolve", resolution).add(&["pragmata-check-input"]))
-            .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
-            .add(LOOPS)
+        (self
+            .add(&["oacc-import"])
+            .aimed_with("feature-resolve", resolution)
+            .add(&["pragmata-check-input"]))
+        .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
+        .add(LOOPS)
     }
 
     fn outline(self, limits: Option<Limits>) -> Self {
@@ -136,13 +139,17 @@ impl<'a> Passes<'a> {
 
     fn cpu(self, clones: &str) -> Self {
         let passes = self.aimed("cache-report").add(&["oacc-to-openmp"]);
-        let passes = passes.aimed_with("feature-clone", &format!("clones=\"{clones}\"")).aimed("feature-outline-guards").aimed("feature-to-probes");
+        let passes = passes
+            .aimed_with("feature-clone", &format!("clones=\"{clones}\""))
+            .aimed("feature-outline-guards")
+            .aimed("feature-to-probes");
         passes.add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
     }
 
     fn kernels(self) -> Self {
         let is_spirv = self.family().is_spirv_dialect();
-        let passes = self.add(&["oacc-keep-kernels"]).aimed("feature-resolve").aimed("cache-report");
+        let passes =
+            self.add(&["oacc-keep-kernels"]).aimed("feature-resolve").aimed("cache-report");
         let passes = passes
             .add(&[if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" }])
             .add(SIMPLIFICATIONS);
@@ -175,7 +182,8 @@ impl<'a> Passes<'a> {
 impl Lowering {
     /// The passes, as text. They leave the report in the module.
     pub fn passes(&self) -> String {
-        let passes = Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
+        let passes =
+            Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
         match passes.family() {
             Family::Cpu => passes.cpu(&self.clones),
             _ => passes.outline(None).kernels().add(&["pragmata-refuse-host-code"]),
@@ -187,7 +195,10 @@ impl Lowering {
 impl Offloading {
     /// The passes that leave both host code and kernels in the module.
     pub fn outline(&self) -> String {
-        Passes::new(&self.device).front(self.host.fast_math, "only-launches=true").outline(Some(self.limits)).text()
+        Passes::new(&self.device)
+            .front(self.host.fast_math, "only-launches=true")
+            .outline(Some(self.limits))
+            .text()
     }
 
     /// The passes for one copy of that module, which leave its kernels in SPIR-V.
@@ -198,6 +209,9 @@ impl Offloading {
     /// The passes for another, which leave its host code in the LLVM dialect.
     pub fn host(&self) -> String {
         let passes = Passes::new(&self.host.target).add(&["oacc-keep-host"]);
-        passes.aimed_with("feature-resolve", &format!("exact={}", self.host.is_exact)).cpu(&self.host.clones).text()
+        passes
+            .aimed_with("feature-resolve", &format!("exact={}", self.host.is_exact))
+            .cpu(&self.host.clones)
+            .text()
     }
 }

@@ -11,8 +11,8 @@ use crate::analysis::memory::mixed;
 use crate::builder::{Builder, LoopStack};
 
 const COMPILED_DIALECTS: [&str; 18] = [
-    "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index", "linalg",
-    "llvm", "math", "memref", "oacc", "scf", "ub", "vector",
+    "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index",
+    "linalg", "llvm", "math", "memref", "oacc", "scf", "ub", "vector",
 ];
 
 /// `--pragmata-check-target`.

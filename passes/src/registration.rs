@@ -47,7 +47,8 @@ pub fn register_passes() {
 fn lowering_dialects() -> Vec<MlirDialectHandle> {
     use DialectHandle as Handle;
     let [hint, oacc, _, feature] = pragmata_dialects::handles();
-    let named = [hint, oacc, feature, Handle::arith(), Handle::func(), Handle::llvm(), Handle::memref()];
+    let named =
+        [hint, oacc, feature, Handle::arith(), Handle::func(), Handle::llvm(), Handle::memref()];
     let others = unsafe {
         [
             mlir_sys::mlirGetDialectHandle__complex__(),

@@ -251,7 +251,9 @@ impl<'c> Entry<'c> {
             location: directive.location(),
             directive: match split_size(directive) {
                 Some(size) => format!("hint.split by {size}"),
-                None if let Some(subject) = directive.attribute("subject") => format!("{} {subject}", directive.name()),
+                None if let Some(subject) = directive.attribute("subject") => {
+                    format!("{} {subject}", directive.name())
+                }
                 None => {
                     let mut clauses = clause::read(directive).unwrap_or_default();
                     clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));

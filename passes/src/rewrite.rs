@@ -89,15 +89,24 @@ pub fn private_copy<'c>(function: Op<'c>, name: &str) -> Op<'c> {
     let (copy, context) = (Builder::after(function).copy(function), function.context());
     copy.set_attribute("sym_name", context.string(name));
     copy.set_attribute("sym_visibility", context.string("private"));
-    ["llvm.emit_c_interface", "llvm.linkage"].into_iter().for_each(|name| copy.remove_attribute(name));
+    ["llvm.emit_c_interface", "llvm.linkage"]
+        .into_iter()
+        .for_each(|name| copy.remove_attribute(name));
     copy
 }
 
 /// Calls a function of a C library, declaring it in `module` unless the program has.
-pub fn call_library<'c>(place: Builder<'c>, module: Op<'c>, name: &str, arguments: &[Value<'c>], result: Type<'c>) -> Value<'c> {
+pub fn call_library<'c>(
+    place: Builder<'c>,
+    module: Op<'c>,
+    name: &str,
+    arguments: &[Value<'c>],
+    result: Type<'c>,
+) -> Value<'c> {
     let context = place.context();
     let declared = module.lookup(name).unwrap_or_else(|| {
-        Builder::at_start(module.body(), module.location()).function(name, FunctionType::new(context, &types_of(arguments), &[result]))
+        Builder::at_start(module.body(), module.location())
+            .function(name, FunctionType::new(context, &types_of(arguments), &[result]))
     });
     match declared.name() {
         "llvm.func" => (place.op("llvm.call").segments(&[arguments, &[]]))

@@ -76,8 +76,9 @@ impl Capability {
         let declared = Vec::from_iter(
             declarations.take_while(|pair| pair[0] == DECLARATION).map(|pair| pair[1]),
         );
-        let missing =
-            Self::ALL.into_iter().find(|each| declared.contains(&(*each as u32)) && device.lacks().any(|name| name == each.feature()));
+        let missing = Self::ALL.into_iter().find(|each| {
+            declared.contains(&(*each as u32)) && device.lacks().any(|name| name == each.feature())
+        });
         let (feature, advice) = match missing {
             None => return Ok(()),
             Some(Self::Float16) => ("f16", "use f32"),

@@ -121,16 +121,32 @@ impl Display for Api {
 impl Listing {
     /// The types that it lacks, as feature predicates name them.
     pub fn lacks(&self) -> impl Iterator<Item = &'static str> {
-        Capability::ALL.into_iter().map(Capability::feature).filter(|feature| !self.traits.iter().any(|known| known == feature))
+        Capability::ALL
+            .into_iter()
+            .map(Capability::feature)
+            .filter(|feature| !self.traits.iter().any(|known| known == feature))
     }
 }
 
 /// The [`Listing::traits`] of a device of `api` that has these `names`.
-fn traits(api: Api, limits: Limits, names: &str, has: impl Fn(Capability) -> bool, extensions: impl Iterator<Item = String>) -> Vec<String> {
+fn traits(
+    api: Api,
+    limits: Limits,
+    names: &str,
+    has: impl Fn(Capability) -> bool,
+    extensions: impl Iterator<Item = String>,
+) -> Vec<String> {
     let features = Capability::ALL.into_iter().filter(|each| has(*each)).map(Capability::feature);
     let words = format!("{api} {names}").to_lowercase();
-    let words = words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.chain(features.chain(limits.is_emulated.then_some("emulated")).map(|name| -> &str { name })).map(str::to_owned).chain(extensions).collect()
+    let words =
+        words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words
+        .chain(
+            features.chain(limits.is_emulated.then_some("emulated")).map(|name| -> &str { name }),
+        )
+        .map(str::to_owned)
+        .chain(extensions)
+        .collect()
 }
 
 impl Device {

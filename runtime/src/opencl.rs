@@ -54,14 +54,21 @@ fn describe(device: &device::Device) -> Listing {
         true => (device.address_bits().ok() != Some(64)).then_some("has no 64-bit addresses"),
         false => Some("takes no SPIR-V"),
     };
-    let [name, version, extensions] = [device.name(), device.version(), device.extensions()].map(|text| text.unwrap_or_default());
+    let [name, version, extensions] =
+        [device.name(), device.version(), device.extensions()].map(|text| text.unwrap_or_default());
     let has = |capability| match capability {
         Capability::Float16 => extensions.contains("cl_khr_fp16"),
         Capability::Float64 => extensions.contains("cl_khr_fp64"),
         Capability::Int64Atomics => extensions.contains("cl_khr_int64_base_atomics"),
         Capability::Int16 | Capability::Int8 => true,
     };
-    let traits = traits(Api::OpenCl, limits, &format!("{name} {version}"), has, extensions.split_whitespace().map(str::to_owned));
+    let traits = traits(
+        Api::OpenCl,
+        limits,
+        &format!("{name} {version}"),
+        has,
+        extensions.split_whitespace().map(str::to_owned),
+    );
     Listing { name, limits, traits, obstacle }
 }
 
@@ -94,13 +101,20 @@ impl Driver for OpenCl {
             .is_ok_and(|all| all & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
         let options = if rounds { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let bytes = Vec::from_iter(module.iter().flat_map(|word| word.to_ne_bytes()));
-        let mut program = Program::create_from_il(&self.context, &bytes).map_err(failed_to("read the kernels"))?;
+        let mut program = Program::create_from_il(&self.context, &bytes)
+            .map_err(failed_to("read the kernels"))?;
         for id in set {
             let yes = 1u8;
-            unsafe { program.set_specialization_constant(*id, 1, (&raw const yes).cast()) }.map_err(failed_to("set a predicate"))?;
+            unsafe { program.set_specialization_constant(*id, 1, (&raw const yes).cast()) }
+                .map_err(failed_to("set a predicate"))?;
         }
         let built = program.build(&[self.device.id()], options);
-        built.map_err(|cause| failed_to("compile the kernels")(format!("{cause}: {}", program.get_build_log(self.device.id()).unwrap_or_default().trim())))?;
+        built.map_err(|cause| {
+            failed_to("compile the kernels")(format!(
+                "{cause}: {}",
+                program.get_build_log(self.device.id()).unwrap_or_default().trim()
+            ))
+        })?;
         for Kernel { name, workgroup_size, .. } in kernels {
             let kernel =
                 kernel::Kernel::create(&program, name).map_err(failed_to("find a kernel"))?;

@@ -49,12 +49,16 @@ impl Formula {
             Self::Fact(fact) => return known(fact).map_or_else(|| self.clone(), Self::constant),
             Self::Not(inner) => {
                 let inner = inner.given(known);
-                return inner.value().map_or_else(|| Self::Not(Box::new(inner)), |value| Self::constant(!value));
+                return inner
+                    .value()
+                    .map_or_else(|| Self::Not(Box::new(inner)), |value| Self::constant(!value));
             }
             Self::All(parts) => (parts, true),
             Self::Any(parts) => (parts, false),
         };
-        let mut parts = Vec::from_iter(parts.iter().map(|part| part.given(known)).filter(|part| part.value() != Some(is_all)));
+        let mut parts = Vec::from_iter(
+            parts.iter().map(|part| part.given(known)).filter(|part| part.value() != Some(is_all)),
+        );
         match parts.len() {
             _ if parts.iter().any(|part| part.value().is_some()) => Self::constant(!is_all),
             1 => parts.remove(0),
@@ -74,10 +78,16 @@ impl Formula {
     /// The features that code may use where it holds.
     pub fn grants(&self, architecture: Architecture) -> Features {
         let table = architecture.table();
-        let each = |parts: &[Self]| Vec::from_iter(parts.iter().map(|part| part.grants(architecture))).into_iter();
+        let each = |parts: &[Self]| {
+            Vec::from_iter(parts.iter().map(|part| part.grants(architecture))).into_iter()
+        };
         match self {
             Self::Fact(Fact::Has(feature)) => table.close([feature.as_str()]),
-            Self::Fact(Fact::Is(name)) => table.processors.get(name.as_str()).map(|known| known.features.clone()).unwrap_or_default(),
+            Self::Fact(Fact::Is(name)) => table
+                .processors
+                .get(name.as_str())
+                .map(|known| known.features.clone())
+                .unwrap_or_default(),
             Self::Not(_) => Features::new(),
             Self::All(parts) => each(parts).flatten().collect(),
             Self::Any(parts) => each(parts).reduce(|one, other| &one & &other).unwrap_or_default(),
@@ -89,14 +99,22 @@ impl Formula {
         self.given(&|_| None).search(architecture, &mut Vec::new(), &mut 4096)
     }
 
-    fn search(&self, architecture: Architecture, chosen: &mut Vec<(Fact, bool)>, patience: &mut u32) -> bool {
-        let Some(fact) = self.facts().first().map(|fact| (*fact).clone()) else { return self.value() != Some(false) };
+    fn search(
+        &self,
+        architecture: Architecture,
+        chosen: &mut Vec<(Fact, bool)>,
+        patience: &mut u32,
+    ) -> bool {
+        let Some(fact) = self.facts().first().map(|fact| (*fact).clone()) else {
+            return self.value() != Some(false);
+        };
         *patience = patience.saturating_sub(1);
         *patience == 0
             || [true, false].into_iter().any(|value| {
                 chosen.push((fact.clone(), value));
                 let rest = self.given(&|other| (*other == fact).then_some(value));
-                let is_found = are_consistent(architecture, chosen) && rest.search(architecture, chosen, patience);
+                let is_found = are_consistent(architecture, chosen)
+                    && rest.search(architecture, chosen, patience);
                 chosen.pop();
                 is_found
             })
@@ -104,16 +122,23 @@ impl Formula {
 }
 
 fn are_consistent(architecture: Architecture, chosen: &[(Fact, bool)]) -> bool {
-    let true_facts = Vec::from_iter(chosen.iter().filter(|(_, value)| *value).map(|(fact, _)| fact));
-    let granted = Features::from_iter(true_facts.iter().flat_map(|fact| Formula::Fact((*fact).clone()).grants(architecture)));
+    let true_facts =
+        Vec::from_iter(chosen.iter().filter(|(_, value)| *value).map(|(fact, _)| fact));
+    let granted = Features::from_iter(
+        true_facts.iter().flat_map(|fact| Formula::Fact((*fact).clone()).grants(architecture)),
+    );
     true_facts.iter().filter(|fact| matches!(fact, Fact::Is(_))).count() <= 1
-        && chosen.iter().all(|(fact, value)| *value || !matches!(fact, Fact::Has(feature) if granted.contains(feature.as_str())))
+        && chosen.iter().all(|(fact, value)| {
+            *value || !matches!(fact, Fact::Has(feature) if granted.contains(feature.as_str()))
+        })
 }
 
 /// As in `avxvnni or (avx512vl and avx512vnni)`.
 impl Display for Formula {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let part = |part: &Self| if matches!(part, Self::Fact(_)) { part.to_string() } else { format!("({part})") };
+        let part = |part: &Self| {
+            if matches!(part, Self::Fact(_)) { part.to_string() } else { format!("({part})") }
+        };
         let join = |parts: &[Self], word| Vec::from_iter(parts.iter().map(part)).join(word);
         formatter.write_str(&match self {
             Self::Fact(Fact::Has(name) | Fact::Is(name)) => format!("'{name}'"),

@@ -22,20 +22,28 @@ pub fn needs(name: &str, architecture: Architecture) -> Formula {
         Some(Intrinsic::Special(listed)) if owner(name) == Some(architecture) => listed,
         _ => return Formula::constant(false),
     };
-    let rules = RULES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+    let rules = RULES
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once(": "));
     let stem = name.trim_start_matches("llvm.");
     let applies = |patterns: &str| {
         let (prefix, endings) = patterns.split_once(' ').unwrap_or((patterns, ""));
-        stem.strip_prefix(prefix).is_some_and(|rest| endings.split(' ').any(|pattern| starts_like(rest, pattern)))
+        stem.strip_prefix(prefix)
+            .is_some_and(|rest| endings.split(' ').any(|pattern| starts_like(rest, pattern)))
     };
-    let ruled = rules.filter(|(_, patterns)| listed.is_none() && applies(patterns)).map(|(needs, _)| needs);
-    Formula::All(listed.into_iter().chain(ruled).map(|text| parse(text, architecture)).collect()).given(&|_| None)
+    let ruled =
+        rules.filter(|(_, patterns)| listed.is_none() && applies(patterns)).map(|(needs, _)| needs);
+    Formula::All(listed.into_iter().chain(ruled).map(|text| parse(text, architecture)).collect())
+        .given(&|_| None)
 }
 
 /// Whether `text` starts with `pattern`, in which `*` is any text and `$` the end of a word.
 fn starts_like(text: &str, pattern: &str) -> bool {
     match pattern.split_once('*') {
-        Some((head, tail)) => text.strip_prefix(head).is_some_and(|rest| rest.char_indices().any(|(at, _)| starts_like(&rest[at..], tail))),
+        Some((head, tail)) => text
+            .strip_prefix(head)
+            .is_some_and(|rest| rest.char_indices().any(|(at, _)| starts_like(&rest[at..], tail))),
         None => format!("{text}.").starts_with(&pattern.replace('$', ".")),
     }
 }

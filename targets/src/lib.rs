@@ -119,7 +119,8 @@ impl Target {
             baseline.ok_or(TargetError::Triple(written))?;
         let triple = if family == Family::Cpu { normal } else { name.to_owned() };
         let starts = |each: &Architecture| name.starts_with(each.names().0);
-        let architecture = Architecture::ALL.into_iter().find(starts).expect("a known architecture");
+        let architecture =
+            Architecture::ALL.into_iter().find(starts).expect("a known architecture");
         if architecture == Architecture::Spirv && request.tune.is_some() {
             return Err(TargetError::Portable(triple));
         }
@@ -138,11 +139,21 @@ impl Target {
         request.tune.as_deref().map_or(Ok(target.clone()), |text| target.tuned(text))
     }
 
-    fn known<'a>(&self, kind: &'static str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<String, TargetError> {
+    fn known<'a>(
+        &self,
+        kind: &'static str,
+        name: &str,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<String, TargetError> {
         let (name, triple) = (name.to_owned(), self.triple.clone());
         match names.clone().any(|known| known == name) {
             true => Ok(name),
-            false => Err(TargetError::Unknown { kind, nearest: tables::nearest(&name, names), name, triple }),
+            false => Err(TargetError::Unknown {
+                kind,
+                nearest: tables::nearest(&name, names),
+                name,
+                triple,
+            }),
         }
     }
 
@@ -151,14 +162,18 @@ impl Target {
         match name {
             "native" if self.is_host() => Ok(llvm::host_cpu()),
             "native" => Err(TargetError::NotNative(self.triple.clone())),
-            _ => self.known("processor", name, self.architecture.table().processors.keys().copied()),
+            _ => {
+                self.known("processor", name, self.architecture.table().processors.keys().copied())
+            }
         }
     }
 
     /// The processor, level or feature that `name` means as one of several versions of the code.
     pub fn clone_name(&self, name: &str) -> Result<String, TargetError> {
         match self.family {
-            Family::Cpu if probe::of_feature(self.architecture, name).is_some() => Ok(name.to_owned()),
+            Family::Cpu if probe::of_feature(self.architecture, name).is_some() => {
+                Ok(name.to_owned())
+            }
             Family::Cpu => self.processor(name),
             _ => Err(TargetError::NoClones(self.triple.clone())),
         }
@@ -175,19 +190,25 @@ impl Target {
             let sign = if entry.starts_with('-') { '-' } else { '+' };
             let names = self.architecture.table().features.keys().copied();
             let name = self.known("feature", entry.strip_prefix(sign).unwrap_or(entry), names)?;
-            self.features += &format!("{}{sign}{name}", if self.features.is_empty() { "" } else { "," });
+            self.features +=
+                &format!("{}{sign}{name}", if self.features.is_empty() { "" } else { "," });
         }
         Ok(self)
     }
 
     pub fn can_run_64_bits(&self) -> bool {
-        !matches!(self.architecture, Architecture::X86 | Architecture::Riscv) || self.all_features().contains("64bit")
+        !matches!(self.architecture, Architecture::X86 | Architecture::Riscv)
+            || self.all_features().contains("64bit")
     }
 
     /// Every feature that its code may use.
     pub fn all_features(&self) -> Features {
         let table = self.architecture.table();
-        let mut all = table.processors.get(self.cpu.as_str()).map(|known| known.features.clone()).unwrap_or_default();
+        let mut all = table
+            .processors
+            .get(self.cpu.as_str())
+            .map(|known| known.features.clone())
+            .unwrap_or_default();
         table.apply(&mut all, &self.features);
         all
     }

@@ -71,13 +71,27 @@ pub struct Row {
 
 /// The features of `triple`, or else its processors.
 pub fn rows(triple: &str, features: bool) -> Vec<Row> {
-    unsafe extern "C" fn collect(name: Text, summary: Text, implied: Text, tuning: Text, rows: *mut c_void) {
-        let [name, summary, implied, tuning] = [name, summary, implied, tuning].map(|text| unsafe { CStr::from_ptr(text) }.to_str().unwrap_or(""));
-        unsafe { &mut *rows.cast::<Vec<Row>>() }.push(Row { name, summary, implied: implied.to_owned(), tuning: tuning.to_owned() });
+    unsafe extern "C" fn collect(
+        name: Text,
+        summary: Text,
+        implied: Text,
+        tuning: Text,
+        rows: *mut c_void,
+    ) {
+        let [name, summary, implied, tuning] = [name, summary, implied, tuning]
+            .map(|text| unsafe { CStr::from_ptr(text) }.to_str().unwrap_or(""));
+        unsafe { &mut *rows.cast::<Vec<Row>>() }.push(Row {
+            name,
+            summary,
+            implied: implied.to_owned(),
+            tuning: tuning.to_owned(),
+        });
     }
     initialize();
     let mut rows: Vec<Row> = Vec::new();
-    unsafe { pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut rows).cast()) };
+    unsafe {
+        pragmataListNames(c_string(triple).as_ptr(), features, collect, (&raw mut rows).cast())
+    };
     rows
 }
 
@@ -98,7 +112,9 @@ pub fn intrinsic(name: &str) -> Option<Intrinsic> {
     match unsafe { pragmataLookUpIntrinsic(c_string(name).as_ptr(), &mut needs) } {
         0 => None,
         1 => Some(Intrinsic::Common),
-        _ => Some(Intrinsic::Special((!needs.is_null()).then(|| unsafe { CStr::from_ptr(needs) }.to_str().unwrap_or("")))),
+        _ => Some(Intrinsic::Special(
+            (!needs.is_null()).then(|| unsafe { CStr::from_ptr(needs) }.to_str().unwrap_or("")),
+        )),
     }
 }
 
@@ -112,7 +128,8 @@ impl Machine {
         initialize();
         // What we know of SPIR-V devices, LLVM does not.
         let own = |text| if target.family() == Family::Spirv64 { "" } else { text };
-        let [triple, cpu, features] = [target.triple(), own(target.cpu()), own(target.features())].map(c_string);
+        let [triple, cpu, features] =
+            [target.triple(), own(target.cpu()), own(target.features())].map(c_string);
         let level = match level {
             0 => LLVMCodeGenLevelNone,
             1 => LLVMCodeGenLevelLess,

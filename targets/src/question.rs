@@ -30,7 +30,9 @@ fn is_extension(name: &str) -> bool {
 impl<'a> Question<'a> {
     /// The one that asks for the fact with this [`Fact::name`].
     pub fn named(name: &'a str) -> Option<Self> {
-        name.strip_prefix("supports.").map(Self::Supports).or(name.strip_prefix("processor_is.").map(Self::ProcessorIs))
+        name.strip_prefix("supports.")
+            .map(Self::Supports)
+            .or(name.strip_prefix("processor_is.").map(Self::ProcessorIs))
     }
 
     pub fn check(self) -> Result<(), UnknownName> {
@@ -39,43 +41,83 @@ impl<'a> Question<'a> {
         let (kind, name, known) = match self {
             Self::Supports(name) if is_extension(name) => return Ok(()),
             Self::Invocable(name) if intrinsics::exists(name) => return Ok(()),
-            Self::Supports(name) => ("feature", name, tables().flat_map(|table| table.features.keys().copied()).chain(processors()).collect()),
+            Self::Supports(name) => (
+                "feature",
+                name,
+                tables()
+                    .flat_map(|table| table.features.keys().copied())
+                    .chain(processors())
+                    .collect(),
+            ),
             Self::ProcessorIs(name) => ("processor", name, processors().collect()),
             Self::Invocable(name) => ("intrinsic", name, Vec::new()),
         };
         match known.contains(&name) {
             true => Ok(()),
-            false => Err(UnknownName { kind, name: name.to_owned(), nearest: nearest(name, known) }),
+            false => {
+                Err(UnknownName { kind, name: name.to_owned(), nearest: nearest(name, known) })
+            }
         }
     }
 
     /// What it comes to on `architecture`. A name that belongs to another is false.
     pub fn on(self, architecture: Architecture) -> Formula {
         let table = architecture.table();
-        let is_cpu = matches!(architecture, Architecture::X86 | Architecture::Aarch64 | Architecture::Riscv);
+        let is_cpu =
+            matches!(architecture, Architecture::X86 | Architecture::Aarch64 | Architecture::Riscv);
         match self {
             Self::Invocable(name) => intrinsics::needs(name, architecture),
             // SPIR-V may yet be finished for an AMD GPU.
-            Self::Supports(name) | Self::ProcessorIs(name) if architecture == Architecture::Spirv => {
-                let is_known = |table: &Table| table.processors.contains_key(name) || self == Self::Supports(name) && table.features.contains_key(name);
+            Self::Supports(name) | Self::ProcessorIs(name)
+                if architecture == Architecture::Spirv =>
+            {
+                let is_known = |table: &Table| {
+                    table.processors.contains_key(name)
+                        || self == Self::Supports(name) && table.features.contains_key(name)
+                };
                 match self {
-                    _ if !is_known(table) && !is_known(Architecture::Amdgpu.table()) && !is_extension(name) => Formula::constant(false),
+                    _ if !is_known(table)
+                        && !is_known(Architecture::Amdgpu.table())
+                        && !is_extension(name) =>
+                    {
+                        Formula::constant(false)
+                    }
                     Self::Supports(_) => Formula::has(name),
                     _ => Formula::Fact(Fact::Is(name.to_owned())),
                 }
             }
             Self::Supports(name) => match table.processors.get(name) {
                 Some(processor) => {
-                    let can_be_tested = |feature: &&str| !is_cpu || probe::of_feature(architecture, feature).is_some();
-                    Formula::All(processor.features.iter().copied().filter(can_be_tested).map(Formula::has).collect())
+                    let can_be_tested = |feature: &&str| {
+                        !is_cpu || probe::of_feature(architecture, feature).is_some()
+                    };
+                    Formula::All(
+                        processor
+                            .features
+                            .iter()
+                            .copied()
+                            .filter(can_be_tested)
+                            .map(Formula::has)
+                            .collect(),
+                    )
                 }
                 None if table.features.contains_key(name) => Formula::has(name),
                 None => Formula::constant(false),
             },
-            Self::ProcessorIs(name) => table.processors.get(name).map_or(Formula::constant(false), |processor| {
-                let usable = NEED_THE_SYSTEM.into_iter().filter(|feature| processor.features.contains(feature)).map(Formula::has);
-                Formula::All([Formula::Fact(Fact::Is(probe::usual_name(architecture, name).to_owned()))].into_iter().chain(usable).collect())
-            }),
+            Self::ProcessorIs(name) => {
+                table.processors.get(name).map_or(Formula::constant(false), |processor| {
+                    let usable = NEED_THE_SYSTEM
+                        .into_iter()
+                        .filter(|feature| processor.features.contains(feature))
+                        .map(Formula::has);
+                    Formula::All(
+                        [Formula::Fact(Fact::Is(probe::usual_name(architecture, name).to_owned()))]
+                            .into_iter()
+                            .chain(usable)
+                            .collect(),
+                    )
+                })
+            }
         }
     }
 
@@ -83,10 +125,20 @@ impl<'a> Question<'a> {
     pub fn of_device(self, traits: &[String]) -> bool {
         let (Self::Supports(name) | Self::ProcessorIs(name)) = self else { return false };
         let processors = &Architecture::Amdgpu.table().processors;
-        let amd = traits.iter().filter(|word| word.starts_with("gfx")).find_map(|word| processors.get(word.as_str()));
-        let amd_has = |fact: &Fact| Some(matches!(fact, Fact::Has(feature) if amd.is_some_and(|amd| amd.features.contains(feature.as_str()))));
+        let amd = traits
+            .iter()
+            .filter(|word| word.starts_with("gfx"))
+            .find_map(|word| processors.get(word.as_str()));
+        let amd_has = |fact: &Fact| {
+            Some(
+                matches!(fact, Fact::Has(feature) if amd.is_some_and(|amd| amd.features.contains(feature.as_str()))),
+            )
+        };
         let is_own = Architecture::Spirv.table().features.contains_key(name);
-        traits.iter().any(|known| known == name) || !is_own && amd.is_some() && self.on(Architecture::Amdgpu).given(&amd_has).value() == Some(true)
+        traits.iter().any(|known| known == name)
+            || !is_own
+                && amd.is_some()
+                && self.on(Architecture::Amdgpu).given(&amd_has).value() == Some(true)
     }
 }
 
@@ -94,12 +146,21 @@ impl Target {
     /// Whether `fact` holds, if that is certain where code may use `granted`. A CPU is only a
     /// minimum unless it `is_exact`, and a SPIR-V device is not known at all.
     pub fn knows(&self, fact: &Fact, granted: &Features, is_exact: bool) -> Option<bool> {
-        let is_exact = is_exact && self.family == Family::Cpu || matches!(self.family, Family::Amdgpu | Family::Nvptx);
+        let is_exact = is_exact && self.family == Family::Cpu
+            || matches!(self.family, Family::Amdgpu | Family::Nvptx);
         match fact {
             Fact::Has(feature) if granted.contains(feature.as_str()) => Some(true),
-            Fact::Is(name) if is_exact => Some(name == probe::usual_name(self.architecture, &self.cpu)),
-            Fact::Is(name) if self.architecture == Architecture::Spirv && !self.cpu.is_empty() => Some(*name == self.cpu),
-            Fact::Has(feature) if self.architecture == Architecture::Spirv => self.features.split(',').any(|entry| entry.strip_prefix('-') == Some(feature)).then_some(false),
+            Fact::Is(name) if is_exact => {
+                Some(name == probe::usual_name(self.architecture, &self.cpu))
+            }
+            Fact::Is(name) if self.architecture == Architecture::Spirv && !self.cpu.is_empty() => {
+                Some(*name == self.cpu)
+            }
+            Fact::Has(feature) if self.architecture == Architecture::Spirv => self
+                .features
+                .split(',')
+                .any(|entry| entry.strip_prefix('-') == Some(feature))
+                .then_some(false),
             _ => is_exact.then_some(false),
         }
     }

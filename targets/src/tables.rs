@@ -57,18 +57,28 @@ pub struct Table {
 }
 
 impl Architecture {
-    pub const ALL: [Self; 6] = [Self::X86, Self::Aarch64, Self::Riscv, Self::Amdgpu, Self::Nvptx, Self::Spirv];
+    pub const ALL: [Self; 6] =
+        [Self::X86, Self::Aarch64, Self::Riscv, Self::Amdgpu, Self::Nvptx, Self::Spirv];
 
     /// What its triples start with, and the names of its intrinsics after `llvm.`.
     pub fn names(self) -> (&'static str, &'static str) {
-        [("x86_64", "x86"), ("aarch64", "aarch64"), ("riscv64", "riscv"), ("amdgcn", "amdgcn"), ("nvptx64", "nvvm"), ("spirv", "spv")][self as usize]
+        [
+            ("x86_64", "x86"),
+            ("aarch64", "aarch64"),
+            ("riscv64", "riscv"),
+            ("amdgcn", "amdgcn"),
+            ("nvptx64", "nvvm"),
+            ("spirv", "spv"),
+        ][self as usize]
     }
 
     pub fn table(self) -> &'static Table {
         static TABLES: [OnceLock<Table>; Architecture::ALL.len()] = [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| match self {
             Self::Spirv => Table {
-                features: DEVICE_FEATURES.map(|(name, summary)| (name, Feature { summary, closure: [name].into() })).into(),
+                features: DEVICE_FEATURES
+                    .map(|(name, summary)| (name, Feature { summary, closure: [name].into() }))
+                    .into(),
                 processors: DEVICES.map(|name| (name, Processor::default())).into(),
             },
             _ => Table::read(self),
@@ -100,7 +110,8 @@ impl Table {
             table.features.insert(row.name, Feature { summary: row.summary, closure });
         }
         for row in llvm::rows(triple, false) {
-            let [mut features, tuning] = [row.implied, row.tuning].map(|list| table.close(list.split_terminator(',')));
+            let [mut features, tuning] =
+                [row.implied, row.tuning].map(|list| table.close(list.split_terminator(',')));
             // LLVM settles this only when it makes a subtarget.
             if architecture == Architecture::Amdgpu && !features.contains("wavefrontsize64") {
                 features.insert("wavefrontsize32");
@@ -117,7 +128,12 @@ impl Table {
 
     /// Those of `names` that are features, and all that they imply.
     pub fn close<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Features {
-        names.into_iter().filter_map(|name| self.features.get(name)).flat_map(|feature| &feature.closure).copied().collect()
+        names
+            .into_iter()
+            .filter_map(|name| self.features.get(name))
+            .flat_map(|feature| &feature.closure)
+            .copied()
+            .collect()
     }
 
     /// Applies a list such as `+avx2,-fma`. A feature goes with all that imply it.
@@ -133,6 +149,11 @@ impl Table {
 
 /// The name among `known` that `name` is probably a slip for.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let distances = known.into_iter().map(|known| (strsim::damerau_levenshtein(&name.to_lowercase(), known), known));
-    distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3)).map(|(_, known)| known.to_owned())
+    let distances = known
+        .into_iter()
+        .map(|known| (strsim::damerau_levenshtein(&name.to_lowercase(), known), known));
+    distances
+        .min()
+        .filter(|(distance, _)| *distance <= name.len().div_ceil(3))
+        .map(|(_, known)| known.to_owned())
 }

@@ -236,8 +236,17 @@ impl Program {
             Code::Offloaded { host, kernels, device } => {
                 let host = load(host, &runtime::symbols())?;
                 let description = self.description.unwrap_or_default();
-                let holds = |name| Question::named(name).is_some_and(|question| question.of_device(&device.listing().traits));
-                let set = Vec::from_iter(description.predicates.iter().filter(|each| holds(&each.name)).map(|each| each.id));
+                let holds = |name| {
+                    Question::named(name)
+                        .is_some_and(|question| question.of_device(&device.listing().traits))
+                };
+                let set = Vec::from_iter(
+                    description
+                        .predicates
+                        .iter()
+                        .filter(|each| holds(&each.name))
+                        .map(|each| each.id),
+                );
                 Ok(runtime::host(device, &kernels, description, &set, || host.run())?)
             }
             Code::Spirv(_) => unreachable!("SPIR-V is no host's target"),

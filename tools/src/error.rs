@@ -10,7 +10,9 @@ pub enum Error {
     Input(Vec<Diagnostic>),
     #[error(transparent)]
     Target(#[from] TargetError),
-    #[error("a program for {0} cannot be run here; build it instead, or name a --device for kernels")]
+    #[error(
+        "a program for {0} cannot be run here; build it instead, or name a --device for kernels"
+    )]
     ForeignTarget(String),
     #[error("that kind of output cannot be made for {target}; the kinds are {kinds}")]
     Artifact { target: String, kinds: &'static str },

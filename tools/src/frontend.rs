@@ -72,8 +72,10 @@ impl<'a> Frontend<'a> {
     ) -> Result<(Vec<u32>, Description), Error> {
         let triple = if api == Api::Vulkan { "spirv-vulkan" } else { "spirv-opencl" };
         // A module may not even name a type that the device lacks, so those answers cannot wait.
-        let features = Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
-        let device = TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
+        let features =
+            Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
+        let device =
+            TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
         let offloading = Offloading { host: self.lowering(), device, limits: listing.limits };
         self.run(module, &offloading.outline())?;
         let mut kernels = Module::from_operation((*module.as_operation()).clone())

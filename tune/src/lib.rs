@@ -77,36 +77,51 @@ impl Catalogue {
 
     /// What `processor` has opted in to, and whatever its own model `turns_on`.
     pub fn opted_in(&self, processor: &str, turns_on: impl Fn(&str) -> bool) -> OptIn {
-        let is_listed = |feature| self.opt_ins.is_none_or(|all| all.contains(&(processor, feature)));
+        let is_listed =
+            |feature| self.opt_ins.is_none_or(|all| all.contains(&(processor, feature)));
         let features = self.directives.iter().map(|directive| directive.feature);
-        OptIn { processor: processor.to_owned(), features: features.filter(|each| is_listed(*each) || turns_on(each)).collect() }
+        OptIn {
+            processor: processor.to_owned(),
+            features: features.filter(|each| is_listed(*each) || turns_on(each)).collect(),
+        }
     }
 
     /// Reads a list of directives. Without a processor's `opt_in`, all are allowed.
     pub fn parse(&self, list: &str, opt_in: Option<&OptIn>) -> Result<Tuning, Error> {
-        let (mut tuning, words) = (Tuning::default(), Vec::from_iter(list.trim().split_terminator(',')));
+        let (mut tuning, words) =
+            (Tuning::default(), Vec::from_iter(list.trim().split_terminator(',')));
         if let (Some(OptIn { processor, features }), [_, ..]) = (opt_in, &words[..])
             && features.is_empty()
         {
             return Err(Error::NotConfigurable { processor: processor.clone() });
         }
         for word in words {
-            let Some(directive) = self.directives.iter().find(|each| [each.feature, each.negative].contains(&word)) else {
+            let Some(directive) =
+                self.directives.iter().find(|each| [each.feature, each.negative].contains(&word))
+            else {
                 tuning.unknown.push(word.to_owned());
                 continue;
             };
-            let side = if word == directive.feature { &mut tuning.added } else { &mut tuning.removed };
+            let side =
+                if word == directive.feature { &mut tuning.added } else { &mut tuning.removed };
             if !side.insert(directive.feature) {
                 return Err(Error::Duplicate(word.to_owned()));
             }
-            if let Some(opt_in) = opt_in.filter(|opt_in| !opt_in.features.contains(&directive.feature)) {
-                return Err(Error::NotAllowed { processor: opt_in.processor.clone(), directive: word.to_owned() });
+            if let Some(opt_in) =
+                opt_in.filter(|opt_in| !opt_in.features.contains(&directive.feature))
+            {
+                return Err(Error::NotAllowed {
+                    processor: opt_in.processor.clone(),
+                    directive: word.to_owned(),
+                });
             }
         }
         tuning.check(Error::Both)?;
 
         let (added, removed) = (tuning.added.clone(), tuning.removed.clone());
-        for (feature, implied) in self.directives.iter().filter_map(|each| Some((each.feature, each.implies?))) {
+        for (feature, implied) in
+            self.directives.iter().filter_map(|each| Some((each.feature, each.implies?)))
+        {
             tuning.added.extend(added.contains(feature).then_some(implied));
             tuning.removed.extend(removed.contains(implied).then_some(feature));
         }

@@ -8,7 +8,8 @@ use pragmata_targets::{Features, Target, TargetError};
 const GRANTED: &str = "pragmata.granted";
 
 /// The attributes by which a function differs from the target, in the order in which they apply.
-const ATTRIBUTES: [&str; 5] = ["target_cpu", "target_features", GRANTED, "tune_cpu", "pragmata.tune"];
+const ATTRIBUTES: [&str; 5] =
+    ["target_cpu", "target_features", GRANTED, "tune_cpu", "pragmata.tune"];
 
 pub fn inherit<'c>(function: Op<'c>, source: Op<'c>) {
     for name in ATTRIBUTES {
@@ -25,7 +26,8 @@ pub fn target_of<'c>(function: Op<'c>, target: &Target) -> Result<Target, Diagno
     let apply = |target: Target, name| -> Result<_, TargetError> {
         let Some(attribute) = function.attribute(name) else { return Ok(target) };
         // An `#llvm.target_features` can be read only as text.
-        let listed = || Vec::from_iter(attribute.to_string().split('"').skip(1).step_by(2)).join(",");
+        let listed =
+            || Vec::from_iter(attribute.to_string().split('"').skip(1).step_by(2)).join(",");
         let text = attribute.as_str().map_or_else(listed, str::to_owned);
         match name {
             "target_cpu" => target.with_cpu(&text),
@@ -33,7 +35,10 @@ pub fn target_of<'c>(function: Op<'c>, target: &Target) -> Result<Target, Diagno
             _ => target.tuned(&text),
         }
     };
-    ATTRIBUTES.into_iter().try_fold(target.clone(), apply).map_err(|error| function.error("target", error))
+    ATTRIBUTES
+        .into_iter()
+        .try_fold(target.clone(), apply)
+        .map_err(|error| function.error("target", error))
 }
 
 /// The features that guards have added to `function`.

@@ -22,14 +22,18 @@ use crate::outline::{self, Outliner};
 use crate::rewrite::{fresh_name, private_copy};
 
 pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
-    let has_guard = |function: &Op| is_function(*function) && function.walk().iter().any(|op| op.has_attribute(GUARD));
+    let has_guard = |function: &Op| {
+        is_function(*function) && function.walk().iter().any(|op| op.has_attribute(GUARD))
+    };
     let mut pending = Vec::from_iter(root.body().ops().into_iter().filter(has_guard).rev());
     let (mut outliner, mut versions) = (Outliner::new(root), HashMap::new());
     while let Some(function) = pending.pop() {
         let (own, added) = (target_of(function, target)?.all_features(), granted(function, target));
         while let Some(guard) = function.walk().into_iter().find(|op| op.has_attribute(GUARD)) {
             guard.remove_attribute(GUARD);
-            let new = &formula_of(guard.operand(0), target.architecture()).grants(target.architecture()) - &own;
+            let new = &formula_of(guard.operand(0), target.architecture())
+                .grants(target.architecture())
+                - &own;
             if !new.is_empty() {
                 let outlined = outline(guard, &mut outliner)?;
                 grant(outlined, &(&added | &new));
@@ -44,7 +48,10 @@ pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
                     pending.push(specialize(root, original, &wanted));
                     pending[pending.len() - 1]
                 });
-                call.set_attribute("callee", root.context().symbol(version.symbol_name().unwrap_or("")));
+                call.set_attribute(
+                    "callee",
+                    root.context().symbol(version.symbol_name().unwrap_or("")),
+                );
             }
         }
     }
@@ -52,7 +59,10 @@ pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
 }
 
 fn specialize<'c>(root: Op<'c>, function: Op<'c>, features: &Features) -> Op<'c> {
-    let version = private_copy(function, &fresh_name(root, &format!("{}.version", function.symbol_name().unwrap_or(""))));
+    let version = private_copy(
+        function,
+        &fresh_name(root, &format!("{}.version", function.symbol_name().unwrap_or(""))),
+    );
     if version.is("llvm.func") {
         version.set_attribute("linkage", linkage(root.context(), Linkage::Internal));
     }
@@ -65,9 +75,13 @@ fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Dia
     let (block, entry) = (guard.body(), Builder::before(guard).function_entry());
     // A variable that may outlive the branch must not end with the new function.
     let variables = block.ops().into_iter().flat_map(Op::walk).filter(|op| op.is("memref.alloca"));
-    for variable in variables.filter(|op| guard.results().iter().any(|result| result.ty().refers_to_memory()) && escapes(op.result(0))) {
+    for variable in variables.filter(|op| {
+        guard.results().iter().any(|result| result.ty().refers_to_memory()) && escapes(op.result(0))
+    }) {
         if !variable.operands().is_empty() {
-            return Err(variable.error("unsupported", "a variable of dynamic size cannot leave a guard").help("use memref.alloc"));
+            return Err(variable
+                .error("unsupported", "a variable of dynamic size cannot leave a guard")
+                .help("use memref.alloc"));
         }
         entry.take(variable);
     }
@@ -78,8 +92,13 @@ fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Dia
 
     // Functions with different features pass vectors in different registers.
     let cell = |value: Value<'c>| match value.ty().is_scalable_vector() {
-        true => Err(guard.error("feature-unguarded", "a scalable vector cannot cross into or out of a guard").help("store it, or reduce it")),
-        false => Ok(entry.op("memref.alloca").segments(&[&[], &[]]).value(MemRefType::new(value.ty(), &[], None, None).into())),
+        true => Err(guard
+            .error("feature-unguarded", "a scalable vector cannot cross into or out of a guard")
+            .help("store it, or reduce it")),
+        false => Ok(entry
+            .op("memref.alloca")
+            .segments(&[&[], &[]])
+            .value(MemRefType::new(value.ty(), &[], None, None).into())),
     };
     let (mut returned, mut cells) = (Vec::new(), Vec::new());
     for value in end.operands() {
@@ -90,16 +109,25 @@ fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Dia
         }
     }
     inside.op("func.return").operands(&returned).build();
-    let is_passed = |value: &Value| value.ty().is_vector() && !value.definition().is_some_and(Op::is_constant);
+    let is_passed =
+        |value: &Value| value.ty().is_vector() && !value.definition().is_some_and(Op::is_constant);
     for vector in captures(function).into_iter().filter(is_passed) {
         let cell = cell(vector)?;
         place.store(vector, cell, &[]);
-        vector.replace_within(function, Builder::at_start(function.body(), guard.location()).load(cell, &[]));
+        vector.replace_within(
+            function,
+            Builder::at_start(function.body(), guard.location()).load(cell, &[]),
+        );
     }
 
     let types = types_of(&returned);
     let arguments = outline::close(function, &types);
-    let mut results = place.call(function.symbol_name().unwrap_or(""), &arguments, &types).results().into_iter();
-    end.set_operands(&Vec::from_iter(cells.into_iter().filter_map(|cell| cell.map(|cell| place.load(cell, &[])).or_else(|| results.next()))));
+    let mut results =
+        place.call(function.symbol_name().unwrap_or(""), &arguments, &types).results().into_iter();
+    end.set_operands(&Vec::from_iter(
+        cells
+            .into_iter()
+            .filter_map(|cell| cell.map(|cell| place.load(cell, &[])).or_else(|| results.next())),
+    ));
     Ok(function)
 }

@@ -32,7 +32,8 @@ pub fn written_questions(predicate: Value<'_>) -> Vec<Op<'_>> {
 /// What a predicate, or the `feature.to_i1` of one, says on `architecture`.
 pub fn formula_of(predicate: Value<'_>, architecture: Architecture) -> Formula {
     let op = predicate.definition().expect("a verified predicate");
-    let mut parts = Vec::from_iter(op.operands().into_iter().map(|part| formula_of(part, architecture)));
+    let mut parts =
+        Vec::from_iter(op.operands().into_iter().map(|part| formula_of(part, architecture)));
     match (op.name(), question(op)) {
         (_, Some(question)) => question.on(architecture),
         ("feature.all", _) => Formula::All(parts),
@@ -46,8 +47,17 @@ pub fn formula_of(predicate: Value<'_>, architecture: Architecture) -> Formula {
 pub fn write<'c>(place: Builder<'c>, formula: &Formula) -> Value<'c> {
     fn predicate<'c>(place: Builder<'c>, formula: &Formula) -> Value<'c> {
         let context = place.context();
-        let joined = |name, parts: &[Formula]| place.op(name).operands(&Vec::from_iter(parts.iter().map(|part| predicate(place, part))));
-        let asked = |name, subject| place.op(name).attribute("subject", context.string(subject)).attribute(IS_FACT, Attribute::unit(context));
+        let joined = |name, parts: &[Formula]| {
+            place
+                .op(name)
+                .operands(&Vec::from_iter(parts.iter().map(|part| predicate(place, part))))
+        };
+        let asked = |name, subject| {
+            place
+                .op(name)
+                .attribute("subject", context.string(subject))
+                .attribute(IS_FACT, Attribute::unit(context))
+        };
         match formula {
             Formula::Fact(Fact::Has(name)) => asked("feature.supports", name),
             Formula::Fact(Fact::Is(name)) => asked("feature.processor_is", name),
@@ -57,7 +67,10 @@ pub fn write<'c>(place: Builder<'c>, formula: &Formula) -> Value<'c> {
         }
         .value(context.predicate_type())
     }
-    place.op("feature.to_i1").operands(&[predicate(place, formula)]).value(place.context().int_type(1))
+    place
+        .op("feature.to_i1")
+        .operands(&[predicate(place, formula)])
+        .value(place.context().int_type(1))
 }
 
 /// A copy of all that makes `predicate`.
@@ -70,7 +83,11 @@ pub fn copy<'c>(place: Builder<'c>, predicate: Value<'c>) -> Value<'c> {
 }
 
 /// An `i1` for `formula`, from one for each of its facts.
-pub fn evaluate<'c>(place: Builder<'c>, formula: &Formula, of_fact: &mut dyn FnMut(&Fact) -> Value<'c>) -> Value<'c> {
+pub fn evaluate<'c>(
+    place: Builder<'c>,
+    formula: &Formula,
+    of_fact: &mut dyn FnMut(&Fact) -> Value<'c>,
+) -> Value<'c> {
     let (parts, name, unit) = match formula {
         Formula::Fact(fact) => return of_fact(fact),
         Formula::Not(inner) => return place.not(evaluate(place, inner, of_fact)),
@@ -78,11 +95,20 @@ pub fn evaluate<'c>(place: Builder<'c>, formula: &Formula, of_fact: &mut dyn FnM
         Formula::Any(parts) => (parts, "arith.ori", 0),
     };
     let values = Vec::from_iter(parts.iter().map(|part| evaluate(place, part, of_fact)));
-    values.into_iter().reduce(|one, other| place.binary(name, one, other)).unwrap_or_else(|| place.integer(place.context().int_type(1), unit))
+    values
+        .into_iter()
+        .reduce(|one, other| place.binary(name, one, other))
+        .unwrap_or_else(|| place.integer(place.context().int_type(1), unit))
 }
 
 /// Erases the predicates under `root` that nothing uses.
 pub fn remove_unused(root: Op<'_>) {
-    let makes_predicate = |op: &Op| op.dialect() == "feature" && op.regions().is_empty() && !op.results().is_empty();
-    root.walk().into_iter().rev().filter(makes_predicate).filter(|op| op.is_unused()).for_each(Op::erase);
+    let makes_predicate =
+        |op: &Op| op.dialect() == "feature" && op.regions().is_empty() && !op.results().is_empty();
+    root.walk()
+        .into_iter()
+        .rev()
+        .filter(makes_predicate)
+        .filter(|op| op.is_unused())
+        .for_each(Op::erase);
 }

@@ -29,21 +29,36 @@ struct Resolver<'a, 'c> {
 
 pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
     let all = root.walk();
-    let is_in_scope = |op: &Op| !resolution.only_launches || op.ancestors().any(|outer| outer.is("oacc.launch"));
-    let faults = root.find_all("feature.if").into_iter().filter(is_in_scope).filter_map(check::dead_branch).collect();
-    let rules_out_amd = all.iter().filter_map(|op| intrinsics::owner(check::intrinsic(*op)?)).any(|owner| owner == Architecture::Amdgpu);
+    let is_in_scope =
+        |op: &Op| !resolution.only_launches || op.ancestors().any(|outer| outer.is("oacc.launch"));
+    let faults = root
+        .find_all("feature.if")
+        .into_iter()
+        .filter(is_in_scope)
+        .filter_map(check::dead_branch)
+        .collect();
+    let rules_out_amd = all
+        .iter()
+        .filter_map(|op| intrinsics::owner(check::intrinsic(*op)?))
+        .any(|owner| owner == Architecture::Amdgpu);
     let mut resolver = Resolver { resolution, rules_out_amd, report: Report::of(root), faults };
 
     if resolution.only_launches {
         // A routine may end up on either side, so each use of a predicate gets its own.
-        for user in all.into_iter().filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1")) {
+        for user in all.into_iter().filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1"))
+        {
             user.set_operand(0, predicate::copy(Builder::before(user), user.operand(0)));
         }
     }
-    let scopes = if resolution.only_launches { root.find_all("oacc.launch") } else { root.body().ops() };
+    let scopes =
+        if resolution.only_launches { root.find_all("oacc.launch") } else { root.body().ops() };
     for scope in scopes {
         let has_own_target = is_function(scope) && resolution.target.family() == Family::Cpu;
-        let own = if has_own_target { target_of(scope, &resolution.target)? } else { resolution.target.clone() };
+        let own = if has_own_target {
+            target_of(scope, &resolution.target)?
+        } else {
+            resolution.target.clone()
+        };
         let granted = own.all_features();
         scope.blocks().into_iter().for_each(|block| resolver.block(block, &granted));
     }
@@ -58,14 +73,21 @@ impl<'c> Resolver<'_, 'c> {
             match op.name() {
                 "feature.if" => self.guard(op, granted),
                 "feature.to_i1" => {
-                    let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
-                    let constant = formula.value().map(|value| place.integer(op.context().int_type(1), value.into()));
-                    op.replace_with(&[constant.unwrap_or_else(|| predicate::write(place, &formula))]);
+                    let (place, formula) =
+                        (Builder::before(op), self.answer(op.operand(0), granted));
+                    let constant = formula
+                        .value()
+                        .map(|value| place.integer(op.context().int_type(1), value.into()));
+                    op.replace_with(&[
+                        constant.unwrap_or_else(|| predicate::write(place, &formula))
+                    ]);
                 }
                 _ => {
                     let fault = check::unguarded(op, &self.resolution.target, granted);
                     // One is enough of each kind: a scalable vector runs through many operations.
-                    self.faults.extend(fault.filter(|new| self.faults.last().is_none_or(|last| last.headline() != new.headline())));
+                    self.faults.extend(fault.filter(|new| {
+                        self.faults.last().is_none_or(|last| last.headline() != new.headline())
+                    }));
                     op.blocks().into_iter().for_each(|inner| self.block(inner, granted));
                 }
             }
@@ -74,21 +96,35 @@ impl<'c> Resolver<'_, 'c> {
 
     fn guard(&mut self, op: Op<'c>, granted: &Features) {
         let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
-        let taken = |this: &mut Self, place: Builder<'c>, region: Region<'c>, granted: &Features| {
-            region.entry().map_or(Vec::new(), |block| {
-                this.block(block, granted);
-                place.splice(region, &[], "feature.yield")
-            })
-        };
+        let taken =
+            |this: &mut Self, place: Builder<'c>, region: Region<'c>, granted: &Features| {
+                region.entry().map_or(Vec::new(), |block| {
+                    this.block(block, granted);
+                    place.splice(region, &[], "feature.yield")
+                })
+            };
         if let Some(holds) = formula.value() {
-            let dead = op.region(usize::from(holds)).blocks().into_iter().flat_map(Block::ops).flat_map(Op::walk);
-            dead.filter(|op| is_directive(*op)).for_each(|op| self.report.record(op, "", Status::Adjusted, "this target never takes its branch"));
+            let dead = op
+                .region(usize::from(holds))
+                .blocks()
+                .into_iter()
+                .flat_map(Block::ops)
+                .flat_map(Op::walk);
+            dead.filter(|op| is_directive(*op)).for_each(|op| {
+                self.report.record(op, "", Status::Adjusted, "this target never takes its branch")
+            });
             let results = taken(self, place, op.region(usize::from(!holds)), granted);
             return op.replace_with(&results);
         }
-        let (branch, [yes, no]) = place.branch(predicate::write(place, &formula), &types_of(&op.results()));
+        let (branch, [yes, no]) =
+            place.branch(predicate::write(place, &formula), &types_of(&op.results()));
         branch.set_attribute(GUARD, Attribute::unit(op.context()));
-        yes.finish(&taken(self, yes, op.region(0), &(granted | &formula.grants(self.resolution.target.architecture()))));
+        yes.finish(&taken(
+            self,
+            yes,
+            op.region(0),
+            &(granted | &formula.grants(self.resolution.target.architecture())),
+        ));
         no.finish(&taken(self, no, op.region(1), granted));
         op.replace_with(&branch.results());
     }
@@ -99,19 +135,33 @@ impl<'c> Resolver<'_, 'c> {
         let (architecture, rules_out_amd) = (target.architecture(), self.rules_out_amd);
         let known = |fact: &Fact| {
             let (Fact::Has(name) | Fact::Is(name)) = fact;
-            let is_amd = || Architecture::Amdgpu.table().has_name(name) && !architecture.table().has_name(name);
+            let is_amd = || {
+                Architecture::Amdgpu.table().has_name(name) && !architecture.table().has_name(name)
+            };
             target.knows(fact, granted, *is_exact).or((rules_out_amd && is_amd()).then_some(false))
         };
-        let is_hidden = |fact: &Fact| target.family() == Family::Cpu && probe::of(architecture, fact).is_none();
-        let settle = |formula: &Formula| formula.given(&known).given(&|fact| is_hidden(fact).then_some(false));
+        let is_hidden =
+            |fact: &Fact| target.family() == Family::Cpu && probe::of(architecture, fact).is_none();
+        let settle = |formula: &Formula| {
+            formula.given(&known).given(&|fact| is_hidden(fact).then_some(false))
+        };
 
         for op in written_questions(predicate) {
             let open = question(op).expect("a question").on(architecture).given(&known);
-            let hidden = open.facts().into_iter().find(|fact| is_hidden(fact)).map(|fact| Formula::Fact(fact.clone()));
+            let hidden = open
+                .facts()
+                .into_iter()
+                .find(|fact| is_hidden(fact))
+                .map(|fact| Formula::Fact(fact.clone()));
             let (status, detail) = match (settle(&open).value(), hidden) {
-                (Some(false), Some(fact)) => (Status::Refused, format!("a running program has no test for {fact}, so it counts as false")),
+                (Some(false), Some(fact)) => (
+                    Status::Refused,
+                    format!("a running program has no test for {fact}, so it counts as false"),
+                ),
                 (Some(value), _) => (Status::Applied, format!("{value} for this target")),
-                _ if target.family() == Family::Cpu => (Status::Applied, "tested at run time".to_owned()),
+                _ if target.family() == Family::Cpu => {
+                    (Status::Applied, "tested at run time".to_owned())
+                }
                 _ => (Status::Applied, "a specialization constant".to_owned()),
             };
             let id = self.report.enrol(op);

@@ -15,8 +15,8 @@ use pragmata_targets::Architecture;
 use super::llvm::{join, lanes};
 use super::machine::{Machine, Passed};
 use super::memrefs::Memory;
-use crate::feature;
 use crate::builder::{Builder, Compare};
+use crate::feature;
 
 pub type Outcome<'c, T = ()> = Result<T, Diagnostic<'c>>;
 
@@ -59,7 +59,8 @@ impl<'a, 'c> Flattener<'a, 'c> {
         Self {
             machine,
             description,
-            thread: None, predicates: Vec::new(),
+            thread: None,
+            predicates: Vec::new(),
             numbers: HashMap::new(),
             memories: HashMap::new(),
         }
@@ -149,9 +150,14 @@ impl<'a, 'c> Flattener<'a, 'c> {
             "complex.create" => self.pack(op, place, &op.operands())?,
             "complex.re" => vec![self.numbers(op.operand(0))[0]],
             "complex.im" => vec![self.numbers(op.operand(0))[1]],
-            "feature.to_i1" => vec![feature::evaluate(place, &feature::formula_of(op.operand(0), Architecture::Spirv), &mut |fact| {
-                self.machine.predicate(place, self.predicates.push_mut(Predicate::new(fact.name())))
-            })],
+            "feature.to_i1" => vec![feature::evaluate(
+                place,
+                &feature::formula_of(op.operand(0), Architecture::Spirv),
+                &mut |fact| {
+                    self.machine
+                        .predicate(place, self.predicates.push_mut(Predicate::new(fact.name())))
+                },
+            )],
             _ if let Some(name) = feature::intrinsic(op) => self.intrinsic(op, place, name)?,
             "func.call" => self.call(op, place, &types)?,
             "gpu.barrier" => {
@@ -240,12 +246,28 @@ impl<'a, 'c> Flattener<'a, 'c> {
     }
 
     /// Calls an intrinsic that the target is known to have, with its vectors whole.
-    fn intrinsic(&mut self, op: Op<'c>, place: Builder<'c>, name: &str) -> Outcome<'c, Vec<Value<'c>>> {
-        let is_plain = |value: &Value| !value.ty().refers_to_memory() && !value.ty().is_index() && shape_of(value.ty()).len() <= 1;
+    fn intrinsic(
+        &mut self,
+        op: Op<'c>,
+        place: Builder<'c>,
+        name: &str,
+    ) -> Outcome<'c, Vec<Value<'c>>> {
+        let is_plain = |value: &Value| {
+            !value.ty().refers_to_memory()
+                && !value.ty().is_index()
+                && shape_of(value.ty()).len() <= 1
+        };
         if !op.operands().iter().chain(&op.results()).all(is_plain) {
-            return Err(unsupported(op, format!("call {name} with these types")).help("pass numbers and vectors of one dimension"));
+            return Err(unsupported(op, format!("call {name} with these types"))
+                .help("pass numbers and vectors of one dimension"));
         }
-        let arguments = op.operands().into_iter().map(|value| if value.ty().is_vector() { join(place, self.numbers(value)) } else { self.number(value) });
+        let arguments = op.operands().into_iter().map(|value| {
+            if value.ty().is_vector() {
+                join(place, self.numbers(value))
+            } else {
+                self.number(value)
+            }
+        });
         let call = (place.op("llvm.call_intrinsic").segments(&[&Vec::from_iter(arguments), &[]]))
             .attribute("intrin", op.context().string(name))
             .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(op.context(), &[]).into())

@@ -306,7 +306,10 @@ impl<'c> Machine<'c> for Llvm<'c> {
         let draft =
             place.op("llvm.load").operands(&[self.locate(place, slot, |policy| !policy.writes)]);
         let draft = draft.attribute("alignment", place.context().integer(slot.bytes()));
-        lanes(place, draft.value(if count == 1 { slot.ty } else { Type::vector(&[count as u64], slot.ty) }))
+        lanes(
+            place,
+            draft.value(if count == 1 { slot.ty } else { Type::vector(&[count as u64], slot.ty) }),
+        )
     }
 
     fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
@@ -395,11 +398,24 @@ impl<'c> Machine<'c> for Llvm<'c> {
         // Each call makes a constant of its own, and no two may have one id.
         let name = format!("feature.{}", predicate.name);
         if !is_declared(self.module, "llvm.func", &name) {
-            let draft = self.function(&name, &[], Some(flag), place.location).spelt("CConv", "#llvm.cconv<spir_funccc>");
-            let function = draft.attribute("linkage", linkage(place.context(), Linkage::Internal)).attribute("no_inline", Attribute::unit(place.context())).build();
+            let draft = self
+                .function(&name, &[], Some(flag), place.location)
+                .spelt("CConv", "#llvm.cconv<spir_funccc>");
+            let function = draft
+                .attribute("linkage", linkage(place.context(), Linkage::Internal))
+                .attribute("no_inline", Attribute::unit(place.context()))
+                .build();
             let (inside, _) = place.enter(function.region(0), &[]);
             let arguments = [inside.integer(int, predicate.id.into()), inside.zero(flag)];
-            inside.op("llvm.return").operands(&self.invoke(inside, "_Z20__spirv_SpecConstantib", &arguments, Some(flag))).build();
+            inside
+                .op("llvm.return")
+                .operands(&self.invoke(
+                    inside,
+                    "_Z20__spirv_SpecConstantib",
+                    &arguments,
+                    Some(flag),
+                ))
+                .build();
         }
         self.invoke(place, &name, &[], Some(flag))[0]
     }
@@ -431,6 +447,11 @@ pub fn join<'c>(place: Builder<'c>, numbers: &[Value<'c>]) -> Value<'c> {
 
 /// The numbers of a vector, or else `value` itself.
 pub fn lanes<'c>(place: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
-    let lane = |lane| place.op("llvm.extractelement").operands(&[value, place.wide(lane)]).value(value.ty().element_or_self());
+    let lane = |lane| {
+        place
+            .op("llvm.extractelement")
+            .operands(&[value, place.wide(lane)])
+            .value(value.ty().element_or_self())
+    };
     shape_of(value.ty()).first().map_or(vec![value], |count| (0..*count).map(lane).collect())
 }

@@ -34,7 +34,9 @@ pub fn flatten(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let mut description = description(root);
     for kernel in &description.kernels {
         let source = sources.iter().find(|op| op.symbol_name() == Some(&kernel.name));
-        let open = source.map(|source| Flattener::new(&mut *machine, kernel).kernel(*source)).transpose()?;
+        let open = source
+            .map(|source| Flattener::new(&mut *machine, kernel).kernel(*source))
+            .transpose()?;
         description.predicates.extend(open.into_iter().flatten());
     }
     description.predicates.sort_by(|one, other| one.name.cmp(&other.name));

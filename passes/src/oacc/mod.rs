@@ -14,7 +14,8 @@ pub use check::check;
 pub use cpu::lower_for_cpu;
 pub use flow::check as check_flow;
 pub use gpu::{
-    IN_WORKGROUP, Offload, check_branches, describe, description, keep_host, keep_kernels, lower_for_device,
+    IN_WORKGROUP, Offload, check_branches, describe, description, keep_host, keep_kernels,
+    lower_for_device,
 };
 pub use import::import;
 pub use lowering::storage::Shape;

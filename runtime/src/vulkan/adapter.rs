@@ -112,10 +112,14 @@ impl Instance {
                 ..Default::default()
             },
         };
-        let extensions = unsafe { self.raw.enumerate_device_extension_properties(raw) }.unwrap_or_default();
-        let extensions = extensions.iter().filter_map(|each| Some(each.extension_name_as_c_str().ok()?.to_string_lossy().into_owned()));
+        let extensions =
+            unsafe { self.raw.enumerate_device_extension_properties(raw) }.unwrap_or_default();
+        let extensions = extensions.iter().filter_map(|each| {
+            Some(each.extension_name_as_c_str().ok()?.to_string_lossy().into_owned())
+        });
         let Listing { name, limits, .. } = &adapter.listing;
-        adapter.listing.traits = traits(Api::Vulkan, *limits, name, |capability| adapter.has(capability), extensions);
+        adapter.listing.traits =
+            traits(Api::Vulkan, *limits, name, |capability| adapter.has(capability), extensions);
         adapter
     }
 

@@ -93,7 +93,11 @@ impl Driver for Vulkan {
             kernels.iter().map(|kernel| CString::new(&*kernel.name).unwrap_or_default()),
         );
         let yes = vk::TRUE.to_ne_bytes();
-        let entries = Vec::from_iter(set.iter().map(|id| vk::SpecializationMapEntry { constant_id: *id, offset: 0, size: yes.len() }));
+        let entries = Vec::from_iter(set.iter().map(|id| vk::SpecializationMapEntry {
+            constant_id: *id,
+            offset: 0,
+            size: yes.len(),
+        }));
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&yes);
         let wishes = Vec::from_iter(names.iter().map(|name| {
             let stage =

@@ -2,7 +2,8 @@
 
 use super::{HWCAP, HWCAP2, Probe, Test, Word, entry, hexadecimal};
 
-const FIRST: &str = "fp-armv8:0 neon:1 aes:3,4 sha2:5,6 crypto:3,4,5,6 crc:7 lse:8 fullfp16:9,10 rdm:12
+const FIRST: &str =
+    "fp-armv8:0 neon:1 aes:3,4 sha2:5,6 crypto:3,4,5,6 crc:7 lse:8 fullfp16:9,10 rdm:12
     jsconv:13 complxnum:14 rcpc:15 ccpp:16 sha3:17,21 sm4:18,19 dotprod:20 sve:22 fp16fml:23 dit:24
     lse2:25 rcpc-immo:26 flagm:27 ssbs:28 sb:29 pauth:30";
 
@@ -13,7 +14,8 @@ const SECOND: &str = "ccdp:0 sve2:1 sve-aes:2,3 sve2-aes:1,2,3 sve-bitperm:4 sve
     lut:49 faminmax:50 fp8:51 fp8fma:52 fp8dot4:53 fp8dot2:54";
 
 /// Each processor by its implementer and its part, in hexadecimal.
-const PARTS: &str = "cortex-a34:41d02 cortex-a53:41d03 cortex-a35:41d04 cortex-a55:41d05 cortex-a65:41d06
+const PARTS: &str =
+    "cortex-a34:41d02 cortex-a53:41d03 cortex-a35:41d04 cortex-a55:41d05 cortex-a65:41d06
     cortex-a57:41d07 cortex-a72:41d08 cortex-a73:41d09 cortex-a75:41d0a cortex-a76:41d0b
     neoverse-n1:41d0c cortex-a77:41d0d cortex-a76ae:41d0e neoverse-v1:41d40 cortex-a78:41d41
     cortex-a78ae:41d42 cortex-a65ae:41d43 cortex-x1:41d44 cortex-a510:41d46 cortex-a710:41d47
@@ -32,6 +34,7 @@ pub fn feature(name: &str) -> Vec<Test> {
 }
 
 pub fn processor(name: &str) -> Option<Probe> {
-    let test = |part: u64| vec![Word::Midr.is(0xff00_fff0, (part >> 12) << 24 | (part & 0xfff) << 4)];
+    let test =
+        |part: u64| vec![Word::Midr.is(0xff00_fff0, (part >> 12) << 24 | (part & 0xfff) << 4)];
     Some(entry(PARTS, name)?.split(',').map(hexadecimal).map(test).collect())
 }

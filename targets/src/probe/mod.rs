@@ -52,7 +52,14 @@ impl Word {
 
     /// The test for `feature`, if it is in a list like `aes:3 crypto:3,6` of names and their bits.
     fn flag(self, list: &str, feature: &str) -> Option<Test> {
-        Some(self.has(entry(list, feature)?.split(',').map(|bit| 1 << bit.parse::<u32>().expect("a bit")).sum()))
+        Some(
+            self.has(
+                entry(list, feature)?
+                    .split(',')
+                    .map(|bit| 1 << bit.parse::<u32>().expect("a bit"))
+                    .sum(),
+            ),
+        )
     }
 }
 
@@ -76,14 +83,26 @@ pub(crate) fn of_feature(architecture: Architecture, feature: &str) -> Option<Pr
     let features = &architecture.table().features;
     let own = match architecture {
         // A hypervisor may hide any one flag, so all that the feature brings along is tested.
-        Architecture::X86 => return x86::feature(feature).map(|_| vec![features[feature].closure.iter().flat_map(|each| x86::feature(each)).flatten().collect()]),
+        Architecture::X86 => {
+            return x86::feature(feature).map(|_| {
+                vec![
+                    features[feature]
+                        .closure
+                        .iter()
+                        .flat_map(|each| x86::feature(each))
+                        .flatten()
+                        .collect(),
+                ]
+            });
+        }
         Architecture::Aarch64 => aarch64::feature,
         Architecture::Riscv => riscv::feature,
         _ => return None,
     };
     // An old kernel may not name a feature, and yet name one that implies it.
     let implying = features.iter().filter(|(_, each)| each.closure.contains(feature));
-    Some(Vec::from_iter(implying.flat_map(|(name, _)| own(name)).map(|test| vec![test]))).filter(|probe| !probe.is_empty())
+    Some(Vec::from_iter(implying.flat_map(|(name, _)| own(name)).map(|test| vec![test])))
+        .filter(|probe| !probe.is_empty())
 }
 
 fn of_processor(architecture: Architecture, name: &str) -> Option<Probe> {
@@ -97,7 +116,10 @@ fn of_processor(architecture: Architecture, name: &str) -> Option<Probe> {
 
 /// The name under which a processor can be recognised, such as `haswell` for `core-avx2`.
 pub(crate) fn usual_name(architecture: Architecture, name: &str) -> &str {
-    let (processors, is_known) = (&architecture.table().processors, |name: &str| of_processor(architecture, name).is_some());
-    let mut alike = processors.iter().filter(|(other, model)| !is_known(name) && processors.get(name) == Some(model) && is_known(other));
+    let (processors, is_known) =
+        (&architecture.table().processors, |name: &str| of_processor(architecture, name).is_some());
+    let mut alike = processors.iter().filter(|(other, model)| {
+        !is_known(name) && processors.get(name) == Some(model) && is_known(other)
+    });
     alike.next().map_or(name, |(other, _)| other)
 }

@@ -5,7 +5,8 @@ use crate::llvm;
 
 const LETTERS: &str = "a:0 c:2 d:3 f:5 i:8 m:12 v:21";
 
-const EXTENSIONS: &str = "zba:3 zbb:4 zbs:5 b:3,4,5 zicboz:6 zbc:7 zbkb:8 zbkc:9 zbkx:10 zknd:11 zkne:12
+const EXTENSIONS: &str =
+    "zba:3 zbb:4 zbs:5 b:3,4,5 zicboz:6 zbc:7 zbkb:8 zbkc:9 zbkx:10 zknd:11 zkne:12
     zknh:13 zkn:8,9,10,11,12,13 zksed:14 zksh:15 zks:8,9,10,14,15 zkt:16 zvbb:17 zvbc:18 zvkb:19
     zvkg:20 zvkned:21 zvknha:22 zvknhb:23 zvksed:24 zvksh:25 zvkt:26 zfh:27 zfhmin:28 zihintntl:29
     zvfh:30 zvfhmin:31 zfa:32 ztso:33 zacas:34 zicond:35 zihintpause:36 zve32x:37 zve32f:38
@@ -16,9 +17,17 @@ const EXTENSIONS: &str = "zba:3 zbb:4 zbs:5 b:3,4,5 zicboz:6 zbc:7 zbkb:8 zbkc:9
 const EXTENSIONS_KEY: u64 = 4;
 
 pub fn feature(name: &str) -> Vec<Test> {
-    [HWCAP.flag(LETTERS, name), Word::Hwprobe(EXTENSIONS_KEY).flag(EXTENSIONS, name)].into_iter().flatten().collect()
+    [HWCAP.flag(LETTERS, name), Word::Hwprobe(EXTENSIONS_KEY).flag(EXTENSIONS, name)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 pub fn processor(name: &str) -> Option<Probe> {
-    Some(vec![(0..).zip(llvm::riscv_ids(name)?).map(|(key, id)| Word::Hwprobe(key).is(u64::MAX, id)).collect()])
+    Some(vec![
+        (0..)
+            .zip(llvm::riscv_ids(name)?)
+            .map(|(key, id)| Word::Hwprobe(key).is(u64::MAX, id))
+            .collect(),
+    ])
 }

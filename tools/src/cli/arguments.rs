@@ -142,7 +142,16 @@ impl Input {
             target.cpu = Some("native".to_owned());
         }
         let Self { level, fast_math, strict, debug_lines, .. } = *self;
-        Options { target, device: None, is_exact, clones: self.clones.clone(), optimization: level, fast_math, strict, debug_lines }
+        Options {
+            target,
+            device: None,
+            is_exact,
+            clones: self.clones.clone(),
+            optimization: level,
+            fast_math,
+            strict,
+            debug_lines,
+        }
     }
 }
 

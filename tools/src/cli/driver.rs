@@ -19,8 +19,10 @@ pub fn main() -> ExitCode {
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
         Command::Targets { target, cpu } => {
-            let text = target.map_or(Ok(listing::everything()), |target| listing::target(target, cpu));
-            files::write(Path::new("-"), text.map_err(Failure::usage)?.as_bytes(), false).map(|()| 0)
+            let text =
+                target.map_or(Ok(listing::everything()), |target| listing::target(target, cpu));
+            files::write(Path::new("-"), text.map_err(Failure::usage)?.as_bytes(), false)
+                .map(|()| 0)
         }
     })
 }
@@ -41,7 +43,11 @@ fn failure(source: &Source) -> impl Fn(Error) -> Failure {
 
 fn run(input: &Input, device: &Device, libraries: &[PathBuf]) -> Result<u8, Failure> {
     let source = files::read(&input.file)?;
-    let options = Options { device: device.request, is_exact: input.options(true).clones.is_empty(), ..input.options(true) };
+    let options = Options {
+        device: device.request,
+        is_exact: input.options(true).clones.is_empty(),
+        ..input.options(true)
+    };
     let program = Program::compile(&source, &options).map_err(failure(&source))?;
     render::show(program.warnings(), &source);
     Ok(program.run(libraries).map_err(failure(&source))? as u8)

@@ -27,35 +27,58 @@ pub fn everything() -> String {
 }
 
 fn section(heading: &str, entries: impl IntoIterator<Item = String>) -> String {
-    let lines: String = entries.into_iter().map(|entry| format!("  {}\n", entry.trim_end())).collect();
+    let lines: String =
+        entries.into_iter().map(|entry| format!("  {}\n", entry.trim_end())).collect();
     if lines.is_empty() { lines } else { format!("{heading}:\n{lines}") }
 }
 
 /// The names that a target knows, or those that one of its processors has.
 pub fn target(triple: String, cpu: Option<String>) -> Result<String, TargetError> {
-    let baseline = Target::resolve(&TargetRequest { triple: Some(triple.clone()), ..TargetRequest::default() })?;
-    let (table, directives) = (baseline.architecture().table(), baseline.architecture().tune_directives().directives);
+    let baseline = Target::resolve(&TargetRequest {
+        triple: Some(triple.clone()),
+        ..TargetRequest::default()
+    })?;
+    let (table, directives) =
+        (baseline.architecture().table(), baseline.architecture().tune_directives().directives);
     let feature = |name: &str| {
-        let implied = Vec::from_iter(table.features[name].closure.iter().copied().filter(|other| *other != name));
-        let implied = if implied.is_empty() { String::new() } else { format!(" (implies {})", implied.join(", ")) };
+        let implied = Vec::from_iter(
+            table.features[name].closure.iter().copied().filter(|other| *other != name),
+        );
+        let implied = if implied.is_empty() {
+            String::new()
+        } else {
+            format!(" (implies {})", implied.join(", "))
+        };
         format!("{name:24} {}{implied}", table.features[name].summary)
     };
     let spellings = |allowed: &dyn Fn(&str) -> bool| {
-        let known = directives.iter().filter(|each| table.features.contains_key(each.feature) && allowed(each.feature));
-        section("tune directives", Vec::from_iter(known.flat_map(|each| {
-            [format!("{:24} {}", each.feature, table.features[each.feature].summary), format!("{:24} The opposite", each.negative)]
-        })))
+        let known = directives
+            .iter()
+            .filter(|each| table.features.contains_key(each.feature) && allowed(each.feature));
+        section(
+            "tune directives",
+            Vec::from_iter(known.flat_map(|each| {
+                [
+                    format!("{:24} {}", each.feature, table.features[each.feature].summary),
+                    format!("{:24} The opposite", each.negative),
+                ]
+            })),
+        )
     };
 
     let Some(name) = cpu else {
-        let runs = |name: &&str| baseline.clone().with_cpu(name).is_ok_and(|target| target.can_run_64_bits());
-        let (processors, models): (Vec<_>, Vec<_>) = table.processors.keys().copied().partition(runs);
+        let runs = |name: &&str| {
+            baseline.clone().with_cpu(name).is_ok_and(|target| target.can_run_64_bits())
+        };
+        let (processors, models): (Vec<_>, Vec<_>) =
+            table.processors.keys().copied().partition(runs);
         return Ok(section("processors", processors.into_iter().map(str::to_owned))
             + &section("processors for --tune alone", models.into_iter().map(str::to_owned))
             + &section("features", table.features.keys().map(|name| feature(name)))
             + &spellings(&|_| true));
     };
-    let request = TargetRequest { triple: Some(triple), cpu: Some(name.clone()), ..TargetRequest::default() };
+    let request =
+        TargetRequest { triple: Some(triple), cpu: Some(name.clone()), ..TargetRequest::default() };
     let target = Target::resolve(&request).or_else(|_| baseline.clone().with_cpu(&name))?;
     let opt_in = target.opted_in(target.cpu());
     let tuning = table.processors.get(target.cpu()).into_iter().flat_map(|model| &model.tuning);

@@ -27,9 +27,13 @@ const CONTRACTS: &str = "contracts";
 /// `--pragmata-spirv-environment`: readies `root` for upstream's conversions, which may use any type.
 pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let context = root.context();
-    let has_bfloat = |op: &Op| op.results().iter().any(|result| result.ty() == Type::bfloat16(context));
+    let has_bfloat =
+        |op: &Op| op.results().iter().any(|result| result.ty() == Type::bfloat16(context));
     if let Some(op) = root.walk().into_iter().find(has_bfloat) {
-        return Err(op.error("device", "a kernel in SPIR-V cannot hold a bf16").help("use f16 or f32").into());
+        return Err(op
+            .error("device", "a kernel in SPIR-V cannot hold a bf16")
+            .help("use f16 or f32")
+            .into());
     }
     let (capabilities, extensions) = match family {
         Family::Vulkan => (

@@ -175,7 +175,11 @@ pub fn atomic<'c>(
     draft.value(operands[1].ty())
 }
 
-pub fn specialization<'c>(module: Op<'c>, place: Builder<'c>, Predicate { name, id }: &Predicate) -> Value<'c> {
+pub fn specialization<'c>(
+    module: Op<'c>,
+    place: Builder<'c>,
+    Predicate { name, id }: &Predicate,
+) -> Value<'c> {
     let context = module.context();
     if !is_declared(module, "spirv.SpecConstant", name) {
         (Builder::at_start(module.body(), module.location()).op("spirv.SpecConstant"))
@@ -184,5 +188,8 @@ pub fn specialization<'c>(module: Op<'c>, place: Builder<'c>, Predicate { name, 
             .attribute("spec_id", context.integer_of(context.int_type(32), (*id).into()))
             .build();
     }
-    place.op("spirv.mlir.referenceof").attribute("spec_const", context.symbol(name)).value(context.int_type(1))
+    place
+        .op("spirv.mlir.referenceof")
+        .attribute("spec_const", context.symbol(name))
+        .value(context.int_type(1))
 }

@@ -12,7 +12,6 @@ use pragmata_dialects::oacc::{Directive, Role};
 use super::nest;
 use super::threads;
 use crate::analysis::reduction::Accumulation;
-use crate::outline::{self, Outliner};
 use crate::builder::{Builder, LoopStack};
 use crate::oacc::lowering::combine::combine;
 use crate::oacc::lowering::copies::{self, Copy, Slices, Variable};
@@ -20,6 +19,7 @@ use crate::oacc::lowering::schedule::Schedules;
 use crate::oacc::lowering::space::Gangs;
 use crate::oacc::lowering::storage::{allocate, free};
 use crate::oacc::structure::nests;
+use crate::outline::{self, Outliner};
 
 /// A launch of several gangs, on its way to becoming a function and a parallel region.
 pub struct Fork<'a, 'c> {
@@ -152,7 +152,8 @@ impl<'a, 'c> Fork<'a, 'c> {
     /// Runs `function` for each gang, and returns how many there were.
     fn start(&self, function: Op<'c>, module: Op<'c>, all_at_once: bool) -> Value<'c> {
         let host = Builder::before(self.op);
-        let (name, captured) = (function.symbol_name().unwrap_or(""), outline::close(function, &[]));
+        let (name, captured) =
+            (function.symbol_name().unwrap_or(""), outline::close(function, &[]));
         let call = |place: Builder<'c>, gang, gangs| {
             _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };

@@ -7,12 +7,12 @@ use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
 use super::fork::Fork;
 use super::nest;
 use super::{CPU, threads};
-use crate::outline::Outliner;
 use crate::builder::Builder;
 use crate::oacc::lowering::copies;
 use crate::oacc::lowering::schedule::{Schedules, Sharing};
 use crate::oacc::lowering::space::size_value;
 use crate::oacc::structure::nests;
+use crate::outline::Outliner;
 use crate::report::{Report, Status};
 
 pub fn lower<'c>(

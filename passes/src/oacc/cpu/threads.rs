@@ -12,7 +12,11 @@ pub const MAX_TEAM: i64 = 256;
 /// Calls one of the runtime's `int f(void)` functions.
 fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
     let context = place.context();
-    place.resize(call_library(place, module, name, &[], context.int_type(32)), context.index_type(), true)
+    place.resize(
+        call_library(place, module, name, &[], context.int_type(32)),
+        context.index_type(),
+        true,
+    )
 }
 
 /// How many threads a launch would get.

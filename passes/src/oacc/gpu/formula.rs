@@ -91,5 +91,9 @@ impl<'c> Formulas<'c> {
 }
 
 fn without_sizes(formula: &str) -> String {
-    formula.split_once('(').filter(|_| formula.starts_with("buffer")).map_or(formula, |(name, _)| name).to_owned()
+    formula
+        .split_once('(')
+        .filter(|_| formula.starts_with("buffer"))
+        .map_or(formula, |(name, _)| name)
+        .to_owned()
 }
