@@ -1,7 +1,8 @@
 //! Times each kernel against its twins in C and in OpenCL C. See docs/performance.md.
 //!
-//! Arguments select kernels by name, and `cpu` or `opencl`.
+//! Arguments select kernels by name, and tables.
 
+mod contenders;
 mod kernels;
 mod measure;
 mod opencl;
@@ -11,17 +12,17 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use contenders::Contender;
 use kernels::{KERNELS, Kernel};
 use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const PEER_FLAGS: [&str; 6] =
-    ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
+const TABLES: [&str; 3] = ["cpu", "clones", "opencl"];
 
 fn main() -> Result<()> {
     let mut names = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
-    let devices = Vec::from_iter(names.extract_if(.., |name| name == "cpu" || name == "opencl"));
+    let tables = Vec::from_iter(names.extract_if(.., |name| TABLES.contains(&name.as_str())));
     if let Some(name) = names.iter().find(|name| KERNELS.iter().all(|kernel| kernel.name != *name))
     {
         return Err(format!("no kernel is called {name}").into());
@@ -30,24 +31,20 @@ fn main() -> Result<()> {
         |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
 
     let folder = tempfile::tempdir()?;
-    if is_among(&devices, "cpu") {
-        println!(
-            "| Kernel | n | Pragmata (µs) | clang (µs) | gcc (µs) | Speed against the better peer |"
-        );
-        println!("|---|--:|--:|--:|--:|--:|");
-        for kernel in KERNELS.iter().filter(|kernel| is_among(&names, kernel.name)) {
-            let libraries = build(kernel, folder.path())?;
-            for size in kernel.sizes {
-                let Comparison { seconds, speed } = compare(kernel, size, &libraries)?;
-                let [ours, clang, gcc] = seconds.map(|seconds| seconds * 1e6);
-                println!(
-                    "| {} | {size} | {ours:.1} | {clang:.1} | {gcc:.1} | {speed:.2} |",
-                    kernel.name
-                );
-            }
-        }
+    let kernels = Vec::from_iter(KERNELS.iter().filter(|kernel| is_among(&names, kernel.name)));
+    if is_among(&tables, "cpu") {
+        let contenders = [Contender::NATIVE, Contender::CLANG, Contender::GCC];
+        tabulate(&kernels, &contenders, "the better peer", folder.path())?;
     }
-    if is_among(&devices, "opencl") {
+    if is_among(&tables, "clones") {
+        tabulate(
+            &kernels,
+            &[Contender::CLONES, Contender::NATIVE],
+            "`--cpu native`",
+            folder.path(),
+        )?;
+    }
+    if is_among(&tables, "opencl") {
         println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed against OpenCL C |");
         println!("|---|--:|--:|--:|--:|");
         for (name, shape, sizes) in
@@ -82,20 +79,25 @@ fn run(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// The kernel as a shared library from Pragmata, from clang and from gcc.
-fn build(kernel: &Kernel, folder: &Path) -> Result<[PathBuf; 3]> {
-    let source = source_of(kernel.name);
-    let libraries =
-        ["pragmata", "clang", "gcc"].map(|name| folder.join(format!("{}-{name}.so", kernel.name)));
-    let mut ours = Command::new(env!("CARGO_BIN_EXE_pragmata"));
-    ours.args(["build", "--cpu", "native", "--strict"]).arg(source.with_extension("mlir"));
-    let peers = [concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/clang"), "gcc"].map(|compiler| {
-        let mut command = Command::new(compiler);
-        command.args(PEER_FLAGS).arg(source.with_extension("c"));
-        command
-    });
-    for (mut command, library) in [ours].into_iter().chain(peers).zip(&libraries) {
-        run(command.arg("-o").arg(library))?;
+/// Prints the time of each contender, and the speed of the first against the best of the others.
+fn tabulate(
+    kernels: &[&Kernel],
+    contenders: &[Contender],
+    against: &str,
+    folder: &Path,
+) -> Result<()> {
+    let heads = String::from_iter(contenders.iter().map(|each| format!(" {} (µs) |", each.name)));
+    println!("\n| Kernel | n |{heads} Speed against {against} |");
+    println!("|---|--:|{}--:|", "--:|".repeat(contenders.len()));
+    for kernel in kernels {
+        let libraries =
+            contenders.iter().map(|each| each.build(kernel, folder)).collect::<Result<Vec<_>>>()?;
+        for size in kernel.sizes {
+            let Comparison { seconds, speed } = compare(kernel, size, &libraries)?;
+            let times =
+                String::from_iter(seconds.iter().map(|seconds| format!(" {:.1} |", seconds * 1e6)));
+            println!("| {} | {size} |{times} {speed:.2} |", kernel.name);
+        }
     }
-    Ok(libraries)
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Times the three builds of a kernel, and checks that they agree.
+//! Times several builds of a kernel, and checks that they agree.
 //!
 //! They take turns on the same arrays in one process, since where an array happens to lie in memory
 //! can matter more than the code does.
@@ -26,9 +26,9 @@ const REST: Duration = Duration::from_millis(220);
 pub const TOLERANCE: f64 = 1e-10;
 
 pub struct Comparison {
-    /// The median time of a call for Pragmata, clang and gcc.
-    pub seconds: [f64; 3],
-    /// The median, over the rounds, of the better peer's time divided by ours.
+    /// The median time of a call for each build.
+    pub seconds: Vec<f64>,
+    /// The median, over the rounds, of the best peer's time divided by ours.
     pub speed: f64,
 }
 
@@ -99,8 +99,8 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// `libraries` are Pragmata's build, clang's and gcc's.
-pub fn compare(kernel: &Kernel, size: usize, libraries: &[PathBuf; 3]) -> Result<Comparison> {
+/// `libraries` are our build, and then its peers.
+pub fn compare(kernel: &Kernel, size: usize, libraries: &[PathBuf]) -> Result<Comparison> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut arrays = kernel.ranks.map(|rank| Array::new(size, rank, &mut random));
     let mut calls = Vec::new();
@@ -120,8 +120,13 @@ pub fn compare(kernel: &Kernel, size: usize, libraries: &[PathBuf; 3]) -> Result
         calls.push(call);
     }
 
-    let rounds = Vec::from_iter((0..ROUNDS).map(|_| [0, 1, 2].map(|index| time(&calls[index]))));
-    let seconds = [0, 1, 2].map(|index| median(rounds.iter().map(|round| round[index])));
-    let better = if seconds[1] <= seconds[2] { 1 } else { 2 };
-    Ok(Comparison { seconds, speed: median(rounds.iter().map(|round| round[better] / round[0])) })
+    let rounds =
+        Vec::from_iter((0..ROUNDS).map(|_| Vec::from_iter(calls.iter().map(|call| time(call)))));
+    let seconds = Vec::from_iter(
+        (0..calls.len()).map(|index| median(rounds.iter().map(|round| round[index]))),
+    );
+    let best = (1..calls.len())
+        .min_by(|one, other| seconds[*one].total_cmp(&seconds[*other]))
+        .ok_or("no peer")?;
+    Ok(Comparison { seconds, speed: median(rounds.iter().map(|round| round[best] / round[0])) })
 }

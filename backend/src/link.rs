@@ -50,6 +50,16 @@ pub fn link(
     extra.iter().filter_map(|path| path.parent()).for_each(&mut search_in);
     installed.iter().take(1).filter_map(|path| path.parent()).for_each(search_in);
     command.args(&extra).arg("-Wl,--as-needed").args(installed).arg("-lm");
+    let is_libomp = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libomp."))
+    };
+    let has_threads =
+        externals.iter().any(|name| name.starts_with("__kmpc_") || name.starts_with("omp_"));
+    if has_threads && !target.is_host() && !extra.iter().any(is_libomp) {
+        let adapter = folder.path().join("gomp.c");
+        fs::write(&adapter, include_str!("gomp.c")).map_err(failed)?;
+        command.args(["-O2", "-fPIC", "-std=c2x"]).arg(adapter).arg("-lgomp");
+    }
 
     tracing::debug!(?command, "linking");
     let result = command.output().map_err(|error| {
@@ -73,7 +83,7 @@ pub fn link(
         Error::Link(complaint.trim().to_owned())
     } else if !target.is_host() && missing.iter().any(|name| name.starts_with("__kmpc_")) {
         Error::Link(format!(
-            "threads need LLVM's OpenMP runtime for {}; name its libomp.so with --link",
+            "this program needs LLVM's OpenMP runtime for {}; name its libomp.so with --link",
             target.triple()
         ))
     } else {

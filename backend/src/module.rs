@@ -122,10 +122,15 @@ impl LlvmModule {
             let this = Self {
                 context,
                 raw,
-                // The SPIR-V back end's own passes would fold decorated pointers away.
                 machine: Machine::new(
                     target,
-                    if target.family() == Family::Spirv64 { 0 } else { level },
+                    match target.family() {
+                        // Its own passes would fold decorated pointers away.
+                        Family::Spirv64 => 0,
+                        // At 0 it cannot select a narrow division with its remainder.
+                        Family::Amdgpu => level.max(1),
+                        _ => level,
+                    },
                 ),
                 level,
                 heard: Box::default(),

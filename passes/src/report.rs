@@ -23,6 +23,9 @@ pub(crate) const LOOP_NUMBER: &str = "hint.number";
 /// The attribute of an imported directive that holds the name of what the user wrote.
 pub(crate) const WRITTEN_AS: &str = "written_as";
 
+/// Marks a directive that sealing has added, which gets no row.
+pub(crate) const IMPLIED: &str = "implied";
+
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -132,7 +135,9 @@ impl<'c> Report<'c> {
     /// the new ids.
     pub(crate) fn enrol_all(&mut self, root: Op<'c>) -> HashSet<i64> {
         let mut fresh = HashSet::new();
-        let directives = Vec::from_iter(root.walk().into_iter().filter(|op| is_directive(*op)));
+        let directives = Vec::from_iter(
+            root.walk().into_iter().filter(|op| is_directive(*op) && !op.has_attribute(IMPLIED)),
+        );
         let taken =
             directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
         let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
+use std::env;
 use std::ptr::{null, null_mut};
+use std::sync::Once;
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -10,30 +12,47 @@ use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
-use opencl3::memory::{self, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{self, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::types::CL_BLOCKING;
 use opencl3::{device, kernel, platform};
 use pragmata_interface::{Kernel, Limits};
 
 use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
 use crate::{Api, Device, Error, Listing, Result, traits};
 
-/// The most bytes that it is cheaper to keep a copy of than to wait for.
+/// The most bytes that it is cheaper to put in a new buffer than to send through the queue.
 const SMALL_BYTES: usize = 4096;
 
 struct OpenCl {
     /// Each with the size of its workgroups.
     kernels: Vec<(kernel::Kernel, usize)>,
     buffers: HashMap<Buffer, memory::Buffer<u8>>,
-    /// What the queue has yet to copy to the device.
-    on_their_way: Vec<Vec<u8>>,
+    /// How many there have been.
+    allocations: usize,
     queue: CommandQueue,
     context: Context,
     device: device::Device,
 }
 
+/// PoCL 7.1's default ways of running a workgroup give wrong results for barriers in nested branches,
+/// and for loops in a workgroup of one. These settings avoid both, unless the user has made others.
+fn steer_pocl() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        for (name, value) in
+            [("POCL_WORK_GROUP_METHOD", "cbs"), ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0")]
+        {
+            if env::var_os(name).is_none() {
+                // SAFETY: no driver has been loaded, so none of its threads reads the environment.
+                unsafe { env::set_var(name, value) };
+            }
+        }
+    });
+}
+
 fn devices() -> Result<Vec<device::Device>> {
+    steer_pocl();
     let platforms = platform::get_platforms().map_err(|ClError(code)| match code {
         DLOPEN_RUNTIME_LOAD_FAILED => Api::OpenCl.absent("libOpenCL cannot be loaded"),
         _ => Api::OpenCl.absent("no driver is installed"),
@@ -85,7 +104,7 @@ pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> 
     let driver = OpenCl {
         kernels: Vec::new(),
         buffers: HashMap::new(),
-        on_their_way: Vec::new(),
+        allocations: 0,
         queue,
         context,
         device,
@@ -127,7 +146,8 @@ impl Driver for OpenCl {
         let memory =
             unsafe { memory::Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut()) };
         let memory = memory.map_err(|_| Error::OutOfMemory(bytes))?;
-        let buffer = Buffer(memory.get() as usize);
+        self.allocations += 1;
+        let buffer = Buffer(self.allocations);
         self.buffers.insert(buffer, memory);
         Ok(buffer)
     }
@@ -139,12 +159,18 @@ impl Driver for OpenCl {
 
     fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()> {
         let memory = self.buffers.get_mut(&buffer).expect("a live buffer");
-        let (blocks, data) = match data.len() <= SMALL_BYTES {
-            true => (CL_NON_BLOCKING, &self.on_their_way.push_mut(data.to_vec())[..]),
-            false => (CL_BLOCKING, data),
-        };
-        let done = unsafe { self.queue.enqueue_write_buffer(memory, blocks, offset, data, &[]) };
-        done.map(drop).map_err(failed_to("copy to the device"))
+        let done =
+            if data.len() <= SMALL_BYTES && memory.size().is_ok_and(|whole| whole == data.len()) {
+                // Commands that are still queued keep the old one alive.
+                let (flags, source) =
+                    (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut());
+                unsafe { memory::Buffer::create(&self.context, flags, data.len(), source.cast()) }
+                    .map(|new| *memory = new)
+            } else {
+                unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, data, &[]) }
+                    .map(drop)
+            };
+        done.map_err(failed_to("copy to the device"))
     }
 
     fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
@@ -194,7 +220,7 @@ impl Driver for OpenCl {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.queue.finish().map(|()| self.on_their_way.clear()).map_err(failed_to("run a kernel"))
+        self.queue.finish().map_err(failed_to("run a kernel"))
     }
 }
 

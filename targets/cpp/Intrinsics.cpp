@@ -1,9 +1,9 @@
 // Reads what an intrinsic needs of a processor. LLVM does not record that, but
 // Clang's headers do for the builtins that stand for intrinsics.
 
+#include "llvm/IR/Intrinsics.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/ADT/Twine.h"
-#include "llvm/IR/Intrinsics.h"
 
 #include <map>
 

@@ -75,6 +75,32 @@ impl Formula {
         }
     }
 
+    /// The ways in which it can hold, none of which has a choice left, unless they are over `limit`.
+    pub fn alternatives(&self, limit: usize) -> Option<Vec<Self>> {
+        let ways = match self {
+            Self::Fact(_) | Self::Not(_) => vec![self.clone()],
+            Self::Any(parts) => parts
+                .iter()
+                .map(|part| part.alternatives(limit))
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
+            Self::All(parts) => {
+                parts.iter().try_fold(vec![Self::constant(true)], |ways, part| {
+                    let more = part.alternatives(limit / ways.len().max(1))?;
+                    let both = |one: &Self, other: &Self| {
+                        Self::All(vec![one.clone(), other.clone()]).given(&|_| None)
+                    };
+                    Some(
+                        ways.iter()
+                            .flat_map(|one| more.iter().map(|other| both(one, other)))
+                            .collect(),
+                    )
+                })?
+            }
+        };
+        (ways.len() <= limit).then_some(ways)
+    }
+
     /// The features that code may use where it holds.
     pub fn grants(&self, architecture: Architecture) -> Features {
         let table = architecture.table();

@@ -40,7 +40,7 @@
 // FEATURE: error: unknown feature 'avx3'
 // NARROW: error: 'pentium' with these features cannot run 64-bit code
 // TRIPLE: error: cannot compile for 'vax'
-// FOREIGN: error: a program for aarch64{{.*}} cannot be run or linked here
+// FOREIGN: error: a program for aarch64{{.*}} cannot be run here
 // SAME: error: './library.mlir' is the input
 
 //--- syntax.mlir

@@ -20,9 +20,8 @@
 
 // CHECK-LABEL: {{^}}total:
 // CHECK-NOT: vsetvli
-// CHECK-LABEL: {{^}}total.version0:
+// CHECK-LABEL: {{^}}main.guarded0:
 // CHECK: vadd.vv
-// CHECK: ecall
 func.func @answers() {
   %p0 = feature.supports "d"
   %b0 = feature.to_i1 %p0

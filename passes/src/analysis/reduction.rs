@@ -142,7 +142,11 @@ impl<'c> Chain<'_, 'c> {
             "scf.for" | "affine.for" | "oacc.nest" => self.around_loop(Loop { op }, position),
             "arith.select" | "llvm.select" => self.choice(op, op.operand(1), op.operand(2)),
             "scf.if" => self.choice(op, yielded()[0], yielded()[1]),
-            "affine.if" | "scf.index_switch" | "scf.execute_region" | "memref.alloca_scope" => {
+            "affine.if"
+            | "feature.if"
+            | "scf.index_switch"
+            | "scf.execute_region"
+            | "memref.alloca_scope" => {
                 op.operands().iter().all(|operand| !self.slice.contains(*operand)).then(yielded)
             }
             "arith.extui" | "arith.uitofp" | "arith.index_castui" if is_truth(op.operand(0)) => {

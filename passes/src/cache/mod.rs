@@ -9,7 +9,7 @@ mod outcome;
 pub use marks::to_marks;
 use melior::Context;
 use melior::ir::Location;
-pub use outcome::{make_nontemporal, report};
+pub use outcome::{bypasses, make_nontemporal, report};
 use pragmata_dialects::cache::{Control, policies_for};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op};
 

@@ -9,7 +9,7 @@ use super::{Policy, policies};
 use crate::report::Status::{Adjusted, Applied, Refused};
 use crate::report::{Report, Status};
 
-fn bypasses(policy: &Policy) -> bool {
+pub fn bypasses(policy: &Policy) -> bool {
     matches!(policy.name(), "uncached" | "streaming")
 }
 

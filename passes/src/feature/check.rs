@@ -72,10 +72,13 @@ pub fn intrinsic(op: Op<'_>) -> Option<&str> {
     }
 }
 
+pub fn is_scalable(value: &Value<'_>) -> bool {
+    value.ty().is_vector() && value.ty().is_scalable_vector()
+}
+
 /// An error if `op` needs more than `granted`. LLVM would abort, or quietly drop its function.
 pub fn unguarded<'c>(op: Op<'c>, target: &Target, granted: &Features) -> Option<Diagnostic<'c>> {
     let architecture = target.architecture();
-    let is_scalable = |value: &Value| value.ty().is_vector() && value.ty().is_scalable_vector();
     let (what, needs, repair) = match intrinsic(op) {
         Some(name) if !intrinsics::exists(name) => {
             return Some(op.error("feature-name", format!("LLVM has no intrinsic {name}")));

@@ -1,5 +1,7 @@
 //! `--feature-resolve`: answers what the target settles, and deletes the branches that it rules out.
 
+use std::collections::HashSet;
+
 use melior::ir::Attribute;
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
 use pragmata_dialects::ir::{Block, ContextExt, Op, Region, Value, types_of};
@@ -10,6 +12,9 @@ use super::{check, target_of};
 use crate::analysis::calls::is_function;
 use crate::builder::Builder;
 use crate::report::{Report, Status, is_directive};
+
+/// The most copies that are made of one branch.
+const MAX_COPIES: usize = 8;
 
 pub struct Resolution {
     pub target: Target,
@@ -25,6 +30,8 @@ struct Resolver<'a, 'c> {
     rules_out_amd: bool,
     report: Report<'c>,
     faults: Vec<Diagnostic<'c>>,
+    /// What has been said and where, since copies of a branch have the same faults.
+    blamed: HashSet<String>,
 }
 
 pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
@@ -41,7 +48,13 @@ pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
         .iter()
         .filter_map(|op| intrinsics::owner(check::intrinsic(*op)?))
         .any(|owner| owner == Architecture::Amdgpu);
-    let mut resolver = Resolver { resolution, rules_out_amd, report: Report::of(root), faults };
+    let mut resolver = Resolver {
+        resolution,
+        rules_out_amd,
+        report: Report::of(root),
+        faults,
+        blamed: HashSet::new(),
+    };
 
     if resolution.only_launches {
         // A routine may end up on either side, so each use of a predicate gets its own.
@@ -83,11 +96,15 @@ impl<'c> Resolver<'_, 'c> {
                     ]);
                 }
                 _ => {
-                    let fault = check::unguarded(op, &self.resolution.target, granted);
-                    // One is enough of each kind: a scalable vector runs through many operations.
-                    self.faults.extend(fault.filter(|new| {
-                        self.faults.last().is_none_or(|last| last.headline() != new.headline())
-                    }));
+                    // One fault is enough for a scalable vector, which runs through many operations.
+                    let is_first = check::intrinsic(op).is_some()
+                        || !op.operands().iter().any(check::is_scalable);
+                    if let Some(fault) = check::unguarded(op, &self.resolution.target, granted)
+                        && is_first
+                        && self.blamed.insert(format!("{} {}", op.location(), fault.headline()))
+                    {
+                        self.faults.push(fault);
+                    }
                     op.blocks().into_iter().for_each(|inner| self.block(inner, granted));
                 }
             }
@@ -96,13 +113,6 @@ impl<'c> Resolver<'_, 'c> {
 
     fn guard(&mut self, op: Op<'c>, granted: &Features) {
         let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
-        let taken =
-            |this: &mut Self, place: Builder<'c>, region: Region<'c>, granted: &Features| {
-                region.entry().map_or(Vec::new(), |block| {
-                    this.block(block, granted);
-                    place.splice(region, &[], "feature.yield")
-                })
-            };
         if let Some(holds) = formula.value() {
             let dead = op
                 .region(usize::from(holds))
@@ -113,20 +123,54 @@ impl<'c> Resolver<'_, 'c> {
             dead.filter(|op| is_directive(*op)).for_each(|op| {
                 self.report.record(op, "", Status::Adjusted, "this target never takes its branch")
             });
-            let results = taken(self, place, op.region(usize::from(!holds)), granted);
-            return op.replace_with(&results);
+            return op.replace_with(&self.take(place, op.region(usize::from(!holds)), granted));
         }
+        // Some intrinsics exist under either of two sets of features, and under nothing that the two
+        // have in common. Each set then gets a copy of the branch.
+        let target = &self.resolution.target;
+        let common = granted | &formula.grants(target.architecture());
+        let needs_more = |op: Op| {
+            check::intrinsic(op).is_some() && check::unguarded(op, target, &common).is_some()
+        };
+        let is_split = op.body().ops().into_iter().flat_map(Op::walk).any(needs_more);
+        let ways =
+            is_split.then(|| formula.alternatives(MAX_COPIES)).flatten().unwrap_or(vec![formula]);
+        op.replace_with(&self.choose(place, op, &ways, granted));
+    }
+
+    /// Takes the first branch of `guard` under the first of `ways` that holds, or else the second.
+    fn choose(
+        &mut self,
+        place: Builder<'c>,
+        guard: Op<'c>,
+        ways: &[Formula],
+        granted: &Features,
+    ) -> Vec<Value<'c>> {
+        let Some((way, others)) = ways.split_first() else {
+            return self.take(place, guard.region(1), granted);
+        };
         let (branch, [yes, no]) =
-            place.branch(predicate::write(place, &formula), &types_of(&op.results()));
-        branch.set_attribute(GUARD, Attribute::unit(op.context()));
-        yes.finish(&taken(
-            self,
-            yes,
-            op.region(0),
-            &(granted | &formula.grants(self.resolution.target.architecture())),
-        ));
-        no.finish(&taken(self, no, op.region(1), granted));
-        op.replace_with(&branch.results());
+            place.branch(predicate::write(place, way), &types_of(&guard.results()));
+        branch.set_attribute(GUARD, Attribute::unit(guard.context()));
+        let copy = (!others.is_empty()).then(|| yes.copy(guard));
+        let proved = granted | &way.grants(self.resolution.target.architecture());
+        yes.finish(&self.take(yes, copy.unwrap_or(guard).region(0), &proved));
+        copy.into_iter().for_each(Op::erase);
+        no.finish(&self.choose(no, guard, others, granted));
+        branch.results()
+    }
+
+    /// Resolves one branch of a guard, and moves it to `place`.
+    fn take(
+        &mut self,
+        place: Builder<'c>,
+        branch: Region<'c>,
+        granted: &Features,
+    ) -> Vec<Value<'c>> {
+        branch.entry().map_or(Vec::new(), |block| {
+            self.block(block, granted);
+            place.splice(branch, &[], "feature.yield")
+        })
     }
 
     /// What is left to ask of `predicate`.

@@ -23,6 +23,7 @@ pub fn expand(root: Op<'_>, family: Family) -> Result<(), Reported> {
                         .ok_or_else(|| unsupported(op, format!("run {}", op.name())))?,
                 ),
                 _ if family.is_spirv_dialect()
+                    || family == Family::Spirv64
                     || op.is("arith.remf")
                     || op.name().contains("div") =>
                 {
@@ -49,6 +50,14 @@ fn arith<'c>(op: Op<'c>, place: Builder<'c>) -> Option<Vec<Value<'c>>> {
     let (left, right) = (*operands.first()?, *operands.last()?);
     let is_logic =
         matches!(name, "andi" | "ori" | "xori" | "select" | "extui" | "extsi" | "trunci");
+    if is_bit(left.ty()) && name.ends_with("_extended") {
+        // The sum's low bit is an exclusive or. A product of two bits, signed or not, has no high bit.
+        let both = place.binary("arith.andi", left, right);
+        return Some(match name {
+            "addui_extended" => vec![place.binary("arith.xori", left, right), both],
+            _ => vec![both, place.integer(left.ty(), 0)],
+        });
+    }
     if !is_logic && (is_bit(left.ty()) || name.starts_with("fpto") && is_bit(op.result(0).ty())) {
         return Some(on_wider_integers(op, place));
     }

@@ -115,13 +115,22 @@ impl<'c> Llvm<'c> {
         is_meant: impl Fn(&cache::Policy) -> bool,
     ) -> Value<'c> {
         let plain = self.step(place, slot.pointer, slot.ty, slot.index);
-        let policies = cache::policies(place.location).into_iter().filter(is_meant);
-        let decorations = Vec::from_iter(policies.map(|policy| policy.decoration()));
-        match self.family == Family::Spirv64 && !decorations.is_empty() {
-            true => {
-                self.decorate(place.located(place.location.without_marks()), plain, &decorations)
+        let policies = Vec::from_iter(cache::policies(place.location).into_iter().filter(is_meant));
+        let place = place.located(place.location.without_marks());
+        match self.family {
+            Family::Spirv64 if !policies.is_empty() => self.decorate(
+                place,
+                plain,
+                &Vec::from_iter(policies.into_iter().map(cache::Policy::decoration)),
+            ),
+            // LLVM would join the access with a plain neighbour, and drop its policy.
+            Family::Amdgpu if policies.iter().any(cache::bypasses) => {
+                (place.op("llvm.inline_asm").operands(&[plain]))
+                    .attribute("asm_string", place.context().string(""))
+                    .attribute("constraints", place.context().string("=v,0"))
+                    .value(plain.ty())
             }
-            false => plain,
+            _ => plain,
         }
     }
 

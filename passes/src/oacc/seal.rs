@@ -14,15 +14,16 @@ use melior::ir::Attribute;
 use pragmata_dialects::clause::{CLAUSES, Clause, Term};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_dialects::oacc::names::belongs_to_loop;
-use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE};
+use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 
 use super::routine::subject;
 use super::structure::{counted, governed, is_inert};
 use crate::analysis::flow::{inputs, is_invariant};
 use crate::analysis::loops::Loop;
+use crate::analysis::memory::root;
 use crate::builder::Builder;
 use crate::prepare::serialize;
-use crate::report::{Report, Status, is_directive};
+use crate::report::{IMPLIED, Report, Status, is_directive};
 use crate::rewrite::hoist;
 
 /// Seals the directives within `scope`.
@@ -100,10 +101,45 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
         inside.take(sealed);
         inside.op("oacc.yield").operands(&sealed.results()).build();
         own_variables(around, ahead);
+        read_on_device(directive, ahead);
         sealed = around;
     }
     rest[0].replace_with(&sealed.results());
     op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+}
+
+/// Puts each load that was moved out of a combined construct into a `serial` one of its own, since
+/// the host's memory may be out of date. A `firstprivate` does start from the host's value.
+fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
+    let firstprivate = Vec::from_iter(
+        directive.variables().into_iter().filter(|each| each.role == Role::FirstPrivate),
+    );
+    let is_of_host =
+        |value: &Value<'c>| firstprivate.iter().any(|each| root(each.value) == root(*value));
+    for load in evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint") {
+        if load.operands().iter().any(is_of_host)
+            || load.results().iter().any(|result| result.ty().refers_to_memory())
+        {
+            continue;
+        }
+        let condition = directive
+            .clauses
+            .iter()
+            .map(|(clause, _)| clause.clone())
+            .filter(|clause| clause.name == "if");
+        let place = Builder::before(*load);
+        let draft = place
+            .op("oacc.launch")
+            .clauses(&Vec::from_iter([Clause::new("serial")].into_iter().chain(condition)));
+        let launch = draft
+            .attribute(IMPLIED, Attribute::unit(load.context()))
+            .results(&types_of(&load.results()))
+            .regions(1)
+            .build();
+        let (inside, _) = place.enter(launch.region(0), &[]);
+        inside.op("oacc.yield").operands(&inside.copy(*load).results()).build();
+        load.replace_with(&launch.results());
+    }
 }
 
 /// Replaces a loop that has no directive by a sealed one with no clauses.

@@ -102,7 +102,11 @@ fn fused<'c>(x: &[Real<'c>]) -> Real<'c> {
     let product = Pair::product(x[0], x[1]);
     let sum = Pair::sum(product.high, x[2]);
     let tail = Pair::sum(sum.low, product.low).round_to_odd();
-    sum.high.unless(tail.both(tail.is_finite(), tail.abs().above(0.0)), sum.high + tail)
+    let result =
+        sum.high.unless(tail.both(tail.is_finite(), tail.abs().above(0.0)), sum.high + tail);
+    // The product may overflow on its own, though it is finite in truth.
+    let is_finite = tail.both(x[0].is_finite(), x[1].is_finite());
+    result.unless(tail.both(is_finite, x[2].abs().equals(f64::INFINITY)), x[2])
 }
 
 /// The functions that need no more precision than their operands have.

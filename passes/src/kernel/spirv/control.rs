@@ -93,15 +93,18 @@ fn fork<'c>(place: Builder<'c>, condition: Value<'c>, to: [Block<'c>; 2]) {
     place.op("spirv.BranchConditional").segments(&[&[condition], &[], &[]]).successors(&to).build();
 }
 
-fn selection(op: Op<'_>) -> Cells<'_> {
-    let place = Builder::before(op);
-    let results = Cells::new(place, &op.results());
-    let construct = place
+fn open_selection(place: Builder<'_>) -> Op<'_> {
+    place
         .op("spirv.mlir.selection")
         .spelt("selection_control", "#spirv.selection_control<None>")
         .regions(1)
-        .build();
-    let ([header, yes, no], merge) = blocks(construct);
+        .build()
+}
+
+fn selection(op: Op<'_>) -> Cells<'_> {
+    let place = Builder::before(op);
+    let results = Cells::new(place, &op.results());
+    let ([header, yes, no], merge) = blocks(open_selection(place));
     fork(header, op.operand(0), [yes.block(), no.block()]);
     for (place, region) in [yes, no].into_iter().zip(op.regions()) {
         if region.entry().is_some() {
@@ -142,13 +145,22 @@ fn repetition(op: Op<'_>) -> Cells<'_> {
             .for_each(|(from, to)| jump(from, to.block()));
         return Cells(carried.0[1..].to_vec());
     }
-    let (([entry, header, test, body, latch], merge), results) =
-        (blocks(construct), Cells::new(place, &op.results()));
+    // lavapipe gives wrong values to lanes that leave a loop in its middle, so all leave at its head.
+    let ([entry, header, test, latch], merge) = blocks(construct);
+    let ahead = Builder::before(construct);
+    let (truth, results) = (context.int_type(1), Cells::new(place, &op.results()));
+    let always = ahead.op("spirv.Constant").attribute("value", context.boolean(true)).value(truth);
+    let running = Cells::new(ahead, &[always]);
+    running.store(ahead, &[always]);
+    fork(header, running.load(header)[0], [test.block(), merge]);
     let tested = test.splice(op.region(0), &carried.load(test), "scf.condition");
+    running.store(test, &tested[..1]);
     results.store(test, &tested[1..]);
-    fork(test, tested[0], [body.block(), merge]);
+    let ([choice, body], after) = blocks(open_selection(test));
+    fork(choice, tested[0], [body.block(), after]);
     carried.store(body, &body.splice(op.region(1), &tested[1..], "scf.yield"));
-    [(entry, header), (header, test), (body, latch), (latch, header)]
+    jump(body, after);
+    [(entry, header), (test, latch), (latch, header)]
         .into_iter()
         .for_each(|(from, to)| jump(from, to.block()));
     results

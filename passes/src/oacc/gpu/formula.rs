@@ -16,11 +16,18 @@ const MAX_DEPTH: usize = 12;
 pub struct Formulas<'c> {
     /// The number of each allocation that has been named.
     buffers: HashMap<Op<'c>, usize>,
+    /// The memory that is known by what it is for.
+    purposes: HashMap<Value<'c>, String>,
 }
 
 impl<'c> Formulas<'c> {
     pub fn of(&mut self, value: Value<'c>) -> String {
         self.spell(value, MAX_DEPTH)
+    }
+
+    /// Calls `memory` by its `purpose` for the value `of`, as in `firstprivate(arg0)`.
+    pub fn name(&mut self, memory: Value<'c>, purpose: &str, of: &str) {
+        self.purposes.insert(memory, format!("{purpose}({of})"));
     }
 
     /// That of a memref, without the sizes of an allocation.
@@ -29,6 +36,9 @@ impl<'c> Formulas<'c> {
     }
 
     fn spell(&mut self, value: Value<'c>, depth: usize) -> String {
+        if let Some(purpose) = self.purposes.get(&value) {
+            return purpose.clone();
+        }
         let owner = value.block().owner();
         let op = match (value.constant(), value.definition()) {
             (Some(constant), _) => return constant.to_string(),
@@ -47,7 +57,12 @@ impl<'c> Formulas<'c> {
             || is_allocation(op)
             || matches!(
                 op.name(),
-                "memref.dim" | "memref.cast" | "hint.scratch" | "memref.extract_strided_metadata"
+                "memref.dim"
+                    | "memref.load"
+                    | "memref.extract_aligned_pointer_as_index"
+                    | "memref.cast"
+                    | "hint.scratch"
+                    | "memref.extract_strided_metadata"
             );
         if let Some(name) = op.attribute("name").and_then(|name| name.as_symbol()) {
             return format!("@{name}");
@@ -67,6 +82,8 @@ impl<'c> Formulas<'c> {
         let name = match op.name() {
             _ if is_cast => return operands.remove(0),
             "memref.dim" => "size".to_owned(),
+            "memref.load" => "load".to_owned(),
+            "memref.extract_aligned_pointer_as_index" => "address".to_owned(),
             "memref.extract_strided_metadata" => {
                 let rank = (op.results().len() - 2) / 2;
                 let Some(index) = value.position().checked_sub(2) else {

@@ -38,12 +38,18 @@ pub fn lower<'c>(
 
     let mut variables = copies::variables(&directive);
     for variable in variables.iter_mut().filter(|each| each.role == Role::FirstPrivate) {
+        let original = host.formulas.name_of(variable.shape.original);
         *variable = snapshot(op, *variable);
+        host.formulas.name(variable.shape.original, "firstprivate", &original);
     }
     let cells = Vec::from_iter(op.results().into_iter().map(|result| {
         let ty = MemRefType::new(result.ty(), &[], None, None);
         place.function_entry().op("memref.alloca").segments(&[&[], &[]]).value(ty.into())
     }));
+    cells
+        .iter()
+        .enumerate()
+        .for_each(|(position, cell)| host.formulas.name(*cell, "result", &position.to_string()));
     let partials = grid.map(|_| {
         variables.extend(copies::adopt_shared_reductions(op));
         Partials::new(op, total, &variables, schedules, host)

@@ -9,9 +9,11 @@ use pragmata_dialects::oacc::Directive;
 
 use super::host::Host;
 use crate::analysis::calls::{addressed, callee, has_body, is_function, reachable};
+use crate::analysis::flow::is_invariant;
+use crate::analysis::memory::root;
 use crate::builder::{Builder, Compare};
 use crate::report::Status;
-use crate::rewrite::{copy_by_loops, inline, remove_dead_code, set_clauses};
+use crate::rewrite::{copy_by_loops, hoist, inline, remove_dead_code, set_clauses};
 
 /// Marks a launch that stands for a whole function, and takes its name.
 pub const WHOLE_FUNCTION: &str = "oacc.whole_function";
@@ -118,10 +120,23 @@ pub fn simplify(scope: Op<'_>) {
                 copy_by_loops(op, [op.location(); 2]);
             }
             "memref.get_global" => op.move_before(scope),
+            "memref.reinterpret_cast" if !op.operand(0).is_within(scope) => reach_base(op, scope),
             _ => {}
         }
     }
     remove_dead_code(scope);
+}
+
+/// `cast` counts from the base of its source, and only that source's own elements would cross.
+fn reach_base<'c>(cast: Op<'c>, scope: Op<'c>) {
+    let source = cast.operand(0);
+    match source.defined_by("memref.extract_strided_metadata") {
+        Some(parts) => cast.set_operand(0, Builder::before(cast).copy(parts).result(0)),
+        None if root(source) != source && is_invariant(cast.result(0), scope) => {
+            hoist(cast.result(0), scope)
+        }
+        None => {}
+    }
 }
 
 fn switch_to_branches(switch: Op<'_>) {
