@@ -156,10 +156,10 @@ fn case(writer: &mut Writer) {
     let (output, start, seed) =
         (writer.array(), writer.constant(0, "index"), writer.constant(WIDTH, "i64"));
     let sizes = [("num_gangs", [2, 5]), ("num_workers", [3, 4]), ("vector_length", [5, 8])];
-    let sizes = sizes.into_iter().filter_map(|(name, sizes)| {
-        writer.random.bool().then(|| format!(", {name}({})", writer.pick(&sizes)))
-    });
-    let sizes = sizes.collect::<String>();
+    let sizes = String::from_iter(sizes.map(|(name, sizes)| match writer.random.bool() {
+        true => format!(", {name}({})", writer.pick(&sizes)),
+        false => String::new(),
+    }));
     writer.open(format!("oacc.parallel_loop [gang{sizes}]"));
     let counter = writer.name();
     writer.open(format!("affine.for {counter} = 0 to {WIDTH}"));
