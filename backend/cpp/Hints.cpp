@@ -25,8 +25,7 @@ bool asksToVectorize(const Function &function) {
 bool leavesHintsAlone(StringRef pass, Any unit) {
   if (const auto *loop = any_cast<const Loop *>(&unit))
     return pass != "LoopFullUnrollPass" ||
-           (hasVectorizeTransformation(*loop) != TM_ForcedByUser &&
-            hasUnrollAndJamTransformation(*loop) != TM_ForcedByUser);
+           hasVectorizeTransformation(*loop) != TM_ForcedByUser;
   const auto *function = any_cast<const Function *>(&unit);
   return pass != "GVNPass" || !function || !asksToVectorize(**function);
 }

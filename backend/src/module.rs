@@ -24,12 +24,11 @@ use crate::remarks::{Heard, Remark, listen};
 use crate::{Error, loop_ids};
 
 /// Settings that LLVM has only as options of the whole process.
-const OPTIONS: [&CStr; 5] = [
+const OPTIONS: [&CStr; 4] = [
     c"pragmata",
     // Only fast-math flags give leave to reorder, whatever a loop's metadata asks for.
     c"-hints-allow-reordering=false",
     // The pass acts only on request, but is not in the pipeline without this.
-    c"-enable-unroll-and-jam",
     c"-pragma-unroll-full-max-iterations=4096",
     // Only a module that uses it declares it.
     c"-spirv-ext=+SPV_INTEL_cache_controls",

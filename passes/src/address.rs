@@ -6,6 +6,7 @@ use melior::ir::r#type::MemRefType;
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
+use crate::analysis::dependence::Doubt;
 use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, Compare};
 use crate::llvm::byte_size;
@@ -133,8 +134,27 @@ pub fn address<'c>(place: Builder<'c>, memref: Value<'c>, indices: &[Value<'c>])
     place.op("llvm.inttoptr").operands(&[address]).value(pointer(place.context(), 0))
 }
 
+/// Whether none of `doubts` is borne out, unless there are none.
+pub fn dispel<'c>(place: Builder<'c>, doubts: &[Doubt<'c>]) -> Option<Value<'c>> {
+    place.all(doubts.iter().map(|[one, other]| if one == other { has_no_twins(place, *one) } else { are_apart(place, [*one, *other]) }))
+}
+
+/// Whether each stride passes all that the lesser ones can reach, so that no element is there twice.
+fn has_no_twins<'c>(place: Builder<'c>, memref: Value<'c>) -> Value<'c> {
+    let (Descriptor { sizes, strides, .. }, zero, one) = (Descriptor::of(place, memref), place.index(0), place.index(1));
+    let strides = Vec::from_iter(strides.into_iter().map(|stride| place.binary("arith.maxsi", stride, place.subtract(zero, stride))));
+    let is_clear = |axis: usize| {
+        let reach = (0..sizes.len()).filter(|other| *other != axis).fold(zero, |reach, other| {
+            let own = place.multiply(place.subtract(place.at_least_one(sizes[other]), one), strides[other]);
+            place.add(reach, place.select(place.compare(strides[other], Compare::LessOrEqual, strides[axis]), own, zero))
+        });
+        place.binary("arith.ori", place.compare(reach, Compare::Less, strides[axis]), place.compare(sizes[axis], Compare::LessOrEqual, one))
+    };
+    place.all((0..sizes.len()).map(is_clear)).unwrap_or_else(|| place.integer(place.context().int_type(1), 1))
+}
+
 /// Whether the stretches of memory that two memrefs span have nothing in common.
-pub fn are_apart<'c>(place: Builder<'c>, memrefs: [Value<'c>; 2]) -> Value<'c> {
+fn are_apart<'c>(place: Builder<'c>, memrefs: [Value<'c>; 2]) -> Value<'c> {
     let (zero, one) = (place.index(0), place.index(1));
     let [first, second] = memrefs.map(|memref| {
         let Strides { start, sizes, strides, element } = Strides::of(place, memref);

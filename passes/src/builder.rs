@@ -41,6 +41,14 @@ impl Compare {
         ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 }
 
+/// `element`, or a vector of those if `like` is one.
+pub fn shaped_like<'c>(like: Type<'c>, element: Type<'c>) -> Type<'c> {
+    match like.shape().filter(|_| like.is_vector()) {
+        Some(shape) => Type::vector(&Vec::from_iter(shape.into_iter().flatten().map(|size| size as u64)), element),
+        None => element,
+    }
+}
+
 impl<'a, 'c> Draft<'a, 'c> {
     pub fn operands(mut self, values: &[Value<'c>]) -> Self {
         self.state.operands.extend(values);
@@ -214,15 +222,22 @@ impl<'c> Builder<'c> {
     }
 
     pub fn integer(self, ty: Type<'c>, value: i64) -> Value<'c> {
-        self.constant(ty, self.context().integer_of(ty, value))
+        let number = ty.element_or_self();
+        self.splat(self.constant(number, self.context().integer_of(number, value)), ty)
     }
 
     pub fn float(self, ty: Type<'c>, value: f64) -> Value<'c> {
-        self.constant(ty, FloatAttribute::new(self.context(), ty, value).into())
+        let number = ty.element_or_self();
+        self.splat(self.constant(number, FloatAttribute::new(self.context(), number, value).into()), ty)
+    }
+
+    /// `value` in every lane of `ty`, if that is a vector.
+    pub fn splat(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        if value.ty() == ty { value } else { self.op("vector.broadcast").operands(&[value]).value(ty) }
     }
 
     pub fn zero(self, ty: Type<'c>) -> Value<'c> {
-        if ty.is_float() { self.float(ty, 0.0) } else { self.integer(ty, 0) }
+        if ty.element_or_self().is_float() { self.float(ty, 0.0) } else { self.integer(ty, 0) }
     }
 
     /// An `i64`, which is what an index is in a kernel.
@@ -298,6 +313,13 @@ impl<'c> Builder<'c> {
         }
     }
 
+    pub fn divide_up_signed(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        match (left.constant(), right.constant()) {
+            (_, Some(1)) | (Some(0..), Some(1..)) => self.divide_up(left, right),
+            _ => self.binary("arith.ceildivsi", left, right),
+        }
+    }
+
     pub fn least(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.binary("arith.minui", left, right)
     }
@@ -314,7 +336,7 @@ impl<'c> Builder<'c> {
         let predicate = self.context().integer(how as i64);
         let draft =
             self.op("arith.cmpi").operands(&[left, right]).attribute("predicate", predicate);
-        draft.value(self.context().int_type(1))
+        draft.value(shaped_like(left.ty(), self.context().int_type(1)))
     }
 
     /// Whether all of `conditions` hold, unless there are none.
@@ -408,6 +430,12 @@ impl<'c> Builder<'c> {
     /// Ends a block of `scf`.
     pub fn finish(self, values: &[Value<'c>]) {
         self.op("scf.yield").operands(values).build();
+    }
+
+    /// Some value of type `ty`, where any will do.
+    pub fn unknown(self, ty: Type<'c>) -> Value<'c> {
+        let number = ty.element_or_self();
+        if number.is_float() || number.integer_width().is_some() { self.zero(ty) } else { self.poison(ty) }
     }
 
     /// A value of which nothing is known.

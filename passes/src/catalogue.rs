@@ -6,7 +6,7 @@ use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::pipeline::Lowering;
-use crate::{atomic, cache, feature, hint, kernel, llvm, oacc, prepare, report, seal};
+use crate::{atomic, cache, feature, hint, kernel, llvm, oacc, prepare, report, reshape, seal};
 
 pub struct Definition {
     pub name: &'static str,
@@ -203,7 +203,7 @@ pub static CATALOGUE: &[Definition] = &[
     ),
     pass(
         "hint-resolve",
-        "Refuse hints whose loop is gone or changed, and those that reshape a nest",
+        "Refuse hints whose loop is gone or changed",
         Action::Run(|op, _| hint::resolve(op)),
     ),
     pass(
@@ -248,6 +248,7 @@ pub static CATALOGUE: &[Definition] = &[
         "Test the processor at run time for the predicates that are left",
         Action::Lower(|op, given| feature::to_probes(op, &given.resolved(op)?)),
     ),
+    aimed("hint-reshape", "Split, order, pack, distribute, jam, unroll and vectorize loops, where that is legal", Action::Lower(|op, given| reshape::reshape(op, &given.resolved(op)?))),
     pass(
         "pragmata-expand-atomics",
         "Make compare-and-swap loops of the atomics that upstream cannot lower",

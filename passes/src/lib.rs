@@ -15,7 +15,9 @@ mod outline;
 mod pipeline;
 mod prepare;
 mod registration;
+mod real;
 mod report;
+mod reshape;
 mod rewrite;
 mod seal;
 

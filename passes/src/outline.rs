@@ -14,7 +14,7 @@ use crate::analysis::calls::{function_around, has_body, is_call, is_function, re
 use crate::analysis::flow::captures;
 use crate::analysis::memory::{Origin, escapes, origin, source_of};
 use crate::builder::Builder;
-use crate::feature;
+use crate::{feature, hint};
 
 pub struct Outliner<'c> {
     pub module: Op<'c>,
@@ -69,12 +69,16 @@ pub fn close<'c>(function: Op<'c>, results: &[Type<'c>]) -> Vec<Value<'c>> {
     captured
 }
 
-/// Makes constants, anchors and views again at `head`, so that only their sources are passed.
+/// Makes constants, anchors and views again at `head`, so that only their sources are passed. The
+/// name of a loop outside comes to name none.
 fn remake<'c>(
     head: Builder<'c>,
     value: Value<'c>,
     remade: &mut HashMap<Op<'c>, Op<'c>>,
 ) -> Value<'c> {
+    if hint::is_name(value) {
+        return head.op("hint.anchor").value(value.ty());
+    }
     let is_cheap = |op: &Op| {
         op.is_constant()
             || matches!(op.name(), "memref.get_global" | "hint.anchor")

@@ -23,7 +23,7 @@ pub(crate) const LOOP_NUMBER: &str = "hint.number";
 /// The attribute of an imported directive that holds the name of what the user wrote.
 pub(crate) const WRITTEN_AS: &str = "written_as";
 
-/// Marks a directive that sealing has added, which gets no row.
+/// Marks a directive that is the compiler's own doing, of which the report says nothing.
 pub(crate) const IMPLIED: &str = "implied";
 
 /// Ordered from best to worst.
@@ -158,7 +158,7 @@ impl<'c> Report<'c> {
 
     /// A directive with no `id` is the compiler's own, and has no row.
     pub(crate) fn add(&mut self, directive: Op<'c>, outcome: Outcome<'c>) {
-        if id_of(directive).is_some() {
+        if id_of(directive).is_some() && !directive.has_attribute(IMPLIED) {
             self.entry(directive).outcomes.push(outcome);
         }
     }
@@ -172,6 +172,10 @@ impl<'c> Report<'c> {
             request: None,
         };
         self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
+    }
+
+    pub(crate) fn has_outcome(&self, id: i64, subject: &str) -> bool {
+        self.entries.get(&id).is_some_and(|entry| entry.outcomes.iter().any(|outcome| outcome.subject == subject))
     }
 
     /// Gives a row to an access or a question, and returns its id. Copies of one share the row.

@@ -11,6 +11,7 @@ mod tuning;
 pub use formula::{Fact, Formula};
 pub use llvm::Machine;
 pub use question::{Question, UnknownName};
+pub use tuning::Registers;
 pub use tables::{Architecture, Feature, Features, Processor, Table};
 
 /// A target as the user names it. Whatever is left out has a default.

@@ -1,8 +1,8 @@
-//! Tune strings, checked against LLVM's models of processors.
+//! Tune strings, checked against LLVM's models of processors, and the vectors that tuning leads to.
 
 use pragmata_tune::{OptIn, split};
 
-use crate::{Target, TargetError};
+use crate::{Architecture, Target, TargetError};
 
 impl Target {
     /// The tuning features that directives may change for `processor`.
@@ -32,5 +32,39 @@ impl Target {
         }
         self.tune = processor.or(self.tune);
         self.with_features(&tuning.features().join(","))
+    }
+}
+
+/// The vector registers of a CPU, as code should use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Registers {
+    /// Where the length is not fixed, the least that it can be.
+    pub bits: u32,
+    pub count: u32,
+    pub can_fuse: bool,
+}
+
+impl Target {
+    /// `None` for a GPU, and for a CPU without vectors.
+    pub fn vector_registers(&self) -> Option<Registers> {
+        let (table, features) = (self.architecture.table(), self.all_features());
+        let model = table.processors.get(self.tune().unwrap_or(&self.cpu));
+        let prefers = |name: &str| {
+            let last = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(name));
+            last.map_or(model.is_some_and(|model| model.tuning.contains(name)), |entry| entry.starts_with('+'))
+        };
+        let has = |feature: &str| features.contains(feature);
+        let (bits, count, can_fuse) = match self.architecture {
+            Architecture::X86 => {
+                let widest = [("avx512f", 512), ("avx", 256), ("sse2", 128)].into_iter().find(|(feature, _)| has(feature))?.1;
+                let preferred = [("prefer-128-bit", 128), ("prefer-256-bit", 256)].into_iter().find(|(name, _)| prefers(name));
+                (preferred.map_or(widest, |(_, bits)| widest.min(bits)), if has("avx512f") { 32 } else { 16 }, has("fma"))
+            }
+            Architecture::Aarch64 => (128, 32, true),
+            Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32, true),
+            _ => return None,
+        };
+        Some(Registers { bits, count, can_fuse })
     }
 }

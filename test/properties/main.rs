@@ -14,6 +14,7 @@ mod hints;
 mod nests;
 mod program;
 mod rules;
+mod schedules;
 mod teams;
 
 use libtest_mimic::{Arguments, Trial};
@@ -33,12 +34,14 @@ fn main() {
         hints::no_hint_changes_a_result,
         nests::grids_and_sized_levels_run_each_iteration_once,
         nests::nests_print_what_their_serial_selves_print,
+        schedules::schedules_change_no_result,
         rules::each_documented_rule_is_broken_and_repaired_by_its_example,
     ];
     let on_devices: [(_, fn(&str)); _] = named![
         arithmetic::exact_operations_give_the_same_bits,
         arithmetic::functions_are_within_their_bounds,
         nests::nests_print_the_same_on_a_device,
+        schedules::schedules_change_no_result_on_a_device,
         teams::code_between_levels_runs_once_and_in_order,
     ];
     let passing = |test: Box<dyn FnOnce() + Send>| {

@@ -15,13 +15,44 @@ use crate::atomic;
 #[derive(Clone, Debug)]
 pub struct Touch<'c> {
     pub op: Op<'c>,
-    /// The memory, looking through casts and subviews.
+    /// The memory as the operation names it.
+    pub memory: Value<'c>,
+    /// The same, looking through casts and subviews.
     pub base: Value<'c>,
     /// Where in `base`. A subscript that is `None` may be anything, and so may all of them.
     pub subscripts: Option<Vec<Option<Linear<'c>>>>,
+    /// How many elements it covers along the last dimension.
+    pub span: i64,
     pub writes: bool,
     /// The kind of an atomic update whose result is unused. Those of one kind commute.
     pub atomic: Option<&'static str>,
+}
+
+impl<'c> Touch<'c> {
+    fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
+        Self { op, memory, base: memory, subscripts: None, span: 1, writes, atomic: None }
+    }
+
+    /// The storage behind it.
+    pub fn root(&self) -> Value<'c> {
+        let behind = |value: &Value<'c>| Some(root(value.defined_by("hint.scratch")?.operand(0)));
+        std::iter::successors(Some(root(self.base)), behind).last().unwrap_or(self.base)
+    }
+
+    /// Whether it is of storage that iterations share only since they were compiled.
+    pub fn is_of_scratch(&self) -> bool {
+        self.root() != root(self.base)
+    }
+
+    pub fn has_base_of(&self, other: &Self) -> bool {
+        let global = |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
+        self.base == other.base || global(self).is_some() && global(self) == global(other)
+    }
+
+    /// Its subscripts, if all are known.
+    pub fn place(&self) -> Option<Vec<Linear<'c>>> {
+        self.subscripts.clone()?.into_iter().collect()
+    }
 }
 
 /// What the regions of `scope` touch, or else an operation whose effects are unknown.
@@ -35,7 +66,7 @@ pub fn touches(scope: Op<'_>) -> Result<Vec<Touch<'_>>, Op<'_>> {
 }
 
 /// Whether each run of `scope`, or each iteration, has `root` to itself.
-fn is_local<'c>(root: Value<'c>, scope: Op<'c>) -> bool {
+pub fn is_local<'c>(root: Value<'c>, scope: Op<'c>) -> bool {
     root.is_within(scope) && (origin(root) == Origin::Allocation || copied_variable(root).is_some())
 }
 
@@ -52,7 +83,7 @@ pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
 
 /// What `op` itself touches, with all that it calls. `None` if that is unknown.
 pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<'c>>> {
-    let whole = |memory, writes| Touch { op, base: memory, subscripts: None, writes, atomic: None };
+    let whole = |memory, writes| Touch::whole(op, memory, writes);
     if let Some(touch) = of_element(op) {
         return Some(vec![touch]);
     }
@@ -81,7 +112,7 @@ pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<
         Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
         Effect::Allocate(_) => Some(None),
     };
-    let effects = if op.dialect() == "hint" || op.name().ends_with(".prefetch") {
+    let effects = if matches!(op.dialect(), "hint" | "scf") || op.name().ends_with(".prefetch") {
         Vec::new()
     } else {
         op.effects()?
@@ -100,36 +131,41 @@ fn of_function<'c>(function: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Ve
     Some(all)
 }
 
-/// The touch of a load, a store or an atomic update of one element of a memref.
-fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
-    let (address, writes) = match Access::of(op).filter(|access| access.memory.ty().is_mem_ref()) {
-        Some(access) if access.value.ty() == access.memory.ty().element_or_self() => {
-            (access.address(), access.writes)
-        }
-        _ if op.is("memref.atomic_rmw") => (op.operands().split_off(1), true),
+/// The touch of a load, a store or an atomic update, of one element of a memref or a row of them.
+pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
+    let operands = op.operands();
+    let (address, value, writes) = match (Access::of(op), op.name()) {
+        (Some(access), _) => (access.address(), access.value, access.writes),
+        (_, "memref.atomic_rmw") => (operands[1..].to_vec(), operands[0], true),
+        (_, "vector.maskedload" | "vector.maskedstore") => (operands[..operands.len() - 2].to_vec(), *operands.last()?, op.results().is_empty()),
+        _ => return None,
+    };
+    let (memory, shape) = (address[0], address[0].ty().as_memref().and(address[0].ty().shape())?);
+    let span = match value.ty().shape().as_deref() {
+        _ if value.ty() == memory.ty().element_or_self() => 1,
+        Some(&[Some(span)]) if !value.ty().is_scalable_vector() && shape.last()?.is_none_or(|row| span <= row) => span,
         _ => return None,
     };
     let mut subscripts = match op.dialect() {
         "affine" => Linear::mapped(op, "map", &address[1..]),
         _ => address[1..].iter().map(|index| Some(Linear::of(*index))).collect(),
     };
-    let mut base = address[0];
-    while let Some(view) =
-        base.definition().filter(|view| matches!(view.name(), "memref.cast" | "memref.subview"))
-    {
-        if !view.operand(0).ty().is_mem_ref() {
-            break;
-        }
-        if view.is("memref.subview") {
-            subscripts = through_subview(view, subscripts);
+    let mut base = memory;
+    while let Some(view) = base.definition().filter(|view| view.operands().first().is_some_and(|source| source.ty().is_mem_ref())) {
+        match view.name() {
+            "memref.cast" | "memref.assume_alignment" => {}
+            "memref.subview" if span == 1 && has_constant_strides(view) => subscripts = through_subview(view, subscripts),
+            _ => break,
         }
         base = view.operand(0);
     }
-    // Strides of the program's own making may give one element several subscripts.
-    let subscripts = base.defined_by("memref.reinterpret_cast").is_none().then_some(subscripts);
     let commutes = op.is_unused() && op.is("memref.atomic_rmw") && !op.result(0).ty().is_float();
     let atomic = atomic::kind(op).filter(|kind| commutes && *kind != "assign");
-    Some(Touch { op, base, subscripts, writes, atomic })
+    Some(Touch { op, memory, base, subscripts: Some(subscripts), span, writes, atomic })
+}
+
+fn has_constant_strides(subview: Op<'_>) -> bool {
+    mixed(subview, "static_strides", 3).iter().all(|stride| stride.map_or_else(|value| value.constant().is_some(), |_| true))
 }
 
 fn through_subview<'c>(

@@ -1,6 +1,8 @@
 //! Integers as linear functions of other values.
 
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
+use std::cell::Cell;
+
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, UpstreamExt, Value};
 use pragmata_dialects::oacc::{Comparison, Directive};
 
 use super::loops::Loop;
@@ -8,14 +10,20 @@ use super::loops::Loop;
 /// The largest factor or constant in a form. Beyond it the program's arithmetic may well wrap.
 const LIMIT: i64 = 1 << 30;
 
-/// How many operations deep a value is followed.
-const DEPTH: u32 = 12;
+/// Through how many operations a value is followed.
+const REACH: u32 = 100;
 
 /// A constant plus multiples of *atoms*: values that are not themselves linear in others.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Linear<'c> {
     pub terms: Vec<(Value<'c>, i64)>,
     pub constant: i64,
+}
+
+impl PartialEq for Linear<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.plus(-1, other).is_some_and(|difference| difference.value() == Some(0))
+    }
 }
 
 impl<'c> Linear<'c> {
@@ -28,27 +36,33 @@ impl<'c> Linear<'c> {
     }
 
     pub fn of(value: Value<'c>) -> Self {
-        Self::follow(value, DEPTH)
+        Self::follow(value, &Cell::new(REACH))
     }
 
-    fn follow(value: Value<'c>, depth: u32) -> Self {
+    fn follow(value: Value<'c>, reach: &Cell<u32>) -> Self {
+        let is_in_reach = reach.replace(reach.get().saturating_sub(1)) > 0;
         let is_wide = |value: Value| value.ty().integer_width() >= Some(32);
         let expand = |op: Op<'c>| {
-            let operand = |index| Self::follow(op.operand(index), depth - 1);
+            let operand = |index| Self::follow(op.operand(index), reach);
             match op.name() {
                 "arith.addi" | "index.add" => operand(0).plus(1, &operand(1)),
                 "arith.subi" | "index.sub" => operand(0).plus(-1, &operand(1)),
                 "arith.muli" | "index.mul" => match (operand(0), operand(1)) {
                     (form, factor) | (factor, form) if factor.terms.is_empty() => {
-                        form.times(factor.constant)
+                        // A narrow product with a large factor is a hash, and meant to wrap.
+                        let is_hash = value.ty().integer_width() < Some(64) && factor.constant.abs() > 1 << 16;
+                        form.times(factor.constant).filter(|_| !is_hash)
                     }
                     _ => None,
                 },
+                "arith.index_castui" if op.operand(0).ty().integer_width() == Some(64) && value.ty().integer_width() == Some(64) => Some(operand(0)),
                 "arith.index_cast" | "arith.extsi" | "index.casts" if is_wide(op.operand(0)) => {
                     Some(operand(0))
                 }
+                "arith.trunci" if promises_no_signed_wrap(op) => Some(operand(0)),
+                "arith.shli" => operand(0).times(1 << op.operand(1).constant().filter(|bits| (0..30).contains(bits))?),
                 "affine.apply" | "affine.min" | "affine.max" => {
-                    match &Self::mapped(op, "map", &op.operands())[..] {
+                    match &Self::follow_map(op, "map", &op.operands(), reach)[..] {
                         [only] => only.clone(),
                         _ => None,
                     }
@@ -58,19 +72,23 @@ impl<'c> Linear<'c> {
         };
         match value.constant() {
             Some(constant) if constant.unsigned_abs() <= LIMIT as u64 => Self::constant(constant),
-            _ => (value.definition().filter(|_| depth > 0 && is_wide(value)).and_then(expand))
+            _ => (value.definition().filter(|_| is_in_reach && is_wide(value)).and_then(expand))
                 .unwrap_or_else(|| Self::atom(value)),
         }
     }
 
     /// Each result of the affine map `name` of `op` on `inputs`, unless it divides.
     pub fn mapped(op: Op<'c>, name: &str, inputs: &[Value<'c>]) -> Vec<Option<Self>> {
+        Self::follow_map(op, name, inputs, &Cell::new(REACH))
+    }
+
+    fn follow_map(op: Op<'c>, name: &str, inputs: &[Value<'c>], reach: &Cell<u32>) -> Vec<Option<Self>> {
         let rows = op.attribute(name).and_then(|map| map.as_linear_map()).unwrap_or_default();
         let apply = |row: Vec<i64>| {
             let mut terms = inputs.iter().zip(&row);
             let start = Self::constant(1).times(*row.last()?)?;
             terms.try_fold(start, |sum, (input, factor)| {
-                sum.plus(*factor, &Self::follow(*input, DEPTH / 3))
+                sum.plus(*factor, &Self::follow(*input, reach))
             })
         };
         rows.into_iter().map(|row| apply(row?)).collect()
@@ -93,6 +111,20 @@ impl<'c> Linear<'c> {
         Some(sum)
     }
 
+    pub fn shifted(&self, constant: i64) -> Option<Self> {
+        self.plus(constant, &Self::constant(1))
+    }
+
+    /// The form without its term in `atom`.
+    pub fn without(&self, atom: Value<'c>) -> Self {
+        Self { terms: self.terms.iter().copied().filter(|(other, _)| *other != atom).collect(), constant: self.constant }
+    }
+
+    /// Its value, if it is a constant.
+    pub fn value(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
     pub fn times(&self, factor: i64) -> Option<Self> {
         Self::default().plus(factor, self)
     }
@@ -107,6 +139,10 @@ impl<'c> Linear<'c> {
             .find(|(known, _)| *known == atom)
             .map_or(0, |(_, coefficient)| *coefficient)
     }
+}
+
+fn promises_no_signed_wrap(op: Op<'_>) -> bool {
+    op.attribute("overflowFlags") == Some(op.context().no_signed_wrap())
 }
 
 /// What is known of the values of a counter.

@@ -2,11 +2,13 @@
 
 pub mod calls;
 pub mod dependence;
+pub mod facts;
 pub mod flow;
 pub mod footprint;
 pub mod linear;
 pub mod loops;
 pub mod memory;
-mod presburger;
+pub mod presburger;
 pub mod recurrence;
+pub mod race;
 pub mod reduction;

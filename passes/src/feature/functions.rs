@@ -17,6 +17,11 @@ pub fn inherit<'c>(function: Op<'c>, source: Op<'c>) {
     }
 }
 
+/// Whether two functions are compiled for the same processor.
+pub fn are_alike<'c>(one: Op<'c>, other: Op<'c>) -> bool {
+    ATTRIBUTES.into_iter().all(|name| one.attribute(name) == other.attribute(name))
+}
+
 pub fn remove_attributes(function: Op<'_>) {
     ATTRIBUTES.into_iter().for_each(|name| function.remove_attribute(name));
 }

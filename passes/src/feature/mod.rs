@@ -14,7 +14,7 @@ mod resolve;
 
 pub use check::{intrinsic, unknown_names};
 pub use clones::clone_entries;
-pub use functions::{inherit, remove_attributes, target_of};
+pub use functions::{are_alike, inherit, remove_attributes, target_of};
 pub use guards::outline_guards;
 pub use predicate::{evaluate, formula_of};
 pub use probes::to_probes;

@@ -7,7 +7,7 @@ use pragmata_dialects::hint::{self, Hint, Written};
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, LocationExt, Op, UpstreamExt};
 
 use super::plan::{self, Stage};
-use super::resolve::{loop_of, refuse};
+use super::resolve::{loop_named, refuse};
 use super::{independence, metadata};
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
@@ -34,9 +34,9 @@ pub(super) fn replace_hints<'c>(
     let mut report = Report::of(root);
     let mut hints: HashMap<Op, Vec<Op>> = HashMap::new();
     for op in root.find_all("hint.loop") {
-        match loop_of(op) {
-            Ok(the_loop) => hints.entry(the_loop.op).or_default().push(op),
-            Err(_) => refuse(&mut report, op, "OpenACC has merged its loop with others"),
+        match op.operands().pop().and_then(|handle| loop_named(handle).ok()) {
+            Some(the_loop) => hints.entry(the_loop.op).or_default().push(op),
+            None => refuse(&mut report, op, "it is not tied to a loop"),
         }
     }
     let hinted = root.walk().into_iter().filter_map(|op| Some((Loop { op }, hints.remove(&op)?)));
@@ -78,7 +78,7 @@ fn lower_loop<'c>(
     let (implied, mut clauses): (Vec<_>, Vec<_>) =
         clauses.into_iter().partition(|each| implied_by(each.op).is_some());
     // What OpenACC implies goes where LLVM would do it anyway.
-    let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Distribute);
+    let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Jam);
     let place = clauses.iter().position(late).unwrap_or(clauses.len());
     clauses.splice(place..place, implied);
 

@@ -2,8 +2,7 @@
 //!
 //! Steps stand side by side wherever LLVM's own order already keeps them apart. Then a step that
 //! fails does not take the later ones along, and stock `mlir-translate` writes a shape that LLVM
-//! obeys. A follow-up is used only where it must be: LLVM unrolls fully before anything else, and
-//! jamming discards the requests to unroll.
+//! obeys. A follow-up is used only where it must be: LLVM unrolls fully before anything else.
 
 use melior::Context;
 use melior::ir::Attribute;
@@ -38,23 +37,14 @@ impl<'c> Fields<'c> {
         let context = self.context;
         let (steps, switches): (Vec<Hint>, Vec<Hint>) =
             hints.iter().partition(|hint| Stage::of(**hint).is_some());
-        let must_follow = |pair: &[Hint]| match pair {
-            [Hint::Jam(_), Hint::Unroll(_)] => true,
-            pair => matches!(pair, [_, Hint::Unroll(Factor::Full | Factor::Any)]),
-        };
+        let must_follow = |pair: &[Hint]| matches!(pair, [_, Hint::Unroll(Factor::Full | Factor::Any)]);
         let (now, later) =
             steps.split_at(steps.windows(2).position(must_follow).map_or(steps.len(), |i| i + 1));
         now.iter().chain(&switches).for_each(|hint| self.add(*hint));
 
-        if let (Some(last), false) = (now.last(), later.is_empty()) {
-            let (part, name) = match Stage::of(*last) {
-                Some(Stage::Distribute) => ("distribute", "followupAll"),
-                Some(Stage::Jam) => ("unrollAndJam", "followupOuter"),
-                _ => ("vectorize", "followupAll"),
-            };
+        if !later.is_empty() {
             let inner = Self { context, entries: Vec::new() };
-            let inner = inner.describe(&[later, &switches].concat(), group, part == "vectorize");
-            self.entries.push((part, name, inner));
+            self.entries.push(("vectorize", "followupAll", inner.describe(&[later, &switches].concat(), group, true)));
         }
 
         self.entries.sort_by_key(|(part, ..)| *part);
@@ -86,12 +76,11 @@ impl<'c> Fields<'c> {
             // Disabling the vectorizer would forbid interleaving as well.
             Hint::VectorizeOff => self.number("vectorize", "width", 1),
             Hint::Interleave(count) => self.number("interleave", "count", count),
-            Hint::Distribute => self.flag("distribute", "disable", false),
             Hint::DistributeOff => self.flag("distribute", "disable", true),
             Hint::LicmOff => self.flag("licm", "disable", true),
             Hint::Pipeline { interval } => self.number("pipeline", "initiationinterval", interval),
             Hint::PipelineOff => self.flag("pipeline", "disable", true),
-            Hint::Ivdep | Hint::Reassociate | Hint::Auto => {}
+            Hint::Distribute | Hint::Ivdep | Hint::Reassociate | Hint::Auto => {}
         }
     }
 

@@ -9,14 +9,17 @@ use pragmata_dialects::ir::Op;
 use crate::report::line_of;
 
 /// The most copies of a body that a count may ask for. LLVM would try any number.
-const MAX_COPIES: u32 = 1024;
+pub const MAX_COPIES: u32 = 1024;
 
-/// LLVM's loop passes, in the order in which they run.
+/// The most trips of a loop that is unrolled fully.
+pub const MAX_TRIPS: i64 = 4096;
+
+/// The transformations. The first two are never left to LLVM, and it does the rest in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Distribute,
-    Vectorize,
     Jam,
+    Vectorize,
     Unroll,
     Pipeline,
 }
@@ -53,9 +56,8 @@ pub fn refusals(clauses: &[Written<'_>], strict: Option<Op<'_>>) -> Vec<Option<S
 fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> {
     match current.hint {
         Hint::Auto => Some("this version of Pragmata does not choose schedules".to_owned()),
-        Hint::Unroll(Factor::Count(count)) | Hint::Jam(Factor::Count(count))
-            if count > MAX_COPIES =>
-        {
+        hint if Stage::of(hint).is_some_and(|stage| stage < Stage::Vectorize) => Some("it needs a loop with a counter".to_owned()),
+        Hint::Unroll(Factor::Count(count)) if count > MAX_COPIES => {
             Some(format!("a body is copied at most {MAX_COPIES} times"))
         }
         hint if Stage::of(hint) == Some(Stage::Vectorize) => strict.map(|op| {

@@ -1,25 +1,25 @@
-//! `--hint-resolve`: refuses the sealed hints that can no longer be, or cannot yet be, followed.
+//! `--hint-resolve`: refuses the sealed hints that can no longer be followed.
 
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::hint;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::ir::{Op, Value};
 
-use super::seal::directives;
+use super::seal::{directives, names};
 use crate::analysis::loops::Loop;
 use crate::report::{Report, Status};
 
 const GONE: &str = "its loop is gone: an earlier pass folded or replaced it";
 const CHANGED: &str = "an earlier pass changed its loop";
-const NO_RESHAPING: &str = "this version of Pragmata does not reshape loop nests";
 
 pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
     let mut report = Report::of(root);
     let mut refused = Vec::new();
     for op in directives(root) {
-        let reason = match op.is("hint.loop") {
-            true => loop_of(op).and_then(|_| check_body(op)).err(),
-            false => Some(NO_RESHAPING),
+        let fault = |name: Value| match name.defined_by("hint.split") {
+            Some(split) => refused.contains(&split).then_some("it names a loop that a refused hint.split would have made"),
+            None => loop_named(name).err(),
         };
+        let reason = names(op).into_iter().find_map(fault).or_else(|| op.is("hint.loop").then(|| check_body(op).err())?);
         if let Some(reason) = reason {
             refuse(&mut report, op, reason);
             refused.push(op);
@@ -32,7 +32,7 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
 }
 
 /// Refuses every clause of `op`.
-pub(super) fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
+pub fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
     let clauses = if op.is("hint.loop") { hint::read(op).unwrap_or_default() } else { Vec::new() };
     if clauses.is_empty() {
         report.record(op, "", Status::Refused, reason);
@@ -42,12 +42,9 @@ pub(super) fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
     }
 }
 
-/// The loop to which a sealed `hint.loop` is still tied.
-pub(super) fn loop_of(hint: Op<'_>) -> Result<Loop<'_>, &'static str> {
-    let name = hint.operands().pop().and_then(|name| name.definition()).ok_or(GONE)?;
-    if name.is("hint.split") {
-        return Err("it names a loop that a refused hint.split would have made");
-    }
+/// The loop to which the operand of a sealed hint is still tied.
+pub fn loop_named(handle: Value<'_>) -> Result<Loop<'_>, &'static str> {
+    let name = handle.definition().ok_or(GONE)?;
     let (anchor, the_loop) = match name.operands()[..] {
         _ if !name.is("hint.bind") => return Err(GONE),
         [anchor, counter] => (anchor, Loop::counted_by(counter)),
@@ -61,7 +58,7 @@ pub(super) fn loop_of(hint: Op<'_>) -> Result<Loop<'_>, &'static str> {
 
 /// Checks that no code has been fused into a body for which independence was promised.
 fn check_body(hint: Op<'_>) -> Result<(), &'static str> {
-    let handle = hint.operand(0);
+    let handle = *hint.operands().first().ok_or(GONE)?;
     let Some(end) = handle.users().find(|user| user.is("hint.end")) else { return Ok(()) };
     let body = handle.block().statements();
     let ahead = body.iter().take_while(|op| Some(**op) != handle.definition());

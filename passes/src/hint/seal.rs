@@ -23,14 +23,14 @@ use crate::builder::Builder;
 use crate::report::id_of;
 
 /// The hints under `root` that a user may write, in written order.
-pub(super) fn directives(root: Op<'_>) -> Vec<Op<'_>> {
+pub fn directives(root: Op<'_>) -> Vec<Op<'_>> {
     let is_hint =
         |op: &Op| matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack");
     root.walk().into_iter().filter(is_hint).collect()
 }
 
 /// The operands of a hint that name loops.
-pub(super) fn names(hint: Op<'_>) -> Vec<Value<'_>> {
+pub fn names(hint: Op<'_>) -> Vec<Value<'_>> {
     hint.operands().split_off(usize::from(hint.is("hint.pack")))
 }
 
@@ -46,7 +46,8 @@ fn closest(hint: Op<'_>) -> Option<Target<'_>> {
     Some(around.counters().pop().map_or(Target::While(around), Target::Named))
 }
 
-fn is_made_by_hint(name: Value<'_>) -> bool {
+/// Whether a hint has made `name`, which then stands for a loop and has no value.
+pub fn is_name(name: Value<'_>) -> bool {
     name.definition().is_some_and(|op| matches!(op.name(), "hint.split" | "hint.bind"))
 }
 
@@ -56,7 +57,7 @@ pub fn check(root: Op<'_>) -> Vec<Diagnostic<'_>> {
     let mut clauses: HashMap<Target, Vec<Written>> = HashMap::new();
     for op in directives(root).into_iter().filter(|op| id_of(*op).is_none()) {
         let names = names(op);
-        if names.iter().any(|name| Loop::counted_by(*name).is_none() && !is_made_by_hint(*name)) {
+        if names.iter().any(|name| Loop::counted_by(*name).is_none() && !is_name(*name)) {
             let fault =
                 op.error("hint-needs-loop", "this hint names a value that is no loop's counter");
             faults.push(fault.help("name an induction variable or a result of hint.split"));

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 
+use super::MAX_TRIPS;
 use crate::report::{Report, Request, Status};
 
 /// Something that LLVM said about a numbered loop, or about a loop that it made of one.
@@ -109,15 +110,8 @@ impl History<'_> {
                 Some("LLVM removed the loop, which it could do without".into())
             }
             Hint::Unroll(Factor::Full) => {
-                Some("the trip count is not a constant, or is above the limit of 4096".into())
+                Some(format!("the trip count is not a constant, or is above the limit of {MAX_TRIPS}"))
             }
-            Hint::Jam(_) if request.is_innermost => Some("the loop has no inner loop".into()),
-            Hint::Jam(_) => Some(
-                "LLVM jams only a loop around one inner loop that it has not vectorized, \
-                 and only where it can prove that safe"
-                    .into(),
-            ),
-            Hint::Distribute => self.complaint("loop-distribute"),
             Hint::Unroll(_) => None,
             _ => self.complaint("loop-vectorize").or_else(|| {
                 (!request.is_innermost).then(|| "LLVM vectorizes only innermost loops".into())
@@ -125,7 +119,7 @@ impl History<'_> {
         };
         let fallback = match (self.said("pragmata", "Survived"), hint) {
             (false, _) => "LLVM had removed or merged the loop by then",
-            (true, Hint::Unroll(_) | Hint::Distribute) => {
+            (true, Hint::Unroll(_)) => {
                 "LLVM left the loop as it was, and gave no reason"
             }
             (true, _) => "LLVM found no vector code for this loop on this target",
@@ -155,8 +149,7 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
             let count = remark.count("InterleaveCount");
             applied_if(count == asked, format!("interleaved by {count}"))
         }
-        (Hint::Unroll(factor), "loop-unroll", "FullyUnrolled")
-        | (Hint::Jam(factor), "loop-unroll-and-jam", "FullyUnrolled") => {
+        (Hint::Unroll(factor), "loop-unroll", "FullyUnrolled") => {
             let as_asked = !matches!(factor, Factor::Count(asked) if asked != copies);
             applied_if(as_asked, format!("unrolled fully, to {copies} copies"))
         }
@@ -169,13 +162,6 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
             [Factor::Any, Factor::Count(copies)].contains(&factor),
             format!("unrolled by {copies}"),
         ),
-        (Hint::Jam(factor), "loop-unroll-and-jam", "PartialUnrolled") => applied_if(
-            [Factor::Any, Factor::Count(copies)].contains(&factor),
-            format!("jammed by {copies}"),
-        ),
-        (Hint::Distribute, "loop-distribute", "Distribute") => {
-            applied_if(true, "distributed".into())
-        }
         _ => return None,
     })
 }

@@ -18,5 +18,8 @@ pub use gpu::{
     lower_for_device,
 };
 pub use import::import;
+pub use lowering::combine::{combine, neutral};
+pub use lowering::copies::FRESH;
+pub use lowering::space::{counter_value, trip_count};
 pub use lowering::storage::Shape;
 pub use seal::seal;

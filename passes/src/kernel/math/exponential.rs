@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E, PI, SQRT_2};
 
 use super::pair::Pair;
-use super::real::{Operand, Real, factorial};
+use crate::real::{Operand, Real, factorial};
 
 const LN_2_PAIR: [f64; 2] = [LN_2, 2.3190468138462996e-17];
 pub const LOG2_E_PAIR: [f64; 2] = [LOG2_E, 2.0355273740931033e-17];

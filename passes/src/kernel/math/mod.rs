@@ -4,7 +4,6 @@
 
 mod exponential;
 mod pair;
-mod real;
 mod trigonometric;
 
 use melior::ir::{Type, TypeLike};
@@ -13,8 +12,8 @@ use pragmata_targets::Family;
 
 use self::exponential::*;
 use self::pair::Pair;
-use self::real::Operand;
-pub use self::real::Real;
+use crate::real::Operand;
+pub use crate::real::Real;
 use self::trigonometric::{atan2, other_leg, sin_cos};
 use crate::builder::{Builder, Compare};
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul};
 
-use super::real::{Operand, Real};
+use crate::real::{Operand, Real};
 
 #[derive(Clone, Copy)]
 pub struct Pair<'c> {

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 use pragmata_dialects::ir::Value;
 
 use super::pair::Pair;
-use super::real::{Operand, Real, factorial};
+use crate::real::{Operand, Real, factorial};
 use crate::builder::Compare;
 use crate::kernel::arithmetic::high_product;
 

@@ -2,7 +2,7 @@
 
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_dialects::oacc::{Directive, Mode};
+use pragmata_dialects::oacc::{Directive, Mode, Role};
 
 use super::terms::Terms;
 use super::{CPU, threads};
@@ -50,6 +50,11 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
 
     let mut arguments = space::counter_values(stack.inside, &directive, &numbers);
     arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
+    for (variable, (copy, _)) in variables.iter().zip(&copies) {
+        // A private copy is new in each iteration, which lets several of those run at once.
+        let scratch = copy.value.definition().filter(|_| variable.role == Role::Private && schedule.mode != Mode::Seq);
+        scratch.inspect(|scratch| stack.inside.take(*scratch));
+    }
     terms.begin(stack.inside, &mut arguments);
     let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
     terms.end(stack.inside, &arguments, counters.len(), &mut yielded);

@@ -17,7 +17,7 @@ use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{self, Accumulation, Combiner};
 use crate::builder::Builder;
 use crate::oacc::lowering::combine::{combine, identity};
-use crate::oacc::lowering::copies::{Variable, scratch};
+use crate::oacc::lowering::copies::{Variable, fresh_scratch};
 use crate::oacc::lowering::storage::Shape;
 
 /// The reductions of one loop whose terms are computed apart.
@@ -80,7 +80,7 @@ impl<'c> Terms<'c> {
                         term,
                         &[],
                     );
-                    scratch(place, term)
+                    fresh_scratch(place, term)
                 }
                 None => identity(place, combiner.operator, total.ty()),
             };

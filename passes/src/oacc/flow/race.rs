@@ -8,7 +8,7 @@ use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 
 use super::{is_shared_within_gang, on_some_device};
 use crate::analysis::calls::function_around;
-use crate::analysis::dependence::find_race;
+use crate::analysis::race::find_race;
 use crate::analysis::flow::Slice;
 use crate::analysis::footprint::{Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;

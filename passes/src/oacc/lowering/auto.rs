@@ -4,8 +4,8 @@ use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_dialects::oacc::Directive;
 
-use crate::address::are_apart;
-use crate::analysis::dependence::{Obstacle, prove_independent};
+use crate::address::dispel;
+use crate::analysis::dependence::{MAX_DOUBTS, Obstacle, prove_independent};
 use crate::analysis::flow::captures;
 use crate::analysis::footprint::{copied_variable, touches};
 use crate::analysis::loops::Loop;
@@ -14,9 +14,6 @@ use crate::analysis::reduction;
 use crate::builder::Builder;
 use crate::report::line_of;
 use crate::rewrite::add_clause;
-
-/// The most pairs of arrays whose overlap is tested at run time.
-const MAX_DOUBTS: usize = 64;
 
 /// The pairs of arrays that must not overlap, or else why the loop must keep its order.
 pub type Proof<'c> = Result<Vec<[Value<'c>; 2]>, String>;
@@ -84,9 +81,7 @@ pub fn shares_partial_result(nest: Op<'_>) -> bool {
 
 /// Gives `nest` an `if` that holds when no pair of `doubts` overlaps.
 pub fn guard<'c>(nest: Op<'c>, doubts: &[[Value<'c>; 2]]) {
-    let place = Builder::before(nest);
-    let tests = doubts.iter().map(|pair| are_apart(place, *pair));
-    if let Some(all) = place.all(tests) {
+    if let Some(all) = dispel(Builder::before(nest), doubts) {
         add_clause(nest, Clause::new("if").with(None, Term::Value(all)));
     }
 }

@@ -1,6 +1,6 @@
 //! The life of a private, firstprivate or reduction copy.
 
-use melior::ir::TypeLike;
+use melior::ir::{Attribute, TypeLike};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Operator, Role};
 
@@ -74,6 +74,15 @@ pub fn scratch<'c>(place: Builder<'c>, storage: Value<'c>) -> Value<'c> {
     place.op("hint.scratch").operands(&[storage]).value(storage.ty())
 }
 
+/// Marks a `hint.scratch` whose storage is its own, and holds nothing from an earlier run of it.
+pub const FRESH: &str = "fresh";
+
+pub fn fresh_scratch<'c>(place: Builder<'c>, storage: Value<'c>) -> Value<'c> {
+    let view = scratch(place, storage);
+    view.definition().inspect(|op| op.set_attribute(FRESH, Attribute::unit(place.context())));
+    view
+}
+
 impl<'c> Variable<'c> {
     /// Passes on the leave that a reduction gives to reorder its updates within `construct`.
     pub fn allow_reordering(self, construct: Op<'c>) {
@@ -104,7 +113,7 @@ impl<'c> Variable<'c> {
             }
         };
         self.initialize(place, storage);
-        Copy { value: scratch(place, storage), heap }
+        Copy { value: fresh_scratch(place, storage), heap }
     }
 
     pub fn initialize(self, place: Builder<'c>, copy: Value<'c>) {

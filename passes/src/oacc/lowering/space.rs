@@ -132,7 +132,9 @@ pub fn trip_count<'c>(place: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
         [place.subtract(high, low), stride].map(|n| place.resize(n, wide, false));
     let trips = match comparison {
         Comparison::Through => place.add(place.divide(distance, stride), place.integer(wide, 1)),
-        _ => place.divide_up(distance, stride),
+        _ if stride.constant().is_some() => place.divide_up(distance, stride),
+        // It may come to be computed where the loop would not have run, with a step of 0.
+        _ => place.divide_up(distance, place.binary("arith.maxui", stride, place.integer(wide, 1))),
     };
     place.select(place.compare(low, runs, high), place.resize(trips, index, false), place.index(0))
 }
@@ -157,7 +159,8 @@ pub fn counter_values<'c>(
         .collect()
 }
 
-fn counter_value<'c>(place: Builder<'c>, counter: Counter<'c>, number: Value<'c>) -> Value<'c> {
+/// The value of `counter` in the iteration with `number`.
+pub fn counter_value<'c>(place: Builder<'c>, counter: Counter<'c>, number: Value<'c>) -> Value<'c> {
     let (ty, context) = (counter.from.ty(), place.context());
     if ty.integer_width() >= Some(64) || counter.comparison == Comparison::Below {
         return place

@@ -2,9 +2,9 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use pragmata_dialects::ir::{ContextExt, Value};
+use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
-use crate::builder::{Builder, Compare};
+use crate::builder::{Builder, Compare, shaped_like};
 
 #[derive(Clone, Copy)]
 pub struct Real<'c> {
@@ -81,8 +81,12 @@ impl<'c> Real<'c> {
         self.apply("math.roundeven")
     }
 
+    pub fn width(self) -> u32 {
+        self.value.ty().element_or_self().float_width()
+    }
+
     pub fn bits(self) -> Value<'c> {
-        self.place.bitcast(self.value, self.place.context().int_type(self.value.ty().float_width()))
+        self.place.bitcast(self.value, shaped_like(self.value.ty(), self.place.context().int_type(self.width())))
     }
 
     pub fn of_bits(self, bits: Value<'c>) -> Self {
@@ -110,7 +114,7 @@ impl<'c> Real<'c> {
             .op("arith.cmpf")
             .operands(&operands)
             .attribute("predicate", context.integer(predicate))
-            .value(context.int_type(1))
+            .value(shaped_like(self.value.ty(), context.int_type(1)))
     }
 
     pub fn equals(self, other: impl Operand<'c>) -> Value<'c> {
@@ -159,7 +163,7 @@ impl<'c> Real<'c> {
 
     pub fn with_sign_of(self, other: Self) -> Self {
         let (place, bits) = (self.place, other.bits());
-        let sign = place.integer(bits.ty(), -1 << (self.value.ty().float_width() - 1));
+        let sign = place.integer(bits.ty(), -1 << (self.width() - 1));
         self.of_bits(place.binary(
             "arith.ori",
             self.abs().bits(),

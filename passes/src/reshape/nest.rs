@@ -1,0 +1,145 @@
+//! A loop nest while it is reshaped: what its steps have assumed, and how one is undone.
+
+use pragmata_dialects::ir::{Op, types_of};
+use pragmata_targets::{Family, Registers, Target};
+
+use super::counted::{For, Tag};
+use super::{registers, temporaries, tidy};
+use crate::address::dispel;
+use crate::analysis::dependence::{Doubt, MAX_DOUBTS, Question, Relation, add_doubt, relate};
+use crate::analysis::flow::is_invariant;
+use crate::analysis::footprint::Touch;
+use crate::builder::Builder;
+use crate::rewrite::hoist;
+
+/// The most operations that copying may add to one nest.
+const MAX_GROWTH: usize = 100_000;
+
+/// What a step gives, or why it is refused.
+pub type Verdict<T> = Result<T, String>;
+
+pub struct Nest<'c> {
+    /// An `scf.execute_region` around all that the outermost loop has become.
+    pub frame: Op<'c>,
+    /// A copy of the frame as it was, for when the doubts are borne out.
+    plain: Op<'c>,
+    doubts: Vec<Doubt<'c>>,
+    /// How often a step has relied on the test of those.
+    pub reliances: usize,
+    room: usize,
+    /// Whether a step has made copies of accesses, among which some may stay at one address.
+    pub wants_registers: bool,
+    pub is_kernel: bool,
+    pub vectors: Option<Registers>,
+}
+
+fn enclose(op: Op<'_>) -> Op<'_> {
+    let place = Builder::before(op);
+    let frame = place.op("scf.execute_region").results(&types_of(&op.results())).regions(1).build();
+    op.results().into_iter().zip(frame.results()).for_each(|(old, new)| old.replace_with(new));
+    let (inside, _) = place.enter(frame.region(0), &[]);
+    inside.take(op);
+    inside.finish(&op.results());
+    frame
+}
+
+fn dissolve(frame: Op<'_>) {
+    frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], "scf.yield"));
+}
+
+impl<'c> Nest<'c> {
+    pub fn open(outermost: Op<'c>, target: &Target) -> Self {
+        let frame = enclose(outermost);
+        temporaries::localize_scratch(frame);
+        let plain = Builder::after(frame).copy(frame);
+        tidy::tidy(frame);
+        let (is_kernel, vectors) = (target.family() != Family::Cpu, target.vector_registers());
+        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, wants_registers: false, is_kernel, vectors }
+    }
+
+    /// Its loops that hints know as `name`.
+    pub fn named(&self, name: i64) -> Vec<Op<'c>> {
+        self.frame.walk().into_iter().filter(|op| Tag::Name.of(*op) == Some(name)).collect()
+    }
+
+    /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.
+    pub fn attempt<T>(&mut self, the_loop: For<'c>, step: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
+        let (frame, doubts, room) = (enclose(the_loop.op), self.doubts.len(), self.room);
+        let backup = Builder::before(frame).copy(frame);
+        let verdict = step(self).and_then(|done| {
+            temporaries::check(self, frame)?;
+            match self.doubts.len() <= MAX_DOUBTS {
+                true => Ok(done),
+                false => Err("too many of its arrays may overlap; llvm.noalias would say that they do not".to_owned()),
+            }
+        });
+        if verdict.is_ok() {
+            backup.erase();
+            dissolve(frame);
+        } else {
+            frame.replace_with(&backup.results());
+            dissolve(backup);
+            self.doubts.truncate(doubts);
+            self.room = room;
+        }
+        verdict
+    }
+
+    /// Allows for `copies` more of `op`.
+    pub fn grow(&mut self, op: Op<'c>, copies: i64) -> Verdict<()> {
+        let left = op.walk().len().checked_mul(copies as usize).and_then(|growth| self.room.checked_sub(growth));
+        self.room = left.ok_or(format!("its nest would grow by more than {MAX_GROWTH} operations"))?;
+        Ok(())
+    }
+
+    pub fn relate(&self, scope: Op<'c>, pair: [&Touch<'c>; 2], matters: impl FnOnce(&mut Question<'c>) -> bool) -> Relation<'c> {
+        relate(scope, pair, |memory| is_invariant(memory, self.frame), matters)
+    }
+
+    /// The doubts that stand between `touch` and `others` never meeting in `scope`, or else one that it may meet.
+    pub fn separate<'a>(&self, scope: Op<'c>, touch: &Touch<'c>, others: impl IntoIterator<Item = &'a Touch<'c>>) -> Result<Vec<Doubt<'c>>, Op<'c>>
+    where
+        'c: 'a,
+    {
+        let mut doubts = Vec::new();
+        for other in others {
+            match self.relate(scope, [touch, other], |question| question.allows(&[])) {
+                Relation::Apart => {}
+                Relation::Doubtful(doubt) => add_doubt(&mut doubts, doubt),
+                Relation::MayMeet => return Err(other.op),
+            }
+        }
+        Ok(doubts)
+    }
+
+    /// Lets the reshaped nest run only where `doubts` prove groundless.
+    pub fn assume(&mut self, doubts: impl IntoIterator<Item = Doubt<'c>>) {
+        for doubt in doubts {
+            doubt.into_iter().for_each(|memory| hoist(memory, self.frame));
+            add_doubt(&mut self.doubts, doubt);
+            self.reliances += 1;
+        }
+    }
+
+    pub fn close(mut self) {
+        if self.wants_registers {
+            tidy::tidy(self.frame);
+            registers::keep_fixed_elements(&mut self);
+        }
+        tidy::tidy(self.frame);
+        temporaries::settle(&self);
+        let (Self { frame, plain, .. }, place) = (&self, Builder::before(self.frame));
+        if let Some(are_apart) = dispel(place, &self.doubts) {
+            let (branch, sides) = place.branch(are_apart, &types_of(&frame.results()));
+            frame.results().into_iter().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
+            Tag::Spare.put_on_all([*plain]);
+            for (side, version) in sides.into_iter().zip([frame, plain]) {
+                side.finish(&side.splice(version.region(0), &[], "scf.yield"));
+                version.erase();
+            }
+        } else {
+            plain.erase();
+            dissolve(*frame);
+        }
+    }
+}
