@@ -35,6 +35,17 @@ pub fn inline<'c>(call: Op<'c>, function: Op<'c>) -> Op<'c> {
     body
 }
 
+/// Puts an `scf.execute_region` around `op`, and returns that.
+pub fn enclose(op: Op<'_>) -> Op<'_> {
+    let place = Builder::before(op);
+    let frame = place.op("scf.execute_region").results(&types_of(&op.results())).regions(1).build();
+    op.results().into_iter().zip(frame.results()).for_each(|(old, new)| old.replace_with(new));
+    let (inside, _) = place.enter(frame.region(0), &[]);
+    inside.take(op);
+    inside.finish(&op.results());
+    frame
+}
+
 /// Gives leave to reorder the operations of `route`.
 pub fn allow_reordering<'c>(route: impl IntoIterator<Item = Op<'c>>) {
     route.into_iter().filter(|op| rounds(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));

@@ -36,12 +36,12 @@ struct OpenCl {
 }
 
 /// PoCL 7.1's default ways of running a workgroup give wrong results for barriers in nested branches,
-/// and for loops in a workgroup of one. These settings avoid both, unless the user has made others.
+/// for loops in a workgroup of one, and by repeating loads. These settings avoid that, unless the user has made others.
 fn steer_pocl() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         for (name, value) in
-            [("POCL_WORK_GROUP_METHOD", "cbs"), ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0")]
+            [("POCL_WORK_GROUP_METHOD", "cbs"), ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"), ("POCL_PREGION_VALUE_REMAT", "0")]
         {
             if env::var_os(name).is_none() {
                 // SAFETY: no driver has been loaded, so none of its threads reads the environment.

@@ -108,6 +108,8 @@ impl Formula {
             Vec::from_iter(parts.iter().map(|part| part.grants(architecture))).into_iter()
         };
         match self {
+            // A length of vectors proves that there are some.
+            Self::Fact(Fact::Has(feature)) if feature.starts_with("zvl") => table.close([feature, "zve32x"]),
             Self::Fact(Fact::Has(feature)) => table.close([feature.as_str()]),
             Self::Fact(Fact::Is(name)) => table
                 .processors

@@ -100,6 +100,8 @@ pub struct Target {
     cpu: String,
     features: String,
     tune: Option<String>,
+    /// Whether the features are those that LLVM finds on this machine.
+    is_native: bool,
 }
 
 impl Target {
@@ -126,11 +128,11 @@ impl Target {
             return Err(TargetError::Portable(triple));
         }
         let (cpu, features) = (baseline_cpu.to_owned(), baseline_features.to_owned());
-        let mut target = Self { triple, family, architecture, cpu, features, tune: None };
+        let mut target = Self { triple, family, architecture, cpu, features, tune: None, is_native: false };
         if let Some(name) = &request.cpu {
             target.cpu = target.processor(name)?;
             if name == "native" {
-                target.features = llvm::host_features();
+                (target.features, target.is_native) = (llvm::host_features(), true);
             }
         }
         let target = target.with_features(request.features.as_deref().unwrap_or(""))?;
@@ -182,7 +184,8 @@ impl Target {
 
     /// The same for another processor.
     pub fn with_cpu(self, name: &str) -> Result<Self, TargetError> {
-        Ok(Self { cpu: self.processor(name)?, ..self })
+        let target = Self { cpu: self.processor(name)?, ..self };
+        if target.can_run_64_bits() { Ok(target) } else { Err(TargetError::Not64Bit(target.cpu)) }
     }
 
     /// The same with a list such as `+avx2,-fma` applied.

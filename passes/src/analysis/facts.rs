@@ -102,7 +102,7 @@ impl<'c> Facts<'c> {
                 self.system.inequalities.push(scaled(&difference(&itself, &bound), sign, 0));
             }
         }
-        if let Some((first, step)) = &range.stride {
+        if let Some((first, step)) = range.stride.as_ref().filter(|(_, step)| *step != 1) {
             let mut distance = difference(&itself, &self.sum(first, instance));
             distance.0.push((Unknown::Multiple(counter, instance), -step));
             self.system.equalities.push(distance);

@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod dependence;
+mod elimination;
 pub mod facts;
 pub mod flow;
 pub mod footprint;

@@ -1,8 +1,11 @@
 //! Systems of linear constraints over the integers.
 #![allow(unsafe_code)]
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
+
+use super::elimination::{Row, Rows};
 
 unsafe extern "C" {
     fn pragmataHasIntegerSolution(
@@ -20,7 +23,7 @@ pub type Sum<V> = (Vec<(V, i64)>, i64);
 pub type Case<V> = Vec<Sum<V>>;
 
 /// How many cases are tried before a system is taken to have a solution.
-const PATIENCE: u32 = 200;
+const PATIENCE: u32 = 40;
 
 #[derive(Clone)]
 pub struct System<V> {
@@ -29,6 +32,8 @@ pub struct System<V> {
     pub inequalities: Case<V>,
     /// Of each list, one case holds.
     pub choices: Vec<Vec<Case<V>>>,
+    /// How many constraints the solver has been shown so far.
+    pub effort: Cell<usize>,
 }
 
 /// `factor * sum + constant`.
@@ -48,12 +53,13 @@ pub fn equal_to<V: Copy>(sum: &Sum<V>, value: i64) -> Case<V> {
 
 impl<V: Copy + Eq + Hash> System<V> {
     pub fn new() -> Self {
-        Self { equalities: Vec::new(), inequalities: Vec::new(), choices: Vec::new() }
+        Self { equalities: Vec::new(), inequalities: Vec::new(), choices: Vec::new(), effort: Cell::new(0) }
     }
 
     /// Whether it has a solution in which `case` holds. In doubt, it has.
     pub fn allows(&self, case: &[Sum<V>]) -> bool {
-        self.search(&[&self.inequalities, case].concat(), &self.choices, &mut { PATIENCE })
+        // The equalities alone often settle it, and at far less cost.
+        self.solve(case) && self.search(&[&self.inequalities, case].concat(), &self.choices, &mut { PATIENCE })
     }
 
     fn search(&self, held: &[Sum<V>], open: &[Vec<Case<V>>], patience: &mut u32) -> bool {
@@ -64,26 +70,24 @@ impl<V: Copy + Eq + Hash> System<V> {
     }
 
     fn solve(&self, inequalities: &[Sum<V>]) -> bool {
-        let sums = Vec::from_iter(self.equalities.iter().chain(inequalities));
+        self.effort.set(self.effort.get() + self.equalities.len() + inequalities.len());
         let mut columns = HashMap::new();
-        for (variable, _) in sums.iter().flat_map(|(terms, _)| terms) {
-            let next = columns.len();
-            columns.entry(*variable).or_insert(next);
-        }
-        let width = columns.len() + 1;
-        let mut rows = vec![0; sums.len() * width];
-        for (row, (terms, constant)) in rows.chunks_mut(width).zip(&sums) {
-            terms.iter().for_each(|(variable, factor)| row[columns[variable]] += factor);
-            row[width - 1] = *constant;
-        }
-        // SAFETY: `rows` has the shape that the other arguments give it.
-        unsafe {
-            pragmataHasIntegerSolution(
-                rows.as_ptr(),
-                sums.len(),
-                self.equalities.len(),
-                columns.len() as u32,
-            )
-        }
+        let mut row = |(terms, constant): &Sum<V>| {
+            let mut column = |variable| {
+                let next = columns.len();
+                *columns.entry(variable).or_insert(next)
+            };
+            Row::new(terms.iter().map(|(variable, factor)| (column(*variable), *factor)).collect(), *constant)
+        };
+        let equalities = self.equalities.iter().map(&mut row).collect();
+        let inequalities = inequalities.iter().map(&mut row).collect();
+        let Some(Rows { equalities, inequalities }) = (Rows { equalities, inequalities }).shrink(columns.len()) else { return false };
+
+        let all = Vec::from_iter(equalities.iter().chain(&inequalities));
+        let left = Vec::from_iter(BTreeSet::from_iter(all.iter().flat_map(|row| row.terms.iter().map(|(column, _)| *column))));
+        let dense = all.iter().flat_map(|row| left.iter().map(|column| row.factor(*column)).chain([row.constant]));
+        let dense = Vec::from_iter(dense);
+        // SAFETY: `dense` has the shape that the other arguments give it.
+        all.is_empty() || unsafe { pragmataHasIntegerSolution(dense.as_ptr(), all.len(), equalities.len(), left.len() as u32) }
     }
 }

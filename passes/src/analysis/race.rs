@@ -3,10 +3,10 @@
 use pragmata_dialects::ir::{Op, Value};
 
 use super::dependence::{Question, pairs};
-use super::facts::Unknown;
 use super::footprint::Touch;
 use super::linear::{Linear, Range};
 use super::loops::Loop;
+use super::presburger::scaled;
 
 /// A write and another access among `touches` that certainly meet in two iterations, unless the
 /// loops have very few trips.
@@ -48,7 +48,9 @@ fn made_certain(mut question: Question<'_>) -> Option<Question<'_>> {
             return None;
         }
         if bounds().any(|bound| bound.value().is_none()) || range.most.is_empty() {
-            question.facts.system.inequalities.push((vec![(Unknown::Multiple(*counter, *instance), -1)], window));
+            let (first, step) = range.stride.clone().unwrap_or((Linear::atom(*counter), 1));
+            let distance = question.facts.sum(&Linear::atom(*counter).plus(-1, &first)?, *instance);
+            question.facts.system.inequalities.push(scaled(&distance, -step.signum(), window * step.abs()));
         }
     }
     question.is_complete.then_some(question)

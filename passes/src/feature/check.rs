@@ -86,7 +86,8 @@ pub fn unguarded<'c>(op: Op<'c>, target: &Target, granted: &Features) -> Option<
         Some(name) => {
             (name, intrinsics::needs(name, architecture), format!("feature.invocable \"{name}\""))
         }
-        None if op.results().iter().any(is_scalable) => {
+        // A constant is made where it is used, wherever a pass has put it.
+        None if !op.is_constant() && [op.operands(), op.results()].concat().iter().any(is_scalable) => {
             let feature = if architecture == Architecture::Riscv { "v" } else { "sve" };
             let is_there = matches!(architecture, Architecture::Aarch64 | Architecture::Riscv);
             let needs = if is_there {

@@ -6,20 +6,20 @@
 use std::collections::HashMap;
 
 use melior::dialect::llvm::attributes::{Linkage, linkage};
-use melior::ir::TypeLike;
+use melior::ir::{Attribute, TypeLike};
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::diagnostic::{Diagnostic, Reported};
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_targets::{Features, Target};
 
-use super::functions::{grant, granted, target_of};
+use super::functions::{grant, granted, inherit, remove_attributes, target_of};
 use super::predicate::{GUARD, formula_of};
-use crate::analysis::calls::{callee, has_body, is_function};
+use crate::analysis::calls::{callee, function_around, has_body, is_call, is_function};
 use crate::analysis::flow::captures;
 use crate::analysis::memory::escapes;
 use crate::builder::Builder;
 use crate::outline::{self, Outliner};
-use crate::rewrite::{fresh_name, private_copy};
+use crate::rewrite::{enclose, fresh_name, private_copy};
 
 pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     let has_guard = |function: &Op| {
@@ -55,6 +55,29 @@ pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
             }
         }
     }
+    for call in root.walk().into_iter().filter(|op| is_call(*op)) {
+        bridge(call, target, &mut outliner)?;
+    }
+    Ok(())
+}
+
+/// If `call` would pass vectors in other registers than its callee takes them in, has it made by a
+/// function with the callee's features. What a pointer leads to has none from guards.
+fn bridge<'c>(call: Op<'c>, target: &Target, outliner: &mut Outliner<'c>) -> Result<(), Reported> {
+    let has_vectors = [call.operands(), call.results()].concat().iter().any(|value| value.ty().is_vector() && !value.ty().is_scalable_vector());
+    let Some(caller) = function_around(call).filter(|_| has_vectors) else { return Ok(()) };
+    let model = callee(call).filter(|function| has_body(*function));
+    let differs = match model {
+        Some(function) => target_of(function, target)?.all_features() != target_of(caller, target)?.all_features(),
+        None => !call.has_attribute("callee") && !granted(caller, target).is_empty(),
+    };
+    if differs {
+        let frame = enclose(call);
+        let relay = outline(frame, outliner)?;
+        remove_attributes(relay);
+        model.into_iter().for_each(|model| inherit(relay, model));
+        relay.set_attribute("no_inline", Attribute::unit(call.context()));
+    }
     Ok(())
 }
 
@@ -74,15 +97,16 @@ fn specialize<'c>(root: Op<'c>, function: Op<'c>, features: &Features) -> Op<'c>
 fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Diagnostic<'c>> {
     let (block, entry) = (guard.body(), Builder::before(guard).function_entry());
     // A variable that may outlive the branch must not end with the new function.
-    let variables = block.ops().into_iter().flat_map(Op::walk).filter(|op| op.is("memref.alloca"));
+    let variables = block.ops().into_iter().flat_map(Op::walk).filter(|op| op.name().ends_with(".alloca"));
     for variable in variables.filter(|op| {
         guard.results().iter().any(|result| result.ty().refers_to_memory()) && escapes(op.result(0))
     }) {
-        if !variable.operands().is_empty() {
+        if variable.operands().iter().any(|size| size.constant().is_none()) {
             return Err(variable
                 .error("unsupported", "a variable of dynamic size cannot leave a guard")
                 .help("use memref.alloc"));
         }
+        variable.set_operands(&Vec::from_iter(variable.operands().into_iter().filter_map(Value::definition).map(|size| entry.copy(size).result(0))));
         entry.take(variable);
     }
     let function = outliner.open(guard, "guarded");

@@ -16,6 +16,6 @@ pub use check::{intrinsic, unknown_names};
 pub use clones::clone_entries;
 pub use functions::{are_alike, inherit, remove_attributes, target_of};
 pub use guards::outline_guards;
-pub use predicate::{evaluate, formula_of};
+pub use predicate::{copy as copy_predicate, evaluate, formula_of, remove_unused};
 pub use probes::to_probes;
 pub use resolve::{Resolution, resolve};

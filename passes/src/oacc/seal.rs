@@ -38,6 +38,11 @@ pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
             None => {}
         }
     }
+    // So marked, a question about the device is not taken for an equal one about the host.
+    let inner = scope.find_all("oacc.launch").into_iter().flat_map(Op::walk);
+    for user in inner.filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1")) {
+        user.set_attribute("offloaded", Attribute::unit(scope.context()));
+    }
 }
 
 fn seal_routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
@@ -109,14 +114,16 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
 }
 
 /// Puts each load that was moved out of a combined construct into a `serial` one of its own, since
-/// the host's memory may be out of date. A `firstprivate` does start from the host's value.
+/// the host's memory may be out of date, and likewise each question about the processor.
+/// A `firstprivate` does start from the host's value.
 fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
     let firstprivate = Vec::from_iter(
         directive.variables().into_iter().filter(|each| each.role == Role::FirstPrivate),
     );
     let is_of_host =
         |value: &Value<'c>| firstprivate.iter().any(|each| root(each.value) == root(*value));
-    for load in evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint") {
+    let asks = |op: Op| op.walk().into_iter().any(|op| matches!(op.name(), "feature.if" | "feature.to_i1"));
+    for load in evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint" || asks(**op)) {
         if load.operands().iter().any(is_of_host)
             || load.results().iter().any(|result| result.ty().refers_to_memory())
         {

@@ -13,7 +13,7 @@ use crate::analysis::facts::Unknown;
 use crate::analysis::flow::Slice;
 use crate::analysis::footprint::{Touch, is_local, of_element, of_op};
 use crate::analysis::linear::Linear;
-use crate::analysis::presburger::{Case, equal_to, scaled};
+use crate::analysis::presburger::{Case, System, equal_to, scaled};
 use crate::analysis::race::always_runs;
 use crate::analysis::recurrence::rounds;
 use crate::analysis::reduction::{self, Accumulation, applied_by};
@@ -127,6 +127,9 @@ impl<'c> Reordering<'_, 'c> {
         }
         let updates = (self.keeps_updates_whole && earlier.has_base_of(later)).then(|| Update::of(earlier.op).zip(Update::of(later.op))).flatten();
         let updates = updates.filter(|(one, other)| one.operator == other.operator).map(|(one, other)| [one.step, other.step]);
+        if updates.is_some_and(|steps| permit(&steps, false)) {
+            return Ok(());
+        }
         let mut distance = None;
         let relation = nest.relate(self.carrier.op, pair, |question| {
             let found = self.reversed_case(question, earlier.op, later.op);
@@ -143,7 +146,6 @@ impl<'c> Reordering<'_, 'c> {
                 nest.assume([doubt]);
                 return Ok(());
             }
-            Relation::MayMeet if updates.is_some_and(|steps| permit(&steps, false)) => return Ok(()),
             Relation::MayMeet => {}
         }
         let (verb, other_verb) = match (earlier.writes, later.writes) {
@@ -156,7 +158,11 @@ impl<'c> Reordering<'_, 'c> {
             None if can_be_promised => self.suggest_ivdep(),
             None => NO_REMEDY.to_owned(),
         };
-        let (degree, distance) = distance.map_or(("may", String::new()), |distance| ("would", format!(", at distance ({distance})")));
+        let (degree, distance) = match distance {
+            Some(distance) if distance.contains(char::is_numeric) => ("would", format!(", at distance ({distance})")),
+            Some(_) => ("would", String::new()),
+            None => ("may", String::new()),
+        };
         Err(format!(
             "it {degree} reverse a dependence: what {} {verb}, {} {other_verb} in a later iteration{distance}; {remedy}",
             describe(earlier.op),
@@ -196,7 +202,8 @@ impl<'c> Reordering<'_, 'c> {
         let keys = [vec![Linear::atom(self.carrier.counter())], (self.overtaking)(earlier.op, later.op).keys].concat();
         let along = |key: &Linear<'c>| {
             let gap = question.facts.gap(key);
-            let allows = |more: &[_]| question.allows(&[case, more].concat());
+            let relaxed = System { choices: Vec::new(), ..question.facts.system.clone() };
+            let allows = |more: &[_]| relaxed.allows(&[case, more].concat());
             let is_only = |value: &i64| !allows(&[scaled(&gap, 1, -value - 1)]) && !allows(&[scaled(&gap, -1, value - 1)]);
             let nearest = (0..=MAX_DISTANCE).flat_map(|value| [value, -value]).find(|value| allows(&equal_to(&gap, *value)));
             nearest.filter(is_only).map_or("*".to_owned(), |value| value.to_string())

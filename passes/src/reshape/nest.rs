@@ -1,5 +1,7 @@
 //! A loop nest while it is reshaped: what its steps have assumed, and how one is undone.
 
+use std::cell::Cell;
+
 use pragmata_dialects::ir::{Op, types_of};
 use pragmata_targets::{Family, Registers, Target};
 
@@ -10,10 +12,13 @@ use crate::analysis::dependence::{Doubt, MAX_DOUBTS, Question, Relation, add_dou
 use crate::analysis::flow::is_invariant;
 use crate::analysis::footprint::Touch;
 use crate::builder::Builder;
-use crate::rewrite::hoist;
+use crate::rewrite::{enclose, hoist};
 
 /// The most operations that copying may add to one nest.
 const MAX_GROWTH: usize = 100_000;
+
+/// The most constraints that the solver is shown for one nest. That takes it about a second.
+const MAX_EFFORT: usize = 1_000_000;
 
 /// What a step gives, or why it is refused.
 pub type Verdict<T> = Result<T, String>;
@@ -27,20 +32,11 @@ pub struct Nest<'c> {
     /// How often a step has relied on the test of those.
     pub reliances: usize,
     room: usize,
+    effort: Cell<usize>,
     /// Whether a step has made copies of accesses, among which some may stay at one address.
     pub wants_registers: bool,
     pub is_kernel: bool,
     pub vectors: Option<Registers>,
-}
-
-fn enclose(op: Op<'_>) -> Op<'_> {
-    let place = Builder::before(op);
-    let frame = place.op("scf.execute_region").results(&types_of(&op.results())).regions(1).build();
-    op.results().into_iter().zip(frame.results()).for_each(|(old, new)| old.replace_with(new));
-    let (inside, _) = place.enter(frame.region(0), &[]);
-    inside.take(op);
-    inside.finish(&op.results());
-    frame
 }
 
 fn dissolve(frame: Op<'_>) {
@@ -54,7 +50,7 @@ impl<'c> Nest<'c> {
         let plain = Builder::after(frame).copy(frame);
         tidy::tidy(frame);
         let (is_kernel, vectors) = (target.family() != Family::Cpu, target.vector_registers());
-        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, wants_registers: false, is_kernel, vectors }
+        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, effort: Cell::new(0), wants_registers: false, is_kernel, vectors }
     }
 
     /// Its loops that hints know as `name`.
@@ -73,6 +69,7 @@ impl<'c> Nest<'c> {
                 false => Err("too many of its arrays may overlap; llvm.noalias would say that they do not".to_owned()),
             }
         });
+        let verdict = verdict.map_err(|why| if self.is_exhausted() { "earlier steps have left its nest with too many accesses to compare".to_owned() } else { why });
         if verdict.is_ok() {
             backup.erase();
             dissolve(frame);
@@ -93,7 +90,18 @@ impl<'c> Nest<'c> {
     }
 
     pub fn relate(&self, scope: Op<'c>, pair: [&Touch<'c>; 2], matters: impl FnOnce(&mut Question<'c>) -> bool) -> Relation<'c> {
-        relate(scope, pair, |memory| is_invariant(memory, self.frame), matters)
+        if self.is_exhausted() {
+            return Relation::MayMeet;
+        }
+        relate(scope, pair, |memory| is_invariant(memory, self.frame), |question| {
+            let answer = matters(question);
+            self.effort.set(self.effort.get() + question.facts.system.effort.get() + question.facts.system.inequalities.len());
+            answer
+        })
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.effort.get() > MAX_EFFORT
     }
 
     /// The doubts that stand between `touch` and `others` never meeting in `scope`, or else one that it may meet.

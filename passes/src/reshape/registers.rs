@@ -83,27 +83,35 @@ impl<'c> Fixture<'c> {
         self.members.iter().any(|touch| touch.writes)
     }
 
-    /// The loops that must have trips for the element to be touched at all, and written if it is to
-    /// be stored. `None` if more must hold. A variable of the function's own can always be touched.
-    pub fn preconditions(&self, the_loop: For<'c>) -> Option<Vec<For<'c>>> {
+    /// The loops that must have trips, and the branches that must be taken, for the element to be
+    /// touched, and written if it is to be stored. `None` if that cannot be told ahead of `the_loop`.
+    pub fn preconditions(&self, the_loop: For<'c>) -> Option<Vec<Op<'c>>> {
+        // A scalar variable can always be touched.
         let is_own = |touch: &Touch| touch.root().defined_by("memref.alloca").is_some() && touch.place().is_some_and(|place| place.is_empty());
         let between = |touch: &Touch<'c>| {
-            let around = touch.op.ancestors().take_while(|op| the_loop.op.contains(*op));
-            let is_steady = |inner: &For<'c>| inner.as_loop().bounds().into_iter().all(|bound| is_invariant(bound, the_loop.op));
-            around.map(|op| For::of(op).filter(is_steady)).collect::<Option<Vec<_>>>()
+            let steps = std::iter::once(touch.op).chain(touch.op.ancestors()).zip(touch.op.ancestors());
+            let is_steady = |inner: Op<'c>, outer: Op<'c>| {
+                let is_entered = outer.is("scf.for") || outer.is("scf.if") && inner.block() == outer.body();
+                is_entered && outer.operands().into_iter().take(2).all(|operand| is_invariant(operand, the_loop.op))
+            };
+            let around = steps.take_while(|(_, outer)| the_loop.op.contains(*outer));
+            around.map(|(inner, outer)| is_steady(inner, outer).then_some(outer)).collect::<Option<Vec<_>>>()
         };
         let mut witnesses = self.members.iter().filter(|touch| touch.writes == self.is_written());
         is_own(&self.members[0]).then(Vec::new).or_else(|| witnesses.find_map(between))
     }
 
     /// Loads the element ahead of `the_loop`, and returns that with the condition for touching it.
-    pub fn fetch(&self, the_loop: For<'c>, preconditions: &[For<'c>]) -> (Value<'c>, Option<Value<'c>>) {
+    pub fn fetch(&self, the_loop: For<'c>, preconditions: &[Op<'c>]) -> (Value<'c>, Option<Value<'c>>) {
         let (first, place) = (&self.members[0], Builder::before(the_loop.op));
-        let uncertain = preconditions.iter().filter(|inner| inner.constant_trips().is_none_or(|trips| trips == 0));
-        let needed = Vec::from_iter(uncertain.clone().flat_map(|inner| [inner.from(), inner.to()]).chain(address(first)));
+        let uncertain = preconditions.iter().filter(|op| For::of(**op).and_then(For::constant_trips).is_none_or(|trips| trips == 0));
+        let needed = Vec::from_iter(uncertain.clone().flat_map(|op| op.operands().into_iter().take(2)).chain(address(first)));
         needed.into_iter().for_each(|value| hoist(value, the_loop.op));
-        let less = |inner: &For| if inner.op.has_attribute("unsignedCmp") { Compare::UnsignedLess } else { Compare::Less };
-        let runs = place.all(uncertain.map(|inner| place.compare(inner.from(), less(inner), inner.to())));
+        let runs = place.all(uncertain.map(|op| match op.name() {
+            "scf.if" => op.operand(0),
+            _ if op.has_attribute("unsignedCmp") => place.compare(op.operand(0), Compare::UnsignedLess, op.operand(1)),
+            _ => place.compare(op.operand(0), Compare::Less, op.operand(1)),
+        }));
         let (ty, nothing) = (value_of(first).ty(), place.unknown(value_of(first).ty()));
         let load = |place: Builder<'c>| {
             let (name, rest) = match first.op.name() {

@@ -11,6 +11,7 @@ use super::data;
 use super::host::Host;
 use super::runs::{Step, redirect, steps};
 use crate::builder::Builder;
+use crate::feature;
 use crate::oacc::cpu::lower_nest;
 use crate::oacc::lowering::schedule::{Schedule, Schedules, Sharing};
 use crate::report::Status;
@@ -36,6 +37,16 @@ pub fn split<'c>(
     let sizes = Directive::of(launch).expect("a sealed construct").settings(device);
     let mut splitter =
         Splitter { launch, sizes, device, schedules, pieces: Vec::new(), host_loops: Vec::new() };
+    // The host may come to branch on an answer, but only the device can give it.
+    for answer in launch.find_all("feature.to_i1") {
+        if !answer.ancestors().any(|outer| splitter.is_shared(outer)) {
+            let uses = [answer.result(0).uses()];
+            redirect(&uses, &splitter.enclose(&[answer], &answer.results(), None).results());
+            answer.set_operand(0, feature::copy_predicate(Builder::before(answer), answer.operand(0)));
+            answer.parent().inspect(|piece| piece.move_before(launch));
+        }
+    }
+    feature::remove_unused(launch);
     splitter.block(launch.body());
     for op in splitter.host_loops {
         // A copy on the host would end up in the host's stale version of the variable.

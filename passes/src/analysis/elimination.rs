@@ -1,0 +1,118 @@
+//! Rids a system of the variables that can go without changing whether it has an integer solution.
+//!
+//! MLIR's solver takes milliseconds on the dozens of unknowns of a question. Nearly all of those have
+//! factors of 1, and for such Fourier and Motzkin's elimination is exact.
+
+/// The largest number in a row that is still multiplied.
+const LIMIT: i64 = 1 << 31;
+
+/// The most rows that eliminating one variable may make.
+const MAX_PAIRS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Row {
+    /// Columns in rising order, each with a factor that is not 0.
+    pub terms: Vec<(usize, i64)>,
+    pub constant: i64,
+}
+
+/// Rows that are 0, and rows that are not negative.
+pub struct Rows {
+    pub equalities: Vec<Row>,
+    pub inequalities: Vec<Row>,
+}
+
+impl Row {
+    pub fn new(mut terms: Vec<(usize, i64)>, constant: i64) -> Self {
+        terms.sort_unstable();
+        terms.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+        terms.retain(|(_, factor)| *factor != 0);
+        Self { terms, constant }
+    }
+
+    pub fn factor(&self, column: usize) -> i64 {
+        self.terms.iter().find(|(own, _)| *own == column).map_or(0, |(_, factor)| *factor)
+    }
+
+    fn is_small(&self) -> bool {
+        self.constant.abs() < LIMIT && self.terms.iter().all(|(_, factor)| factor.abs() < LIMIT)
+    }
+
+    fn mixed(&self, weight: i64, other: &Self, other_weight: i64) -> Self {
+        let parts = [(self, weight), (other, other_weight)];
+        let terms = parts.iter().flat_map(|(row, weight)| row.terms.iter().map(move |(column, factor)| (*column, factor * weight)));
+        Self::new(terms.collect(), self.constant * weight + other.constant * other_weight)
+    }
+
+    /// Divides by the common divisor of the factors, rounding down. Returns the remainder.
+    fn reduce(&mut self) -> i64 {
+        let divisor = self.terms.iter().fold(0, |divisor, (_, factor)| gcd(divisor, factor.abs())).max(1);
+        self.terms.iter_mut().for_each(|(_, factor)| *factor /= divisor);
+        let remainder = self.constant.rem_euclid(divisor);
+        self.constant = self.constant.div_euclid(divisor);
+        remainder
+    }
+}
+
+fn gcd(one: i64, other: i64) -> i64 {
+    if other == 0 { one } else { gcd(other, one % other) }
+}
+
+impl Rows {
+    /// `None` if it turns out to have no solution.
+    pub fn shrink(mut self, columns: usize) -> Option<Self> {
+        loop {
+            self.tidy()?;
+            let is_small = self.equalities.iter().chain(&self.inequalities).all(Row::is_small);
+            if !(is_small && (self.substitute() || self.project(columns))) {
+                return Some(self);
+            }
+        }
+    }
+
+    fn tidy(&mut self) -> Option<()> {
+        self.equalities.iter_mut().all(|row| row.reduce() == 0 && (row.constant == 0 || !row.terms.is_empty())).then_some(())?;
+        self.inequalities.iter_mut().for_each(|row| _ = row.reduce());
+        self.inequalities.iter().all(|row| row.constant >= 0 || !row.terms.is_empty()).then_some(())?;
+        [&mut self.equalities, &mut self.inequalities].into_iter().for_each(|rows| rows.retain(|row| !row.terms.is_empty()));
+        // Of rows that differ only in their constants, the least says the most.
+        self.inequalities.sort_unstable();
+        self.inequalities.dedup_by(|next, kept| next.terms == kept.terms);
+        Some(())
+    }
+
+    /// Solves an equality for a variable, if one has the factor 1 or -1.
+    fn substitute(&mut self) -> bool {
+        let unit = |(index, row): (usize, &Row)| Some((index, *row.terms.iter().find(|(_, factor)| factor.abs() == 1)?));
+        let Some((index, (column, sign))) = self.equalities.iter().enumerate().find_map(unit) else { return false };
+        let definition = self.equalities.swap_remove(index);
+        for row in self.equalities.iter_mut().chain(&mut self.inequalities).filter(|row| row.factor(column) != 0) {
+            *row = row.mixed(1, &definition, -sign * row.factor(column));
+        }
+        true
+    }
+
+    /// Eliminates the variables that are bounded on one side only, or else the one that makes fewest rows.
+    fn project(&mut self, columns: usize) -> bool {
+        // For each column and side: how many rows bound it, and whether any has a larger factor.
+        let mut sides = vec![[(0, false); 2]; columns];
+        for (column, factor) in self.inequalities.iter().flat_map(|row| &row.terms) {
+            let (count, is_steep) = &mut sides[*column][usize::from(*factor < 0)];
+            (*count, *is_steep) = (*count + 1, *is_steep || factor.abs() > 1);
+        }
+        self.equalities.iter().flat_map(|row| &row.terms).for_each(|(column, _)| sides[*column] = [(MAX_PAIRS, true); 2]);
+        let (pairs, before) = (|column: &usize| sides[*column][0].0 * sides[*column][1].0, self.inequalities.len());
+        self.inequalities.retain(|row| row.terms.iter().all(|(column, _)| pairs(column) > 0));
+        if self.inequalities.len() < before {
+            return true;
+        }
+        let is_exact = |column: &usize| (1..=MAX_PAIRS).contains(&pairs(column)) && !sides[*column].iter().all(|(_, is_steep)| *is_steep);
+        let Some(column) = (0..columns).filter(is_exact).min_by_key(pairs) else { return false };
+        let bounds = Vec::from_iter(self.inequalities.extract_if(.., |row| row.factor(column) != 0));
+        for lower in bounds.iter().filter(|row| row.factor(column) > 0) {
+            let uppers = bounds.iter().filter(|row| row.factor(column) < 0);
+            self.inequalities.extend(uppers.map(|upper| lower.mixed(-upper.factor(column), upper, lower.factor(column))));
+        }
+        true
+    }
+}
