@@ -1,48 +1,107 @@
-//! The ways in which a kernel is built.
+//! The ways in which a kernel is built and called.
+#![allow(unsafe_code)]
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::kernels::Kernel;
+use libloading::Library;
+
+use crate::arrays::Array;
+use crate::kernels::{Fill, Kernel};
 use crate::{Result, run, source_of};
 
-const PRAGMATA: &str = env!("CARGO_BIN_EXE_pragmata");
-const PEER_FLAGS: &[&str] =
-    &["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
+pub const PRAGMATA: &str = env!("CARGO_BIN_EXE_pragmata");
+pub const CLANG: &str = concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/clang");
+const PEER_FLAGS: [&str; 6] = ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
 
-pub struct Contender {
-    pub name: &'static str,
-    program: &'static str,
-    flags: &'static [&'static str],
-    /// That of the file which it compiles.
-    ending: &'static str,
+/// Lowers the file `$1` with stock tools, to LLVM IR on standard output.
+pub const STOCK: &str = concat!(
+    "set -o pipefail; PATH='", env!("PRAGMATA_LLVM_PREFIX"), "/bin':$PATH; '", env!("CARGO_MANIFEST_DIR"), "/../test/bin/strip-directives' \"$1\" | ",
+    "mlir-opt --lower-affine --convert-scf-to-cf --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts | mlir-translate --mlir-to-llvmir"
+);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contender {
+    Pragmata,
+    Clones,
+    Clang,
+    Polly,
+    Gcc,
+    /// Without its directives, which no stock pass reads.
+    Mlir,
+    OpenBlas,
 }
 
 impl Contender {
-    pub const NATIVE: Self = Self {
-        name: "Pragmata",
-        program: PRAGMATA,
-        flags: &["build", "--strict", "--cpu", "native"],
-        ending: "mlir",
-    };
-    pub const CLONES: Self = Self {
-        name: "With clones",
-        flags: &["build", "--strict", "--cpu", "x86-64", "--clones", "x86-64-v3,x86-64-v4"],
-        ..Self::NATIVE
-    };
-    pub const CLANG: Self = Self {
-        name: "clang",
-        program: concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/clang"),
-        flags: PEER_FLAGS,
-        ending: "c",
-    };
-    pub const GCC: Self = Self { name: "gcc", program: "gcc", ..Self::CLANG };
+    pub fn name(self) -> &'static str {
+        ["Pragmata", "With clones", "clang", "Polly", "gcc", "MLIR", "OpenBLAS"][self as usize]
+    }
 
-    /// Leaves `kernel` as a shared library in `folder`.
-    pub fn build(&self, kernel: &Kernel, folder: &Path) -> Result<PathBuf> {
-        let library = folder.join(format!("{}-{}.so", kernel.name, self.name));
-        let source = source_of(kernel.name).with_extension(self.ending);
-        run(Command::new(self.program).args(self.flags).arg(source).arg("-o").arg(&library))?;
+    /// `kernel` as a shared library, for any size or for just `fixed`.
+    pub fn build(self, kernel: &Kernel, fixed: Option<usize>, folder: &Path) -> Result<PathBuf> {
+        let stem = folder.join(format!("{}-{}-{}", kernel.name, self.name(), fixed.unwrap_or(0)));
+        let [library, mlir, lowered] = ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
+        let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
+        std::fs::write(&mlir, fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())))?;
+
+        let mut command = Command::new(match self {
+            Self::OpenBlas => return Ok("libopenblas.so.0".into()),
+            Self::Pragmata | Self::Clones => PRAGMATA,
+            Self::Gcc => "gcc",
+            _ => CLANG,
+        });
+        match self {
+            Self::Pragmata => command.args(["build", "--strict", "--cpu", "native"]).arg(mlir),
+            Self::Clones => command.args(["build", "--strict", "--cpu", "x86-64", "--clones", "x86-64-v3,x86-64-v4"]).arg(mlir),
+            Self::Mlir => {
+                std::fs::write(&lowered, run(Command::new("bash").args(["-c", STOCK, "stock"]).arg(mlir))?)?;
+                command.args(PEER_FLAGS).arg(lowered).arg("-lm")
+            }
+            _ => (command.args(PEER_FLAGS).arg(source_of(kernel.name).with_extension("c")).args(["-lmvec", "-lm"]))
+                .arg(format!("-DN={}", fixed.map_or("given".to_owned(), |size| size.to_string())))
+                .args((!kernel.fuses).then_some("-ffp-contract=off"))
+                .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
+                .args(if self == Self::Polly { &["-mllvm", "-polly"][..] } else { &[] }),
+        };
+        run(command.arg("-o").arg(&library))?;
         Ok(library)
     }
+
+    /// The kernel in `library`, applied to `arrays`, which must outlive it.
+    pub fn load(self, library: &Path, size: usize, arrays: &mut [Array]) -> Result<Box<dyn Fn()>> {
+        type Twin = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize);
+        type Ours = unsafe extern "C" fn(usize, usize, usize, usize, usize);
+        let descriptors = Vec::from_iter(arrays.iter_mut().map(Array::descriptor));
+        let five = |word: fn(&Vec<usize>) -> usize| [0, 1, 2, 3, 4].map(|index| descriptors.get(index).map_or(0, word));
+        let ([a, b, c, d, e], [v, w, x, y, z]) = (five(|descriptor| descriptor[1]), five(|descriptor| descriptor.as_ptr() as usize));
+
+        // SAFETY: the functions take at most these arguments, all in registers. The library is never
+        // unloaded, since its threads outlive the calls.
+        let library = Box::leak(Box::new(unsafe { Library::new(library) }?));
+        Ok(match self {
+            Self::OpenBlas if arrays[0].fill == Fill::Single => gemm(library, b"cblas_sgemm", 1f32, arrays)?,
+            Self::OpenBlas => gemm(library, b"cblas_dgemm", 1f64, arrays)?,
+            Self::Pragmata | Self::Clones | Self::Mlir => {
+                let ours = unsafe { library.get::<Ours>(b"_mlir_ciface_kernel") }?;
+                descriptors.leak();
+                Box::new(move || unsafe { ours(v, w, x, y, z) })
+            }
+            _ => {
+                let twin = unsafe { library.get::<Twin>(b"kernel") }?;
+                Box::new(move || unsafe { twin(size, a, b, c, d, e) })
+            }
+        })
+    }
+}
+
+fn gemm<T: Copy + 'static>(library: &'static Library, name: &[u8], one: T, arrays: &mut [Array]) -> Result<Box<dyn Fn()>> {
+    const BY_ROWS: i32 = 101;
+    const AS_IS: i32 = 111;
+    type Gemm<T> = unsafe extern "C" fn(i32, i32, i32, i32, i32, i32, T, *mut u8, i32, *mut u8, i32, T, *mut u8, i32);
+    let [rows, columns, depth] = [arrays[0].shape[0], arrays[0].shape[1], arrays[1].shape[1]].map(|size| size as i32);
+    let [out, a, b] = [0, 1, 2].map(|index| arrays[index].bytes().as_mut_ptr());
+    // SAFETY: these are CBLAS's and OpenBLAS's own declarations.
+    unsafe { library.get::<unsafe extern "C" fn(i32)>(b"openblas_set_num_threads")?(1) };
+    let gemm = unsafe { library.get::<Gemm<T>>(name) }?;
+    Ok(Box::new(move || unsafe { gemm(BY_ROWS, AS_IS, AS_IS, rows, columns, depth, one, a, depth, b, columns, one, out, columns) }))
 }

@@ -2,6 +2,9 @@
 //!
 //! Arguments select kernels by name, and tables.
 
+mod arrays;
+mod chart;
+mod compiling;
 mod contenders;
 mod kernels;
 mod measure;
@@ -12,53 +15,45 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use contenders::Contender;
-use kernels::{KERNELS, Kernel};
+use contenders::Contender::{self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata};
+use kernels::{DIRECTIVES, Kernel, NESTS, PRODUCTS};
 use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TABLES: [&str; 3] = ["cpu", "clones", "opencl"];
+const TABLES: [&str; 6] = ["cpu", "auto", "blas", "clones", "opencl", "compiling"];
+const COMPILERS: &[Contender] = &[Pragmata, Clang, Polly, Gcc, Mlir];
 
 fn main() -> Result<()> {
     let mut names = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
     let tables = Vec::from_iter(names.extract_if(.., |name| TABLES.contains(&name.as_str())));
-    if let Some(name) = names.iter().find(|name| KERNELS.iter().all(|kernel| kernel.name != *name))
-    {
+    let all = || DIRECTIVES.iter().chain(&NESTS).chain(&PRODUCTS);
+    if let Some(name) = names.iter().find(|name| all().all(|kernel| kernel.name != *name)) {
         return Err(format!("no kernel is called {name}").into());
     }
-    let is_among =
-        |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
+    let is_among = |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
 
     let folder = tempfile::tempdir()?;
-    let kernels = Vec::from_iter(KERNELS.iter().filter(|kernel| is_among(&names, kernel.name)));
-    if is_among(&tables, "cpu") {
-        let contenders = [Contender::NATIVE, Contender::CLANG, Contender::GCC];
-        tabulate(&kernels, &contenders, "the better peer", folder.path())?;
-    }
-    if is_among(&tables, "clones") {
-        tabulate(
-            &kernels,
-            &[Contender::CLONES, Contender::NATIVE],
-            "`--cpu native`",
-            folder.path(),
-        )?;
+    let comparisons: [(_, &[Kernel], _); 4] =
+        [("cpu", &DIRECTIVES, COMPILERS), ("auto", &NESTS, COMPILERS), ("blas", &PRODUCTS, &[Pragmata, OpenBlas]), ("clones", &DIRECTIVES, &[Clones, Pragmata])];
+    for (table, kernels, contenders) in comparisons.into_iter().filter(|(table, ..)| is_among(&tables, table)) {
+        let speeds = tabulate(&Vec::from_iter(kernels.iter().filter(|kernel| is_among(&names, kernel.name))), contenders, folder.path())?;
+        if table == "cpu" && names.is_empty() {
+            std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg"), chart::draw(&speeds))?;
+        }
     }
     if is_among(&tables, "opencl") {
-        println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed against OpenCL C |");
-        println!("|---|--:|--:|--:|--:|");
-        for (name, shape, sizes) in
-            opencl::KERNELS.into_iter().filter(|(name, ..)| is_among(&names, name))
-        {
+        println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed |\n|---|--:|--:|--:|--:|");
+        for (name, shape, sizes) in opencl::KERNELS.into_iter().filter(|(name, ..)| is_among(&names, name)) {
             for size in sizes {
                 let [ours, theirs, speed] = opencl::compare(name, shape, size, folder.path())?;
-                println!(
-                    "| {name} | {size} | {:.0} | {:.0} | {speed:.2} |",
-                    ours * 1e6,
-                    theirs * 1e6
-                );
+                println!("| {name} | {size} | {:.0} | {:.0} | {speed:.2} |", ours * 1e6, theirs * 1e6);
             }
         }
+    }
+    if is_among(&tables, "compiling") && names.is_empty() {
+        compiling::against_stock_tools(folder.path())?;
+        compiling::as_programs_grow(folder.path())?;
     }
     Ok(())
 }
@@ -80,24 +75,25 @@ fn run(command: &mut Command) -> Result<String> {
 }
 
 /// Prints the time of each contender, and the speed of the first against the best of the others.
-fn tabulate(
-    kernels: &[&Kernel],
-    contenders: &[Contender],
-    against: &str,
-    folder: &Path,
-) -> Result<()> {
-    let heads = String::from_iter(contenders.iter().map(|each| format!(" {} (µs) |", each.name)));
-    println!("\n| Kernel | n |{heads} Speed against {against} |");
-    println!("|---|--:|{}--:|", "--:|".repeat(contenders.len()));
+/// Returns those speeds.
+fn tabulate(kernels: &[&Kernel], contenders: &[Contender], folder: &Path) -> Result<Vec<(String, f64)>> {
+    let mut speeds = Vec::new();
+    if kernels.is_empty() {
+        return Ok(speeds);
+    }
+    let heads = String::from_iter(contenders.iter().map(|each| format!(" {} (µs) |", each.name())));
+    println!("\n| Kernel | n |{heads} Speed |\n|---|--:|{}--:|", "--:|".repeat(contenders.len()));
     for kernel in kernels {
-        let libraries =
-            contenders.iter().map(|each| each.build(kernel, folder)).collect::<Result<Vec<_>>>()?;
         for size in kernel.sizes {
-            let Comparison { seconds, speed } = compare(kernel, size, &libraries)?;
-            let times =
-                String::from_iter(seconds.iter().map(|seconds| format!(" {:.1} |", seconds * 1e6)));
+            let is_static = kernel.can_be_static && *size == kernel.sizes[0];
+            let Comparison { seconds, speed } = compare(kernel, *size, is_static, contenders, folder)?;
+            let times = String::from_iter(seconds.iter().map(|seconds| format!(" {:.1$} |", seconds * 1e6, usize::from(*seconds < 1e-4))));
+            let size = format!("{size}{}", if is_static { ", static" } else { "" });
             println!("| {} | {size} |{times} {speed:.2} |", kernel.name);
+            speeds.push((format!("{}, n = {size}", kernel.name), speed));
         }
     }
-    Ok(())
+    let mean = speeds.iter().map(|(_, speed)| speed.ln()).sum::<f64>() / speeds.len() as f64;
+    println!("\nThe geometric mean of the speeds is {:.2}.", mean.exp());
+    Ok(speeds)
 }

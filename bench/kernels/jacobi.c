@@ -1,5 +1,6 @@
-void kernel(long n, double *restrict out, const double *restrict u,
+void kernel(long given, double *restrict out, const double *restrict u,
             const double *restrict f) {
+  const long n = N;
 #pragma omp parallel for
   for (long i = 1; i < n - 1; i++) {
 #pragma omp simd

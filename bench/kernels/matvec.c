@@ -1,5 +1,6 @@
-void kernel(long n, double *restrict out, const double *restrict a,
+void kernel(long given, double *restrict out, const double *restrict a,
             const double *restrict x) {
+  const long n = N;
 #pragma omp parallel for
   for (long i = 0; i < n; i++) {
     double sum = 0.0;

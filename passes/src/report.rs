@@ -298,8 +298,10 @@ impl<'c> Entry<'c> {
     }
 
     fn row(&self) -> Row {
-        let verdicts = self.verdicts();
+        let mut verdicts = self.verdicts();
         let status = verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Applied);
+        // A schedule takes several lines, and so comes last.
+        verdicts.sort_by_key(|verdict| verdict.detail.contains('\n'));
         let details = verdicts.iter().map(|verdict| match (&verdict.subject[..], verdict.status) {
             ("", _) => verdict.detail.clone(),
             (subject, own) if own == status => format!("{subject}: {}", verdict.detail),

@@ -42,7 +42,6 @@ pub struct Registers {
     /// Where the length is not fixed, the least that it can be.
     pub bits: u32,
     pub count: u32,
-    pub can_fuse: bool,
 }
 
 impl Target {
@@ -55,16 +54,26 @@ impl Target {
             last.map_or(model.is_some_and(|model| model.tuning.contains(name)), |entry| entry.starts_with('+'))
         };
         let has = |feature: &str| features.contains(feature);
-        let (bits, count, can_fuse) = match self.architecture {
+        let (bits, count) = match self.architecture {
             Architecture::X86 => {
                 let widest = [("avx512f", 512), ("avx", 256), ("sse2", 128)].into_iter().find(|(feature, _)| has(feature))?.1;
                 let preferred = [("prefer-128-bit", 128), ("prefer-256-bit", 256)].into_iter().find(|(name, _)| prefers(name));
-                (preferred.map_or(widest, |(_, bits)| widest.min(bits)), if has("avx512f") { 32 } else { 16 }, has("fma"))
+                (preferred.map_or(widest, |(_, bits)| widest.min(bits)), if has("avx512f") { 32 } else { 16 })
             }
-            Architecture::Aarch64 => (128, 32, true),
-            Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32, true),
+            Architecture::Aarch64 => (128, 32),
+            Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32),
             _ => return None,
         };
-        Some(Registers { bits, count, can_fuse })
+        Some(Registers { bits, count })
+    }
+
+    /// The bytes of a core's second cache. LLVM does not know, so this goes by the processor's kind.
+    pub fn second_cache_bytes(&self) -> i64 {
+        let is_zen = self.tune().unwrap_or(&self.cpu).starts_with("znver");
+        1024 * match self.architecture {
+            Architecture::X86 if self.all_features().contains("avx512f") => 1024,
+            Architecture::X86 if !is_zen => 256,
+            _ => 512,
+        }
     }
 }

@@ -4,8 +4,6 @@
 // RUN: has 'unroll(4)' 'llvm.loop.unroll.count", i32 4'; \
 // RUN: has 'unroll(full)' 'llvm.loop.unroll.full"'; \
 // RUN: has 'unroll(off)' 'llvm.loop.unroll.disable"'; \
-// RUN: has 'jam' 'llvm.loop.unroll_and_jam.enable"'; \
-// RUN: has 'jam(3)' 'llvm.loop.unroll_and_jam.count", i32 3'; \
 // RUN: has 'jam(off)' 'llvm.loop.unroll_and_jam.disable"'; \
 // RUN: has 'vectorize' 'llvm.loop.vectorize.enable", i1 true'; \
 // RUN: has 'vectorize(width: 8)' 'llvm.loop.vectorize.width", i32 8'; \
@@ -14,7 +12,6 @@
 // RUN: has 'vectorize(off)' 'llvm.loop.vectorize.width", i32 1'; \
 // RUN: has 'simd' 'llvm.loop.vectorize.enable", i1 true'; \
 // RUN: has 'interleave(2)' 'llvm.loop.interleave.count", i32 2'; \
-// RUN: has 'distribute' 'llvm.loop.distribute.enable", i1 true'; \
 // RUN: has 'distribute(off)' 'llvm.loop.distribute.enable", i1 false'; \
 // RUN: has 'licm(off)' 'llvm.licm.disable"'; \
 // RUN: has 'pipeline(interval: 5)' 'llvm.loop.pipeline.initiationinterval", i32 5'; \

@@ -8,8 +8,8 @@
 // RUN: pragmata explain %s --format json | FileCheck %s --check-prefix=JSON
 // RUN: test $(pragmata explain %s --format json | grep -c '"directive"') = $(grep -c '^ .*hint\.' %s)
 
-// WARN: warning: 'vectorize' is refused: LLVM cannot do it after 'unroll(4)'; write it before that [directive-refused]
-// WARN-NEXT: hint.loop %i [unroll(4), vectorize]
+// WARN: warning: 'vectorize' is refused: no loop is left after 'unroll(full)'; write it before that [directive-refused]
+// WARN-NEXT: hint.loop %i [unroll(full), vectorize]
 // STRICT: error: 'vectorize' is refused
 // NONE: refused: hint.loop [unroll(4)]
 // NONE: -O0 transforms no loop
@@ -32,9 +32,9 @@ func.func @kept(%a: memref<?xi32>, %n: index) {
   return
 }
 
-// CHECK: refused: hint.loop [unroll(4), vectorize]
-// CHECK: = {{.*}}unroll(4) (applied): unrolled by 4; vectorize: LLVM cannot do it after 'unroll(4)'
-func.func @wrong_order(%a: memref<?xi32>, %n: index) {
+// CHECK: applied: hint.loop [unroll(4), vectorize]
+// CHECK: = {{.*}}unroll(4): unrolled by 4; vectorize: vectorized with
+func.func @unrolled_first(%a: memref<?xi32>, %n: index) {
   affine.for %i = 0 to %n {
     hint.loop %i [unroll(4), vectorize]
     %x = affine.load %a[%i] : memref<?xi32>
@@ -46,7 +46,7 @@ func.func @wrong_order(%a: memref<?xi32>, %n: index) {
 
 // CHECK: applied: hint.loop [vectorize, unroll(4)]
 // CHECK: = {{.*}}vectorize: vectorized with 8 lanes
-func.func @right_order(%a: memref<?xi32>, %n: index) {
+func.func @vectorized_first(%a: memref<?xi32>, %n: index) {
   affine.for %i = 0 to %n {
     hint.loop %i [vectorize, unroll(4)]
     %x = affine.load %a[%i] : memref<?xi32>
@@ -152,18 +152,6 @@ func.func @no_pipeliner(%a: memref<?xi32>, %n: index) {
   return
 }
 
-// CHECK: refused: hint.loop [auto]
-// CHECK: = {{.*}}does not choose schedules
-func.func @automatic(%a: memref<?xi32>, %n: index) {
-  affine.for %i = 0 to %n {
-    hint.loop %i [auto]
-    %x = affine.load %a[%i] : memref<?xi32>
-    %y = arith.muli %x, %x : i32
-    affine.store %y, %a[%i] : memref<?xi32>
-  }
-  return
-}
-
 // CHECK: refused: hint.loop [vectorize]
 // CHECK: LLVM says: unsafe dependent memory operations
 func.func @dependent(%a: memref<?xi32>, %n: index) {
@@ -174,22 +162,6 @@ func.func @dependent(%a: memref<?xi32>, %n: index) {
     %z = arith.muli %x, %y : i32
     affine.store %z, %a[%i] : memref<?xi32>
     affine.store %x, %a[%i - 2] : memref<?xi32>
-  }
-  return
-}
-
-// CHECK: refused: hint.split by 8
-// CHECK: does not reshape loop nests
-// CHECK: refused: hint.order
-// CHECK: refused: hint.pack
-// CHECK: refused: hint.loop [unroll(full)]
-// CHECK: it names a loop that a refused hint.split would have made
-func.func @reshaped(%a: memref<?xi32>, %n: index) {
-  affine.for %i = 0 to %n {
-    %outer, %inner = hint.split %i by 8
-    hint.order %inner, %outer
-    hint.pack %a at %outer : memref<?xi32>
-    hint.loop %inner [unroll(full)]
   }
   return
 }

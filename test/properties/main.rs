@@ -11,7 +11,9 @@ mod shell;
 
 mod arithmetic;
 mod hints;
+mod lessons;
 mod nests;
+mod rows;
 mod program;
 mod rules;
 mod schedules;
@@ -32,6 +34,8 @@ fn main() {
         harness::substitutions_are_single_words,
         harness::a_device_runs_only_its_own_lines,
         hints::no_hint_changes_a_result,
+        lessons::each_hint_does_what_its_plain_loops_do,
+        rows::each_directive_has_one_row,
         nests::grids_and_sized_levels_run_each_iteration_once,
         nests::nests_print_what_their_serial_selves_print,
         schedules::schedules_change_no_result,

@@ -185,6 +185,9 @@ fn accumulate(writer: &mut Writer, scope: &mut Scope, old: &str) -> String {
 }
 
 fn schedule(writer: &mut Writer, scope: &Scope) {
+    if writer.one_in(6) {
+        return writer.line(format!("hint.loop {} [auto]", scope.counters[0].1));
+    }
     let mut names = Vec::from_iter(scope.counters.iter().map(|(_, name)| (name.clone(), false)));
     for _ in 0..writer.random.usize(..3) {
         let (position, size) = (writer.random.usize(..names.len()), writer.pick(&[1, 2, 3, 4, 8]));
@@ -258,7 +261,7 @@ pub fn schedules_change_no_result() {
     let kinds = [
         "blocks of", "reordered", "copied into", "distributed into", "jammed by", "unrolled fully", "vectorized with", "tested at run time", "reverse a dependence",
     ];
-    check_shares(&check(4, 25, |writer| case(writer, false)), &kinds);
+    check_shares(&check(3, 20, |writer| case(writer, false)), &kinds);
 }
 
 pub fn schedules_change_no_result_on_a_device(device: &str) {

@@ -31,6 +31,7 @@ mod compile;
 mod diagnostic;
 mod error;
 mod frontend;
+mod names;
 mod source;
 
 pub use compile::{Artifact, DeviceRequest, LoweredModule, Options, Program};

@@ -7,6 +7,7 @@ pub mod facts;
 pub mod flow;
 pub mod footprint;
 pub mod linear;
+pub mod locality;
 pub mod loops;
 pub mod memory;
 pub mod presburger;

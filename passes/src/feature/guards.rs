@@ -31,6 +31,10 @@ pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         let (own, added) = (target_of(function, target)?.all_features(), granted(function, target));
         while let Some(guard) = function.walk().into_iter().find(|op| op.has_attribute(GUARD)) {
             guard.remove_attribute(GUARD);
+            if guard.operand(0).defined_by("feature.to_i1").is_none() {
+                // A device has given the answer.
+                continue;
+            }
             let new = &formula_of(guard.operand(0), target.architecture())
                 .grants(target.architecture())
                 - &own;

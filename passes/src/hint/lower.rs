@@ -63,7 +63,7 @@ fn implied_by(op: Op<'_>) -> Option<&str> {
 /// The hints of one loop with their clauses. Copies of one hint count once.
 fn in_written_order(mut hints: Vec<Op<'_>>) -> Vec<(Op<'_>, Vec<Written<'_>>)> {
     hints.sort_by_key(|op| id_of(*op));
-    hints.dedup_by_key(|op| id_of(*op));
+    hints.dedup_by(|one, other| id_of(*one).is_some() && id_of(*one) == id_of(*other));
     hints.into_iter().map(|op| (op, hint::read(op).unwrap_or_default())).collect()
 }
 

@@ -16,6 +16,9 @@ use crate::report::LOOP_NUMBER;
 /// The mark on a function that holds the position of a `noalias` pointer among its arguments.
 const NOALIAS: &str = "noalias";
 
+/// An attribute that functions have in both dialects, and the mark that stands for it.
+const NO_INLINE: &str = "no_inline";
+
 /// `--pragmata-mark-functions`.
 pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
     let context = root.context();
@@ -26,6 +29,10 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
             ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
         if is_private && !is_settled && function.symbol_name() != Some("main") {
             function.set_attribute("llvm.linkage", linkage(context, Linkage::Internal));
+        }
+
+        if function.has_attribute(NO_INLINE) {
+            function.set_location(function.location().with_mark(context, NO_INLINE, context.integer(1)));
         }
 
         // A ranked memref becomes two pointers, an offset, sizes and strides. All access goes
@@ -87,6 +94,7 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
             && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_"))
         {
             mark_noalias(op, &location.marks(NOALIAS));
+            location.marks(NO_INLINE).iter().for_each(|_| op.set_attribute(NO_INLINE, Attribute::unit(context)));
         }
         op.set_location(location.without_marks());
     }

@@ -31,7 +31,7 @@ pub fn is_ours(wishes: &[Wish<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> b
         Hint::Unroll(Factor::Full) => Tag::Block.is_on(op) || loop_that_gains(the_loop).is_some(),
         Hint::Unroll(Factor::Any | Factor::Count(_)) => is_cpu && wishes[index..].iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize)),
         _ if asks_for_lanes(&wishes[index]) => is_cpu && wishes.iter().all(|wish| wish.hint != Hint::VectorizeOff) && vectorize::is_beyond_llvm(the_loop),
-        hint => matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)),
+        hint => hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)),
     }
 }
 
@@ -91,7 +91,7 @@ impl<'c> Scheduler<'_, 'c> {
         match outcome {
             // LLVM knows a few things that we do not, such as how to test a distance at run time.
             Some((Refused, _)) if is_left_to_llvm => {
-                let restored = block.ops().into_iter().take_while(|op| Some(*op) != next).last();
+                let restored = block.ops().into_iter().take_while(|op| Some(*op) != next).filter(|op| op.is("scf.for")).last();
                 restored.inspect(|op| Tag::Done.set(*op, before));
             }
             Some((status, detail)) => together.into_iter().for_each(|index| wishes[index].record(self.report, status, &detail)),

@@ -3,6 +3,7 @@
 //! It runs once OpenACC is lowered, so a hint on a gang's loop is about that gang's share. Each step
 //! is checked on the code as the steps before have left it, and is undone if it is refused.
 
+mod auto;
 mod bounds;
 mod clauses;
 mod counted;
@@ -11,6 +12,7 @@ mod fission;
 mod jam;
 mod legality;
 mod mapping;
+mod model;
 mod nest;
 mod order;
 mod pack;
@@ -48,14 +50,13 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     }
     let mut report = Report::of(root);
     let mut requests = Requests::take(root, &mut report);
-    let named: HashSet<_> = requests.steps.iter().flatten().flat_map(|step| step.change.names()).collect();
     let mut outermost = HashSet::new();
     for (op, name) in root.walk().into_iter().filter_map(|op| Some((op, Tag::Name.of(op)? as usize))) {
         for wish in &requests.wishes[name] {
             grant(Loop { op }, wish.hint, wish.source.implied_by.is_some());
         }
         let is_ours = |wish| clauses::is_ours(&requests.wishes[name], wish, op, target.family() == Family::Cpu);
-        if named.contains(&(name as Name)) || (0..requests.wishes[name].len()).any(is_ours) {
+        if requests.reshaped.contains(&(name as Name)) || (0..requests.wishes[name].len()).any(is_ours) {
             outermost.insert(For::of(op).and_then(clauses::loop_that_gains).unwrap_or(op));
         }
     }
@@ -63,7 +64,7 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     for op in Vec::from_iter(root.walk().into_iter().filter(is_outermost)) {
         let own = function_around(op).filter(|_| target.family() == Family::Cpu).map(|function| target_of(function, target)).transpose()?;
         let mut nest = Nest::open(op, own.as_ref().unwrap_or(target));
-        Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report }.run();
+        Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report, refusals: 0 }.run();
         nest.close();
     }
     requests.put_back(root, &mut report);

@@ -37,9 +37,10 @@ pub struct Nest<'c> {
     pub wants_registers: bool,
     pub is_kernel: bool,
     pub vectors: Option<Registers>,
+    pub cache_bytes: i64,
 }
 
-fn dissolve(frame: Op<'_>) {
+pub fn dissolve(frame: Op<'_>) {
     frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], "scf.yield"));
 }
 
@@ -50,7 +51,7 @@ impl<'c> Nest<'c> {
         let plain = Builder::after(frame).copy(frame);
         tidy::tidy(frame);
         let (is_kernel, vectors) = (target.family() != Family::Cpu, target.vector_registers());
-        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, effort: Cell::new(0), wants_registers: false, is_kernel, vectors }
+        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, effort: Cell::new(0), wants_registers: false, is_kernel, vectors, cache_bytes: target.second_cache_bytes() }
     }
 
     /// Its loops that hints know as `name`.

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use pragmata_dialects::ir::Value;
+use pragmata_dialects::ir::{Op, Value};
 
 use super::bounds::{constraints, solve};
 use super::counted::{For, Tag};
@@ -21,16 +21,16 @@ use crate::builder::Builder;
 use crate::rewrite::{hoist, remove_dead_code};
 
 /// Each place where all of `names` stand one within another: the loops from the first to the last.
-pub fn chains<'c>(nest: &Nest<'c>, names: &[i64]) -> Vec<Verdict<Vec<For<'c>>>> {
+pub fn chains<'c>(scope: Op<'c>, names: &[i64]) -> Vec<Verdict<Vec<For<'c>>>> {
     let is_named = |op| Tag::Name.of(op).is_some_and(|name| names.contains(&name));
     let chain = |innermost: For<'c>| {
-        let mut ops = Vec::from_iter(std::iter::once(innermost.op).chain(innermost.op.ancestors().take_while(|op| *op != nest.frame)));
+        let mut ops = Vec::from_iter(std::iter::once(innermost.op).chain(innermost.op.ancestors().take_while(|op| *op != scope)));
         ops.truncate(ops.iter().rposition(|op| is_named(*op))? + 1);
         let is_complete = ops.iter().filter(|op| is_named(**op)).count() == names.len();
         let as_loop = |op| For::of(op).ok_or(format!("{} stands in an {} that is no counted loop", innermost.describe(), op.name()));
         is_complete.then(|| ops.into_iter().rev().map(as_loop).collect())
     };
-    For::all_in(nest.frame).into_iter().filter(|each| is_named(each.op)).filter_map(chain).collect()
+    For::all_in(scope).into_iter().filter(|each| is_named(each.op)).filter_map(chain).collect()
 }
 
 /// Puts the named loops of `chain` in the order of `names`. The others keep their places.
@@ -67,7 +67,8 @@ fn exchange<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<
         }
         reorderable(outer, position)?;
     }
-    turn(outer, inner, &chained).ok_or(format!("the bounds of {} are not affine in the counter of {}", inner.describe(), outer.describe()))
+    let obstacle = format!("the bounds of {} are not affine in the counter of {}", inner.describe(), outer.describe());
+    turn(outer, inner, &chained).ok_or(obstacle)
 }
 
 /// Moves into cells all that `inner` carries, except what it takes from `outer` and hands back.

@@ -1,6 +1,6 @@
 //! The hints of a module, held apart while its loops change, and what is left of them afterwards.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::{Attribute, Location};
 use pragmata_dialects::clause::Clause;
@@ -54,6 +54,8 @@ pub struct Requests<'c> {
     pub wishes: Vec<Vec<Wish<'c>>>,
     /// Those that name each loop first, in written order.
     pub steps: Vec<Vec<Step<'c>>>,
+    /// The loops that any of those names.
+    pub reshaped: HashSet<Name>,
 }
 
 impl<'c> Source<'c> {
@@ -114,6 +116,7 @@ impl<'c> Requests<'c> {
             let steps = wishes.iter().enumerate().filter(reshapes).map(|(last, wish)| Step { source: wish.source, change: Change::Clauses(name, last) });
             requests.steps[name as usize].extend(steps);
         }
+        requests.reshaped = requests.steps.iter().flatten().flat_map(|step| step.change.names()).collect();
         requests
     }
 
@@ -163,7 +166,9 @@ impl<'c> Requests<'c> {
                 match wish.hint {
                     Hint::Ivdep if !Tag::Promised.is_on(op) && Tag::Spare.is_on(op) => {}
                     Hint::Ivdep if !Tag::Promised.is_on(op) => wish.record(report, Status::Adjusted, "it no longer holds, now that the loop spans iterations of an outer one"),
-                    hint if matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) => {}
+                    hint if hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) => {
+                        (the_loop.is_while() && !Tag::Spare.is_on(op)).then(|| wish.record(report, Status::Refused, "it needs a loop with a counter"));
+                    }
                     _ => left.push(wish),
                 }
             }

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pragmata_dialects::hint::Hint;
 use pragmata_dialects::ir::{Op, Value};
 
 use super::counted::{For, Tag};
@@ -19,6 +20,8 @@ pub struct Scheduler<'a, 'c> {
     pub nest: &'a mut Nest<'c>,
     pub requests: &'a mut Requests<'c>,
     pub report: &'a mut Report<'c>,
+    /// How many steps have been refused so far.
+    pub refusals: usize,
 }
 
 const WAS_SPLIT: &str = "it names a loop that has been split; name its parts";
@@ -26,7 +29,13 @@ const WAS_SPLIT: &str = "it names a loop that has been split; name its parts";
 impl<'c> Scheduler<'_, 'c> {
     pub fn run(&mut self) {
         let mut names = Vec::from_iter(self.nest.frame.walk().into_iter().filter_map(|op| Tag::Name.of(op)));
+        let first_fresh = self.requests.wishes.len() as Name;
+        names.iter().for_each(|name| self.automate(*name));
         let mut lost: HashMap<Name, &str> = HashMap::new();
+        for name in names.iter().filter(|name| self.nest.named(**name).is_empty()) {
+            lost.insert(*name, WAS_SPLIT);
+        }
+        names.extend(first_fresh..self.requests.wishes.len() as Name);
         for Step { source, change } in self.steps(&mut names) {
             match (change.names().iter().find_map(|name| lost.get(name)), &change) {
                 (_, Change::Clauses(name, last)) => self.take_clauses(*name, Some(*last)),
@@ -48,6 +57,7 @@ impl<'c> Scheduler<'_, 'c> {
         }
         names.sort_by_key(|name| self.requests.wishes[*name as usize].first().map(|wish| wish.source.id));
         for name in names {
+            self.automate(name);
             self.take_clauses(name, None);
             self.close_wishes(name, lost.get(&name).copied());
         }
@@ -86,6 +96,7 @@ impl<'c> Scheduler<'_, 'c> {
     pub fn attempt(&mut self, op: Op<'c>, step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>) -> Option<(Status, String)> {
         let (is_spare, reliances) = (Tag::Spare.is_on(op), self.nest.reliances);
         let verdict = For::of(op).ok_or("it needs a loop with a counter".to_owned()).and_then(|the_loop| self.nest.attempt(the_loop, |nest| step(nest, the_loop)));
+        self.refusals += usize::from(verdict.is_err() && !is_spare);
         (!is_spare).then(|| match verdict {
             Ok((status, detail)) if self.nest.reliances > reliances => (status, format!("{detail}, unless arrays overlap, which is tested at run time")),
             Ok(outcome) => outcome,
@@ -116,9 +127,10 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Gives both parts of a loop what it promises, allows and forbids, and the inner one its lanes.
-    fn hand_down(&mut self, whole: Name, done: i64, parts: [Name; 2]) {
+    pub fn hand_down(&mut self, whole: Name, done: i64, parts: [Name; 2]) {
         for (index, wish) in self.requests.wishes[whole as usize].clone().into_iter().enumerate() {
             let heirs = match (wish.is_step(), wish.source.implied_by) {
+                _ if wish.hint == Hint::Auto => continue,
                 (false, _) => &parts[..],
                 (true, Some(_)) if done >> index & 1 == 0 => &parts[1..],
                 _ => continue,
@@ -135,7 +147,7 @@ impl<'c> Scheduler<'_, 'c> {
     fn order(&mut self, source: Source<'c>, names: &[Name]) {
         // A change to one chain may replace the loops of another, so each is looked for anew.
         let mut next = 0;
-        while let Some(chain) = order::chains(self.nest, names).into_iter().nth(next) {
+        while let Some(chain) = order::chains(self.nest.frame, names).into_iter().nth(next) {
             let outcome = match chain {
                 Ok(chain) => self.attempt(chain[0].op, |nest, _| order::order(nest, &chain, names).map(|()| (Status::Applied, "reordered".to_owned()))),
                 Err(why) => Some((Status::Refused, why)),
@@ -167,11 +179,11 @@ impl<'c> Scheduler<'_, 'c> {
         }
         for wish in &self.requests.wishes[name as usize] {
             let subject = wish.source.implied_by.map_or_else(|| wish.clause.to_string(), str::to_owned);
-            let is_handed_down = lost == Some(WAS_SPLIT) && (!wish.is_step() || wish.source.implied_by.is_some());
+            let is_handed_down = lost == Some(WAS_SPLIT) && (!wish.is_step() && wish.hint != Hint::Auto || wish.source.implied_by.is_some());
             if is_handed_down || wish.source.id.is_some_and(|id| self.report.has_outcome(id, &subject)) {
                 continue;
             }
-            match (lost, wish.is_step()) {
+            match (lost, wish.is_step() || wish.hint == Hint::Auto) {
                 (Some(why), _) => wish.record(self.report, Status::Refused, why),
                 (None, true) => wish.record(self.report, Status::Refused, "no loop is left by then; write it earlier"),
                 (None, false) => wish.record(self.report, Status::Applied, "it held until no loop was left"),

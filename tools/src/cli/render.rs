@@ -36,7 +36,7 @@ pub fn report(rows: &[Row], source: &Source) -> String {
         if let Some(written) = line_at(source, file, *line) {
             _ = writeln!(text, "{line:>5} | {}", written.trim_start());
         }
-        _ = writeln!(text, "      = {detail}");
+        _ = writeln!(text, "      = {}", detail.replace('\n', "\n        "));
     }
     if rows.is_empty() {
         _ = writeln!(text, "{} has no directives", source.name());

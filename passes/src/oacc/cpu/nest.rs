@@ -7,6 +7,7 @@ use pragmata_dialects::oacc::{Directive, Mode, Role};
 use super::terms::Terms;
 use super::{CPU, threads};
 use crate::analysis::calls::function_around;
+use crate::analysis::locality::{self, Walk};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Origin, origin, root};
 use crate::analysis::recurrence;
@@ -45,6 +46,8 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let share = share
         .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
+    let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
+    let tile = &innermost.map_or(Vec::new(), |counter| space::tile_sizes(tile, trips.len(), locality::tile(&Walk::all_in(op), counter)));
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 

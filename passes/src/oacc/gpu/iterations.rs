@@ -8,7 +8,7 @@ use crate::builder::{Builder, Compare, LoopStack};
 use crate::oacc::lowering::space::{Share, tile_sizes, unflatten};
 
 /// What `*` means in a `tile`, for the innermost loop and for the others.
-const DEFAULT_TILE: [i64; 2] = [32, 8];
+pub const DEFAULT_TILE: [i64; 2] = [32, 8];
 
 /// How a gang deals out its iterations.
 pub struct Dealing<'a, 'c> {

@@ -4,7 +4,7 @@ use pragmata_dialects::ir::{Op, Value};
 use pragmata_dialects::oacc::{Directive, Role};
 
 use super::gang::Gang;
-use super::iterations::{Dealing, Visit};
+use super::iterations::{DEFAULT_TILE, Dealing, Visit};
 use super::plan::{LoopPlan, Spread};
 use super::runs::Traffic;
 use super::team::Team;
@@ -108,7 +108,8 @@ impl<'c> Gang<'_, 'c> {
         let gang = gang.map(|gang| gang.provided(place, may_share, &mut trips[0]));
         let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
         let Some(member) = member else {
-            return (space::open(stack, &trips, settings.depth(), tile, gang), None);
+            let tile = space::tile_sizes(tile, trips.len(), DEFAULT_TILE);
+            return (space::open(stack, &trips, settings.depth(), &tile, gang), None);
         };
 
         let (trips, rest) = trips.split_at(settings.depth().min(trips.len()));

@@ -8,8 +8,6 @@ use pragmata_dialects::oacc::{Comparison, Counter, Directive, Settings, Size};
 
 use crate::builder::{Builder, Compare, LoopStack};
 
-const DEFAULT_TILE: [i64; 2] = [256, 32];
-
 /// A gang's position, and the number of gangs, along each dimension.
 #[derive(Clone, Copy)]
 pub struct Gangs<'c> {
@@ -184,13 +182,11 @@ pub fn open<'c>(
     stack: &mut LoopStack<'c>,
     trips: &[Value<'c>],
     joined: usize,
-    tile: &[Size<'c>],
+    tile: &[i64],
     share: Option<Share<'c>>,
 ) -> Vec<Value<'c>> {
     let place = stack.inside;
-    let sizes = Vec::from_iter(
-        tile_sizes(tile, trips.len(), DEFAULT_TILE).into_iter().map(|size| place.index(size)),
-    );
+    let sizes = Vec::from_iter(tile.iter().map(|size| place.index(*size)));
     let extents = match sizes.len() {
         0 => trips[..joined.min(trips.len())].to_vec(),
         _ => trips.iter().zip(&sizes).map(|(trips, size)| place.divide_up(*trips, *size)).collect(),

@@ -1,0 +1,11 @@
+void kernel(long given, float *restrict out, const float *restrict a, const float *restrict b) {
+  const long n = N;
+  const long terms = given / 1000;
+#pragma omp parallel for simd
+  for (long i = 0; i < n; i++) {
+    float sum = 0;
+    for (long k = 0; k < terms; k++)
+      sum = sum * a[i] + b[k];
+    out[i] = sum;
+  }
+}

@@ -1,0 +1,64 @@
+//! How the accesses of a nest move through memory as each of its loops goes on.
+
+use pragmata_dialects::ir::{Op, TypeExt, Value};
+
+use super::footprint::{Touch, is_local, of_element};
+use super::linear::Linear;
+use crate::llvm::byte_size;
+
+/// The bytes of a row of a tile: where all accesses go along the rows, and where one goes across.
+const LONG_ROW: i64 = 2048;
+const SHORT_ROW: i64 = 256;
+
+/// The rows of a tile.
+const ROWS: i64 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Motion {
+    Stays,
+    /// To the next element.
+    Steps,
+    Jumps,
+}
+
+/// An access whose subscripts are known.
+#[derive(Clone)]
+pub struct Walk<'c> {
+    pub touch: Touch<'c>,
+    pub place: Vec<Linear<'c>>,
+}
+
+impl<'c> Walk<'c> {
+    /// Those within `scope`, apart from its own variables'.
+    pub fn all_in(scope: Op<'c>) -> Vec<Self> {
+        let touches = scope.walk().into_iter().filter_map(of_element).filter(|touch| !is_local(touch.root(), scope));
+        touches.filter_map(|touch| Some(Self { place: touch.place()?, touch })).collect()
+    }
+
+    pub fn motion(&self, counter: Value<'c>) -> Motion {
+        let along = |(axis, form): (usize, &Linear<'c>)| match form.coefficient(counter).abs() {
+            _ if form.atoms().any(|atom| atom != counter && is_made_of(atom, counter, 8)) => Motion::Jumps,
+            0 => Motion::Stays,
+            1 if axis == 0 => Motion::Steps,
+            _ => Motion::Jumps,
+        };
+        self.place.iter().rev().enumerate().map(along).max().unwrap_or(Motion::Stays)
+    }
+
+    pub fn element_bytes(&self) -> i64 {
+        byte_size(self.touch.base.ty().element_or_self()).unwrap_or(8)
+    }
+}
+
+fn is_made_of<'c>(value: Value<'c>, counter: Value<'c>, depth: u32) -> bool {
+    let operands = value.definition().filter(|_| depth > 0 && value.is_within(counter.block().owner())).map(Op::operands);
+    value == counter || operands.is_some_and(|all| all.into_iter().any(|operand| is_made_of(operand, counter, depth - 1)))
+}
+
+/// The size of a tile along the `innermost` loop, and along the others. Where an access goes across
+/// the rows, each row of the tile keeps a cache line of it in use.
+pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>) -> [i64; 2] {
+    let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
+    let goes_across = walks.iter().any(|walk| walk.motion(innermost) == Motion::Jumps);
+    [(if goes_across { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
+}
