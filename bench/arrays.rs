@@ -14,14 +14,17 @@ pub struct Array {
 
 impl Array {
     pub fn new(fill: Fill, shape: Vec<usize>, random: &mut fastrand::Rng) -> Self {
-        let (count, width) = (shape.iter().product::<usize>(), if fill == Fill::Double { 8 } else { 4 });
+        let (count, width) =
+            (shape.iter().product::<usize>(), if fill == Fill::Double { 8 } else { 4 });
         let mut array = Self { storage: vec![0; count * width + 64], fill, shape };
         for (index, element) in array.bytes().chunks_exact_mut(width).enumerate() {
             let whole = match fill {
                 Fill::Double => random.f64().to_bits(),
                 Fill::Single => random.f32().to_bits().into(),
                 Fill::Bins => 0,
-                Fill::Columns => ((index / ENTRIES + random.usize(..BAND)) % (count / ENTRIES)) as u64,
+                Fill::Columns => {
+                    ((index / ENTRIES + random.usize(..BAND)) % (count / ENTRIES)) as u64
+                }
                 Fill::Starts => (index * ENTRIES).saturating_sub(random.usize(..ENTRIES)) as u64,
             };
             element.copy_from_slice(&whole.to_le_bytes()[..width]);
@@ -43,9 +46,23 @@ impl Array {
 
     pub fn numbers(&mut self) -> Vec<f64> {
         match self.fill {
-            Fill::Double => self.bytes().as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect(),
-            Fill::Single => self.bytes().as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes).into()).collect(),
-            _ => self.bytes().as_chunks().0.iter().map(|bytes| i32::from_le_bytes(*bytes).into()).collect(),
+            Fill::Double => {
+                self.bytes().as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect()
+            }
+            Fill::Single => self
+                .bytes()
+                .as_chunks()
+                .0
+                .iter()
+                .map(|bytes| f32::from_le_bytes(*bytes).into())
+                .collect(),
+            _ => self
+                .bytes()
+                .as_chunks()
+                .0
+                .iter()
+                .map(|bytes| i32::from_le_bytes(*bytes).into())
+                .collect(),
         }
     }
 }

@@ -12,7 +12,11 @@ const ROUNDS: usize = 5;
 
 /// `functions` functions of `nests` loop nests each.
 fn program(functions: usize, nests: usize, has_directives: bool) -> String {
-    let [open, hint, close] = if has_directives { ["oacc.parallel_loop [gang] {", "hint.loop %i [jam(2)]", "}"] } else { [""; 3] };
+    let [open, hint, close] = if has_directives {
+        ["oacc.parallel_loop [gang] {", "hint.loop %i [jam(2)]", "}"]
+    } else {
+        [""; 3]
+    };
     let nest = |number: usize| {
         format!(
             "  {open}
@@ -38,15 +42,27 @@ fn seconds(command: &mut Command) -> Result<f64> {
 }
 
 pub fn against_stock_tools(folder: &Path) -> Result<()> {
-    println!("\n| Functions | Nests in each | `pragmata build` (s) | Stock tools (s) | Time against theirs |\n|--:|--:|--:|--:|--:|");
+    println!(
+        "\n| Functions | Nests in each | `pragmata build` (s) | Stock tools (s) | Time against theirs |\n|--:|--:|--:|--:|--:|"
+    );
     let (source, object) = (folder.join("plain.mlir"), folder.join("plain.o"));
     for (functions, nests) in [(1, 1), (100, 1), (1, 100)] {
         std::fs::write(&source, program(functions, nests, false))?;
         let stock = format!("{STOCK} | '{CLANG}' -O3 -w -c -x ir - -o \"$2\"");
-        let round = |_| Ok([seconds(Command::new(PRAGMATA).arg("build").arg(&source).arg("-o").arg(&object))?, seconds(Command::new("bash").args(["-c", &stock, "stock"]).args([&source, &object]))?]);
+        let round = |_| {
+            Ok([
+                seconds(Command::new(PRAGMATA).arg("build").arg(&source).arg("-o").arg(&object))?,
+                seconds(
+                    Command::new("bash").args(["-c", &stock, "stock"]).args([&source, &object]),
+                )?,
+            ])
+        };
         let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
         let [ours, theirs] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
-        println!("| {functions} | {nests} | {ours:.2} | {theirs:.2} | {:.2} |", median(rounds.iter().map(|[ours, theirs]| ours / theirs)));
+        println!(
+            "| {functions} | {nests} | {ours:.2} | {theirs:.2} | {:.2} |",
+            median(rounds.iter().map(|[ours, theirs]| ours / theirs))
+        );
     }
     Ok(())
 }
@@ -56,17 +72,30 @@ fn lowering(functions: usize, nests: usize, folder: &Path) -> Result<[f64; 2]> {
     let (source, usage) = (folder.join("grown.mlir"), folder.join("usage"));
     std::fs::write(&source, program(functions, nests, true))?;
     let mut command = Command::new("time");
-    command.args(["-f", "%M", "-o"]).arg(&usage).args([PRAGMATA, "build", "-o"]).args([&folder.join("lowered.mlir"), &source]);
+    command
+        .args(["-f", "%M", "-o"])
+        .arg(&usage)
+        .args([PRAGMATA, "build", "-o"])
+        .args([&folder.join("lowered.mlir"), &source]);
     let rounds = (0..ROUNDS).map(|_| seconds(&mut command)).collect::<Result<Vec<_>>>()?;
     Ok([median(rounds.into_iter()), std::fs::read_to_string(usage)?.trim().parse()?])
 }
 
 pub fn as_programs_grow(folder: &Path) -> Result<()> {
-    println!("\n| From 100 to 1000 | Time (s) | Growth of time | Growth of memory |\n|---|--:|--:|--:|");
+    println!(
+        "\n| From 100 to 1000 | Time (s) | Growth of time | Growth of memory |\n|---|--:|--:|--:|"
+    );
     for (what, [functions, nests]) in [("functions", [1, 0]), ("nests in a function", [0, 1])] {
-        let [small, large] = [100, 1000].map(|count| lowering((functions * count).max(1), (nests * count).max(1), folder));
+        let [small, large] = [100, 1000]
+            .map(|count| lowering((functions * count).max(1), (nests * count).max(1), folder));
         let (small, large) = (small?, large?);
-        println!("| {what} | {:.2} to {:.2} | {:.1} | {:.1} |", small[0], large[0], large[0] / small[0], large[1] / small[1]);
+        println!(
+            "| {what} | {:.2} to {:.2} | {:.1} | {:.1} |",
+            small[0],
+            large[0],
+            large[0] / small[0],
+            large[1] / small[1]
+        );
     }
     Ok(())
 }

@@ -12,11 +12,16 @@ use crate::{Result, run, source_of};
 
 pub const PRAGMATA: &str = env!("CARGO_BIN_EXE_pragmata");
 pub const CLANG: &str = concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/clang");
-const PEER_FLAGS: [&str; 6] = ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
+const PEER_FLAGS: [&str; 6] =
+    ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
 
 /// Lowers the file `$1` with stock tools, to LLVM IR on standard output.
 pub const STOCK: &str = concat!(
-    "set -o pipefail; PATH='", env!("PRAGMATA_LLVM_PREFIX"), "/bin':$PATH; '", env!("CARGO_MANIFEST_DIR"), "/../test/bin/strip-directives' \"$1\" | ",
+    "set -o pipefail; PATH='",
+    env!("PRAGMATA_LLVM_PREFIX"),
+    "/bin':$PATH; '",
+    env!("CARGO_MANIFEST_DIR"),
+    "/../test/bin/strip-directives' \"$1\" | ",
     "mlir-opt --lower-affine --convert-scf-to-cf --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts | mlir-translate --mlir-to-llvmir"
 );
 
@@ -40,9 +45,13 @@ impl Contender {
     /// `kernel` as a shared library, for any size or for just `fixed`.
     pub fn build(self, kernel: &Kernel, fixed: Option<usize>, folder: &Path) -> Result<PathBuf> {
         let stem = folder.join(format!("{}-{}-{}", kernel.name, self.name(), fixed.unwrap_or(0)));
-        let [library, mlir, lowered] = ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
+        let [library, mlir, lowered] =
+            ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
         let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
-        std::fs::write(&mlir, fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())))?;
+        std::fs::write(
+            &mlir,
+            fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())),
+        )?;
 
         let mut command = Command::new(match self {
             Self::OpenBlas => return Ok("libopenblas.so.0".into()),
@@ -52,16 +61,24 @@ impl Contender {
         });
         match self {
             Self::Pragmata => command.args(["build", "--strict", "--cpu", "native"]).arg(mlir),
-            Self::Clones => command.args(["build", "--strict", "--cpu", "x86-64", "--clones", "x86-64-v3,x86-64-v4"]).arg(mlir),
+            Self::Clones => command
+                .args(["build", "--strict", "--cpu", "x86-64", "--clones", "x86-64-v3,x86-64-v4"])
+                .arg(mlir),
             Self::Mlir => {
-                std::fs::write(&lowered, run(Command::new("bash").args(["-c", STOCK, "stock"]).arg(mlir))?)?;
+                std::fs::write(
+                    &lowered,
+                    run(Command::new("bash").args(["-c", STOCK, "stock"]).arg(mlir))?,
+                )?;
                 command.args(PEER_FLAGS).arg(lowered).arg("-lm")
             }
-            _ => (command.args(PEER_FLAGS).arg(source_of(kernel.name).with_extension("c")).args(["-lmvec", "-lm"]))
-                .arg(format!("-DN={}", fixed.map_or("given".to_owned(), |size| size.to_string())))
-                .args((!kernel.fuses).then_some("-ffp-contract=off"))
-                .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
-                .args(if self == Self::Polly { &["-mllvm", "-polly"][..] } else { &[] }),
+            _ => (command
+                .args(PEER_FLAGS)
+                .arg(source_of(kernel.name).with_extension("c"))
+                .args(["-lmvec", "-lm"]))
+            .arg(format!("-DN={}", fixed.map_or("given".to_owned(), |size| size.to_string())))
+            .args((!kernel.fuses).then_some("-ffp-contract=off"))
+            .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
+            .args(if self == Self::Polly { &["-mllvm", "-polly"][..] } else { &[] }),
         };
         run(command.arg("-o").arg(&library))?;
         Ok(library)
@@ -72,14 +89,19 @@ impl Contender {
         type Twin = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize);
         type Ours = unsafe extern "C" fn(usize, usize, usize, usize, usize);
         let descriptors = Vec::from_iter(arrays.iter_mut().map(Array::descriptor));
-        let five = |word: fn(&Vec<usize>) -> usize| [0, 1, 2, 3, 4].map(|index| descriptors.get(index).map_or(0, word));
-        let ([a, b, c, d, e], [v, w, x, y, z]) = (five(|descriptor| descriptor[1]), five(|descriptor| descriptor.as_ptr() as usize));
+        let five = |word: fn(&Vec<usize>) -> usize| {
+            [0, 1, 2, 3, 4].map(|index| descriptors.get(index).map_or(0, word))
+        };
+        let ([a, b, c, d, e], [v, w, x, y, z]) =
+            (five(|descriptor| descriptor[1]), five(|descriptor| descriptor.as_ptr() as usize));
 
         // SAFETY: the functions take at most these arguments, all in registers. The library is never
         // unloaded, since its threads outlive the calls.
         let library = Box::leak(Box::new(unsafe { Library::new(library) }?));
         Ok(match self {
-            Self::OpenBlas if arrays[0].fill == Fill::Single => gemm(library, b"cblas_sgemm", 1f32, arrays)?,
+            Self::OpenBlas if arrays[0].fill == Fill::Single => {
+                gemm(library, b"cblas_sgemm", 1f32, arrays)?
+            }
             Self::OpenBlas => gemm(library, b"cblas_dgemm", 1f64, arrays)?,
             Self::Pragmata | Self::Clones | Self::Mlir => {
                 let ours = unsafe { library.get::<Ours>(b"_mlir_ciface_kernel") }?;
@@ -94,14 +116,40 @@ impl Contender {
     }
 }
 
-fn gemm<T: Copy + 'static>(library: &'static Library, name: &[u8], one: T, arrays: &mut [Array]) -> Result<Box<dyn Fn()>> {
+fn gemm<T: Copy + 'static>(
+    library: &'static Library,
+    name: &[u8],
+    one: T,
+    arrays: &mut [Array],
+) -> Result<Box<dyn Fn()>> {
     const BY_ROWS: i32 = 101;
     const AS_IS: i32 = 111;
-    type Gemm<T> = unsafe extern "C" fn(i32, i32, i32, i32, i32, i32, T, *mut u8, i32, *mut u8, i32, T, *mut u8, i32);
-    let [rows, columns, depth] = [arrays[0].shape[0], arrays[0].shape[1], arrays[1].shape[1]].map(|size| size as i32);
+    type Gemm<T> = unsafe extern "C" fn(
+        i32,
+        i32,
+        i32,
+        i32,
+        i32,
+        i32,
+        T,
+        *mut u8,
+        i32,
+        *mut u8,
+        i32,
+        T,
+        *mut u8,
+        i32,
+    );
+    let [rows, columns, depth] =
+        [arrays[0].shape[0], arrays[0].shape[1], arrays[1].shape[1]].map(|size| size as i32);
     let [out, a, b] = [0, 1, 2].map(|index| arrays[index].bytes().as_mut_ptr());
     // SAFETY: these are CBLAS's and OpenBLAS's own declarations.
     unsafe { library.get::<unsafe extern "C" fn(i32)>(b"openblas_set_num_threads")?(1) };
     let gemm = unsafe { library.get::<Gemm<T>>(name) }?;
-    Ok(Box::new(move || unsafe { gemm(BY_ROWS, AS_IS, AS_IS, rows, columns, depth, one, a, depth, b, columns, one, out, columns) }))
+    Ok(Box::new(move || unsafe {
+        gemm(
+            BY_ROWS, AS_IS, AS_IS, rows, columns, depth, one, a, depth, b, columns, one, out,
+            columns,
+        )
+    }))
 }

@@ -29,11 +29,19 @@ pub struct Kernel {
     pub fuses: bool,
 }
 
-const fn kernel(name: &'static str, sizes: &'static [usize], arrays: fn(usize) -> Vec<(Fill, Vec<usize>)>) -> Kernel {
+const fn kernel(
+    name: &'static str,
+    sizes: &'static [usize],
+    arrays: fn(usize) -> Vec<(Fill, Vec<usize>)>,
+) -> Kernel {
     Kernel { name, arrays, sizes, can_be_static: true, fuses: true }
 }
 
-const fn dynamic(name: &'static str, sizes: &'static [usize], arrays: fn(usize) -> Vec<(Fill, Vec<usize>)>) -> Kernel {
+const fn dynamic(
+    name: &'static str,
+    sizes: &'static [usize],
+    arrays: fn(usize) -> Vec<(Fill, Vec<usize>)>,
+) -> Kernel {
     Kernel { can_be_static: false, ..kernel(name, sizes, arrays) }
 }
 
@@ -50,11 +58,23 @@ pub const DIRECTIVES: [Kernel; 13] = [
     kernel("stencil", &[44, 250], |n| cubes(Double, &[3, 3], n)),
     kernel("matvec", &[350, 5000], |n| cubes(Double, &[1, 2, 1], n)),
     kernel("transpose", &[250, 4000], |n| cubes(Double, &[2, 2], n)),
-    dynamic("sparse", &[4000, 1_000_000], |n| vec![(Double, vec![n]), (Double, vec![n]), (Double, vec![ENTRIES * n]), (Columns, vec![ENTRIES * n]), (Starts, vec![n + 1])]),
+    dynamic("sparse", &[4000, 1_000_000], |n| {
+        vec![
+            (Double, vec![n]),
+            (Double, vec![n]),
+            (Double, vec![ENTRIES * n]),
+            (Columns, vec![ENTRIES * n]),
+            (Starts, vec![n + 1]),
+        ]
+    }),
     kernel("histogram", &[100_000, 30_000_000], |n| vec![(Bins, vec![256]), (Single, vec![n])]),
     kernel("black_scholes", &[50_000, 10_000_000], |n| cubes(Single, &[1, 1, 1], n)),
-    dynamic("filter", &[50_000, 10_000_000], |n| vec![(Single, vec![n]), (Single, vec![n + 63]), (Single, vec![64])]),
-    dynamic("horner", &[20_000, 100_000], |n| vec![(Single, vec![n]), (Single, vec![n]), (Single, vec![n / 1000])]),
+    dynamic("filter", &[50_000, 10_000_000], |n| {
+        vec![(Single, vec![n]), (Single, vec![n + 63]), (Single, vec![64])]
+    }),
+    dynamic("horner", &[20_000, 100_000], |n| {
+        vec![(Single, vec![n]), (Single, vec![n]), (Single, vec![n / 1000])]
+    }),
     kernel("nbody", &[1000, 6000], |n| vec![(Single, vec![n]), (Single, vec![4, n])]),
     Kernel { fuses: false, ..kernel("mandelbrot", &[256, 1000], |n| vec![(Bins, vec![n, n])]) },
 ];
@@ -63,7 +83,9 @@ pub const DIRECTIVES: [Kernel; 13] = [
 pub const NESTS: [Kernel; 3] = [
     kernel("transposed", &[200, 700], |n| cubes(Single, &[2, 2, 2], n)),
     kernel("batched", &[48, 130], |n| cubes(Single, &[3, 3, 3], n)),
-    dynamic("convolution", &[300, 3000], |n| vec![(Single, vec![n, n]), (Single, vec![n + 6, n + 6]), (Single, vec![7, 7])]),
+    dynamic("convolution", &[300, 3000], |n| {
+        vec![(Single, vec![n, n]), (Single, vec![n + 6, n + 6]), (Single, vec![7, 7])]
+    }),
 ];
 
 /// Against OpenBLAS. An odd `n` stands for three unequal sizes.

@@ -31,23 +31,43 @@ fn main() -> Result<()> {
     if let Some(name) = names.iter().find(|name| all().all(|kernel| kernel.name != *name)) {
         return Err(format!("no kernel is called {name}").into());
     }
-    let is_among = |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
+    let is_among =
+        |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
 
     let folder = tempfile::tempdir()?;
-    let comparisons: [(_, &[Kernel], _); 4] =
-        [("cpu", &DIRECTIVES, COMPILERS), ("auto", &NESTS, COMPILERS), ("blas", &PRODUCTS, &[Pragmata, OpenBlas]), ("clones", &DIRECTIVES, &[Clones, Pragmata])];
-    for (table, kernels, contenders) in comparisons.into_iter().filter(|(table, ..)| is_among(&tables, table)) {
-        let speeds = tabulate(&Vec::from_iter(kernels.iter().filter(|kernel| is_among(&names, kernel.name))), contenders, folder.path())?;
+    let comparisons: [(_, &[Kernel], _); 4] = [
+        ("cpu", &DIRECTIVES, COMPILERS),
+        ("auto", &NESTS, COMPILERS),
+        ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
+        ("clones", &DIRECTIVES, &[Clones, Pragmata]),
+    ];
+    for (table, kernels, contenders) in
+        comparisons.into_iter().filter(|(table, ..)| is_among(&tables, table))
+    {
+        let speeds = tabulate(
+            &Vec::from_iter(kernels.iter().filter(|kernel| is_among(&names, kernel.name))),
+            contenders,
+            folder.path(),
+        )?;
         if table == "cpu" && names.is_empty() {
-            std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg"), chart::draw(&speeds))?;
+            std::fs::write(
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg"),
+                chart::draw(&speeds),
+            )?;
         }
     }
     if is_among(&tables, "opencl") {
         println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed |\n|---|--:|--:|--:|--:|");
-        for (name, shape, sizes) in opencl::KERNELS.into_iter().filter(|(name, ..)| is_among(&names, name)) {
+        for (name, shape, sizes) in
+            opencl::KERNELS.into_iter().filter(|(name, ..)| is_among(&names, name))
+        {
             for size in sizes {
                 let [ours, theirs, speed] = opencl::compare(name, shape, size, folder.path())?;
-                println!("| {name} | {size} | {:.0} | {:.0} | {speed:.2} |", ours * 1e6, theirs * 1e6);
+                println!(
+                    "| {name} | {size} | {:.0} | {:.0} | {speed:.2} |",
+                    ours * 1e6,
+                    theirs * 1e6
+                );
             }
         }
     }
@@ -76,7 +96,11 @@ fn run(command: &mut Command) -> Result<String> {
 
 /// Prints the time of each contender, and the speed of the first against the best of the others.
 /// Returns those speeds.
-fn tabulate(kernels: &[&Kernel], contenders: &[Contender], folder: &Path) -> Result<Vec<(String, f64)>> {
+fn tabulate(
+    kernels: &[&Kernel],
+    contenders: &[Contender],
+    folder: &Path,
+) -> Result<Vec<(String, f64)>> {
     let mut speeds = Vec::new();
     if kernels.is_empty() {
         return Ok(speeds);
@@ -86,8 +110,12 @@ fn tabulate(kernels: &[&Kernel], contenders: &[Contender], folder: &Path) -> Res
     for kernel in kernels {
         for size in kernel.sizes {
             let is_static = kernel.can_be_static && *size == kernel.sizes[0];
-            let Comparison { seconds, speed } = compare(kernel, *size, is_static, contenders, folder)?;
-            let times = String::from_iter(seconds.iter().map(|seconds| format!(" {:.1$} |", seconds * 1e6, usize::from(*seconds < 1e-4))));
+            let Comparison { seconds, speed } =
+                compare(kernel, *size, is_static, contenders, folder)?;
+            let times =
+                String::from_iter(seconds.iter().map(|seconds| {
+                    format!(" {:.1$} |", seconds * 1e6, usize::from(*seconds < 1e-4))
+                }));
             let size = format!("{size}{}", if is_static { ", static" } else { "" });
             println!("| {} | {size} |{times} {speed:.2} |", kernel.name);
             speeds.push((format!("{}, n = {size}", kernel.name), speed));

@@ -57,20 +57,38 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// `contenders` are our build, and then its peers.
-pub fn compare(kernel: &Kernel, size: usize, is_static: bool, contenders: &[Contender], folder: &Path) -> Result<Comparison> {
+pub fn compare(
+    kernel: &Kernel,
+    size: usize,
+    is_static: bool,
+    contenders: &[Contender],
+    folder: &Path,
+) -> Result<Comparison> {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut arrays = Vec::from_iter((kernel.arrays)(size).into_iter().map(|(fill, shape)| Array::new(fill, shape, &mut random)));
+    let mut arrays = Vec::from_iter(
+        (kernel.arrays)(size).into_iter().map(|(fill, shape)| Array::new(fill, shape, &mut random)),
+    );
     let tolerance = if arrays[0].fill == Fill::Single { SINGLE_TOLERANCE } else { TOLERANCE };
     let (mut calls, mut expected) = (Vec::new(), None);
     for contender in contenders {
-        let call = contender.load(&contender.build(kernel, is_static.then_some(size), folder)?, size, &mut arrays)?;
+        let call = contender.load(
+            &contender.build(kernel, is_static.then_some(size), folder)?,
+            size,
+            &mut arrays,
+        )?;
         arrays[0].bytes().fill(0);
         call();
         let theirs = arrays[0].numbers();
         let ours = expected.get_or_insert_with(|| theirs.clone());
-        let agree = |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= tolerance * theirs.abs();
+        let agree =
+            |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= tolerance * theirs.abs();
         if !ours.iter().zip(&theirs).all(agree) || ours.iter().all(|value| *value == 0.0) {
-            return Err(format!("at n = {size}, {} gives another result for {}", contender.name(), kernel.name).into());
+            return Err(format!(
+                "at n = {size}, {} gives another result for {}",
+                contender.name(),
+                kernel.name
+            )
+            .into());
         }
         calls.push(call);
     }
@@ -86,6 +104,11 @@ pub fn compare(kernel: &Kernel, size: usize, is_static: bool, contenders: &[Cont
         }
     }
     let seconds = Vec::from_iter(times.iter().map(|own| median(own.iter().copied())));
-    let best = (1..calls.len()).min_by(|one, other| seconds[*one].total_cmp(&seconds[*other])).ok_or("no peer")?;
-    Ok(Comparison { speed: median(times[best].iter().zip(&times[0]).map(|(theirs, ours)| theirs / ours)), seconds })
+    let best = (1..calls.len())
+        .min_by(|one, other| seconds[*one].total_cmp(&seconds[*other]))
+        .ok_or("no peer")?;
+    Ok(Comparison {
+        speed: median(times[best].iter().zip(&times[0]).map(|(theirs, ours)| theirs / ours)),
+        seconds,
+    })
 }

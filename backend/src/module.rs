@@ -139,6 +139,7 @@ impl LlvmModule {
             }
             listen(context, &this.heard, loop_ids::prepare(raw));
             if target.family() == Family::Cpu {
+                this.spare_tasks();
                 this.link_support();
                 this.give_main_a_status();
             } else {
@@ -162,6 +163,40 @@ impl LlvmModule {
         match self.heard.borrow().errors.first() {
             Some(error) => Err(Error::Llvm(error.trim().to_owned())),
             None => Ok(()),
+        }
+    }
+
+    /// Has a whole program that forks threads and makes no tasks say so, which halves the cost of a fork.
+    unsafe fn spare_tasks(&self) {
+        let externals = self.externals();
+        let uses = |stem| externals.iter().any(|name| name.starts_with(stem));
+        unsafe {
+            let main = LLVMGetNamedFunction(self.raw, c"main".as_ptr());
+            if main.is_null()
+                || LLVMIsDeclaration(main) != 0
+                || !uses("__kmpc_fork")
+                || uses("__kmpc_omp_task")
+                || uses("__kmpc_task")
+            {
+                return;
+            }
+            let (ty, builder) = (
+                LLVMFunctionType(LLVMVoidTypeInContext(self.context), null_mut(), 0, 0),
+                LLVMCreateBuilderInContext(self.context),
+            );
+            LLVMPositionBuilderBefore(
+                builder,
+                LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(main)),
+            );
+            LLVMBuildCall2(
+                builder,
+                ty,
+                LLVMAddFunction(self.raw, c"pragmata.spare_tasks".as_ptr(), ty),
+                null_mut(),
+                0,
+                c"".as_ptr(),
+            );
+            LLVMDisposeBuilder(builder);
         }
     }
 

@@ -136,21 +136,42 @@ pub fn address<'c>(place: Builder<'c>, memref: Value<'c>, indices: &[Value<'c>])
 
 /// Whether none of `doubts` is borne out, unless there are none.
 pub fn dispel<'c>(place: Builder<'c>, doubts: &[Doubt<'c>]) -> Option<Value<'c>> {
-    place.all(doubts.iter().map(|[one, other]| if one == other { has_no_twins(place, *one) } else { are_apart(place, [*one, *other]) }))
+    place.all(doubts.iter().map(|[one, other]| {
+        if one == other { has_no_twins(place, *one) } else { are_apart(place, [*one, *other]) }
+    }))
 }
 
 /// Whether each stride passes all that the lesser ones can reach, so that no element is there twice.
 fn has_no_twins<'c>(place: Builder<'c>, memref: Value<'c>) -> Value<'c> {
-    let (Descriptor { sizes, strides, .. }, zero, one) = (Descriptor::of(place, memref), place.index(0), place.index(1));
-    let strides = Vec::from_iter(strides.into_iter().map(|stride| place.binary("arith.maxsi", stride, place.subtract(zero, stride))));
+    let (Descriptor { sizes, strides, .. }, zero, one) =
+        (Descriptor::of(place, memref), place.index(0), place.index(1));
+    let strides = Vec::from_iter(
+        strides
+            .into_iter()
+            .map(|stride| place.binary("arith.maxsi", stride, place.subtract(zero, stride))),
+    );
     let is_clear = |axis: usize| {
         let reach = (0..sizes.len()).filter(|other| *other != axis).fold(zero, |reach, other| {
-            let own = place.multiply(place.subtract(place.at_least_one(sizes[other]), one), strides[other]);
-            place.add(reach, place.select(place.compare(strides[other], Compare::LessOrEqual, strides[axis]), own, zero))
+            let own = place
+                .multiply(place.subtract(place.at_least_one(sizes[other]), one), strides[other]);
+            place.add(
+                reach,
+                place.select(
+                    place.compare(strides[other], Compare::LessOrEqual, strides[axis]),
+                    own,
+                    zero,
+                ),
+            )
         });
-        place.binary("arith.ori", place.compare(reach, Compare::Less, strides[axis]), place.compare(sizes[axis], Compare::LessOrEqual, one))
+        place.binary(
+            "arith.ori",
+            place.compare(reach, Compare::Less, strides[axis]),
+            place.compare(sizes[axis], Compare::LessOrEqual, one),
+        )
     };
-    place.all((0..sizes.len()).map(is_clear)).unwrap_or_else(|| place.integer(place.context().int_type(1), 1))
+    place
+        .all((0..sizes.len()).map(is_clear))
+        .unwrap_or_else(|| place.integer(place.context().int_type(1), 1))
 }
 
 /// Whether the stretches of memory that two memrefs span have nothing in common.

@@ -44,7 +44,10 @@ impl Compare {
 /// `element`, or a vector of those if `like` is one.
 pub fn shaped_like<'c>(like: Type<'c>, element: Type<'c>) -> Type<'c> {
     match like.shape().filter(|_| like.is_vector()) {
-        Some(shape) => Type::vector(&Vec::from_iter(shape.into_iter().flatten().map(|size| size as u64)), element),
+        Some(shape) => Type::vector(
+            &Vec::from_iter(shape.into_iter().flatten().map(|size| size as u64)),
+            element,
+        ),
         None => element,
     }
 }
@@ -228,12 +231,19 @@ impl<'c> Builder<'c> {
 
     pub fn float(self, ty: Type<'c>, value: f64) -> Value<'c> {
         let number = ty.element_or_self();
-        self.splat(self.constant(number, FloatAttribute::new(self.context(), number, value).into()), ty)
+        self.splat(
+            self.constant(number, FloatAttribute::new(self.context(), number, value).into()),
+            ty,
+        )
     }
 
     /// `value` in every lane of `ty`, if that is a vector.
     pub fn splat(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        if value.ty() == ty { value } else { self.op("vector.broadcast").operands(&[value]).value(ty) }
+        if value.ty() == ty {
+            value
+        } else {
+            self.op("vector.broadcast").operands(&[value]).value(ty)
+        }
     }
 
     pub fn zero(self, ty: Type<'c>) -> Value<'c> {
@@ -435,7 +445,11 @@ impl<'c> Builder<'c> {
     /// Some value of type `ty`, where any will do.
     pub fn unknown(self, ty: Type<'c>) -> Value<'c> {
         let number = ty.element_or_self();
-        if number.is_float() || number.integer_width().is_some() { self.zero(ty) } else { self.poison(ty) }
+        if number.is_float() || number.integer_width().is_some() {
+            self.zero(ty)
+        } else {
+            self.poison(ty)
+        }
     }
 
     /// A value of which nothing is known.

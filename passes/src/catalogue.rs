@@ -248,7 +248,11 @@ pub static CATALOGUE: &[Definition] = &[
         "Test the processor at run time for the predicates that are left",
         Action::Lower(|op, given| feature::to_probes(op, &given.resolved(op)?)),
     ),
-    aimed("hint-reshape", "Split, order, pack, distribute, jam, unroll and vectorize loops, where that is legal", Action::Lower(|op, given| reshape::reshape(op, &given.resolved(op)?))),
+    aimed(
+        "hint-reshape",
+        "Split, order, pack, distribute, jam, unroll and vectorize loops, where that is legal",
+        Action::Lower(|op, given| reshape::reshape(op, &given.resolved(op)?)),
+    ),
     pass(
         "pragmata-expand-atomics",
         "Make compare-and-swap loops of the atomics that upstream cannot lower",

@@ -142,14 +142,18 @@ impl<'a> Passes<'a> {
         let passes = passes
             .aimed_with("feature-clone", &format!("clones=\"{clones}\""))
             .aimed("feature-outline-guards")
-            .aimed("feature-to-probes").aimed("hint-reshape");
+            .aimed("feature-to-probes")
+            .aimed("hint-reshape");
         passes.add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
     }
 
     fn kernels(self) -> Self {
         let is_spirv = self.family().is_spirv_dialect();
-        let passes =
-            self.add(&["oacc-keep-kernels"]).aimed("feature-resolve").aimed("cache-report").aimed("hint-reshape");
+        let passes = self
+            .add(&["oacc-keep-kernels"])
+            .aimed("feature-resolve")
+            .aimed("cache-report")
+            .aimed("hint-reshape");
         let passes = passes
             .add(&[if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" }])
             .add(SIMPLIFICATIONS);

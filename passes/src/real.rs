@@ -86,7 +86,10 @@ impl<'c> Real<'c> {
     }
 
     pub fn bits(self) -> Value<'c> {
-        self.place.bitcast(self.value, shaped_like(self.value.ty(), self.place.context().int_type(self.width())))
+        self.place.bitcast(
+            self.value,
+            shaped_like(self.value.ty(), self.place.context().int_type(self.width())),
+        )
     }
 
     pub fn of_bits(self, bits: Value<'c>) -> Self {

@@ -175,7 +175,9 @@ impl<'c> Report<'c> {
     }
 
     pub(crate) fn has_outcome(&self, id: i64, subject: &str) -> bool {
-        self.entries.get(&id).is_some_and(|entry| entry.outcomes.iter().any(|outcome| outcome.subject == subject))
+        self.entries
+            .get(&id)
+            .is_some_and(|entry| entry.outcomes.iter().any(|outcome| outcome.subject == subject))
     }
 
     /// Gives a row to an access or a question, and returns its id. Copies of one share the row.

@@ -40,9 +40,11 @@ struct OpenCl {
 fn steer_pocl() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        for (name, value) in
-            [("POCL_WORK_GROUP_METHOD", "cbs"), ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"), ("POCL_PREGION_VALUE_REMAT", "0")]
-        {
+        for (name, value) in [
+            ("POCL_WORK_GROUP_METHOD", "cbs"),
+            ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"),
+            ("POCL_PREGION_VALUE_REMAT", "0"),
+        ] {
             if env::var_os(name).is_none() {
                 // SAFETY: no driver has been loaded, so none of its threads reads the environment.
                 unsafe { env::set_var(name, value) };

@@ -109,7 +109,9 @@ impl Formula {
         };
         match self {
             // A length of vectors proves that there are some.
-            Self::Fact(Fact::Has(feature)) if feature.starts_with("zvl") => table.close([feature, "zve32x"]),
+            Self::Fact(Fact::Has(feature)) if feature.starts_with("zvl") => {
+                table.close([feature, "zve32x"])
+            }
             Self::Fact(Fact::Has(feature)) => table.close([feature.as_str()]),
             Self::Fact(Fact::Is(name)) => table
                 .processors

@@ -11,8 +11,8 @@ mod tuning;
 pub use formula::{Fact, Formula};
 pub use llvm::Machine;
 pub use question::{Question, UnknownName};
-pub use tuning::Registers;
 pub use tables::{Architecture, Feature, Features, Processor, Table};
+pub use tuning::Registers;
 
 /// A target as the user names it. Whatever is left out has a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -128,7 +128,8 @@ impl Target {
             return Err(TargetError::Portable(triple));
         }
         let (cpu, features) = (baseline_cpu.to_owned(), baseline_features.to_owned());
-        let mut target = Self { triple, family, architecture, cpu, features, tune: None, is_native: false };
+        let mut target =
+            Self { triple, family, architecture, cpu, features, tune: None, is_native: false };
         if let Some(name) = &request.cpu {
             target.cpu = target.processor(name)?;
             if name == "native" {

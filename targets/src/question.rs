@@ -162,7 +162,13 @@ impl Target {
                 .any(|entry| entry.strip_prefix('-') == Some(feature))
                 .then_some(false),
             // LLVM does not look for every feature that a program can test.
-            Fact::Has(feature) if self.is_native && !self.features.split(',').any(|entry| entry.get(1..) == Some(feature)) && probe::of_feature(self.architecture, feature).is_some() => None,
+            Fact::Has(feature)
+                if self.is_native
+                    && !self.features.split(',').any(|entry| entry.get(1..) == Some(feature))
+                    && probe::of_feature(self.architecture, feature).is_some() =>
+            {
+                None
+            }
             _ => is_exact.then_some(false),
         }
     }

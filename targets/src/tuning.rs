@@ -51,14 +51,24 @@ impl Target {
         let model = table.processors.get(self.tune().unwrap_or(&self.cpu));
         let prefers = |name: &str| {
             let last = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(name));
-            last.map_or(model.is_some_and(|model| model.tuning.contains(name)), |entry| entry.starts_with('+'))
+            last.map_or(model.is_some_and(|model| model.tuning.contains(name)), |entry| {
+                entry.starts_with('+')
+            })
         };
         let has = |feature: &str| features.contains(feature);
         let (bits, count) = match self.architecture {
             Architecture::X86 => {
-                let widest = [("avx512f", 512), ("avx", 256), ("sse2", 128)].into_iter().find(|(feature, _)| has(feature))?.1;
-                let preferred = [("prefer-128-bit", 128), ("prefer-256-bit", 256)].into_iter().find(|(name, _)| prefers(name));
-                (preferred.map_or(widest, |(_, bits)| widest.min(bits)), if has("avx512f") { 32 } else { 16 })
+                let widest = [("avx512f", 512), ("avx", 256), ("sse2", 128)]
+                    .into_iter()
+                    .find(|(feature, _)| has(feature))?
+                    .1;
+                let preferred = [("prefer-128-bit", 128), ("prefer-256-bit", 256)]
+                    .into_iter()
+                    .find(|(name, _)| prefers(name));
+                (
+                    preferred.map_or(widest, |(_, bits)| widest.min(bits)),
+                    if has("avx512f") { 32 } else { 16 },
+                )
             }
             Architecture::Aarch64 => (128, 32),
             Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32),

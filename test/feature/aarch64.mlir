@@ -18,7 +18,7 @@
 // CHECK-LABEL: {{^}}total:
 // CHECK-NOT: z{{[0-9]+}}.s
 // CHECK: add v{{[0-9]+}}.4s
-// CHECK-LABEL: {{^}}main.guarded0:
+// CHECK-LABEL: {{^}}total.version0:
 // CHECK: add z{{[0-9]+}}.s
 func.func @answers() {
   %p0 = feature.supports "neon"

@@ -20,7 +20,7 @@
 
 // CHECK-LABEL: {{^}}total:
 // CHECK-NOT: vsetvli
-// CHECK-LABEL: {{^}}main.guarded0:
+// CHECK-LABEL: {{^}}total.version0:
 // CHECK: vadd.vv
 func.func @answers() {
   %p0 = feature.supports "d"

@@ -36,9 +36,11 @@ func.func @product(%c: memref<64x64xf32>, %a: memref<64x64xf32>, %b: memref<64x6
 
 // Three rows share one load of x, and their sums stay out of memory, though the arrays may overlap.
 // CHECK-LABEL: @jammed(
-// CHECK: phi double {{.*}}{{[[:space:]]}}{{.*}} phi double {{.*}}{{[[:space:]]}}{{.*}} phi double
+// CHECK: phi <2 x double>
 // CHECK-NOT: store
-// CHECK-COUNT-3: fadd double
+// CHECK: fadd <2 x double>
+// CHECK-NOT: store
+// CHECK: fadd double
 // CHECK-NOT: store
 // CHECK: br i1
 func.func @jammed(%y: memref<30xf64>, %a: memref<30x?xf64>, %x: memref<?xf64>, %n: index) {

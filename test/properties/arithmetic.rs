@@ -1,5 +1,5 @@
-//! Each operation of `arith` and `math` gives on a device what it gives on the CPU, on awkward
-//! numbers and on random ones.
+//! Each operation of `arith` and `math` gives on a device, and in approximating vectors, what it
+//! gives on the CPU, on awkward numbers and on random ones.
 
 use std::fmt::Write;
 
@@ -137,16 +137,26 @@ fn distance(ty: &str, [one, other]: [u64; 2]) -> u64 {
 }
 
 fn check(device: &str, cases: &[Case]) {
+    let validate = format!(
+        "pragmata build case.mlir --target spirv-{device} -o case.spv && valid-spirv case.spv {device}"
+    );
+    compare(
+        [
+            "pragmata run case.mlir".to_owned(),
+            format!("{validate} && pragmata run case.mlir --device {device}"),
+        ],
+        cases,
+    );
+}
+
+/// Checks what the second command prints against the first.
+fn compare(commands: [String; 2], cases: &[Case]) {
     let folder = tempfile::tempdir().expect("a temporary folder");
     std::fs::write(folder.path().join("case.mlir"), program(cases)).expect("room for a file");
     let run = |command: String| {
         shell::run(&command, folder.path()).unwrap_or_else(|failure| panic!("{failure}"))
     };
-    run(format!(
-        "pragmata build case.mlir --target spirv-{device} -o case.spv && valid-spirv case.spv {device}"
-    ));
-    let outputs =
-        ["cpu", device].map(|device| run(format!("pragmata run case.mlir --device {device}")));
+    let outputs = commands.map(run);
     let [mut wanted, mut got] = outputs
         .each_ref()
         .map(|text| text.lines().map(|line| line.parse::<i64>().expect("a number") as u64));
@@ -240,4 +250,21 @@ pub fn functions_are_within_their_bounds(device: &str) {
             .map(|name| case("f32", format!("%r = math.{name} %x : T"), "f32", 4)),
     );
     check(device, &cases);
+}
+
+pub fn vector_functions_are_within_their_bounds() {
+    let names = ["exp", "exp2", "log", "log2", "log10", "sin", "cos", "tanh", "erf"];
+    let cases = ["f32", "f64"].map(|ty| {
+        names.map(|name| case(ty, format!("%r = math.{name} %x fastmath<afn> : T"), ty, 4))
+    });
+    // With fused multiplications and without.
+    for cpu in ["--cpu native", ""] {
+        let approximate = format!(
+            "pragmata build case.mlir {cpu} --emit llvm-ir -o - | not grep -E 'declare.*[@.](exp|exp2|log|log2|log10|tanh|erf)f?[.(]' && pragmata build case.mlir {cpu} -o case && ./case"
+        );
+        compare(
+            ["sed 's/fastmath<afn>//' case.mlir | pragmata run -".to_owned(), approximate],
+            cases.as_flattened(),
+        );
+    }
 }

@@ -51,11 +51,14 @@ pub fn each_hint_does_what_its_plain_loops_do() {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let write = |name: &str, driver: &str, body: &str| {
         let head = "func.func @example(%a: !grid, %b: !grid, %c: !grid, %m: index, %n: index) attributes {no_inline}";
-        std::fs::write(folder.path().join(name), format!("{driver}{head} {{\n{body}return\n}}\n")).expect("room for a file");
+        std::fs::write(folder.path().join(name), format!("{driver}{head} {{\n{body}return\n}}\n"))
+            .expect("room for a file");
     };
     let mut examples = 0;
     for section in PAGE.split("\n## ") {
-        let blocks = Vec::from_iter(section.split("```mlir\n").skip(1).filter_map(|block| block.split("```").next()));
+        let blocks = Vec::from_iter(
+            section.split("```mlir\n").skip(1).filter_map(|block| block.split("```").next()),
+        );
         let Some(hinted) = blocks.first() else { continue };
         write("hinted.mlir", DRIVER, hinted);
         write("plain.mlir", DRIVER, blocks[blocks.len() - 1]);

@@ -13,8 +13,8 @@ mod arithmetic;
 mod hints;
 mod lessons;
 mod nests;
-mod rows;
 mod program;
+mod rows;
 mod rules;
 mod schedules;
 mod teams;
@@ -28,6 +28,7 @@ macro_rules! named {
 
 fn main() {
     let anywhere: [(_, fn()); _] = named![
+        arithmetic::vector_functions_are_within_their_bounds,
         harness::a_file_needs_a_run_line,
         harness::a_missing_tool_fails_even_where_failure_is_expected,
         harness::any_failure_fails,

@@ -55,8 +55,10 @@ fn subscript(writer: &mut Writer, scope: &Scope) -> String {
 
 fn element(writer: &mut Writer, scope: &Scope, writes: bool) -> String {
     if scope.is_tame && (writes || writer.one_in(3)) {
-        let (row, column) = (&scope.counters[0].0, &scope.counters[1.min(scope.counters.len() - 1)].0);
-        let column = if scope.counters.len() == 1 { writer.constant(63, "index") } else { column.clone() };
+        let (row, column) =
+            (&scope.counters[0].0, &scope.counters[1.min(scope.counters.len() - 1)].0);
+        let column =
+            if scope.counters.len() == 1 { writer.constant(63, "index") } else { column.clone() };
         return format!("{}[{row}, {column}] : {GRID}", scope.grids[0]);
     }
     let grid = writer.pick(&scope.grids[usize::from(scope.is_tame)..]);
@@ -68,7 +70,8 @@ fn term(writer: &mut Writer, scope: &mut Scope) -> String {
     let place = element(writer, scope, false);
     let mut value = writer.value(format!("memref.load {place}"));
     if !scope.values.is_empty() && writer.random.bool() {
-        let (operation, other) = (writer.pick(&["addi", "muli", "xori", "subi"]), writer.pick(&scope.values));
+        let (operation, other) =
+            (writer.pick(&["addi", "muli", "xori", "subi"]), writer.pick(&scope.values));
         value = writer.binary(operation, &value, &other);
     }
     scope.values.push(value.clone());
@@ -92,12 +95,17 @@ fn statement(writer: &mut Writer, scope: &mut Scope) {
             value = writer.value(format!("memref.load {variable}[] : memref<i64>"));
         }
         3 => value = halve_until_small(writer, &value),
-        4 if !scope.is_kernel && writer.one_in(4) => writer.line(format!("vector.print {value} : i64")),
+        4 if !scope.is_kernel && writer.one_in(4) => {
+            writer.line(format!("vector.print {value} : i64"))
+        }
         _ => {}
     }
     let place = element(writer, scope, true);
     if writer.random.bool() {
-        let (old, operation) = (writer.value(format!("memref.load {place}")), writer.pick(&["addi", "addi", "subi", "xori"]));
+        let (old, operation) = (
+            writer.value(format!("memref.load {place}")),
+            writer.pick(&["addi", "addi", "subi", "xori"]),
+        );
         value = writer.binary(operation, &old, &value);
     }
     writer.line(format!("memref.store {value}, {place}"));
@@ -119,7 +127,11 @@ fn halve_until_small(writer: &mut Writer, value: &str) -> String {
 
 /// The bounds and the step of a loop. No counter passes 29.
 fn range(writer: &mut Writer, scope: &Scope, ty: &str) -> String {
-    let bound = |writer: &mut Writer, choices: &[i64]| match scope.counters.last().filter(|_| writer.one_in(6)) {
+    let bound = |writer: &mut Writer, choices: &[i64]| match scope
+        .counters
+        .last()
+        .filter(|_| writer.one_in(6))
+    {
         Some((outer, _)) => writer.convert(outer, "index", ty),
         None => {
             let number = writer.pick(choices);
@@ -128,17 +140,26 @@ fn range(writer: &mut Writer, scope: &Scope, ty: &str) -> String {
     };
     let (from, to) = (bound(writer, &[0, 0, 0, 1, 3]), bound(writer, &[0, 1, 4, 7, 8, 13, 16, 29]));
     let step = writer.pick(&[2, 3]);
-    let step = if writer.one_in(4) { scope.number(writer, step, ty) } else { writer.constant(1, ty) };
+    let step =
+        if writer.one_in(4) { scope.number(writer, step, ty) } else { writer.constant(1, ty) };
     format!("{from} to {to} step {step}")
 }
 
 /// Writes `depth` loops, and returns what the outermost has made of `start`, if it carries that.
-fn nest(writer: &mut Writer, scope: &Scope, depth: usize, start: Option<&str>, is_hinted: bool) -> Option<String> {
+fn nest(
+    writer: &mut Writer,
+    scope: &Scope,
+    depth: usize,
+    start: Option<&str>,
+    is_hinted: bool,
+) -> Option<String> {
     let (mut scope, ty) = (scope.clone(), writer.pick(&["index", "index", "index", "i32"]));
     let range = range(writer, &scope, ty);
     let [result, counter, incoming] = [(); 3].map(|()| writer.name());
     writer.open(match start {
-        Some(start) => format!("{result} = scf.for {counter} = {range} iter_args({incoming} = {start}) -> i64 : {ty}"),
+        Some(start) => format!(
+            "{result} = scf.for {counter} = {range} iter_args({incoming} = {start}) -> i64 : {ty}"
+        ),
         None => format!("scf.for {counter} = {range} : {ty}"),
     });
     let index = writer.convert(&counter, ty, "index");
@@ -154,8 +175,18 @@ fn nest(writer: &mut Writer, scope: &Scope, depth: usize, start: Option<&str>, i
     if depth > 1 {
         let own = writer.one_in(3).then(|| term(writer, &mut scope));
         let is_chained = own.is_none() && carried.is_some() && writer.random.bool();
-        let made = nest(writer, &scope, depth - 1, if is_chained { carried.as_deref() } else { own.as_deref() }, is_hinted);
-        if is_chained { carried = made } else { scope.values.extend(made) }
+        let made = nest(
+            writer,
+            &scope,
+            depth - 1,
+            if is_chained { carried.as_deref() } else { own.as_deref() },
+            is_hinted,
+        );
+        if is_chained {
+            carried = made
+        } else {
+            scope.values.extend(made)
+        }
         if writer.one_in(8) {
             nest(writer, &scope, 1, None, false);
         }
@@ -164,7 +195,8 @@ fn nest(writer: &mut Writer, scope: &Scope, depth: usize, start: Option<&str>, i
         }
     }
     if let Some(old) = carried {
-        let new = if depth == 1 || writer.one_in(3) { accumulate(writer, &mut scope, &old) } else { old };
+        let new =
+            if depth == 1 || writer.one_in(3) { accumulate(writer, &mut scope, &old) } else { old };
         writer.line(format!("scf.yield {new} : i64"));
     }
     writer.close();
@@ -202,19 +234,36 @@ fn schedule(writer: &mut Writer, scope: &Scope) {
         order.truncate(writer.random.usize(2..=order.len()));
         lines.push(format!("hint.order {}", order.join(", ")));
     }
-    if let Some((name, _)) = Some(writer.pick(&names)).filter(|(name, _)| !name.contains(':') && writer.one_in(3)) {
+    if let Some((name, _)) =
+        Some(writer.pick(&names)).filter(|(name, _)| !name.contains(':') && writer.one_in(3))
+    {
         lines.push(format!("hint.pack {} at {name} : {GRID}", writer.pick(&scope.grids)));
     }
     for (position, (name, is_block)) in names.iter().enumerate() {
         let mut clauses = Vec::new();
         clauses.extend(writer.one_in(8).then_some("distribute"));
-        clauses.extend((position + 1 < names.len() && writer.one_in(4)).then(|| writer.pick(&["jam", "jam(2)", "jam(3)"])));
-        clauses.extend((!scope.is_kernel && writer.one_in(4)).then(|| writer.pick(&["vectorize", "vectorize(width: 2), interleave(2)", "vectorize(width: 4), interleave(1)"])));
-        clauses.extend(writer.one_in(4).then_some(if *is_block { "unroll(full)" } else { "unroll(2)" }));
+        clauses.extend(
+            (position + 1 < names.len() && writer.one_in(4))
+                .then(|| writer.pick(&["jam", "jam(2)", "jam(3)"])),
+        );
+        clauses.extend((!scope.is_kernel && writer.one_in(4)).then(|| {
+            writer.pick(&[
+                "vectorize",
+                "vectorize(width: 2), interleave(2)",
+                "vectorize(width: 4), interleave(1)",
+            ])
+        }));
+        clauses.extend(writer.one_in(4).then_some(if *is_block {
+            "unroll(full)"
+        } else {
+            "unroll(2)"
+        }));
         if writer.one_in(5) {
             writer.random.shuffle(&mut clauses);
         }
-        lines.extend((!clauses.is_empty()).then(|| format!("hint.loop {name} [{}]", clauses.join(", "))));
+        lines.extend(
+            (!clauses.is_empty()).then(|| format!("hint.loop {name} [{}]", clauses.join(", "))),
+        );
     }
     if writer.one_in(3) {
         writer.random.shuffle(&mut lines);
@@ -226,7 +275,8 @@ fn case(writer: &mut Writer, is_kernel: bool) {
     let arrays = [(); 3].map(|()| writer.array());
     let zero = writer.constant(0, "i64");
     let hidden_zero = writer.value(format!("func.call @opaque({zero}) : (i64) -> i64"));
-    let mut scope = Scope { is_tame: !writer.one_in(3), is_kernel, hidden_zero, ..Scope::default() };
+    let mut scope =
+        Scope { is_tame: !writer.one_in(3), is_kernel, hidden_zero, ..Scope::default() };
     for array in &arrays {
         // Now and then two grids are one, and only a test at run time can tell.
         let is_twin = i64::from(writer.one_in(8));
@@ -234,10 +284,14 @@ fn case(writer: &mut Writer, is_kernel: bool) {
         let hidden = writer.value(format!("func.call @opaque({known}) : (i64) -> i64"));
         let flag = writer.value(format!("arith.trunci {hidden} : i64 to i1"));
         let chosen = writer.value(format!("arith.select {flag}, {}, {array} : {ARRAY}", arrays[0]));
-        scope.grids.push(writer.value(format!("memref.expand_shape {chosen} [[0, 1]] output_shape [64, 64] : {ARRAY} into {GRID}")));
+        scope.grids.push(writer.value(format!(
+            "memref.expand_shape {chosen} [[0, 1]] output_shape [64, 64] : {ARRAY} into {GRID}"
+        )));
     }
-    let (depth, start, last) = (writer.pick(&[1, 2, 2, 3, 3]), writer.constant(7, "i64"), writer.constant(4095, "index"));
-    let construct = if is_kernel { Some("oacc.serial") } else { writer.one_in(4).then_some("oacc.kernels") };
+    let (depth, start, last) =
+        (writer.pick(&[1, 2, 2, 3, 3]), writer.constant(7, "i64"), writer.constant(4095, "index"));
+    let construct =
+        if is_kernel { Some("oacc.serial") } else { writer.one_in(4).then_some("oacc.kernels") };
     construct.inspect(|construct| writer.open(construct));
     let start = writer.one_in(3).then_some(&start[..]);
     if let Some(result) = nest(writer, &scope, depth, start, true) {
@@ -249,8 +303,11 @@ fn case(writer: &mut Writer, is_kernel: bool) {
 
 /// Checks that enough hints are applied, and that the reports tell of all `kinds` of outcome.
 fn check_shares(reports: &str, kinds: &[&str]) {
-    let count = |status: &str| reports.lines().filter(|line| line.contains(&format!(": {status}: hint."))).count();
-    let (applied, all) = (count("applied"), count("applied") + count("adjusted") + count("refused"));
+    let count = |status: &str| {
+        reports.lines().filter(|line| line.contains(&format!(": {status}: hint."))).count()
+    };
+    let (applied, all) =
+        (count("applied"), count("applied") + count("adjusted") + count("refused"));
     assert!(100 * applied >= APPLIED * all, "only {applied} of {all} hints are applied");
     for kind in kinds {
         assert!(reports.contains(kind), "no report says '{kind}'");
@@ -259,11 +316,22 @@ fn check_shares(reports: &str, kinds: &[&str]) {
 
 pub fn schedules_change_no_result() {
     let kinds = [
-        "blocks of", "reordered", "copied into", "distributed into", "jammed by", "unrolled fully", "vectorized with", "tested at run time", "reverse a dependence",
+        "blocks of",
+        "reordered",
+        "copied into",
+        "distributed into",
+        "jammed by",
+        "unrolled fully",
+        "vectorized with",
+        "tested at run time",
+        "reverse a dependence",
     ];
     check_shares(&check(3, 20, |writer| case(writer, false)), &kinds);
 }
 
 pub fn schedules_change_no_result_on_a_device(device: &str) {
-    check_shares(&check_on(device, 1, 20, |writer| case(writer, true)), &["blocks of", "reordered", "jammed by"]);
+    check_shares(
+        &check_on(device, 1, 20, |writer| case(writer, true)),
+        &["blocks of", "reordered", "jammed by"],
+    );
 }

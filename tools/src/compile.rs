@@ -12,8 +12,8 @@ use pragmata_passes::{Optimization, Remark, Report, Row, check_entry, settle};
 use pragmata_runtime::{self as runtime, Api};
 use pragmata_targets::{Family, Question, Target, TargetRequest};
 
-use crate::names;
 use crate::frontend::Frontend;
+use crate::names;
 use crate::{Diagnostic, Error, Position, Severity, Source};
 
 /// A device on which a program is to run its compute constructs.
@@ -176,7 +176,11 @@ impl Program {
             code,
             description,
             target: frontend.target.clone(),
-            report: report.rows().into_iter().map(|row| Row { detail: names::restore(&row.detail, source), ..row }).collect(),
+            report: report
+                .rows()
+                .into_iter()
+                .map(|row| Row { detail: names::restore(&row.detail, source), ..row })
+                .collect(),
             warnings: frontend.diagnostics.take(),
             entry_faults,
             symbols: root.body().ops().into_iter().filter_map(place).collect(),

@@ -9,7 +9,9 @@ pub fn restore(detail: &str, source: &Source) -> String {
     let mut pieces = detail.split('%');
     let head = pieces.next().unwrap_or("").to_owned();
     pieces.fold(head, |text, piece| {
-        let (word, rest) = piece.split_at(piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()));
+        let (word, rest) = piece.split_at(
+            piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()),
+        );
         format!("{text}%{}{rest}", written_name(word, source).as_deref().unwrap_or(word))
     })
 }

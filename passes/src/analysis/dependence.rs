@@ -41,10 +41,14 @@ pub fn prove_independent(the_loop: Loop<'_>) -> Result<Vec<Doubt<'_>>, Obstacle<
     let mut doubts = Vec::new();
     for (write, other) in pairs(&all) {
         let is_at_hand = |memory: Value| !memory.is_within(the_loop.op);
-        match relate(the_loop.op, [write, other], is_at_hand, |question| question.spans_iterations(the_loop)) {
+        match relate(the_loop.op, [write, other], is_at_hand, |question| {
+            question.spans_iterations(the_loop)
+        }) {
             Relation::Apart => {}
             Relation::Doubtful(doubt) => add_doubt(&mut doubts, doubt),
-            Relation::MayMeet => return Err(Obstacle::Conflict { write: write.op, other: other.op }),
+            Relation::MayMeet => {
+                return Err(Obstacle::Conflict { write: write.op, other: other.op });
+            }
         }
     }
     Ok(doubts)
@@ -77,7 +81,10 @@ pub fn relate<'c>(
 ) -> Relation<'c> {
     let can_test = |memory: &Value<'c>| {
         let is_in_sight = memory.block().owner().contains(scope) || memory.is_within(scope);
-        is_in_sight && is_at_hand(*memory) && memory.ty().is_strided() && !memory.ty().element_or_self().is_mem_ref()
+        is_in_sight
+            && is_at_hand(*memory)
+            && memory.ty().is_strided()
+            && !memory.ty().element_or_self().is_mem_ref()
     };
     let test = |doubt: Doubt<'c>| doubt.iter().all(can_test).then_some(Relation::Doubtful(doubt));
     let views = (one.memory != other.memory).then(|| test([one.memory, other.memory])).flatten();
@@ -86,7 +93,9 @@ pub fn relate<'c>(
     } else if !one.has_base_of(other) {
         return views.or_else(|| test([one.base, other.base])).unwrap_or(Relation::MayMeet);
     }
-    match Question::new(scope, one, other).map(|mut question| (!question.is_idle && matters(&mut question), question.has_unknown_shift)) {
+    match Question::new(scope, one, other).map(|mut question| {
+        (!question.is_idle && matters(&mut question), question.has_unknown_shift)
+    }) {
         Some((false, _)) if is_one_to_one(one.base.ty()) => Relation::Apart,
         Some((false, _)) => test([one.base; 2]).unwrap_or(Relation::MayMeet),
         Some((true, false)) => Relation::MayMeet,
@@ -110,15 +119,25 @@ pub struct Question<'c> {
 impl<'c> Question<'c> {
     /// `None` if the two do not name elements of one memref.
     pub fn new(scope: Op<'c>, first: &Touch<'c>, second: &Touch<'c>) -> Option<Self> {
-        if !first.has_base_of(second) || first.base.is_within(scope) && first.base.defined_by("memref.get_global").is_none() {
+        if !first.has_base_of(second)
+            || first.base.is_within(scope) && first.base.defined_by("memref.get_global").is_none()
+        {
             return None;
         }
         let dimensions = first.subscripts.clone()?.into_iter().zip(second.subscripts.clone()?);
         let known = Vec::from_iter(dimensions.map(|(first, second)| Some([first?, second?])));
         let (rank, spans) = (known.len(), [first.span, second.span]);
         let is_complete = known.iter().all(Option::is_some) && spans == [1, 1];
-        let mut this = Self { facts: Facts::new(scope), subscripts: Vec::new(), is_complete, is_idle: false, has_unknown_shift: false };
-        let known = known.into_iter().enumerate().filter_map(|(dimension, pair)| Some((pair?, if dimension + 1 == rank { spans } else { [1, 1] })));
+        let mut this = Self {
+            facts: Facts::new(scope),
+            subscripts: Vec::new(),
+            is_complete,
+            is_idle: false,
+            has_unknown_shift: false,
+        };
+        let known = known.into_iter().enumerate().filter_map(|(dimension, pair)| {
+            Some((pair?, if dimension + 1 == rank { spans } else { [1, 1] }))
+        });
         let known = Vec::from_iter(known);
 
         for ([one, other], [reach, other_reach]) in &known {
@@ -150,20 +169,36 @@ impl<'c> Question<'c> {
                 self.facts.system.equalities.push(gap);
                 self.subscripts.push(pair);
             }
-            _ => self.facts.system.inequalities.extend([scaled(&gap, -1, spans[0] - 1), scaled(&gap, 1, spans[1] - 1)]),
+            _ => self
+                .facts
+                .system
+                .inequalities
+                .extend([scaled(&gap, -1, spans[0] - 1), scaled(&gap, 1, spans[1] - 1)]),
         }
     }
 
     /// Splits two subscripts of the form `row * n + column` into rows and columns.
-    fn delinearize(&self, pair: &[Linear<'c>; 2], ops: [Op<'c>; 2], spans: [i64; 2]) -> Option<[[Linear<'c>; 2]; 2]> {
+    fn delinearize(
+        &self,
+        pair: &[Linear<'c>; 2],
+        ops: [Op<'c>; 2],
+        spans: [i64; 2],
+    ) -> Option<[[Linear<'c>; 2]; 2]> {
         let is_fixed = |value| self.facts.is_fixed(value);
         let split = |side: usize| {
             let form = &pair[side];
-            let mut products = form.terms.iter().filter(|(_, factor)| *factor == 1).filter_map(|(atom, _)| atom.defined_by("arith.muli"));
+            let mut products = form
+                .terms
+                .iter()
+                .filter(|(_, factor)| *factor == 1)
+                .filter_map(|(atom, _)| atom.defined_by("arith.muli"));
             products.find_map(|product| {
                 let column = form.without(product.result(0));
-                let orders = [[0, 1], [1, 0]].map(|order| order.map(|index| product.operand(index)));
-                let fits = |length| is_fixed(length) && self.lies_within(&column, length, ops[side], spans[side]);
+                let orders =
+                    [[0, 1], [1, 0]].map(|order| order.map(|index| product.operand(index)));
+                let fits = |length| {
+                    is_fixed(length) && self.lies_within(&column, length, ops[side], spans[side])
+                };
                 let [length, row] = orders.into_iter().find(|[length, _]| fits(*length))?;
                 Some((length, Linear::of(row), column))
             })
@@ -187,14 +222,17 @@ impl<'c> Question<'c> {
 
     /// Whether the subscripts alone make `counter` the same in both. That needs no solver.
     pub fn pins(&self, counter: Value<'c>) -> bool {
-        let pins = |form: &Linear<'c>| form.atoms().filter(|atom| !self.facts.is_fixed(*atom)).eq([counter]);
+        let pins = |form: &Linear<'c>| {
+            form.atoms().filter(|atom| !self.facts.is_fixed(*atom)).eq([counter])
+        };
         self.subscripts.iter().any(|[first, second]| first == second && pins(first))
     }
 
     /// Whether `counter` can differ between the two.
     pub fn can_differ(&mut self, counter: Value<'c>) -> bool {
         let gap = self.facts.gap(&Linear::atom(counter));
-        !self.pins(counter) && [1, -1].into_iter().any(|sign| self.allows(&[scaled(&gap, sign, -1)]))
+        !self.pins(counter)
+            && [1, -1].into_iter().any(|sign| self.allows(&[scaled(&gap, sign, -1)]))
     }
 
     /// Whether the two can be in different iterations of `the_loop`.

@@ -40,13 +40,16 @@ impl Row {
 
     fn mixed(&self, weight: i64, other: &Self, other_weight: i64) -> Self {
         let parts = [(self, weight), (other, other_weight)];
-        let terms = parts.iter().flat_map(|(row, weight)| row.terms.iter().map(move |(column, factor)| (*column, factor * weight)));
+        let terms = parts.iter().flat_map(|(row, weight)| {
+            row.terms.iter().map(move |(column, factor)| (*column, factor * weight))
+        });
         Self::new(terms.collect(), self.constant * weight + other.constant * other_weight)
     }
 
     /// Divides by the common divisor of the factors, rounding down. Returns the remainder.
     fn reduce(&mut self) -> i64 {
-        let divisor = self.terms.iter().fold(0, |divisor, (_, factor)| gcd(divisor, factor.abs())).max(1);
+        let divisor =
+            self.terms.iter().fold(0, |divisor, (_, factor)| gcd(divisor, factor.abs())).max(1);
         self.terms.iter_mut().for_each(|(_, factor)| *factor /= divisor);
         let remainder = self.constant.rem_euclid(divisor);
         self.constant = self.constant.div_euclid(divisor);
@@ -71,10 +74,18 @@ impl Rows {
     }
 
     fn tidy(&mut self) -> Option<()> {
-        self.equalities.iter_mut().all(|row| row.reduce() == 0 && (row.constant == 0 || !row.terms.is_empty())).then_some(())?;
+        self.equalities
+            .iter_mut()
+            .all(|row| row.reduce() == 0 && (row.constant == 0 || !row.terms.is_empty()))
+            .then_some(())?;
         self.inequalities.iter_mut().for_each(|row| _ = row.reduce());
-        self.inequalities.iter().all(|row| row.constant >= 0 || !row.terms.is_empty()).then_some(())?;
-        [&mut self.equalities, &mut self.inequalities].into_iter().for_each(|rows| rows.retain(|row| !row.terms.is_empty()));
+        self.inequalities
+            .iter()
+            .all(|row| row.constant >= 0 || !row.terms.is_empty())
+            .then_some(())?;
+        [&mut self.equalities, &mut self.inequalities]
+            .into_iter()
+            .for_each(|rows| rows.retain(|row| !row.terms.is_empty()));
         // Of rows that differ only in their constants, the least says the most.
         self.inequalities.sort_unstable();
         self.inequalities.dedup_by(|next, kept| next.terms == kept.terms);
@@ -83,10 +94,20 @@ impl Rows {
 
     /// Solves an equality for a variable, if one has the factor 1 or -1.
     fn substitute(&mut self) -> bool {
-        let unit = |(index, row): (usize, &Row)| Some((index, *row.terms.iter().find(|(_, factor)| factor.abs() == 1)?));
-        let Some((index, (column, sign))) = self.equalities.iter().enumerate().find_map(unit) else { return false };
+        let unit = |(index, row): (usize, &Row)| {
+            Some((index, *row.terms.iter().find(|(_, factor)| factor.abs() == 1)?))
+        };
+        let Some((index, (column, sign))) = self.equalities.iter().enumerate().find_map(unit)
+        else {
+            return false;
+        };
         let definition = self.equalities.swap_remove(index);
-        for row in self.equalities.iter_mut().chain(&mut self.inequalities).filter(|row| row.factor(column) != 0) {
+        for row in self
+            .equalities
+            .iter_mut()
+            .chain(&mut self.inequalities)
+            .filter(|row| row.factor(column) != 0)
+        {
             *row = row.mixed(1, &definition, -sign * row.factor(column));
         }
         true
@@ -100,18 +121,28 @@ impl Rows {
             let (count, is_steep) = &mut sides[*column][usize::from(*factor < 0)];
             (*count, *is_steep) = (*count + 1, *is_steep || factor.abs() > 1);
         }
-        self.equalities.iter().flat_map(|row| &row.terms).for_each(|(column, _)| sides[*column] = [(MAX_PAIRS, true); 2]);
-        let (pairs, before) = (|column: &usize| sides[*column][0].0 * sides[*column][1].0, self.inequalities.len());
+        self.equalities
+            .iter()
+            .flat_map(|row| &row.terms)
+            .for_each(|(column, _)| sides[*column] = [(MAX_PAIRS, true); 2]);
+        let (pairs, before) =
+            (|column: &usize| sides[*column][0].0 * sides[*column][1].0, self.inequalities.len());
         self.inequalities.retain(|row| row.terms.iter().all(|(column, _)| pairs(column) > 0));
         if self.inequalities.len() < before {
             return true;
         }
-        let is_exact = |column: &usize| (1..=MAX_PAIRS).contains(&pairs(column)) && !sides[*column].iter().all(|(_, is_steep)| *is_steep);
+        let is_exact = |column: &usize| {
+            (1..=MAX_PAIRS).contains(&pairs(column))
+                && !sides[*column].iter().all(|(_, is_steep)| *is_steep)
+        };
         let Some(column) = (0..columns).filter(is_exact).min_by_key(pairs) else { return false };
-        let bounds = Vec::from_iter(self.inequalities.extract_if(.., |row| row.factor(column) != 0));
+        let bounds =
+            Vec::from_iter(self.inequalities.extract_if(.., |row| row.factor(column) != 0));
         for lower in bounds.iter().filter(|row| row.factor(column) > 0) {
             let uppers = bounds.iter().filter(|row| row.factor(column) < 0);
-            self.inequalities.extend(uppers.map(|upper| lower.mixed(-upper.factor(column), upper, lower.factor(column))));
+            self.inequalities.extend(
+                uppers.map(|upper| lower.mixed(-upper.factor(column), upper, lower.factor(column))),
+            );
         }
         true
     }

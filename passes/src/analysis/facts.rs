@@ -60,10 +60,14 @@ impl<'c> Facts<'c> {
     pub fn reach(&mut self, op: Op<'c>, instance: usize) {
         for (inner, outer) in std::iter::once(op).chain(op.ancestors()).zip(op.ancestors()) {
             if outer.is("scf.if") && (instance == 0 || self.scope.contains(outer)) {
-                let cases = self.cases(outer.operand(0), inner.block() == outer.body(), instance, 4);
+                let cases =
+                    self.cases(outer.operand(0), inner.block() == outer.body(), instance, 4);
                 self.choose(cases);
             } else if self.scope.contains(outer) {
-                Loop::of(outer).into_iter().flat_map(Loop::counters).for_each(|counter| _ = self.learn(counter, instance));
+                Loop::of(outer)
+                    .into_iter()
+                    .flat_map(Loop::counters)
+                    .for_each(|counter| _ = self.learn(counter, instance));
             }
         }
     }
@@ -87,7 +91,9 @@ impl<'c> Facts<'c> {
             self.known.push((atom, instance));
             match (Range::of(atom), atom.definition()) {
                 (Some(range), _) => self.learn_counter(atom, &range, instance),
-                (_, Some(op)) if atom.ty().integer_width() >= Some(32) => self.learn_result(op, atom, instance),
+                (_, Some(op)) if atom.ty().integer_width() >= Some(32) => {
+                    self.learn_result(op, atom, instance)
+                }
                 _ => {}
             }
         }
@@ -111,10 +117,14 @@ impl<'c> Facts<'c> {
 
     fn learn_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
         let itself = (vec![(Unknown::Value(result, instance), 1)], 0);
-        let excess = |facts: &mut Self, operand| difference(&itself, &facts.of(op.operand(operand), instance));
+        let excess = |facts: &mut Self, operand| {
+            difference(&itself, &facts.of(op.operand(operand), instance))
+        };
         match op.name().strip_prefix("arith.").unwrap_or(op.name()) {
             name @ ("minsi" | "maxsi") => {
-                let slack = [0, 1].map(|operand| scaled(&excess(self, operand), if name == "maxsi" { 1 } else { -1 }, 0));
+                let slack = [0, 1].map(|operand| {
+                    scaled(&excess(self, operand), if name == "maxsi" { 1 } else { -1 }, 0)
+                });
                 self.choose(slack.iter().map(|slack| vec![scaled(slack, -1, 0)]).collect());
                 self.system.inequalities.extend(slack);
             }
@@ -128,46 +138,78 @@ impl<'c> Facts<'c> {
                 self.choose(all);
             }
             "memref.dim" => self.system.inequalities.push(itself),
-            name if name.contains("div") || name.starts_with("rem") => self.learn_division(op, name, instance),
+            name if name.contains("div") || name.starts_with("rem") => {
+                self.learn_division(op, name, instance)
+            }
             _ => {}
         }
     }
 
     fn learn_division(&mut self, op: Op<'c>, name: &str, instance: usize) {
-        let divisor = (op.dialect() == "arith").then(|| Linear::of(op.operand(1)).value()).flatten();
+        let divisor =
+            (op.dialect() == "arith").then(|| Linear::of(op.operand(1)).value()).flatten();
         let Some(divisor @ 1..) = divisor else { return };
-        let (result, dividend) = (Unknown::Value(op.result(0), instance), self.of(op.operand(0), instance));
-        let quotient = if name.starts_with("rem") { Unknown::Multiple(op.result(0), instance) } else { result };
+        let (result, dividend) =
+            (Unknown::Value(op.result(0), instance), self.of(op.operand(0), instance));
+        let quotient = if name.starts_with("rem") {
+            Unknown::Multiple(op.result(0), instance)
+        } else {
+            result
+        };
         let rest = difference(&dividend, &(vec![(quotient, divisor)], 0));
         let rounded = |sign| {
-            let is_rest = name.starts_with("rem").then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
-            [vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)], is_rest.unwrap_or_default()].concat()
+            let is_rest = name
+                .starts_with("rem")
+                .then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
+            [
+                vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)],
+                is_rest.unwrap_or_default(),
+            ]
+            .concat()
         };
         let (natural, negative) = (vec![dividend.clone()], vec![scaled(&dividend, -1, -1)]);
         self.choose(match name {
             "floordivsi" => vec![rounded(1)],
             "ceildivsi" => vec![rounded(-1)],
-            "divsi" | "remsi" => vec![[natural, rounded(1)].concat(), [negative, rounded(-1)].concat()],
+            "divsi" | "remsi" => {
+                vec![[natural, rounded(1)].concat(), [negative, rounded(-1)].concat()]
+            }
             "ceildivui" => vec![[natural, rounded(-1)].concat(), negative],
             _ => vec![[natural, rounded(1)].concat(), negative],
         });
     }
 
     /// The cases in which `condition` is `holds`. Of one that is not understood, nothing is said.
-    fn cases(&mut self, condition: Value<'c>, holds: bool, instance: usize, depth: u32) -> Vec<Case<Unknown<'c>>> {
+    fn cases(
+        &mut self,
+        condition: Value<'c>,
+        holds: bool,
+        instance: usize,
+        depth: u32,
+    ) -> Vec<Case<Unknown<'c>>> {
         let unknown = || vec![Vec::new()];
         let Some(op) = condition.definition().filter(|_| depth > 0) else { return unknown() };
         let mut part = |operand, holds| self.cases(op.operand(operand), holds, instance, depth - 1);
         let cases = match (op.name(), holds) {
             ("arith.andi", true) | ("arith.ori", false) => {
                 let (ones, others) = (part(0, holds), part(1, holds));
-                ones.iter().flat_map(|one| others.iter().map(|other| [&one[..], other].concat())).collect()
+                ones.iter()
+                    .flat_map(|one| others.iter().map(|other| [&one[..], other].concat()))
+                    .collect()
             }
             ("arith.andi" | "arith.ori", _) => [part(0, holds), part(1, holds)].concat(),
-            ("arith.xori", _) if op.operand(1).constant().is_some_and(|bit| bit != 0) => part(0, !holds),
+            ("arith.xori", _) if op.operand(1).constant().is_some_and(|bit| bit != 0) => {
+                part(0, !holds)
+            }
             ("arith.cmpi", _) if op.operand(0).ty().integer_width() >= Some(32) => {
-                let excess = difference(&self.of(op.operand(0), instance), &self.of(op.operand(1), instance));
-                let (above, below) = (|least: i64| vec![scaled(&excess, 1, -least)], |least: i64| vec![scaled(&excess, -1, -least)]);
+                let excess = difference(
+                    &self.of(op.operand(0), instance),
+                    &self.of(op.operand(1), instance),
+                );
+                let (above, below) = (
+                    |least: i64| vec![scaled(&excess, 1, -least)],
+                    |least: i64| vec![scaled(&excess, -1, -least)],
+                );
                 // `eq`, `ne`, `slt`, `sle`, `sgt` and `sge`.
                 match (op.attribute("predicate").and_then(|number| number.as_integer()), holds) {
                     (Some(0), true) | (Some(1), false) => vec![equal_to(&excess, 0)],

@@ -123,7 +123,9 @@ pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
 
 /// Whether `op` has no effect and cannot trap. MLIR does not see that a divisor is at least 1.
 pub fn may_run_anywhere(op: Op<'_>) -> bool {
-    let is_positive = |value: Value| value.defined_by("arith.maxui").is_some_and(|most| most.operand(1).constant() > Some(0));
+    let is_positive = |value: Value| {
+        value.defined_by("arith.maxui").is_some_and(|most| most.operand(1).constant() > Some(0))
+    };
     op.is_pure() || op.is("arith.ceildivui") && is_positive(op.operand(1))
 }
 
@@ -132,7 +134,9 @@ pub fn is_invariant<'c>(value: Value<'c>, scope: Op<'c>) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(value) = pending.pop() {
         if value.is_within(scope) && seen.insert(value) {
-            let Some(op) = value.definition().filter(|op| may_run_anywhere(*op)) else { return false };
+            let Some(op) = value.definition().filter(|op| may_run_anywhere(*op)) else {
+                return false;
+            };
             pending.extend(inputs(op));
         }
     }

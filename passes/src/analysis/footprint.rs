@@ -45,7 +45,8 @@ impl<'c> Touch<'c> {
     }
 
     pub fn has_base_of(&self, other: &Self) -> bool {
-        let global = |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
+        let global =
+            |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
         self.base == other.base || global(self).is_some() && global(self) == global(other)
     }
 
@@ -137,13 +138,19 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
     let (address, value, writes) = match (Access::of(op), op.name()) {
         (Some(access), _) => (access.address(), access.value, access.writes),
         (_, "memref.atomic_rmw") => (operands[1..].to_vec(), operands[0], true),
-        (_, "vector.maskedload" | "vector.maskedstore") => (operands[..operands.len() - 2].to_vec(), *operands.last()?, op.results().is_empty()),
+        (_, "vector.maskedload" | "vector.maskedstore") => {
+            (operands[..operands.len() - 2].to_vec(), *operands.last()?, op.results().is_empty())
+        }
         _ => return None,
     };
     let (memory, shape) = (address[0], address[0].ty().as_memref().and(address[0].ty().shape())?);
     let span = match value.ty().shape().as_deref() {
         _ if value.ty() == memory.ty().element_or_self() => 1,
-        Some(&[Some(span)]) if !value.ty().is_scalable_vector() && shape.last()?.is_none_or(|row| span <= row) => span,
+        Some(&[Some(span)])
+            if !value.ty().is_scalable_vector() && shape.last()?.is_none_or(|row| span <= row) =>
+        {
+            span
+        }
         _ => return None,
     };
     let mut subscripts = match op.dialect() {
@@ -151,10 +158,15 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
         _ => address[1..].iter().map(|index| Some(Linear::of(*index))).collect(),
     };
     let mut base = memory;
-    while let Some(view) = base.definition().filter(|view| view.operands().first().is_some_and(|source| source.ty().is_mem_ref())) {
+    while let Some(view) = base
+        .definition()
+        .filter(|view| view.operands().first().is_some_and(|source| source.ty().is_mem_ref()))
+    {
         match view.name() {
             "memref.cast" | "memref.assume_alignment" => {}
-            "memref.subview" if span == 1 && has_constant_strides(view) => subscripts = through_subview(view, subscripts),
+            "memref.subview" if span == 1 && has_constant_strides(view) => {
+                subscripts = through_subview(view, subscripts)
+            }
             _ => break,
         }
         base = view.operand(0);
@@ -165,7 +177,9 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
 }
 
 fn has_constant_strides(subview: Op<'_>) -> bool {
-    mixed(subview, "static_strides", 3).iter().all(|stride| stride.map_or_else(|value| value.constant().is_some(), |_| true))
+    mixed(subview, "static_strides", 3)
+        .iter()
+        .all(|stride| stride.map_or_else(|value| value.constant().is_some(), |_| true))
 }
 
 fn through_subview<'c>(

@@ -50,17 +50,24 @@ impl<'c> Linear<'c> {
                 "arith.muli" | "index.mul" => match (operand(0), operand(1)) {
                     (form, factor) | (factor, form) if factor.terms.is_empty() => {
                         // A narrow product with a large factor is a hash, and meant to wrap.
-                        let is_hash = value.ty().integer_width() < Some(64) && factor.constant.abs() > 1 << 16;
+                        let is_hash = value.ty().integer_width() < Some(64)
+                            && factor.constant.abs() > 1 << 16;
                         form.times(factor.constant).filter(|_| !is_hash)
                     }
                     _ => None,
                 },
-                "arith.index_castui" if op.operand(0).ty().integer_width() == Some(64) && value.ty().integer_width() == Some(64) => Some(operand(0)),
+                "arith.index_castui"
+                    if op.operand(0).ty().integer_width() == Some(64)
+                        && value.ty().integer_width() == Some(64) =>
+                {
+                    Some(operand(0))
+                }
                 "arith.index_cast" | "arith.extsi" | "index.casts" if is_wide(op.operand(0)) => {
                     Some(operand(0))
                 }
                 "arith.trunci" if promises_no_signed_wrap(op) => Some(operand(0)),
-                "arith.shli" => operand(0).times(1 << op.operand(1).constant().filter(|bits| (0..30).contains(bits))?),
+                "arith.shli" => operand(0)
+                    .times(1 << op.operand(1).constant().filter(|bits| (0..30).contains(bits))?),
                 "affine.apply" | "affine.min" | "affine.max" => {
                     match &Self::follow_map(op, "map", &op.operands(), reach)[..] {
                         [only] => only.clone(),
@@ -82,7 +89,12 @@ impl<'c> Linear<'c> {
         Self::follow_map(op, name, inputs, &Cell::new(REACH))
     }
 
-    fn follow_map(op: Op<'c>, name: &str, inputs: &[Value<'c>], reach: &Cell<u32>) -> Vec<Option<Self>> {
+    fn follow_map(
+        op: Op<'c>,
+        name: &str,
+        inputs: &[Value<'c>],
+        reach: &Cell<u32>,
+    ) -> Vec<Option<Self>> {
         let rows = op.attribute(name).and_then(|map| map.as_linear_map()).unwrap_or_default();
         let apply = |row: Vec<i64>| {
             let mut terms = inputs.iter().zip(&row);
@@ -117,7 +129,10 @@ impl<'c> Linear<'c> {
 
     /// The form without its term in `atom`.
     pub fn without(&self, atom: Value<'c>) -> Self {
-        Self { terms: self.terms.iter().copied().filter(|(other, _)| *other != atom).collect(), constant: self.constant }
+        Self {
+            terms: self.terms.iter().copied().filter(|(other, _)| *other != atom).collect(),
+            constant: self.constant,
+        }
     }
 
     /// Its value, if it is a constant.

@@ -1,7 +1,9 @@
 //! How the accesses of a nest move through memory as each of its loops goes on.
 
+use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
+use super::calls::is_call;
 use super::footprint::{Touch, is_local, of_element};
 use super::linear::Linear;
 use crate::llvm::byte_size;
@@ -31,13 +33,19 @@ pub struct Walk<'c> {
 impl<'c> Walk<'c> {
     /// Those within `scope`, apart from its own variables'.
     pub fn all_in(scope: Op<'c>) -> Vec<Self> {
-        let touches = scope.walk().into_iter().filter_map(of_element).filter(|touch| !is_local(touch.root(), scope));
+        let touches = scope
+            .walk()
+            .into_iter()
+            .filter_map(of_element)
+            .filter(|touch| !is_local(touch.root(), scope));
         touches.filter_map(|touch| Some(Self { place: touch.place()?, touch })).collect()
     }
 
     pub fn motion(&self, counter: Value<'c>) -> Motion {
         let along = |(axis, form): (usize, &Linear<'c>)| match form.coefficient(counter).abs() {
-            _ if form.atoms().any(|atom| atom != counter && is_made_of(atom, counter, 8)) => Motion::Jumps,
+            _ if form.atoms().any(|atom| atom != counter && is_made_of(atom, counter, 8)) => {
+                Motion::Jumps
+            }
             0 => Motion::Stays,
             1 if axis == 0 => Motion::Steps,
             _ => Motion::Jumps,
@@ -51,14 +59,34 @@ impl<'c> Walk<'c> {
 }
 
 fn is_made_of<'c>(value: Value<'c>, counter: Value<'c>, depth: u32) -> bool {
-    let operands = value.definition().filter(|_| depth > 0 && value.is_within(counter.block().owner())).map(Op::operands);
-    value == counter || operands.is_some_and(|all| all.into_iter().any(|operand| is_made_of(operand, counter, depth - 1)))
+    let operands = value
+        .definition()
+        .filter(|_| depth > 0 && value.is_within(counter.block().owner()))
+        .map(Op::operands);
+    value == counter
+        || operands.is_some_and(|all| {
+            all.into_iter().any(|operand| is_made_of(operand, counter, depth - 1))
+        })
+}
+
+pub fn goes_across<'c>(walks: &[Walk<'c>], counter: Value<'c>) -> bool {
+    walks.iter().any(|walk| walk.motion(counter) == Motion::Jumps)
+}
+
+/// Whether a loop goes across rows and computes so little that gathers would cost more than vectors save.
+pub fn is_best_scalar<'c>(scope: Op<'c>, counter: Value<'c>) -> bool {
+    let computes = |op: &Op| {
+        op.dialect() == "math"
+            || is_call(*op)
+            || op.dialect() == "arith" && op.result(0).ty().is_float() && !op.is_constant()
+    };
+    goes_across(&Walk::all_in(scope), counter)
+        && scope.walk().iter().filter(|op| computes(op)).count() <= 2
 }
 
 /// The size of a tile along the `innermost` loop, and along the others. Where an access goes across
 /// the rows, each row of the tile keeps a cache line of it in use.
 pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>) -> [i64; 2] {
     let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
-    let goes_across = walks.iter().any(|walk| walk.motion(innermost) == Motion::Jumps);
-    [(if goes_across { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
+    [(if goes_across(walks, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
-use melior::ir::r#type::MemRefType;
 use melior::ir::Type;
+use melior::ir::r#type::MemRefType;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 
 use super::calls::{callee, has_body, is_call, is_function};
@@ -98,16 +98,23 @@ pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
 pub fn is_one_to_one(ty: Type<'_>) -> bool {
     let Some((memref, shape)) = ty.as_memref().zip(ty.shape()) else { return false };
     let sizes = Vec::from_iter(shape.iter().map(|size| size.unwrap_or(DYNAMIC)));
-    if !ty.is_strided() || ty == MemRefType::new(ty.element_or_self(), &sizes, None, memref.memory_space()).into() {
+    if !ty.is_strided()
+        || ty == MemRefType::new(ty.element_or_self(), &sizes, None, memref.memory_space()).into()
+    {
         return ty.is_strided();
     }
-    let mut axes = Vec::from_iter(memref.strides_and_offset().0.into_iter().zip(shape).filter(|(_, size)| *size != Some(1)));
+    let mut axes = Vec::from_iter(
+        memref.strides_and_offset().0.into_iter().zip(shape).filter(|(_, size)| *size != Some(1)),
+    );
     axes.sort_by_key(|(stride, _)| stride.unsigned_abs());
     // Each stride must pass all that the lesser ones can reach.
     let mut reach = Some(0);
     axes.into_iter().all(|(stride, size)| {
         let is_clear = stride != DYNAMIC && reach.is_some_and(|reach| stride.abs() > reach);
-        reach = reach.zip(size).filter(|_| is_clear).and_then(|(reach, size)| stride.abs().checked_mul(size - 1)?.checked_add(reach));
+        reach = reach
+            .zip(size)
+            .filter(|_| is_clear)
+            .and_then(|(reach, size)| stride.abs().checked_mul(size - 1)?.checked_add(reach));
         is_clear
     })
 }

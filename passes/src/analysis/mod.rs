@@ -11,6 +11,6 @@ pub mod locality;
 pub mod loops;
 pub mod memory;
 pub mod presburger;
-pub mod recurrence;
 pub mod race;
+pub mod recurrence;
 pub mod reduction;

@@ -38,7 +38,10 @@ pub struct System<V> {
 
 /// `factor * sum + constant`.
 pub fn scaled<V: Copy>((terms, own): &Sum<V>, factor: i64, constant: i64) -> Sum<V> {
-    (terms.iter().map(|(variable, own)| (*variable, own * factor)).collect(), own * factor + constant)
+    (
+        terms.iter().map(|(variable, own)| (*variable, own * factor)).collect(),
+        own * factor + constant,
+    )
 }
 
 pub fn difference<V: Copy>(one: &Sum<V>, other: &Sum<V>) -> Sum<V> {
@@ -53,20 +56,28 @@ pub fn equal_to<V: Copy>(sum: &Sum<V>, value: i64) -> Case<V> {
 
 impl<V: Copy + Eq + Hash> System<V> {
     pub fn new() -> Self {
-        Self { equalities: Vec::new(), inequalities: Vec::new(), choices: Vec::new(), effort: Cell::new(0) }
+        Self {
+            equalities: Vec::new(),
+            inequalities: Vec::new(),
+            choices: Vec::new(),
+            effort: Cell::new(0),
+        }
     }
 
     /// Whether it has a solution in which `case` holds. In doubt, it has.
     pub fn allows(&self, case: &[Sum<V>]) -> bool {
         // The equalities alone often settle it, and at far less cost.
-        self.solve(case) && self.search(&[&self.inequalities, case].concat(), &self.choices, &mut { PATIENCE })
+        self.solve(case)
+            && self.search(&[&self.inequalities, case].concat(), &self.choices, &mut { PATIENCE })
     }
 
     fn search(&self, held: &[Sum<V>], open: &[Vec<Case<V>>], patience: &mut u32) -> bool {
         *patience = patience.saturating_sub(1);
         *patience == 0
             || self.solve(held)
-                && open.split_first().is_none_or(|(cases, rest)| cases.iter().any(|case| self.search(&[held, case].concat(), rest, patience)))
+                && open.split_first().is_none_or(|(cases, rest)| {
+                    cases.iter().any(|case| self.search(&[held, case].concat(), rest, patience))
+                })
     }
 
     fn solve(&self, inequalities: &[Sum<V>]) -> bool {
@@ -77,17 +88,36 @@ impl<V: Copy + Eq + Hash> System<V> {
                 let next = columns.len();
                 *columns.entry(variable).or_insert(next)
             };
-            Row::new(terms.iter().map(|(variable, factor)| (column(*variable), *factor)).collect(), *constant)
+            Row::new(
+                terms.iter().map(|(variable, factor)| (column(*variable), *factor)).collect(),
+                *constant,
+            )
         };
         let equalities = self.equalities.iter().map(&mut row).collect();
         let inequalities = inequalities.iter().map(&mut row).collect();
-        let Some(Rows { equalities, inequalities }) = (Rows { equalities, inequalities }).shrink(columns.len()) else { return false };
+        let Some(Rows { equalities, inequalities }) =
+            (Rows { equalities, inequalities }).shrink(columns.len())
+        else {
+            return false;
+        };
 
         let all = Vec::from_iter(equalities.iter().chain(&inequalities));
-        let left = Vec::from_iter(BTreeSet::from_iter(all.iter().flat_map(|row| row.terms.iter().map(|(column, _)| *column))));
-        let dense = all.iter().flat_map(|row| left.iter().map(|column| row.factor(*column)).chain([row.constant]));
+        let left = Vec::from_iter(BTreeSet::from_iter(
+            all.iter().flat_map(|row| row.terms.iter().map(|(column, _)| *column)),
+        ));
+        let dense = all
+            .iter()
+            .flat_map(|row| left.iter().map(|column| row.factor(*column)).chain([row.constant]));
         let dense = Vec::from_iter(dense);
         // SAFETY: `dense` has the shape that the other arguments give it.
-        all.is_empty() || unsafe { pragmataHasIntegerSolution(dense.as_ptr(), all.len(), equalities.len(), left.len() as u32) }
+        all.is_empty()
+            || unsafe {
+                pragmataHasIntegerSolution(
+                    dense.as_ptr(),
+                    all.len(),
+                    equalities.len(),
+                    left.len() as u32,
+                )
+            }
     }
 }

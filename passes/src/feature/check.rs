@@ -87,7 +87,9 @@ pub fn unguarded<'c>(op: Op<'c>, target: &Target, granted: &Features) -> Option<
             (name, intrinsics::needs(name, architecture), format!("feature.invocable \"{name}\""))
         }
         // A constant is made where it is used, wherever a pass has put it.
-        None if !op.is_constant() && [op.operands(), op.results()].concat().iter().any(is_scalable) => {
+        None if !op.is_constant()
+            && [op.operands(), op.results()].concat().iter().any(is_scalable) =>
+        {
             let feature = if architecture == Architecture::Riscv { "v" } else { "sve" };
             let is_there = matches!(architecture, Architecture::Aarch64 | Architecture::Riscv);
             let needs = if is_there {

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use melior::dialect::llvm::attributes::{Linkage, linkage};
-use melior::ir::{Attribute, TypeLike};
 use melior::ir::r#type::MemRefType;
+use melior::ir::{Attribute, TypeLike};
 use pragmata_dialects::diagnostic::{Diagnostic, Reported};
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_targets::{Features, Target};
@@ -68,11 +68,16 @@ pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
 /// If `call` would pass vectors in other registers than its callee takes them in, has it made by a
 /// function with the callee's features. What a pointer leads to has none from guards.
 fn bridge<'c>(call: Op<'c>, target: &Target, outliner: &mut Outliner<'c>) -> Result<(), Reported> {
-    let has_vectors = [call.operands(), call.results()].concat().iter().any(|value| value.ty().is_vector() && !value.ty().is_scalable_vector());
+    let has_vectors = [call.operands(), call.results()]
+        .concat()
+        .iter()
+        .any(|value| value.ty().is_vector() && !value.ty().is_scalable_vector());
     let Some(caller) = function_around(call).filter(|_| has_vectors) else { return Ok(()) };
     let model = callee(call).filter(|function| has_body(*function));
     let differs = match model {
-        Some(function) => target_of(function, target)?.all_features() != target_of(caller, target)?.all_features(),
+        Some(function) => {
+            target_of(function, target)?.all_features() != target_of(caller, target)?.all_features()
+        }
         None => !call.has_attribute("callee") && !granted(caller, target).is_empty(),
     };
     if differs {
@@ -101,7 +106,8 @@ fn specialize<'c>(root: Op<'c>, function: Op<'c>, features: &Features) -> Op<'c>
 fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Diagnostic<'c>> {
     let (block, entry) = (guard.body(), Builder::before(guard).function_entry());
     // A variable that may outlive the branch must not end with the new function.
-    let variables = block.ops().into_iter().flat_map(Op::walk).filter(|op| op.name().ends_with(".alloca"));
+    let variables =
+        block.ops().into_iter().flat_map(Op::walk).filter(|op| op.name().ends_with(".alloca"));
     for variable in variables.filter(|op| {
         guard.results().iter().any(|result| result.ty().refers_to_memory()) && escapes(op.result(0))
     }) {
@@ -110,7 +116,13 @@ fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Dia
                 .error("unsupported", "a variable of dynamic size cannot leave a guard")
                 .help("use memref.alloc"));
         }
-        variable.set_operands(&Vec::from_iter(variable.operands().into_iter().filter_map(Value::definition).map(|size| entry.copy(size).result(0))));
+        variable.set_operands(&Vec::from_iter(
+            variable
+                .operands()
+                .into_iter()
+                .filter_map(Value::definition)
+                .map(|size| entry.copy(size).result(0)),
+        ));
         entry.take(variable);
     }
     let function = outliner.open(guard, "guarded");

@@ -98,7 +98,10 @@ impl<'c> Resolver<'_, 'c> {
                 _ => {
                     // One fault is enough for a scalable vector, which runs through many operations.
                     let is_first = check::intrinsic(op).is_some()
-                        || !op.operands().iter().any(|value| check::is_scalable(value) && !value.definition().is_some_and(Op::is_constant));
+                        || !op.operands().iter().any(|value| {
+                            check::is_scalable(value)
+                                && !value.definition().is_some_and(Op::is_constant)
+                        });
                     if let Some(fault) = check::unguarded(op, &self.resolution.target, granted)
                         && is_first
                         && self.blamed.insert(format!("{} {}", op.location(), fault.headline()))
@@ -145,25 +148,49 @@ impl<'c> Resolver<'_, 'c> {
     fn is_for_host(&self, guard: Op<'c>) -> bool {
         let is_launch = |op: Op| op.is("oacc.launch");
         let target = &self.resolution.target;
-        let is_foreign = |op: Op| question(op).is_some_and(|question| question.on(target.architecture()).value() == Some(false));
-        let means_cpu = |op: Op| [Architecture::X86, Architecture::Aarch64, Architecture::Riscv].into_iter().any(|cpu| question(op).is_some_and(|question| question.on(cpu).value() != Some(false)));
+        let is_foreign = |op: Op| {
+            question(op)
+                .is_some_and(|question| question.on(target.architecture()).value() == Some(false))
+        };
+        let means_cpu = |op: Op| {
+            [Architecture::X86, Architecture::Aarch64, Architecture::Riscv].into_iter().any(|cpu| {
+                question(op).is_some_and(|question| question.on(cpu).value() != Some(false))
+            })
+        };
         target.family() != Family::Cpu
             && !guard.ancestors().any(is_launch)
             && guard.walk().into_iter().any(is_launch)
-            && written_questions(guard.operand(0)).into_iter().all(|op| is_foreign(op) && means_cpu(op))
+            && written_questions(guard.operand(0))
+                .into_iter()
+                .all(|op| is_foreign(op) && means_cpu(op))
     }
 
     fn keep_both_branches(&mut self, guard: Op<'c>, granted: &Features) {
         for op in written_questions(guard.operand(0)) {
             let id = self.report.enrol(op);
-            self.report.record_for(id, "", Status::Adjusted, "it is the host's to answer, so the kernels of both branches are built");
+            self.report.record_for(
+                id,
+                "",
+                Status::Adjusted,
+                "it is the host's to answer, so the kernels of both branches are built",
+            );
         }
         let place = Builder::before(guard);
-        let (branch, sides) = place.branch(place.poison(guard.context().int_type(1)), &types_of(&guard.results()));
+        let (branch, sides) =
+            place.branch(place.poison(guard.context().int_type(1)), &types_of(&guard.results()));
         for (side, region) in sides.into_iter().zip(guard.regions()) {
-            let launches = region.blocks().into_iter().flat_map(Block::ops).flat_map(Op::walk).filter(|op| op.is("oacc.launch"));
-            Vec::from_iter(launches).into_iter().for_each(|launch| self.block(launch.body(), granted));
-            side.finish(&region.entry().map_or(Vec::new(), |_| side.splice(region, &[], "feature.yield")));
+            let launches = region
+                .blocks()
+                .into_iter()
+                .flat_map(Block::ops)
+                .flat_map(Op::walk)
+                .filter(|op| op.is("oacc.launch"));
+            Vec::from_iter(launches)
+                .into_iter()
+                .for_each(|launch| self.block(launch.body(), granted));
+            side.finish(
+                &region.entry().map_or(Vec::new(), |_| side.splice(region, &[], "feature.yield")),
+            );
         }
         guard.replace_with(&branch.results());
     }

@@ -29,7 +29,9 @@ pub fn to_loop_controls(root: Op<'_>) -> Result<(), Reported> {
                     "SPIR-V's promise would cover the variables that its iterations reuse",
                 )),
                 Hint::Reassociate => Err((Applied, "it only allows, and nothing is reordered")),
-                Hint::Jam(Factor::Off) | Hint::DistributeOff => Err((Applied, "it is not done unasked")),
+                Hint::Jam(Factor::Off) | Hint::DistributeOff => {
+                    Err((Applied, "it is not done unasked"))
+                }
                 _ => Err((Refused, "SPIR-V has no loop control for it")),
             };
             controls.names.extend(control.ok());

@@ -37,14 +37,19 @@ impl<'c> Fields<'c> {
         let context = self.context;
         let (steps, switches): (Vec<Hint>, Vec<Hint>) =
             hints.iter().partition(|hint| Stage::of(**hint).is_some());
-        let must_follow = |pair: &[Hint]| matches!(pair, [_, Hint::Unroll(Factor::Full | Factor::Any)]);
+        let must_follow =
+            |pair: &[Hint]| matches!(pair, [_, Hint::Unroll(Factor::Full | Factor::Any)]);
         let (now, later) =
             steps.split_at(steps.windows(2).position(must_follow).map_or(steps.len(), |i| i + 1));
         now.iter().chain(&switches).for_each(|hint| self.add(*hint));
 
         if !later.is_empty() {
             let inner = Self { context, entries: Vec::new() };
-            self.entries.push(("vectorize", "followupAll", inner.describe(&[later, &switches].concat(), group, true)));
+            self.entries.push((
+                "vectorize",
+                "followupAll",
+                inner.describe(&[later, &switches].concat(), group, true),
+            ));
         }
 
         self.entries.sort_by_key(|(part, ..)| *part);

@@ -56,7 +56,9 @@ pub fn refusals(clauses: &[Written<'_>], strict: Option<Op<'_>>) -> Vec<Option<S
 fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> {
     match current.hint {
         Hint::Auto => Some("it needs a loop with a counter".to_owned()),
-        hint if Stage::of(hint).is_some_and(|stage| stage < Stage::Vectorize) => Some("it needs a loop with a counter".to_owned()),
+        hint if Stage::of(hint).is_some_and(|stage| stage < Stage::Vectorize) => {
+            Some("it needs a loop with a counter".to_owned())
+        }
         Hint::Unroll(Factor::Count(count)) if count > MAX_COPIES => {
             Some(format!("a body is copied at most {MAX_COPIES} times"))
         }

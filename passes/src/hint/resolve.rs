@@ -16,10 +16,15 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
     let mut refused = Vec::new();
     for op in directives(root) {
         let fault = |name: Value| match name.defined_by("hint.split") {
-            Some(split) => refused.contains(&split).then_some("it names a loop that a refused hint.split would have made"),
+            Some(split) => refused
+                .contains(&split)
+                .then_some("it names a loop that a refused hint.split would have made"),
             None => loop_named(name).err(),
         };
-        let reason = names(op).into_iter().find_map(fault).or_else(|| op.is("hint.loop").then(|| check_body(op).err())?);
+        let reason = names(op)
+            .into_iter()
+            .find_map(fault)
+            .or_else(|| op.is("hint.loop").then(|| check_body(op).err())?);
         if let Some(reason) = reason {
             refuse(&mut report, op, reason);
             refused.push(op);

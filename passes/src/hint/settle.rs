@@ -109,9 +109,9 @@ impl History<'_> {
             _ if self.said("loop-delete", "") => {
                 Some("LLVM removed the loop, which it could do without".into())
             }
-            Hint::Unroll(Factor::Full) => {
-                Some(format!("the trip count is not a constant, or is above the limit of {MAX_TRIPS}"))
-            }
+            Hint::Unroll(Factor::Full) => Some(format!(
+                "the trip count is not a constant, or is above the limit of {MAX_TRIPS}"
+            )),
             Hint::Unroll(_) => None,
             _ => self.complaint("loop-vectorize").or_else(|| {
                 (!request.is_innermost).then(|| "LLVM vectorizes only innermost loops".into())
@@ -119,9 +119,7 @@ impl History<'_> {
         };
         let fallback = match (self.said("pragmata", "Survived"), hint) {
             (false, _) => "LLVM had removed or merged the loop by then",
-            (true, Hint::Unroll(_)) => {
-                "LLVM left the loop as it was, and gave no reason"
-            }
+            (true, Hint::Unroll(_)) => "LLVM left the loop as it was, and gave no reason",
             (true, _) => "LLVM found no vector code for this loop on this target",
         };
         refused(reason.unwrap_or_else(|| fallback.into()))

@@ -32,7 +32,11 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
         }
 
         if function.has_attribute(NO_INLINE) {
-            function.set_location(function.location().with_mark(context, NO_INLINE, context.integer(1)));
+            function.set_location(function.location().with_mark(
+                context,
+                NO_INLINE,
+                context.integer(1),
+            ));
         }
 
         // A ranked memref becomes two pointers, an offset, sizes and strides. All access goes
@@ -94,7 +98,10 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
             && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_"))
         {
             mark_noalias(op, &location.marks(NOALIAS));
-            location.marks(NO_INLINE).iter().for_each(|_| op.set_attribute(NO_INLINE, Attribute::unit(context)));
+            location
+                .marks(NO_INLINE)
+                .iter()
+                .for_each(|_| op.set_attribute(NO_INLINE, Attribute::unit(context)));
         }
         op.set_location(location.without_marks());
     }

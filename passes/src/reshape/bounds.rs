@@ -12,7 +12,11 @@ use crate::rewrite::hoist;
 const MAX_FIXED_BLOCK: i64 = 512;
 
 /// The code for `form`, with `value_of` for its atoms.
-pub fn write_with<'c>(place: Builder<'c>, form: &Linear<'c>, mut value_of: impl FnMut(Value<'c>) -> Value<'c>) -> Value<'c> {
+pub fn write_with<'c>(
+    place: Builder<'c>,
+    form: &Linear<'c>,
+    mut value_of: impl FnMut(Value<'c>) -> Value<'c>,
+) -> Value<'c> {
     form.terms.iter().fold(place.index(form.constant), |sum, (atom, factor)| {
         let atom = place.resize(value_of(*atom), place.context().index_type(), true);
         place.add(sum, place.multiply(atom, place.index(*factor)))
@@ -27,11 +31,17 @@ pub fn write<'c>(place: Builder<'c>, form: &Linear<'c>) -> Value<'c> {
 /// are invariant in `outer`. `None` if the bounds are not affine.
 pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<Linear<'c>>> {
     let counter = Linear::atom(inner.counter());
-    let mut pending = vec![counter.plus(-1, &Linear::of(inner.from()))?, Linear::of(inner.to()).plus(-1, &counter)?.shifted(-1)?];
+    let mut pending = vec![
+        counter.plus(-1, &Linear::of(inner.from()))?,
+        Linear::of(inner.to()).plus(-1, &counter)?.shifted(-1)?,
+    ];
     let mut found = Vec::new();
     while let Some(form) = pending.pop() {
-        let is_plain = |atom| [inner.counter(), outer.counter()].contains(&atom) || is_invariant(atom, outer.op);
-        let Some((atom, sign)) = form.terms.iter().copied().find(|(atom, _)| !is_plain(*atom)) else {
+        let is_plain = |atom| {
+            [inner.counter(), outer.counter()].contains(&atom) || is_invariant(atom, outer.op)
+        };
+        let Some((atom, sign)) = form.terms.iter().copied().find(|(atom, _)| !is_plain(*atom))
+        else {
             found.push(form);
             continue;
         };
@@ -67,7 +77,10 @@ pub fn solve<'c>(
             1.. => (0, "arith.maxsi", rest.times(-1)?),
             _ => (1, "arith.minsi", rest.shifted(1)?),
         };
-        let bound = place.divide_up_signed(write_with(place, &dividend, &mut value_of), place.index(factor.abs()));
+        let bound = place.divide_up_signed(
+            write_with(place, &dividend, &mut value_of),
+            place.index(factor.abs()),
+        );
         range[side] = Some(range[side].map_or(bound, |other| place.binary(name, other, bound)));
     }
     Some([range[0]?, range[1]?])
@@ -76,16 +89,22 @@ pub fn solve<'c>(
 /// No fewer than the trips of a normal loop anywhere in `scope`, computed ahead of that.
 pub fn most_trips<'c>(the_loop: For<'c>, scope: Op<'c>) -> Option<Value<'c>> {
     let place = Builder::before(scope);
-    if let Some(trips) = the_loop.constant_trips().or(the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK)) {
+    if let Some(trips) =
+        the_loop.constant_trips().or(the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK))
+    {
         return Some(place.index(trips.max(0)));
     }
-    let (from, to) = (limit(&Linear::of(the_loop.from()), scope, false)?, limit(&Linear::of(the_loop.to()), scope, true)?);
+    let (from, to) = (
+        limit(&Linear::of(the_loop.from()), scope, false)?,
+        limit(&Linear::of(the_loop.to()), scope, true)?,
+    );
     Some(distance(place, from, to))
 }
 
 /// A number that `form` never passes within `scope`, upwards if `greatest`.
 fn limit<'c>(form: &Linear<'c>, scope: Op<'c>, greatest: bool) -> Option<Value<'c>> {
-    let limits = form.terms.iter().map(|(atom, factor)| atom_limit(*atom, scope, greatest == (*factor > 0)));
+    let limits =
+        form.terms.iter().map(|(atom, factor)| atom_limit(*atom, scope, greatest == (*factor > 0)));
     let mut limits = limits.collect::<Option<Vec<_>>>()?.into_iter();
     Some(write_with(Builder::before(scope), form, |atom| limits.next().unwrap_or(atom)))
 }
@@ -97,8 +116,13 @@ fn atom_limit<'c>(atom: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<Valu
         return Some(atom);
     }
     let Some(op) = atom.definition() else {
-        let owner = For::of(atom.block().owner()).filter(|owner| owner.counter() == atom && owner.is_normal())?;
-        return limit(&if greatest { Linear::of(owner.to()).shifted(-1)? } else { Linear::of(owner.from()) }, scope, greatest);
+        let owner = For::of(atom.block().owner())
+            .filter(|owner| owner.counter() == atom && owner.is_normal())?;
+        return limit(
+            &if greatest { Linear::of(owner.to()).shifted(-1)? } else { Linear::of(owner.from()) },
+            scope,
+            greatest,
+        );
     };
     let of = |operand| limit(&Linear::of(op.operand(operand)), scope, greatest);
     match op.name() {
@@ -106,8 +130,14 @@ fn atom_limit<'c>(atom: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<Valu
             (Some(one), Some(other)) => Some(place.binary(name, one, other)),
             (one, other) => one.or(other).filter(|_| greatest == (name == "arith.minsi")),
         },
-        "arith.select" => Some(place.binary(if greatest { "arith.maxsi" } else { "arith.minsi" }, of(1)?, of(2)?)),
-        name @ ("arith.ceildivsi" | "arith.divsi") => Some(place.binary(name, of(0)?, place.index(op.operand(1).constant().filter(|divisor| *divisor > 0)?))),
+        "arith.select" => {
+            Some(place.binary(if greatest { "arith.maxsi" } else { "arith.minsi" }, of(1)?, of(2)?))
+        }
+        name @ ("arith.ceildivsi" | "arith.divsi") => Some(place.binary(
+            name,
+            of(0)?,
+            place.index(op.operand(1).constant().filter(|divisor| *divisor > 0)?),
+        )),
         _ => None,
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! LLVM or the driver gets what it does as well: unrolling, and vectorizing an innermost loop.
 
+use std::cell::Cell;
+
 use pragmata_dialects::hint::{Factor, Hint};
 use pragmata_dialects::ir::{Op, Value};
 
@@ -15,7 +17,7 @@ use super::{distribute, jam};
 use crate::analysis::footprint::of_element;
 use crate::analysis::loops::Loop;
 use crate::hint::{MAX_COPIES, MAX_TRIPS, Stage};
-use crate::report::Status::{self, Adjusted, Applied, Refused};
+use crate::report::Status::{self, Adjusted, Applied};
 
 /// The copies that `jam` and `unroll` make where no count is given.
 const DEFAULT_COUNT: i64 = 4;
@@ -29,20 +31,45 @@ pub fn is_ours(wishes: &[Wish<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> b
     let asks_for_lanes = |wish: &Wish| matches!(wish.hint, Hint::Vectorize(_) | Hint::Simd);
     match wishes[index].hint {
         Hint::Unroll(Factor::Full) => Tag::Block.is_on(op) || loop_that_gains(the_loop).is_some(),
-        Hint::Unroll(Factor::Any | Factor::Count(_)) => is_cpu && wishes[index..].iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize)),
-        _ if asks_for_lanes(&wishes[index]) => is_cpu && wishes.iter().all(|wish| wish.hint != Hint::VectorizeOff) && vectorize::is_beyond_llvm(the_loop),
-        hint => hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)),
+        Hint::Unroll(Factor::Any | Factor::Count(_)) => {
+            is_cpu
+                && wishes[index..].iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize))
+        }
+        _ if asks_for_lanes(&wishes[index]) => {
+            is_cpu
+                && wishes.iter().all(|wish| wish.hint != Hint::VectorizeOff)
+                && vectorize::is_beyond_llvm(the_loop)
+        }
+        hint => {
+            hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam))
+        }
     }
 }
 
 /// The outermost loop throughout which a short loop's stores would stay at one address, once unrolled.
 pub fn loop_that_gains(short: For<'_>) -> Option<Op<'_>> {
     let is_short = |each: For| each.constant_trips().is_some_and(|trips| trips <= FEW_TRIPS);
-    let stores = Vec::from_iter(short.op.walk().into_iter().filter(|_| is_short(short)).filter_map(of_element).filter(|touch| touch.writes));
+    let stores = Vec::from_iter(
+        short
+            .op
+            .walk()
+            .into_iter()
+            .filter(|_| is_short(short))
+            .filter_map(of_element)
+            .filter(|touch| touch.writes),
+    );
     let mut gaining = None;
     for outer in short.op.ancestors().map_while(For::of) {
-        let is_steady = |atom: Value| atom != outer.counter() && (!atom.is_within(outer.op) || Loop::counted_by(atom).is_some());
-        if stores.iter().any(|touch| !touch.base.is_within(outer.op) && touch.place().is_some_and(|place| place.iter().all(|form| form.atoms().all(is_steady)))) {
+        let is_steady = |atom: Value| {
+            atom != outer.counter()
+                && (!atom.is_within(outer.op) || Loop::counted_by(atom).is_some())
+        };
+        if stores.iter().any(|touch| {
+            !touch.base.is_within(outer.op)
+                && touch
+                    .place()
+                    .is_some_and(|place| place.iter().all(|form| form.atoms().all(is_steady)))
+        }) {
             gaining = Some(outer.op);
         } else if !is_short(outer) || gaining.is_some() {
             break;
@@ -56,11 +83,18 @@ impl<'c> Scheduler<'_, 'c> {
     pub fn take_clauses(&mut self, name: Name, last: Option<usize>) {
         let wishes = self.requests.wishes[name as usize].clone();
         let is_cpu = !self.nest.is_kernel;
-        for (index, wish) in wishes.iter().enumerate().filter(|(index, wish)| wish.is_step() && last.is_none_or(|last| *index <= last)) {
+        for (index, wish) in wishes
+            .iter()
+            .enumerate()
+            .filter(|(index, wish)| wish.is_step() && last.is_none_or(|last| *index <= last))
+        {
             let is_due = |op: &Op| {
-                Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0 && (last.is_some() || (index..wishes.len()).any(|later| is_ours(&wishes, later, *op, is_cpu)))
+                Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0
+                    && (last.is_some()
+                        || (index..wishes.len()).any(|later| is_ours(&wishes, later, *op, is_cpu)))
             };
-            let needs_length = wish.hint == Hint::Unroll(Factor::Full) || Stage::of(wish.hint) == Some(Stage::Vectorize);
+            let needs_length = wish.hint == Hint::Unroll(Factor::Full)
+                || Stage::of(wish.hint) == Some(Stage::Vectorize);
             if needs_length && self.nest.named(name).iter().any(is_due) {
                 separate_last_blocks(self.nest, name);
             }
@@ -73,28 +107,46 @@ impl<'c> Scheduler<'_, 'c> {
     fn take_clause(&mut self, op: Op<'c>, wishes: &[Wish<'c>], index: usize) {
         // All that is said of lanes is one request.
         let is_about_lanes = |index: usize| Stage::of(wishes[index].hint) == Some(Stage::Vectorize);
-        let together = Vec::from_iter((0..wishes.len()).filter(|other| *other == index || is_about_lanes(index) && is_about_lanes(*other)));
+        let together =
+            Vec::from_iter((0..wishes.len()).filter(|other| {
+                *other == index || is_about_lanes(index) && is_about_lanes(*other)
+            }));
         let before = Tag::Done.of(op).unwrap_or(0);
         Tag::Done.set(op, together.iter().fold(before, |done, index| done | 1 << index));
         let request = Request::of(together.iter().map(|index| &wishes[*index]));
-        let is_left_to_llvm = is_about_lanes(index) && !self.nest.is_kernel && Loop { op }.is_innermost() && !wishes[index..].iter().any(|wish| Stage::of(wish.hint).is_some_and(|stage| stage < Stage::Vectorize));
-        let (block, next) = (op.block(), op.next());
+        let is_left_to_llvm = is_about_lanes(index)
+            && !self.nest.is_kernel
+            && Loop { op }.is_innermost()
+            && !wishes[index..]
+                .iter()
+                .any(|wish| Stage::of(wish.hint).is_some_and(|stage| stage < Stage::Vectorize));
+        let (block, next, is_refused) = (op.block(), op.next(), Cell::new(false));
 
         let outcome = self.attempt(op, |nest, the_loop| match wishes[index].hint {
-            Hint::Distribute => distribute::distribute(nest, the_loop).map(|count| (Applied, format!("distributed into {count} loops"))),
+            Hint::Distribute => distribute::distribute(nest, the_loop)
+                .map(|count| (Applied, format!("distributed into {count} loops"))),
             Hint::Jam(factor) => with_count(nest, the_loop, factor, "jammed", jam::jam),
             Hint::Unroll(Factor::Full) => unroll_fully(nest, the_loop),
             Hint::Unroll(factor) => with_count(nest, the_loop, factor, "unrolled", jam::unroll),
             Hint::Pipeline { .. } => Err("a loop can be pipelined only last".to_owned()),
-            _ => vectorize::vectorize(nest, the_loop, request),
+            _ => {
+                vectorize::vectorize(nest, the_loop, request).inspect_err(|_| is_refused.set(true))
+            }
         });
         match outcome {
             // LLVM knows a few things that we do not, such as how to test a distance at run time.
-            Some((Refused, _)) if is_left_to_llvm => {
-                let restored = block.ops().into_iter().take_while(|op| Some(*op) != next).filter(|op| op.is("scf.for")).last();
+            _ if is_refused.get() && is_left_to_llvm => {
+                let restored = block
+                    .ops()
+                    .into_iter()
+                    .take_while(|op| Some(*op) != next)
+                    .filter(|op| op.is("scf.for"))
+                    .last();
                 restored.inspect(|op| Tag::Done.set(*op, before));
             }
-            Some((status, detail)) => together.into_iter().for_each(|index| wishes[index].record(self.report, status, &detail)),
+            Some((status, detail)) => together
+                .into_iter()
+                .for_each(|index| wishes[index].record(self.report, status, &detail)),
             None => {}
         }
     }
@@ -121,7 +173,8 @@ fn with_count<'c>(
 
 fn unroll_fully<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {
     let trips = the_loop.constant_trips().filter(|trips| *trips <= MAX_TRIPS);
-    let trips = trips.ok_or(format!("the trip count is not a constant, or is above the limit of {MAX_TRIPS}"))?;
+    let trips = trips
+        .ok_or(format!("the trip count is not a constant, or is above the limit of {MAX_TRIPS}"))?;
     jam::unroll_fully(nest, the_loop, trips)?;
     Ok((Applied, format!("unrolled fully, to {trips} copies")))
 }

@@ -30,7 +30,15 @@ pub enum Tag {
 }
 
 impl Tag {
-    const NAMES: [&str; 7] = ["hint.name", "hint.done", "hint.promised", "hint.lenient", "hint.block", "hint.partial", "hint.spare"];
+    const NAMES: [&str; 7] = [
+        "hint.name",
+        "hint.done",
+        "hint.promised",
+        "hint.lenient",
+        "hint.block",
+        "hint.partial",
+        "hint.spare",
+    ];
 
     pub fn of(self, op: Op<'_>) -> Option<i64> {
         op.attribute(Self::NAMES[self as usize])?.as_integer()
@@ -49,7 +57,10 @@ impl Tag {
     }
 
     pub fn put_on_all<'c>(self, ops: impl IntoIterator<Item = Op<'c>>) {
-        ops.into_iter().flat_map(Op::walk).filter(|op| Loop::of(*op).is_some()).for_each(|op| self.put_on(op));
+        ops.into_iter()
+            .flat_map(Op::walk)
+            .filter(|op| Loop::of(*op).is_some())
+            .for_each(|op| self.put_on(op));
     }
 
     pub fn take_off(self, op: Op<'_>) {
@@ -66,10 +77,15 @@ pub const DISTANCE: &str = "hint.distance";
 
 /// `to - from`, or 0 if that would be negative.
 pub fn distance<'c>(place: Builder<'c>, from: Value<'c>, to: Value<'c>) -> Value<'c> {
-    if let Some(constant) = Linear::of(to).plus(-1, &Linear::of(from)).and_then(|form| form.value()) {
+    if let Some(constant) = Linear::of(to).plus(-1, &Linear::of(from)).and_then(|form| form.value())
+    {
         return place.index(constant.max(0));
     }
-    let chosen = place.select(place.compare(from, Compare::Less, to), place.subtract(to, from), place.index(0));
+    let chosen = place.select(
+        place.compare(from, Compare::Less, to),
+        place.subtract(to, from),
+        place.index(0),
+    );
     chosen.definition().inspect(|op| op.set_attribute(DISTANCE, Attribute::unit(place.context())));
     chosen
 }
@@ -91,16 +107,29 @@ impl<'c> For<'c> {
     }
 
     /// A normal loop whose body is empty, and the end of that.
-    pub fn open(place: Builder<'c>, from: Value<'c>, to: Value<'c>, firsts: &[Value<'c>]) -> (Self, Builder<'c>) {
+    pub fn open(
+        place: Builder<'c>,
+        from: Value<'c>,
+        to: Value<'c>,
+        firsts: &[Value<'c>],
+    ) -> (Self, Builder<'c>) {
         let draft = place.op("scf.for").operands(&[from, to, place.index(1)]).operands(firsts);
         let op = draft.results(&types_of(firsts)).regions(1).build();
         (Self { op }, place.enter(op.region(0), &types_of(&[&[from], firsts].concat())).0)
     }
 
     /// The same, with the tags and the location of this loop.
-    pub fn open_alike(self, place: Builder<'c>, from: Value<'c>, to: Value<'c>, firsts: &[Value<'c>]) -> (Self, Builder<'c>) {
+    pub fn open_alike(
+        self,
+        place: Builder<'c>,
+        from: Value<'c>,
+        to: Value<'c>,
+        firsts: &[Value<'c>],
+    ) -> (Self, Builder<'c>) {
         let (new, inside) = Self::open(place.located(self.op.location()), from, to, firsts);
-        Tag::NAMES.into_iter().for_each(|name| _ = self.op.attribute(name).inspect(|tag| new.op.set_attribute(name, *tag)));
+        Tag::NAMES.into_iter().for_each(|name| {
+            _ = self.op.attribute(name).inspect(|tag| new.op.set_attribute(name, *tag))
+        });
         (new, inside)
     }
 
@@ -142,18 +171,26 @@ impl<'c> For<'c> {
     }
 
     pub fn is_normal(self) -> bool {
-        self.counter().ty() == self.op.context().index_type() && self.op.operand(2).constant() == Some(1) && !self.op.has_attribute("unsignedCmp")
+        self.counter().ty() == self.op.context().index_type()
+            && self.op.operand(2).constant() == Some(1)
+            && !self.op.has_attribute("unsignedCmp")
     }
 
     pub fn constant_trips(self) -> Option<i64> {
-        let length = Linear::of(self.to()).plus(-1, &Linear::of(self.from()))?.value().filter(|_| !self.op.has_attribute("unsignedCmp"))?;
+        let length = Linear::of(self.to())
+            .plus(-1, &Linear::of(self.from()))?
+            .value()
+            .filter(|_| !self.op.has_attribute("unsignedCmp"))?;
         let step = self.op.operand(2).constant().filter(|step| *step > 0)?;
         Some((length.max(0) as u64).div_ceil(step as u64) as i64)
     }
 
     /// The size of its block, if it runs through one that may be incomplete.
     pub fn block_size(self) -> Option<i64> {
-        let least = self.to().defined_by("arith.minsi").filter(|_| self.is_normal() && self.from().constant() == Some(0))?;
+        let least = self
+            .to()
+            .defined_by("arith.minsi")
+            .filter(|_| self.is_normal() && self.from().constant() == Some(0))?;
         least.operands().into_iter().find_map(Value::constant)
     }
 
@@ -168,13 +205,20 @@ impl<'c> For<'c> {
 
     /// Replaces it by a normal loop over the numbers of its iterations.
     pub fn count_from_zero(self) -> Self {
-        let (place, (from, to, step)) = (Builder::before(self.op), (self.from(), self.to(), self.op.operand(2)));
-        let comparison = if self.op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
+        let (place, (from, to, step)) =
+            (Builder::before(self.op), (self.from(), self.to(), self.op.operand(2)));
+        let comparison =
+            if self.op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
         let counter = Counter { from, comparison, bound: to, step };
         let is_small = |value: Value| Linear::of(value).value().is_some();
         let trips = match self.constant_trips() {
             Some(trips) if is_small(from) => place.index(trips),
-            _ if from.ty() == place.context().index_type() && comparison == Comparison::To && is_small(step) => place.divide_up_signed(distance(place, from, to), step),
+            _ if from.ty() == place.context().index_type()
+                && comparison == Comparison::To
+                && is_small(step) =>
+            {
+                place.divide_up_signed(distance(place, from, to), step)
+            }
             _ => trip_count(place, counter),
         };
         let (new, inside) = self.open_alike(place, place.index(0), trips, &self.firsts());
@@ -185,6 +229,10 @@ impl<'c> For<'c> {
 
     /// Moves its body to the end of another, and ends that.
     pub fn move_into(self, inside: Builder<'c>, counter: Value<'c>, incoming: &[Value<'c>]) {
-        inside.finish(&inside.splice(self.op.region(0), &[&[counter], incoming].concat(), "scf.yield"));
+        inside.finish(&inside.splice(
+            self.op.region(0),
+            &[&[counter], incoming].concat(),
+            "scf.yield",
+        ));
     }
 }

@@ -36,10 +36,21 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
 
     // What only computes joins the first loop that needs it.
     let effects = Effects::with_variables(the_loop.op);
-    let acting = BTreeSet::from_iter(effects.writes().map(|touch| touch.op).chain(effects.opaque.iter().copied()).chain(the_loop.yielded().iter().filter_map(|value| value.definition())).filter_map(|op| position(the_loop, &statements, op)));
+    let acting = BTreeSet::from_iter(
+        effects
+            .writes()
+            .map(|touch| touch.op)
+            .chain(effects.opaque.iter().copied())
+            .chain(the_loop.yielded().iter().filter_map(|value| value.definition()))
+            .filter_map(|op| position(the_loop, &statements, op)),
+    );
     let (mut ranks, mut count) = (HashMap::new(), 0);
     for circle in in_written_order(&edges).into_iter().rev() {
-        let follower = circle.iter().flat_map(|node| edges.neighbors(*node)).filter_map(|next| ranks.get(&next).copied()).max();
+        let follower = circle
+            .iter()
+            .flat_map(|node| edges.neighbors(*node))
+            .filter_map(|next| ranks.get(&next).copied())
+            .max();
         if circle.iter().any(|node| acting.contains(node)) || count == 0 {
             count += 1;
             ranks.extend(circle.into_iter().map(|node| (node, count)));
@@ -48,7 +59,9 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
         }
     }
     if count < 2 {
-        return Err(knot.filter(|_| acting.len() > 1).unwrap_or("the loop has just one statement".to_owned()));
+        return Err(knot
+            .filter(|_| acting.len() > 1)
+            .unwrap_or("the loop has just one statement".to_owned()));
     }
     let groups = ranks.into_iter().map(|(node, rank)| (statements[node], count - rank)).collect();
     cut(nest, the_loop, groups, count).map(|loops| loops.len())
@@ -65,8 +78,16 @@ fn in_written_order(edges: &DiGraphMap<usize, ()>) -> Vec<Vec<usize>> {
     left.sort_by_key(|circle| circle.iter().min().copied());
     let mut waiting = BTreeSet::from_iter(edges.nodes());
     while !left.is_empty() {
-        let sources = |circle: &Vec<usize>| Vec::from_iter(circle.iter().flat_map(|node| edges.neighbors_directed(*node, petgraph::Incoming)));
-        let is_ready = |circle: &Vec<usize>| sources(circle).iter().all(|source| circle.contains(source) || !waiting.contains(source));
+        let sources = |circle: &Vec<usize>| {
+            Vec::from_iter(
+                circle.iter().flat_map(|node| edges.neighbors_directed(*node, petgraph::Incoming)),
+            )
+        };
+        let is_ready = |circle: &Vec<usize>| {
+            sources(circle)
+                .iter()
+                .all(|source| circle.contains(source) || !waiting.contains(source))
+        };
         let circle = left.remove(left.iter().position(is_ready).unwrap_or(0));
         circle.iter().for_each(|node| _ = waiting.remove(node));
         ordered.push(circle);
@@ -86,10 +107,16 @@ impl Graph {
         }
         // Values that are handed from one carried place to another stay in one loop with their uses.
         let is_rotated = the_loop.yielded().iter().any(|value| the_loop.incoming().contains(value));
-        let makers = Vec::from_iter(the_loop.yielded().iter().map(|value| value.definition().and_then(at)));
+        let makers =
+            Vec::from_iter(the_loop.yielded().iter().map(|value| value.definition().and_then(at)));
         for (incoming, maker) in the_loop.incoming().into_iter().zip(&makers) {
             for user in incoming.users().filter_map(at) {
-                let why = || format!("each iteration needs a value that the one before makes, for what stands{}; neither 'ivdep' nor 'reassociate' would allow it", line_of(statements[user].location()));
+                let why = || {
+                    format!(
+                        "each iteration needs a value that the one before makes, for what stands{}; neither 'ivdep' nor 'reassociate' would allow it",
+                        line_of(statements[user].location())
+                    )
+                };
                 for maker in makers.iter().filter(|other| is_rotated || *other == maker) {
                     graph.link(*maker, Some(user), why);
                     graph.link(Some(user).filter(|_| is_rotated), *maker, why);
@@ -109,20 +136,38 @@ impl Graph {
         }
     }
 
-    fn add_effects<'c>(&mut self, nest: &mut Nest<'c>, the_loop: For<'c>, at: &dyn Fn(Op<'c>) -> Option<usize>) {
+    fn add_effects<'c>(
+        &mut self,
+        nest: &mut Nest<'c>,
+        the_loop: For<'c>,
+        at: &dyn Fn(Op<'c>) -> Option<usize>,
+    ) {
         let effects = Effects::with_variables(the_loop.op);
         let always = |_, _| Overtaking { keys: Vec::new(), at_tie: true };
-        let reordering = Reordering { carrier: the_loop, window: None, keeps_updates_whole: false, overtaking: &always };
+        let reordering = Reordering {
+            carrier: the_loop,
+            window: None,
+            keeps_updates_whole: false,
+            overtaking: &always,
+        };
         for one in &effects.touches {
-            for other in effects.touches.iter().filter(|other| (one.writes || other.writes) && at(one.op) != at(other.op)) {
+            for other in effects
+                .touches
+                .iter()
+                .filter(|other| (one.writes || other.writes) && at(one.op) != at(other.op))
+            {
                 let within_iteration = |question: &mut Question<'c>| {
                     let gap = question.facts.gap(&Linear::atom(the_loop.counter()));
                     question.allows(&equal_to(&gap, 0))
                 };
-                if at(one.op) < at(other.op) && nest.relate(the_loop.op, [one, other], within_iteration) == Relation::MayMeet {
+                if at(one.op) < at(other.op)
+                    && nest.relate(the_loop.op, [one, other], within_iteration) == Relation::MayMeet
+                {
                     self.link(at(one.op), at(other.op), String::new);
                 } else if ![one, other].iter().any(|touch| is_local(touch.root(), the_loop.op)) {
-                    if let Relation::Doubtful(doubt) = nest.relate(the_loop.op, [one, other], within_iteration) {
+                    if let Relation::Doubtful(doubt) =
+                        nest.relate(the_loop.op, [one, other], within_iteration)
+                    {
                         nest.assume([doubt]);
                     }
                     if let Err(why) = reordering.check_pair(nest, [one, other]) {
@@ -132,9 +177,15 @@ impl Graph {
             }
         }
         for op in &effects.opaque {
-            let touching = effects.touches.iter().map(|touch| touch.op).filter(|_| !op.is("vector.print"));
+            let touching =
+                effects.touches.iter().map(|touch| touch.op).filter(|_| !op.is("vector.print"));
             for other in effects.opaque.iter().copied().chain(touching) {
-                let why = || format!("{} has effects that are not known; neither 'ivdep' nor 'reassociate' would allow it", describe(*op));
+                let why = || {
+                    format!(
+                        "{} has effects that are not known; neither 'ivdep' nor 'reassociate' would allow it",
+                        describe(*op)
+                    )
+                };
                 self.link(at(*op), at(other), why);
                 self.link(at(other), at(*op), why);
             }

@@ -82,7 +82,8 @@ fn only_speaks(op: Op<'_>) -> bool {
 
 /// As in `the store at line 7`.
 pub fn describe(op: Op<'_>) -> String {
-    let action = ["load", "store", "call", "print"].into_iter().find(|action| op.name().contains(action));
+    let action =
+        ["load", "store", "call", "print"].into_iter().find(|action| op.name().contains(action));
     format!("the {}{}", action.unwrap_or(op.name()), line_of(op.location()))
 }
 
@@ -105,28 +106,49 @@ impl<'c> Reordering<'_, 'c> {
 
     fn check_opaque(&self, effects: &Effects<'c>, is_kernel: bool) -> Verdict<()> {
         // In a kernel, a call may be a barrier.
-        let can_be_promised = |op| !is_kernel && (is_call(op) || op.dialect() == "llvm") && !reachable(op).into_iter().any(only_speaks);
+        let can_be_promised = |op| {
+            !is_kernel
+                && (is_call(op) || op.dialect() == "llvm")
+                && !reachable(op).into_iter().any(only_speaks)
+        };
         for op in &effects.opaque {
-            let touching = effects.touches.iter().map(|touch| touch.op).filter(|_| !only_speaks(*op));
-            let crosses = |other: &Op<'c>| self.may_overtake(*op, *other) || self.may_overtake(*other, *op);
-            let Some(other) = effects.opaque.iter().copied().chain(touching).find(crosses) else { continue };
+            let touching =
+                effects.touches.iter().map(|touch| touch.op).filter(|_| !only_speaks(*op));
+            let crosses =
+                |other: &Op<'c>| self.may_overtake(*op, *other) || self.may_overtake(*other, *op);
+            let Some(other) = effects.opaque.iter().copied().chain(touching).find(crosses) else {
+                continue;
+            };
             let remedy = match (can_be_promised(*op), Tag::Promised.is_on(self.carrier.op)) {
                 (true, true) => continue,
                 (true, false) => self.suggest_ivdep(),
                 (false, _) => NO_REMEDY.to_owned(),
             };
             let other = if other == *op { "itself".to_owned() } else { describe(other) };
-            return Err(format!("{} has effects that are not known, and would change places with {other} in another iteration; {remedy}", describe(*op)));
+            return Err(format!(
+                "{} has effects that are not known, and would change places with {other} in another iteration; {remedy}",
+                describe(*op)
+            ));
         }
         Ok(())
     }
 
-    pub fn check_pair(&self, nest: &mut Nest<'c>, pair @ [earlier, later]: [&Touch<'c>; 2]) -> Verdict<()> {
-        if !self.may_overtake(earlier.op, later.op) || earlier.atomic.is_some() && earlier.atomic == later.atomic {
+    pub fn check_pair(
+        &self,
+        nest: &mut Nest<'c>,
+        pair @ [earlier, later]: [&Touch<'c>; 2],
+    ) -> Verdict<()> {
+        if !self.may_overtake(earlier.op, later.op)
+            || earlier.atomic.is_some() && earlier.atomic == later.atomic
+        {
             return Ok(());
         }
-        let updates = (self.keeps_updates_whole && earlier.has_base_of(later)).then(|| Update::of(earlier.op).zip(Update::of(later.op))).flatten();
-        let updates = updates.filter(|(one, other)| one.operator == other.operator).map(|(one, other)| [one.step, other.step]);
+        let updates = (self.keeps_updates_whole && earlier.has_base_of(later))
+            .then(|| Update::of(earlier.op).zip(Update::of(later.op)))
+            .flatten();
+        let updates = updates
+            .filter(|(one, other)| one.operator == other.operator)
+            .map(|(one, other)| [one.step, other.step]);
         if updates.is_some_and(|steps| permit(&steps, false)) {
             return Ok(());
         }
@@ -137,7 +159,8 @@ impl<'c> Reordering<'_, 'c> {
             found.is_some()
         });
         // A promise that is certainly false is not believed.
-        let is_certain = distance.is_some() && pair.iter().all(|touch| always_runs(touch.op, self.carrier.as_loop()));
+        let is_certain = distance.is_some()
+            && pair.iter().all(|touch| always_runs(touch.op, self.carrier.as_loop()));
         let can_be_promised = !is_certain && !pair.iter().any(|touch| touch.is_of_scratch());
         match relation {
             Relation::Apart => return Ok(()),
@@ -154,12 +177,17 @@ impl<'c> Reordering<'_, 'c> {
             _ => ("reads", "overwrites"),
         };
         let remedy = match updates {
-            Some(_) => "they update a floating-point sum or product, so 'reassociate' would allow it".to_owned(),
+            Some(_) => {
+                "they update a floating-point sum or product, so 'reassociate' would allow it"
+                    .to_owned()
+            }
             None if can_be_promised => self.suggest_ivdep(),
             None => NO_REMEDY.to_owned(),
         };
         let (degree, distance) = match distance {
-            Some(distance) if distance.contains(char::is_numeric) => ("would", format!(", at distance ({distance})")),
+            Some(distance) if distance.contains(char::is_numeric) => {
+                ("would", format!(", at distance ({distance})"))
+            }
             Some(_) => ("would", String::new()),
             None => ("may", String::new()),
         };
@@ -171,17 +199,29 @@ impl<'c> Reordering<'_, 'c> {
     }
 
     fn suggest_ivdep(&self) -> String {
-        format!("'ivdep' on {} would allow it, if its iterations are independent", self.carrier.describe())
+        format!(
+            "'ivdep' on {} would allow it, if its iterations are independent",
+            self.carrier.describe()
+        )
     }
 
     /// A case in which the two meet, and the one of the later iteration comes to run first.
-    fn reversed_case(&self, question: &mut Question<'c>, earlier: Op<'c>, later: Op<'c>) -> Option<Case<Unknown<'c>>> {
+    fn reversed_case(
+        &self,
+        question: &mut Question<'c>,
+        earlier: Op<'c>,
+        later: Op<'c>,
+    ) -> Option<Case<Unknown<'c>>> {
         if question.pins(self.carrier.counter()) {
             return None;
         }
         let Overtaking { keys, at_tie } = (self.overtaking)(earlier, later);
         let lead = question.facts.gap(&Linear::atom(self.carrier.counter()));
-        let mut tied = Vec::from_iter([Some(scaled(&lead, 1, -1)), self.window.map(|window| scaled(&lead, -1, window - 1))].into_iter().flatten());
+        let mut tied = Vec::from_iter(
+            [Some(scaled(&lead, 1, -1)), self.window.map(|window| scaled(&lead, -1, window - 1))]
+                .into_iter()
+                .flatten(),
+        );
         for key in &keys {
             let gap = question.facts.gap(key);
             let case = [&tied[..], &[scaled(&gap, -1, -1)]].concat();
@@ -194,18 +234,38 @@ impl<'c> Reordering<'_, 'c> {
     }
 
     /// How many iterations apart the two are along each loop, if the subscripts fix that for any.
-    fn distance(&self, question: &mut Question<'c>, case: &Case<Unknown<'c>>, [earlier, later]: [&Touch<'c>; 2]) -> Option<String> {
-        let is_affine = |form: &Linear<'c>| form.atoms().all(|atom| question.facts.is_fixed(atom) || atom.definition().is_none() && atom.position() == 0);
-        if !question.is_complete || question.has_unknown_shift || !question.subscripts.iter().flatten().all(is_affine) {
+    fn distance(
+        &self,
+        question: &mut Question<'c>,
+        case: &Case<Unknown<'c>>,
+        [earlier, later]: [&Touch<'c>; 2],
+    ) -> Option<String> {
+        let is_affine = |form: &Linear<'c>| {
+            form.atoms().all(|atom| {
+                question.facts.is_fixed(atom) || atom.definition().is_none() && atom.position() == 0
+            })
+        };
+        if !question.is_complete
+            || question.has_unknown_shift
+            || !question.subscripts.iter().flatten().all(is_affine)
+        {
             return None;
         }
-        let keys = [vec![Linear::atom(self.carrier.counter())], (self.overtaking)(earlier.op, later.op).keys].concat();
+        let keys = [
+            vec![Linear::atom(self.carrier.counter())],
+            (self.overtaking)(earlier.op, later.op).keys,
+        ]
+        .concat();
         let along = |key: &Linear<'c>| {
             let gap = question.facts.gap(key);
             let relaxed = System { choices: Vec::new(), ..question.facts.system.clone() };
             let allows = |more: &[_]| relaxed.allows(&[case, more].concat());
-            let is_only = |value: &i64| !allows(&[scaled(&gap, 1, -value - 1)]) && !allows(&[scaled(&gap, -1, value - 1)]);
-            let nearest = (0..=MAX_DISTANCE).flat_map(|value| [value, -value]).find(|value| allows(&equal_to(&gap, *value)));
+            let is_only = |value: &i64| {
+                !allows(&[scaled(&gap, 1, -value - 1)]) && !allows(&[scaled(&gap, -1, value - 1)])
+            };
+            let nearest = (0..=MAX_DISTANCE)
+                .flat_map(|value| [value, -value])
+                .find(|value| allows(&equal_to(&gap, *value)));
             nearest.filter(is_only).map_or("*".to_owned(), |value| value.to_string())
         };
         Some(Vec::from_iter(keys.iter().map(along)).join(", "))
@@ -223,23 +283,44 @@ pub struct Update<'c> {
 impl<'c> Update<'c> {
     /// The one of which `access` is the load or the store.
     pub fn of(access: Op<'c>) -> Option<Self> {
-        let only_user = |value: Value<'c>| Some(value.uses()).filter(|uses| uses.len() == 1).map(|uses| uses[0]);
+        let only_user = |value: Value<'c>| {
+            Some(value.uses()).filter(|uses| uses.len() == 1).map(|uses| uses[0])
+        };
         let step = match access.name() {
             "memref.load" | "vector.load" => only_user(access.result(0))?.user,
             "memref.store" | "vector.store" => access.operand(0).definition()?,
             _ => return None,
         };
-        let operator = applied_by(step).filter(|_| matches!(step.dialect(), "arith" | "math"))?.operator;
-        let store = only_user(step.result(0)).filter(|each| each.index == 0).and_then(|each| of_element(each.user)).filter(|touch| touch.op.name().ends_with(".store"))?;
+        let operator =
+            applied_by(step).filter(|_| matches!(step.dialect(), "arith" | "math"))?.operator;
+        let store = only_user(step.result(0))
+            .filter(|each| each.index == 0)
+            .and_then(|each| of_element(each.user))
+            .filter(|touch| touch.op.name().ends_with(".store"))?;
         let positions = match step.name() {
             "math.fma" => 2..3,
             name if name.contains("sub") => 0..1,
             _ => 0..2,
         };
-        let is_twin = |load: &Touch<'c>| load.op.name().ends_with(".load") && load.has_base_of(&store) && load.place().is_some() && load.place() == store.place();
-        let load = positions.filter_map(|position| only_user(step.operand(position)).and(of_element(step.operand(position).definition()?))).find(is_twin)?.op;
-        let mut between = std::iter::successors(load.next(), |op| op.next()).take_while(|op| *op != store.op);
-        let is_whole = load.block() == store.op.block() && between.all(|op| op.regions().is_empty() && (op.is_effect_free() || op.name().ends_with(".load")));
+        let is_twin = |load: &Touch<'c>| {
+            load.op.name().ends_with(".load")
+                && load.has_base_of(&store)
+                && load.place().is_some()
+                && load.place() == store.place()
+        };
+        let load = positions
+            .filter_map(|position| {
+                only_user(step.operand(position))
+                    .and(of_element(step.operand(position).definition()?))
+            })
+            .find(is_twin)?
+            .op;
+        let mut between =
+            std::iter::successors(load.next(), |op| op.next()).take_while(|op| *op != store.op);
+        let is_whole = load.block() == store.op.block()
+            && between.all(|op| {
+                op.regions().is_empty() && (op.is_effect_free() || op.name().ends_with(".load"))
+            });
         (is_whole && [load, store.op].contains(&access)).then_some(Self { step, operator })
     }
 }
@@ -247,24 +328,45 @@ impl<'c> Update<'c> {
 /// Whether the `steps` of a reduction may run in another order. If so, none may count on not overflowing.
 pub fn permit(steps: &[Op<'_>], is_lenient: bool) -> bool {
     let compares_floats = |op: &Op| op.is("arith.cmpf") && !is_lenient;
-    let is_free = |op: &Op| op.allows(FastMath::REASSOCIATE) || !rounds(*op) && !compares_floats(op) && op.dialect() != "complex";
-    let is_permitted = steps.iter().flat_map(|op| if is_call(*op) { reachable(*op) } else { vec![*op] }).all(|op| is_free(&op));
-    steps.iter().filter(|op| is_permitted && op.results().iter().all(|result| result.ty().integer_width().is_some())).for_each(|op| op.remove_attribute("overflowFlags"));
+    let is_free = |op: &Op| {
+        op.allows(FastMath::REASSOCIATE)
+            || !rounds(*op) && !compares_floats(op) && op.dialect() != "complex"
+    };
+    let is_permitted = steps
+        .iter()
+        .flat_map(|op| if is_call(*op) { reachable(*op) } else { vec![*op] })
+        .all(|op| is_free(&op));
+    steps
+        .iter()
+        .filter(|op| {
+            is_permitted && op.results().iter().all(|result| result.ty().integer_width().is_some())
+        })
+        .for_each(|op| op.remove_attribute("overflowFlags"));
     is_permitted
 }
 
 /// How the carried value at `position` accumulates, provided that its order may change.
 pub fn reorderable(the_loop: For<'_>, position: usize) -> Verdict<Accumulation> {
     let carried = &the_loop.as_loop().carried()[position];
-    let at = the_loop.yielded()[position].definition().map_or(String::new(), |op| format!(", made{},", line_of(op.location())));
+    let at = the_loop.yielded()[position]
+        .definition()
+        .map_or(String::new(), |op| format!(", made{},", line_of(op.location())));
     let accumulation = reduction::of_carried(the_loop.as_loop(), carried)
         .ok_or(format!("each iteration of {} needs a value{at} from the one before, and that is no reduction; {NO_REMEDY}", the_loop.describe()))?;
-    let route = Slice::forward(&[carried.incoming], the_loop.op).route_to([the_loop.yielded()[position]]);
+    let route =
+        Slice::forward(&[carried.incoming], the_loop.op).route_to([the_loop.yielded()[position]]);
     match permit(&route, Tag::Lenient.is_on(the_loop.op)) {
         true => Ok(accumulation),
         false => {
-            let step = route.iter().find(|op| rounds(**op)).or(route.first()).map_or(String::new(), |op| format!(" ({}{})", op.name(), line_of(op.location())));
-            Err(format!("it would reorder a floating-point reduction{step} and so change the result; 'reassociate' on {} would allow it", the_loop.describe()))
+            let step = route
+                .iter()
+                .find(|op| rounds(**op))
+                .or(route.first())
+                .map_or(String::new(), |op| format!(" ({}{})", op.name(), line_of(op.location())));
+            Err(format!(
+                "it would reorder a floating-point reduction{step} and so change the result; 'reassociate' on {} would allow it",
+                the_loop.describe()
+            ))
         }
     }
 }

@@ -45,10 +45,17 @@ impl<'c> Mapping<'c> {
     }
 
     /// Computes `value` again, with as many of the operations behind it as are `wanted`.
-    pub fn remake(&mut self, place: Builder<'c>, value: Value<'c>, wanted: &dyn Fn(Op<'c>) -> bool) -> Value<'c> {
+    pub fn remake(
+        &mut self,
+        place: Builder<'c>,
+        value: Value<'c>,
+        wanted: &dyn Fn(Op<'c>) -> bool,
+    ) -> Value<'c> {
         let mut pending = vec![value];
         while let Some(&next) = pending.last() {
-            let is_due = |value: &Value<'c>| !self.0.contains_key(value) && value.definition().is_some_and(wanted);
+            let is_due = |value: &Value<'c>| {
+                !self.0.contains_key(value) && value.definition().is_some_and(wanted)
+            };
             let Some(op) = next.definition().filter(|_| is_due(&next)) else {
                 pending.pop();
                 continue;

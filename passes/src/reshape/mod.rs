@@ -20,6 +20,7 @@ mod registers;
 mod requests;
 mod schedule;
 mod split;
+mod streaming;
 mod temporaries;
 mod tidy;
 mod vectorize;
@@ -29,7 +30,7 @@ use std::collections::HashSet;
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::hint::Hint;
 use pragmata_dialects::ir::Op;
-use pragmata_targets::{Family, Target};
+use pragmata_targets::{Architecture, Family, Target};
 
 use self::counted::{For, Tag};
 use self::legality::Update;
@@ -50,24 +51,55 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     }
     let mut report = Report::of(root);
     let mut requests = Requests::take(root, &mut report);
+    for the_loop in
+        For::all_in(root).into_iter().filter(|_| target.architecture() == Architecture::X86)
+    {
+        // OpenACC's `vector` leaves the how to the compiler, where a hint would not.
+        let is_free = |name: &Name| {
+            !requests.reshaped.contains(name)
+                && requests.wishes[*name as usize]
+                    .iter()
+                    .all(|wish| wish.source.implied_by.is_some())
+        };
+        let is_alone = the_loop.op.ancestors().all(|outer| !Tag::Name.is_on(outer));
+        if is_alone && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free) {
+            streaming::add_version(the_loop);
+        }
+    }
     let mut outermost = HashSet::new();
-    for (op, name) in root.walk().into_iter().filter_map(|op| Some((op, Tag::Name.of(op)? as usize))) {
+    for (op, name) in
+        root.walk().into_iter().filter_map(|op| Some((op, Tag::Name.of(op)? as usize)))
+    {
         for wish in &requests.wishes[name] {
             grant(Loop { op }, wish.hint, wish.source.implied_by.is_some());
         }
-        let is_ours = |wish| clauses::is_ours(&requests.wishes[name], wish, op, target.family() == Family::Cpu);
-        if requests.reshaped.contains(&(name as Name)) || (0..requests.wishes[name].len()).any(is_ours) {
+        let is_ours = |wish| {
+            clauses::is_ours(&requests.wishes[name], wish, op, target.family() == Family::Cpu)
+        };
+        if requests.reshaped.contains(&(name as Name))
+            || (0..requests.wishes[name].len()).any(is_ours)
+        {
             outermost.insert(For::of(op).and_then(clauses::loop_that_gains).unwrap_or(op));
         }
     }
-    let is_outermost = |op: &Op| outermost.contains(op) && !op.ancestors().any(|outer| outermost.contains(&outer));
+    let is_outermost =
+        |op: &Op| outermost.contains(op) && !op.ancestors().any(|outer| outermost.contains(&outer));
     for op in Vec::from_iter(root.walk().into_iter().filter(is_outermost)) {
-        let own = function_around(op).filter(|_| target.family() == Family::Cpu).map(|function| target_of(function, target)).transpose()?;
+        let own = function_around(op)
+            .filter(|_| target.family() == Family::Cpu)
+            .map(|function| target_of(function, target))
+            .transpose()?;
         let mut nest = Nest::open(op, own.as_ref().unwrap_or(target));
-        Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report, refusals: 0 }.run();
+        Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report, refusals: 0 }
+            .run();
         nest.close();
     }
     requests.put_back(root, &mut report);
+    for op in root.walk() {
+        [counted::DISTANCE, registers::DISREGARDS, streaming::STREAMS]
+            .into_iter()
+            .for_each(|mark| op.remove_attribute(mark));
+    }
     report.store(root);
     Ok(())
 }
@@ -82,8 +114,20 @@ fn grant(the_loop: Loop<'_>, hint: Hint, is_implied: bool) {
     }
     if matches!(hint, Hint::Reassociate | Hint::Simd) {
         // `c[j] += x` is a reduction of the loop over k, even with a loop over j within that.
-        let stays = |op: &Op| of_element(*op).and_then(|touch| touch.place()).is_some_and(|place| place.iter().all(|form| the_loop.counters().iter().all(|counter| form.coefficient(*counter) == 0)));
-        let updates = the_loop.op.walk().into_iter().filter(stays).filter_map(Update::of).map(|update| update.step);
+        let stays = |op: &Op| {
+            of_element(*op).and_then(|touch| touch.place()).is_some_and(|place| {
+                place.iter().all(|form| {
+                    the_loop.counters().iter().all(|counter| form.coefficient(*counter) == 0)
+                })
+            })
+        };
+        let updates = the_loop
+            .op
+            .walk()
+            .into_iter()
+            .filter(stays)
+            .filter_map(Update::of)
+            .map(|update| update.step);
         allow_reordering(recurrence::reductions(the_loop).into_iter().chain(updates));
     }
 }

@@ -7,8 +7,9 @@ use super::counted::For;
 use crate::analysis::locality::{self, Motion, Walk};
 use crate::analysis::recurrence;
 
-/// The terms that a block of sums gets in one go. Then loading and storing it costs little.
-const DEPTH: i64 = 384;
+/// The bytes of cache for each term that a block of sums gets in one go. The more terms, the less it
+/// costs to load and store the block, and at this rate two packed panels still fit half the cache.
+const BYTES_PER_TERM: i64 = 1024;
 
 /// The copies that hide the latency of a scalar sum.
 const JAMS: u32 = 8;
@@ -19,6 +20,7 @@ pub type Part = (usize, Vec<bool>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
     Vectorize,
+    KeepScalar,
     Unroll,
     Jam(u32),
 }
@@ -53,19 +55,35 @@ impl Schedule<'_> {
 impl<'c> Model<'_, 'c> {
     /// Best first. Whether they are legal is not asked here.
     pub fn schedules(&self) -> Vec<Schedule<'c>> {
-        let Some(output) = self.walks.iter().filter(|walk| walk.touch.writes).max_by_key(|walk| walk.touch.op.ancestors().count()) else {
+        let Some(output) = self
+            .walks
+            .iter()
+            .filter(|walk| walk.touch.writes)
+            .max_by_key(|walk| walk.touch.op.ancestors().count())
+        else {
             return Vec::from_iter([self.along_rows(self.smoothest(0..self.loops.len()))]);
         };
-        let (sums, free): (Vec<_>, Vec<_>) = (0..self.loops.len()).partition(|depth| self.motion(output, *depth) == Motion::Stays);
+        let (sums, free): (Vec<_>, Vec<_>) =
+            (0..self.loops.len()).partition(|depth| self.motion(output, *depth) == Motion::Stays);
         // A loop outside that merely repeats the rest stays where it is.
-        let sums = Vec::from_iter(sums.into_iter().filter(|depth| self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)));
-        let lanes = free.iter().copied().find(|depth| self.motion(output, *depth) == Motion::Steps).or(free.last().copied());
+        let sums = Vec::from_iter(sums.into_iter().filter(|depth| {
+            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+        }));
+        let lanes = free
+            .iter()
+            .copied()
+            .find(|depth| self.motion(output, *depth) == Motion::Steps)
+            .or(free.last().copied());
         let best = match lanes {
-            Some(lanes) if !sums.is_empty() => vec![self.in_registers(output, &sums, &free, lanes, true), self.in_registers(output, &sums, &free, lanes, false)],
+            Some(lanes) if !sums.is_empty() => vec![
+                self.in_registers(output, &sums, &free, lanes, true),
+                self.in_registers(output, &sums, &free, lanes, false),
+            ],
             Some(lanes) => vec![self.in_tiles(lanes)],
             None => Vec::new(),
         };
-        let plain = [self.smoothest(0..self.loops.len()), self.loops.len() - 1].map(|depth| self.along_rows(depth));
+        let plain = [self.smoothest(0..self.loops.len()), self.loops.len() - 1]
+            .map(|depth| self.along_rows(depth));
         best.into_iter().flatten().chain(plain).collect()
     }
 
@@ -75,8 +93,12 @@ impl<'c> Model<'_, 'c> {
 
     /// The loop along which fewest accesses jump, and of such the innermost.
     fn smoothest(&self, depths: impl DoubleEndedIterator<Item = usize>) -> usize {
-        let jumps = |depth: &usize| self.walks.iter().filter(|walk| self.motion(walk, *depth) == Motion::Jumps).count();
-        let moves = |depth: &usize| self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays);
+        let jumps = |depth: &usize| {
+            self.walks.iter().filter(|walk| self.motion(walk, *depth) == Motion::Jumps).count()
+        };
+        let moves = |depth: &usize| {
+            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+        };
         depths.rev().filter(moves).min_by_key(jumps).unwrap_or(self.loops.len() - 1)
     }
 
@@ -91,62 +113,124 @@ impl<'c> Model<'_, 'c> {
 
     fn along_rows(&self, lanes: usize) -> Schedule<'c> {
         let finishes = Vec::from_iter(self.registers.map(|_| (whole(lanes), Finish::Vectorize)));
-        Schedule { order: [self.others(&[lanes]), vec![whole(lanes)]].concat(), finishes, ..Schedule::default() }
+        Schedule {
+            order: [self.others(&[lanes]), vec![whole(lanes)]].concat(),
+            finishes,
+            ..Schedule::default()
+        }
     }
 
     /// For a nest with an access that goes across the rows of the output, as in a transposition.
     fn in_tiles(&self, lanes: usize) -> Option<Schedule<'c>> {
         let crossing = self.walks.iter().find(|walk| self.motion(walk, lanes) == Motion::Jumps)?;
-        let rows = (0..self.loops.len()).find(|depth| self.motion(crossing, *depth) == Motion::Steps)?;
-        let ([width, height], mut schedule) = (locality::tile(&self.walks, self.loops[lanes].counter()), Schedule::default());
-        let ([down, row], [across, column]) = (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
-        schedule.order = [self.others(&[rows, lanes]), vec![down, across, row, column]].concat();
+        let rows =
+            (0..self.loops.len()).find(|depth| self.motion(crossing, *depth) == Motion::Steps)?;
+        let ([width, height], mut schedule) =
+            (locality::tile(&self.walks, self.loops[lanes].counter()), Schedule::default());
+        let ([down, row], [across, column]) =
+            (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
+        schedule.order =
+            [self.others(&[rows, lanes]), vec![down, across, row, column.clone()]].concat();
+        let is_best_scalar =
+            locality::is_best_scalar(self.loops[0].op, self.loops[lanes].counter());
+        schedule.finishes.extend(
+            (self.registers.is_some() && is_best_scalar).then_some((column, Finish::KeepScalar)),
+        );
         Some(schedule)
     }
 
     /// For a nest in which each output is a sum. A block of outputs stays in registers, with vectors
     /// along `lanes` and rows along a loop that reuses those vectors. What the vectors are loaded
     /// from is packed, in pieces that stay in the second cache if they are `cut`.
-    fn in_registers(&self, output: &Walk<'c>, sums: &[usize], free: &[usize], lanes: usize, cut: bool) -> Option<Schedule<'c>> {
+    fn in_registers(
+        &self,
+        output: &Walk<'c>,
+        sums: &[usize],
+        free: &[usize],
+        lanes: usize,
+        cut: bool,
+    ) -> Option<Schedule<'c>> {
         let (innermost, mut schedule) = (self.loops[self.loops.len() - 1], Schedule::default());
-        let inputs = self.walks.iter().filter(|walk| innermost.op.contains(walk.touch.op) && walk.touch.base != output.touch.base);
-        let (vectors, scalars): (Vec<_>, Vec<_>) = inputs.partition(|walk| self.motion(walk, lanes) != Motion::Stays);
-        let shared = |depth: &usize| vectors.iter().filter(|walk| self.motion(walk, *depth) == Motion::Stays).count();
-        let rows = free.iter().copied().filter(|depth| *depth != lanes && !self.is_short(*depth, 1)).max_by_key(shared);
+        let inputs = self.walks.iter().filter(|walk| {
+            innermost.op.contains(walk.touch.op) && walk.touch.base != output.touch.base
+        });
+        let (vectors, scalars): (Vec<_>, Vec<_>) =
+            inputs.partition(|walk| self.motion(walk, lanes) != Motion::Stays);
+        let shared = |depth: &usize| {
+            vectors.iter().filter(|walk| self.motion(walk, *depth) == Motion::Stays).count()
+        };
+        let rows = free
+            .iter()
+            .copied()
+            .filter(|depth| *depth != lanes && !self.is_short(*depth, 1))
+            .max_by_key(shared);
         let reuses = rows.is_some_and(|rows| shared(&rows) > 0);
-        let Some(registers) = self.registers.filter(|_| reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps)) else {
+        let Some(registers) = self.registers.filter(|_| {
+            reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps)
+        }) else {
             return Some(self.jammed(lanes));
         };
 
         let (bytes, count) = (output.element_bytes(), i64::from(registers.count));
         let width = (i64::from(registers.bits) / 8 / bytes).max(2);
         let most = if count >= 32 { 4 } else { 2 };
-        let parts = self.loops[lanes].constant_trips().map_or(most, |trips| (1..=most).min_by_key(|parts| (trips.max(1) as u64).div_ceil((parts * width) as u64) as i64 * (4 * parts + 1)).unwrap_or(most));
+        let parts = self.loops[lanes].constant_trips().map_or(most, |trips| {
+            (1..=most)
+                .min_by_key(|parts| {
+                    (trips.max(1) as u64).div_ceil((parts * width) as u64) as i64 * (4 * parts + 1)
+                })
+                .unwrap_or(most)
+        });
         // Each row needs a register for its address, too.
         let height = if reuses { ((count - parts - 2) / parts).min(8) } else { 8 / parts };
-        let height = rows.and_then(|rows| self.loops[rows].constant_trips()).map_or(height, |trips| (height / 2 + 1..=height).rev().find(|height| trips % height == 0).unwrap_or(height.min(trips.max(1))));
+        let height =
+            rows.and_then(|rows| self.loops[rows].constant_trips()).map_or(height, |trips| {
+                (height / 2 + 1..=height)
+                    .rev()
+                    .find(|height| trips % height == 0)
+                    .unwrap_or(height.min(trips.max(1)))
+            });
 
-        let is_plain = |walk: &Walk<'c>| walk.place.iter().all(|form| form.atoms().filter(|atom| self.is_counter(*atom)).count() <= 1 || walk.place.len() == 1);
-        let packed = Vec::from_iter(vectors.iter().filter(|walk| reuses && rows.is_some_and(|rows| self.motion(walk, rows) == Motion::Stays) && (is_plain(walk) || self.motion(walk, lanes) == Motion::Jumps)));
-        let (mut outer, mut inner) = (self.others(&[sums, &[lanes], rows.as_slice()].concat()), Vec::from_iter(sums.iter().copied().map(whole)));
+        let is_plain = |walk: &Walk<'c>| {
+            walk.place.iter().all(|form| {
+                form.atoms().filter(|atom| self.is_counter(*atom)).count() <= 1
+                    || walk.place.len() == 1
+            })
+        };
+        let packed = Vec::from_iter(vectors.iter().filter(|walk| {
+            reuses
+                && rows.is_some_and(|rows| self.motion(walk, rows) == Motion::Stays)
+                && (is_plain(walk) || self.motion(walk, lanes) == Motion::Jumps)
+        }));
+        let (mut outer, mut inner) = (
+            self.others(&[sums, &[lanes], rows.as_slice()].concat()),
+            Vec::from_iter(sums.iter().copied().map(whole)),
+        );
         let [mut panels, column] = schedule.split(whole(lanes), parts * width);
         let blocks = rows.map(|rows| schedule.split(whole(rows), height));
         let strips = blocks.iter().map(|[strip, _]| strip.clone());
 
         if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
-            let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * DEPTH / 2);
-            let fitting = self.cache_bytes / 2 / (depth.unwrap_or(DEPTH).max(1) * parts * width * bytes * packed.len() as i64);
+            let most = self.cache_bytes / BYTES_PER_TERM;
+            let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * most / 2);
+            let fitting = self.cache_bytes
+                / 2
+                / (depth.unwrap_or(most).max(1) * parts * width * bytes * packed.len() as i64);
             let slabs;
             [slabs, panels] = schedule.split(panels, fitting.max(1));
             outer.push(slabs);
             if depth.is_none() {
-                let [layers, terms] = schedule.split(whole(sum), DEPTH);
+                let [layers, terms] = schedule.split(whole(sum), most);
                 outer.push(layers);
                 inner = vec![terms];
             }
-            schedule.packs.extend(packed.iter().map(|walk| ((**walk).clone(), outer[outer.len() - 1].clone())));
+            schedule.packs.extend(
+                packed.iter().map(|walk| ((**walk).clone(), outer[outer.len() - 1].clone())),
+            );
             let jumping = scalars.iter().filter(|walk| self.motion(walk, sum) == Motion::Jumps);
-            schedule.packs.extend(jumping.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))));
+            schedule.packs.extend(
+                jumping.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))),
+            );
             outer.extend(strips.chain([panels]));
         } else if reuses {
             schedule.packs.extend(packed.iter().map(|walk| ((**walk).clone(), panels.clone())));
@@ -156,16 +240,26 @@ impl<'c> Model<'_, 'c> {
         }
         let row = blocks.map(|[_, row]| row);
         schedule.order = [outer, inner, Vec::from_iter(row.clone()), vec![column.clone()]].concat();
-        schedule.finishes = Vec::from_iter(row.map(|row| (row, Finish::Unroll)).into_iter().chain([(column, Finish::Vectorize)]));
+        schedule.finishes = Vec::from_iter(
+            row.map(|row| (row, Finish::Unroll)).into_iter().chain([(column, Finish::Vectorize)]),
+        );
         Some(schedule)
     }
 
     /// Several sums at once, each along its own row, as in a product of a matrix and a vector.
     fn jammed(&self, rows: usize) -> Schedule<'c> {
         let last = self.loops.len() - 1;
-        let has_lanes = self.registers.is_some() && recurrence::first_strict(self.loops[last].as_loop()).is_none();
-        let jam = (rows != last).then(|| (whole(rows), Finish::Jam(if has_lanes { JAMS / 2 } else { JAMS })));
-        Schedule { finishes: jam.into_iter().chain(has_lanes.then(|| (whole(last), Finish::Vectorize))).collect(), ..Schedule::default() }
+        let has_lanes = self.registers.is_some()
+            && recurrence::first_strict(self.loops[last].as_loop()).is_none();
+        let jam = (rows != last)
+            .then(|| (whole(rows), Finish::Jam(if has_lanes { JAMS / 2 } else { JAMS })));
+        Schedule {
+            finishes: jam
+                .into_iter()
+                .chain(has_lanes.then(|| (whole(last), Finish::Vectorize)))
+                .collect(),
+            ..Schedule::default()
+        }
     }
 
     fn is_counter(&self, value: Value<'c>) -> bool {

@@ -51,7 +51,18 @@ impl<'c> Nest<'c> {
         let plain = Builder::after(frame).copy(frame);
         tidy::tidy(frame);
         let (is_kernel, vectors) = (target.family() != Family::Cpu, target.vector_registers());
-        Self { frame, plain, doubts: Vec::new(), reliances: 0, room: MAX_GROWTH, effort: Cell::new(0), wants_registers: false, is_kernel, vectors, cache_bytes: target.second_cache_bytes() }
+        Self {
+            frame,
+            plain,
+            doubts: Vec::new(),
+            reliances: 0,
+            room: MAX_GROWTH,
+            effort: Cell::new(0),
+            wants_registers: false,
+            is_kernel,
+            vectors,
+            cache_bytes: target.second_cache_bytes(),
+        }
     }
 
     /// Its loops that hints know as `name`.
@@ -60,17 +71,30 @@ impl<'c> Nest<'c> {
     }
 
     /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.
-    pub fn attempt<T>(&mut self, the_loop: For<'c>, step: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
+    pub fn attempt<T>(
+        &mut self,
+        the_loop: For<'c>,
+        step: impl FnOnce(&mut Self) -> Verdict<T>,
+    ) -> Verdict<T> {
         let (frame, doubts, room) = (enclose(the_loop.op), self.doubts.len(), self.room);
         let backup = Builder::before(frame).copy(frame);
         let verdict = step(self).and_then(|done| {
             temporaries::check(self, frame)?;
             match self.doubts.len() <= MAX_DOUBTS {
                 true => Ok(done),
-                false => Err("too many of its arrays may overlap; llvm.noalias would say that they do not".to_owned()),
+                false => Err(
+                    "too many of its arrays may overlap; llvm.noalias would say that they do not"
+                        .to_owned(),
+                ),
             }
         });
-        let verdict = verdict.map_err(|why| if self.is_exhausted() { "earlier steps have left its nest with too many accesses to compare".to_owned() } else { why });
+        let verdict = verdict.map_err(|why| {
+            if self.is_exhausted() {
+                "earlier steps have left its nest with too many accesses to compare".to_owned()
+            } else {
+                why
+            }
+        });
         if verdict.is_ok() {
             backup.erase();
             dissolve(frame);
@@ -85,20 +109,39 @@ impl<'c> Nest<'c> {
 
     /// Allows for `copies` more of `op`.
     pub fn grow(&mut self, op: Op<'c>, copies: i64) -> Verdict<()> {
-        let left = op.walk().len().checked_mul(copies as usize).and_then(|growth| self.room.checked_sub(growth));
-        self.room = left.ok_or(format!("its nest would grow by more than {MAX_GROWTH} operations"))?;
+        let left = op
+            .walk()
+            .len()
+            .checked_mul(copies as usize)
+            .and_then(|growth| self.room.checked_sub(growth));
+        self.room =
+            left.ok_or(format!("its nest would grow by more than {MAX_GROWTH} operations"))?;
         Ok(())
     }
 
-    pub fn relate(&self, scope: Op<'c>, pair: [&Touch<'c>; 2], matters: impl FnOnce(&mut Question<'c>) -> bool) -> Relation<'c> {
+    pub fn relate(
+        &self,
+        scope: Op<'c>,
+        pair: [&Touch<'c>; 2],
+        matters: impl FnOnce(&mut Question<'c>) -> bool,
+    ) -> Relation<'c> {
         if self.is_exhausted() {
             return Relation::MayMeet;
         }
-        relate(scope, pair, |memory| is_invariant(memory, self.frame), |question| {
-            let answer = matters(question);
-            self.effort.set(self.effort.get() + question.facts.system.effort.get() + question.facts.system.inequalities.len());
-            answer
-        })
+        relate(
+            scope,
+            pair,
+            |memory| is_invariant(memory, self.frame),
+            |question| {
+                let answer = matters(question);
+                self.effort.set(
+                    self.effort.get()
+                        + question.facts.system.effort.get()
+                        + question.facts.system.inequalities.len(),
+                );
+                answer
+            },
+        )
     }
 
     fn is_exhausted(&self) -> bool {
@@ -106,7 +149,12 @@ impl<'c> Nest<'c> {
     }
 
     /// The doubts that stand between `touch` and `others` never meeting in `scope`, or else one that it may meet.
-    pub fn separate<'a>(&self, scope: Op<'c>, touch: &Touch<'c>, others: impl IntoIterator<Item = &'a Touch<'c>>) -> Result<Vec<Doubt<'c>>, Op<'c>>
+    pub fn separate<'a>(
+        &self,
+        scope: Op<'c>,
+        touch: &Touch<'c>,
+        others: impl IntoIterator<Item = &'a Touch<'c>>,
+    ) -> Result<Vec<Doubt<'c>>, Op<'c>>
     where
         'c: 'a,
     {
@@ -140,7 +188,11 @@ impl<'c> Nest<'c> {
         let (Self { frame, plain, .. }, place) = (&self, Builder::before(self.frame));
         if let Some(are_apart) = dispel(place, &self.doubts) {
             let (branch, sides) = place.branch(are_apart, &types_of(&frame.results()));
-            frame.results().into_iter().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
+            frame
+                .results()
+                .into_iter()
+                .zip(branch.results())
+                .for_each(|(old, new)| old.replace_with(new));
             Tag::Spare.put_on_all([*plain]);
             for (side, version) in sides.into_iter().zip([frame, plain]) {
                 side.finish(&side.splice(version.region(0), &[], "scf.yield"));

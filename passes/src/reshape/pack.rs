@@ -33,8 +33,12 @@ struct Parcel<'c> {
 }
 
 fn is_of<'c>(source: Value<'c>, touch: &Touch<'c>) -> bool {
-    let is_same_global = matches!(origin(source), Origin::Global(_)) && origin(touch.base) == origin(source);
-    matches!(touch.op.name(), "memref.load" | "memref.store") && (is_same_global || std::iter::successors(Some(touch.memory), |view| source_of(*view)).any(|view| view == source))
+    let is_same_global =
+        matches!(origin(source), Origin::Global(_)) && origin(touch.base) == origin(source);
+    matches!(touch.op.name(), "memref.load" | "memref.store")
+        && (is_same_global
+            || std::iter::successors(Some(touch.memory), |view| source_of(*view))
+                .any(|view| view == source))
 }
 
 pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
@@ -44,45 +48,75 @@ pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
 /// Returns the type of each buffer.
 pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<Vec<String>> {
     For::all_in(at.op).into_iter().skip(1).for_each(|inner| _ = inner.normalize());
-    let chosen: HashSet<_> = at.op.walk().into_iter().filter_map(of_element).filter(|touch| is_of(source, touch)).map(|touch| touch.op).collect();
+    let chosen: HashSet<_> = at
+        .op
+        .walk()
+        .into_iter()
+        .filter_map(of_element)
+        .filter(|touch| is_of(source, touch))
+        .map(|touch| touch.op)
+        .collect();
     look_through_views(at.op);
     let effects = Effects::of(at.op);
     let is_member = |touch: &Touch<'c>| chosen.contains(&touch.op);
     let (members, others): (Vec<_>, Vec<_>) = effects.touches.iter().cloned().partition(is_member);
     if let Some(op) = effects.meddler().filter(|_| !members.is_empty()) {
-        return Err(format!("{} has effects that are not known, and may touch the memref; neither 'ivdep' nor 'reassociate' would allow it", describe(op)));
+        return Err(format!(
+            "{} has effects that are not known, and may touch the memref; neither 'ivdep' nor 'reassociate' would allow it",
+            describe(op)
+        ));
     }
 
     let mut parcels: Vec<Parcel> = Vec::new();
     for touch in &members {
         let loops = loops_behind(touch, at)?;
-        match parcels.iter_mut().find(|parcel| parcel.loops == loops && parcel.members[0].has_base_of(touch) && parcel.members[0].place() == touch.place()) {
+        match parcels.iter_mut().find(|parcel| {
+            parcel.loops == loops
+                && parcel.members[0].has_base_of(touch)
+                && parcel.members[0].place() == touch.place()
+        }) {
             Some(parcel) => parcel.members.push(touch.clone()),
             None => parcels.push(Parcel { at, members: vec![touch.clone()], loops }),
         }
     }
     for parcel in &parcels {
-        let strangers = members.iter().filter(|touch| !parcel.members.iter().any(|member| member.op == touch.op));
-        parcel.check(nest, others.iter().chain(strangers).filter(|other| other.writes || parcel.is_written()))?;
+        let strangers = members
+            .iter()
+            .filter(|touch| !parcel.members.iter().any(|member| member.op == touch.op));
+        parcel.check(
+            nest,
+            others.iter().chain(strangers).filter(|other| other.writes || parcel.is_written()),
+        )?;
     }
     parcels.iter().map(|parcel| parcel.copy(nest)).collect()
 }
 
 /// The loops within `at` whose counters the address of `touch` needs, or the bounds of such a loop.
 fn loops_behind<'c>(touch: &Touch<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
-    let (mut pending, mut seen) = (Access::of(touch.op).map(|access| access.address()).unwrap_or_default(), HashSet::new());
+    let (mut pending, mut seen) =
+        (Access::of(touch.op).map(|access| access.address()).unwrap_or_default(), HashSet::new());
     while let Some(value) = pending.pop() {
         if value == at.counter() || !value.is_within(at.op) || !seen.insert(value) {
             continue;
         }
         match (value.definition(), For::of(value.block().owner())) {
             (Some(op), _) if may_run_anywhere(op) => pending.extend(inputs(op)),
-            (None, Some(inner)) if inner.counter() == value => pending.extend([inner.from(), inner.to()]),
-            _ => return Err(format!("where {} reaches is not known at the start of the iteration", describe(touch.op))),
+            (None, Some(inner)) if inner.counter() == value => {
+                pending.extend([inner.from(), inner.to()])
+            }
+            _ => {
+                return Err(format!(
+                    "where {} reaches is not known at the start of the iteration",
+                    describe(touch.op)
+                ));
+            }
         }
     }
     let around = touch.op.ancestors().take_while(|op| *op != at.op).filter_map(For::of);
-    Ok(Vec::from_iter(around.filter(|inner| seen.contains(&inner.counter()))).into_iter().rev().collect())
+    Ok(Vec::from_iter(around.filter(|inner| seen.contains(&inner.counter())))
+        .into_iter()
+        .rev()
+        .collect())
 }
 
 impl<'c> Parcel<'c> {
@@ -92,10 +126,15 @@ impl<'c> Parcel<'c> {
 
     /// Whether `touch` runs for each element of the buffer, provided that the `guards` are true.
     fn covers(&self, touch: &Touch<'c>, guards: &mut Vec<For<'c>>) -> bool {
-        let mut others = touch.op.ancestors().take_while(|op| *op != self.at.op).filter(|op| !self.loops.contains(&For { op: *op }));
+        let mut others = touch
+            .op
+            .ancestors()
+            .take_while(|op| *op != self.at.op)
+            .filter(|op| !self.loops.contains(&For { op: *op }));
         others.all(|op| {
             For::of(op).is_some_and(|inner| {
-                let is_known = [inner.from(), inner.to()].iter().all(|bound| is_computed(*bound, self.at));
+                let is_known =
+                    [inner.from(), inner.to()].iter().all(|bound| is_computed(*bound, self.at));
                 guards.extend(Some(inner).filter(|_| is_known));
                 is_known || !can_be_empty(inner)
             })
@@ -111,7 +150,11 @@ impl<'c> Parcel<'c> {
         })
     }
 
-    fn check<'a>(&self, nest: &mut Nest<'c>, rivals: impl Iterator<Item = &'a Touch<'c>>) -> Verdict<()>
+    fn check<'a>(
+        &self,
+        nest: &mut Nest<'c>,
+        rivals: impl Iterator<Item = &'a Touch<'c>>,
+    ) -> Verdict<()>
     where
         'c: 'a,
     {
@@ -126,16 +169,23 @@ impl<'c> Parcel<'c> {
         };
         let mut relations = Vec::new();
         for rival in rivals {
-            let meets = |member| nest.relate(at.op, [member, rival], |question| {
-                in_one_iteration(question);
-                question.allows(&[])
-            });
-            relations.extend(self.members.iter().map(|member| (meets(member), member.op, rival.op)));
+            let meets = |member| {
+                nest.relate(at.op, [member, rival], |question| {
+                    in_one_iteration(question);
+                    question.allows(&[])
+                })
+            };
+            relations
+                .extend(self.members.iter().map(|member| (meets(member), member.op, rival.op)));
         }
         if self.is_written() {
-            self.guards().ok_or("it writes only some of the elements, so the buffer could not be copied back")?;
+            self.guards().ok_or(
+                "it writes only some of the elements, so the buffer could not be copied back",
+            )?;
             for member in &self.members {
-                relations.extend(self.members.iter().map(|other| (nest.relate(at.op, [member, other], repeats), member.op, other.op)));
+                relations.extend(self.members.iter().map(|other| {
+                    (nest.relate(at.op, [member, other], repeats), member.op, other.op)
+                }));
             }
         }
         for (relation, one, other) in relations {
@@ -156,25 +206,56 @@ impl<'c> Parcel<'c> {
 
     fn copy(&self, nest: &Nest<'c>) -> Verdict<String> {
         let (at, first) = (self.at, self.members[0].op);
-        let scopes = Vec::from_iter(std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)));
-        let extent = |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
+        let scopes = Vec::from_iter(
+            std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)),
+        );
+        let extent =
+            |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
         let head = Builder::at_start(at.body(), first.location().without_marks());
-        let extent = |inner: &For<'c>| extent(inner).or_else(|| {
-            let bounds = [inner.from(), inner.to()];
-            let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| bounds.map(|bound| Mapping::default().remake(head, bound, &|op| at.op.contains(op))))?;
-            Some(distance(head, from, to))
-        });
-        let sizes = self.loops.iter().map(extent).collect::<Option<Vec<_>>>().ok_or("the lengths of its inner loops have no known limit")?;
+        let extent = |inner: &For<'c>| {
+            extent(inner).or_else(|| {
+                let bounds = [inner.from(), inner.to()];
+                let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| {
+                    bounds.map(|bound| {
+                        Mapping::default().remake(head, bound, &|op| at.op.contains(op))
+                    })
+                })?;
+                Some(distance(head, from, to))
+            })
+        };
+        let sizes = self
+            .loops
+            .iter()
+            .map(extent)
+            .collect::<Option<Vec<_>>>()
+            .ok_or("the lengths of its inner loops have no known limit")?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
-        self.sweep(head, guards.as_deref(), |place, address, slot| place.store(place.located(first.location()).load(address[0], &address[1..]), buffer, slot));
+        self.sweep(head, guards.as_deref(), |place, address, slot| {
+            place.store(
+                place.located(first.location()).load(address[0], &address[1..]),
+                buffer,
+                slot,
+            )
+        });
         if let Some(store) = self.members.iter().find(|touch| touch.writes) {
             let end = Builder::before(at.body().terminator()).located(head.location);
-            self.sweep(end, guards.as_deref(), |place, address, slot| place.located(store.op.location()).store(place.load(buffer, slot), address[0], &address[1..]));
+            self.sweep(end, guards.as_deref(), |place, address, slot| {
+                place.located(store.op.location()).store(
+                    place.load(buffer, slot),
+                    address[0],
+                    &address[1..],
+                )
+            });
         }
         for Touch { op, writes, .. } in &self.members {
-            let slot = self.loops.iter().map(|inner| Builder::before(*op).subtract(inner.counter(), inner.from()));
-            op.set_operands(&Vec::from_iter(writes.then(|| op.operand(0)).into_iter().chain([buffer]).chain(slot)));
+            let slot = self
+                .loops
+                .iter()
+                .map(|inner| Builder::before(*op).subtract(inner.counter(), inner.from()));
+            op.set_operands(&Vec::from_iter(
+                writes.then(|| op.operand(0)).into_iter().chain([buffer]).chain(slot),
+            ));
             op.set_location(op.location().without_marks());
         }
         Ok(buffer.ty().to_string())
@@ -182,26 +263,38 @@ impl<'c> Parcel<'c> {
 
     /// Builds loops over the buffer, where `visit` gets the memref with its subscripts, and those of
     /// the buffer. Without `guards`, the elements that the memref lacks are left out.
-    fn sweep(&self, place: Builder<'c>, guards: Option<&[For<'c>]>, visit: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>])) {
+    fn sweep(
+        &self,
+        place: Builder<'c>,
+        guards: Option<&[For<'c>]>,
+        visit: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>]),
+    ) {
         let mut mapping = Mapping::default();
         let is_inner = |op: Op<'c>| self.at.op.contains(op);
         let runs = guards.into_iter().flatten().map(|inner| {
-            let [from, to] = [inner.from(), inner.to()].map(|bound| mapping.remake(place, bound, &is_inner));
+            let [from, to] =
+                [inner.from(), inner.to()].map(|bound| mapping.remake(place, bound, &is_inner));
             place.compare(from, Compare::Less, to)
         });
         let runs = place.all(Vec::from_iter(runs));
         place.when(runs, |place| {
             let (mut stack, mut slot) = (LoopStack::new(place, &[]), Vec::new());
             for inner in &self.loops {
-                let [from, to] = [inner.from(), inner.to()].map(|bound| mapping.remake(stack.inside, bound, &is_inner));
+                let [from, to] = [inner.from(), inner.to()]
+                    .map(|bound| mapping.remake(stack.inside, bound, &is_inner));
                 let counter = stack.open_range(from, to);
                 mapping.set(inner.counter(), counter);
                 slot.push(stack.inside.subtract(counter, from));
             }
-            let (place, access) = (stack.inside, Access::of(self.members[0].op).expect("a load or a store"));
-            let address = Vec::from_iter(access.address().into_iter().map(|part| mapping.remake(place, part, &is_inner)));
+            let (place, access) =
+                (stack.inside, Access::of(self.members[0].op).expect("a load or a store"));
+            let address = Vec::from_iter(
+                access.address().into_iter().map(|part| mapping.remake(place, part, &is_inner)),
+            );
             let checks = address[1..].iter().enumerate().filter(|_| guards.is_none());
-            let exists = place.all(checks.map(|(dimension, index)| place.compare(*index, Compare::UnsignedLess, size(place, address[0], dimension))));
+            let exists = place.all(checks.map(|(dimension, index)| {
+                place.compare(*index, Compare::UnsignedLess, size(place, address[0], dimension))
+            }));
             place.when(exists, |place| visit(place, &address, &slot));
             stack.close(&[]);
         });
@@ -210,7 +303,11 @@ impl<'c> Parcel<'c> {
 
 /// Whether `value` can be computed at the start of an iteration of `at`.
 fn is_computed<'c>(value: Value<'c>, at: For<'c>) -> bool {
-    value == at.counter() || !value.is_within(at.op) || value.definition().is_some_and(|op| may_run_anywhere(op) && inputs(op).into_iter().all(|input| is_computed(input, at)))
+    value == at.counter()
+        || !value.is_within(at.op)
+        || value.definition().is_some_and(|op| {
+            may_run_anywhere(op) && inputs(op).into_iter().all(|input| is_computed(input, at))
+        })
 }
 
 fn can_be_empty(the_loop: For<'_>) -> bool {

@@ -19,7 +19,7 @@ use crate::cache;
 use crate::rewrite::hoist;
 
 /// Marks a masked access whose other lanes nothing looks at.
-const DISREGARDS: &str = "hint.disregards_others";
+pub const DISREGARDS: &str = "hint.disregards_others";
 
 /// The most accesses in a loop that are compared with each other.
 const MAX_TOUCHES: usize = 1024;
@@ -57,13 +57,30 @@ fn value_of<'c>(touch: &Touch<'c>) -> Value<'c> {
 pub fn fixtures<'c>(nest: &Nest<'c>, the_loop: For<'c>) -> Vec<Fixture<'c>> {
     let effects = Effects::of(the_loop.op);
     let is_fixed = |touch: &&Touch<'c>| {
-        let is_plain = matches!(touch.op.name(), "memref.load" | "memref.store" | "vector.load" | "vector.store") || touch.op.has_attribute(DISREGARDS);
-        is_plain && touch.place().is_some() && !cache::is_controlled(touch.op) && address(touch).into_iter().all(|part| is_invariant(part, the_loop.op))
+        let is_plain = matches!(
+            touch.op.name(),
+            "memref.load" | "memref.store" | "vector.load" | "vector.store"
+        ) || touch.op.has_attribute(DISREGARDS);
+        is_plain
+            && touch.place().is_some()
+            && !cache::is_controlled(touch.op)
+            && address(touch).into_iter().all(|part| is_invariant(part, the_loop.op))
     };
-    let mask = |touch: &Touch<'c>| address(touch).pop().filter(|_| touch.op.has_attribute(DISREGARDS));
-    let are_alike = |one: &Touch<'c>, other: &Touch<'c>| one.has_base_of(other) && one.place() == other.place() && mask(one) == mask(other) && value_of(one).ty() == value_of(other).ty();
+    let mask =
+        |touch: &Touch<'c>| address(touch).pop().filter(|_| touch.op.has_attribute(DISREGARDS));
+    let are_alike = |one: &Touch<'c>, other: &Touch<'c>| {
+        one.has_base_of(other)
+            && one.place() == other.place()
+            && mask(one) == mask(other)
+            && value_of(one).ty() == value_of(other).ty()
+    };
     let mut groups: Vec<Vec<Touch>> = Vec::new();
-    for touch in effects.touches.iter().filter(is_fixed).filter(|_| effects.meddler().is_none() && effects.touches.len() <= MAX_TOUCHES) {
+    for touch in effects
+        .touches
+        .iter()
+        .filter(is_fixed)
+        .filter(|_| effects.meddler().is_none() && effects.touches.len() <= MAX_TOUCHES)
+    {
         match groups.iter_mut().find(|group| are_alike(&group[0], touch)) {
             Some(group) => group.push(touch.clone()),
             None => groups.push(vec![touch.clone()]),
@@ -71,8 +88,13 @@ pub fn fixtures<'c>(nest: &Nest<'c>, the_loop: For<'c>) -> Vec<Fixture<'c>> {
     }
     let separate = |members: Vec<Touch<'c>>| {
         let is_written = members.iter().any(|touch| touch.writes);
-        let rivals = effects.touches.iter().filter(|other| (is_written || other.writes) && members.iter().all(|member| member.op != other.op));
-        let doubts = members.iter().map(|member| nest.separate(the_loop.op, member, rivals.clone()).ok()).collect::<Option<Vec<_>>>()?;
+        let rivals = effects.touches.iter().filter(|other| {
+            (is_written || other.writes) && members.iter().all(|member| member.op != other.op)
+        });
+        let doubts = members
+            .iter()
+            .map(|member| nest.separate(the_loop.op, member, rivals.clone()).ok())
+            .collect::<Option<Vec<_>>>()?;
         Some(Fixture { doubts: doubts.concat(), members })
     };
     groups.into_iter().filter_map(separate).collect()
@@ -87,29 +109,54 @@ impl<'c> Fixture<'c> {
     /// touched, and written if it is to be stored. `None` if that cannot be told ahead of `the_loop`.
     pub fn preconditions(&self, the_loop: For<'c>) -> Option<Vec<Op<'c>>> {
         // A scalar variable can always be touched.
-        let is_own = |touch: &Touch| touch.root().defined_by("memref.alloca").is_some() && touch.place().is_some_and(|place| place.is_empty());
+        let is_own = |touch: &Touch| {
+            touch.root().defined_by("memref.alloca").is_some()
+                && touch.place().is_some_and(|place| place.is_empty())
+        };
         let between = |touch: &Touch<'c>| {
-            let steps = std::iter::once(touch.op).chain(touch.op.ancestors()).zip(touch.op.ancestors());
+            let steps =
+                std::iter::once(touch.op).chain(touch.op.ancestors()).zip(touch.op.ancestors());
             let is_steady = |inner: Op<'c>, outer: Op<'c>| {
-                let is_entered = outer.is("scf.for") || outer.is("scf.if") && inner.block() == outer.body();
-                is_entered && outer.operands().into_iter().take(2).all(|operand| is_invariant(operand, the_loop.op))
+                let is_entered =
+                    outer.is("scf.for") || outer.is("scf.if") && inner.block() == outer.body();
+                is_entered
+                    && outer
+                        .operands()
+                        .into_iter()
+                        .take(2)
+                        .all(|operand| is_invariant(operand, the_loop.op))
             };
             let around = steps.take_while(|(_, outer)| the_loop.op.contains(*outer));
-            around.map(|(inner, outer)| is_steady(inner, outer).then_some(outer)).collect::<Option<Vec<_>>>()
+            around
+                .map(|(inner, outer)| is_steady(inner, outer).then_some(outer))
+                .collect::<Option<Vec<_>>>()
         };
         let mut witnesses = self.members.iter().filter(|touch| touch.writes == self.is_written());
         is_own(&self.members[0]).then(Vec::new).or_else(|| witnesses.find_map(between))
     }
 
     /// Loads the element ahead of `the_loop`, and returns that with the condition for touching it.
-    pub fn fetch(&self, the_loop: For<'c>, preconditions: &[Op<'c>]) -> (Value<'c>, Option<Value<'c>>) {
+    pub fn fetch(
+        &self,
+        the_loop: For<'c>,
+        preconditions: &[Op<'c>],
+    ) -> (Value<'c>, Option<Value<'c>>) {
         let (first, place) = (&self.members[0], Builder::before(the_loop.op));
-        let uncertain = preconditions.iter().filter(|op| For::of(**op).and_then(For::constant_trips).is_none_or(|trips| trips == 0));
-        let needed = Vec::from_iter(uncertain.clone().flat_map(|op| op.operands().into_iter().take(2)).chain(address(first)));
+        let uncertain = preconditions.iter().filter(|op| {
+            For::of(**op).and_then(For::constant_trips).is_none_or(|trips| trips == 0)
+        });
+        let needed = Vec::from_iter(
+            uncertain
+                .clone()
+                .flat_map(|op| op.operands().into_iter().take(2))
+                .chain(address(first)),
+        );
         needed.into_iter().for_each(|value| hoist(value, the_loop.op));
         let runs = place.all(uncertain.map(|op| match op.name() {
             "scf.if" => op.operand(0),
-            _ if op.has_attribute("unsignedCmp") => place.compare(op.operand(0), Compare::UnsignedLess, op.operand(1)),
+            _ if op.has_attribute("unsignedCmp") => {
+                place.compare(op.operand(0), Compare::UnsignedLess, op.operand(1))
+            }
             _ => place.compare(op.operand(0), Compare::Less, op.operand(1)),
         }));
         let (ty, nothing) = (value_of(first).ty(), place.unknown(value_of(first).ty()));
@@ -125,11 +172,22 @@ impl<'c> Fixture<'c> {
     }
 
     /// Has the members use `cell`. If one is a store, a copy of it goes to `place`, and stores what `last` gives.
-    pub fn redirect(&self, cell: Value<'c>, place: Builder<'c>, runs: Option<Value<'c>>, last: impl FnOnce(Builder<'c>) -> Value<'c>) {
+    pub fn redirect(
+        &self,
+        cell: Value<'c>,
+        place: Builder<'c>,
+        runs: Option<Value<'c>>,
+        last: impl FnOnce(Builder<'c>) -> Value<'c>,
+    ) {
         if let Some(store) = self.members.iter().find(|touch| touch.writes) {
-            let (address, is_masked) = (address(&self.members[0]), store.op.name().contains("masked"));
+            let (address, is_masked) =
+                (address(&self.members[0]), store.op.name().contains("masked"));
             place.when(runs, |place| {
-                let operands = if is_masked { [address, vec![last(place)]] } else { [vec![last(place)], address] };
+                let operands = if is_masked {
+                    [address, vec![last(place)]]
+                } else {
+                    [vec![last(place)], address]
+                };
                 place.op(store.op.name()).operands(&operands.concat()).build();
             });
         }
@@ -147,12 +205,16 @@ pub fn keep_fixed_elements(nest: &mut Nest<'_>) {
     for the_loop in For::all_in(nest.frame) {
         for fixture in fixtures(nest, the_loop) {
             let first = &fixture.members[0];
-            let is_cell = origin(first.root()) == Origin::Allocation && first.base.ty().shape().is_some_and(|shape| shape.is_empty());
-            let Some(preconditions) = fixture.preconditions(the_loop).filter(|_| !is_cell) else { continue };
+            let is_cell = origin(first.root()) == Origin::Allocation
+                && first.base.ty().shape().is_some_and(|shape| shape.is_empty());
+            let Some(preconditions) = fixture.preconditions(the_loop).filter(|_| !is_cell) else {
+                continue;
+            };
             let Ok(cell) = cell(Builder::before(the_loop.op), value_of(first)) else { continue };
             let (start, runs) = fixture.fetch(the_loop, &preconditions);
             Builder::before(the_loop.op).store(start, cell, &[]);
-            fixture.redirect(cell, Builder::after(the_loop.op), runs, |place| place.load(cell, &[]));
+            fixture
+                .redirect(cell, Builder::after(the_loop.op), runs, |place| place.load(cell, &[]));
             nest.assume(fixture.doubts);
         }
     }

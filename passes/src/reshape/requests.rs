@@ -35,9 +35,16 @@ pub struct Wish<'c> {
 
 #[derive(Clone, PartialEq)]
 pub enum Change<'c> {
-    Split { whole: Name, size: i64, parts: [Name; 2] },
+    Split {
+        whole: Name,
+        size: i64,
+        parts: [Name; 2],
+    },
     Order(Vec<Name>),
-    Pack { source: Value<'c>, at: Name },
+    Pack {
+        source: Value<'c>,
+        at: Name,
+    },
     /// The clauses of one loop up to this one.
     Clauses(Name, usize),
 }
@@ -60,7 +67,11 @@ pub struct Requests<'c> {
 
 impl<'c> Source<'c> {
     fn of(op: Op<'c>) -> Self {
-        Self { id: id_of(op), location: op.location(), implied_by: op.attribute(IMPLIED_BY).and_then(|name| name.as_str()) }
+        Self {
+            id: id_of(op),
+            location: op.location(),
+            implied_by: op.attribute(IMPLIED_BY).and_then(|name| name.as_str()),
+        }
     }
 
     pub fn record(self, report: &mut Report<'c>, subject: &str, status: Status, detail: &str) {
@@ -78,7 +89,12 @@ impl<'c> Wish<'c> {
             (None, ..) => self.source.record(report, &self.clause.to_string(), status, detail),
             (_, Hint::Ivdep | Hint::Interleave(_), _) => {}
             // OpenACC leaves the number of lanes to the compiler.
-            (Some(clause), _, Status::Refused) => self.source.record(report, clause, Status::Adjusted, &format!("one lane, since {detail}")),
+            (Some(clause), _, Status::Refused) => self.source.record(
+                report,
+                clause,
+                Status::Adjusted,
+                &format!("one lane, since {detail}"),
+            ),
             (Some(clause), ..) => self.source.record(report, clause, status, detail),
         }
     }
@@ -88,7 +104,9 @@ impl Change<'_> {
     pub fn names(&self) -> Vec<Name> {
         match self {
             Self::Order(names) => names.clone(),
-            Self::Split { whole: name, .. } | Self::Pack { at: name, .. } | Self::Clauses(name, _) => vec![*name],
+            Self::Split { whole: name, .. }
+            | Self::Pack { at: name, .. }
+            | Self::Clauses(name, _) => vec![*name],
         }
     }
 }
@@ -100,23 +118,48 @@ impl<'c> Requests<'c> {
         let mut parts: HashMap<Value, Name> = HashMap::new();
         hints.sort_by_key(|op| id_of(*op));
         for op in hints {
-            let name = |handle| parts.get(&handle).copied().or_else(|| Some(requests.name(loop_named(handle).ok()?.op)));
+            let name = |handle| {
+                parts
+                    .get(&handle)
+                    .copied()
+                    .or_else(|| Some(requests.name(loop_named(handle).ok()?.op)))
+            };
             match names(op).into_iter().map(name).collect::<Option<Vec<_>>>() {
-                Some(names) => parts.extend(op.results().into_iter().zip(requests.add(op, &names, report))),
-                None => refuse(report, op, "OpenACC has merged its loop with others, or it stands in another construct or guard than its loop"),
+                Some(names) => {
+                    parts.extend(op.results().into_iter().zip(requests.add(op, &names, report)))
+                }
+                None => refuse(
+                    report,
+                    op,
+                    "OpenACC has merged its loop with others, or it stands in another construct or guard than its loop",
+                ),
             }
         }
-        root.walk().into_iter().rev().filter(|op| op.dialect() == "hint" && !op.is("hint.scratch")).for_each(Op::erase);
+        root.walk()
+            .into_iter()
+            .rev()
+            .filter(|op| op.dialect() == "hint" && !op.is("hint.scratch"))
+            .for_each(Op::erase);
         for (name, wishes) in (0..).zip(&mut requests.wishes) {
             // What OpenACC implies goes where LLVM would do it anyway.
-            let implied = Vec::from_iter(wishes.extract_if(.., |wish| wish.source.implied_by.is_some()));
-            let place = wishes.iter().position(|wish| Stage::of(wish.hint) > Some(Stage::Jam)).unwrap_or(wishes.len());
+            let implied =
+                Vec::from_iter(wishes.extract_if(.., |wish| wish.source.implied_by.is_some()));
+            let place = wishes
+                .iter()
+                .position(|wish| Stage::of(wish.hint) > Some(Stage::Jam))
+                .unwrap_or(wishes.len());
             wishes.splice(place..place, implied);
-            let reshapes = |(_, wish): &(usize, &Wish)| matches!(Stage::of(wish.hint), Some(Stage::Distribute | Stage::Jam));
-            let steps = wishes.iter().enumerate().filter(reshapes).map(|(last, wish)| Step { source: wish.source, change: Change::Clauses(name, last) });
+            let reshapes = |(_, wish): &(usize, &Wish)| {
+                matches!(Stage::of(wish.hint), Some(Stage::Distribute | Stage::Jam))
+            };
+            let steps = wishes.iter().enumerate().filter(reshapes).map(|(last, wish)| Step {
+                source: wish.source,
+                change: Change::Clauses(name, last),
+            });
             requests.steps[name as usize].extend(steps);
         }
-        requests.reshaped = requests.steps.iter().flatten().flat_map(|step| step.change.names()).collect();
+        requests.reshaped =
+            requests.steps.iter().flatten().flat_map(|step| step.change.names()).collect();
         requests
     }
 
@@ -136,10 +179,18 @@ impl<'c> Requests<'c> {
     fn add(&mut self, op: Op<'c>, names: &[Name], report: &mut Report<'c>) -> Vec<Name> {
         let (source, first) = (Source::of(op), names[0] as usize);
         if let Some(twin) = self.steps[first].iter().find(|step| step.source.id == source.id) {
-            return if let Change::Split { parts, .. } = twin.change { parts.to_vec() } else { Vec::new() };
+            return if let Change::Split { parts, .. } = twin.change {
+                parts.to_vec()
+            } else {
+                Vec::new()
+            };
         }
         let change = match op.name() {
-            "hint.split" => Change::Split { whole: names[0], size: split_size(op).unwrap_or(1), parts: [(); 2].map(|()| self.fresh_name()) },
+            "hint.split" => Change::Split {
+                whole: names[0],
+                size: split_size(op).unwrap_or(1),
+                parts: [(); 2].map(|()| self.fresh_name()),
+            },
             "hint.order" => Change::Order(names.to_vec()),
             "hint.pack" => Change::Pack { source: op.operand(0), at: names[0] },
             _ => {
@@ -147,7 +198,11 @@ impl<'c> Requests<'c> {
                 if clauses.is_empty() {
                     source.record(report, "", Status::Applied, "it asks for nothing");
                 } else if self.wishes[first].iter().all(|wish| wish.source.id != source.id) {
-                    self.wishes[first].extend(clauses.into_iter().map(|each| Wish { source, clause: each.clause, hint: each.hint }));
+                    self.wishes[first].extend(clauses.into_iter().map(|each| Wish {
+                        source,
+                        clause: each.clause,
+                        hint: each.hint,
+                    }));
                 }
                 return Vec::new();
             }
@@ -162,12 +217,25 @@ impl<'c> Requests<'c> {
             let (op, done) = (the_loop.op, Tag::Done.of(the_loop.op).unwrap_or(0));
             let wishes = Tag::Name.of(op).map_or(&[][..], |name| &self.wishes[name as usize]);
             let mut left = Vec::new();
-            for wish in wishes.iter().enumerate().filter(|(index, _)| done >> index & 1 == 0).map(|(_, wish)| wish) {
+            for wish in wishes
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| done >> index & 1 == 0)
+                .map(|(_, wish)| wish)
+            {
                 match wish.hint {
                     Hint::Ivdep if !Tag::Promised.is_on(op) && Tag::Spare.is_on(op) => {}
-                    Hint::Ivdep if !Tag::Promised.is_on(op) => wish.record(report, Status::Adjusted, "it no longer holds, now that the loop spans iterations of an outer one"),
-                    hint if hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) => {
-                        (the_loop.is_while() && !Tag::Spare.is_on(op)).then(|| wish.record(report, Status::Refused, "it needs a loop with a counter"));
+                    Hint::Ivdep if !Tag::Promised.is_on(op) => wish.record(
+                        report,
+                        Status::Adjusted,
+                        "it no longer holds, now that the loop spans iterations of an outer one",
+                    ),
+                    hint if hint == Hint::Auto
+                        || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) =>
+                    {
+                        (the_loop.is_while() && !Tag::Spare.is_on(op)).then(|| {
+                            wish.record(report, Status::Refused, "it needs a loop with a counter")
+                        });
                     }
                     _ => left.push(wish),
                 }
@@ -187,8 +255,15 @@ fn write<'c>(the_loop: Loop<'c>, wishes: &[&Wish<'c>], is_silent: bool) {
     for group in wishes.chunk_by(|one, other| one.source.id == other.source.id) {
         let Source { id, location, implied_by } = group[0].source;
         let clauses = Vec::from_iter(group.iter().map(|wish| wish.clause.clone()));
-        let op = place.located(location).op("hint.loop").operands(&[handle]).clauses(&clauses).build();
-        let attributes = [("id", id.map(|id| context.integer(id))), (IMPLIED_BY, implied_by.map(|name| context.string(name))), (IMPLIED, is_silent.then(|| Attribute::unit(context)))];
-        attributes.into_iter().for_each(|(name, value)| _ = value.inspect(|value| op.set_attribute(name, *value)));
+        let op =
+            place.located(location).op("hint.loop").operands(&[handle]).clauses(&clauses).build();
+        let attributes = [
+            ("id", id.map(|id| context.integer(id))),
+            (IMPLIED_BY, implied_by.map(|name| context.string(name))),
+            (IMPLIED, is_silent.then(|| Attribute::unit(context))),
+        ];
+        attributes
+            .into_iter()
+            .for_each(|(name, value)| _ = value.inspect(|value| op.set_attribute(name, *value)));
     }
 }

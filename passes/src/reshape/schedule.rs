@@ -28,7 +28,13 @@ const WAS_SPLIT: &str = "it names a loop that has been split; name its parts";
 
 impl<'c> Scheduler<'_, 'c> {
     pub fn run(&mut self) {
-        let mut names = Vec::from_iter(self.nest.frame.walk().into_iter().filter_map(|op| Tag::Name.of(op)));
+        let mut names =
+            Vec::from_iter(self.nest.frame.walk().into_iter().filter_map(|op| Tag::Name.of(op)));
+        let spare: HashSet<_> = names
+            .iter()
+            .copied()
+            .filter(|name| self.nest.named(*name).into_iter().all(|op| Tag::Spare.is_on(op)))
+            .collect();
         let first_fresh = self.requests.wishes.len() as Name;
         names.iter().for_each(|name| self.automate(*name));
         let mut lost: HashMap<Name, &str> = HashMap::new();
@@ -51,15 +57,21 @@ impl<'c> Scheduler<'_, 'c> {
             if let Change::Split { parts, .. } = change
                 && self.nest.named(parts[0]).is_empty()
             {
-                lost.extend(parts.map(|part| (part, "it names a loop that a refused hint.split would have made")));
+                lost.extend(parts.map(|part| {
+                    (part, "it names a loop that a refused hint.split would have made")
+                }));
             }
             tidy::tidy(self.nest.frame);
         }
-        names.sort_by_key(|name| self.requests.wishes[*name as usize].first().map(|wish| wish.source.id));
+        names.sort_by_key(|name| {
+            self.requests.wishes[*name as usize].first().map(|wish| wish.source.id)
+        });
         for name in names {
             self.automate(name);
             self.take_clauses(name, None);
-            self.close_wishes(name, lost.get(&name).copied());
+            if !spare.contains(&name) {
+                self.close_wishes(name, lost.get(&name).copied());
+            }
         }
     }
 
@@ -72,9 +84,16 @@ impl<'c> Scheduler<'_, 'c> {
                 match step.change {
                     Change::Split { parts, .. } => names.extend(parts),
                     // Steps copy and erase what stands in the nest.
-                    Change::Pack { source, .. } if is_invariant(source, self.nest.frame) => hoist(source, self.nest.frame),
+                    Change::Pack { source, .. } if is_invariant(source, self.nest.frame) => {
+                        hoist(source, self.nest.frame)
+                    }
                     Change::Pack { .. } => {
-                        step.source.record(self.report, "", Status::Refused, "the memref is made within the nest; name the one that it is a view of");
+                        step.source.record(
+                            self.report,
+                            "",
+                            Status::Refused,
+                            "the memref is made within the nest; name the one that it is a view of",
+                        );
                         continue;
                     }
                     _ => {}
@@ -84,7 +103,12 @@ impl<'c> Scheduler<'_, 'c> {
             next += 1;
         }
         // What an iteration uses depends on the order of the loops, wherever that is written.
-        let last_order = steps.iter().filter(|step| matches!(step.change, Change::Order(_) | Change::Split { .. })).map(|step| step.source.id).max().flatten();
+        let last_order = steps
+            .iter()
+            .filter(|step| matches!(step.change, Change::Order(_) | Change::Split { .. }))
+            .map(|step| step.source.id)
+            .max()
+            .flatten();
         steps.sort_by_key(|step| match step.change {
             Change::Pack { .. } => (step.source.id.max(last_order), 1, step.source.id),
             _ => (step.source.id, 0, None),
@@ -93,12 +117,20 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Runs `step` on one loop. Returns what to report, unless the loop is spare.
-    pub fn attempt(&mut self, op: Op<'c>, step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>) -> Option<(Status, String)> {
+    pub fn attempt(
+        &mut self,
+        op: Op<'c>,
+        step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>,
+    ) -> Option<(Status, String)> {
         let (is_spare, reliances) = (Tag::Spare.is_on(op), self.nest.reliances);
-        let verdict = For::of(op).ok_or("it needs a loop with a counter".to_owned()).and_then(|the_loop| self.nest.attempt(the_loop, |nest| step(nest, the_loop)));
+        let verdict = For::of(op)
+            .ok_or("it needs a loop with a counter".to_owned())
+            .and_then(|the_loop| self.nest.attempt(the_loop, |nest| step(nest, the_loop)));
         self.refusals += usize::from(verdict.is_err() && !is_spare);
         (!is_spare).then(|| match verdict {
-            Ok((status, detail)) if self.nest.reliances > reliances => (status, format!("{detail}, unless arrays overlap, which is tested at run time")),
+            Ok((status, detail)) if self.nest.reliances > reliances => {
+                (status, format!("{detail}, unless arrays overlap, which is tested at run time"))
+            }
             Ok(outcome) => outcome,
             Err(why) => (Status::Refused, why),
         })
@@ -106,21 +138,32 @@ impl<'c> Scheduler<'_, 'c> {
 
     fn split(&mut self, source: Source<'c>, whole: Name, size: i64, parts: [Name; 2]) -> bool {
         let wishes = &self.requests.wishes[whole as usize];
-        if let Some(last) = wishes.iter().rposition(|wish| wish.is_step() && wish.source.implied_by.is_none() && wish.source.id < source.id) {
+        if let Some(last) = wishes.iter().rposition(|wish| {
+            wish.is_step() && wish.source.implied_by.is_none() && wish.source.id < source.id
+        }) {
             self.take_clauses(whole, Some(last));
         }
         let loops = Vec::from_iter(self.nest.named(whole).into_iter().filter_map(For::of));
-        let inherited = Vec::from_iter(self.requests.wishes[whole as usize].iter().map(|wish| wish.source.id));
+        let inherited =
+            Vec::from_iter(self.requests.wishes[whole as usize].iter().map(|wish| wish.source.id));
         for the_loop in &loops {
             let done = Tag::Done.of(the_loop.op).unwrap_or(0);
             for (part, name) in split::split(*the_loop, size).into_iter().zip(parts) {
                 Tag::Name.set(part.op, name);
-                self.requests.wishes[name as usize].iter().filter(|wish| !inherited.contains(&wish.source.id)).for_each(|wish| super::grant(part.as_loop(), wish.hint, false));
+                self.requests.wishes[name as usize]
+                    .iter()
+                    .filter(|wish| !inherited.contains(&wish.source.id))
+                    .for_each(|wish| super::grant(part.as_loop(), wish.hint, false));
             }
             self.hand_down(whole, done, parts);
         }
         match loops.is_empty() {
-            true => source.record(self.report, "", Status::Refused, "no counted loop of that name is left"),
+            true => source.record(
+                self.report,
+                "",
+                Status::Refused,
+                "no counted loop of that name is left",
+            ),
             false => source.record(self.report, "", Status::Applied, &format!("blocks of {size}")),
         }
         !loops.is_empty()
@@ -137,7 +180,10 @@ impl<'c> Scheduler<'_, 'c> {
             };
             for heir in heirs {
                 let own = &mut self.requests.wishes[*heir as usize];
-                if own.iter().all(|other| other.clause.name != wish.clause.name || other.source.implied_by != wish.source.implied_by) {
+                if own.iter().all(|other| {
+                    other.clause.name != wish.clause.name
+                        || other.source.implied_by != wish.source.implied_by
+                }) {
                     own.push(wish.clone());
                 }
             }
@@ -149,14 +195,22 @@ impl<'c> Scheduler<'_, 'c> {
         let mut next = 0;
         while let Some(chain) = order::chains(self.nest.frame, names).into_iter().nth(next) {
             let outcome = match chain {
-                Ok(chain) => self.attempt(chain[0].op, |nest, _| order::order(nest, &chain, names).map(|()| (Status::Applied, "reordered".to_owned()))),
+                Ok(chain) => self.attempt(chain[0].op, |nest, _| {
+                    order::order(nest, &chain, names)
+                        .map(|()| (Status::Applied, "reordered".to_owned()))
+                }),
                 Err(why) => Some((Status::Refused, why)),
             };
             outcome.inspect(|(status, detail)| source.record(self.report, "", *status, detail));
             next += 1;
         }
         if next == 0 {
-            source.record(self.report, "", Status::Refused, "its loops no longer stand one within another");
+            source.record(
+                self.report,
+                "",
+                Status::Refused,
+                "its loops no longer stand one within another",
+            );
         }
     }
 
@@ -164,10 +218,20 @@ impl<'c> Scheduler<'_, 'c> {
         let uses = |op: &Op<'c>| pack::is_used(memref, *op);
         let loops = Vec::from_iter(self.nest.named(at).into_iter().filter(uses));
         if loops.is_empty() {
-            source.record(self.report, "", Status::Refused, "its loop has no load or store of single elements of the memref");
+            source.record(
+                self.report,
+                "",
+                Status::Refused,
+                "its loop has no load or store of single elements of the memref",
+            );
         }
         for op in loops {
-            let outcome = self.attempt(op, |nest, at| Ok((Status::Applied, format!("copied into {}", pack::pack(nest, at, memref)?.join(" and ")))));
+            let outcome = self.attempt(op, |nest, at| {
+                Ok((
+                    Status::Applied,
+                    format!("copied into {}", pack::pack(nest, at, memref)?.join(" and ")),
+                ))
+            });
             outcome.inspect(|(status, detail)| source.record(self.report, "", *status, detail));
         }
     }
@@ -178,15 +242,25 @@ impl<'c> Scheduler<'_, 'c> {
             return;
         }
         for wish in &self.requests.wishes[name as usize] {
-            let subject = wish.source.implied_by.map_or_else(|| wish.clause.to_string(), str::to_owned);
-            let is_handed_down = lost == Some(WAS_SPLIT) && (!wish.is_step() && wish.hint != Hint::Auto || wish.source.implied_by.is_some());
-            if is_handed_down || wish.source.id.is_some_and(|id| self.report.has_outcome(id, &subject)) {
+            let subject =
+                wish.source.implied_by.map_or_else(|| wish.clause.to_string(), str::to_owned);
+            let is_handed_down = lost == Some(WAS_SPLIT)
+                && (!wish.is_step() && wish.hint != Hint::Auto || wish.source.implied_by.is_some());
+            if is_handed_down
+                || wish.source.id.is_some_and(|id| self.report.has_outcome(id, &subject))
+            {
                 continue;
             }
             match (lost, wish.is_step() || wish.hint == Hint::Auto) {
                 (Some(why), _) => wish.record(self.report, Status::Refused, why),
-                (None, true) => wish.record(self.report, Status::Refused, "no loop is left by then; write it earlier"),
-                (None, false) => wish.record(self.report, Status::Applied, "it held until no loop was left"),
+                (None, true) => wish.record(
+                    self.report,
+                    Status::Refused,
+                    "no loop is left by then; write it earlier",
+                ),
+                (None, false) => {
+                    wish.record(self.report, Status::Applied, "it held until no loop was left")
+                }
             }
         }
     }

@@ -13,7 +13,8 @@ pub fn split(the_loop: For<'_>, size: i64) -> [For<'_>; 2] {
     let whole = the_loop.normalize();
     let place = Builder::before(whole.op);
     let (trips, zero, length) = (whole.trips(place), place.index(0), place.index(size));
-    let (outer, inside) = whole.open_alike(place, zero, place.divide_up_signed(trips, length), &whole.firsts());
+    let (outer, inside) =
+        whole.open_alike(place, zero, place.divide_up_signed(trips, length), &whole.firsts());
     let start = inside.multiply(outer.counter(), length);
     let end = match trips.constant() {
         Some(trips) if trips % size == 0 => length,
@@ -22,7 +23,11 @@ pub fn split(the_loop: For<'_>, size: i64) -> [For<'_>; 2] {
         _ => inside.binary("arith.minsi", length, inside.subtract(trips, start)),
     };
     let (inner, within) = whole.open_alike(inside, zero, end, &outer.incoming());
-    whole.move_into(within, within.add(within.add(whole.from(), start), inner.counter()), &inner.incoming());
+    whole.move_into(
+        within,
+        within.add(within.add(whole.from(), start), inner.counter()),
+        &inner.incoming(),
+    );
     inside.finish(&inner.op.results());
     whole.op.replace_with(&outer.op.results());
     [outer, inner].into_iter().for_each(|part| Tag::Done.take_off(part.op));
@@ -32,15 +37,28 @@ pub fn split(the_loop: For<'_>, size: i64) -> [For<'_>; 2] {
 
 /// Puts ahead of a normal loop one that does `count` iterations in each of its own, and leaves the
 /// old one the remainder. `fill` gets the first counter and the carried values, and returns the next.
-pub fn strip<'c>(the_loop: For<'c>, count: i64, fill: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>) -> For<'c> {
+pub fn strip<'c>(
+    the_loop: For<'c>,
+    count: i64,
+    fill: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+) -> For<'c> {
     let place = Builder::before(the_loop.op);
     let (trips, length) = (the_loop.trips(place), place.index(count));
-    let rounds = trips.constant().map_or_else(|| place.binary("arith.divsi", trips, length), |trips| place.index(trips / count));
+    let rounds = trips.constant().map_or_else(
+        || place.binary("arith.divsi", trips, length),
+        |trips| place.index(trips / count),
+    );
     let (main, inside) = the_loop.open_alike(place, place.index(0), rounds, &the_loop.firsts());
-    inside.finish(&fill(inside, inside.add(the_loop.from(), inside.multiply(main.counter(), length)), &main.incoming()));
+    inside.finish(&fill(
+        inside,
+        inside.add(the_loop.from(), inside.multiply(main.counter(), length)),
+        &main.incoming(),
+    ));
 
     let rest = place.add(the_loop.from(), place.multiply(rounds, length));
-    the_loop.op.set_operands(&[&[rest, the_loop.to(), the_loop.op.operand(2)], &main.op.results()[..]].concat());
+    the_loop.op.set_operands(
+        &[&[rest, the_loop.to(), the_loop.op.operand(2)], &main.op.results()[..]].concat(),
+    );
     Tag::Name.take_off(the_loop.op);
     Tag::Spare.put_on_all([the_loop.op]);
     main
@@ -57,7 +75,9 @@ pub fn erase_if_empty(the_loop: For<'_>) {
 /// out as it can stand.
 pub fn separate_last_blocks(nest: &mut Nest<'_>, name: i64) {
     tidy(nest.frame);
-    let is_undecided = |each: &For| each.block_size().is_some() && Tag::Block.is_on(each.op) && !Tag::Partial.is_on(each.op);
+    let is_undecided = |each: &For| {
+        each.block_size().is_some() && Tag::Block.is_on(each.op) && !Tag::Partial.is_on(each.op)
+    };
     while let Some(block) = nest.named(name).into_iter().filter_map(For::of).find(is_undecided) {
         let (length, size) = (block.to(), block.block_size().unwrap_or(0));
         let stretch = stretch_using(length);
@@ -77,7 +97,8 @@ fn stretch_using(value: Value<'_>) -> Vec<Op<'_>> {
     let first = value.users().filter_map(position).min().unwrap_or(0);
     let (mut next, mut last) = (first, value.users().filter_map(position).max().unwrap_or(0));
     while next <= last {
-        let memories = statements[next].results().into_iter().filter(|result| result.ty().refers_to_memory());
+        let memories =
+            statements[next].results().into_iter().filter(|result| result.ty().refers_to_memory());
         last = memories.flat_map(Value::users).filter_map(position).fold(last, usize::max);
         next += 1;
     }
@@ -86,12 +107,18 @@ fn stretch_using(value: Value<'_>) -> Vec<Op<'_>> {
 
 fn branch_on_length<'c>(stretch: &[Op<'c>], length: Value<'c>, size: i64) {
     let is_outside = |user: Op| !stretch.iter().any(|op| op.contains(user));
-    let leaving = Vec::from_iter(stretch.iter().flat_map(|op| op.results()).filter(|result| result.users().any(is_outside)));
+    let leaving = Vec::from_iter(
+        stretch.iter().flat_map(|op| op.results()).filter(|result| result.users().any(is_outside)),
+    );
     let (place, mut mapping) = (Builder::before(stretch[0]), Mapping::default());
     let size = place.index(size);
-    let (branch, [whole, last]) = place.branch(place.compare(length, Compare::Equal, size), &types_of(&leaving));
+    let (branch, [whole, last]) =
+        place.branch(place.compare(length, Compare::Equal, size), &types_of(&leaving));
     for (old, new) in leaving.iter().zip(branch.results()) {
-        old.uses().into_iter().filter(|each| is_outside(each.user)).for_each(|each| each.user.set_operand(each.index, new));
+        old.uses()
+            .into_iter()
+            .filter(|each| is_outside(each.user))
+            .for_each(|each| each.user.set_operand(each.index, new));
     }
     mapping.set(length, size);
     for op in stretch {

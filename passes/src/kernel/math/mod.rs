@@ -12,10 +12,10 @@ use pragmata_targets::Family;
 
 use self::exponential::*;
 use self::pair::Pair;
-use crate::real::Operand;
-pub use crate::real::Real;
 use self::trigonometric::{atan2, other_leg, sin_cos};
 use crate::builder::{Builder, Compare};
+use crate::real::Operand;
+pub use crate::real::Real;
 
 const EVERYWHERE: [&str; 5] = ["absf", "ceil", "floor", "roundeven", "sqrt"];
 const IN_OPENCL: [&str; 17] = [

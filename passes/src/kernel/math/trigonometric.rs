@@ -5,9 +5,9 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 use pragmata_dialects::ir::Value;
 
 use super::pair::Pair;
-use crate::real::{Operand, Real, factorial};
 use crate::builder::Compare;
 use crate::kernel::arithmetic::high_product;
+use crate::real::{Operand, Real, factorial};
 
 const QUARTER_TURN: [f64; 2] = [FRAC_PI_2, 6.123233995736766e-17];
 /// The first two parts have 33 bits, so their products with a count below 2^20 are exact.

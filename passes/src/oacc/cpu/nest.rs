@@ -12,7 +12,7 @@ use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Origin, origin, root};
 use crate::analysis::recurrence;
 use crate::analysis::reduction;
-use crate::builder::{Builder, LoopStack};
+use crate::builder::{Builder, Draft, LoopStack};
 use crate::hint::{IMPLIED_BY, bind};
 use crate::oacc::lowering::combine::first_values;
 use crate::oacc::lowering::copies::{self, Copy, Variable};
@@ -47,7 +47,12 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
-    let tile = &innermost.map_or(Vec::new(), |counter| space::tile_sizes(tile, trips.len(), locality::tile(&Walk::all_in(op), counter)));
+    let tile = &innermost.map_or(Vec::new(), |counter| {
+        space::tile_sizes(tile, trips.len(), locality::tile(&Walk::all_in(op), counter))
+    });
+    let is_hinted = op.walk().into_iter().any(|op| op.is("hint.bind"));
+    let is_best_scalar =
+        !is_hinted && innermost.is_some_and(|counter| locality::is_best_scalar(op, counter));
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 
@@ -55,7 +60,10 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
     for (variable, (copy, _)) in variables.iter().zip(&copies) {
         // A private copy is new in each iteration, which lets several of those run at once.
-        let scratch = copy.value.definition().filter(|_| variable.role == Role::Private && schedule.mode != Mode::Seq);
+        let scratch = copy
+            .value
+            .definition()
+            .filter(|_| variable.role == Role::Private && schedule.mode != Mode::Seq);
         scratch.inspect(|scratch| stack.inside.take(*scratch));
     }
     terms.begin(stack.inside, &mut arguments);
@@ -65,6 +73,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
 
     if let Some(lanes) = schedule.lanes {
         ask_for_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
+    } else if is_best_scalar {
+        let off = Clause::new("vectorize").with(None, Term::Word("off"));
+        hint(numbers[tile.len() - 1], &[off]).build();
     }
     for (variable, (copy, finish)) in variables.into_iter().zip(copies) {
         match finish {
@@ -113,9 +124,16 @@ fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_contended: bool) -> (
     }
 }
 
+fn hint<'c>(counter: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
+    let handle = bind(Loop { op: counter.block().owner() }, Some(counter));
+    Builder::after(handle.definition().expect("a bind"))
+        .op("hint.loop")
+        .operands(&[handle])
+        .clauses(clauses)
+}
+
 /// Hands the loop over `number` to the machinery of hints, on behalf of the `vector` of `nest`.
 fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
-    let handle = bind(Loop { op: number.block().owner() }, Some(number));
     let mut clauses = vec![Clause::new("vectorize")];
     if let Some(count) = lanes.count {
         clauses = vec![Clause::new("vectorize").with("width", Term::Integer(count.min(MAX_WIDTH)))];
@@ -123,8 +141,7 @@ fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
         clauses.extend((count > MAX_WIDTH).then(|| Clause::new("interleave").with(None, vectors)));
     }
     clauses.extend(lanes.is_promised.then(|| Clause::new("ivdep")));
-    (Builder::after(handle.definition().expect("a bind")).op("hint.loop").operands(&[handle]))
-        .clauses(&clauses)
+    hint(number, &clauses)
         .attributes_from(nest, &["id"])
         .attribute(IMPLIED_BY, nest.context().string("vector"))
         .build();

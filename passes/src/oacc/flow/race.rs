@@ -8,11 +8,11 @@ use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 
 use super::{is_shared_within_gang, on_some_device};
 use crate::analysis::calls::function_around;
-use crate::analysis::race::find_race;
 use crate::analysis::flow::Slice;
 use crate::analysis::footprint::{Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin, root};
+use crate::analysis::race::find_race;
 use crate::oacc::structure::parent;
 
 pub fn check<'c>(nest: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {

@@ -250,7 +250,9 @@ impl<'c> Signature<'_, '_, 'c> {
             let own = match value.definition().filter(|op| op.is_constant() || op.is("hint.anchor"))
             {
                 Some(constant) => self.head.copy(constant).result(0),
-                None if crate::hint::is_name(value) => self.head.op("hint.anchor").value(value.ty()),
+                None if crate::hint::is_name(value) => {
+                    self.head.op("hint.anchor").value(value.ty())
+                }
                 None if value.ty().is_mem_ref() => self.memref(value)?,
                 None => {
                     let formula = self.host.formulas.of(value);

@@ -42,7 +42,10 @@ pub fn split<'c>(
         if !answer.ancestors().any(|outer| splitter.is_shared(outer)) {
             let uses = [answer.result(0).uses()];
             redirect(&uses, &splitter.enclose(&[answer], &answer.results(), None).results());
-            answer.set_operand(0, feature::copy_predicate(Builder::before(answer), answer.operand(0)));
+            answer.set_operand(
+                0,
+                feature::copy_predicate(Builder::before(answer), answer.operand(0)),
+            );
             answer.parent().inspect(|piece| piece.move_before(launch));
         }
     }

@@ -41,7 +41,11 @@ fn is_idempotent(operator: Operator) -> bool {
 
 /// What a part of a reduction starts from, if another part starts from `first`.
 pub fn neutral<'c>(place: Builder<'c>, combiner: Combiner, first: Value<'c>) -> Value<'c> {
-    if is_idempotent(combiner.operator) || combiner.latch.is_some() { first } else { identity(place, combiner.operator, first.ty()) }
+    if is_idempotent(combiner.operator) || combiner.latch.is_some() {
+        first
+    } else {
+        identity(place, combiner.operator, first.ty())
+    }
 }
 
 /// What each carried value starts as. Only the first sharer may count the program's own start.

@@ -49,7 +49,10 @@ impl<'c> Real<'c> {
     fn times_plus(self, factor: impl Operand<'c>, term: impl Operand<'c>) -> Self {
         let product = self * factor;
         let sum = product + term;
-        [product, sum].into_iter().filter_map(|each| each.value.definition()).for_each(|op| op.allow(FastMath::CONTRACT));
+        [product, sum]
+            .into_iter()
+            .filter_map(|each| each.value.definition())
+            .for_each(|op| op.allow(FastMath::CONTRACT));
         sum
     }
 
@@ -78,7 +81,8 @@ impl<'c> Real<'c> {
         let (mut rest, mut left) = (self, constant);
         for piece in 1..=pieces {
             let unit = 2f64.powi(left[0].abs().log2().ceil() as i32 - bits);
-            let own = if piece == pieces { left[0] + left[1] } else { (left[0] / unit).round() * unit };
+            let own =
+                if piece == pieces { left[0] + left[1] } else { (left[0] / unit).round() * unit };
             let high = (left[0] - own) + left[1];
             left = [high, ((left[0] - own) - high) + left[1]];
             rest = count.times_plus(-own, rest);
@@ -90,7 +94,13 @@ impl<'c> Real<'c> {
     fn scaled(self, power: Value<'c>) -> Self {
         let (place, bias) = (self.place, self.integer(self.pick(127, 1023)));
         let half = place.binary("arith.shrsi", power, self.integer(1));
-        let factor = |power| self.of_bits(place.binary("arith.shli", place.add(power, bias), self.integer(self.fraction_bits())));
+        let factor = |power| {
+            self.of_bits(place.binary(
+                "arith.shli",
+                place.add(power, bias),
+                self.integer(self.fraction_bits()),
+            ))
+        };
         self * factor(half) * factor(place.subtract(power, half))
     }
 }
@@ -128,7 +138,8 @@ fn log(x: Real<'_>) -> Real<'_> {
     let is_tiny = x.below(x.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
     let bits = x.unless(is_tiny, x * 2f64.powi(64)).bits();
     // x = m * 2^power, with m from 1/√2 to √2.
-    let power = place.binary("arith.shrsi", place.subtract(bits, (SQRT_2 / 2.0).beside(x).bits()), shift);
+    let power =
+        place.binary("arith.shrsi", place.subtract(bits, (SQRT_2 / 2.0).beside(x).bits()), shift);
     let f = x.of_bits(place.subtract(bits, place.binary("arith.shli", power, shift))) - 1.0;
     let large = (1.5 * 2f64.powi(x.fraction_bits() as i32)).beside(x);
     let count = x.of_bits(place.add(large.bits(), power)) - large;
@@ -137,7 +148,12 @@ fn log(x: Real<'_>) -> Real<'_> {
     // log(1 + f) = 2 atanh(s) = f - s (f - s² R(s²)).
     let s = f / (f + 2.0);
     let tail = (s * s).series((1..=x.pick(4, 10)).map(|n| 2.0 / f64::from(2 * n + 1)));
-    let result = (-s).times_plus((-(s * s)).times_plus(tail, f), f).reduced(-count, EXACT_LN_2, 2, x.pick(14, 40));
+    let result = (-s).times_plus((-(s * s)).times_plus(tail, f), f).reduced(
+        -count,
+        EXACT_LN_2,
+        2,
+        x.pick(14, 40),
+    );
     let result = x.unless(x.below(f64::INFINITY), result);
     result.unless(x.equals(0.0), f64::NEG_INFINITY).unless(x.below(0.0), f64::NAN)
 }
@@ -146,17 +162,24 @@ fn log(x: Real<'_>) -> Real<'_> {
 fn sine<'c>(x: Real<'c>, turn: f64, name: &str) -> Real<'c> {
     let place = x.place;
     let is_large = x.abs().above(x.pick(2f64.powi(11), 2f64.powi(22)));
-    let has_large = place.op("vector.reduction").operands(&[is_large]).spelt("kind", "#vector.kind<or>").value(is_large.ty().element_or_self());
+    let has_large = place
+        .op("vector.reduction")
+        .operands(&[is_large])
+        .spelt("kind", "#vector.kind<or>")
+        .value(is_large.ty().element_or_self());
     let (count, parity) = x.times_plus(FRAC_1_PI, turn).rounded();
     let r = x.reduced(count - turn, EXACT_PI, x.pick(4, 3), x.pick(12, 30));
     let odd = (r * r).series((1..=x.pick(6, 11)).map(|n| (-1f64).powi(n) / factorial(2 * n + 1)));
-    let near = (r * r * r).times_plus(odd, r).unless(r.equals(0.0), if turn == 0.0 { x } else { r });
+    let near =
+        (r * r * r).times_plus(odd, r).unless(r.equals(0.0), if turn == 0.0 { x } else { r });
     let sign = place.binary("arith.shli", parity, x.integer(i64::from(x.width()) - 1));
     let near = x.of_bits(place.binary("arith.xori", near.bits(), sign));
-    x.with(place.provided(Some(has_large), &[near.value], |place| {
-        let x = Real::new(place, x.value);
-        vec![x.with(near.value).unless(is_large, x.apply(name)).value]
-    })[0])
+    x.with(
+        place.provided(Some(has_large), &[near.value], |place| {
+            let x = Real::new(place, x.value);
+            vec![x.with(near.value).unless(is_large, x.apply(name)).value]
+        })[0],
+    )
 }
 
 fn tanh(x: Real<'_>) -> Real<'_> {
@@ -170,13 +193,14 @@ fn tanh(x: Real<'_>) -> Real<'_> {
 fn erf(x: Real<'_>) -> Real<'_> {
     const JOIN: f64 = 0.75;
     let (size, end) = (x.abs(), x.pick(4.0, 6.0));
-    let terms = (0..=x.pick(7, 14)).map(|n| 2.0 / PI.sqrt() * (-1f64).powi(n) / (factorial(n) * f64::from(2 * n + 1)));
+    let terms = (0..=x.pick(7, 14))
+        .map(|n| 2.0 / PI.sqrt() * (-1f64).powi(n) / (factorial(n) * f64::from(2 * n + 1)));
     let near = (size * size).series(terms) * size;
 
     let [low, high] = [end, JOIN].map(|x| 1.0 / (1.0 + x));
     let (middle, half) = ((high + low) / 2.0, (high - low) / 2.0);
     let size = size.clamp(JOIN, end);
-    let smooth = interpolate(x.pick(7, 17), |u| scaled_erfc(1.0 / (middle + half * u) - 1.0));
+    let smooth = interpolate(x.pick(7, 19), |u| scaled_erfc(1.0 / (middle + half * u) - 1.0));
     let g = (1.0 / (size + 1.0)).times_plus(1.0 / half, -middle / half).series(smooth.into_iter());
     (-exp(-(size * size))).times_plus(g, 1.0).unless(x.abs().below(JOIN), near).with_sign_of(x)
 }
@@ -188,11 +212,15 @@ fn scaled_erfc(x: f64) -> f64 {
 
 /// The coefficients of the polynomial that meets `function` at `count` Chebyshev points of [-1, 1].
 fn interpolate(count: usize, function: impl Fn(f64) -> f64) -> Vec<f64> {
-    let points = Vec::from_iter((0..count).map(|index| (PI * (index as f64 + 0.5) / count as f64).cos()));
+    let points =
+        Vec::from_iter((0..count).map(|index| (PI * (index as f64 + 0.5) / count as f64).cos()));
     let mut numbers = Vec::from_iter(points.iter().map(|point| function(*point)));
     // Newton's divided differences, which are then multiplied out.
     for order in 1..count {
-        (order..count).rev().for_each(|index| numbers[index] = (numbers[index] - numbers[index - 1]) / (points[index] - points[index - order]));
+        (order..count).rev().for_each(|index| {
+            numbers[index] =
+                (numbers[index] - numbers[index - 1]) / (points[index] - points[index - order])
+        });
     }
     for order in (0..count - 1).rev() {
         (order..count - 1).for_each(|index| numbers[index] -= points[order] * numbers[index + 1]);

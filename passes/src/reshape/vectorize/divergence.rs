@@ -19,7 +19,12 @@ pub struct Divergence<'c> {
 
 /// Whether lanes that agree on its operands can share one run of `op`.
 pub fn can_be_shared(op: Op<'_>) -> bool {
-    let only_reads = |op: Op| op.is_effect_free() || op.effects().is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_))));
+    let only_reads = |op: Op| {
+        op.is_effect_free()
+            || op
+                .effects()
+                .is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_))))
+    };
     op.is("memref.store") || op.walk().into_iter().all(only_reads)
 }
 
@@ -55,27 +60,43 @@ impl<'c> Divergence<'c> {
 
     /// Makes each of `targets` varying if its source is, or if `always`.
     fn follow(&mut self, sources: &[Value<'c>], targets: &[Value<'c>], always: bool) {
-        let found = Vec::from_iter(targets.iter().zip(sources).filter(|(_, source)| always || self.varies(**source)).map(|(target, _)| *target));
+        let found = Vec::from_iter(
+            targets
+                .iter()
+                .zip(sources)
+                .filter(|(_, source)| always || self.varies(**source))
+                .map(|(target, _)| *target),
+        );
         self.varying.extend(found);
     }
 
     fn spread(&mut self, op: Op<'c>) {
-        let (results, handed) = (op.results(), |region: usize| op.region(region).entry().map_or(Vec::new(), |block| block.terminator().operands()));
+        let (results, handed) = (op.results(), |region: usize| {
+            op.region(region).entry().map_or(Vec::new(), |block| block.terminator().operands())
+        });
         match op.name() {
-            "scf.if" => [0, 1].into_iter().for_each(|side| self.follow(&handed(side), &results, self.parts_lanes(op))),
+            "scf.if" => [0, 1]
+                .into_iter()
+                .for_each(|side| self.follow(&handed(side), &results, self.parts_lanes(op))),
             "scf.for" => {
                 let inner = For { op };
-                [inner.firsts(), handed(0)].iter().for_each(|sources| self.follow(sources, &inner.incoming(), self.parts_lanes(op)));
+                [inner.firsts(), handed(0)].iter().for_each(|sources| {
+                    self.follow(sources, &inner.incoming(), self.parts_lanes(op))
+                });
                 self.follow(&inner.incoming(), &results, false);
             }
             "scf.while" => {
-                [op.operands(), handed(1)].iter().for_each(|sources| self.follow(sources, &op.body().arguments(), false));
+                [op.operands(), handed(1)]
+                    .iter()
+                    .for_each(|sources| self.follow(sources, &op.body().arguments(), false));
                 self.follow(&handed(0)[1..], &op.region(1).blocks()[0].arguments(), false);
                 self.follow(&handed(0)[1..], &results, self.parts_lanes(op));
             }
             _ if is_allocation(op) => {}
             _ => {
-                let differs = inputs(op).into_iter().any(|input| self.varies(input) || self.is_private(input));
+                let differs = inputs(op)
+                    .into_iter()
+                    .any(|input| self.varies(input) || self.is_private(input));
                 self.varying.extend(results.into_iter().filter(|_| differs || !can_be_shared(op)));
             }
         }
@@ -83,19 +104,43 @@ impl<'c> Divergence<'c> {
 
     fn check(&self, op: Op<'c>) -> Verdict<()> {
         let at = line_of(op.location());
-        let is_number = |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
-        let arguments = op.blocks().into_iter().chain([op.block()]).flat_map(|block| block.arguments());
-        if let Some(odd) = op.results().into_iter().chain(arguments).find(|value| self.varies(*value) && !is_number(value)) {
-            return Err(format!("a {}{at} would differ from lane to lane, and only numbers can", odd.ty()));
+        let is_number =
+            |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
+        let arguments =
+            op.blocks().into_iter().chain([op.block()]).flat_map(|block| block.arguments());
+        if let Some(odd) = op
+            .results()
+            .into_iter()
+            .chain(arguments)
+            .find(|value| self.varies(*value) && !is_number(value))
+        {
+            return Err(format!(
+                "a {}{at} would differ from lane to lane, and only numbers can",
+                odd.ty()
+            ));
         }
         let is_known = matches!(op.name(), "scf.if" | "scf.for" | "scf.while");
-        if !op.regions().is_empty() && !is_known && inputs(op).into_iter().any(|input| self.is_private(input)) || op.walk().into_iter().skip(1).any(is_allocation) && !is_known {
+        if !op.regions().is_empty()
+            && !is_known
+            && inputs(op).into_iter().any(|input| self.is_private(input))
+            || op.walk().into_iter().skip(1).any(is_allocation) && !is_known
+        {
             return Err(format!("lanes cannot go through the {}{at}", op.name()));
         }
-        let fits_lanes = |memory: Value| super::memory::has_vectors(memory.ty().element_or_self()) || memory.ty().element_or_self().integer_width() == Some(1);
+        let fits_lanes = |memory: Value| {
+            super::memory::has_vectors(memory.ty().element_or_self())
+                || memory.ty().element_or_self().integer_width() == Some(1)
+        };
         let is_scalar_use = |user: Op| user.dialect() == "memref";
-        if is_allocation(op) && (!is_plain(op) || !op.result(0).users().all(is_scalar_use) || !fits_lanes(op.result(0)) || op.operands().into_iter().any(|size| self.varies(size))) {
-            return Err(format!("each lane would need its own of the variable{at}, and its size or its uses do not allow that"));
+        if is_allocation(op)
+            && (!is_plain(op)
+                || !op.result(0).users().all(is_scalar_use)
+                || !fits_lanes(op.result(0))
+                || op.operands().into_iter().any(|size| self.varies(size)))
+        {
+            return Err(format!(
+                "each lane would need its own of the variable{at}, and its size or its uses do not allow that"
+            ));
         }
         Ok(())
     }

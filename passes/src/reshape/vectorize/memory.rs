@@ -8,8 +8,10 @@ use crate::address::{Descriptor, fixed_layout};
 use crate::analysis::linear::Linear;
 use crate::analysis::memory::{Access, DYNAMIC};
 use crate::builder::{Builder, shaped_like};
+use crate::llvm::byte_size;
 use crate::reshape::bounds::write_with;
 use crate::reshape::registers::disregard_other_lanes;
+use crate::reshape::streaming::{LINE_BYTES, STREAMS};
 use crate::reshape::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.
@@ -17,7 +19,8 @@ const MAX_STRIDE: i64 = 4;
 
 /// Whether a vector of `element` lies in memory as an array does.
 pub fn has_vectors(element: Type<'_>) -> bool {
-    let bits = if element.is_float() { Some(element.float_width()) } else { element.integer_width() };
+    let bits =
+        if element.is_float() { Some(element.float_width()) } else { element.integer_width() };
     matches!(bits, Some(8 | 16 | 32 | 64))
 }
 
@@ -33,58 +36,106 @@ impl<'c> Widener<'_, 'c> {
     /// Gives a variable of the body a last dimension, with an element for each lane.
     pub fn variable(&mut self, place: Builder<'c>, op: Op<'c>) {
         let memory = op.result(0);
-        let sizes = [self.scalars.get_all(&sizes_of(place, memory)), vec![place.index(self.lanes())]].concat();
-        let element = Some(memory.ty().element_or_self()).filter(|element| has_vectors(*element)).unwrap_or(place.context().int_type(8));
+        let sizes =
+            [self.scalars.get_all(&sizes_of(place, memory)), vec![place.index(self.lanes())]]
+                .concat();
+        let element = Some(memory.ty().element_or_self())
+            .filter(|element| has_vectors(*element))
+            .unwrap_or(place.context().int_type(8));
         self.scalars.set(memory, array(place, element, &sizes));
     }
 
     /// `None` if it must be done lane by lane.
     pub fn access(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) -> Option<()> {
         let access = Access::of(op)?;
-        let (memory, is_private) = (self.scalars.get(access.memory), self.divergence.is_private(access.memory));
+        let (memory, is_private) =
+            (self.scalars.get(access.memory), self.divergence.is_private(access.memory));
         let element = memory.ty().element_or_self();
         let is_dense = memory.ty().is_strided() && fixed_layout(memory.ty())[2].last() == Some(&1);
         (is_dense && has_vectors(element)).then_some(())?;
 
         let (ty, mut loaded) = (self.vector(element), Vec::new());
-        let convert = |name, value: Value<'c>, ty: Type<'c>| if value.ty() == ty { value } else { place.op(name).operands(&[value]).value(ty) };
+        let convert = |name, value: Value<'c>, ty: Type<'c>| {
+            if value.ty() == ty { value } else { place.op(name).operands(&[value]).value(ty) }
+        };
         let stored = access.writes.then(|| self.get(place, access.value));
-        for (part, (indices, spread)) in self.locate(place, memory, &access.address()[1..], is_private).into_iter().enumerate() {
+        for (part, (indices, spread)) in
+            self.locate(place, memory, &access.address()[1..], is_private).into_iter().enumerate()
+        {
             let site = Site { place, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
             let whole = Site { mask: None, ..site.clone() };
             match (stored.as_ref().map(|parts| convert("arith.extui", parts[part], ty)), spread) {
                 // Nobody else sees a lane's own variable, and LLVM makes no registers of masked accesses.
                 (None, Spread::Even(_)) if is_private => loaded.push(whole.load(ty)),
-                (Some(value), Spread::Even(_)) if is_private => whole.store(blend(place, site.mask.as_ref().map(std::slice::from_ref), &[value], &[whole.load(ty)])[0]),
+                (Some(value), Spread::Even(_)) if is_private => whole.store(
+                    blend(
+                        place,
+                        site.mask.as_ref().map(std::slice::from_ref),
+                        &[value],
+                        &[whole.load(ty)],
+                    )[0],
+                ),
                 (None, Spread::Even(1)) => loaded.push(site.load(ty)),
+                (Some(value), Spread::Even(1)) if mask.is_none() && op.has_attribute(STREAMS) => {
+                    site.stream(value)
+                }
                 (Some(value), Spread::Even(1)) => site.store(value),
-                (None, Spread::Even(stride)) if mask.is_none() && (1..=MAX_STRIDE).contains(&stride.abs()) => loaded.push(site.load_every(stride, self.width)),
-                (value, spread) => loaded.extend(site.scatter_or_gather(self.offsets(place, spread), value)),
+                (None, Spread::Even(stride))
+                    if mask.is_none() && (1..=MAX_STRIDE).contains(&stride.abs()) =>
+                {
+                    loaded.push(site.load_every(stride, self.width))
+                }
+                (value, spread) => {
+                    loaded.extend(site.scatter_or_gather(self.offsets(place, spread), value))
+                }
             }
         }
         if !access.writes {
-            self.set(access.value, loaded.into_iter().map(|part| convert("arith.trunci", part, self.vector(access.value.ty()))).collect());
+            self.set(
+                access.value,
+                loaded
+                    .into_iter()
+                    .map(|part| convert("arith.trunci", part, self.vector(access.value.ty())))
+                    .collect(),
+            );
         }
         Some(())
     }
 
     fn offsets(&self, place: Builder<'c>, spread: Spread<'c>) -> Value<'c> {
         match spread {
-            Spread::Even(stride) => place.multiply(self.count_from(place, place.index(0))[0], self.splat(place, place.index(stride))),
+            Spread::Even(stride) => place.multiply(
+                self.count_from(place, place.index(0))[0],
+                self.splat(place, place.index(stride)),
+            ),
             Spread::Scattered(offsets) => offsets,
         }
     }
 
     /// For each part, subscripts of `memory` and where the lanes are from there.
-    fn locate(&self, place: Builder<'c>, memory: Value<'c>, indices: &[Value<'c>], is_private: bool) -> Vec<(Vec<Value<'c>>, Spread<'c>)> {
-        let (counter, forms) = (self.the_loop.counter(), Vec::from_iter(indices.iter().map(|index| Linear::of(*index))));
+    fn locate(
+        &self,
+        place: Builder<'c>,
+        memory: Value<'c>,
+        indices: &[Value<'c>],
+        is_private: bool,
+    ) -> Vec<(Vec<Value<'c>>, Spread<'c>)> {
+        let (counter, forms) = (
+            self.the_loop.counter(),
+            Vec::from_iter(indices.iter().map(|index| Linear::of(*index))),
+        );
         let is_uniform = |index: &Value<'c>| !self.divergence.varies(*index);
-        let is_regular = |form: &Linear<'c>| form.atoms().all(|atom| atom == counter || is_uniform(&atom));
-        let in_first_lane = |form: &Linear<'c>| write_with(place, form, |atom| self.scalars.get(atom));
+        let is_regular =
+            |form: &Linear<'c>| form.atoms().all(|atom| atom == counter || is_uniform(&atom));
+        let in_first_lane =
+            |form: &Linear<'c>| write_with(place, form, |atom| self.scalars.get(atom));
         let starts = |first: Vec<Value<'c>>, stride: i64| {
             let part = |part: i64| {
                 let (last, rows) = first.split_last().expect("a dense memref has a dimension");
-                ([rows, &[place.add(*last, place.index(part * self.width * stride))]].concat(), Spread::Even(stride))
+                (
+                    [rows, &[place.add(*last, place.index(part * self.width * stride))]].concat(),
+                    Spread::Even(stride),
+                )
             };
             (0..self.parts as i64).map(part).collect()
         };
@@ -99,18 +150,38 @@ impl<'c> Widener<'_, 'c> {
         }
 
         let fixed = fixed_layout(memory.ty())[2].clone();
-        let stride = |axis: usize| if fixed[axis] == DYNAMIC { Descriptor::of(place, memory).strides[axis] } else { place.index(fixed[axis]) };
-        let mut common = Vec::from_iter(indices.iter().map(|index| if is_uniform(index) { self.scalars.get(*index) } else { place.index(0) }));
+        let stride = |axis: usize| {
+            if fixed[axis] == DYNAMIC {
+                Descriptor::of(place, memory).strides[axis]
+            } else {
+                place.index(fixed[axis])
+            }
+        };
+        let mut common = Vec::from_iter(indices.iter().map(|index| {
+            if is_uniform(index) { self.scalars.get(*index) } else { place.index(0) }
+        }));
         common.extend(is_private.then(|| place.index(0)));
         let mut offsets: Option<Parts> = is_private.then(|| self.count_from(place, place.index(0)));
         for (axis, index) in indices.iter().enumerate().filter(|(_, index)| !is_uniform(index)) {
-            let own = self.get(place, *index).into_iter().map(|part| if fixed[axis] == 1 { part } else { place.multiply(part, self.splat(place, stride(axis))) });
+            let own = self.get(place, *index).into_iter().map(|part| {
+                if fixed[axis] == 1 {
+                    part
+                } else {
+                    place.multiply(part, self.splat(place, stride(axis)))
+                }
+            });
             offsets = Some(match offsets {
-                Some(sums) => sums.into_iter().zip(own).map(|(sum, own)| place.add(sum, own)).collect(),
+                Some(sums) => {
+                    sums.into_iter().zip(own).map(|(sum, own)| place.add(sum, own)).collect()
+                }
                 None => own.collect(),
             });
         }
-        offsets.into_iter().flatten().map(|offsets| (common.clone(), Spread::Scattered(offsets))).collect()
+        offsets
+            .into_iter()
+            .flatten()
+            .map(|offsets| (common.clone(), Spread::Scattered(offsets)))
+            .collect()
     }
 }
 
@@ -130,32 +201,74 @@ impl<'c> Site<'c> {
     }
 
     fn load(&self, ty: Type<'c>) -> Value<'c> {
-        let Some(mask) = self.mask else { return self.place.op("vector.load").operands(&self.address()).value(ty) };
-        let loaded = self.place.op("vector.maskedload").operands(&self.address()).operands(&[mask, self.place.zero(ty)]).value(ty);
+        let Some(mask) = self.mask else {
+            return self.place.op("vector.load").operands(&self.address()).value(ty);
+        };
+        let loaded = self
+            .place
+            .op("vector.maskedload")
+            .operands(&self.address())
+            .operands(&[mask, self.place.zero(ty)])
+            .value(ty);
         loaded.definition().into_iter().for_each(disregard_other_lanes);
         loaded
     }
 
     fn store(&self, value: Value<'c>) {
         match self.mask {
-            Some(mask) => disregard_other_lanes(self.place.op("vector.maskedstore").operands(&self.address()).operands(&[mask, value]).build()),
-            None => _ = self.place.op("vector.store").operands(&[value]).operands(&self.address()).build(),
+            Some(mask) => disregard_other_lanes(
+                self.place
+                    .op("vector.maskedstore")
+                    .operands(&self.address())
+                    .operands(&[mask, value])
+                    .build(),
+            ),
+            None => {
+                _ = self
+                    .place
+                    .op("vector.store")
+                    .operands(&[value])
+                    .operands(&self.address())
+                    .build()
+            }
         }
+    }
+
+    fn stream(&self, value: Value<'c>) {
+        let (context, bytes) =
+            (self.place.context(), byte_size(self.ty).unwrap_or(1).min(LINE_BYTES));
+        let draft = self.place.op("vector.store").operands(&[value]).operands(&self.address());
+        draft
+            .attribute("nontemporal", context.boolean(true))
+            .attribute("alignment", context.integer(bytes))
+            .build();
     }
 
     /// Loads all from the lowest element to the highest, and picks those of the lanes.
     fn load_every(&self, stride: i64, width: i64) -> Value<'c> {
         let (reach, mut lowest) = ((width - 1) * stride, self.clone());
-        lowest.indices.last_mut().into_iter().for_each(|last| *last = self.place.add(*last, self.place.index(reach.min(0))));
+        lowest
+            .indices
+            .last_mut()
+            .into_iter()
+            .for_each(|last| *last = self.place.add(*last, self.place.index(reach.min(0))));
         let all = lowest.load(Type::vector(&[reach.unsigned_abs() + 1], self.ty.element_or_self()));
         shuffle(self.place, all, (0..width).map(|lane| lane * stride - reach.min(0)))
     }
 
     /// Where lanes store to one element, the last of them wins, as its iteration would.
-    fn scatter_or_gather(&self, offsets: Value<'c>, stored: Option<Value<'c>>) -> Option<Value<'c>> {
+    fn scatter_or_gather(
+        &self,
+        offsets: Value<'c>,
+        stored: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
         let place = self.place;
-        let mask = self.mask.unwrap_or_else(|| place.integer(shaped_like(self.ty, place.context().int_type(1)), 1));
-        let operands = [self.address(), vec![offsets, mask, stored.unwrap_or_else(|| place.zero(self.ty))]].concat();
+        let mask = self
+            .mask
+            .unwrap_or_else(|| place.integer(shaped_like(self.ty, place.context().int_type(1)), 1));
+        let operands =
+            [self.address(), vec![offsets, mask, stored.unwrap_or_else(|| place.zero(self.ty))]]
+                .concat();
         match stored {
             Some(_) => place.op("vector.scatter").operands(&operands).build().results().pop(),
             None => Some(place.op("vector.gather").operands(&operands).value(self.ty)),

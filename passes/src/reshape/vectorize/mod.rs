@@ -26,6 +26,7 @@ use super::jam::lockstep;
 use super::legality::Reordering;
 use super::nest::{Nest, Verdict};
 use super::requests::Wish;
+use super::streaming::STREAMS;
 use crate::analysis::calls::reachable;
 use crate::analysis::footprint::of_element;
 use crate::analysis::loops::Loop;
@@ -54,13 +55,19 @@ pub struct Request {
 
 impl Request {
     pub fn of<'a, 'c: 'a>(wishes: impl Iterator<Item = &'a Wish<'c>>) -> Self {
-        let (implied, written): (Vec<_>, Vec<_>) = wishes.partition(|wish| wish.source.implied_by.is_some());
+        let (implied, written): (Vec<_>, Vec<_>) =
+            wishes.partition(|wish| wish.source.implied_by.is_some());
         let mut request = Self::default();
         for wish in implied.into_iter().chain(written) {
             let is_implied = wish.source.implied_by.is_some();
             match wish.hint {
-                Hint::Vectorize(lanes) => request = Self { lanes, wants_lanes: true, is_implied, ..request },
-                Hint::Simd => request = Self { lanes: Lanes::default(), wants_lanes: true, is_implied, ..request },
+                Hint::Vectorize(lanes) => {
+                    request = Self { lanes, wants_lanes: true, is_implied, ..request }
+                }
+                Hint::Simd => {
+                    request =
+                        Self { lanes: Lanes::default(), wants_lanes: true, is_implied, ..request }
+                }
                 Hint::Interleave(count) if !is_implied => request.interleave = Some(count),
                 _ => {}
             }
@@ -72,18 +79,34 @@ impl Request {
 /// Whether LLVM would leave a loop scalar, or would keep the elements of a block out of registers.
 pub fn is_beyond_llvm(the_loop: For<'_>) -> bool {
     let all = reachable(the_loop.op);
-    all.iter().skip(1).any(|op| Loop::of(*op).is_some() || approximate::applies_to(*op)) || block_length(the_loop).is_some()
+    all.iter().skip(1).any(|op| {
+        Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(STREAMS)
+    }) || block_length(the_loop).is_some()
 }
 
 fn block_length(the_loop: For<'_>) -> Option<i64> {
     let is_block = Tag::Block.is_on(the_loop.op) || loop_that_gains(the_loop).is_some();
-    the_loop.constant_trips().or(the_loop.block_size()).filter(|length| is_block && (1..=MAX_BLOCK).contains(length))
+    the_loop
+        .constant_trips()
+        .or(the_loop.block_size())
+        .filter(|length| is_block && (1..=MAX_BLOCK).contains(length))
 }
 
-pub fn vectorize<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, request: Request) -> Verdict<(Status, String)> {
-    let registers = nest.vectors.ok_or(if nest.is_kernel { "a kernel's lanes come from OpenACC's 'vector'" } else { "the target has no vectors" })?;
+pub fn vectorize<'c>(
+    nest: &mut Nest<'c>,
+    the_loop: For<'c>,
+    request: Request,
+) -> Verdict<(Status, String)> {
+    let registers = nest.vectors.ok_or(if nest.is_kernel {
+        "a kernel's lanes come from OpenACC's 'vector'"
+    } else {
+        "the target has no vectors"
+    })?;
     if !request.wants_lanes {
-        return Err("only LLVM interleaves without vectorizing, and only as its last step; 'jam' may serve".to_owned());
+        return Err(
+            "only LLVM interleaves without vectorizing, and only as its last step; 'jam' may serve"
+                .to_owned(),
+        );
     }
     let block = block_length(the_loop);
     let (the_loop, accumulations) = prepare::prepare(nest, the_loop)?;
@@ -93,73 +116,165 @@ pub fn vectorize<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, request: Request) -
     }
     let (width, parts) = choose_shape(the_loop, &divergence, registers, request, block);
     let positions = HashMap::<_, _>::from_iter(the_loop.op.walk().into_iter().zip(0..));
-    let overtaking = |earlier, later| lockstep(the_loop, [earlier, later], &|op| !op.regions().is_empty(), &|op| positions[&op]);
-    let check = |nest: &mut Nest<'c>, lanes| Reordering { carrier: the_loop, window: Some(lanes), keeps_updates_whole: false, overtaking: &overtaking }.check(nest);
+    let overtaking = |earlier, later| {
+        lockstep(the_loop, [earlier, later], &|op| !op.regions().is_empty(), &|op| positions[&op])
+    };
+    let check = |nest: &mut Nest<'c>, lanes| {
+        Reordering {
+            carrier: the_loop,
+            window: Some(lanes),
+            keeps_updates_whole: false,
+            overtaking: &overtaking,
+        }
+        .check(nest)
+    };
 
     // A dependence over a long distance still allows fewer lanes.
-    let mut shapes = (1..=parts).rev().filter(|fewer| *fewer == parts || block.is_none() && fewer.count_ones() == 1).map(|parts| (width, parts));
+    let mut shapes = (1..=parts)
+        .rev()
+        .filter(|fewer| *fewer == parts || block.is_none() && fewer.count_ones() == 1)
+        .map(|parts| (width, parts));
     let first = shapes.next().unwrap_or((width, parts));
     let (width, parts) = match check(nest, first.0 * first.1) {
         Ok(()) => first,
         Err(why) => {
-            let narrower = std::iter::successors(Some(width / 2), |width| Some(width / 2)).take_while(|width| *width > 1 && block.is_none()).map(|width| (width, 1));
-            shapes.chain(narrower).find(|(width, parts)| check(nest, width * parts).is_ok()).ok_or(why)?
+            let narrower = std::iter::successors(Some(width / 2), |width| Some(width / 2))
+                .take_while(|width| *width > 1 && block.is_none())
+                .map(|width| (width, 1));
+            shapes
+                .chain(narrower)
+                .find(|(width, parts)| check(nest, width * parts).is_ok())
+                .ok_or(why)?
         }
     };
     nest.grow(the_loop.op, 3 * parts)?;
-    For::all_in(the_loop.op).into_iter().skip(1).filter(|_| !Tag::Promised.is_on(the_loop.op)).for_each(|inner| Tag::Promised.take_off(inner.op));
-    let results = replace(Widener::new(the_loop, &divergence, width, parts as usize), &accumulations, block);
+    For::all_in(the_loop.op)
+        .into_iter()
+        .skip(1)
+        .filter(|_| !Tag::Promised.is_on(the_loop.op))
+        .for_each(|inner| Tag::Promised.take_off(inner.op));
+    let results =
+        replace(Widener::new(the_loop, &divergence, width, parts as usize), &accumulations, block);
     the_loop.op.replace_with(&results);
     nest.wants_registers = true;
 
-    let is_as_asked = request.is_implied || request.lanes.width.is_none_or(|asked| i64::from(asked) == width) && request.interleave.is_none_or(|asked| i64::from(asked) == parts) && !request.lanes.scalable;
-    Ok((if is_as_asked { Status::Applied } else { Status::Adjusted }, format!("vectorized with {width} lanes, interleaved by {parts}")))
+    let is_as_asked = request.is_implied
+        || request.lanes.width.is_none_or(|asked| i64::from(asked) == width)
+            && request.interleave.is_none_or(|asked| i64::from(asked) == parts)
+            && !request.lanes.scalable;
+    Ok((
+        if is_as_asked { Status::Applied } else { Status::Adjusted },
+        format!("vectorized with {width} lanes, interleaved by {parts}"),
+    ))
 }
 
 /// Whether an innermost loop could have lanes, and would need fewer gathers than `the_loop`.
 fn has_better_inner_loop(the_loop: For<'_>) -> bool {
     For::all_in(the_loop.op).into_iter().skip(1).any(|inner| {
-        let places = Vec::from_iter(inner.op.walk().into_iter().filter_map(of_element).filter_map(|touch| touch.place()));
-        let scattered = |counter| places.iter().filter(|place| place.iter().rev().enumerate().any(|(axis, form)| form.coefficient(counter) != 0 && (axis > 0 || form.coefficient(counter) != 1))).count();
+        let places = Vec::from_iter(
+            inner.op.walk().into_iter().filter_map(of_element).filter_map(|touch| touch.place()),
+        );
+        let scattered = |counter| {
+            places
+                .iter()
+                .filter(|place| {
+                    place.iter().rev().enumerate().any(|(axis, form)| {
+                        form.coefficient(counter) != 0
+                            && (axis > 0 || form.coefficient(counter) != 1)
+                    })
+                })
+                .count()
+        };
         let is_long = inner.constant_trips().is_none_or(|trips| trips >= 16);
-        is_long && inner.as_loop().is_innermost() && recurrence::first_strict(inner.as_loop()).is_none() && scattered(inner.counter()) < scattered(the_loop.counter())
+        is_long
+            && inner.as_loop().is_innermost()
+            && recurrence::first_strict(inner.as_loop()).is_none()
+            && scattered(inner.counter()) < scattered(the_loop.counter())
     })
 }
 
 /// The lanes of a vector, and the parts of a value.
-fn choose_shape<'c>(the_loop: For<'c>, divergence: &Divergence<'c>, registers: Registers, request: Request, block: Option<i64>) -> (i64, i64) {
+fn choose_shape<'c>(
+    the_loop: For<'c>,
+    divergence: &Divergence<'c>,
+    registers: Registers,
+    request: Request,
+    block: Option<i64>,
+) -> (i64, i64) {
     let data = the_loop.op.walk().into_iter().filter_map(|op| match of_element(op) {
-        Some(touch) => op.operands().into_iter().any(|operand| divergence.varies(operand)).then(|| touch.memory.ty().element_or_self()),
-        None => op.results().pop().filter(|result| divergence.varies(*result) && result.ty().is_float()).map(Value::ty),
+        Some(touch) => op
+            .operands()
+            .into_iter()
+            .any(|operand| divergence.varies(operand))
+            .then(|| touch.memory.ty().element_or_self()),
+        None => op
+            .results()
+            .pop()
+            .filter(|result| divergence.varies(*result) && result.ty().is_float())
+            .map(Value::ty),
     });
     let (floats, integers): (Vec<_>, Vec<_>) = data.partition(|ty| ty.is_float());
-    let bytes = if floats.is_empty() { integers } else { floats }.into_iter().filter_map(byte_size).max().unwrap_or(4);
+    let bytes = if floats.is_empty() { integers } else { floats }
+        .into_iter()
+        .filter_map(byte_size)
+        .max()
+        .unwrap_or(4);
     let native = (i64::from(registers.bits) / 8 / bytes).clamp(2, MAX_WIDTH.into());
-    let asked = request.lanes.width.filter(|width| width.count_ones() == 1 && *width <= MAX_WIDTH).map(i64::from);
-    let width = if request.is_implied { asked.map_or(native, |most| most.clamp(2, native)) } else { asked.unwrap_or(native) };
+    let asked = request
+        .lanes
+        .width
+        .filter(|width| width.count_ones() == 1 && *width <= MAX_WIDTH)
+        .map(i64::from);
+    let width = if request.is_implied {
+        asked.map_or(native, |most| most.clamp(2, native))
+    } else {
+        asked.unwrap_or(native)
+    };
 
     let trips = block.or(the_loop.constant_trips());
-    let width = trips.filter(|_| asked.is_none()).map_or(width, |trips| width.min((trips.max(2) as u64).next_power_of_two() as i64));
+    let width = trips
+        .filter(|_| asked.is_none())
+        .map_or(width, |trips| width.min((trips.max(2) as u64).next_power_of_two() as i64));
     let needed = trips.map(|trips| (trips.max(1) as u64).div_ceil(width as u64) as i64);
     if block.is_some() {
         return (width, needed.unwrap_or(1));
     }
     // Eight chains of operations hide the latency of two units, if the registers can hold them.
     let inner = the_loop.op.walk().into_iter().skip(1).filter_map(Loop::of);
-    let chains = inner.map(|inner| inner.op.body().arguments().into_iter().filter(|value| divergence.varies(*value)).count()).max();
-    let room = i64::from(registers.count) * native / width / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
+    let chains = inner
+        .map(|inner| {
+            inner
+                .op
+                .body()
+                .arguments()
+                .into_iter()
+                .filter(|value| divergence.varies(*value))
+                .count()
+        })
+        .max();
+    let room = i64::from(registers.count) * native
+        / width
+        / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
     let chosen = 1 << room.clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
     (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
 }
 
 /// Builds the vector code ahead of the loop, and returns the loop's results.
-fn replace<'c>(mut widener: Widener<'_, 'c>, accumulations: &[Accumulation], block: Option<i64>) -> Vec<Value<'c>> {
+fn replace<'c>(
+    mut widener: Widener<'_, 'c>,
+    accumulations: &[Accumulation],
+    block: Option<i64>,
+) -> Vec<Value<'c>> {
     let (the_loop, lanes) = (widener.the_loop, widener.lanes());
     let place = Builder::before(the_loop.op);
     let (trips, length) = (the_loop.trips(place), place.index(lanes));
     let mut sums = Vec::new();
     for (first, accumulation) in the_loop.firsts().into_iter().zip(accumulations) {
-        let others = if let Accumulation::By(combiner) = accumulation { neutral(place, *combiner, first) } else { first };
+        let others = if let Accumulation::By(combiner) = accumulation {
+            neutral(place, *combiner, first)
+        } else {
+            first
+        };
         let mut parts = vec![widener.splat(place, others); widener.parts];
         parts[0] = widen::insert(place, first, parts[0], 0);
         sums.extend(parts);
@@ -181,18 +296,41 @@ fn replace<'c>(mut widener: Widener<'_, 'c>, accumulations: &[Accumulation], blo
     let done = place.multiply(rounds, length);
     let left = place.subtract(trips, done);
     if left.constant() != Some(0) {
-        let is_needed = left.constant().is_none().then(|| place.compare(place.index(0), Compare::Less, left));
+        let is_needed =
+            left.constant().is_none().then(|| place.compare(place.index(0), Compare::Less, left));
         widener.is_spare = rounds.constant() != Some(0);
-        sums = place.provided(is_needed, &sums, |inside| widener.step(inside, inside.add(the_loop.from(), done), &sums, Some(left)));
+        sums = place.provided(is_needed, &sums, |inside| {
+            widener.step(inside, inside.add(the_loop.from(), done), &sums, Some(left))
+        });
     }
     let totals = sums.chunks(widener.parts).zip(accumulations).zip(the_loop.firsts());
-    totals.map(|((parts, accumulation), first)| if let Accumulation::By(combiner) = accumulation { total(place, *combiner, parts, widener.width) } else { first }).collect()
+    totals
+        .map(|((parts, accumulation), first)| {
+            if let Accumulation::By(combiner) = accumulation {
+                total(place, *combiner, parts, widener.width)
+            } else {
+                first
+            }
+        })
+        .collect()
 }
 
 /// Combines all lanes of all `parts`, as a tree.
 fn total<'c>(place: Builder<'c>, combiner: Combiner, parts: &[Value<'c>], width: i64) -> Value<'c> {
-    let sum = parts.iter().copied().reduce(|one, other| combine(place, combiner, one, other)).expect("a value has parts");
-    let halves = std::iter::successors(Some(width / 2), |half| Some(half / 2)).take_while(|half| *half > 0);
-    let folded = halves.fold(sum, |sum, half| combine(place, combiner, sum, widen::shuffle(place, sum, (0..width).map(|lane| lane ^ half))));
+    let sum = parts
+        .iter()
+        .copied()
+        .reduce(|one, other| combine(place, combiner, one, other))
+        .expect("a value has parts");
+    let halves =
+        std::iter::successors(Some(width / 2), |half| Some(half / 2)).take_while(|half| *half > 0);
+    let folded = halves.fold(sum, |sum, half| {
+        combine(
+            place,
+            combiner,
+            sum,
+            widen::shuffle(place, sum, (0..width).map(|lane| lane ^ half)),
+        )
+    });
     widen::extract(place, folded, 0)
 }

@@ -17,12 +17,16 @@ use crate::reshape::tidy::look_through_views;
 use crate::rewrite::inline;
 
 /// Returns a normal loop, and how each of its carried values accumulates.
-pub fn prepare<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(For<'c>, Vec<Accumulation>)> {
+pub fn prepare<'c>(
+    nest: &mut Nest<'c>,
+    the_loop: For<'c>,
+) -> Verdict<(For<'c>, Vec<Accumulation>)> {
     let mut the_loop = the_loop.normalize();
     inline_calls(nest, the_loop)?;
     look_through_views(the_loop.op);
     for inner in For::all_in(the_loop.op).into_iter().skip(1) {
-        let [from, to, step] = [0, 1, 2].map(|index| is_invariant(inner.op.operand(index), the_loop.op));
+        let [from, to, step] =
+            [0, 1, 2].map(|index| is_invariant(inner.op.operand(index), the_loop.op));
         match (from && step, to) {
             (true, true) => {}
             (true, false) => _ = inner.normalize(),
@@ -30,7 +34,9 @@ pub fn prepare<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(For<'c>, 
             (false, _) => _ = inner.count_from_zero(),
         }
     }
-    let mut accumulations = (0..the_loop.incoming().len()).map(|position| reorderable(the_loop, position)).collect::<Verdict<Vec<_>>>()?;
+    let mut accumulations = (0..the_loop.incoming().len())
+        .map(|position| reorderable(the_loop, position))
+        .collect::<Verdict<Vec<_>>>()?;
     for fixture in fixtures(nest, the_loop) {
         if let Some((accumulation, carrying)) = carry(&fixture, the_loop) {
             nest.assume(fixture.doubts);
@@ -45,9 +51,18 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
     let host = function_around(the_loop.op);
     let can_inline = |function: &Op<'c>| {
         let is_recursive = reachable(*function).into_iter().any(|op| callee(op) == Some(*function));
-        has_body(*function) && function.blocks().len() == 1 && !is_recursive && !function.has_attribute("no_inline") && host.is_some_and(|host| feature::are_alike(host, *function))
+        has_body(*function)
+            && function.blocks().len() == 1
+            && !is_recursive
+            && !function.has_attribute("no_inline")
+            && host.is_some_and(|host| feature::are_alike(host, *function))
     };
-    while let Some((call, function)) = the_loop.op.find_all("func.call").into_iter().find_map(|call| Some((call, callee(call).filter(can_inline)?))) {
+    while let Some((call, function)) = the_loop
+        .op
+        .find_all("func.call")
+        .into_iter()
+        .find_map(|call| Some((call, callee(call).filter(can_inline)?)))
+    {
         nest.grow(function, 1)?;
         let body = inline(call, function);
         Tag::Spare.put_on_all([body]);
@@ -66,19 +81,42 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
 
 /// If `fixture` is a reduction that may be reordered, makes the loop carry it.
 fn carry<'c>(fixture: &Fixture<'c>, the_loop: For<'c>) -> Option<(Accumulation, For<'c>)> {
-    let accesses = fixture.members.iter().map(|touch| Access::of(touch.op)).collect::<Option<Vec<_>>>().filter(|all| fixture.is_written() && !all[0].value.ty().refers_to_memory())?;
+    let accesses = fixture
+        .members
+        .iter()
+        .map(|touch| Access::of(touch.op))
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| fixture.is_written() && !all[0].value.ty().refers_to_memory())?;
     let accumulation = reduction::in_memory(&accesses, the_loop.op)?;
-    let values = |writes| Vec::from_iter(accesses.iter().filter(|access| access.writes == writes).map(|access| access.value));
+    let values = |writes| {
+        Vec::from_iter(
+            accesses.iter().filter(|access| access.writes == writes).map(|access| access.value),
+        )
+    };
     let preconditions = fixture.preconditions(the_loop)?;
-    permit(&Slice::forward(&values(false), the_loop.op).route_to(values(true)), Tag::Lenient.is_on(the_loop.op)).then_some(())?;
+    permit(
+        &Slice::forward(&values(false), the_loop.op).route_to(values(true)),
+        Tag::Lenient.is_on(the_loop.op),
+    )
+    .then_some(())?;
 
     let (first, runs) = fixture.fetch(the_loop, &preconditions);
-    let (new, inside) = the_loop.open_alike(Builder::before(the_loop.op), the_loop.from(), the_loop.to(), &[the_loop.firsts(), vec![first]].concat());
+    let (new, inside) = the_loop.open_alike(
+        Builder::before(the_loop.op),
+        the_loop.from(),
+        the_loop.to(),
+        &[the_loop.firsts(), vec![first]].concat(),
+    );
     let (mut incoming, mut results) = (new.incoming(), new.op.results());
-    let (own, last) = (cell(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
+    let (own, last) =
+        (cell(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
     inside.store(incoming.pop()?, own, &[]);
     fixture.redirect(own, Builder::after(the_loop.op), runs, |_| last);
-    let yielded = inside.splice(the_loop.op.region(0), &[vec![new.counter()], incoming].concat(), "scf.yield");
+    let yielded = inside.splice(
+        the_loop.op.region(0),
+        &[vec![new.counter()], incoming].concat(),
+        "scf.yield",
+    );
     inside.finish(&[yielded, vec![inside.load(own, &[])]].concat());
     the_loop.op.replace_with(&results);
     Some((accumulation, new))

@@ -37,27 +37,67 @@ fn position<'c>(place: Builder<'c>, lane: i64) -> Attribute<'c> {
 }
 
 pub fn extract<'c>(place: Builder<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
-    place.op("vector.extract").operands(&[vector]).attribute("static_position", position(place, lane)).value(vector.ty().element_or_self())
+    place
+        .op("vector.extract")
+        .operands(&[vector])
+        .attribute("static_position", position(place, lane))
+        .value(vector.ty().element_or_self())
 }
 
 pub fn insert<'c>(place: Builder<'c>, value: Value<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
-    place.op("vector.insert").operands(&[value, vector]).attribute("static_position", position(place, lane)).value(vector.ty())
+    place
+        .op("vector.insert")
+        .operands(&[value, vector])
+        .attribute("static_position", position(place, lane))
+        .value(vector.ty())
 }
 
-pub fn shuffle<'c>(place: Builder<'c>, vector: Value<'c>, lanes: impl Iterator<Item = i64>) -> Value<'c> {
+pub fn shuffle<'c>(
+    place: Builder<'c>,
+    vector: Value<'c>,
+    lanes: impl Iterator<Item = i64>,
+) -> Value<'c> {
     let lanes = Vec::from_iter(lanes);
-    let draft = place.op("vector.shuffle").operands(&[vector, vector]).attribute("mask", DenseI64ArrayAttribute::new(place.context(), &lanes).into());
+    let draft = place
+        .op("vector.shuffle")
+        .operands(&[vector, vector])
+        .attribute("mask", DenseI64ArrayAttribute::new(place.context(), &lanes).into());
     draft.value(Type::vector(&[lanes.len() as u64], vector.ty().element_or_self()))
 }
 
 /// `new` in the lanes of `mask`, and `old` in the others.
-pub fn blend<'c>(place: Builder<'c>, mask: Mask<'_, 'c>, new: &[Value<'c>], old: &[Value<'c>]) -> Parts<'c> {
-    mask.map_or(new.to_vec(), |mask| mask.iter().cycle().zip(new).zip(old).map(|((mask, new), old)| place.select(*mask, *new, *old)).collect())
+pub fn blend<'c>(
+    place: Builder<'c>,
+    mask: Mask<'_, 'c>,
+    new: &[Value<'c>],
+    old: &[Value<'c>],
+) -> Parts<'c> {
+    mask.map_or(new.to_vec(), |mask| {
+        mask.iter()
+            .cycle()
+            .zip(new)
+            .zip(old)
+            .map(|((mask, new), old)| place.select(*mask, *new, *old))
+            .collect()
+    })
 }
 
 impl<'a, 'c> Widener<'a, 'c> {
-    pub fn new(the_loop: For<'c>, divergence: &'a Divergence<'c>, width: i64, parts: usize) -> Self {
-        Self { the_loop, divergence, width, parts, is_spare: false, scalars: Mapping::default(), vectors: HashMap::new() }
+    pub fn new(
+        the_loop: For<'c>,
+        divergence: &'a Divergence<'c>,
+        width: i64,
+        parts: usize,
+    ) -> Self {
+        Self {
+            the_loop,
+            divergence,
+            width,
+            parts,
+            is_spare: false,
+            scalars: Mapping::default(),
+            vectors: HashMap::new(),
+        }
     }
 
     pub fn lanes(&self) -> i64 {
@@ -75,7 +115,9 @@ impl<'a, 'c> Widener<'a, 'c> {
     /// `first`, plus the number of each lane.
     pub fn count_from(&self, place: Builder<'c>, first: Value<'c>) -> Parts<'c> {
         let steps = place.op("vector.step").value(self.vector(place.context().index_type()));
-        let part = |part| place.add(self.splat(place, place.add(first, place.index(part * self.width))), steps);
+        let part = |part| {
+            place.add(self.splat(place, place.add(first, place.index(part * self.width))), steps)
+        };
         (0..self.parts as i64).map(part).collect()
     }
 
@@ -92,40 +134,79 @@ impl<'a, 'c> Widener<'a, 'c> {
     }
 
     /// `values`, one after another, each in the form of one of `like`: a scalar, or its parts.
-    pub fn pack(&self, place: Builder<'c>, values: &[Value<'c>], like: &[Value<'c>]) -> Vec<Value<'c>> {
-        let form = |(value, like): (&Value<'c>, &Value<'c>)| if self.divergence.varies(*like) { self.get(place, *value) } else { vec![self.scalars.get(*value)] };
+    pub fn pack(
+        &self,
+        place: Builder<'c>,
+        values: &[Value<'c>],
+        like: &[Value<'c>],
+    ) -> Vec<Value<'c>> {
+        let form = |(value, like): (&Value<'c>, &Value<'c>)| {
+            if self.divergence.varies(*like) {
+                self.get(place, *value)
+            } else {
+                vec![self.scalars.get(*value)]
+            }
+        };
         values.iter().zip(like).flat_map(form).collect()
     }
 
     /// Lets the first of `packed` stand for `values`, and returns the rest.
-    pub fn unpack<'v>(&mut self, values: &[Value<'c>], mut packed: &'v [Value<'c>]) -> &'v [Value<'c>] {
+    pub fn unpack<'v>(
+        &mut self,
+        values: &[Value<'c>],
+        mut packed: &'v [Value<'c>],
+    ) -> &'v [Value<'c>] {
         for value in values {
-            let (own, rest) = packed.split_at(if self.divergence.varies(*value) { self.parts } else { 1 });
-            if self.divergence.varies(*value) { self.set(*value, own.to_vec()) } else { self.scalars.set(*value, own[0]) }
+            let (own, rest) =
+                packed.split_at(if self.divergence.varies(*value) { self.parts } else { 1 });
+            if self.divergence.varies(*value) {
+                self.set(*value, own.to_vec())
+            } else {
+                self.scalars.set(*value, own[0])
+            }
             packed = rest;
         }
         packed
     }
 
     /// Builds the iterations from `first` on: one for each lane, or just `count`. Returns the next `sums`.
-    pub fn step(&mut self, place: Builder<'c>, first: Value<'c>, sums: &[Value<'c>], count: Option<Value<'c>>) -> Vec<Value<'c>> {
+    pub fn step(
+        &mut self,
+        place: Builder<'c>,
+        first: Value<'c>,
+        sums: &[Value<'c>],
+        count: Option<Value<'c>>,
+    ) -> Vec<Value<'c>> {
         let (the_loop, narrow) = (self.the_loop, place.context().int_type(32));
         let mask = count.map(|count| {
             let count = self.splat(place, place.resize(count, narrow, true));
-            let below = |number| place.compare(place.op("arith.index_cast").operands(&[number]).value(count.ty()), Compare::Less, count);
+            let below = |number| {
+                place.compare(
+                    place.op("arith.index_cast").operands(&[number]).value(count.ty()),
+                    Compare::Less,
+                    count,
+                )
+            };
             Vec::from_iter(self.count_from(place, place.index(0)).into_iter().map(below))
         });
         self.scalars.set(the_loop.counter(), first);
         self.set(the_loop.counter(), self.count_from(place, first));
         self.unpack(&the_loop.incoming(), sums);
         self.block(place, the_loop.body(), mask.as_deref());
-        blend(place, mask.as_deref(), &self.pack(place, &the_loop.yielded(), &the_loop.incoming()), sums)
+        blend(
+            place,
+            mask.as_deref(),
+            &self.pack(place, &the_loop.yielded(), &the_loop.incoming()),
+            sums,
+        )
     }
 
     pub fn block(&mut self, place: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
         for op in block.statements() {
             let place = place.located(op.location());
-            let differs = inputs(op).into_iter().any(|input| self.divergence.varies(input) || self.divergence.is_private(input));
+            let differs = inputs(op)
+                .into_iter()
+                .any(|input| self.divergence.varies(input) || self.divergence.is_private(input));
             match op.name() {
                 "scf.if" => self.branch(place, op, mask),
                 "scf.for" => self.counted_loop(place, For { op }, mask),
@@ -157,45 +238,80 @@ impl<'a, 'c> Widener<'a, 'c> {
             name if matches!(op.dialect(), "arith" | "math") => name,
             _ => return None,
         };
-        let is_number = |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
+        let is_number =
+            |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
         op.operands().iter().all(is_number).then_some(())?;
-        let mut operands = Vec::from_iter(op.operands().into_iter().map(|operand| self.get(place, operand)));
+        let mut operands =
+            Vec::from_iter(op.operands().into_iter().map(|operand| self.get(place, operand)));
         if !op.is_pure() && op.operands().len() == 2 && !op.operand(1).ty().is_float() {
-            operands[1] = blend(place, mask, &operands[1], &vec![place.integer(operands[1][0].ty(), 1); self.parts]);
+            operands[1] = blend(
+                place,
+                mask,
+                &operands[1],
+                &vec![place.integer(operands[1][0].ty(), 1); self.parts],
+            );
         }
         let types = Vec::from_iter(op.results().into_iter().map(|result| self.vector(result.ty())));
         let build = |part: usize| {
             let operands = Vec::from_iter(operands.iter().map(|parts| parts[part]));
             match approximate::expand(op, place, &operands) {
                 Some(result) => vec![result],
-                None => place.op(name).like(op).operands(&operands).results(&types).build().results(),
+                None => {
+                    place.op(name).like(op).operands(&operands).results(&types).build().results()
+                }
             }
         };
         let built = Vec::from_iter((0..self.parts).map(build));
-        op.results().into_iter().enumerate().for_each(|(index, result)| self.set(result, built.iter().map(|results| results[index]).collect()));
+        op.results().into_iter().enumerate().for_each(|(index, result)| {
+            self.set(result, built.iter().map(|results| results[index]).collect())
+        });
         Some(())
     }
 
     /// Runs `op` as it is for each lane in turn.
     fn lane_by_lane(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) {
         let (inputs, results) = (inputs(op), op.results());
-        let mut built = Vec::from_iter(results.iter().map(|result| vec![place.zero(self.vector(result.ty())); self.parts]));
+        let mut built = Vec::from_iter(
+            results.iter().map(|result| vec![place.zero(self.vector(result.ty())); self.parts]),
+        );
         for part in 0..self.parts {
             let first = Vec::from_iter(built.iter().map(|parts| parts[part]));
             let mut stack = LoopStack::new(place, &first);
             let lane = stack.open_range(place.index(0), place.index(self.width));
             let dynamic = DenseI64ArrayAttribute::new(place.context(), &[DYNAMIC]).into();
-            let pick = |place: Builder<'c>, vector: Value<'c>| place.op("vector.extract").operands(&[vector, lane]).attribute("static_position", dynamic).value(vector.ty().element_or_self());
+            let pick = |place: Builder<'c>, vector: Value<'c>| {
+                place
+                    .op("vector.extract")
+                    .operands(&[vector, lane])
+                    .attribute("static_position", dynamic)
+                    .value(vector.ty().element_or_self())
+            };
             stack.guard(mask.map(|mask| pick(stack.inside, mask[part])));
             let (inside, mut mapping) = (stack.inside, Mapping::default());
             for input in &inputs {
-                mapping.set(*input, if self.divergence.varies(*input) { pick(inside, self.vectors[input][part]) } else { self.scalars.get(*input) });
+                mapping.set(
+                    *input,
+                    if self.divergence.varies(*input) {
+                        pick(inside, self.vectors[input][part])
+                    } else {
+                        self.scalars.get(*input)
+                    },
+                );
             }
             let copy = mapping.copy(inside, op);
             Tag::Spare.put_on_all([copy]);
-            let put = |(value, vector): (Value<'c>, &Value<'c>)| inside.op("vector.insert").operands(&[value, *vector, lane]).attribute("static_position", dynamic).value(vector.ty());
+            let put = |(value, vector): (Value<'c>, &Value<'c>)| {
+                inside
+                    .op("vector.insert")
+                    .operands(&[value, *vector, lane])
+                    .attribute("static_position", dynamic)
+                    .value(vector.ty())
+            };
             let next = Vec::from_iter(copy.results().into_iter().zip(&stack.carried).map(put));
-            built.iter_mut().zip(stack.close(&next)).for_each(|(parts, vector)| parts[part] = vector);
+            built
+                .iter_mut()
+                .zip(stack.close(&next))
+                .for_each(|(parts, vector)| parts[part] = vector);
         }
         results.into_iter().zip(built).for_each(|(result, parts)| self.set(result, parts));
     }
