@@ -1,4 +1,5 @@
-void kernel(long given, float *restrict out, const float *restrict a, const float *restrict b) {
+void kernel(long given, float *restrict out, const float *restrict a,
+            const float *restrict b) {
   const long n = N;
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++)

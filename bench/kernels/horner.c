@@ -1,4 +1,5 @@
-void kernel(long given, float *restrict out, const float *restrict a, const float *restrict b) {
+void kernel(long given, float *restrict out, const float *restrict a,
+            const float *restrict b) {
   const long n = N;
   const long terms = given / 1000;
 #pragma omp parallel for simd

@@ -1,4 +1,6 @@
-void kernel(long given, double *restrict out, const double *restrict x, const double *restrict values, const int *restrict columns, const int *restrict starts) {
+void kernel(long given, double *restrict out, const double *restrict x,
+            const double *restrict values, const int *restrict columns,
+            const int *restrict starts) {
   const long n = N;
 #pragma omp parallel for
   for (long i = 0; i < n; i++) {

@@ -6,6 +6,8 @@ void kernel(long given, double *restrict out, const double *restrict a) {
 #pragma omp simd
       for (long k = 1; k < n - 1; k++) {
         long at = (i * n + j) * n + k;
-        out[at] = (a[at - n * n] + a[at + n * n] + a[at - n] + a[at + n] + a[at - 1] + a[at + 1]) * (1.0 / 6);
+        out[at] = (a[at - n * n] + a[at + n * n] + a[at - n] + a[at + n] +
+                   a[at - 1] + a[at + 1]) *
+                  (1.0 / 6);
       }
 }
