@@ -15,20 +15,22 @@ pub enum Linkage {
     Shared,
 }
 
-/// Links `module` with the files `extra`, and returns the result. It finds every shared library
+/// Links `module` with the files `extra` and a C compiler's `flags`, and returns the result. It finds every shared library
 /// by an absolute path, so it runs without any environment variable.
 pub fn link(
-    module: LlvmModule,
+    module: Option<LlvmModule>,
     target: &Target,
     linkage: Linkage,
     extra: &[PathBuf],
+    flags: &[OsString],
 ) -> Result<Vec<u8>, Error> {
-    let externals = module.externals();
-    let code = module.emit(Format::Object)?;
+    let externals = module.as_ref().map(LlvmModule::externals).unwrap_or_default();
+    let code = module.map(|module| module.emit(Format::Object)).transpose()?;
     let failed = |error: std::io::Error| Error::Link(error.to_string());
     let folder = tempfile::tempdir().map_err(failed)?;
     let (object, output) = (folder.path().join("program.o"), folder.path().join("program"));
-    fs::write(&object, code).map_err(failed)?;
+    let object =
+        code.map(|code| fs::write(&object, code).map(|()| object)).transpose().map_err(failed)?;
 
     // LLVM's libraries here are only for this machine.
     let (driver, installed) = match target.is_host() {
@@ -36,7 +38,7 @@ pub fn link(
         false => (env::var_os("CROSS_CC").unwrap_or(cross_compiler(target)), Vec::new()),
     };
     let mut command = Command::new(&driver);
-    command.env("LC_ALL", "C").arg(&object).arg("-o").arg(&output);
+    command.env("LC_ALL", "C").args(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
     let mut search_in =
         |folder: &Path| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
@@ -47,14 +49,20 @@ pub fn link(
         })
     };
     let extra = extra.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
-    extra.iter().filter_map(|path| path.parent()).for_each(&mut search_in);
+    let is_static =
+        |path: &PathBuf| path.extension().is_some_and(|ending| ending == "o" || ending == "a");
+    extra
+        .iter()
+        .filter(|path| !is_static(path))
+        .filter_map(|path| path.parent())
+        .for_each(&mut search_in);
     installed.iter().take(1).filter_map(|path| path.parent()).for_each(search_in);
-    command.args(&extra).arg("-Wl,--as-needed").args(installed).arg("-lm");
+    command.args(&extra).args(flags).arg("-Wl,--as-needed").args(installed).arg("-lm");
     let is_libomp = |path: &PathBuf| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libomp."))
     };
-    let has_threads =
-        externals.iter().any(|name| name.starts_with("__kmpc_") || name.starts_with("omp_"));
+    let has_threads = extra.iter().any(is_static)
+        || externals.iter().any(|name| name.starts_with("__kmpc_") || name.starts_with("omp_"));
     if has_threads && !target.is_host() && !extra.iter().any(is_libomp) {
         let adapter = folder.path().join("gomp.c");
         fs::write(&adapter, include_str!("gomp.c")).map_err(failed)?;

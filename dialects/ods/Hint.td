@@ -73,3 +73,18 @@ def Hint_ScratchOp : Hint_Op<"scratch", [AllTypesMatch<["storage", "view"]>]> {
   let results = (outs AnyType:$view);
   let assemblyFormat = "$storage attr-dict `:` type($storage)";
 }
+
+def Hint_ElementOp : Hint_Op<"element", [AllTypesMatch<["address", "same"]>]> {
+  let summary = "An address, with what a front end knows of it";
+  let description = [{
+    The address lies within the storage `owner`. The `path` numbers a variable and then each
+    component. Within one construct, two addresses are apart if their paths or their subscripts
+    differ before either ends, unless the paths differ and both are `aliased`.
+  }];
+  let arguments = (ins AnyType:$address, AnyType:$owner, Variadic<I64>:$subscripts,
+                       I64ArrayAttr:$path, UnitAttr:$aliased);
+  let results = (outs AnyType:$same);
+  let assemblyFormat = [{
+    $address `of` $owner `[` $subscripts `]` attr-dict `:` type($address) `,` type($owner)
+  }];
+}

@@ -210,7 +210,7 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
         "hint.order" if op.operands().len() < 2 => {
             return Err(op.error("hint-order", "an order needs two loops or more"));
         }
-        "hint.scratch" => return Ok(()),
+        "hint.scratch" | "hint.element" => return Ok(()),
         _ => {}
     }
     let mut users = op.results().into_iter().flat_map(|name| name.users());

@@ -7,6 +7,7 @@ mod builder;
 mod cache;
 mod catalogue;
 mod feature;
+pub mod fortran;
 mod hint;
 mod kernel;
 mod llvm;

@@ -191,6 +191,12 @@ impl<'c> Report<'c> {
         id
     }
 
+    /// Gives a row with its outcome to a directive that is about to be removed.
+    pub(crate) fn settle(&mut self, op: Op<'c>, status: Status, detail: &str) {
+        let id = self.enrol(op);
+        self.record_for(id, "", status, detail);
+    }
+
     pub(crate) fn record(
         &mut self,
         directive: Op<'c>,

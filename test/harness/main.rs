@@ -1,4 +1,4 @@
-//! Makes a test case of each `.mlir` file in `test/` and `examples/`, and one more for each device
+//! Makes a test case of each MLIR or Fortran file in `test/` and `examples/`, and one more for each device
 //! where it has DEVICE lines.
 
 mod devices;
@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 
+const ENDINGS: [&str; 4] = ["mlir", "f90", "F90", "f"];
+
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).expect("a folder of tests");
     let mut paths = Vec::from_iter(entries.map(|entry| entry.expect("a readable folder").path()));
@@ -18,7 +20,9 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths
         .into_iter()
         .flat_map(within)
-        .filter(|path| path.extension().is_some_and(|ending| ending == "mlir"))
+        .filter(|path| {
+            path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+        })
         .collect()
 }
 

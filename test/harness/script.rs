@@ -1,4 +1,4 @@
-//! The `// RUN:` lines of a test file.
+//! The `// RUN:` lines of a test file, which in Fortran are `! RUN:` lines.
 //!
 //! `%s` is the file, `%S` its folder, `%t` a path that does not exist yet in a folder of the
 //! test's own, and `%%` a percent sign. A line that ends in `\` goes on in the next RUN line.
@@ -35,8 +35,8 @@ pub fn run(file: &Path, text: &str, device: Option<&str>) -> Result<(), String> 
 fn parts<'a>(text: &'a str, device: Option<&str>) -> impl Iterator<Item = &'a str> + use<'a> {
     let labels = device
         .map_or(vec!["RUN".to_owned()], |name| vec!["DEVICE".to_owned(), name.to_uppercase()]);
-    let comments =
-        text.lines().filter_map(|line| line.trim_start().strip_prefix("//")?.split_once(':'));
+    let comments = (text.lines().map(str::trim_start))
+        .filter_map(|line| line.strip_prefix("//").or(line.strip_prefix('!'))?.split_once(':'));
     comments
         .filter(move |(label, _)| labels.iter().any(|known| known == label.trim_start()))
         .map(|(_, part)| part.trim())

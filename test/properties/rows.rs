@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::shell;
 
 /// What stands in a file and has no row of its own.
-const PARTS: [&str; 11] = [
+const PARTS: [&str; 12] = [
     "oacc.yield",
     "hint.anchor",
     "hint.bind",
+    "hint.element",
     "hint.end",
     "hint.scratch",
     "feature.if",

@@ -6,13 +6,14 @@
 #include "llvm/Support/SourceMgr.h"
 
 extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
-                                    MlirStringRef bytes) {
+                                    MlirStringRef bytes, bool verifies) {
   // A diagnostic shows the source line, which says more than the operation
   // would.
   unwrap(context)->printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
-  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, unwrap(context))
+  mlir::ParserConfig config(unwrap(context), verifies);
+  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, config)
                   .release());
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use pragmata_backend::{self as backend, Format, Linkage, LlvmModule};
+use pragmata_backend::{self as backend, Format, LlvmModule};
 use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
 use pragmata_passes::{Optimization, Remark, Report, Row, check_entry, settle};
@@ -13,8 +13,9 @@ use pragmata_runtime::{self as runtime, Api};
 use pragmata_targets::{Family, Question, Target, TargetRequest};
 
 use crate::frontend::Frontend;
-use crate::names;
-use crate::{Diagnostic, Error, Position, Severity, Source};
+use crate::{
+    Diagnostic, Error, FortranOptions, Link, Position, Severity, Source, fortran, link, names,
+};
 
 /// A device on which a program is to run its compute constructs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,7 @@ pub struct Options {
     pub strict: bool,
     /// Give the code line information.
     pub debug_lines: bool,
+    pub fortran: FortranOptions,
 }
 
 impl Default for Options {
@@ -57,6 +59,7 @@ impl Default for Options {
             fast_math: false,
             strict: false,
             debug_lines: false,
+            fortran: FortranOptions::default(),
         }
     }
 }
@@ -94,6 +97,7 @@ pub struct Program {
     code: Code,
     description: Option<Description>,
     target: Target,
+    is_fortran: bool,
     report: Vec<Row>,
     warnings: Vec<Diagnostic>,
     /// Why it cannot start, if it cannot.
@@ -138,12 +142,24 @@ fn optimize(
     Ok(llvm)
 }
 
+/// Why the program `root` cannot start, if it cannot.
+fn entry_faults(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
+    let earlier = frontend.diagnostics.take();
+    if !frontend.source.is_fortran() {
+        _ = check_entry(root);
+    } else if root.lookup("main").is_none() {
+        root.error("no-main", "there is no main program; -c makes an object of this file").emit();
+    }
+    let faults = frontend.diagnostics.take();
+    frontend.diagnostics.extend(earlier);
+    faults
+}
+
 impl Program {
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
-        let entry_faults = check_entry(frontend.root(&module))
-            .map_or_else(|_| frontend.diagnostics.take(), |()| Vec::new());
+        let entry_faults = entry_faults(&frontend, frontend.root(&module));
         let (description, offloaded) = match options.device {
             Some(_) if !frontend.target.is_host() => {
                 return Err(Error::ForeignTarget(frontend.target.triple().to_owned()));
@@ -172,15 +188,15 @@ impl Program {
         let place = |op: Op| {
             Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
         };
+        let rows = report.rows().into_iter();
+        let rows =
+            rows.map(|row| Row { detail: names::restore(&row.detail, source), ..row }).collect();
         Ok(Self {
             code,
+            is_fortran: source.is_fortran(),
             description,
             target: frontend.target.clone(),
-            report: report
-                .rows()
-                .into_iter()
-                .map(|row| Row { detail: names::restore(&row.detail, source), ..row })
-                .collect(),
+            report: if source.is_fortran() { fortran::by_directive(rows, source) } else { rows },
             warnings: frontend.diagnostics.take(),
             entry_faults,
             symbols: root.body().ops().into_iter().filter_map(place).collect(),
@@ -206,8 +222,10 @@ impl Program {
     /// device, only the SPIR-V of its kernels can be had.
     pub fn emit(self, artifact: Artifact, libraries: &[PathBuf]) -> Result<Vec<u8>, Error> {
         let family = self.target.family();
-        if (artifact, family) == (Artifact::Executable, Family::Cpu) {
-            self.check_startable()?;
+        if family == Family::Cpu
+            && matches!(artifact, Artifact::SharedLibrary | Artifact::Executable)
+        {
+            return self.link(artifact, &Link { files: libraries.to_vec(), ..Link::default() });
         }
         let result = match (self.code, artifact, family) {
             (Code::Spirv(words) | Code::Offloaded { kernels: words, .. }, Artifact::Spirv, _) => {
@@ -219,20 +237,29 @@ impl Program {
             | (Code::Llvm(module), Artifact::Object | Artifact::Spirv, Family::Spirv64) => {
                 module.emit(Format::Object)
             }
-            (Code::Llvm(module), Artifact::SharedLibrary, Family::Cpu) => {
-                backend::link(module, &self.target, Linkage::Shared, libraries)
-            }
-            (Code::Llvm(module), Artifact::Executable, Family::Cpu) => {
-                backend::link(module, &self.target, Linkage::Executable, libraries)
-            }
             _ => return Err(Error::artifact(&self.target)),
         };
         result.map_err(|error| locate(error, &self.symbols))
     }
 
-    /// Runs `@main` in this process, with the shared `libraries`, and returns its status.
+    /// The bytes of an executable or a shared library, of this program and all that `with` names.
+    pub fn link(self, artifact: Artifact, with: &Link) -> Result<Vec<u8>, Error> {
+        if artifact == Artifact::Executable && !with.may_have_main() {
+            self.check_startable()?;
+        }
+        let Code::Llvm(module) = self.code else { return Err(Error::artifact(&self.target)) };
+        let linkage = link::linkage(artifact, &self.target)?;
+        with.complete(Some(module), &self.target, linkage)
+            .map_err(|error| locate(error, &self.symbols))
+    }
+
+    /// Runs `@main` in this process, with the shared `libraries`, and returns its status. A Fortran
+    /// program runs in a process of its own, since its runtime can only be linked.
     pub fn run(self, libraries: &[PathBuf]) -> Result<i32, Error> {
         self.check_host().and_then(|()| self.check_startable())?;
+        if self.is_fortran {
+            return link::execute(&self.emit(Artifact::Executable, libraries)?, &[]);
+        }
         let load = |module, symbols: &[_]| {
             backend::load(module, libraries, symbols).map_err(|error| locate(error, &self.symbols))
         };
@@ -281,9 +308,14 @@ fn locate(error: backend::Error, symbols: &HashMap<String, Position>) -> Error {
         Some(Diagnostic {
             severity: Severity::Error,
             position: symbols.get(name)?.clone(),
-            message: format!(
-                "nothing defines @{name}; give it a body, or --link its library [undefined]"
-            ),
+            message: match Source::new(&symbols[name].file, []).is_fortran() {
+                true => format!(
+                    "nothing defines {name}; name its source, object or library too [undefined]"
+                ),
+                false => format!(
+                    "nothing defines @{name}; give it a body, or --link its library [undefined]"
+                ),
+            },
             notes: Vec::new(),
         })
     };

@@ -89,6 +89,10 @@ impl Collector {
         Self(gathered)
     }
 
+    pub fn extend(&self, more: Vec<Diagnostic>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(more);
+    }
+
     pub fn take(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }

@@ -16,6 +16,16 @@ pub enum Error {
     ForeignTarget(String),
     #[error("that kind of output cannot be made for {target}; the kinds are {kinds}")]
     Artifact { target: String, kinds: &'static str },
+    #[error(
+        "Fortran needs flang 22, and there is no {}; install flang-22, or set PRAGMATA_FLANG_PREFIX to where it is",
+        .0.display()
+    )]
+    NoFlang(std::path::PathBuf),
+    /// Flang has failed, and has named no place in the program.
+    #[error("flang failed: {0}")]
+    Flang(String),
+    #[error("Fortran is compiled only for CPUs; name no GPU as the target or the device")]
+    FortranOnGpu,
     /// A device is missing or has failed, or a kernel has.
     #[error(transparent)]
     Device(#[from] pragmata_runtime::Error),

@@ -11,14 +11,14 @@ use pragmata_runtime::{Api, Listing};
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::diagnostic::Collector;
-use crate::{Error, Options, Source};
+use crate::{Error, Options, Source, fortran};
 
 pub struct Frontend<'a> {
     pub context: Context,
     pub diagnostics: Collector,
     pub target: Target,
-    source: &'a Source,
-    options: &'a Options,
+    pub source: &'a Source,
+    pub options: &'a Options,
 }
 
 impl<'a> Frontend<'a> {
@@ -38,6 +38,9 @@ impl<'a> Frontend<'a> {
 
     pub fn parse(&self) -> Result<Module<'_>, Error> {
         let _span = tracing::debug_span!("parse").entered();
+        if self.source.is_fortran() {
+            return fortran::translate(self);
+        }
         self.source.parse(&self.context).ok_or(()).map_err(self.refusal())
     }
 
@@ -100,7 +103,7 @@ impl<'a> Frontend<'a> {
         passes + if has_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" }
     }
 
-    fn run(&self, module: &mut Module<'_>, passes: &str) -> Result<(), Error> {
+    pub fn run(&self, module: &mut Module<'_>, passes: &str) -> Result<(), Error> {
         let _span = tracing::debug_span!("lower").entered();
         let manager = PassManager::new(&self.context);
         parse_pass_pipeline(

@@ -30,13 +30,17 @@ pub mod cli;
 mod compile;
 mod diagnostic;
 mod error;
+mod fortran;
 mod frontend;
+mod link;
 mod names;
 mod source;
 
 pub use compile::{Artifact, DeviceRequest, LoweredModule, Options, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::Error;
+pub use fortran::FortranOptions;
+pub use link::Link;
 pub use pragmata_interface::Description;
 pub use pragmata_passes::{Row, Status};
 pub use pragmata_runtime::{Api, Error as DeviceError};

@@ -6,11 +6,17 @@ use melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
 unsafe extern "C" {
-    fn pragmataParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef)
-    -> MlirModule;
+    fn pragmataParse(
+        context: MlirContext,
+        name: MlirStringRef,
+        bytes: MlirStringRef,
+        verifies: bool,
+    ) -> MlirModule;
 }
 
-/// MLIR text or bytecode, with the name that diagnostics call it by.
+const FORTRAN_ENDINGS: [&str; 8] = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08"];
+
+/// MLIR text or bytecode, or Fortran, with the name that diagnostics call it by.
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
@@ -30,6 +36,24 @@ impl Source {
         &self.name
     }
 
+    /// Whether its name ends as those of Fortran files do.
+    pub fn is_fortran(&self) -> bool {
+        let ending = self.name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
+        ending.is_some_and(|ending| FORTRAN_ENDINGS.contains(&ending.as_str()))
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The lines of `file`, which is this source or one that it includes.
+    pub(crate) fn lines_of(&self, file: &str) -> Vec<String> {
+        let included = || self.is_fortran().then(|| std::fs::read(file).ok()).flatten();
+        let bytes = if file == self.name { Some(self.bytes.clone()) } else { included() };
+        let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned();
+        text.lines().map(|line| line.trim_end().to_owned()).collect()
+    }
+
     pub(crate) fn raw_bytes(&self) -> MlirStringRef {
         MlirStringRef { data: self.bytes.as_ptr().cast(), length: self.bytes.len() }
     }
@@ -43,8 +67,24 @@ impl Source {
 
     /// Parses and verifies it. On failure, `context` has been told why.
     pub(crate) fn parse<'c>(&self, context: &'c Context) -> Option<Module<'c>> {
+        self.read(context, true)
+    }
+
+    /// For text with flang's types in it, which upstream's verifiers do not know.
+    pub(crate) fn parse_unchecked<'c>(&self, context: &'c Context) -> Option<Module<'c>> {
+        self.read(context, false)
+    }
+
+    fn read<'c>(&self, context: &'c Context, verifies: bool) -> Option<Module<'c>> {
         let name = StringRef::new(&self.name).to_raw();
         // SAFETY: the glue copies the bytes, and the caller owns the module that it returns.
-        unsafe { Module::from_option_raw(pragmataParse(context.to_raw(), name, self.raw_bytes())) }
+        unsafe {
+            Module::from_option_raw(pragmataParse(
+                context.to_raw(),
+                name,
+                self.raw_bytes(),
+                verifies,
+            ))
+        }
     }
 }

@@ -251,7 +251,25 @@ impl<'c> Op<'c> {
 
     /// Whether it is free of effects and cannot trap either, so that it may run anywhere.
     pub fn is_pure(self) -> bool {
-        self.is_effect_free() && unsafe { ffi::pragmataIsSpeculatable(self.raw) }
+        self.is_effect_free()
+            && unsafe { ffi::pragmataIsSpeculatable(self.raw) }
+            && !self.walk().into_iter().any(Self::may_divide_by_zero)
+    }
+
+    /// For the operations that upstream calls speculatable whatever their divisor.
+    fn may_divide_by_zero(self) -> bool {
+        match self.name() {
+            "arith.floordivsi" | "arith.remsi" | "arith.remui" | "index.floordivs" => {
+                self.operand(1).constant().is_none_or(|divisor| matches!(divisor, 0 | -1))
+            }
+            "affine.delinearize_index" => self.operands().len() > 1,
+            _ if self.dialect() == "affine" => self.attributes().iter().any(|(_, map)| {
+                let text = map.to_string();
+                let mut divisors = text.split("div ").skip(1).chain(text.split("mod ").skip(1));
+                divisors.any(|divisor| !divisor.starts_with(|first: char| first.is_ascii_digit()))
+            }),
+            _ => false,
+        }
     }
 
     pub fn is_constant(self) -> bool {

@@ -88,7 +88,12 @@ pub fn relate<'c>(
     };
     let test = |doubt: Doubt<'c>| doubt.iter().all(can_test).then_some(Relation::Doubtful(doubt));
     let views = (one.memory != other.memory).then(|| test([one.memory, other.memory])).flatten();
-    if one.root() != other.root() && are_disjoint(one.root(), other.root()) {
+    if let Some((first, second)) = one.name.as_ref().zip(other.name.as_ref()) {
+        let mut question = Question::new(scope, one, other);
+        let meets =
+            question.as_mut().is_some_and(|question| !question.is_idle && matters(question));
+        return if meets || first.may_alias(second) { Relation::MayMeet } else { Relation::Apart };
+    } else if one.root() != other.root() && are_disjoint(one.root(), other.root()) {
         return Relation::Apart;
     } else if !one.has_base_of(other) {
         return views.or_else(|| test([one.base, other.base])).unwrap_or(Relation::MayMeet);
@@ -119,9 +124,10 @@ pub struct Question<'c> {
 impl<'c> Question<'c> {
     /// `None` if the two do not name elements of one memref.
     pub fn new(scope: Op<'c>, first: &Touch<'c>, second: &Touch<'c>) -> Option<Self> {
-        if !first.has_base_of(second)
-            || first.base.is_within(scope) && first.base.defined_by("memref.get_global").is_none()
-        {
+        let is_steady = first.name.is_some() && second.name.is_some()
+            || !first.base.is_within(scope)
+            || first.base.defined_by("memref.get_global").is_some();
+        if !first.has_base_of(second) || !is_steady {
             return None;
         }
         let dimensions = first.subscripts.clone()?.into_iter().zip(second.subscripts.clone()?);

@@ -7,6 +7,7 @@ use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Directive, Role, Variable};
 
 use super::calls::{callee, has_body};
+use super::element::{INERT, Name};
 use super::linear::Linear;
 use super::memory::{Access, Origin, mixed, origin, root};
 use crate::atomic;
@@ -26,11 +27,14 @@ pub struct Touch<'c> {
     pub writes: bool,
     /// The kind of an atomic update whose result is unused. Those of one kind commute.
     pub atomic: Option<&'static str>,
+    /// What the source calls it. The subscripts then count within that.
+    pub name: Option<Name>,
 }
 
 impl<'c> Touch<'c> {
     fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
-        Self { op, memory, base: memory, subscripts: None, span: 1, writes, atomic: None }
+        let (name, subscripts) = Name::of(memory).unzip();
+        Self { op, memory, base: memory, subscripts, span: 1, writes, atomic: None, name }
     }
 
     /// The storage behind it.
@@ -47,7 +51,10 @@ impl<'c> Touch<'c> {
     pub fn has_base_of(&self, other: &Self) -> bool {
         let global =
             |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
-        self.base == other.base || global(self).is_some() && global(self) == global(other)
+        let names = self.name.as_ref().zip(other.name.as_ref());
+        names.is_some_and(|(one, other)| one.is_related_to(other))
+            || self.base == other.base
+            || global(self).is_some() && global(self) == global(other)
     }
 
     /// Its subscripts, if all are known.
@@ -85,6 +92,9 @@ pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
 /// What `op` itself touches, with all that it calls. `None` if that is unknown.
 pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<'c>>> {
     let whole = |memory, writes| Touch::whole(op, memory, writes);
+    if op.has_attribute(INERT) {
+        return Some(Vec::new());
+    }
     if let Some(touch) = of_element(op) {
         return Some(vec![touch]);
     }
@@ -173,7 +183,7 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
     }
     let commutes = op.is_unused() && op.is("memref.atomic_rmw") && !op.result(0).ty().is_float();
     let atomic = atomic::kind(op).filter(|kind| commutes && *kind != "assign");
-    Some(Touch { op, memory, base, subscripts: Some(subscripts), span, writes, atomic })
+    Some(Touch { op, memory, base, subscripts: Some(subscripts), span, writes, atomic, name: None })
 }
 
 fn has_constant_strides(subview: Op<'_>) -> bool {

@@ -45,9 +45,9 @@ impl<'c> Linear<'c> {
         let expand = |op: Op<'c>| {
             let operand = |index| Self::follow(op.operand(index), reach);
             match op.name() {
-                "arith.addi" | "index.add" => operand(0).plus(1, &operand(1)),
-                "arith.subi" | "index.sub" => operand(0).plus(-1, &operand(1)),
-                "arith.muli" | "index.mul" => match (operand(0), operand(1)) {
+                "arith.addi" | "index.add" | "llvm.add" => operand(0).plus(1, &operand(1)),
+                "arith.subi" | "index.sub" | "llvm.sub" => operand(0).plus(-1, &operand(1)),
+                "arith.muli" | "index.mul" | "llvm.mul" => match (operand(0), operand(1)) {
                     (form, factor) | (factor, form) if factor.terms.is_empty() => {
                         // A narrow product with a large factor is a hash, and meant to wrap.
                         let is_hash = value.ty().integer_width() < Some(64)
@@ -62,7 +62,9 @@ impl<'c> Linear<'c> {
                 {
                     Some(operand(0))
                 }
-                "arith.index_cast" | "arith.extsi" | "index.casts" if is_wide(op.operand(0)) => {
+                "arith.index_cast" | "arith.extsi" | "index.casts" | "llvm.sext"
+                    if is_wide(op.operand(0)) =>
+                {
                     Some(operand(0))
                 }
                 "arith.trunci" if promises_no_signed_wrap(op) => Some(operand(0)),

@@ -15,7 +15,10 @@ pub const DYNAMIC: i64 = i64::MIN;
 
 /// The value of which `value` is a cast, a view or an offset.
 pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
-    value.view_source().or_else(|| Some(value.defined_by("llvm.getelementptr")?.operand(0)))
+    value.view_source().or_else(|| match value.definition()? {
+        op if op.is("llvm.getelementptr") => Some(op.operand(0)),
+        op => op.is("hint.element").then(|| op.operand(1)),
+    })
 }
 
 /// `value`, or the last value behind it, looking through casts and views.
@@ -74,8 +77,8 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
     };
     match op.name() {
         "memref.alloc" | "memref.alloca" | "llvm.alloca" => Origin::Allocation,
-        "memref.get_global" => op
-            .attribute("name")
+        "memref.get_global" | "llvm.mlir.addressof" => (op.attribute("name"))
+            .or(op.attribute("global_name"))
             .and_then(|name| name.as_symbol())
             .map_or(Origin::Unknown, Origin::Global),
         _ => Origin::Unknown,

@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod dependence;
+pub mod element;
 mod elimination;
 pub mod facts;
 pub mod flow;

@@ -11,8 +11,11 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
 
 use crate::analysis::calls::{function_around, is_call, reachable};
+use crate::analysis::footprint::{Touch, is_local, of_element};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Origin, escapes, origin, root};
+use crate::analysis::race::find_race;
+use crate::report::line_of;
 
 /// The mark, on the location of an access, that holds a group to which it belongs.
 pub const ACCESS_GROUP: &str = "access_group";
@@ -21,6 +24,15 @@ pub const ACCESS_GROUP: &str = "access_group";
 pub fn leaky_functions(root: Op<'_>) -> HashSet<Op<'_>> {
     let scratch = root.find_all("hint.scratch").into_iter();
     scratch.filter(|op| escapes(op.result(0))).filter_map(function_around).collect()
+}
+
+/// Why the promise is certainly false, if it is.
+pub fn disproof(the_loop: Loop<'_>) -> Option<String> {
+    let is_shared = |touch: &Touch| !touch.is_of_scratch() && !is_local(touch.root(), the_loop.op);
+    let touches = the_loop.op.walk().into_iter().filter_map(of_element).filter(is_shared);
+    let (write, other) = find_race(the_loop, &Vec::from_iter(touches))?;
+    let [write, other] = [write, other].map(|op| line_of(op.location()));
+    Some(format!("what one iteration writes{write}, another certainly touches{other}"))
 }
 
 /// Marks what the loop's promise covers, and says whether that was every access.

@@ -49,7 +49,7 @@ pub(super) fn replace_hints<'c>(
     }
     for op in root.walk().into_iter().rev().filter(|op| op.dialect() == "hint") {
         match op.name() {
-            "hint.scratch" => op.replace_with(&op.operands()),
+            "hint.scratch" | "hint.element" => op.replace_with(&[op.operand(0)]),
             _ => op.erase(),
         }
     }
@@ -88,7 +88,9 @@ fn lower_loop<'c>(
     }
     let vectorizes = asks(|hint| Stage::of(hint) == Some(Stage::Vectorize));
     let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
-    let group = asks(|hint| hint == Hint::Ivdep).then(|| context.access_group());
+    let is_promised = asks(|hint| hint == Hint::Ivdep);
+    let disproof = is_promised.then(|| independence::disproof(the_loop)).flatten();
+    let group = (is_promised && disproof.is_none()).then(|| context.access_group());
     let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group, leaky));
 
     let mut kept = Vec::new();
@@ -96,6 +98,7 @@ fn lower_loop<'c>(
         clauses.iter().zip(plan::refusals(&clauses, strict))
     {
         let is_implied = implied_by(*op).is_some();
+        let refusal = refusal.or(disproof.clone().filter(|_| *hint == Hint::Ivdep));
         if refusal.is_none() && !(is_implied && clauses.iter().any(|other| overrides(other, *hint)))
         {
             kept.push(*hint);

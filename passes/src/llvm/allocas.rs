@@ -5,12 +5,14 @@
 
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
 
+use crate::address::address;
 use crate::analysis::calls::is_function;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::escapes;
 use crate::builder::Builder;
+use crate::oacc::{allocate, free};
 
 /// The largest variable for which we set stack space aside unasked.
 pub const MAX_STACK_BYTES: i64 = 32 * 1024;
@@ -18,17 +20,28 @@ pub const MAX_STACK_BYTES: i64 = 32 * 1024;
 /// The largest variable that stays on the stack where the program has put it there.
 const MAX_DECLARED_BYTES: i64 = 1024 * 1024;
 
+/// Marks storage to which no reference outlives its block, wherever one is handed.
+pub const SCOPED: &str = "scoped";
+
 pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
     for alloca in root.walk().into_iter().rev().filter(|op| op.name().ends_with(".alloca")) {
         let is_transparent =
             |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
         let function =
             alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
-        let Some(function) = function.filter(|_| !escapes(alloca.result(0))) else { continue };
+        let is_scoped = alloca.has_attribute(SCOPED);
+        alloca.remove_attribute(SCOPED);
+        let Some(function) = function.filter(|_| is_scoped || !escapes(alloca.result(0))) else {
+            continue;
+        };
         let piles_up =
             Loop::around(alloca).is_some() && !alloca.block().owner().is("memref.alloca_scope");
         match bytes_allocated(alloca) {
             Some(..=MAX_STACK_BYTES) => move_to_entry(alloca, function),
+            Some(bytes) if is_scoped => match bytes > MAX_DECLARED_BYTES {
+                true => keep_on_heap(alloca, bytes, function),
+                false => move_to_entry(alloca, function),
+            },
             bytes if piles_up || bytes > Some(MAX_DECLARED_BYTES) => move_to_heap(alloca),
             _ => {}
         }
@@ -41,6 +54,16 @@ fn move_to_entry<'c>(alloca: Op<'c>, function: Op<'c>) {
     for (index, count) in alloca.operands().into_iter().filter_map(Value::definition).enumerate() {
         alloca.set_operand(index, Builder::before(alloca).copy(count).result(0));
     }
+}
+
+/// Gives the variable `bytes` of the heap for as long as `function` runs.
+fn keep_on_heap<'c>(alloca: Op<'c>, bytes: i64, function: Op<'c>) {
+    let head = Builder::at_start(function.body(), alloca.location());
+    let buffer = allocate(head, head.context().int_type(8), head.index(bytes));
+    alloca.replace_with(&[address(head, buffer, &[])]);
+    let ends = function.blocks().into_iter().map(|block| block.terminator());
+    ends.filter(|end| end.name().ends_with(".return"))
+        .for_each(|end| free(Builder::before(end), buffer));
 }
 
 /// Frees the variable at the end of its block, provided that its uses end there.

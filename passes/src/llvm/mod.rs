@@ -4,7 +4,7 @@ mod allocas;
 mod marks;
 mod target;
 
-pub use allocas::{MAX_STACK_BYTES, byte_size, place_allocas};
+pub use allocas::{MAX_STACK_BYTES, SCOPED, byte_size, place_allocas};
 pub use marks::{apply_marks, mark_functions};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;

@@ -4,7 +4,7 @@ mod check;
 mod cpu;
 mod flow;
 mod gpu;
-mod import;
+pub(crate) mod import;
 mod lowering;
 mod routine;
 mod seal;
@@ -20,6 +20,7 @@ pub use gpu::{
 pub use import::import;
 pub use lowering::combine::{combine, neutral};
 pub use lowering::copies::FRESH;
+pub use lowering::schedule::keep_in_order;
 pub use lowering::space::{counter_value, trip_count};
-pub use lowering::storage::Shape;
+pub use lowering::storage::{Shape, allocate, free};
 pub use seal::seal;

@@ -241,7 +241,15 @@ impl<'c> Scheduler<'_, 'c> {
         };
         let (wishes, refusals) = (&mut self.requests.wishes[name as usize], self.refusals);
         wishes.push(Wish { source: Source { id: None, ..source }, clause: clause.clone(), hint });
+        let index = wishes.len() - 1;
         self.take_clauses(name, None);
+        // What is left to LLVM is reported once that has answered.
+        let is_open =
+            |op: &Op| !Tag::Spare.is_on(*op) && Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0;
+        if matches!(finish, Finish::Vectorize) && self.nest.named(name).iter().any(is_open) {
+            self.requests.wishes[name as usize][index].source =
+                Source { implied_by: Some("vectorize"), ..source };
+        }
         (self.refusals == refusals).then_some(clause)
     }
 }

@@ -117,6 +117,7 @@ impl<'c> Scheduler<'_, 'c> {
         let is_left_to_llvm = is_about_lanes(index)
             && !self.nest.is_kernel
             && Loop { op }.is_innermost()
+            && !Tag::Block.is_on(op)
             && !wishes[index..]
                 .iter()
                 .any(|wish| Stage::of(wish.hint).is_some_and(|stage| stage < Stage::Vectorize));

@@ -42,6 +42,7 @@ use crate::analysis::footprint::of_element;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::feature::target_of;
+use crate::hint::Stage;
 use crate::report::Report;
 use crate::rewrite::allow_reordering;
 
@@ -64,6 +65,18 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         let is_alone = the_loop.op.ancestors().all(|outer| !Tag::Name.is_on(outer));
         if is_alone && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free) {
             streaming::add_version(the_loop);
+        }
+    }
+    // LLVM cannot count the trips of a loop whose counter may step past the end of its type.
+    for the_loop in For::all_in(root).into_iter().rev().filter(|each| each.as_loop().is_innermost())
+    {
+        let wishes =
+            Tag::Name.of(the_loop.op).map_or(&[][..], |name| &requests.wishes[name as usize]);
+        if target.family() == Family::Cpu
+            && the_loop.op.operand(2).constant() != Some(1)
+            && wishes.iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize))
+        {
+            the_loop.normalize();
         }
     }
     let mut outermost = HashSet::new();

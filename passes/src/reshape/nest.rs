@@ -12,10 +12,14 @@ use crate::analysis::dependence::{Doubt, MAX_DOUBTS, Question, Relation, add_dou
 use crate::analysis::flow::is_invariant;
 use crate::analysis::footprint::Touch;
 use crate::builder::Builder;
+use crate::llvm::{MAX_STACK_BYTES, byte_size};
 use crate::rewrite::{enclose, hoist};
 
 /// The most operations that copying may add to one nest.
 const MAX_GROWTH: usize = 100_000;
+
+/// The most stack that the copies of a body's variables may take.
+const MAX_COPIED_BYTES: i64 = 1 << 20;
 
 /// The most constraints that the solver is shown for one nest. That takes it about a second.
 const MAX_EFFORT: usize = 1_000_000;
@@ -109,6 +113,16 @@ impl<'c> Nest<'c> {
 
     /// Allows for `copies` more of `op`.
     pub fn grow(&mut self, op: Op<'c>, copies: i64) -> Verdict<()> {
+        let variables = op.find_all("memref.alloca").into_iter();
+        let bytes: i64 = variables
+            .filter_map(|each| byte_size(each.result(0).ty()))
+            .map(|bytes| bytes.min(MAX_STACK_BYTES))
+            .sum();
+        if bytes.saturating_mul(copies) > MAX_COPIED_BYTES {
+            return Err(format!(
+                "the copies of its variables would take more than {MAX_COPIED_BYTES} bytes of the stack"
+            ));
+        }
         let left = op
             .walk()
             .len()

@@ -138,7 +138,9 @@ impl<'c> Requests<'c> {
         root.walk()
             .into_iter()
             .rev()
-            .filter(|op| op.dialect() == "hint" && !op.is("hint.scratch"))
+            .filter(|op| {
+                op.dialect() == "hint" && !matches!(op.name(), "hint.scratch" | "hint.element")
+            })
             .for_each(Op::erase);
         for (name, wishes) in (0..).zip(&mut requests.wishes) {
             // What OpenACC implies goes where LLVM would do it anyway.

@@ -1,14 +1,15 @@
 //! The command line of `pragmata`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
 
 use pragmata_targets::{Family, Target};
 
-use crate::{Api, Artifact, DeviceRequest, Options, TargetRequest};
+use crate::{Api, Artifact, DeviceRequest, FortranOptions, Link, Options, TargetRequest};
 
-/// Compiles MLIR loops that carry directives to threaded SIMD code, or to GPU kernels.
+/// Compiles MLIR and Fortran loops that carry directives to threaded SIMD code, or to GPU kernels.
 #[derive(Parser)]
 #[command(name = "pragmata", version)]
 pub enum Command {
@@ -18,9 +19,11 @@ pub enum Command {
         input: Input,
         #[command(flatten)]
         device: Device,
-        /// A shared library that defines functions which the program declares
-        #[arg(long = "link", value_name = "FILE")]
-        libraries: Vec<PathBuf>,
+        #[command(flatten)]
+        linking: Linking,
+        /// Arguments for a Fortran program
+        #[arg(last = true)]
+        arguments: Vec<OsString>,
     },
     /// Compile a program to a file
     Build {
@@ -29,14 +32,16 @@ pub enum Command {
         #[command(flatten)]
         device: Device,
         /// The file to write, or - for standard output
-        #[arg(short, value_name = "OUT")]
-        output: PathBuf,
+        #[arg(short, value_name = "OUT", required_unless_present = "only_objects")]
+        output: Option<PathBuf>,
+        /// Make an object of each source, by default named after it, and do not link
+        #[arg(short = 'c', conflicts_with = "emit")]
+        only_objects: bool,
         /// What to write [default: what OUT's ending suggests, or else exe or the target's binary]
         #[arg(long, value_enum, value_name = "KIND")]
         emit: Option<Kind>,
-        /// An object or a library to link with
-        #[arg(long = "link", value_name = "FILE")]
-        libraries: Vec<PathBuf>,
+        #[command(flatten)]
+        linking: Linking,
     },
     /// Say what became of each directive
     Explain {
@@ -58,8 +63,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// MLIR text or bytecode, or - for standard input
-    pub file: PathBuf,
+    /// MLIR text or bytecode, or - for standard input; or Fortran sources, objects and libraries
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
     /// An LLVM triple, spirv-opencl or spirv-vulkan [default: this machine's]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -88,6 +94,83 @@ pub struct Input {
     /// Give the code line information
     #[arg(short = 'g')]
     debug_lines: bool,
+    #[command(flatten)]
+    fortran: Fortran,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Fortran")]
+struct Fortran {
+    /// A folder with modules or INCLUDE files
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
+    /// A macro for the preprocessor
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    definitions: Vec<String>,
+    /// Where .mod files go [default: here for build, and else nowhere]
+    #[arg(short = 'J', value_name = "FOLDER")]
+    module_folder: Option<PathBuf>,
+    /// One of flang's flags, as in -fdefault-real-8
+    #[arg(short = 'f', value_name = "FLAG")]
+    flags: Vec<String>,
+    /// Preprocess whatever the ending; also written -cpp
+    #[arg(long)]
+    cpp: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Linking")]
+pub struct Linking {
+    /// A library or an object to link with; 'run' takes only shared libraries with MLIR
+    #[arg(long = "link", value_name = "FILE")]
+    libraries: Vec<PathBuf>,
+    /// A library by its name, as in -lblas
+    #[arg(short = 'l', value_name = "NAME")]
+    names: Vec<String>,
+    /// A folder with libraries
+    #[arg(short = 'L', value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
+}
+
+impl Fortran {
+    fn options(&self) -> FortranOptions {
+        // Directives are always read, and code is always position-independent.
+        let is_needed =
+            |flag: &&String| !["openacc", "PIC", "pic", "PIE", "pie"].contains(&flag.as_str());
+        let flags = self.flags.iter().filter(is_needed).map(|flag| format!("-f{flag}"));
+        FortranOptions {
+            include_folders: self.include_folders.clone(),
+            definitions: self.definitions.clone(),
+            module_folder: self.module_folder.clone(),
+            flags: flags.chain(self.cpp.then(|| "-cpp".to_owned())).collect(),
+        }
+    }
+}
+
+impl Linking {
+    /// With `objects` ahead of its own files.
+    pub fn after(&self, objects: impl IntoIterator<Item = PathBuf>) -> Link {
+        let folders =
+            self.folders.iter().map(|folder| std::path::absolute(folder).unwrap_or_default());
+        let folders = folders.flat_map(|folder| {
+            let rpath = ["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from);
+            [&["-L".into(), folder.clone().into()], &rpath[..], &[folder.into()]].concat()
+        });
+        Link {
+            files: objects.into_iter().chain(self.libraries.clone()).collect(),
+            flags: folders
+                .chain(self.names.iter().map(|name| format!("-l{name}").into()))
+                .collect(),
+        }
+    }
+}
+
+impl Command {
+    pub fn from_arguments() -> Self {
+        Self::parse_from(
+            std::env::args_os().map(|word| if word == "-cpp" { "--cpp".into() } else { word }),
+        )
+    }
 }
 
 #[derive(Args)]
@@ -151,6 +234,7 @@ impl Input {
             fast_math,
             strict,
             debug_lines,
+            fortran: self.fortran.options(),
         }
     }
 }

@@ -1,21 +1,34 @@
 //! `pragmata`.
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use pragmata_targets::Target;
 
-use super::arguments::{Command, Device, Format, Input, Kind};
+use super::arguments::{Command, Device, Format, Input, Kind, Linking};
+use super::job::{Job, failure};
 use super::{Failure, files, listing, render, start};
-use crate::{Description, Error, LoweredModule, Options, Program, Source};
+use crate::link::execute;
+use crate::{Artifact, Description, Error, LoweredModule, Options, Program, Source, Status};
 
 pub fn main() -> ExitCode {
-    start("pragmata", || match Command::parse() {
-        Command::Run { input, device, libraries } => run(&input, &device, &libraries),
-        Command::Build { input, device, output, emit, libraries } => {
-            build(&input, &device, &output, emit, &libraries).map(|()| 0)
+    start("pragmata", || match Command::from_arguments() {
+        Command::Run { input, device, linking, arguments } => {
+            run(&input, &device, &linking, &arguments)
+        }
+        Command::Build { input, device, output, only_objects, emit, linking } => {
+            let job = Job::new(&input, &device, false)?;
+            match output {
+                Some(output) => {
+                    build(job, &output, emit.or(only_objects.then_some(Kind::Obj)), &linking)
+                }
+                None => job
+                    .split()
+                    .try_for_each(|(job, object)| build(job, &object, Some(Kind::Obj), &linking)),
+            }
+            .map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
         Command::Targets { target, cpu } => {
@@ -27,40 +40,44 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Shows the diagnostics of an error against `source`.
-fn failure(source: &Source) -> impl Fn(Error) -> Failure {
-    |error| match error {
-        Error::Input(diagnostics) => {
-            render::show(&diagnostics, source);
-            Failure::input("")
+fn run(
+    input: &Input,
+    device: &Device,
+    linking: &Linking,
+    arguments: &[OsString],
+) -> Result<u8, Failure> {
+    let mut job = Job::new(input, device, true)?;
+    job.options.is_exact = job.options.clones.is_empty();
+    let link = linking.after([]);
+    let status = match &job.sources[..] {
+        [source]
+            if !source.is_fortran()
+                && job.objects.is_empty()
+                && link.flags.is_empty()
+                && arguments.is_empty() =>
+        {
+            job.compile(source)?.run(&link.files).map_err(failure(source))?
         }
-        Error::Target(_) | Error::ForeignTarget(_) | Error::Artifact { .. } => {
-            Failure::usage(error)
+        _ if !job.options.target.is_host() => {
+            job.sources.iter().try_for_each(|source| job.compile(source).map(drop))?;
+            return Err(Failure::usage(Error::ForeignTarget(
+                job.options.target.triple.unwrap_or_default(),
+            )));
         }
-        _ => Failure::input(error),
-    }
-}
-
-fn run(input: &Input, device: &Device, libraries: &[PathBuf]) -> Result<u8, Failure> {
-    let source = files::read(&input.file)?;
-    let options = Options {
-        device: device.request,
-        is_exact: input.options(true).clones.is_empty(),
-        ..input.options(true)
+        _ => {
+            execute(&job.link(Artifact::Executable, linking)?, arguments).map_err(Failure::input)?
+        }
     };
-    let program = Program::compile(&source, &options).map_err(failure(&source))?;
-    render::show(program.warnings(), &source);
-    Ok(program.run(libraries).map_err(failure(&source))? as u8)
+    Ok(status as u8)
 }
 
 fn build(
-    input: &Input,
-    device: &Device,
+    mut job: Job,
     output: &Path,
     kind: Option<Kind>,
-    libraries: &[PathBuf],
+    linking: &Linking,
 ) -> Result<(), Failure> {
-    let mut options = Options { device: device.request, ..input.options(false) };
+    let options = &mut job.options;
     let kind = kind.or(options.device.map(|_| Kind::Spirv));
     let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, &options.target));
     if options.device.is_some() && kind != Kind::Spirv {
@@ -71,7 +88,12 @@ fn build(
         options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
     }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
-    if files::is_same_file(&input.file, output) {
+    let mut inputs = job
+        .sources
+        .iter()
+        .map(|source| Path::new(source.name()))
+        .chain(job.objects.iter().map(|path| &**path));
+    if inputs.any(|input| files::is_same_file(input, output)) {
         return Err(Failure::usage(format!(
             "'{}' is the input; name another output",
             output.display()
@@ -85,9 +107,17 @@ fn build(
             "machine code is not for a terminal; choose a kind of text with --emit",
         ));
     }
-    let source = files::read(&input.file)?;
-    let (bytes, description) =
-        compile(&source, &options, kind, libraries).map_err(failure(&source))?;
+    let (bytes, description) = match (kind.artifact(), &job.sources[..]) {
+        (Some(artifact), _) if is_linked => (job.link(artifact, linking)?, None),
+        (_, [source]) if job.objects.is_empty() => {
+            compile(source, &job.options, kind).map_err(failure(source))?
+        }
+        _ => {
+            return Err(Failure::usage(
+                "only an executable or a shared library is made of several files",
+            ));
+        }
+    };
     files::write(output, &bytes, is_linked)?;
     match description.filter(|_| !files::is_stream(output) && output.is_file()) {
         Some(description) => {
@@ -103,7 +133,6 @@ fn compile(
     source: &Source,
     options: &Options,
     kind: Kind,
-    libraries: &[PathBuf],
 ) -> Result<(Vec<u8>, Option<Description>), Error> {
     let Some(artifact) = kind.artifact() else {
         let target = Target::resolve(&options.target)?;
@@ -117,29 +146,27 @@ fn compile(
     let program = Program::compile(source, options)?;
     render::show(program.warnings(), source);
     let description = program.description().cloned();
-    Ok((program.emit(artifact, libraries)?, description))
+    Ok((program.emit(artifact, &[])?, description))
 }
 
 /// The report is what was asked for, so a refusal is no warning here. It does fail `--strict`.
 fn explain(input: &Input, device: &Device, format: Format) -> Result<(), Failure> {
-    let (source, mut options) =
-        (files::read(&input.file)?, Options { device: device.request, ..input.options(true) });
-    let is_strict = std::mem::take(&mut options.strict);
-    let program = Program::compile(&source, &options).map_err(failure(&source))?;
-    let (refusals, others): (Vec<_>, Vec<_>) = program
-        .warnings()
-        .iter()
-        .cloned()
-        .partition(|each| each.message.ends_with("[directive-refused]"));
-    render::show(&others, &source);
-    let text = match format {
-        Format::Text => render::report(program.report(), &source),
-        Format::Json => {
-            serde_json::to_string_pretty(program.report()).map_err(Failure::input)? + "\n"
-        }
-    };
+    let mut job = Job::new(input, device, true)?;
+    let is_strict = std::mem::take(&mut job.options.strict);
+    let (mut text, mut rows) = (String::new(), Vec::new());
+    for source in &job.sources {
+        let program = Program::compile(source, &job.options).map_err(failure(source))?;
+        let mut warnings = program.warnings().to_vec();
+        warnings.retain(|each| !each.message.ends_with("[directive-refused]"));
+        render::show(&warnings, source);
+        text += &render::report(program.report(), source);
+        rows.extend_from_slice(program.report());
+    }
+    if let Format::Json = format {
+        text = serde_json::to_string_pretty(&rows).map_err(Failure::input)? + "\n";
+    }
     files::write(Path::new("-"), text.as_bytes(), false)?;
-    match is_strict && !refusals.is_empty() {
+    match is_strict && rows.iter().any(|row| row.status == Status::Refused) {
         true => Err(Failure::input("a directive was refused, and --strict forbids that")),
         false => Ok(()),
     }

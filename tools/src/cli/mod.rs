@@ -3,6 +3,7 @@
 mod arguments;
 mod driver;
 mod files;
+mod job;
 mod listing;
 mod opt;
 mod render;

@@ -8,7 +8,9 @@ use crate::{Diagnostic, Position, Row, Source};
 const WIDTH: usize = 200;
 
 fn line_at(source: &Source, file: &str, line: usize) -> Option<String> {
-    (file == source.name()).then(|| source.line(line))?.filter(|text| text.len() <= WIDTH)
+    let included = || source.lines_of(file).into_iter().nth(line.checked_sub(1)?);
+    if file == source.name() { source.line(line) } else { included() }
+        .filter(|text| text.len() <= WIDTH)
 }
 
 pub fn show(diagnostics: &[Diagnostic], source: &Source) {

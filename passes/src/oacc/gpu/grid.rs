@@ -30,7 +30,7 @@ pub struct Grid<'c> {
 }
 
 /// Why `launch` must make do with one gang, if it must. Workgroups cannot wait for each other.
-pub fn needs_single_gang<'c>(launch: Op<'c>, schedules: &Schedules<'c>) -> Option<&'static str> {
+pub fn needs_single_gang<'c>(launch: Op<'c>, schedules: &Schedules<'c>) -> Option<&'c str> {
     let is_contended = |nest: Op<'c>| {
         let mut variables = Directive::of(nest).into_iter().flat_map(|nest| nest.variables());
         schedules.of(nest).meets_all_gangs

@@ -96,6 +96,7 @@ pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     set_clauses(copy, &[vec![Clause::new("serial")], clauses].concat());
     for op in copy.walk().into_iter().rev() {
         match op.dialect() {
+            "hint" if op.is("hint.element") => op.replace_with(&[op.operand(0)]),
             "hint" if !op.is("hint.scratch") => op.erase(),
             _ => op.remove_attribute("id"),
         }

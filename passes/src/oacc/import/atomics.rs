@@ -97,6 +97,17 @@ fn apply<'c>(
             let old = draft.attribute("kind", place.context().integer(kind as i64)).value(ty);
             [old, if is_write { operand } else { place.binary(name, old, operand) }]
         }
+        None if let Some(("llvm.add", operand)) = simple
+            && !variable.ty().is_mem_ref() =>
+        {
+            /// The operation `add` of `llvm.atomicrmw`.
+            const ADD: i64 = 1;
+            let old = (place.op("llvm.atomicrmw").operands(&[variable, operand]))
+                .attribute("bin_op", place.context().integer(ADD))
+                .attribute("ordering", place.context().integer(atomic::MONOTONIC))
+                .value(ty);
+            [old, place.add(old, operand)]
+        }
         None if is_write => update(place, variable, ty, |_, _| change.operand(1)),
         None => {
             let compute =

@@ -27,7 +27,7 @@ const COPIED_OUT: &str = "oacc.copied_out";
 type Outcome<'c> = Result<(), Diagnostic<'c>>;
 
 /// The operations that stand for a variable in a clause.
-const ENTRIES: [&str; 16] = [
+pub const ENTRIES: [&str; 16] = [
     "acc.private",
     "acc.firstprivate",
     "acc.firstprivate_map",

@@ -5,6 +5,7 @@ use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_dialects::oacc::Directive;
 
 use crate::address::dispel;
+use crate::analysis::calls::is_call;
 use crate::analysis::dependence::{MAX_DOUBTS, Obstacle, prove_independent};
 use crate::analysis::flow::captures;
 use crate::analysis::footprint::{copied_variable, touches};
@@ -32,7 +33,8 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
         Ok(_) => Err("too many of its arrays may overlap; llvm.noalias would say that they do not"
             .to_owned()),
         Err(Obstacle::UnknownEffects(op)) => {
-            Err(format!("{}{} may touch anything", op.name(), at(op)))
+            let what = if is_call(op) { "the call" } else { op.name() };
+            Err(format!("{what}{} may touch anything", at(op)))
         }
         Err(Obstacle::Conflict { write, other }) if write == other => {
             Err(format!("two iterations may write one element{}", at(write)))

@@ -36,16 +36,18 @@ pub fn threads<'c>(report: &mut Report<'c>, launch: &Directive<'c>, single: Opti
     }
 }
 
-/// `adopted` is where the loops are that it shares out unasked.
-pub fn launch<'c>(report: &mut Report<'c>, launch: &Directive<'c>, adopted: &[Location<'c>]) {
+/// `plain` is where the loops are that it could share out unasked, and why it does not.
+pub fn launch<'c>(
+    report: &mut Report<'c>,
+    launch: &Directive<'c>,
+    plain: &[(Location<'c>, Option<String>)],
+) {
     let mut say =
         |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
-    for place in adopted {
-        say(
-            &format!("the loop{}", line_of(*place)),
-            Applied,
-            "it is independent, so gangs share it",
-        );
+    for (place, obstacle) in plain {
+        let detail = obstacle.as_ref().map(|why| format!("runs in order, since {why}"));
+        let detail = detail.as_deref().unwrap_or("it is independent, so gangs share it");
+        say(&format!("the loop{}", line_of(*place)), Applied, detail);
     }
     for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
         say(clause.name, Adjusted, "every construct runs synchronously");

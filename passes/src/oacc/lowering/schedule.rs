@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use melior::ir::{Attribute, Location};
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings, Size};
 use pragmata_targets::Family;
 
@@ -16,10 +16,21 @@ use crate::oacc::routine::Routines;
 use crate::oacc::seal::adopt;
 use crate::oacc::structure::{mode, nests};
 use crate::report::Report;
-use crate::rewrite::inline;
+use crate::rewrite::{can_inline, inline};
 
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
+
+/// Holds the reason why a front end has found that a construct must run on one thread.
+pub const IN_ORDER: &str = "oacc.in_order";
+
+pub fn keep_in_order(construct: Op<'_>, why: &str) {
+    construct.set_attribute(IN_ORDER, construct.context().string(why));
+}
+
+fn reason_for_order(construct: Op<'_>) -> Option<&str> {
+    construct.attribute(IN_ORDER)?.as_str()
+}
 
 /// The most lanes that LLVM can be asked for: 16 vectors of 64.
 const MAX_LANES: i64 = 1024;
@@ -109,7 +120,7 @@ impl Sharing {
 pub struct Schedules<'c> {
     loops: HashMap<Op<'c>, Schedule>,
     /// The launches that must make do with one gang, and why.
-    single: HashMap<Op<'c>, &'static str>,
+    single: HashMap<Op<'c>, &'c str>,
 }
 
 impl<'c> Schedules<'c> {
@@ -124,7 +135,7 @@ impl<'c> Schedules<'c> {
             report,
             found: Self::default(),
             inlining: Vec::new(),
-            adopted: Vec::new(),
+            plain: Vec::new(),
         };
         scheduler.visit_all(ops.to_vec(), &Scope::default());
         scheduler.found
@@ -135,7 +146,7 @@ impl<'c> Schedules<'c> {
     }
 
     /// Why `launch` must make do with one gang, if it must.
-    pub fn needs_single_gang(&self, launch: Op<'c>) -> Option<&'static str> {
+    pub fn needs_single_gang(&self, launch: Op<'c>) -> Option<&'c str> {
         self.single.get(&launch).copied()
     }
 
@@ -202,8 +213,9 @@ struct Scheduler<'a, 'c> {
     report: &'a mut Report<'c>,
     found: Schedules<'c>,
     inlining: Vec<Op<'c>>,
-    /// Where the loops are that the `kernels` construct in hand has shared out unasked.
-    adopted: Vec<Location<'c>>,
+    /// The loops with no directive in the `kernels` construct in hand, and why each that is not
+    /// shared out is not.
+    plain: Vec<(Location<'c>, Option<String>)>,
 }
 
 impl<'c> Scheduler<'_, 'c> {
@@ -221,7 +233,6 @@ impl<'c> Scheduler<'_, 'c> {
                 Some(launch) => self.enter(&launch),
                 None if is_call(op) => self.call(op, scope),
                 None if self.is_worth_adopting(op, scope) => {
-                    self.adopted.push(op.location());
                     let nest = adopt(Loop { op });
                     let schedule = Schedule {
                         sharing: Sharing::Gangs(1),
@@ -246,22 +257,31 @@ impl<'c> Scheduler<'_, 'c> {
     /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive
     /// there is no leave to reorder floats, and an innermost loop within another is too little for
     /// a CPU to launch.
-    fn is_worth_adopting(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
+    fn is_worth_adopting(&mut self, op: Op<'c>, scope: &Scope<'c>) -> bool {
         let Some((launch, Compute::Kernels)) = scope.launch else { return false };
         let the_loop = Loop { op };
-        op.is("scf.for")
+        let is_candidate = op.is("scf.for")
             && scope.free_dimensions > 0
             && !(self.is_cpu
                 && the_loop.is_innermost()
                 && Loop::around(op).is_some_and(|outer| launch.contains(outer.op)))
-            && op.results().iter().all(|result| result.ty().integer_width().is_some())
-            && self.routines.level_within(op, self.device) < Some(Level::Gang(1))
-            && auto::prove(the_loop).is_ok()
+            && self.routines.level_within(op, self.device) < Some(Level::Gang(1));
+        if !is_candidate {
+            return false;
+        }
+        let obstacle = match op.results().iter().all(|result| result.ty().integer_width().is_some())
+        {
+            true => auto::prove(the_loop).err(),
+            false => Some("it carries a value that may not be reordered".to_owned()),
+        };
+        self.plain.push((op.location(), obstacle.clone()));
+        obstacle.is_none()
     }
 
     fn enter(&mut self, launch: &Directive<'c>) {
         let (op, compute) = (launch.op, launch.compute().unwrap_or(Compute::Serial));
         let sizes = launch.settings(self.device);
+        self.found.single.extend(reason_for_order(op).map(|why| (op, why)));
         let free_dimensions = match compute {
             Compute::Parallel => 3,
             Compute::Kernels => 1,
@@ -274,11 +294,11 @@ impl<'c> Scheduler<'_, 'c> {
         };
         self.visit(op, &Scope { launch: Some((op, compute)), sizes, free_dimensions, is_alone });
 
-        let adopted = std::mem::take(&mut self.adopted);
+        let plain = std::mem::take(&mut self.plain);
         if self.is_cpu {
             explain::threads(self.report, launch, self.found.needs_single_gang(op));
         }
-        explain::launch(self.report, launch, &adopted);
+        explain::launch(self.report, launch, &plain);
     }
 
     /// Whether a loop within `parent`, or in a routine called there, may be shared among gangs.
@@ -310,7 +330,7 @@ impl<'c> Scheduler<'_, 'c> {
         };
         // A routine that cannot be told which gang it is would run all its iterations in each.
         let is_recursive = self.inlining.contains(&function) || function.contains(call);
-        if is_recursive || !call.is("func.call") || !has_body(function) {
+        if is_recursive || !can_inline(call, function) {
             let why = "a gang routine that it calls is recursive, external or called indirectly";
             self.found.single.extend(scope.launch.map(|(launch, _)| (launch, why)));
             return;
@@ -335,9 +355,13 @@ impl<'c> Scheduler<'_, 'c> {
         let is_orphaned = op.has_attribute(ORPHANED) && compute != Some(Compute::Serial);
         let mode = mode(&settings, compute.filter(|_| !is_orphaned));
         // Sealing checked the carried values, but a later pass may have disguised a reduction.
-        let is_in_doubt =
-            mode == Mode::Auto || mode == Mode::Independent && !auto::only_reduces(Loop { op });
-        let proof = is_in_doubt.then(|| auto::prove(Loop { op }));
+        let is_in_doubt = mode == Mode::Auto
+            || mode == Mode::Independent
+                && (reason_for_order(op).is_some() || !auto::only_reduces(Loop { op }));
+        let proof = is_in_doubt.then(|| match reason_for_order(op) {
+            Some(why) => Err(why.to_owned()),
+            None => auto::prove(Loop { op }),
+        });
         let is_parallel = mode != Mode::Seq && proof.as_ref().is_none_or(Result::is_ok);
         let doubts = proof.clone().and_then(Result::ok).unwrap_or_default();
 

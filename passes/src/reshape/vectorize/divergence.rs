@@ -104,6 +104,12 @@ impl<'c> Divergence<'c> {
 
     fn check(&self, op: Op<'c>) -> Verdict<()> {
         let at = line_of(op.location());
+        // Nothing tells whether what a pointer leads to is each lane's own.
+        if op.operands().iter().any(|each| each.ty().is_llvm_pointer_type()) && !can_be_shared(op) {
+            return Err(format!(
+                "only innermost loops get lanes where memory is reached by pointers, as{at}"
+            ));
+        }
         let is_number =
             |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
         let arguments =

@@ -1,0 +1,123 @@
+//! The directives that have nothing to do where host and device share memory.
+
+use std::collections::HashSet;
+use std::iter::successors;
+
+use pragmata_dialects::ir::{AttributeExt, Op, Value};
+
+use super::{fir, is_construct, is_launch};
+use crate::builder::Builder;
+use crate::oacc::import::ENTRIES;
+use crate::report::{Report, Status};
+
+const SHARES_MEMORY: &str = "the CPU shares the host's memory, so nothing moves";
+
+/// Each compute construct, with each variable that a data clause in its sight names.
+pub type Shared<'c> = HashSet<(Op<'c>, Value<'c>)>;
+
+/// Removes data clauses and the directives that only have those, and reports on them.
+pub fn remove_directives<'c>(root: Op<'c>, report: &mut Report<'c>) -> Shared<'c> {
+    for helper in root.body().ops().into_iter().filter(|op| keeps_device_up_to_date(*op)) {
+        if helper.is("acc.global_ctor") {
+            report.settle(helper, Status::Applied, SHARES_MEMORY);
+        }
+        helper.erase();
+    }
+    let shared = root.body().ops().into_iter().flat_map(shared_in).collect();
+    let is_in_recipe = |op: &Op| op.ancestors().any(|outer| outer.name().ends_with(".recipe"));
+    for op in root.walk().into_iter().rev() {
+        for name in ["acc.declare", "acc.declare_action", "acc.routine_info"] {
+            op.remove_attribute(name);
+        }
+        if op.dialect() == "acc" && !is_in_recipe(&op) {
+            remove(op, report);
+        }
+    }
+    // What is left of these belongs to a `private` or a `reduction`.
+    for bounds in root.find_all("acc.bounds").into_iter().filter(|op| op.is_unused()) {
+        bounds.erase();
+    }
+    shared
+}
+
+fn keeps_device_up_to_date(op: Op<'_>) -> bool {
+    matches!(op.name(), "acc.global_ctor" | "acc.global_dtor")
+        || op.is("func.func")
+            && op.symbol_name().is_some_and(|name| name.contains("_acc_declare_"))
+            && op.attribute("sym_visibility").is_some()
+            && op.region(0).entry().is_some()
+}
+
+fn shared_in<'c>(function: Op<'c>) -> Vec<(Op<'c>, Value<'c>)> {
+    let listed = |op: Op<'c>| {
+        let entries = op.operands().into_iter().filter_map(Value::definition);
+        let entries = entries.filter(|entry| ENTRIES.contains(&entry.name()));
+        entries.flat_map(|entry| successors(Some(entry.operand(0)), |view| fir::source_of(*view)))
+    };
+    let is_declared_global = |declaration: &Op<'c>| {
+        let address = declaration.operand(0).defined_by("fir.address_of");
+        let global = address.and_then(|op| op.lookup(op.attribute("symbol")?.as_symbol()?));
+        global.is_some_and(|global| global.has_attribute("acc.declare"))
+    };
+    let globals = function.find_all("fir.declare").into_iter().filter(is_declared_global);
+    let declared = function.find_all("acc.declare_enter").into_iter().flat_map(listed);
+    let declared = Vec::from_iter(declared.chain(globals.map(|op| op.result(0))));
+    let of_launch = |launch: Op<'c>| {
+        let around = launch.ancestors().filter(|op| op.is("acc.data")).chain([launch]);
+        around.flat_map(listed).chain(declared.clone()).map(move |variable| (launch, variable))
+    };
+    function.walk().into_iter().filter(|op| is_launch(*op)).flat_map(of_launch).collect()
+}
+
+fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
+    let mut settle = |detail| report.settle(op, Status::Applied, detail);
+    match &op.name()["acc.".len()..] {
+        "parallel" | "kernels" => fir::set_segment(op, 10, &[]),
+        "serial" => fir::set_segment(op, 7, &[]),
+        "loop" => fir::set_segment(op, 7, &[]),
+        "routine" => return routine(op, report),
+        "private" | "firstprivate" | "reduction" => {
+            let uses = op.result(0).uses().into_iter().filter(|each| !is_construct(each.user));
+            uses.for_each(|each| each.user.set_operand(each.index, op.operand(0)));
+        }
+        "data" | "host_data" | "declare" => {
+            settle(SHARES_MEMORY);
+            Builder::before(op).splice(op.region(0), &[], "acc.terminator");
+            op.erase();
+        }
+        "enter_data" | "exit_data" | "update" | "declare_enter" => {
+            settle(SHARES_MEMORY);
+            op.erase();
+        }
+        "wait" => {
+            settle("every construct runs synchronously, so all are done");
+            op.erase();
+        }
+        "init" | "shutdown" | "set" => {
+            settle("the CPU is the only device, and is always ready");
+            op.erase();
+        }
+        "cache" => {
+            settle("the CPU's own caches keep what was last used");
+            op.replace_with(&[op.operand(0)]);
+        }
+        "copyout" | "delete" | "detach" | "update_host" | "declare_exit" => op.erase(),
+        _ if ENTRIES.contains(&op.name()) => op.replace_with(&[op.operand(0)]),
+        _ => {}
+    }
+}
+
+fn routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
+    let bindings = ["bindIdName", "bindStrName", "bindIdNameDeviceType", "bindStrNameDeviceType"];
+    if bindings.iter().any(|name| op.has_attribute(name)) {
+        let id = report.enrol(op);
+        report.record_for(id, "bind", Status::Refused, "on a CPU, calls keep their own name");
+        bindings.iter().for_each(|name| op.remove_attribute(name));
+    }
+    let function = op.attribute("func_name").and_then(|name| op.lookup(name.as_symbol()?));
+    let levels = ["gang", "gangDim", "worker", "vector"];
+    if function.is_none() || !levels.iter().any(|level| op.has_attribute(level)) {
+        report.settle(op, Status::Applied, "on a CPU, any procedure can be called");
+        op.erase();
+    }
+}

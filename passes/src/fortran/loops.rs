@@ -1,0 +1,222 @@
+//! Gives every DO loop within a construct the form of an `acc.loop` with counters.
+//!
+//! Flang would make branches of a loop with no directive. It has already done so with a loop whose
+//! body has an EXIT, a DO WHILE or a SELECT CASE, at any depth.
+
+use std::collections::HashSet;
+
+use melior::ir::Attribute;
+use pragmata_dialects::ir::{Block, ContextExt, Op, Value, types_of};
+
+use super::{fir, is_construct, outermost_constructs};
+use crate::builder::Builder;
+
+/// Marks an `acc.loop` that stands for a loop with no directive.
+pub const PLAIN: &str = "plain";
+
+/// The variables of DO loops. OpenACC makes them private unasked.
+#[derive(Default)]
+pub struct Counters<'c> {
+    pub all: HashSet<Value<'c>>,
+    /// Each directive, with each variable of the loops that it governs.
+    pub governed: HashSet<(Op<'c>, Value<'c>)>,
+}
+
+pub fn restore(function: Op<'_>) -> Counters<'_> {
+    let mut counters = Counters::default();
+    for op in outermost_constructs(function).into_iter().flat_map(Op::walk).rev() {
+        let latches = op.blocks().into_iter().filter_map(Latch::of);
+        counters.all.extend(latches.map(|latch| latch.advance.operand(1)));
+        match op.name() {
+            "fir.do_loop" => counters.all.extend(keep_counted(op)),
+            "fir.do_concurrent" => keep_concurrent(op),
+            "acc.loop" => {
+                let is_counted = !op.body().arguments().is_empty() || recount(op).is_some();
+                let own = take_counters(op);
+                counters.all.extend(&own);
+                counters.governed.extend(own.into_iter().filter(|_| is_counted).map(|v| (op, v)));
+            }
+            _ => {}
+        }
+    }
+    counters
+}
+
+/// Removes the `private` that flang gives a loop for its own variables, and returns those.
+fn take_counters(directive: Op<'_>) -> Vec<Value<'_>> {
+    let stores = directive.body().arguments().into_iter().flat_map(Value::users);
+    let stored = Vec::from_iter(stores.filter(|op| op.is("fir.store")).map(|op| op.operand(1)));
+    let is_counter = |entry: &Value| {
+        entry.definition().is_some_and(|entry| {
+            entry.attribute("implicit") == Some(entry.context().boolean(true))
+                || stored.contains(&entry.operand(0))
+        })
+    };
+    let (counters, others): (Vec<_>, Vec<_>) =
+        directive.segment(8).into_iter().partition(is_counter);
+    fir::set_segment(directive, 8, &others);
+    let entries = Vec::from_iter(counters.into_iter().filter_map(Value::definition));
+    let variables = entries.iter().map(|entry| entry.operand(0)).collect();
+    entries.into_iter().for_each(Op::erase);
+    variables
+}
+
+fn inclusive(place: Builder<'_>) -> Attribute<'_> {
+    Attribute::parse(place.context(), "array<i1: true>").expect("a well-formed attribute")
+}
+
+/// Opens a plain loop, and returns the end of its body and its counter as an index.
+fn open<'c>(place: Builder<'c>, bounds: [Value<'c>; 3]) -> (Builder<'c>, Value<'c>) {
+    let (context, bounds) = (place.context(), bounds.map(|bound| [place.to_wide(bound)]));
+    let mut groups: [&[Value]; 11] = [&[]; 11];
+    groups.iter_mut().zip(&bounds).for_each(|(group, bound)| *group = bound);
+    let op = (place.op("acc.loop").segments(&groups).regions(1))
+        .attribute("inclusiveUpperbound", inclusive(place))
+        .spelt("seq", "[#acc.device_type<none>]")
+        .attribute(PLAIN, Attribute::unit(context))
+        .build();
+    let (inside, counter) = place.enter(op.region(0), &[context.int_type(64)]);
+    let inside = Builder::before(inside.op("acc.yield").build());
+    (inside, inside.convert(counter[0], context.index_type()))
+}
+
+/// Replaces a `fir.do_loop` that carries nothing but its variable, and returns that.
+fn keep_counted(op: Op<'_>) -> Option<Value<'_>> {
+    let (place, arguments) = (Builder::before(op), op.body().arguments());
+    let [from, to, step] = [0, 1, 2].map(|index| op.operand(index));
+    let variable = match (&arguments[..], op.results().len()) {
+        ([_], 0) => None,
+        ([_, carried], 1) => {
+            let first = op.body().first().filter(|first| first.is("fir.store"))?;
+            let next = op.body().terminator().operand(0).defined_by("arith.addi")?;
+            let counts = first.operand(0) == *carried
+                && next.operand(0).defined_by("fir.load")?.operand(0) == first.operand(1);
+            Some(counts.then_some(first.operand(1))?)
+        }
+        _ => return None,
+    };
+    let (inside, counter) = open(place, [from, to, step]);
+    let values = Vec::from_iter(types_of(&arguments).iter().map(|ty| inside.convert(counter, *ty)));
+    inside.splice(op.region(0), &values, "fir.result");
+    let last = op.results().first().map(|result| {
+        let trips = place.binary("arith.divsi", place.add(place.subtract(to, from), step), step);
+        let trips = place.binary("arith.maxsi", trips, place.index(0));
+        place.convert(place.add(from, place.multiply(trips, step)), result.ty())
+    });
+    op.replace_with(last.as_slice());
+    variable
+}
+
+fn keep_concurrent(wrapper: Op<'_>) {
+    let (op, mut place) = (wrapper.body().terminator(), Builder::before(wrapper));
+    if !op.segment(3).is_empty() || !op.segment(4).is_empty() || op.blocks().len() > 1 {
+        return;
+    }
+    wrapper.body().statements().into_iter().for_each(|declaration| place.take(declaration));
+    let mut counters = Vec::new();
+    for axis in 0..op.segment(0).len() {
+        let counter;
+        (place, counter) = open(place, [0, 1, 2].map(|group| op.segment(group)[axis]));
+        counters.push(counter);
+    }
+    op.body().replace_arguments(&counters);
+    op.body().ops().into_iter().for_each(|statement| place.take(statement));
+    wrapper.erase();
+}
+
+/// The last block of a loop of branches. It counts down the trips, and advances the variable.
+struct Latch<'c> {
+    count: Op<'c>,
+    advance: Op<'c>,
+}
+
+/// The last two stores of `block`, if it ends in a plain branch.
+fn last_stores(block: Block<'_>) -> Option<[Op<'_>; 2]> {
+    let mut stores = block.ops().into_iter().rev().filter(|op| op.is("fir.store"));
+    let (last, previous) = (stores.next()?, stores.next()?);
+    let is_of_temporary = previous.operand(1).defined_by("fir.alloca").is_some();
+    (is_of_temporary && block.terminator().is("cf.br")).then_some([previous, last])
+}
+
+impl<'c> Latch<'c> {
+    fn of(block: Block<'c>) -> Option<Self> {
+        let [count, advance] = last_stores(block)?;
+        count
+            .operand(0)
+            .defined_by("arith.subi")
+            .and(advance.operand(0).defined_by("arith.addi"))?;
+        Some(Self { count, advance })
+    }
+}
+
+/// Gives a directive on a loop of branches its counter back, unless the loop can be left early.
+fn recount(op: Op<'_>) -> Option<()> {
+    let (entry, blocks) = (op.body(), op.blocks());
+    let [set_trips, set_first] = last_stores(entry)?;
+    let header = entry.terminator().successors()[0];
+    let [body, exit] = header.terminator().successors()[..] else { return None };
+    let leading_to = |target: Block| {
+        let leads = |block: &&Block| block.terminator().successors().contains(&target);
+        Vec::from_iter(blocks.iter().filter(leads).copied())
+    };
+    let [_, back] = leading_to(header)[..] else { return None };
+    let latch = Latch::of(back).filter(|latch| latch.count.operand(1) == set_trips.operand(1))?;
+    let ends = blocks.iter().filter(|block| block.terminator().is("acc.yield"));
+    let only_ends_there = ends.eq([&exit]) && leading_to(exit) == [header];
+    let has_arguments = [header, body, exit].iter().any(|block| !block.arguments().is_empty());
+    if !only_ends_there || has_arguments || !exit.statements().is_empty() {
+        return None;
+    }
+    let mut step = latch.advance.operand(0).definition()?.operand(1);
+    if let Some(load) = step.defined_by("fir.load").filter(|load| load.block() != entry) {
+        let is_set = |op: &Op| op.is("fir.store") && op.operand(1) == load.operand(0);
+        step = entry.ops().into_iter().find(is_set)?.operand(0);
+    }
+
+    // The entry computes the bounds, which now happens once. It also holds the body's storage.
+    let place = Builder::before(op);
+    let serves_body = |value: Value| {
+        let is_elsewhere = |user: Op| user.block() != entry || user.is("fir.declare");
+        value.users().any(is_elsewhere)
+    };
+    let stays = |op: &Op| match op.name() {
+        "fir.alloca" => serves_body(op.result(0)),
+        "fir.declare" => op.operand(0).block() == entry,
+        "fir.store" => *op == set_first || op.operand(1).block() == entry,
+        _ => false,
+    };
+    let leaving = Vec::from_iter(entry.statements().into_iter().filter(|op| !stays(op)));
+    let follows = |op: &Op| {
+        op.is("fir.store")
+            && op.operand(1).definition().is_some_and(|storage| leaving.contains(&storage))
+    };
+    for statement in entry.statements() {
+        if leaving.contains(&statement) || follows(&statement) {
+            place.take(statement);
+        }
+    }
+    let (first, trips) = (set_first.operand(0), set_trips.operand(0));
+    let further = place.subtract(place.convert(trips, first.ty()), place.integer(first.ty(), 1));
+    let last = place.add(first, place.multiply(further, step));
+    [first, last, step]
+        .iter()
+        .enumerate()
+        .for_each(|(at, bound)| fir::set_segment(op, at, &[*bound]));
+    set_first.set_operand(0, entry.add_argument(first.ty(), op.location()));
+    op.set_attribute("inclusiveUpperbound", inclusive(place));
+    op.remove_attribute("unstructured");
+    op.set_location(exit.terminator().location());
+
+    [latch.count, latch.advance].into_iter().for_each(Op::erase);
+    for (from, to) in [(header, body), (back, exit)] {
+        let old = from.terminator();
+        Builder::before(old).op("cf.br").successors(&[to]).build();
+        old.erase();
+    }
+    Some(())
+}
+
+/// Whether `op` is a loop with a directive.
+pub fn is_directive(op: Op<'_>) -> bool {
+    is_construct(op) && op.is("acc.loop") && !op.has_attribute(PLAIN)
+}

@@ -1,0 +1,70 @@
+//! The Fortran front end. Flang reads the source and lowers the language, and
+//! [`pragmata_passes::fortran`] sees to the directives on the way.
+
+mod flang;
+mod messages;
+mod rows;
+
+use std::path::PathBuf;
+
+use melior::ir::Module;
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use pragmata_passes::fortran as passes;
+use pragmata_targets::Family;
+
+use self::flang::Flang;
+pub use self::flang::runtime;
+pub use self::rows::by_directive;
+use crate::frontend::Frontend;
+use crate::{Error, Source};
+
+/// What only Fortran sources need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FortranOptions {
+    /// Where to look for modules and for `INCLUDE` files, as by `-I`.
+    pub include_folders: Vec<PathBuf>,
+    /// `NAME` or `NAME=VALUE` for the preprocessor, as by `-D`.
+    pub definitions: Vec<String>,
+    /// Where `.mod` files are written, as by `-J`. Without it none is kept.
+    pub module_folder: Option<PathBuf>,
+    /// More of flang's own flags, such as `-fdefault-real-8`.
+    pub flags: Vec<String>,
+}
+
+/// The source of `frontend` in the `llvm` and `oacc` dialects.
+pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
+    if frontend.options.device.is_some() || frontend.target.family() != Family::Cpu {
+        return Err(Error::FortranOnGpu);
+    }
+    let (source, context) = (frontend.source, &frontend.context);
+    let flang = Flang::find(&frontend.target, frontend.options)?;
+    let read = |text: Vec<u8>| {
+        Source::new(source.name(), text).parse_unchecked(context).ok_or_else(|| failure(frontend))
+    };
+
+    context.set_allow_unregistered_dialects(true);
+    let library = flang.compile_library()?;
+    let (fir, warnings) = flang.compile(source)?;
+    frontend.diagnostics.extend(warnings);
+    let fir = read(fir)?;
+    let root = frontend.root(&fir);
+    if passes::uses_library(root) {
+        passes::link_library(root, frontend.root(&read(library)?));
+    }
+    let report = passes::prepare(root).map_err(frontend.refusal())?;
+
+    let flags =
+        OperationPrintingFlags::new().print_generic_operation_form().enable_debug_info(true, false);
+    let text = fir.as_operation().to_string_with_flags(flags);
+    let mut module =
+        read(flang.lower(&text.map_err(|error| Error::Backend(error.to_string()))?, source)?)?;
+    frontend.run(&mut module, "reconcile-unrealized-casts")?;
+    passes::complete(frontend.root(&module), &report).map_err(frontend.refusal())?;
+    Ok(module)
+}
+
+fn failure(frontend: &Frontend<'_>) -> Error {
+    let causes = frontend.diagnostics.take().into_iter().map(|each| each.message);
+    Error::Flang(format!("its output cannot be read: {}", Vec::from_iter(causes).join("; ")))
+}

@@ -1,0 +1,76 @@
+//! Linking several objects, and running the result.
+
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io};
+
+use pragmata_backend::{self as backend, Linkage, LlvmModule};
+use pragmata_targets::{Family, Target, TargetRequest};
+
+use crate::{Artifact, Error, fortran};
+
+/// What goes to the linker. The runtimes of OpenMP and of Fortran are added where they are needed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Link {
+    /// Objects, archives and shared libraries.
+    pub files: Vec<PathBuf>,
+    /// Flags of a C compiler, such as `-lblas` and `-L.`.
+    pub flags: Vec<OsString>,
+}
+
+pub(crate) fn linkage(artifact: Artifact, target: &Target) -> Result<Linkage, Error> {
+    match (artifact, target.family()) {
+        (Artifact::Executable, Family::Cpu) => Ok(Linkage::Executable),
+        (Artifact::SharedLibrary, Family::Cpu) => Ok(Linkage::Shared),
+        _ => Err(Error::artifact(target)),
+    }
+}
+
+impl Link {
+    /// The bytes of an executable or a shared library, of just these files.
+    pub fn emit(&self, artifact: Artifact, target: &TargetRequest) -> Result<Vec<u8>, Error> {
+        let target = Target::resolve(target)?;
+        self.complete(None, &target, linkage(artifact, &target)?)
+            .map_err(|error| Error::Backend(error.to_string()))
+    }
+
+    pub(crate) fn may_have_main(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| file.extension().is_some_and(|ending| ending == "o" || ending == "a"))
+    }
+
+    pub(crate) fn complete(
+        &self,
+        module: Option<LlvmModule>,
+        target: &Target,
+        linkage: Linkage,
+    ) -> Result<Vec<u8>, backend::Error> {
+        // The linker takes nothing from an archive that no object asks for.
+        let runtime = fortran::runtime(target).map(OsString::from).into_iter();
+        let runtime =
+            runtime.flat_map(|archive| [archive, "-Wl,--as-needed".into(), "-latomic".into()]);
+        let flags = Vec::from_iter(self.flags.iter().cloned().chain(runtime));
+        backend::link(module, target, linkage, &self.files, &flags)
+    }
+}
+
+/// Runs the program whose bytes are `executable`, and returns its status as a shell would.
+pub(crate) fn execute(executable: &[u8], arguments: &[OsString]) -> Result<i32, Error> {
+    let start = || -> io::Result<_> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("program");
+        fs::write(&path, executable)?;
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;
+        // The folder is gone as soon as the program has started, however that ends.
+        Command::new(path).args(arguments).spawn()
+    };
+    let status = start().and_then(|mut child| child.wait());
+    let status =
+        status.map_err(|error| Error::Backend(format!("cannot run the program: {error}")))?;
+    Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
+}
