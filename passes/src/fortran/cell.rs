@@ -162,7 +162,7 @@ impl<'c> Cell<'c> {
             None if op.is("fir.unreachable") => Fate::Overwritten,
             None => {
                 let entries = op.regions().into_iter().map(|region| region.entry()?.first());
-                let is_sure = op.is("fir.if");
+                let is_sure = matches!(op.name(), "fir.if" | "acc.kernels");
                 let fates = entries.map(|first| self.fate(first));
                 fates.chain((!is_sure).then_some(Fate::Kept)).reduce(Fate::or).unwrap_or(Fate::Kept)
             }

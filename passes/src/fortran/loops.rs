@@ -24,7 +24,8 @@ pub struct Counters<'c> {
 
 pub fn restore(function: Op<'_>) -> Counters<'_> {
     let mut counters = Counters::default();
-    for op in outermost_constructs(function).into_iter().flat_map(Op::walk).rev() {
+    let all = outermost_constructs(function).into_iter().flat_map(Op::walk);
+    for op in Vec::from_iter(all.filter(|op| !op.regions().is_empty())).into_iter().rev() {
         let latches = op.blocks().into_iter().filter_map(Latch::of);
         counters.all.extend(latches.map(|latch| latch.advance.operand(1)));
         match op.name() {

@@ -33,16 +33,17 @@ pub fn settle<'c>(
     let (scopes, mut warnings) = (outermost_constructs(function), Vec::new());
     let loops = scopes.iter().flat_map(|scope| scope.find_all("acc.loop"));
     let (loops, mut stand_ins) = (Vec::from_iter(loops), HashMap::new());
-    for op in &loops {
-        for variable in scalars_of(*op) {
+    let mut move_temporaries = || {
+        for (op, variable) in loops.iter().flat_map(|op| scalars_of(*op).into_iter().map(move |variable| (*op, variable))) {
             let written = stand_ins.get(&variable).copied().unwrap_or(variable);
-            if counters.governed.contains(&(*op, written))
-                || is_temporary(variable, *op, function, counters.all.contains(&written))
+            if counters.governed.contains(&(op, written))
+                || is_temporary(variable, op, function, counters.all.contains(&written))
             {
-                stand_ins.insert(localize(variable, *op), written);
+                stand_ins.insert(localize(variable, op), written);
             }
         }
-    }
+    };
+    move_temporaries();
     for launch in scopes.iter().filter(|op| matches!(op.name(), "acc.parallel" | "acc.serial")) {
         for variable in scalars_of(*launch) {
             if !shared.contains(&(*launch, variable)) && is_firstprivate(variable, *launch) {
@@ -52,6 +53,8 @@ pub fn settle<'c>(
             }
         }
     }
+    // Nothing reads a firstprivate copy after its construct.
+    move_temporaries();
     loops.into_iter().filter(|op| is_directive(*op)).for_each(check_independence);
     scopes.into_iter().for_each(|scope| forward_within(scope, &mut Known::new()));
     warnings

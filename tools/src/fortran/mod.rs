@@ -18,6 +18,9 @@ pub use self::rows::by_directive;
 use crate::frontend::Frontend;
 use crate::{Error, Source};
 
+/// Those in which `prepare` and `complete` write.
+const DIALECTS: [&str; 10] = ["acc", "arith", "cf", "func", "hint", "llvm", "memref", "oacc", "scf", "ub"];
+
 /// What only Fortran sources need.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -43,6 +46,8 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
         Source::new(source.name(), text).parse_unchecked(context).ok_or_else(|| failure(frontend))
     };
 
+    // An operation that is made before its dialect is loaded would pass for one of flang's.
+    DIALECTS.iter().for_each(|name| _ = context.get_or_load_dialect(name));
     context.set_allow_unregistered_dialects(true);
     let library = flang.compile_library()?;
     let (fir, warnings) = flang.compile(source)?;
@@ -59,6 +64,7 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     let text = fir.as_operation().to_string_with_flags(flags);
     let mut module =
         read(flang.lower(&text.map_err(|error| Error::Backend(error.to_string()))?, source)?)?;
+    context.set_allow_unregistered_dialects(false);
     frontend.run(&mut module, "reconcile-unrealized-casts")?;
     passes::complete(frontend.root(&module), &report).map_err(frontend.refusal())?;
     Ok(module)
