@@ -79,10 +79,11 @@ def Hint_ElementOp : Hint_Op<"element", [AllTypesMatch<["address", "same"]>]> {
   let description = [{
     The address lies within the storage `owner`. The `path` numbers a variable and then each
     component. Within one construct, two addresses are apart if their paths or their subscripts
-    differ before either ends, unless the paths differ and both are `aliased`.
+    differ before either ends, unless the paths differ and both are `aliased`. A `vague` address is
+    only somewhere within what those name.
   }];
   let arguments = (ins AnyType:$address, AnyType:$owner, Variadic<I64>:$subscripts,
-                       I64ArrayAttr:$path, UnitAttr:$aliased);
+                       I64ArrayAttr:$path, UnitAttr:$aliased, UnitAttr:$vague);
   let results = (outs AnyType:$same);
   let assemblyFormat = [{
     $address `of` $owner `[` $subscripts `]` attr-dict `:` type($address) `,` type($owner)

@@ -4,7 +4,7 @@
 //! report survives being printed and parsed, and a directive that some pass deletes still has a
 //! row, which then says that it was refused.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
 
 use melior::Context;
@@ -91,6 +91,8 @@ struct Entry<'c> {
 #[derive(Clone, Debug, Default)]
 pub struct Report<'c> {
     entries: BTreeMap<i64, Entry<'c>>,
+    /// The ids by location and spelling, once those are asked for.
+    places: HashMap<(usize, String), i64>,
 }
 
 /// ` at line N`, for a detail that points at other code.
@@ -119,7 +121,7 @@ impl<'c> Report<'c> {
     /// The report that `root` holds.
     pub fn of(root: Op<'c>) -> Self {
         let list = root.attribute(ATTRIBUTE).and_then(|list| list.as_array()).unwrap_or_default();
-        Self { entries: list.into_iter().filter_map(Entry::decode).collect() }
+        Self { entries: list.into_iter().filter_map(Entry::decode).collect(), ..Self::default() }
     }
 
     /// Leaves it in `root`.
@@ -182,13 +184,24 @@ impl<'c> Report<'c> {
 
     /// Gives a row to an access or a question, and returns its id. Copies of one share the row.
     pub(crate) fn enrol(&mut self, op: Op<'c>) -> i64 {
-        let new = Entry::new(op);
-        let is_same =
-            |old: &Entry| (old.location, &old.directive) == (new.location, &new.directive);
-        let known = self.entries.iter().find(|(_, old)| is_same(old)).map(|(id, _)| *id);
-        let id = known.unwrap_or(self.entries.keys().last().map_or(0, |id| id.wrapping_add(1)));
+        self.insert(Entry::new(op))
+    }
+
+    fn insert(&mut self, new: Entry<'c>) -> i64 {
+        let key = |entry: &Entry| (entry.location.to_raw().ptr as usize, entry.directive.clone());
+        if self.places.is_empty() {
+            self.places.extend(self.entries.iter().rev().map(|(id, entry)| (key(entry), *id)));
+        }
+        let next = self.entries.last_key_value().map_or(0, |(id, _)| id.wrapping_add(1));
+        let id = *self.places.entry(key(&new)).or_insert(next);
         self.entries.entry(id).or_insert(new);
         id
+    }
+
+    /// Gives a row to a directive of which no operation could be made.
+    pub fn refuse(&mut self, location: Location<'c>, directive: String, reason: &str) {
+        let id = self.insert(Entry { location, directive, outcomes: Vec::new() });
+        self.record_for(id, "", Status::Refused, reason);
     }
 
     /// Gives a row with its outcome to a directive that is about to be removed.

@@ -1,4 +1,5 @@
 ! RUN: same-as-flang %s
+! RUN: pragmata explain %s --strict | grep -c 'applied: !$acc atomic' | grep -x 9
 program atomics
   implicit none
   integer, parameter :: n = 30000

@@ -1,4 +1,4 @@
-! RUN: split-file %s .
+! RUN: split-file %s %t && mv %t/* .
 ! RUN: exits 1 pragmata run syntax.f90 2>&1 | FileCheck %s --check-prefix=SYNTAX
 ! SYNTAX: syntax.f90:2:1: error: No explicit type declared for 'x'
 ! RUN: exits 1 pragmata run levels.f90 2>&1 | FileCheck %s --check-prefix=LEVELS
@@ -10,11 +10,11 @@
 ! RUN: PRAGMATA_FLANG_PREFIX=%t exits 1 pragmata run lost.f90 2>&1 | grep 'install flang-22'
 ! RUN: exits 3 pragmata run stops.f90
 
-!--- syntax.f90
+#--- syntax.f90
 implicit none
 x = 1
 end
-!--- levels.f90
+#--- levels.f90
 real :: a(9, 9)
 !$acc parallel loop vector
 do j = 1, 9
@@ -24,13 +24,13 @@ do j = 1, 9
   end do
 end do
 end
-!--- lost.f90
+#--- lost.f90
 x = 0
 !$acc serial
 x = 1
 !$acc end serial
 print *, x
 end
-!--- stops.f90
+#--- stops.f90
 stop 3
 end

@@ -8,10 +8,11 @@ program in_order
   integer, pointer :: p(:), q(:)
   integer, allocatable :: grown(:)
   integer :: b(n), i, last
+  character(3) :: word, words(9)
 
   a = [(mod(i, 7), i = 1, n)]
   ! CHECK: in-order.f90:[[@LINE+2]]:
-  ! CHECK: line [[@LINE+2]] runs in order{{.*}} at line [[@LINE+3]]
+  ! CHECK: line [[@LINE+2]]: runs in order{{.*}} at line [[@LINE+3]]
   !$acc kernels
   do i = 2, n
     a(i) = a(i) + a(i - 1)
@@ -45,4 +46,16 @@ program in_order
     b(i) = sum(grown)
   end do
   print *, sum(b)
+
+  ! CHECK: in-order.f90:[[@LINE+2]]:3: refused
+  ! CHECK: its construct runs in order, since flang 22 lacks this
+  !$acc parallel private(word)
+  ! CHECK: in-order.f90:[[@LINE+1]]:3: refused
+  !$acc loop gang
+  do i = 1, 9
+    write (word, '(i3)') i
+    words(i) = word
+  end do
+  !$acc end parallel
+  print *, words
 end program

@@ -10,8 +10,7 @@ program loop_clauses
   a = 0
   c = 0
 
-  ! CHECK: loop gang
-  ! CHECK-NEXT: applied
+  ! CHECK: applied: {{.*}}loop gang
   !$acc COMPUTE
   !$acc loop gang
   do j = 1, n
@@ -34,8 +33,8 @@ program loop_clauses
   end do
   call show('worker')
 
-  ! CHECK: loop vector
-  ! CHECK-NEXT: applied{{.*}}vectorized
+  ! CHECK: applied: {{.*}}loop vector
+  ! CHECK: = {{.*}}vectorized
   !$acc COMPUTE loop vector
   do i = 1, m
     a(i, 5) = a(i, 5) + b(i, 7) * i
@@ -72,14 +71,14 @@ program loop_clauses
   end do
   call show('independent')
 
-  ! CHECK: loop auto
-  ! CHECK-NEXT: applied{{.*}}gangs
+  ! CHECK: applied: {{.*}}loop auto
+  ! CHECK: = {{.*}}gangs
   !$acc COMPUTE loop auto
   do j = 1, n
     a(2, j) = a(3, j) + b(2, j)
   end do
-  ! CHECK: loop auto
-  ! CHECK-NEXT: in order{{.*}} at line [[@LINE+3]]
+  ! CHECK: adjusted: {{.*}}loop auto
+  ! CHECK: = {{.*}}in order{{.*}} at line [[@LINE+3]]
   !$acc COMPUTE loop auto
   do j = 2, n
     a(4, j) = a(4, j - 1) + b(4, j)

@@ -1,5 +1,5 @@
 ! The ways in which a Makefile calls a compiler.
-! RUN: split-file --leading-lines %s . && mkdir modules
+! RUN: split-file %s %t && mv %t/* . && mkdir modules
 ! RUN: pragmata build -c src/scale.F90 -DFACTOR=3 -I headers -J modules
 ! RUN: pragmata build -c main.f90 -o main.o -Imodules -O2 -fopenacc
 ! RUN: cc -c offset.c && ar rc liboffset.a offset.o
@@ -11,11 +11,11 @@
 ! UNDEFINED: error: nothing defines offset
 ! RUN: exits 1 pragmata build src/scale.F90 -DFACTOR=3 -Iheaders -o program 2>&1 | grep 'no main program'
 
-!--- src/size.inc
+#--- src/size.inc
 integer, parameter :: n = 10
-!--- headers/kind.h
+#--- headers/kind.h
 #define NUMBER integer
-!--- src/scale.F90
+#--- src/scale.F90
 #include "kind.h"
 module scaling
   include 'size.inc'
@@ -30,7 +30,7 @@ contains
 #endif
   end subroutine
 end module
-!--- main.f90
+#--- main.f90
 use scaling
 interface
   integer function offset() bind(c)
@@ -42,5 +42,5 @@ call get_command_argument(1, argument)
 call rescale(a)
 print *, argument, sum(a) + offset()
 end
-!--- offset.c
+#--- offset.c
 int offset(void) { return 7; }

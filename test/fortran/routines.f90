@@ -3,8 +3,7 @@
 module kernels
   implicit none
 contains
-  ! CHECK: !$acc routine seq
-  ! CHECK-NEXT: applied
+  ! CHECK: applied: {{.*}}!$acc routine seq
   pure recursive integer function fibonacci(n) result(f)
     !$acc routine seq
     integer, value :: n
@@ -12,8 +11,8 @@ contains
     if (n > 1) f = fibonacci(n - 1) + fibonacci(n - 2)
   end function
 
-  ! CHECK: !$acc loop vector reduction(+: total)
-  ! CHECK-NEXT: applied{{.*}}vectorized
+  ! CHECK: applied: {{.*}}!$acc loop vector reduction(+: total)
+  ! CHECK: = {{.*}}vectorized
   real function norm(x, n) result(total)
     !$acc routine vector
     integer, intent(in) :: n
@@ -26,8 +25,8 @@ contains
     end do
   end function
 
-  ! CHECK: !$acc loop gang
-  ! CHECK-NEXT: applied{{.*}}gangs
+  ! CHECK: applied: {{.*}}!$acc loop gang
+  ! CHECK: = {{.*}}gangs
   subroutine increase(a)
     !$acc routine gang
     real, intent(inout) :: a(:, :)

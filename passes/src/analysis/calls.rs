@@ -49,3 +49,7 @@ pub fn reachable(op: Op<'_>) -> Vec<Op<'_>> {
     }
     found
 }
+
+pub fn is_call_of(op: Op<'_>, name: &str) -> bool {
+    is_call(op) && op.attribute("callee").and_then(|callee| callee.as_symbol()) == Some(name)
+}

@@ -5,6 +5,7 @@ use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use super::linear::Linear;
 
 pub const PATH: &str = "path";
+pub const VAGUE: &str = "vague";
 pub const ALIASED: &str = "aliased";
 
 /// Marks an operation that touches no memory which the program can write.
@@ -15,6 +16,7 @@ pub const INERT: &str = "oacc.inert";
 pub struct Name {
     path: Vec<i64>,
     is_aliased: bool,
+    pub is_vague: bool,
 }
 
 impl Name {
@@ -24,7 +26,10 @@ impl Name {
         let path =
             op.attribute(PATH)?.as_array()?.iter().filter_map(|part| part.as_integer()).collect();
         let subscripts = op.operands().into_iter().skip(2).map(|each| Some(Linear::of(each)));
-        Some((Self { path, is_aliased: op.has_attribute(ALIASED) }, subscripts.collect()))
+        Some((
+            Self { path, is_aliased: op.has_attribute(ALIASED), is_vague: op.has_attribute(VAGUE) },
+            subscripts.collect(),
+        ))
     }
 
     /// Whether one is the other, or a part of it.

@@ -77,6 +77,7 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
     };
     match op.name() {
         "memref.alloc" | "memref.alloca" | "llvm.alloca" => Origin::Allocation,
+        "llvm.call" if super::calls::is_call_of(op, "malloc") => Origin::Allocation,
         "memref.get_global" | "llvm.mlir.addressof" => (op.attribute("name"))
             .or(op.attribute("global_name"))
             .and_then(|name| name.as_symbol())

@@ -15,6 +15,7 @@ pub fn find_race<'c>(the_loop: Loop<'c>, touches: &[Touch<'c>]) -> Option<(Op<'c
         touches
             .iter()
             .filter(|touch| always_runs(touch.op, the_loop) && !touch.op.is("memref.atomic_rmw"))
+            .filter(|touch| touch.name.as_ref().is_none_or(|name| !name.is_vague))
             .cloned(),
     );
     let races = |(write, other): &(&Touch<'c>, &Touch<'c>)| {

@@ -16,8 +16,8 @@ use super::is_construct;
 use super::loops::PLAIN;
 use super::note::Note;
 use crate::address::address;
-use crate::analysis::calls::{callee, has_body};
-use crate::analysis::element::{ALIASED, INERT, PATH};
+use crate::analysis::calls::{callee, has_body, is_call_of};
+use crate::analysis::element::{ALIASED, INERT, PATH, VAGUE};
 use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, LoopStack};
 use crate::llvm::SCOPED;
@@ -93,6 +93,7 @@ fn is_inert(op: Op<'_>) -> bool {
             .and_then(|field| field.attribute("elem_type")?.as_type())
             .is_some_and(is_descriptor),
         "llvm.intr.stacksave" | "llvm.intr.stackrestore" => true,
+        "llvm.call" if is_call_of(op, "malloc") || is_call_of(op, "free") => true,
         // A function of the mathematical library. The program's own all say what they were called.
         "llvm.call" => callee(op).is_some_and(|function| {
             let is_own = function.symbol_name().is_none_or(|name| name.starts_with("_Q"))
@@ -122,7 +123,7 @@ fn name_element(note: Op<'_>) {
     };
     if let Some(access) = later.find(is_access) {
         let draft = place.op("hint.element").operands(&note.operands());
-        let element = draft.attributes_from(note, &[PATH, ALIASED]).value(address.ty());
+        let element = draft.attributes_from(note, &[PATH, ALIASED, VAGUE]).value(address.ty());
         let uses = address.uses().into_iter().filter(|each| each.user == access);
         uses.for_each(|each| access.set_operand(each.index, element));
     }

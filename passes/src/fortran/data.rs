@@ -74,7 +74,10 @@ fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
     match &op.name()["acc.".len()..] {
         "parallel" | "kernels" => fir::set_segment(op, 10, &[]),
         "serial" => fir::set_segment(op, 7, &[]),
-        "loop" => fir::set_segment(op, 7, &[]),
+        "loop" => {
+            fir::set_segment(op, 7, &[]);
+            drop_default_order(op);
+        }
         "routine" => return routine(op, report),
         "private" | "firstprivate" | "reduction" => {
             let uses = op.result(0).uses().into_iter().filter(|each| !is_construct(each.user));
@@ -119,5 +122,21 @@ fn routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
     if function.is_none() || !levels.iter().any(|level| op.has_attribute(level)) {
         report.settle(op, Status::Applied, "on a CPU, any procedure can be called");
         op.erase();
+    }
+}
+
+/// Under `serial`, flang makes a loop `seq` unless it names a level for every device.
+fn drop_default_order(op: Op<'_>) {
+    let names_level = op
+        .attributes()
+        .iter()
+        .any(|(name, _)| ["gang", "worker", "vector"].iter().any(|level| name.starts_with(level)));
+    if let Some(devices) = op.attribute("seq")
+        && names_level
+        && op.ancestors().any(|outer| outer.is("acc.serial"))
+        && !op.has_attribute("auto_")
+    {
+        op.remove_attribute("seq");
+        op.set_attribute("auto_", devices);
     }
 }

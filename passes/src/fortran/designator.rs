@@ -11,7 +11,7 @@ use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use super::fir::{self, Form, Holder};
 use super::note::Note;
 use super::{copies, descriptors};
-use crate::analysis::element::{ALIASED, PATH};
+use crate::analysis::element::{ALIASED, PATH, VAGUE};
 use crate::builder::Builder;
 
 /// The last parts of a path for the descriptor of an allocatable or a pointer, and for its data.
@@ -78,8 +78,11 @@ impl<'c> Reader<'c> {
         let path = context.array(found.path.iter().map(|part| context.integer(*part)));
         let note = Note::Element.write(place, &[&operands, &found.subscripts[..]].concat());
         let note = note.attribute(PATH, path).build();
-        if found.is_aliased {
-            note.set_attribute(ALIASED, Attribute::unit(context));
+        for (flag, _) in [(ALIASED, found.is_aliased), (VAGUE, found.is_vague)]
+            .iter()
+            .filter(|(_, is_set)| *is_set)
+        {
+            note.set_attribute(flag, Attribute::unit(context));
         }
     }
 

@@ -34,7 +34,10 @@ pub fn settle<'c>(
     let loops = scopes.iter().flat_map(|scope| scope.find_all("acc.loop"));
     let (loops, mut stand_ins) = (Vec::from_iter(loops), HashMap::new());
     let mut move_temporaries = || {
-        for (op, variable) in loops.iter().flat_map(|op| scalars_of(*op).into_iter().map(move |variable| (*op, variable))) {
+        for (op, variable) in loops
+            .iter()
+            .flat_map(|op| scalars_of(*op).into_iter().map(move |variable| (*op, variable)))
+        {
             let written = stand_ins.get(&variable).copied().unwrap_or(variable);
             if counters.governed.contains(&(op, written))
                 || is_temporary(variable, op, function, counters.all.contains(&written))

@@ -2,6 +2,9 @@
 
 use crate::{Diagnostic, Position, Severity};
 
+/// Ends a message about a failure of flang's own.
+pub const UNSUPPORTED: &str = " [unsupported]";
+
 pub fn has_error(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|each| each.severity == Severity::Error)
 }
@@ -21,7 +24,10 @@ pub fn parse(text: &str, rename: impl Fn(&str) -> String) -> Vec<Diagnostic> {
             .find_map(|(label, severity)| Some((message.strip_prefix(label)?, *severity)));
         let (message, severity) = kind.unwrap_or((&message, Severity::Note));
         let message = match message.split_once("not yet implemented: ") {
-            Some((_, what)) => format!("flang 22 cannot compile this: {what} [unsupported]"),
+            Some((_, what)) => format!("flang 22 lacks this: {what}{UNSUPPORTED}"),
+            None if message.starts_with('\'') && message.contains("' op ") => {
+                format!("flang 22 makes invalid code of this: {message}{UNSUPPORTED}")
+            }
             None => message.trim_start_matches("note: ").to_owned(),
         };
         let diagnostic = Diagnostic { severity, position, message, notes: Vec::new() };

@@ -1,17 +1,20 @@
 //! The Fortran front end. Flang reads the source and lowers the language, and
 //! [`pragmata_passes::fortran`] sees to the directives on the way.
 
+mod fallback;
 mod flang;
 mod messages;
 mod rows;
+mod text;
 
 use std::path::PathBuf;
 
-use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use melior::ir::{Location, Module};
 use pragmata_passes::fortran as passes;
 use pragmata_targets::Family;
 
+use self::fallback::Dropped;
 use self::flang::Flang;
 pub use self::flang::runtime;
 pub use self::rows::by_directive;
@@ -19,7 +22,8 @@ use crate::frontend::Frontend;
 use crate::{Error, Source};
 
 /// Those in which `prepare` and `complete` write.
-const DIALECTS: [&str; 10] = ["acc", "arith", "cf", "func", "hint", "llvm", "memref", "oacc", "scf", "ub"];
+const DIALECTS: [&str; 10] =
+    ["acc", "arith", "cf", "func", "hint", "llvm", "memref", "oacc", "scf", "ub"];
 
 /// What only Fortran sources need.
 #[derive(Clone, Debug, Default)]
@@ -50,14 +54,19 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     DIALECTS.iter().for_each(|name| _ = context.get_or_load_dialect(name));
     context.set_allow_unregistered_dialects(true);
     let library = flang.compile_library()?;
-    let (fir, warnings) = flang.compile(source)?;
+    let (fir, warnings, dropped) = fallback::compile(&flang, source)?;
     frontend.diagnostics.extend(warnings);
     let fir = read(fir)?;
     let root = frontend.root(&fir);
     if passes::uses_library(root) {
         passes::link_library(root, frontend.root(&read(library)?));
     }
-    let report = passes::prepare(root).map_err(frontend.refusal())?;
+    rows::locate_updates(root, source);
+    let mut report = passes::prepare(root).map_err(frontend.refusal())?;
+    for Dropped { directive, reason } in dropped {
+        let location = Location::new(context, source.name(), directive.line(), directive.column);
+        report.refuse(location, format!("!$acc {}", directive.text), &reason);
+    }
 
     let flags =
         OperationPrintingFlags::new().print_generic_operation_form().enable_debug_info(true, false);
