@@ -6,6 +6,7 @@ mod arrays;
 mod chart;
 mod compiling;
 mod contenders;
+mod fortran;
 mod kernels;
 mod measure;
 mod opencl;
@@ -21,7 +22,7 @@ use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TABLES: [&str; 6] = ["cpu", "auto", "blas", "clones", "opencl", "compiling"];
+const TABLES: [&str; 7] = ["cpu", "auto", "blas", "clones", "opencl", "fortran", "compiling"];
 const COMPILERS: &[Contender] = &[Pragmata, Clang, Polly, Gcc, Mlir];
 
 fn main() -> Result<()> {
@@ -70,6 +71,9 @@ fn main() -> Result<()> {
                 );
             }
         }
+    }
+    if is_among(&tables, "fortran") && names.is_empty() {
+        fortran::tabulate(folder.path())?;
     }
     if is_among(&tables, "compiling") && names.is_empty() {
         compiling::against_stock_tools(folder.path())?;

@@ -52,7 +52,7 @@ program reductions
 
   total = first
   !$acc parallel num_gangs(5) reduction(OP: total)
-  !$acc loop gang
+  !$acc loop gang reduction(OP: total)
   do j = 1, m
     !$acc loop vector reduction(OP: total)
     do i = 1, n

@@ -23,8 +23,8 @@ use crate::oacc::lowering::storage::Shape;
 /// The reductions of one loop whose terms are computed apart.
 #[derive(Default)]
 pub struct Terms<'c> {
-    /// Each one's place among the block arguments of the loop, and how it combines.
-    separated: Vec<(usize, Combiner)>,
+    /// Each one's place among the block arguments of the loop, how it combines, and its memory.
+    separated: Vec<(usize, Combiner, Option<Shape<'c>>)>,
     /// Each one's running total: a value, or the memory that holds it.
     totals: Vec<Value<'c>>,
 }
@@ -32,14 +32,14 @@ pub struct Terms<'c> {
 impl<'c> Terms<'c> {
     pub fn choose(nest: Op<'c>, variables: &[Variable<'c>]) -> Self {
         let the_loop = Loop { op: nest };
-        let is_tangled = |op: &Op| matches!(op.name(), "scf.if" | "arith.select" | "math.fma");
+        let is_tangled = |op: &Op| matches!(op.name(), "scf.if" | "arith.select" | "math.fma" | "llvm.cond_br" | "llvm.select" | "llvm.intr.fma");
         if !the_loop.is_innermost() || !nest.walk().iter().any(is_tangled) {
             return Self::default();
         }
         let carried =
             the_loop.carried().into_iter().filter_map(|each| {
                 match reduction::of_carried(the_loop, &each)? {
-                    Accumulation::By(combiner) => Some((each.incoming, combiner)),
+                    Accumulation::By(combiner) => Some((each.incoming, combiner, None)),
                     Accumulation::Unchanged => None,
                 }
             });
@@ -55,31 +55,27 @@ impl<'c> Terms<'c> {
         let in_memory = variables.iter().filter_map(|each| match each.role {
             Role::Reduction(operator) if each.shape.is_scalar() => {
                 let ignores_nan = drops_nans || each.combiner(operator).ignores_nan;
-                Some((each.inside, Combiner { ignores_nan, ..operator.into() }))
+                Some((each.inside, Combiner { ignores_nan, ..operator.into() }, Some(each.shape)))
             }
             _ => None,
         });
-        let floats = carried
-            .chain(in_memory)
-            .filter(|(argument, _)| argument.ty().element_or_self().is_float());
-        let separated =
-            floats.map(|(argument, combiner)| (argument.position(), combiner)).collect();
+        let floats = carried.chain(in_memory).filter(|(argument, _, shape)| {
+            shape.and_then(|shape| shape.pointee).unwrap_or(argument.ty().element_or_self()).is_float()
+        });
+        let separated = floats.map(|(argument, combiner, shape)| (argument.position(), combiner, shape)).collect();
         Self { separated, totals: Vec::new() }
     }
 
     /// Replaces the totals among the body's `arguments` by terms that start afresh.
     pub fn begin(&mut self, place: Builder<'c>, arguments: &mut [Value<'c>]) {
-        for (position, combiner) in &self.separated {
+        for (position, combiner, shape) in &self.separated {
             let total = arguments[*position];
-            arguments[*position] = match total.ty().as_memref() {
-                Some(_) => {
-                    let shape = Shape::of(total);
+            arguments[*position] = match shape {
+                Some(shape) => {
                     let term = shape.on_stack(place).expect("a scalar fits the stack");
-                    place.store(
-                        identity(place, combiner.operator, total.ty().element_or_self()),
-                        term,
-                        &[],
-                    );
+                    shape.for_each(place, [term], &|place, [term]| {
+                        term.store(place, identity(place, combiner.operator, term.ty));
+                    });
                     fresh_scratch(place, term)
                 }
                 None => identity(place, combiner.operator, total.ty()),
@@ -97,19 +93,17 @@ impl<'c> Terms<'c> {
         counters: usize,
         yielded: &mut [Value<'c>],
     ) {
-        for ((position, combiner), total) in self.separated.into_iter().zip(self.totals) {
+        for ((position, combiner, shape), total) in self.separated.into_iter().zip(self.totals) {
             let add = |total, term| {
                 let sum = combine(place, combiner, total, term);
                 sum.definition().inspect(|op| op.allow(FastMath::REASSOCIATE));
                 sum
             };
-            match yielded.get_mut(position - counters) {
-                Some(term) => *term = add(total, *term),
-                None => place.store(
-                    add(place.load(total, &[]), place.load(arguments[position], &[])),
-                    total,
-                    &[],
-                ),
+            match shape {
+                Some(shape) => shape.for_each(place, [total, arguments[position]], &|place, [total, term]| {
+                    total.store(place, add(total.load(place), term.load(place)));
+                }),
+                None => yielded[position - counters] = add(total, yielded[position - counters]),
             }
         }
     }
