@@ -3,6 +3,8 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Matchers.h"
@@ -62,6 +64,13 @@ MlirValue pragmataGetViewSource(MlirValue value) {
   auto view = unwrap(value).getDefiningOp<ViewLikeOpInterface>();
   bool isView = view && view.getViewDest() == unwrap(value);
   return wrap(isView ? view.getViewSource() : Value());
+}
+
+bool pragmataHasNoSignedWrap(MlirOperation op) {
+  if (auto flags = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(unwrap(op)))
+    return flags.hasNoSignedWrap();
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(unwrap(op));
+  return flags && flags.hasNoSignedWrap();
 }
 
 bool pragmataIsConstant(MlirOperation op) {

@@ -2,6 +2,7 @@
 
 use melior::Context;
 use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
 use pragmata_dialects::ir::Op;
@@ -111,6 +112,9 @@ impl<'a> Frontend<'a> {
             &format!("builtin.module({passes})"),
         )
         .map_err(|error| Error::Backend(error.to_string()))?;
-        manager.run(module).map_err(self.refusal())
+        // Verifying after every pass takes a third of the time, and only finds faults of our own.
+        manager.enable_verifier(cfg!(debug_assertions));
+        manager.run(module).map_err(self.refusal())?;
+        module.as_operation().verify().then_some(()).ok_or(()).map_err(self.refusal())
     }
 }

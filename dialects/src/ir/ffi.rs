@@ -23,6 +23,7 @@ unsafe extern "C" {
     pub fn pragmataIsSpeculatable(op: MlirOperation) -> bool;
     pub fn pragmataGetEffects(op: MlirOperation, each: EffectCallback, data: *mut c_void) -> bool;
     pub fn pragmataGetViewSource(value: MlirValue) -> MlirValue;
+    pub fn pragmataHasNoSignedWrap(op: MlirOperation) -> bool;
     pub fn pragmataIsConstant(op: MlirOperation) -> bool;
     pub fn pragmataGetConstantInteger(value: MlirValue, result: *mut i64) -> bool;
     pub fn pragmataLookupSymbol(from: MlirOperation, name: MlirStringRef) -> MlirOperation;

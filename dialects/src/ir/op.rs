@@ -272,6 +272,11 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Whether it promises that its result fits its type as a signed number.
+    pub fn has_no_signed_wrap(self) -> bool {
+        unsafe { ffi::pragmataHasNoSignedWrap(self.raw) }
+    }
+
     pub fn is_constant(self) -> bool {
         unsafe { ffi::pragmataIsConstant(self.raw) }
     }

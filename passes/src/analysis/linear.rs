@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, UpstreamExt, Value};
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Comparison, Directive};
 
 use super::loops::Loop;
@@ -67,7 +67,7 @@ impl<'c> Linear<'c> {
                 {
                     Some(operand(0))
                 }
-                "arith.trunci" if promises_no_signed_wrap(op) => Some(operand(0)),
+                "arith.trunci" if op.has_no_signed_wrap() => Some(operand(0)),
                 "arith.shli" => operand(0)
                     .times(1 << op.operand(1).constant().filter(|bits| (0..30).contains(bits))?),
                 "affine.apply" | "affine.min" | "affine.max" => {
@@ -156,10 +156,6 @@ impl<'c> Linear<'c> {
             .find(|(known, _)| *known == atom)
             .map_or(0, |(_, coefficient)| *coefficient)
     }
-}
-
-fn promises_no_signed_wrap(op: Op<'_>) -> bool {
-    op.attribute("overflowFlags") == Some(op.context().no_signed_wrap())
 }
 
 /// What is known of the values of a counter.

@@ -12,6 +12,8 @@ use crate::llvm::byte_size;
 const LONG_ROW: i64 = 2048;
 const SHORT_ROW: i64 = 256;
 
+pub const LINE_BYTES: i64 = 64;
+
 /// The rows of a tile.
 const ROWS: i64 = 32;
 
@@ -82,6 +84,15 @@ pub fn is_best_scalar<'c>(scope: Op<'c>, counter: Value<'c>) -> bool {
     };
     goes_across(&Walk::all_in(scope), counter)
         && scope.walk().iter().filter(|op| computes(op)).count() <= 2
+}
+
+/// How many `rows` to jam, if the loop over `columns` writes along rows and loads across them. Those
+/// loads then take whole cache lines, which vectors can turn over.
+pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) -> Option<i64> {
+    let mut crossing = walks.iter().filter(|walk| walk.motion(columns) == Motion::Jumps);
+    let bytes = crossing.clone().map(Walk::element_bytes).min().filter(|bytes| *bytes >= 4)?;
+    let is_turned = |walk: &Walk<'c>| !walk.touch.writes && walk.motion(rows) == Motion::Steps;
+    crossing.all(is_turned).then_some(LINE_BYTES / bytes)
 }
 
 /// The size of a tile along the `innermost` loop, and along the others. Where an access goes across

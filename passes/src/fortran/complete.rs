@@ -8,20 +8,18 @@ use melior::ir::r#type::MemRefType;
 use melior::ir::{Attribute, Type, TypeLike};
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, UpstreamExt, Value, types_of};
-use pragmata_dialects::oacc::{Comparison, Counter};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 
 use super::copies::{CLAUSE, OPERATOR, UNIT};
-use super::is_construct;
-use super::loops::PLAIN;
+use super::{counters, is_construct};
 use super::note::Note;
 use crate::address::address;
 use crate::analysis::calls::{callee, has_body, is_call_of};
 use crate::analysis::element::{ALIASED, INERT, PATH, VAGUE};
 use crate::analysis::memory::DYNAMIC;
-use crate::builder::{Builder, LoopStack};
+use crate::builder::Builder;
 use crate::llvm::SCOPED;
-use crate::oacc::{self, counter_value, trip_count};
+use crate::oacc;
 use crate::report::Report;
 use crate::rewrite::add_clause;
 
@@ -29,7 +27,7 @@ use crate::rewrite::add_clause;
 pub fn complete<'c>(root: Op<'c>, report: &Report<'c>) -> Result<(), Reported> {
     root.find_all("llvm.alloca").into_iter().for_each(sink);
     Note::Variable.all_in(root).into_iter().for_each(Op::erase);
-    root.find_all("acc.loop").into_iter().filter(|op| op.has_attribute(PLAIN)).for_each(make_plain);
+    counters::widen(root);
     root.walk().into_iter().filter(|op| is_inert(*op)).for_each(|op| {
         op.set_attribute(INERT, Attribute::unit(root.context()));
     });
@@ -52,30 +50,6 @@ fn sink(alloca: Op<'_>) {
         alloca.set_operand(0, head.wide(count));
         head.take(alloca);
     }
-}
-
-fn make_plain(op: Op<'_>) {
-    let place = Builder::before(op);
-    let [from, bound, step] = [0, 1, 2].map(|index| op.operand(index));
-    let counter = Counter { from, comparison: Comparison::Through, bound, step };
-    let mut stack = LoopStack::new(place, &[]);
-    let value = match step.constant() {
-        // No loop runs to the greatest of the 64-bit integers.
-        Some(1) => stack.open(from, place.add(bound, step), step),
-        _ => {
-            let number = stack.open_range(place.index(0), trip_count(place, counter));
-            counter_value(stack.inside, counter, number)
-        }
-    };
-    // The variable of a DO loop fits its type.
-    for cut in op.body().argument(0).users().filter(|user| user.is("llvm.trunc")) {
-        let draft = Builder::before(cut).op("arith.trunci").operands(&cut.operands());
-        let draft = draft.attribute("overflowFlags", op.context().no_signed_wrap());
-        cut.replace_with(&[draft.value(cut.result(0).ty())]);
-    }
-    stack.inside.splice(op.region(0), &[value], "acc.yield");
-    stack.close(&[]);
-    op.erase();
 }
 
 /// Whether `op` seems to touch memory, and touches none that the program can write.

@@ -16,6 +16,7 @@ mod atomics;
 mod cell;
 mod complete;
 mod copies;
+mod counters;
 mod data;
 mod descriptors;
 mod designator;

@@ -1,6 +1,6 @@
 //! `unroll` and `jam`: several iterations in one. Under `jam` they share their inner loops.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::{Block, Op, Value, types_of};
 
@@ -57,10 +57,10 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
                 .to_owned(),
         );
     }
+    let blocks = the_loop.op.walk().into_iter().flat_map(Op::blocks);
+    let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
     let overtaking = |earlier, later| {
-        lockstep(the_loop, [earlier, later], &|op| plan.joint.contains(&op), &|op| {
-            plan.segment_of(op)
-        })
+        lockstep(the_loop, [earlier, later], &|op| plan.joint.contains(&op), &|op| segments[&op])
     };
     Reordering {
         carrier: the_loop,
@@ -145,10 +145,16 @@ impl<'c> Plan<'c> {
     }
 
     /// Runs have even numbers, and the joint operations between them odd ones.
+    fn segments(&self, block: Block<'c>) -> impl Iterator<Item = (Op<'c>, usize)> {
+        block.ops().into_iter().scan(0, |run, op| {
+            let own = *run + usize::from(self.joint.contains(&op));
+            *run = own.next_multiple_of(2);
+            Some((op, own))
+        })
+    }
+
     fn segment_of(&self, op: Op<'c>) -> usize {
-        let ahead = op.block().ops().into_iter().take_while(|other| *other != op);
-        2 * ahead.filter(|other| self.joint.contains(other)).count()
-            + usize::from(self.joint.contains(&op))
+        self.segments(op.block()).find(|(other, _)| *other == op).map_or(0, |(_, segment)| segment)
     }
 
     /// The segment from which on the next value of what is carried at `position` is there for the next copy.

@@ -130,12 +130,14 @@ impl<'c> Model<'_, 'c> {
         let ([down, row], [across, column]) =
             (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
         schedule.order =
-            [self.others(&[rows, lanes]), vec![down, across, row, column.clone()]].concat();
-        let is_best_scalar =
-            locality::is_best_scalar(self.loops[0].op, self.loops[lanes].counter());
-        schedule.finishes.extend(
-            (self.registers.is_some() && is_best_scalar).then_some((column, Finish::KeepScalar)),
-        );
+            [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
+        let [rows, columns] = [rows, lanes].map(|depth| self.loops[depth].counter());
+        schedule.finishes = match locality::rows_to_jam(&self.walks, rows, columns) {
+            _ if self.registers.is_none() => Vec::new(),
+            Some(count) => vec![(row, Finish::Jam(count as u32)), (column, Finish::Vectorize)],
+            None if locality::is_best_scalar(self.loops[0].op, columns) => vec![(column, Finish::KeepScalar)],
+            None => Vec::new(),
+        };
         Some(schedule)
     }
 

@@ -209,11 +209,12 @@ impl<'c> Parcel<'c> {
         let scopes = Vec::from_iter(
             std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)),
         );
-        let extent =
-            |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
+        // Finding these may move operations out of the body, so its start is looked for after.
+        let limit = |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
+        let limits = Vec::from_iter(self.loops.iter().map(limit));
         let head = Builder::at_start(at.body(), first.location().without_marks());
-        let extent = |inner: &For<'c>| {
-            extent(inner).or_else(|| {
+        let extent = |(inner, limit): (&For<'c>, Option<Value<'c>>)| {
+            limit.or_else(|| {
                 let bounds = [inner.from(), inner.to()];
                 let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| {
                     bounds.map(|bound| {
@@ -225,8 +226,7 @@ impl<'c> Parcel<'c> {
         };
         let sizes = self
             .loops
-            .iter()
-            .map(extent)
+            .iter().zip(limits).map(extent)
             .collect::<Option<Vec<_>>>()
             .ok_or("the lengths of its inner loops have no known limit")?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);

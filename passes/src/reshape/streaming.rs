@@ -13,7 +13,7 @@ use super::legality::Effects;
 use super::temporaries::sizes_of;
 use crate::address::{address, fixed_layout};
 use crate::analysis::flow::is_invariant;
-use crate::analysis::locality::{Motion, Walk};
+use crate::analysis::locality::{LINE_BYTES, Motion, Walk};
 use crate::builder::{Builder, Compare};
 use crate::cache;
 use crate::llvm::byte_size;
@@ -21,8 +21,6 @@ use crate::rewrite::hoist;
 
 /// Marks a store whose first lane is at the start of a line.
 pub const STREAMS: &str = "hint.streams";
-
-pub const LINE_BYTES: i64 = 64;
 
 /// The ordering `seq_cst` of the LLVM dialect.
 const SEQUENTIAL: i64 = 7;

@@ -53,6 +53,12 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let is_hinted = op.walk().into_iter().any(|op| op.is("hint.bind"));
     let is_best_scalar =
         !is_hinted && innermost.is_some_and(|counter| locality::is_best_scalar(op, counter));
+    let jam = match (Loop { op }.counters(), tile.len()) {
+        (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
+            locality::rows_to_jam(&Walk::all_in(op), all[count - 2], all[count - 1])
+        }
+        _ => None,
+    };
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 
@@ -71,8 +77,13 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     terms.end(stack.inside, &arguments, counters.len(), &mut yielded);
     let results = stack.close(&yielded);
 
+    if let Some(count) = jam {
+        hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))]).build();
+    }
     if let Some(lanes) = schedule.lanes {
         ask_for_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
+    } else if jam.is_some() {
+        hint(numbers[tile.len() - 1], &[Clause::new("vectorize")]).build();
     } else if is_best_scalar {
         let off = Clause::new("vectorize").with(None, Term::Word("off"));
         hint(numbers[tile.len() - 1], &[off]).build();

@@ -14,6 +14,7 @@ use pragmata_dialects::oacc::Role;
 
 use crate::analysis::calls::is_call;
 use crate::analysis::loops::Loop;
+use crate::analysis::memory::{Access, root};
 use crate::analysis::reduction::{self, Accumulation, Combiner};
 use crate::builder::Builder;
 use crate::oacc::lowering::combine::{combine, identity};
@@ -45,13 +46,16 @@ impl<'c> Terms<'c> {
             });
         // LLVM would fold `maximum` with the identity back into a select. A copy starts as a number,
         // so unless the program itself hands NaNs on, `maxnum` does as well. LLVM vectorizes that
-        // only as a loop's sole reduction.
+        // only as the sole reduction of a loop that writes nothing else.
         let keeps_nans = |op: &Op| {
             op.name().contains("maximum") || op.name().contains("minimum") || is_call(*op)
         };
         let reductions = variables.iter().filter(|each| each.role.is_reduction()).count();
-        let drops_nans =
-            reductions + nest.results().len() == 1 && !nest.walk().iter().any(keeps_nans);
+        let writes_array = |op: &Op<'c>| {
+            Access::of(*op).is_some_and(|access| access.writes && !root(access.memory).is_within(nest))
+        };
+        let drops_nans = reductions + nest.results().len() == 1
+            && !nest.walk().iter().any(|op| keeps_nans(op) || writes_array(op));
         let in_memory = variables.iter().filter_map(|each| match each.role {
             Role::Reduction(operator) if each.shape.is_scalar() => {
                 let ignores_nan = drops_nans || each.combiner(operator).ignores_nan;

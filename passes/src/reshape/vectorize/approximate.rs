@@ -90,18 +90,16 @@ impl<'c> Real<'c> {
         rest
     }
 
+    /// One that is a normal number.
+    fn power_of_two(self, power: Value<'c>) -> Self {
+        let biased = self.place.add(power, self.integer(self.pick(127, 1023)));
+        self.of_bits(self.place.binary("arith.shli", biased, self.integer(self.fraction_bits())))
+    }
+
     /// `self * 2^power`, in two steps so that neither factor leaves the normal numbers.
     fn scaled(self, power: Value<'c>) -> Self {
-        let (place, bias) = (self.place, self.integer(self.pick(127, 1023)));
-        let half = place.binary("arith.shrsi", power, self.integer(1));
-        let factor = |power| {
-            self.of_bits(place.binary(
-                "arith.shli",
-                place.add(power, bias),
-                self.integer(self.fraction_bits()),
-            ))
-        };
-        self * factor(half) * factor(place.subtract(power, half))
+        let half = self.place.binary("arith.shrsi", power, self.integer(1));
+        self * self.power_of_two(half) * self.power_of_two(self.place.subtract(power, half))
     }
 }
 
@@ -189,20 +187,35 @@ fn tanh(x: Real<'_>) -> Real<'_> {
     (growth / (growth + 2.0)).with_sign_of(x)
 }
 
-/// Near 0 its own series. Further out `1 - exp(-x²) g(1 / (1 + x))`, where `g` is smooth.
+/// Where `erf` goes from its own series to its complement.
+const JOIN: f64 = 0.75;
+
 fn erf(x: Real<'_>) -> Real<'_> {
-    const JOIN: f64 = 0.75;
-    let (size, end) = (x.abs(), x.pick(4.0, 6.0));
     let terms = (0..=x.pick(7, 14))
         .map(|n| 2.0 / PI.sqrt() * (-1f64).powi(n) / (factorial(n) * f64::from(2 * n + 1)));
-    let near = (size * size).series(terms) * size;
+    let (size, complement) = (x.abs(), x.pick::<Function>(narrow_erfc, wide_erfc));
+    let near = (x * x).series(terms) * size;
+    (1.0 - complement(size)).unless(size.below(JOIN), near).with_sign_of(x)
+}
 
-    let [low, high] = [end, JOIN].map(|x| 1.0 / (1.0 + x));
-    let (middle, half) = ((high + low) / 2.0, (high - low) / 2.0);
-    let size = size.clamp(JOIN, end);
-    let smooth = interpolate(x.pick(7, 19), |u| scaled_erfc(1.0 / (middle + half * u) - 1.0));
-    let g = (1.0 / (size + 1.0)).times_plus(1.0 / half, -middle / half).series(smooth.into_iter());
-    (-exp(-(size * size))).times_plus(g, 1.0).unless(x.abs().below(JOIN), near).with_sign_of(x)
+/// Its logarithm is nearly a parabola, and few of its digits count.
+fn narrow_erfc(x: Real<'_>) -> Real<'_> {
+    const END: f64 = 4.0;
+    let logarithm = |x: f64| (scaled_erfc(x).ln() - x * x) * LOG2_E;
+    let terms = interpolate(9, [0.0, END - JOIN], |beyond| logarithm(JOIN + beyond));
+    let exponent = (x.unless(x.above(END), END) - JOIN).series(terms.into_iter());
+    let (count, power) = exponent.rounded();
+    let fraction = (exponent - count).series(interpolate(6, [-0.5, 0.5], f64::exp2).into_iter());
+    fraction * x.power_of_two(power)
+}
+
+/// `exp(-x²) g(1 / (1 + x))`, where `g` is smooth.
+fn wide_erfc(x: Real<'_>) -> Real<'_> {
+    const END: f64 = 6.0;
+    let [low, high] = [END, JOIN].map(|x| 1.0 / (1.0 + x));
+    let (middle, half, x) = ((high + low) / 2.0, (high - low) / 2.0, x.clamp(JOIN, END));
+    let smooth = interpolate(19, [-1.0, 1.0], |u| scaled_erfc(1.0 / (middle + half * u) - 1.0));
+    exp(-(x * x)) * (1.0 / (x + 1.0)).times_plus(1.0 / half, -middle / half).series(smooth.into_iter())
 }
 
 /// `exp(x²) erfc(x)`, by its continued fraction.
@@ -210,10 +223,10 @@ fn scaled_erfc(x: f64) -> f64 {
     1.0 / PI.sqrt() / (1..=2000).rev().fold(x, |rest, n| x + f64::from(n) / 2.0 / rest)
 }
 
-/// The coefficients of the polynomial that meets `function` at `count` Chebyshev points of [-1, 1].
-fn interpolate(count: usize, function: impl Fn(f64) -> f64) -> Vec<f64> {
-    let points =
-        Vec::from_iter((0..count).map(|index| (PI * (index as f64 + 0.5) / count as f64).cos()));
+/// The coefficients of the polynomial that meets `function` at `count` Chebyshev points of a range.
+fn interpolate(count: usize, [low, high]: [f64; 2], function: impl Fn(f64) -> f64) -> Vec<f64> {
+    let cosines = (0..count).map(|index| (PI * (index as f64 + 0.5) / count as f64).cos());
+    let points = Vec::from_iter(cosines.map(|cosine| (high + low + (high - low) * cosine) / 2.0));
     let mut numbers = Vec::from_iter(points.iter().map(|point| function(*point)));
     // Newton's divided differences, which are then multiplied out.
     for order in 1..count {

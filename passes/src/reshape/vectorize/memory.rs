@@ -11,7 +11,8 @@ use crate::builder::{Builder, shaped_like};
 use crate::llvm::byte_size;
 use crate::reshape::bounds::write_with;
 use crate::reshape::registers::disregard_other_lanes;
-use crate::reshape::streaming::{LINE_BYTES, STREAMS};
+use crate::reshape::streaming::STREAMS;
+use crate::analysis::locality::LINE_BYTES;
 use crate::reshape::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.

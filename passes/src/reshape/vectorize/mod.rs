@@ -9,6 +9,7 @@ mod control;
 mod divergence;
 mod memory;
 mod prepare;
+mod squares;
 mod widen;
 
 use std::collections::HashMap;
@@ -82,6 +83,7 @@ pub fn is_beyond_llvm(the_loop: For<'_>) -> bool {
     all.iter().skip(1).any(|op| {
         Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(STREAMS)
     }) || block_length(the_loop).is_some()
+        || !squares::find(the_loop, squares::LEAST_SIDE).is_empty()
 }
 
 fn block_length(the_loop: For<'_>) -> Option<i64> {
@@ -153,8 +155,9 @@ pub fn vectorize<'c>(
         .skip(1)
         .filter(|_| !Tag::Promised.is_on(the_loop.op))
         .for_each(|inner| Tag::Promised.take_off(inner.op));
-    let results =
-        replace(Widener::new(the_loop, &divergence, width, parts as usize), &accumulations, block);
+    let squares = squares::find_unwritten(nest, the_loop, width);
+    let widener = Widener::new(the_loop, &divergence, &squares, width, parts as usize);
+    let results = replace(widener, &accumulations, block);
     the_loop.op.replace_with(&results);
     nest.wants_registers = true;
 
@@ -255,6 +258,7 @@ fn choose_shape<'c>(
     let room = i64::from(registers.count) * native
         / width
         / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
+    let room = if squares::find(the_loop, width).is_empty() { room } else { 1 };
     let chosen = 1 << room.clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
     (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
 }

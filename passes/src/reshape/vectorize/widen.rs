@@ -1,6 +1,6 @@
 //! Makes the vector code for the operations of a body.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::attribute::DenseI64ArrayAttribute;
 use melior::ir::{Attribute, Type, TypeLike};
@@ -8,6 +8,7 @@ use pragmata_dialects::ir::{Block, ContextExt, Op, TypeExt, Value};
 
 use super::approximate;
 use super::divergence::{Divergence, can_be_shared};
+use super::squares::Square;
 use crate::analysis::flow::inputs;
 use crate::analysis::memory::DYNAMIC;
 use crate::builder::{Builder, Compare, LoopStack};
@@ -23,6 +24,7 @@ pub type Mask<'a, 'c> = Option<&'a [Value<'c>]>;
 pub struct Widener<'a, 'c> {
     pub the_loop: For<'c>,
     pub divergence: &'a Divergence<'c>,
+    squares: &'a [Square<'c>],
     pub width: i64,
     pub parts: usize,
     /// Whether the report is to say nothing of the loops that are made.
@@ -86,12 +88,14 @@ impl<'a, 'c> Widener<'a, 'c> {
     pub fn new(
         the_loop: For<'c>,
         divergence: &'a Divergence<'c>,
+        squares: &'a [Square<'c>],
         width: i64,
         parts: usize,
     ) -> Self {
         Self {
             the_loop,
             divergence,
+            squares,
             width,
             parts,
             is_spare: false,
@@ -202,12 +206,18 @@ impl<'a, 'c> Widener<'a, 'c> {
     }
 
     pub fn block(&mut self, place: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
+        let mut waiting = Vec::from_iter(self.squares.iter().filter(|_| mask.is_none()));
+        let loaded: HashSet<_> = waiting.iter().flat_map(|square| square.loads.clone()).collect();
         for op in block.statements() {
             let place = place.located(op.location());
             let differs = inputs(op)
                 .into_iter()
                 .any(|input| self.divergence.varies(input) || self.divergence.is_private(input));
             match op.name() {
+                _ if loaded.contains(&op) => {
+                    let due = waiting.extract_if(.., |square| square.loads.contains(&op));
+                    due.for_each(|square| self.load_square(place, square));
+                }
                 "scf.if" => self.branch(place, op, mask),
                 "scf.for" => self.counted_loop(place, For { op }, mask),
                 "scf.while" => self.open_loop(place, op, mask),
