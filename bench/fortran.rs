@@ -43,7 +43,12 @@ fn build(name: &str, folder: &Path) -> Result<[PathBuf; 3]> {
     ];
     let programs = ["ours", "flang", "gfortran"].map(|name| folder.join(name));
     for ((compiler, flags, source), program) in builds.into_iter().zip(&programs) {
-        run(Command::new(compiler).args(flags).arg(source).arg("-o").arg(program).current_dir(folder))?;
+        run(Command::new(compiler)
+            .args(flags)
+            .arg(source)
+            .arg("-o")
+            .arg(program)
+            .current_dir(folder))?;
     }
     Ok(programs)
 }
@@ -63,15 +68,23 @@ fn round(programs: &[PathBuf], arguments: [u32; 2]) -> Result<Vec<f64>> {
 }
 
 pub fn tabulate(folder: &Path) -> Result<()> {
-    println!("\n| Example | n | Pragmata (ms) | flang (ms) | gfortran (ms) | Against flang | Against gfortran |");
+    println!(
+        "\n| Example | n | Pragmata (ms) | flang (ms) | gfortran (ms) | Against flang | Against gfortran |"
+    );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     for (name, sizes) in EXAMPLES {
         let programs = build(name, folder)?;
         for arguments in sizes {
-            let rounds = (0..ROUNDS).map(|_| round(&programs, arguments)).collect::<Result<Vec<_>>>()?;
-            let [ours, flang, gfortran] = [0, 1, 2].map(|side| 1e3 * median(rounds.iter().map(|round| round[side])));
-            let [first, second] = [1, 2].map(|side| median(rounds.iter().map(|round| round[side] / round[0])));
-            println!("| {name} | {} | {ours:.0} | {flang:.0} | {gfortran:.0} | {first:.2} | {second:.2} |", arguments[0]);
+            let rounds =
+                (0..ROUNDS).map(|_| round(&programs, arguments)).collect::<Result<Vec<_>>>()?;
+            let [ours, flang, gfortran] =
+                [0, 1, 2].map(|side| 1e3 * median(rounds.iter().map(|round| round[side])));
+            let [first, second] =
+                [1, 2].map(|side| median(rounds.iter().map(|round| round[side] / round[0])));
+            println!(
+                "| {name} | {} | {ours:.0} | {flang:.0} | {gfortran:.0} | {first:.2} | {second:.2} |",
+                arguments[0]
+            );
         }
     }
     Ok(())

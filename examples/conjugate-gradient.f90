@@ -50,7 +50,7 @@ contains
     real(dp) :: total
     integer :: i, k
 
-    !$acc parallel loop gang private(total) present(a, x, y)
+    !$acc parallel loop gang private(total) present(x, y)
     do i = 1, size(y)
       total = 0
       do k = a%starts(i), a%starts(i + 1) - 1
@@ -85,7 +85,7 @@ contains
     r = b
     p = b
     allocate(ap, mold=b)
-    !$acc data copyin(a, a%starts, a%columns, a%values, r, p) create(ap) copy(x)
+    !$acc data copyin(a%starts, a%columns, a%values, r, p) create(ap) copy(x)
     old = dot(r, r)
     goal = 1e-16_dp * old
     steps = 0

@@ -15,6 +15,10 @@ program library
   call acc_wait_all()
   ! CHECK-NEXT: T T T
   print *, acc_is_present(a), acc_async_test(1), acc_on_device(acc_device_host)
+  !$acc set default_async(5)
+  !$acc set default_async(6) if(.not. acc_is_present(a))
+  ! CHECK-NEXT: 5 2
+  print *, acc_get_default_async(), acc_wait_any(2, [acc_async_sync, 7])
   call acc_delete(a)
   call acc_shutdown(acc_device_default)
 end program

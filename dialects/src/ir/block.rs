@@ -60,14 +60,23 @@ impl<'c> Block<'c> {
         Value::wrap(self.context, raw).expect("an argument was added")
     }
 
+    /// Removes all but the first `count`. The others have no uses.
+    pub fn keep_arguments(self, count: usize) {
+        for (index, argument) in self.arguments().into_iter().enumerate().skip(count).rev() {
+            assert!(argument.is_unused());
+            unsafe { mlirBlockEraseArgument(self.raw, index as u32) }
+        }
+    }
+
     /// Gives the users of its arguments `values` instead, and removes the arguments.
     pub fn replace_arguments(self, values: &[Value<'c>]) {
         let arguments = self.arguments();
         assert_eq!(arguments.len(), values.len());
-        for (index, (argument, value)) in arguments.into_iter().zip(values).enumerate().rev() {
-            argument.replace_with(*value);
-            unsafe { mlirBlockEraseArgument(self.raw, index as u32) }
-        }
+        arguments
+            .into_iter()
+            .zip(values)
+            .for_each(|(argument, value)| argument.replace_with(*value));
+        self.keep_arguments(0);
     }
 }
 

@@ -11,8 +11,8 @@ use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 
 use super::copies::{CLAUSE, OPERATOR, UNIT};
-use super::{counters, is_construct};
 use super::note::Note;
+use super::{counters, is_construct};
 use crate::address::address;
 use crate::analysis::calls::{callee, has_body, is_call_of};
 use crate::analysis::element::{ALIASED, INERT, PATH, VAGUE};

@@ -58,7 +58,8 @@ fn widen_counters(op: Op<'_>) {
 /// The operation that makes `value`, if it is exact.
 fn exact_maker(value: Value<'_>) -> Option<Op<'_>> {
     value.definition().filter(|op| {
-        matches!(op.name(), "llvm.add" | "llvm.sub" | "llvm.mul" | "arith.trunci") && op.has_no_signed_wrap()
+        matches!(op.name(), "llvm.add" | "llvm.sub" | "llvm.mul" | "arith.trunci")
+            && op.has_no_signed_wrap()
     })
 }
 

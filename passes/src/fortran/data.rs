@@ -54,17 +54,28 @@ fn shared_in<'c>(function: Op<'c>) -> Vec<(Op<'c>, Value<'c>)> {
         let entries = entries.filter(|entry| ENTRIES.contains(&entry.name()));
         entries.flat_map(|entry| successors(Some(entry.operand(0)), |view| fir::source_of(*view)))
     };
-    let is_declared_global = |declaration: &Op<'c>| {
-        let address = declaration.operand(0).defined_by("fir.address_of");
-        let global = address.and_then(|op| op.lookup(op.attribute("symbol")?.as_symbol()?));
-        global.is_some_and(|global| global.has_attribute("acc.declare"))
+    let variables = function.find_all("fir.declare");
+    let is_declared = |op: &&Op<'c>| {
+        fir::global_behind(op.result(0)).is_some_and(|global| global.has_attribute("acc.declare"))
     };
-    let globals = function.find_all("fir.declare").into_iter().filter(is_declared_global);
-    let declared = function.find_all("acc.declare_enter").into_iter().flat_map(listed);
-    let declared = Vec::from_iter(declared.chain(globals.map(|op| op.result(0))));
+    let globals = variables.iter().filter(is_declared).map(|op| op.result(0));
+    let declared = Vec::from_iter(
+        function.find_all("acc.declare_enter").into_iter().flat_map(listed).chain(globals),
+    );
+    // A COMMON block stands for all its variables.
+    let with_members = |named: Value<'c>| {
+        let block = named.defined_by("fir.address_of").and_then(|_| fir::global_behind(named));
+        let is_member =
+            move |each: &Value<'c>| block.is_some() && fir::global_behind(*each) == block;
+        variables.iter().map(|op| op.result(0)).filter(is_member).chain([named])
+    };
     let of_launch = |launch: Op<'c>| {
         let around = launch.ancestors().filter(|op| op.is("acc.data")).chain([launch]);
-        around.flat_map(listed).chain(declared.clone()).map(move |variable| (launch, variable))
+        around
+            .flat_map(listed)
+            .flat_map(with_members)
+            .chain(declared.clone())
+            .map(move |variable| (launch, variable))
     };
     function.walk().into_iter().filter(|op| is_launch(*op)).flat_map(of_launch).collect()
 }
@@ -98,6 +109,7 @@ fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
         }
         "init" | "shutdown" | "set" => {
             settle("the CPU is the only device, and is always ready");
+            super::library::set_default_queue(op);
             op.erase();
         }
         "cache" => {

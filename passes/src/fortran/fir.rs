@@ -128,6 +128,15 @@ pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
     Some(value.definition().filter(is_view)?.operand(0))
 }
 
+/// The `fir.global` that `variable` is, or is a part of.
+pub fn global_behind(variable: Value<'_>) -> Option<Op<'_>> {
+    let storage = variable.defined_by("fir.declare").map_or(variable, |op| op.operand(0));
+    let address = std::iter::successors(Some(storage), |view| source_of(*view))
+        .last()?
+        .defined_by("fir.address_of")?;
+    address.lookup(address.attribute("symbol")?.as_symbol()?)
+}
+
 pub fn is_address(value: Value<'_>) -> bool {
     let text = value.ty().to_string();
     let kinds = ["ref", "heap", "ptr", "box", "class", "boxchar"];

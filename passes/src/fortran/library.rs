@@ -1,7 +1,7 @@
 //! The procedures of `use openacc`. Each object gets a copy, and the linker keeps one.
 
 use melior::ir::Attribute;
-use pragmata_dialects::ir::{ContextExt, Op};
+use pragmata_dialects::ir::{ContextExt, Op, Value};
 
 use crate::builder::Builder;
 
@@ -17,6 +17,28 @@ fn is_of_library(symbol: Op<'_>) -> bool {
 /// Whether `root` needs anything that the module `openacc` defines.
 pub fn uses_library(root: Op<'_>) -> bool {
     root.body().ops().into_iter().any(|symbol| is_of_library(symbol) && !is_defined(symbol))
+        || root.walk().into_iter().any(|op| default_queue(op).is_some())
+}
+
+fn default_queue(op: Op<'_>) -> Option<Value<'_>> {
+    op.is("acc.set").then(|| op.segment(0).pop())?
+}
+
+/// Calls the library ahead of `op`, if that is a `set default_async`.
+pub(super) fn set_default_queue(op: Op<'_>) {
+    let Some(queue) = default_queue(op) else { return };
+    let mut place = Builder::before(op);
+    let argument = place.local("i32");
+    if let Some(condition) = op.segment(2).pop() {
+        let branch = place.op("fir.if").operands(&[condition]).regions(2).build();
+        place = Builder::before(place.enter(branch.region(0), &[]).0.op("fir.result").build());
+    }
+    place
+        .op("fir.store")
+        .operands(&[place.convert(queue, place.fir_type("i32")), argument])
+        .build();
+    let callee = place.context().symbol("_QMopenaccPacc_set_default_async");
+    place.op("fir.call").operands(&[argument]).attribute("callee", callee).build();
 }
 
 /// Copies into `root` what `library` has and it lacks.

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use melior::ir::Attribute;
-use pragmata_dialects::ir::{Block, ContextExt, Op, Value, types_of};
+use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 
 use super::{fir, is_construct, outermost_constructs};
 use crate::builder::Builder;
@@ -62,7 +62,7 @@ fn take_counters(directive: Op<'_>) -> Vec<Value<'_>> {
     variables
 }
 
-fn inclusive(place: Builder<'_>) -> Attribute<'_> {
+pub fn inclusive(place: Builder<'_>) -> Attribute<'_> {
     Attribute::parse(place.context(), "array<i1: true>").expect("a well-formed attribute")
 }
 
@@ -150,6 +150,12 @@ impl<'c> Latch<'c> {
     }
 }
 
+/// Whether `op` ends the program.
+fn stops(op: Op<'_>) -> bool {
+    let callee = op.attribute("callee").and_then(|name| name.as_symbol());
+    callee.is_some_and(|name| name.starts_with("_FortranAStopStatement"))
+}
+
 /// Gives a directive on a loop of branches its counter back, unless the loop can be left early.
 fn recount(op: Op<'_>) -> Option<()> {
     let (entry, blocks) = (op.body(), op.blocks());
@@ -162,7 +168,9 @@ fn recount(op: Op<'_>) -> Option<()> {
     };
     let [_, back] = leading_to(header)[..] else { return None };
     let latch = Latch::of(back).filter(|latch| latch.count.operand(1) == set_trips.operand(1))?;
-    let ends = blocks.iter().filter(|block| block.terminator().is("acc.yield"));
+    let ends = blocks
+        .iter()
+        .filter(|block| block.terminator().is("acc.yield") && !block.ops().into_iter().any(stops));
     let only_ends_there = ends.eq([&exit]) && leading_to(exit) == [header];
     let has_arguments = [header, body, exit].iter().any(|block| !block.arguments().is_empty());
     if !only_ends_there || has_arguments || !exit.statements().is_empty() {

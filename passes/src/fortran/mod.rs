@@ -14,6 +14,7 @@
 
 mod atomics;
 mod cell;
+mod collapse;
 mod complete;
 mod copies;
 mod counters;
@@ -25,12 +26,14 @@ mod library;
 mod loops;
 mod note;
 mod scalars;
+mod symbols;
 
 use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::Op;
 
 pub use self::complete::complete;
 pub use self::library::{link_library, uses_library};
+pub use self::symbols::{declare_gang_routine, declare_module_variables};
 use crate::report::Report;
 
 /// Leaves compute constructs, loops, routines and atomics as the only `acc` operations of `root`,
@@ -43,7 +46,9 @@ pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
         if outermost_constructs(function).is_empty() {
             continue;
         }
+        function.find_all("acc.loop").into_iter().for_each(collapse::undo_force);
         let counters = loops::restore(function);
+        function.find_all("acc.loop").into_iter().for_each(|op| collapse::fit(op, &mut report));
         let constructs = Vec::from_iter(function.walk().into_iter().filter(|op| is_construct(*op)));
         constructs.into_iter().for_each(copies::make_listed);
         warnings.extend(scalars::settle(function, &counters, &shared));

@@ -39,6 +39,9 @@ pub fn settle<'c>(
             .flat_map(|op| scalars_of(*op).into_iter().map(move |variable| (*op, variable)))
         {
             let written = stand_ins.get(&variable).copied().unwrap_or(variable);
+            if counters.all.contains(&written) && is_watched(variable, op) {
+                continue;
+            }
             if counters.governed.contains(&(op, written))
                 || is_temporary(variable, op, function, counters.all.contains(&written))
             {
@@ -49,8 +52,10 @@ pub fn settle<'c>(
     move_temporaries();
     for launch in scopes.iter().filter(|op| matches!(op.name(), "acc.parallel" | "acc.serial")) {
         for variable in scalars_of(*launch) {
-            if !shared.contains(&(*launch, variable)) && is_firstprivate(variable, *launch) {
-                let is_counter = counters.all.contains(&variable);
+            let is_counter = counters.all.contains(&variable);
+            let is_shared = shared.contains(&(*launch, variable))
+                || is_counter && is_watched(variable, *launch);
+            if !is_shared && is_firstprivate(variable, *launch) {
                 warnings.extend(lost_value(variable, *launch, function).filter(|_| !is_counter));
                 copies::make(*launch, variable, Purpose::FirstPrivate);
             }
@@ -87,6 +92,33 @@ fn users<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Op<'c>> {
         _ => Vec::from_iter(scope.contains(user).then_some(user)),
     };
     variable.users().flat_map(through).collect()
+}
+
+/// Whether `scope` calls a procedure that may name `variable` too, which a copy would then escape.
+fn is_watched<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
+    let names = |function: Op<'c>, global| {
+        let is_read_unset =
+            |each: Value<'c>| Cell::of(each).is_none_or(|cell| cell.closed().flows_into(function));
+        let mut variables = function.find_all("fir.declare").into_iter().map(|op| op.result(0));
+        variables.any(|each| {
+            each != variable
+                && fir::global_behind(each) == Some(global)
+                && fir::name_of(each) == fir::name_of(variable)
+                && is_read_unset(each)
+        })
+    };
+    let is_named_elsewhere = || {
+        fir::global_behind(variable).is_some_and(|global| {
+            global.block().ops().into_iter().any(|op| {
+                op.is("func.func")
+                    && !op.contains(scope)
+                    && !op.blocks().is_empty()
+                    && names(op, global)
+            })
+        })
+    };
+    scope.walk().into_iter().any(fir::calls_procedure)
+        && (fir::is_declared(variable, &["internal_assoc"]) || is_named_elsewhere())
 }
 
 fn is_temporary<'c>(variable: Value<'c>, op: Op<'c>, function: Op<'c>, is_counter: bool) -> bool {
@@ -129,8 +161,7 @@ fn lost_value<'c>(variable: Value<'c>, launch: Op<'c>, function: Op<'c>) -> Opti
     let reader = Cell::of(variable)?.closed().reader_after(launch, function)?;
     let name = fir::name_of(variable);
     let is_on_host = !reader.ancestors().any(is_launch);
-    let is_result =
-        reader != function || fir::is_declared(variable, &["intent_out", "intent_inout"]);
+    let is_result = reader != function || fir::global_behind(variable).is_none();
     let what = format!(
         "'{name}' is firstprivate, so what is assigned to it here is lost when the construct ends"
     );

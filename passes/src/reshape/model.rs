@@ -135,7 +135,9 @@ impl<'c> Model<'_, 'c> {
         schedule.finishes = match locality::rows_to_jam(&self.walks, rows, columns) {
             _ if self.registers.is_none() => Vec::new(),
             Some(count) => vec![(row, Finish::Jam(count as u32)), (column, Finish::Vectorize)],
-            None if locality::is_best_scalar(self.loops[0].op, columns) => vec![(column, Finish::KeepScalar)],
+            None if locality::is_best_scalar(self.loops[0].op, columns) => {
+                vec![(column, Finish::KeepScalar)]
+            }
             None => Vec::new(),
         };
         Some(schedule)

@@ -210,7 +210,8 @@ impl<'c> Parcel<'c> {
             std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)),
         );
         // Finding these may move operations out of the body, so its start is looked for after.
-        let limit = |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
+        let limit =
+            |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
         let limits = Vec::from_iter(self.loops.iter().map(limit));
         let head = Builder::at_start(at.body(), first.location().without_marks());
         let extent = |(inner, limit): (&For<'c>, Option<Value<'c>>)| {
@@ -226,7 +227,9 @@ impl<'c> Parcel<'c> {
         };
         let sizes = self
             .loops
-            .iter().zip(limits).map(extent)
+            .iter()
+            .zip(limits)
+            .map(extent)
             .collect::<Option<Vec<_>>>()
             .ok_or("the lengths of its inner loops have no known limit")?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);

@@ -102,7 +102,15 @@ impl<'a> Flang<'a> {
         self.write(name, LIBRARY.as_bytes())?;
         let mut command = self.front_end(folder);
         run(command.args(["-ffree-form", "-w"]).arg(name).current_dir(folder), "openacc.f90", &[])
-            .map(|(fir, _)| replace(&fir, &format!("{}/", folder.display()), ""))
+            .map(|(fir, _)| replace(&fir, &format!("loc(\"{}/", folder.display()), "loc(\""))
+    }
+
+    /// Where modules and included files are looked for.
+    pub fn folders(&self, source: &Source) -> Vec<PathBuf> {
+        let (name, options) = (Path::new(source.name()), &self.options.fortran);
+        let beside = Path::new(".").join(name.parent().unwrap_or(name));
+        let named = options.include_folders.iter().chain(&options.module_folder).cloned();
+        named.chain([beside, ".".into(), self.folder.path().to_owned()]).collect()
     }
 
     /// The FIR of `source`, and flang's warnings.
@@ -125,15 +133,10 @@ impl<'a> Flang<'a> {
             true => Path::new(".").join(name),
             false => self.write(
                 &Path::new("source").join(name.file_name().unwrap_or_default()),
-                source.bytes(),
+                &[format!("#line 1 {:?}\n", source.name()).as_bytes(), source.bytes()].concat(),
             )?,
         };
-        let beside = Path::new(".").join(name.parent().unwrap_or(name));
-        let folders = options
-            .include_folders
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([&*beside, self.folder.path()]);
+        let folders = self.folders(source).into_iter();
         command
             .args(folders.map(|folder| OsString::from_iter(["-I".as_ref(), folder.as_os_str()])));
 

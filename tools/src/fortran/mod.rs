@@ -4,6 +4,7 @@
 mod fallback;
 mod flang;
 mod messages;
+mod omissions;
 mod rows;
 mod text;
 
@@ -14,7 +15,7 @@ use melior::ir::{Location, Module};
 use pragmata_passes::fortran as passes;
 use pragmata_targets::Family;
 
-use self::fallback::Dropped;
+use self::fallback::Compiled;
 use self::flang::Flang;
 pub use self::flang::runtime;
 pub use self::rows::by_directive;
@@ -54,16 +55,18 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     DIALECTS.iter().for_each(|name| _ = context.get_or_load_dialect(name));
     context.set_allow_unregistered_dialects(true);
     let library = flang.compile_library()?;
-    let (fir, warnings, dropped) = fallback::compile(&flang, source)?;
+    let Compiled { fir, warnings, dropped } = fallback::compile(&flang, source)?;
     frontend.diagnostics.extend(warnings);
     let fir = read(fir)?;
     let root = frontend.root(&fir);
     if passes::uses_library(root) {
         passes::link_library(root, frontend.root(&read(library)?));
     }
+    omissions::restore_gang_routines(root, source);
+    omissions::restore_declarations(root, &flang.folders(source));
     rows::locate_updates(root, source);
     let mut report = passes::prepare(root).map_err(frontend.refusal())?;
-    for Dropped { directive, reason } in dropped {
+    for (directive, reason) in dropped {
         let location = Location::new(context, source.name(), directive.line(), directive.column);
         report.refuse(location, format!("!$acc {}", directive.text), &reason);
     }

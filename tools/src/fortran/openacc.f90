@@ -136,6 +136,12 @@ module openacc
   interface acc_shutdown_device
     module procedure ignore_two
   end interface
+  interface acc_wait_device
+    module procedure ignore_two
+  end interface
+  interface acc_wait_all_device
+    module procedure ignore_one
+  end interface
   interface acc_wait_all
     module procedure ignore_none
   end interface
@@ -263,6 +269,26 @@ contains
 
   logical function acc_async_test_all()
     acc_async_test_all = .true.
+  end function
+
+  logical function acc_async_test_device(wait_arg, dev_num)
+    integer(acc_handle_kind), intent(in) :: wait_arg, dev_num
+    acc_async_test_device = .true.
+  end function
+
+  logical function acc_async_test_all_device(dev_num)
+    integer(c_int), intent(in) :: dev_num
+    acc_async_test_all_device = .true.
+  end function
+
+  ! Every queue is done, so this is the first that is one.
+  integer function acc_wait_any(count, wait_arg)
+    integer, intent(in) :: count
+    integer(acc_handle_kind), intent(in) :: wait_arg(count)
+    do acc_wait_any = 1, count
+      if (wait_arg(acc_wait_any) /= acc_async_sync) return
+    end do
+    acc_wait_any = -1
   end function
 
   integer(acc_handle_kind) function acc_get_default_async()

@@ -8,7 +8,7 @@ use melior::ir::Location;
 use pragmata_dialects::ir::{LocationExt, Op};
 
 use super::text::{self, Written};
-use crate::{Row, Source};
+use crate::{Row, Source, Status};
 
 /// The directives of a source, and of the files that it includes.
 struct Files<'a> {
@@ -63,6 +63,19 @@ pub fn by_directive(rows: Vec<Row>, source: &Source) -> Vec<Row> {
             row.directive = format!("!$acc {}", own.text);
         }
     }
+    // Flang says nothing of a procedure that is not called, or that it has heard of already.
+    let routines = files.get(source.name()).iter().filter(|each| each.is(&["routine"]));
+    let silent = routines.filter(|each| {
+        rows.iter().all(|row| (&*row.file, row.line) != (source.name(), each.line()))
+    });
+    rows.extend(Vec::from_iter(silent.map(|each| Row {
+        file: source.name().to_owned(),
+        line: each.line(),
+        column: each.column,
+        directive: format!("!$acc {}", each.text),
+        status: Status::Applied,
+        detail: "on a CPU, any procedure can be called".to_owned(),
+    })));
     rows.sort_by_key(|row| (row.file.clone(), row.line));
     rows.dedup_by(|row, kept| {
         let is_same = (&kept.file, kept.line) == (&row.file, row.line);

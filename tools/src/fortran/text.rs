@@ -49,8 +49,16 @@ impl Written {
 
     /// Whether it begins with one of `names`, whatever the case and the blanks.
     pub fn is(&self, names: &[&str]) -> bool {
-        let squeezed = self.text.to_lowercase().replace([' ', '\t'], "");
-        names.iter().any(|name| squeezed.starts_with(name))
+        names.iter().any(|name| self.squeezed().starts_with(name))
+    }
+
+    pub fn squeezed(&self) -> String {
+        self.text.to_lowercase().replace([' ', '\t'], "")
+    }
+
+    /// What stands in brackets after `word`, up to the first closing one.
+    pub fn argument(&self, word: &str) -> Option<String> {
+        Some(self.squeezed().split_once(&format!("{word}("))?.1.split(')').next()?.to_owned())
     }
 
     pub fn is_atomic_update(&self) -> bool {
@@ -58,13 +66,42 @@ impl Written {
     }
 }
 
-/// The directives of the compute construct that has one on `line`.
-pub fn construct_at(all: &[Written], line: usize) -> Option<&[Written]> {
+/// The directives of each compute construct.
+pub fn constructs(all: &[Written]) -> Vec<&[Written]> {
     const ENDS: &[&str] = &["endparallel", "endserial", "endkernels"];
     const PARTS: &[&str] = &["loop", "atomic", "cache", "endloop", "endatomic"];
-    let at = all.iter().position(|each| each.lines.contains(&line))?;
-    let first = all[..=at].iter().rposition(|each| !each.is(PARTS))?;
-    let next = (first + 1..all.len()).find(|index| !all[*index].is(PARTS)).unwrap_or(all.len());
-    let end = next + usize::from(all.get(next).is_some_and(|each| each.is(ENDS)));
-    all[first].is(&["parallel", "serial", "kernels"]).then(|| &all[first..end])
+    let groups = all.chunk_by(|one, next| !one.is(ENDS) && (next.is(PARTS) || next.is(ENDS)));
+    groups.filter(|group| group[0].is(&["parallel", "serial", "kernels"])).collect()
+}
+
+/// Whether a statement stands between the ends of two loops that `directive` joins without `force`.
+pub fn joins_loose_nest(directive: &Written, lines: &[String]) -> bool {
+    let tiles = directive.argument("tile").map(|sizes| sizes.split(',').count());
+    let Some(count) = directive.argument("collapse").map_or(tiles, |count| count.parse().ok())
+    else {
+        return false;
+    };
+    let code = lines[*directive.lines.end()..].iter().filter(|line| !line.starts_with('#'));
+    let statements = code.flat_map(|line| line.split('!').next().unwrap_or("").split(';'));
+    let (mut depth, mut is_closing) = (0, false);
+    for statement in
+        statements.map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty())
+    {
+        let unnamed = statement
+            .split_once(':')
+            .filter(|(name, _)| !name.contains('('))
+            .map_or(&*statement, |(_, rest)| rest);
+        match Vec::from_iter(unnamed.split([' ', '\t', '(']).filter(|word| !word.is_empty()))[..] {
+            // A loop that ends at a label is not followed.
+            ["do", label, ..] if label.starts_with(|first: char| first.is_ascii_digit()) => {
+                return false;
+            }
+            ["enddo", ..] | ["end", "do", ..] if depth <= 1 => return false,
+            ["enddo", ..] | ["end", "do", ..] => (depth, is_closing) = (depth - 1, depth <= count),
+            _ if is_closing => return true,
+            ["do", ..] => depth += 1,
+            _ => {}
+        }
+    }
+    false
 }

@@ -78,7 +78,8 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let results = stack.close(&yielded);
 
     if let Some(count) = jam {
-        hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))]).build();
+        hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
+            .build();
     }
     if let Some(lanes) = schedule.lanes {
         ask_for_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);

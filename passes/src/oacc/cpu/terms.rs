@@ -33,7 +33,17 @@ pub struct Terms<'c> {
 impl<'c> Terms<'c> {
     pub fn choose(nest: Op<'c>, variables: &[Variable<'c>]) -> Self {
         let the_loop = Loop { op: nest };
-        let is_tangled = |op: &Op| matches!(op.name(), "scf.if" | "arith.select" | "math.fma" | "llvm.cond_br" | "llvm.select" | "llvm.intr.fma");
+        let is_tangled = |op: &Op| {
+            matches!(
+                op.name(),
+                "scf.if"
+                    | "arith.select"
+                    | "math.fma"
+                    | "llvm.cond_br"
+                    | "llvm.select"
+                    | "llvm.intr.fma"
+            )
+        };
         if !the_loop.is_innermost() || !nest.walk().iter().any(is_tangled) {
             return Self::default();
         }
@@ -52,7 +62,8 @@ impl<'c> Terms<'c> {
         };
         let reductions = variables.iter().filter(|each| each.role.is_reduction()).count();
         let writes_array = |op: &Op<'c>| {
-            Access::of(*op).is_some_and(|access| access.writes && !root(access.memory).is_within(nest))
+            Access::of(*op)
+                .is_some_and(|access| access.writes && !root(access.memory).is_within(nest))
         };
         let drops_nans = reductions + nest.results().len() == 1
             && !nest.walk().iter().any(|op| keeps_nans(op) || writes_array(op));
@@ -64,9 +75,14 @@ impl<'c> Terms<'c> {
             _ => None,
         });
         let floats = carried.chain(in_memory).filter(|(argument, _, shape)| {
-            shape.and_then(|shape| shape.pointee).unwrap_or(argument.ty().element_or_self()).is_float()
+            shape
+                .and_then(|shape| shape.pointee)
+                .unwrap_or(argument.ty().element_or_self())
+                .is_float()
         });
-        let separated = floats.map(|(argument, combiner, shape)| (argument.position(), combiner, shape)).collect();
+        let separated = floats
+            .map(|(argument, combiner, shape)| (argument.position(), combiner, shape))
+            .collect();
         Self { separated, totals: Vec::new() }
     }
 
@@ -104,9 +120,11 @@ impl<'c> Terms<'c> {
                 sum
             };
             match shape {
-                Some(shape) => shape.for_each(place, [total, arguments[position]], &|place, [total, term]| {
-                    total.store(place, add(total.load(place), term.load(place)));
-                }),
+                Some(shape) => {
+                    shape.for_each(place, [total, arguments[position]], &|place, [total, term]| {
+                        total.store(place, add(total.load(place), term.load(place)));
+                    })
+                }
                 None => yielded[position - counters] = add(total, yielded[position - counters]),
             }
         }

@@ -13,11 +13,13 @@ use crate::analysis::footprint::{Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin, root};
 use crate::analysis::race::find_race;
+use crate::oacc::lowering::schedule::IN_ORDER;
 use crate::oacc::structure::parent;
 
 pub fn check<'c>(nest: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {
     let launch = parent(nest);
-    if on_some_device(nest, |_, mode| mode == Mode::Independent) {
+    if !nest.op.has_attribute(IN_ORDER) && on_some_device(nest, |_, mode| mode == Mode::Independent)
+    {
         faults.extend(race(nest, launch.as_ref()));
     }
     if let Some(launch) = launch.filter(|launch| launch.compute() == Some(Compute::Kernels)) {

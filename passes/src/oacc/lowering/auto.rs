@@ -33,7 +33,11 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
         Ok(_) => Err("too many of its arrays may overlap; llvm.noalias would say that they do not"
             .to_owned()),
         Err(Obstacle::UnknownEffects(op)) => {
-            let what = if is_call(op) { "the call" } else { op.name() };
+            let what = match op.dialect() {
+                _ if is_call(op) => "the call",
+                "llvm" => "an access",
+                _ => op.name(),
+            };
             Err(format!("{what}{} may touch anything", at(op)))
         }
         Err(Obstacle::Conflict { write, other }) if write == other => {

@@ -215,7 +215,8 @@ fn wide_erfc(x: Real<'_>) -> Real<'_> {
     let [low, high] = [END, JOIN].map(|x| 1.0 / (1.0 + x));
     let (middle, half, x) = ((high + low) / 2.0, (high - low) / 2.0, x.clamp(JOIN, END));
     let smooth = interpolate(19, [-1.0, 1.0], |u| scaled_erfc(1.0 / (middle + half * u) - 1.0));
-    exp(-(x * x)) * (1.0 / (x + 1.0)).times_plus(1.0 / half, -middle / half).series(smooth.into_iter())
+    exp(-(x * x))
+        * (1.0 / (x + 1.0)).times_plus(1.0 / half, -middle / half).series(smooth.into_iter())
 }
 
 /// `exp(x²) erfc(x)`, by its continued fraction.

@@ -6,13 +6,13 @@ use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
 use super::widen::{Mask, Parts, Widener, blend, shuffle};
 use crate::address::{Descriptor, fixed_layout};
 use crate::analysis::linear::Linear;
+use crate::analysis::locality::LINE_BYTES;
 use crate::analysis::memory::{Access, DYNAMIC};
 use crate::builder::{Builder, shaped_like};
 use crate::llvm::byte_size;
 use crate::reshape::bounds::write_with;
 use crate::reshape::registers::disregard_other_lanes;
 use crate::reshape::streaming::STREAMS;
-use crate::analysis::locality::LINE_BYTES;
 use crate::reshape::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.

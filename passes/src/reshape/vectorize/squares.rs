@@ -85,7 +85,8 @@ pub fn find_unwritten<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, side: i64) -> 
     squares.retain(|square| {
         let touches = square.loads.iter().filter_map(|load| of_element(*load));
         let doubts = touches.map(|touch| nest.separate(the_loop.op, &touch, effects.writes()));
-        let doubts = doubts.collect::<Result<Vec<_>, _>>().ok().filter(|_| effects.opaque.is_empty());
+        let doubts =
+            doubts.collect::<Result<Vec<_>, _>>().ok().filter(|_| effects.opaque.is_empty());
         doubts.map(|doubts| nest.assume(doubts.concat())).is_some()
     });
     squares
@@ -99,7 +100,8 @@ impl<'c> Widener<'_, 'c> {
             let own = place.add(self.scalars.get(counter), place.index(lane));
             let atom = |atom| if atom == counter { own } else { self.scalars.get(atom) };
             let indices = square.corner.iter().map(|form| write_with(place, form, atom));
-            let draft = place.op("vector.load").operands(&[memory]).operands(&Vec::from_iter(indices));
+            let draft =
+                place.op("vector.load").operands(&[memory]).operands(&Vec::from_iter(indices));
             draft.value(self.vector(memory.ty().element_or_self()))
         };
         let rows = Vec::from_iter((0..self.lanes()).map(row));
@@ -115,10 +117,18 @@ fn turn<'c>(place: Builder<'c>, rows: &[Value<'c>]) -> Vec<Value<'c>> {
     let side = rows.len() as i64;
     (0..side.ilog2()).map(|round| 1 << round).fold(rows.to_vec(), |rows, bit| {
         let mix = |row: i64| {
-            let source = |lane: i64| (lane & !bit | row & bit) + if lane & bit == 0 { 0 } else { side };
-            let mask = DenseI64ArrayAttribute::new(place.context(), &Vec::from_iter((0..side).map(source)));
+            let source =
+                |lane: i64| (lane & !bit | row & bit) + if lane & bit == 0 { 0 } else { side };
+            let mask = DenseI64ArrayAttribute::new(
+                place.context(),
+                &Vec::from_iter((0..side).map(source)),
+            );
             let pair = [row & !bit, row | bit].map(|index| rows[index as usize]);
-            place.op("vector.shuffle").operands(&pair).attribute("mask", mask.into()).value(pair[0].ty())
+            place
+                .op("vector.shuffle")
+                .operands(&pair)
+                .attribute("mask", mask.into())
+                .value(pair[0].ty())
         };
         (0..side).map(mix).collect()
     })
