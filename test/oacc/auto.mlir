@@ -271,7 +271,7 @@ func.func @calls_pure(%a: memref<?xi32>, %n: index, %x: i32) {
 
 // CHECK: adjusted: oacc.kernels_loop
 // CHECK-NEXT: oacc.kernels_loop
-// CHECK-NEXT: = {{.*}}func.call at line {{[0-9]+}} may touch anything
+// CHECK-NEXT: = {{.*}}the call at line {{[0-9]+}} may touch anything
 func.func @calls_unknown(%a: memref<?xi32>, %n: index, %x: i32) {
   oacc.kernels_loop {
     affine.for %i = 0 to %n {

@@ -7,7 +7,7 @@
 
 // CHECK: applied: oacc.kernels
 // CHECK: the loop at line [[@LINE+4]]: it is independent, so gangs share it
-// CHECK-NOT: the loop at line
+// CHECK-SAME: the loop at line {{[0-9]+}}: runs in order
 func.func @shift(%to: !view, %from: !view, %n: index) attributes {no_inline} {
   oacc.kernels {
     affine.for %i = 0 to %n {

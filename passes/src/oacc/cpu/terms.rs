@@ -9,12 +9,11 @@
 //! ```
 
 use melior::ir::TypeLike;
-use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
-use pragmata_dialects::oacc::Role;
+use pragmata_dialects::ir::{ContextExt, FastMath, Op, TypeExt, Value};
+use pragmata_dialects::oacc::{Operator, Role};
 
 use crate::analysis::calls::is_call;
 use crate::analysis::loops::Loop;
-use crate::analysis::memory::{Access, root};
 use crate::analysis::reduction::{self, Accumulation, Combiner};
 use crate::builder::Builder;
 use crate::oacc::lowering::combine::{combine, identity};
@@ -54,19 +53,11 @@ impl<'c> Terms<'c> {
                     Accumulation::Unchanged => None,
                 }
             });
-        // LLVM would fold `maximum` with the identity back into a select. A copy starts as a number,
-        // so unless the program itself hands NaNs on, `maxnum` does as well. LLVM vectorizes that
-        // only as the sole reduction of a loop that writes nothing else.
+        // A copy starts as a number. So unless the program itself hands NaNs on, they are dropped.
         let keeps_nans = |op: &Op| {
             op.name().contains("maximum") || op.name().contains("minimum") || is_call(*op)
         };
-        let reductions = variables.iter().filter(|each| each.role.is_reduction()).count();
-        let writes_array = |op: &Op<'c>| {
-            Access::of(*op)
-                .is_some_and(|access| access.writes && !root(access.memory).is_within(nest))
-        };
-        let drops_nans = reductions + nest.results().len() == 1
-            && !nest.walk().iter().any(|op| keeps_nans(op) || writes_array(op));
+        let drops_nans = !nest.walk().iter().any(keeps_nans);
         let in_memory = variables.iter().filter_map(|each| match each.role {
             Role::Reduction(operator) if each.shape.is_scalar() => {
                 let ignores_nan = drops_nans || each.combiner(operator).ignores_nan;
@@ -94,7 +85,11 @@ impl<'c> Terms<'c> {
                 Some(shape) => {
                     let term = shape.on_stack(place).expect("a scalar fits the stack");
                     shape.for_each(place, [term], &|place, [term]| {
-                        term.store(place, identity(place, combiner.operator, term.ty));
+                        let first = identity(place.function_entry(), combiner.operator, term.ty);
+                        term.store(
+                            place,
+                            if is_extreme(*combiner) { disguise(first) } else { first },
+                        );
                     });
                     fresh_scratch(place, term)
                 }
@@ -114,9 +109,24 @@ impl<'c> Terms<'c> {
         yielded: &mut [Value<'c>],
     ) {
         for ((position, combiner, shape), total) in self.separated.into_iter().zip(self.totals) {
-            let add = |total, term| {
+            let add = |total, mut term: Value<'c>| {
+                // With NaNs out of the term, a maximum is one instruction.
+                let is_clean = shape.is_some() && combiner.ignores_nan && is_extreme(combiner);
+                if is_clean {
+                    term = combine(
+                        place,
+                        combiner,
+                        term,
+                        identity(place, combiner.operator, term.ty()),
+                    );
+                }
                 let sum = combine(place, combiner, total, term);
-                sum.definition().inspect(|op| op.allow(FastMath::REASSOCIATE));
+                let leave = if is_clean {
+                    FastMath::NO_NANS | FastMath::NO_SIGNED_ZEROS
+                } else {
+                    FastMath::REASSOCIATE
+                };
+                sum.definition().inspect(|op| op.allow(leave));
                 sum
             };
             match shape {
@@ -129,4 +139,22 @@ impl<'c> Terms<'c> {
             }
         }
     }
+}
+
+fn is_extreme(combiner: Combiner) -> bool {
+    matches!(combiner.operator, Operator::Max | Operator::Min)
+}
+
+/// `constant`, such that LLVM cannot tell. It would fold the term back into a conditional update.
+fn disguise(constant: Value<'_>) -> Value<'_> {
+    let (Some(op), bits @ (32 | 64)) = (constant.definition(), constant.ty().float_width()) else {
+        return constant;
+    };
+    let (place, context) = (Builder::after(op), op.context());
+    let same =
+        (place.op("llvm.inline_asm").operands(&[place.bitcast(constant, context.int_type(bits))]))
+            .attribute("asm_string", context.string(""))
+            .attribute("constraints", context.string("=r,0"))
+            .value(context.int_type(bits));
+    place.bitcast(same, constant.ty())
 }
