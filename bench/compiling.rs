@@ -9,6 +9,7 @@ use crate::measure::median;
 use crate::{Result, run};
 
 const ROUNDS: usize = 5;
+const GROWTH_ROUNDS: usize = 3;
 
 /// `functions` functions of `nests` loop nests each.
 fn program(functions: usize, nests: usize, has_directives: bool) -> String {
@@ -77,20 +78,24 @@ fn lowering(functions: usize, nests: usize, folder: &Path) -> Result<[f64; 2]> {
         .arg(&usage)
         .args([PRAGMATA, "build", "-o"])
         .args([&folder.join("lowered.mlir"), &source]);
-    let rounds = (0..ROUNDS).map(|_| seconds(&mut command)).collect::<Result<Vec<_>>>()?;
+    let rounds = (0..GROWTH_ROUNDS).map(|_| seconds(&mut command)).collect::<Result<Vec<_>>>()?;
     Ok([median(rounds.into_iter()), std::fs::read_to_string(usage)?.trim().parse()?])
 }
 
 pub fn as_programs_grow(folder: &Path) -> Result<()> {
     println!(
-        "\n| From 100 to 1000 | Time (s) | Growth of time | Growth of memory |\n|---|--:|--:|--:|"
+        "\n| Ten times as many | Time (s) | Growth of time | Growth of memory |\n|---|--:|--:|--:|"
     );
-    for (what, [functions, nests]) in [("functions", [1, 0]), ("nests in a function", [0, 1])] {
-        let [small, large] = [100, 1000]
+    let shapes = [("functions", [1, 0]), ("nests in a function", [0, 1])];
+    // Only the smallest of these fits the caches.
+    for (least, (what, [functions, nests])) in
+        [100, 400].into_iter().flat_map(|least| shapes.map(|shape| (least, shape)))
+    {
+        let [small, large] = [least, 10 * least]
             .map(|count| lowering((functions * count).max(1), (nests * count).max(1), folder));
         let (small, large) = (small?, large?);
         println!(
-            "| {what} | {:.2} to {:.2} | {:.1} | {:.1} |",
+            "| {what}, from {least} | {:.2} to {:.2} | {:.1} | {:.1} |",
             small[0],
             large[0],
             large[0] / small[0],

@@ -35,6 +35,7 @@ fn main() {
             give_up(&format!("{prefix} has no {file} (Debian's {package})"));
         }
     }
+    println!("cargo::rustc-env=PRAGMATA_LLVM_VERSION={version}");
     println!("cargo::rustc-env=PRAGMATA_LLVM_PREFIX={}", prefix.display());
 }
 

@@ -11,8 +11,8 @@ use crate::ods::cache::{AtomicRmwOperation, CallOperation};
 const LOAD_POLICIES: [&str; 5] =
     ["uncached", "cached", "streaming", "invalidate_after_read", "const_cached"];
 const STORE_POLICIES: [&str; 4] = ["uncached", "write_through", "write_back", "streaming"];
-const FLOAT_ATOMICS: [&str; 6] = ["addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf"];
-const INTEGER_ATOMICS: [&str; 9] =
+pub const FLOAT_ATOMICS: [&str; 6] = ["addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf"];
+pub const INTEGER_ATOMICS: [&str; 9] =
     ["addi", "muli", "andi", "ori", "xori", "maxs", "maxu", "mins", "minu"];
 
 /// The reads or the writes that an operation makes through one of its operands.

@@ -82,6 +82,44 @@ const MAX_COUNT: i64 = i32::MAX as i64;
 pub type Fault = (&'static str, String);
 
 impl Hint {
+    #[doc(hidden)]
+    pub fn to_clause<'c>(self) -> Clause<'c> {
+        let word = |name, word| Clause::new(name).with(None, Term::Word(word));
+        let copies = |name, factor| match factor {
+            Factor::Off => word(name, "off"),
+            Factor::Any => Clause::new(name),
+            Factor::Count(count) => Clause::new(name).with(None, Term::Integer(count.into())),
+            Factor::Full => word(name, "full"),
+        };
+        match self {
+            Self::Unroll(factor) => copies("unroll", factor),
+            Self::Jam(factor) => copies("jam", factor),
+            Self::Vectorize(Lanes { width, scalable, predicate }) => {
+                let arguments = [
+                    width.map(|width| (Some("width"), Term::Integer(width.into()))),
+                    scalable.then_some((None, Term::Word("scalable"))),
+                    predicate.then_some((None, Term::Word("predicate"))),
+                ];
+                let given = arguments.into_iter().flatten();
+                given.fold(Clause::new("vectorize"), |clause, (tag, term)| clause.with(tag, term))
+            }
+            Self::Interleave(count) => copies("interleave", Factor::Count(count)),
+            Self::Pipeline { interval } => {
+                Clause::new("pipeline").with("interval", Term::Integer(interval.into()))
+            }
+            Self::VectorizeOff => word("vectorize", "off"),
+            Self::DistributeOff => word("distribute", "off"),
+            Self::LicmOff => word("licm", "off"),
+            Self::PipelineOff => word("pipeline", "off"),
+            Self::Distribute => Clause::new("distribute"),
+            Self::Ivdep => Clause::new("ivdep"),
+            Self::Reassociate => Clause::new("reassociate"),
+            Self::Simd => Clause::new("simd"),
+            Self::Auto => Clause::new("auto"),
+        }
+    }
+
+    #[doc(hidden)]
     pub fn parse(clause: &Clause) -> Result<Self, Fault> {
         let name = clause.name;
         let Some((_, forms)) = FORMS.iter().find(|(known, _)| *known == name) else {

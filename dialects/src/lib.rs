@@ -11,7 +11,7 @@ pub mod ir;
 pub mod oacc;
 mod registration;
 
-pub use registration::{handles, registry};
+pub use registration::{handles, observe_verification, registry};
 
 /// Typed views and builders, generated from the ODS files.
 #[allow(clippy::all, reason = "generated code")]

@@ -1,10 +1,12 @@
 //! Makes the dialects known to MLIR, and answers its calls to verify them.
 #![allow(unsafe_code)]
 
+use std::sync::OnceLock;
+
 use melior::dialect::{DialectHandle, DialectRegistry};
 use mlir_sys::{MlirDialectHandle, MlirOperation};
 
-use crate::ir::with_raw_op;
+use crate::ir::{Op, with_raw_op};
 use crate::{cache, feature, hint, oacc};
 
 unsafe extern "C" {
@@ -34,6 +36,13 @@ pub fn registry() -> DialectRegistry {
     registry
 }
 
+static OBSERVER: OnceLock<fn(Op<'_>)> = OnceLock::new();
+
+/// From now on, shows `observer` each operation of ours that MLIR has found sound.
+pub fn observe_verification(observer: fn(Op<'_>)) {
+    _ = OBSERVER.set(observer);
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pragmataVerify(raw: MlirOperation) -> bool {
     // SAFETY: MLIR keeps an operation alive while it verifies it.
@@ -45,7 +54,9 @@ unsafe extern "C" fn pragmataVerify(raw: MlirOperation) -> bool {
                 "cache" => cache::verify(op),
                 _ => feature::verify(op),
             };
-            verdict.map_err(|fault| fault.emit())
+            verdict.map_err(|fault| fault.emit())?;
+            OBSERVER.get().inspect(|observer| observer(op));
+            Ok(())
         })
     }
 }

@@ -300,6 +300,11 @@ pub static CATALOGUE: &[Definition] = &[
         action: Action::Run(|op, given| report::close(op, given.flag(&STRICT))),
     },
     pass(
+        "pragmata-mark-lowered",
+        "Tell the library that only LLVM's work is left",
+        Action::Run(|op, _| prepare::mark_lowered(op)),
+    ),
+    pass(
         "pragmata-check-branches",
         "Refuse the branches that cannot be made into structured control flow",
         Action::Run(|op, _| oacc::check_branches(op)),

@@ -27,6 +27,6 @@ pub use hint::{Optimization, Remark, settle};
 pub use kernel::spirv::serialize as serialize_spirv;
 pub use oacc::description;
 pub use pipeline::{Lowering, Offloading};
-pub use prepare::check_entry;
-pub use registration::register_passes;
+pub use prepare::{LOWERED, check_entry};
+pub use registration::{register_own_passes, register_passes};
 pub use report::{Report, Row, Status};

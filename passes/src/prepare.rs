@@ -153,3 +153,12 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     op.replace_with(&stack.close(&combined));
     counters[0].block().owner()
 }
+
+/// Marks a module that has been through a whole pipeline, and still holds its report.
+pub const LOWERED: &str = "pragmata.lowered";
+
+/// `--pragmata-mark-lowered`.
+pub fn mark_lowered(root: Op<'_>) -> Result<(), Reported> {
+    root.set_attribute(LOWERED, melior::ir::Attribute::unit(root.context()));
+    Ok(())
+}

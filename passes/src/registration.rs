@@ -36,11 +36,14 @@ unsafe extern "C" {
 
 /// Registers every upstream pass and ours. Later calls do nothing.
 pub fn register_passes() {
+    melior::utility::register_all_passes();
+    register_own_passes();
+}
+
+/// For a host that has registered upstream's.
+pub fn register_own_passes() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        melior::utility::register_all_passes();
-        CATALOGUE.iter().for_each(register);
-    });
+    ONCE.call_once(|| CATALOGUE.iter().for_each(register));
 }
 
 /// The dialects whose operations or attributes a lowering may bring into a module.

@@ -248,6 +248,7 @@ impl<'c> Report<'c> {
     /// Removes from `root` all that only the report needs.
     pub fn remove_from(root: Op<'_>) {
         root.remove_attribute(ATTRIBUTE);
+        root.remove_attribute(crate::LOWERED);
         root.walk().into_iter().for_each(|op| op.remove_attribute(LOOP_NUMBER));
     }
 }

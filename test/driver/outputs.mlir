@@ -48,3 +48,6 @@ func.func @main() {
   vector.print %y : f32
   return
 }
+
+// RUN: for command in pragmata pragmata-opt pragmata-lsp; do $command --version | grep "LLVM $(llvm-config --version)"; done
+// RUN: for shell in bash zsh fish; do pragmata completions $shell | grep -c explain; done

@@ -10,10 +10,13 @@ mod script;
 mod shell;
 
 mod arithmetic;
+mod editor;
 mod hints;
 mod lessons;
+mod library;
 mod nests;
 mod program;
+mod reference;
 mod rows;
 mod rules;
 mod schedules;
@@ -34,6 +37,11 @@ fn main() {
         harness::any_failure_fails,
         harness::substitutions_are_single_words,
         harness::a_device_runs_only_its_own_lines,
+        editor::broken_rules_show_as_the_user_types,
+        library::builders_make_what_the_parser_makes,
+        library::each_thread_compiles_in_a_context_of_its_own,
+        library::errors_are_typed_and_located,
+        reference::is_not_stale,
         hints::no_hint_changes_a_result,
         lessons::each_hint_does_what_its_plain_loops_do,
         rows::each_directive_has_one_row,

@@ -10,11 +10,12 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// The installation that this crate's own build script found. Its prefix is passed on to
-    /// the package that is being built, in `PRAGMATA_LLVM_PREFIX`.
+    /// The installation that this crate's own build script found. The package that is being built
+    /// hears of it in `PRAGMATA_LLVM_PREFIX` and `PRAGMATA_LLVM_VERSION`.
     pub fn find() -> Self {
         let prefix = PathBuf::from(env!("PRAGMATA_LLVM_PREFIX"));
         println!("cargo::rustc-env=PRAGMATA_LLVM_PREFIX={}", prefix.display());
+        println!("cargo::rustc-env=PRAGMATA_LLVM_VERSION={}", env!("PRAGMATA_LLVM_VERSION"));
         Self { prefix }
     }
 

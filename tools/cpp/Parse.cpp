@@ -14,6 +14,5 @@ extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
   mlir::ParserConfig config(unwrap(context), verifies);
-  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, config)
-                  .release());
+  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, config).release());
 }

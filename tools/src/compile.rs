@@ -3,66 +3,22 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use pragmata_backend::{self as backend, Format, LlvmModule};
 use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
-use pragmata_passes::{Optimization, Remark, Report, Row, check_entry, settle};
-use pragmata_runtime::{self as runtime, Api};
-use pragmata_targets::{Family, Question, Target, TargetRequest};
+use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, check_entry, settle};
+use pragmata_runtime as runtime;
+use pragmata_targets::{Family, Question, Target};
 
+use crate::diagnostic::Collector;
 use crate::frontend::Frontend;
 use crate::{
-    Diagnostic, Error, FortranOptions, Link, Position, Severity, Source, fortran, link, names,
+    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, fortran, link,
+    names,
 };
-
-/// A device on which a program is to run its compute constructs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DeviceRequest {
-    pub api: Api,
-    /// Its place among [`Api::devices`]; by default the first that is no CPU, or else the first.
-    pub index: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    pub target: TargetRequest,
-    /// With a device, the target is that of the host code, and the program can only be run.
-    pub device: Option<DeviceRequest>,
-    /// Whether the code will run on just the target's CPU. Otherwise that is a minimum, and feature
-    /// predicates that it does not settle are tested at run time.
-    pub is_exact: bool,
-    /// Processors, levels or features that get versions of their own, among which the code chooses.
-    pub clones: Vec<String>,
-    /// From 0 to 3, as in `-O`.
-    pub optimization: u8,
-    /// Allow contraction, reordering and approximation everywhere.
-    pub fast_math: bool,
-    /// Make a refused directive an error.
-    pub strict: bool,
-    /// Give the code line information.
-    pub debug_lines: bool,
-    pub fortran: FortranOptions,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let target = TargetRequest::default();
-        Self {
-            target,
-            device: None,
-            is_exact: false,
-            clones: Vec::new(),
-            optimization: 3,
-            fast_math: false,
-            strict: false,
-            debug_lines: false,
-            fortran: FortranOptions::default(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -145,7 +101,7 @@ fn optimize(
 /// Why the program `root` cannot start, if it cannot.
 fn entry_faults(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
     let earlier = frontend.diagnostics.take();
-    if !frontend.source.is_fortran() {
+    if !frontend.source.is_fortran() && !root.has_attribute(LOWERED) {
         _ = check_entry(root);
     } else if root.lookup("main").is_none() {
         root.error("no-main", "there is no main program; -c makes an object of this file").emit();
@@ -156,6 +112,26 @@ fn entry_faults(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
 }
 
 impl Program {
+    /// Compiles a copy of `module`, which may be as written, [sealed](crate::pass::add_sealing) or
+    /// [lowered](crate::pass::add_lowering). Operations of your own dialects must be gone.
+    pub fn from_module(
+        context: &Context,
+        module: &Module<'_>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let collector = Collector::attach(context, "");
+        let is_sound = module.as_operation().verify();
+        let faults = collector.detach(context);
+        match is_sound {
+            true => Self::compile(
+                &Source::new("", Op::from_module(context, module).to_bytecode()),
+                options,
+            ),
+            false => Err(Error::Input(faults)),
+        }
+    }
+
+    /// Parses, lowers and optimizes `source`.
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
@@ -163,6 +139,9 @@ impl Program {
         let (description, offloaded) = match options.device {
             Some(_) if !frontend.target.is_host() => {
                 return Err(Error::ForeignTarget(frontend.target.triple().to_owned()));
+            }
+            Some(_) if frontend.root(&module).has_attribute(LOWERED) => {
+                return Err(Error::LoweredForDevice);
             }
             Some(DeviceRequest { api, index }) => {
                 let device = api.open(index)?;

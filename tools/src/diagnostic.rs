@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use melior::Context;
-use melior::diagnostic::DiagnosticSeverity;
+use melior::diagnostic::{DiagnosticHandlerId, DiagnosticSeverity};
 use melior::ir::Location;
 use pragmata_dialects::ir::LocationExt;
 
@@ -73,20 +73,25 @@ impl Display for Diagnostic {
 }
 
 /// Gathers all that a context reports.
-pub(crate) struct Collector(Arc<Mutex<Vec<Diagnostic>>>);
+pub(crate) struct Collector(Arc<Mutex<Vec<Diagnostic>>>, DiagnosticHandlerId);
 
 impl Collector {
     /// A diagnostic that has no place is put down to `file`.
     pub fn attach(context: &Context, file: &str) -> Self {
         let (gathered, file) = (Arc::<Mutex<Vec<_>>>::default(), file.to_owned());
         let sink = Arc::clone(&gathered);
-        context.attach_diagnostic_handler(move |diagnostic| {
+        let handler = context.attach_diagnostic_handler(move |diagnostic| {
             sink.lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .push(Diagnostic::of(&diagnostic, &file));
             true
         });
-        Self(gathered)
+        Self(gathered, handler)
+    }
+
+    pub fn detach(self, context: &Context) -> Vec<Diagnostic> {
+        context.detach_diagnostic_handler(self.1);
+        self.take()
     }
 
     pub fn extend(&self, more: Vec<Diagnostic>) {

@@ -26,6 +26,8 @@ pub enum Error {
     Flang(String),
     #[error("Fortran is compiled only for CPUs; name no GPU as the target or the device")]
     FortranOnGpu,
+    #[error("a module for a device is lowered when it is compiled; add no lowering of your own")]
+    LoweredForDevice,
     /// A device is missing or has failed, or a kernel has.
     #[error(transparent)]
     Device(#[from] pragmata_runtime::Error),

@@ -4,15 +4,15 @@ use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
-use melior::utility::{parse_pass_pipeline, register_all_llvm_translations};
+use melior::utility::register_all_llvm_translations;
 use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
-use pragmata_passes::{Lowering, Offloading, Report, description, serialize_spirv};
+use pragmata_passes::{LOWERED, Offloading, Report, description, serialize_spirv};
 use pragmata_runtime::{Api, Listing};
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::diagnostic::Collector;
-use crate::{Error, Options, Source, fortran};
+use crate::{Error, Options, Source, fortran, pass};
 
 pub struct Frontend<'a> {
     pub context: Context,
@@ -24,9 +24,7 @@ pub struct Frontend<'a> {
 
 impl<'a> Frontend<'a> {
     pub fn new(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
-        let target = Target::resolve(&options.target)?;
-        options.clones.iter().try_for_each(|name| target.clone_name(name).map(drop))?;
-        pragmata_passes::register_passes();
+        let target = options.resolve()?;
         let context = Context::new_with_registry(&pragmata_dialects::registry(), false);
         register_all_llvm_translations(&context);
         let diagnostics = Collector::attach(&context, source.name());
@@ -52,7 +50,9 @@ impl<'a> Frontend<'a> {
     /// Lowers `module` to the target's dialect, leaving the report in it. For a GPU, that leaves
     /// only the kernels, which are described.
     pub fn lower(&self, module: &mut Module<'_>) -> Result<Option<Description>, Error> {
-        self.run(module, &self.with_lines(self.lowering().passes()))?;
+        if !self.root(module).has_attribute(LOWERED) {
+            self.run(module, &self.options.passes(&self.target))?;
+        }
         if self.target.family() == Family::Cpu {
             return Ok(None);
         }
@@ -80,13 +80,14 @@ impl<'a> Frontend<'a> {
             Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
         let device =
             TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
-        let offloading = Offloading { host: self.lowering(), device, limits: listing.limits };
+        let offloading =
+            Offloading { host: self.options.lowering(), device, limits: listing.limits };
         self.run(module, &offloading.outline())?;
         let mut kernels = Module::from_operation((*module.as_operation()).clone())
             .expect("a copy of a module is a module");
         self.run(&mut kernels, &offloading.kernels())?;
         Report::of(self.root(&kernels)).store(self.root(module));
-        self.run(module, &self.with_lines(offloading.host()))?;
+        self.run(module, &self.options.with_lines(offloading.host(), &self.target))?;
         Ok((self.serialize(&kernels)?, description(self.root(&kernels))))
     }
 
@@ -94,24 +95,10 @@ impl<'a> Frontend<'a> {
         serialize_spirv(self.root(module)).map_err(self.refusal())
     }
 
-    fn lowering(&self) -> Lowering {
-        let Options { target, fast_math, is_exact, clones, .. } = self.options.clone();
-        Lowering { target, fast_math, is_exact, clones: clones.join(",") }
-    }
-
-    fn with_lines(&self, passes: String) -> String {
-        let has_lines = self.options.debug_lines && !self.target.family().is_spirv_dialect();
-        passes + if has_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" }
-    }
-
     pub fn run(&self, module: &mut Module<'_>, passes: &str) -> Result<(), Error> {
         let _span = tracing::debug_span!("lower").entered();
         let manager = PassManager::new(&self.context);
-        parse_pass_pipeline(
-            manager.as_operation_pass_manager(),
-            &format!("builtin.module({passes})"),
-        )
-        .map_err(|error| Error::Backend(error.to_string()))?;
+        pass::add(&manager, passes)?;
         // Verifying after every pass takes a third of the time, and only finds faults of our own.
         manager.enable_verifier(cfg!(debug_assertions));
         manager.run(module).map_err(self.refusal())?;

@@ -24,25 +24,53 @@
 //! assert_eq!(program.run(&[])?, 36);
 //! # Ok::<(), pragmata::Error>(())
 //! ```
+//!
+//! To make the module yourself, [`register`] a context, build with [`dialect`], run any [`pass`]es,
+//! and call [`Program::from_module`]. Each thread may do all that with a context of its own.
 
 #[doc(hidden)]
 pub mod cli;
 mod compile;
 mod diagnostic;
+pub mod dialect;
 mod error;
 mod fortran;
 mod frontend;
 mod link;
 mod names;
+mod options;
+pub mod pass;
 mod source;
 
-pub use compile::{Artifact, DeviceRequest, LoweredModule, Options, Program};
+pub use compile::{Artifact, LoweredModule, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::Error;
 pub use fortran::FortranOptions;
 pub use link::Link;
+/// The version of melior whose types this library takes.
+pub use melior;
+pub use options::{DeviceRequest, Options};
 pub use pragmata_interface::Description;
 pub use pragmata_passes::{Row, Status};
 pub use pragmata_runtime::{Api, Error as DeviceError};
 pub use pragmata_targets::{TargetError, TargetRequest};
 pub use source::Source;
+
+/// Loads the `hint`, `oacc`, `cache` and `feature` dialects into `context`, and makes all of upstream's
+/// available to it. Calling it again does no harm.
+///
+/// ```
+/// use pragmata::dialect::hint::{self, Factor, Hint};
+/// use pragmata::melior::{Context, ir::Location};
+///
+/// let context = Context::new();
+/// pragmata::register(&context);
+/// let hints = [Hint::Unroll(Factor::Count(4)), Hint::Ivdep];
+/// let operation = hint::r#loop(&context, None, &hints, Location::unknown(&context));
+/// assert_eq!(operation.to_string().trim(), "hint.loop [unroll(4), ivdep]");
+/// ```
+pub fn register(context: &melior::Context) {
+    context.append_dialect_registry(&pragmata_dialects::registry());
+    pragmata_dialects::handles().iter().for_each(|handle| _ = handle.load_dialect(context));
+    pragmata_passes::register_passes();
+}

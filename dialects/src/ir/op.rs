@@ -45,6 +45,20 @@ impl<'c> Op<'c> {
         Self::wrap(context, module.as_operation().to_raw()).expect("a module is an operation")
     }
 
+    /// A copy of it that stands alone, if it is a module.
+    pub fn to_module(self) -> Option<Module<'c>> {
+        Module::from_operation(unsafe { Operation::from_raw(mlirOperationClone(self.raw)) })
+    }
+
+    pub fn to_bytecode(self) -> Vec<u8> {
+        unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
+            unsafe { (*bytes.cast::<Vec<u8>>()).extend(super::bytes_of(part)) }
+        }
+        let mut bytes = Vec::new();
+        unsafe { mlirOperationWriteBytecode(self.raw, Some(append), (&raw mut bytes).cast()) };
+        bytes
+    }
+
     pub fn name(self) -> &'c str {
         let name = unsafe { mlirIdentifierStr(mlirOperationGetName(self.raw)) };
         unsafe { text_of(name) }.unwrap_or("")

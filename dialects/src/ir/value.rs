@@ -1,6 +1,6 @@
 //! SSA values and their uses.
 
-use melior::ir::{Type, TypeLike};
+use melior::ir::{Type, TypeLike, ValueLike};
 use mlir_sys::*;
 
 use super::{Block, Op, ffi, handle};
@@ -18,6 +18,14 @@ pub struct Use<'c> {
 }
 
 impl<'c> Value<'c> {
+    pub fn from_melior(context: &'c melior::Context, value: melior::ir::Value<'c, '_>) -> Self {
+        Self { raw: value.to_raw(), context }
+    }
+
+    pub fn to_melior<'a>(self) -> melior::ir::Value<'c, 'a> {
+        unsafe { melior::ir::Value::from_raw(self.raw) }
+    }
+
     pub fn ty(self) -> Type<'c> {
         unsafe { Type::from_raw(mlirValueGetType(self.raw)) }
     }

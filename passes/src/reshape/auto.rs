@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use melior::ir::{Location, TypeLike};
-use pragmata_dialects::clause::{Clause, Term};
+use pragmata_dialects::clause::Clause;
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::ir::{LocationExt, Op};
 
@@ -226,19 +226,13 @@ impl<'c> Scheduler<'_, 'c> {
 
     /// Returns the clause, unless it was refused.
     fn finish(&mut self, name: Name, finish: Finish, source: Source<'c>) -> Option<Clause<'c>> {
-        let (clause, hint) = match finish {
-            Finish::Vectorize => (Clause::new("vectorize"), Hint::Vectorize(Lanes::default())),
-            Finish::KeepScalar => {
-                (Clause::new("vectorize").with(None, Term::Word("off")), Hint::VectorizeOff)
-            }
-            Finish::Unroll => {
-                (Clause::new("unroll").with(None, Term::Word("full")), Hint::Unroll(Factor::Full))
-            }
-            Finish::Jam(count) => (
-                Clause::new("jam").with(None, Term::Integer(count.into())),
-                Hint::Jam(Factor::Count(count)),
-            ),
+        let hint = match finish {
+            Finish::Vectorize => Hint::Vectorize(Lanes::default()),
+            Finish::KeepScalar => Hint::VectorizeOff,
+            Finish::Unroll => Hint::Unroll(Factor::Full),
+            Finish::Jam(count) => Hint::Jam(Factor::Count(count)),
         };
+        let clause = hint.to_clause();
         let (wishes, refusals) = (&mut self.requests.wishes[name as usize], self.refusals);
         wishes.push(Wish { source: Source { id: None, ..source }, clause: clause.clone(), hint });
         let index = wishes.len() - 1;

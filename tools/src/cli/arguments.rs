@@ -11,7 +11,7 @@ use crate::{Api, Artifact, DeviceRequest, FortranOptions, Link, Options, TargetR
 
 /// Compiles MLIR and Fortran loops that carry directives to threaded SIMD code, or to GPU kernels.
 #[derive(Parser)]
-#[command(name = "pragmata", version)]
+#[command(name = "pragmata", version = super::VERSION)]
 pub enum Command {
     /// Compile a program and run its @main
     Run {
@@ -59,6 +59,8 @@ pub enum Command {
         /// List what this processor has
         cpu: Option<String>,
     },
+    /// Print a script by which a shell completes these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

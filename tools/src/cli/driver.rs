@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use pragmata_targets::Target;
 
 use super::arguments::{Command, Device, Format, Input, Kind, Linking};
@@ -31,6 +32,11 @@ pub fn main() -> ExitCode {
             .map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "pragmata", &mut script);
+            files::write(Path::new("-"), &script, false).map(|()| 0)
+        }
         Command::Targets { target, cpu } => {
             let text =
                 target.map_or(Ok(listing::everything()), |target| listing::target(target, cpu));

@@ -1,19 +1,27 @@
-//! The two commands. Only this module opens files or writes to the terminal.
+//! The commands. Only this module opens files or writes to the terminal.
 
 mod arguments;
 mod driver;
 mod files;
 mod job;
 mod listing;
+mod lsp;
 mod opt;
 mod render;
 
+use std::ffi::{CString, c_char};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
 use std::process::ExitCode;
 
 pub use driver::main as pragmata;
+pub use lsp::main as pragmata_lsp;
 pub use opt::main as pragmata_opt;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
+
+const VERSION: &str =
+    concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PRAGMATA_LLVM_VERSION"), ")");
 
 /// Why a command stops. The user has yet to be told, unless the message is empty.
 struct Failure {
@@ -51,4 +59,23 @@ fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
         }
         status
     }))
+}
+
+fn has_flag(spellings: &[&str]) -> bool {
+    std::env::args_os().any(|each| spellings.iter().any(|flag| each == *flag))
+}
+
+/// Prints the version, if that is asked for.
+fn answers_version(name: &str) -> Result<bool, Failure> {
+    let is_asked = has_flag(&["--version", "-version"]);
+    if is_asked {
+        files::write(Path::new("-"), format!("{name} {VERSION}\n").as_bytes(), false)?;
+    }
+    Ok(is_asked)
+}
+
+/// LLVM's options go on pointing into the arguments, so these are never freed.
+fn c_arguments() -> Vec<*const c_char> {
+    let arguments = std::env::args_os().filter_map(|each| CString::new(each.into_vec()).ok());
+    arguments.map(|each| each.into_raw().cast_const()).collect()
 }

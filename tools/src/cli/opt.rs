@@ -2,9 +2,9 @@
 //! works as it does there. The files, the help and the exit status are ours.
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, OsStr, c_char, c_int, c_void};
+use std::ffi::{OsStr, c_char, c_int, c_void};
 use std::fmt::Write;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +13,7 @@ use mlir_sys::{MlirDialectRegistry, MlirStringRef};
 use pragmata_dialects::ir::bytes_of;
 use pragmata_passes::CATALOGUE;
 
-use super::{Failure, files, start};
+use super::{Failure, answers_version, c_arguments, files, has_flag, start};
 use crate::Source;
 
 const USAGE: &str = "\
@@ -58,13 +58,10 @@ unsafe extern "C" fn append(text: MlirStringRef, buffer: *mut c_void) {
 
 pub fn main() -> ExitCode {
     start("pragmata-opt", || {
-        let asks =
-            |flags: &[&str]| std::env::args_os().any(|each| flags.iter().any(|flag| each == *flag));
-        if asks(&["--version", "-version"]) {
-            let version = concat!("pragmata-opt ", env!("CARGO_PKG_VERSION"), "\n");
-            return files::write(Path::new("-"), version.as_bytes(), false).map(|()| 0);
+        if answers_version("pragmata-opt")? {
+            return Ok(0);
         }
-        if asks(&["--help", "-help", "-h"]) {
+        if has_flag(&["--help", "-help", "-h"]) {
             // LLVM's parser then adds upstream's flags and passes, and exits.
             files::write(Path::new("-"), help().as_bytes(), false)?;
         }
@@ -97,9 +94,7 @@ pub fn main() -> ExitCode {
 
 /// The input, if one is needed, and the output.
 fn parse_flags(registry: MlirDialectRegistry) -> Result<(Option<PathBuf>, PathBuf), Failure> {
-    // LLVM's options go on pointing into the arguments, so these are never freed.
-    let arguments = std::env::args_os().filter_map(|each| CString::new(each.into_vec()).ok());
-    let pointers = Vec::from_iter(arguments.map(|each| each.into_raw().cast_const()));
+    let pointers = c_arguments();
     let (mut request, mut complaint) = (std::mem::MaybeUninit::uninit(), Vec::<u8>::new());
     // SAFETY: the glue fills `request` in, with strings that last as long as the process.
     unsafe {

@@ -93,11 +93,13 @@ pub fn find_unwritten<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, side: i64) -> 
 }
 
 impl<'c> Widener<'_, 'c> {
-    /// Makes the values of all the loads of `square`.
+    /// Makes the values of all the loads of `square`. Lanes past the end read the last row again.
     pub fn load_square(&mut self, place: Builder<'c>, square: &Square<'c>) {
         let (counter, memory) = (self.the_loop.counter(), self.scalars.get(square.memory));
+        let last = self.count.map(|count| place.subtract(count, place.index(1)));
         let row = |lane| {
-            let own = place.add(self.scalars.get(counter), place.index(lane));
+            let lane = last.map_or(place.index(lane), |last| place.least(place.index(lane), last));
+            let own = place.add(self.scalars.get(counter), lane);
             let atom = |atom| if atom == counter { own } else { self.scalars.get(atom) };
             let indices = square.corner.iter().map(|form| write_with(place, form, atom));
             let draft =

@@ -27,6 +27,8 @@ pub struct Widener<'a, 'c> {
     squares: &'a [Square<'c>],
     pub width: i64,
     pub parts: usize,
+    /// How many lanes have an iteration, unless all do.
+    pub count: Option<Value<'c>>,
     /// Whether the report is to say nothing of the loops that are made.
     pub is_spare: bool,
     /// What stands for each uniform value. The loop's counter stands for that of the first lane.
@@ -98,6 +100,7 @@ impl<'a, 'c> Widener<'a, 'c> {
             squares,
             width,
             parts,
+            count: None,
             is_spare: false,
             scalars: Mapping::default(),
             vectors: HashMap::new(),
@@ -193,6 +196,7 @@ impl<'a, 'c> Widener<'a, 'c> {
             };
             Vec::from_iter(self.count_from(place, place.index(0)).into_iter().map(below))
         });
+        self.count = count;
         self.scalars.set(the_loop.counter(), first);
         self.set(the_loop.counter(), self.count_from(place, first));
         self.unpack(&the_loop.incoming(), sums);
@@ -206,7 +210,7 @@ impl<'a, 'c> Widener<'a, 'c> {
     }
 
     pub fn block(&mut self, place: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
-        let mut waiting = Vec::from_iter(self.squares.iter().filter(|_| mask.is_none()));
+        let mut waiting = Vec::from_iter(self.squares.iter());
         let loaded: HashSet<_> = waiting.iter().flat_map(|square| square.loads.clone()).collect();
         for op in block.statements() {
             let place = place.located(op.location());

@@ -1,0 +1,79 @@
+//! What a compilation is for, and what leave it has.
+
+use pragmata_passes::Lowering;
+use pragmata_runtime::Api;
+use pragmata_targets::{Target, TargetRequest};
+
+use crate::{Error, FortranOptions};
+
+/// A device on which a program is to run its compute constructs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceRequest {
+    pub api: Api,
+    /// Its place among [`Api::devices`]; by default the first that is no CPU, or else the first.
+    pub index: Option<usize>,
+}
+
+/// The counterparts of the commands' flags. Start from the default, and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub target: TargetRequest,
+    /// With a device, the target is that of the host code, and the program can only be run.
+    pub device: Option<DeviceRequest>,
+    /// Whether the code will run on just the target's CPU. Otherwise that is a minimum, and feature
+    /// predicates that it does not settle are tested at run time.
+    pub is_exact: bool,
+    /// Processors, levels or features that get versions of their own, among which the code chooses.
+    pub clones: Vec<String>,
+    /// From 0 to 3, as in `-O`.
+    pub optimization: u8,
+    /// Allow contraction, reordering and approximation everywhere.
+    pub fast_math: bool,
+    /// Make a refused directive an error.
+    pub strict: bool,
+    /// Give the code line information.
+    pub debug_lines: bool,
+    pub fortran: FortranOptions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let target = TargetRequest::default();
+        Self {
+            target,
+            device: None,
+            is_exact: false,
+            clones: Vec::new(),
+            optimization: 3,
+            fast_math: false,
+            strict: false,
+            debug_lines: false,
+            fortran: FortranOptions::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The target, if it and the clones exist.
+    pub(crate) fn resolve(&self) -> Result<Target, Error> {
+        let target = Target::resolve(&self.target)?;
+        self.clones.iter().try_for_each(|name| target.clone_name(name).map(drop))?;
+        Ok(target)
+    }
+
+    pub(crate) fn lowering(&self) -> Lowering {
+        let Self { target, fast_math, is_exact, clones, .. } = self.clone();
+        Lowering { target, fast_math, is_exact, clones: clones.join(",") }
+    }
+
+    /// The whole pipeline, for a program with no device.
+    pub(crate) fn passes(&self, target: &Target) -> String {
+        self.with_lines(self.lowering().passes(), target)
+    }
+
+    pub(crate) fn with_lines(&self, passes: String, target: &Target) -> String {
+        let has_lines = self.debug_lines && !target.family().is_spirv_dialect();
+        passes + if has_lines { ",ensure-debug-info-scope-on-llvm-func" } else { "" }
+    }
+}
