@@ -27,6 +27,8 @@ impl<'a> Frontend<'a> {
         let target = options.resolve()?;
         let context = Context::new_with_registry(&pragmata_dialects::registry(), false);
         register_all_llvm_translations(&context);
+        // It numbers loops for the back end, even in a module that came here lowered.
+        context.get_or_load_dialect("hint");
         let diagnostics = Collector::attach(&context, source.name());
         Ok(Self { context, diagnostics, source, options, target })
     }

@@ -18,7 +18,7 @@
 //!
 //! let (manager, options) = (PassManager::new(&context), Options::default());
 //! pass::add_sealing(&manager)?;
-//! manager.add_pass(transform::create_canonicalizer_pass());
+//! manager.add_pass(transform::create_canonicalizer());
 //! pass::add_lowering(&manager, &options)?;
 //! pass::run(&context, &manager, &mut module)?;
 //! assert_eq!(Program::from_module(&context, &module, &options)?.run(&[])?, 42);
