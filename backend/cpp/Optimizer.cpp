@@ -3,6 +3,7 @@
 
 #include "Decorations.h"
 #include "Hints.h"
+#include "Unrolling.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
@@ -122,6 +123,7 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   pragmata::protectHints(builder, callbacks);
+  pragmata::limitUnrolling(builder);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

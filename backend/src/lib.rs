@@ -9,11 +9,13 @@ mod link;
 mod loop_ids;
 mod module;
 mod remarks;
+mod scratch;
 
 pub use jit::{Loaded, load};
 pub use link::{Linkage, link};
 pub use module::{Format, LlvmModule, on_fatal_error};
 pub use remarks::Remark;
+pub use scratch::Scratch;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -22,6 +24,9 @@ pub enum Error {
     Translation,
     #[error("LLVM refused the program: {0}")]
     Llvm(String),
+    /// What we made fails LLVM's verifier.
+    #[error("the LLVM IR is invalid: {0}")]
+    Invalid(String),
     #[error("nothing defines {}", .0.join(", "))]
     Undefined(Vec<String>),
     #[error("cannot load {name}: {reason}")]

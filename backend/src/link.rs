@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use pragmata_targets::Target;
 
-use crate::{Error, Format, LlvmModule, libraries};
+use crate::{Error, Format, LlvmModule, Scratch, libraries};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -27,7 +27,7 @@ pub fn link(
     let externals = module.as_ref().map(LlvmModule::externals).unwrap_or_default();
     let code = module.map(|module| module.emit(Format::Object)).transpose()?;
     let failed = |error: std::io::Error| Error::Link(error.to_string());
-    let folder = tempfile::tempdir().map_err(failed)?;
+    let folder = Scratch::new().map_err(failed)?;
     let (object, output) = (folder.path().join("program.o"), folder.path().join("program"));
     let object =
         code.map(|code| fs::write(&object, code).map(|()| object)).transpose().map_err(failed)?;
@@ -38,7 +38,8 @@ pub fn link(
         false => (env::var_os("CROSS_CC").unwrap_or(cross_compiler(target)), Vec::new()),
     };
     let mut command = Command::new(&driver);
-    command.env("LC_ALL", "C").args(&object).arg("-o").arg(&output);
+    command.env("LC_ALL", "C").env("TMPDIR", folder.path());
+    command.args(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
     let mut search_in =
         |folder: &Path| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);

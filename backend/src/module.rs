@@ -88,8 +88,8 @@ unsafe fn take(message: *mut c_char) -> Vec<u8> {
     bytes
 }
 
-unsafe fn refusal(message: *mut c_char) -> Error {
-    Error::Llvm(String::from_utf8_lossy(&unsafe { take(message) }).trim().to_owned())
+unsafe fn text(message: *mut c_char) -> String {
+    String::from_utf8_lossy(&unsafe { take(message) }).trim().to_owned()
 }
 
 unsafe fn name_of(value: LLVMValueRef) -> String {
@@ -152,7 +152,7 @@ impl LlvmModule {
                 &mut message,
             ) != 0
             {
-                return Err(refusal(message));
+                return Err(Error::Invalid(text(message)));
             }
             LLVMDisposeMessage(message);
             this.check().map(|()| this)
@@ -211,7 +211,7 @@ impl LlvmModule {
                 1,
             );
             let failed = LLVMParseIRInContext2(self.context, buffer, &mut support, &mut message);
-            assert!(failed == 0, "{}", refusal(message));
+            assert!(failed == 0, "{}", text(message));
             LLVMDisposeMemoryBuffer(buffer);
             LLVMSetTarget(support, LLVMGetTarget(self.raw));
             LLVMSetDataLayout(support, LLVMGetDataLayoutStr(self.raw));
@@ -331,7 +331,7 @@ impl LlvmModule {
                 &mut buffer,
             ) != 0
             {
-                return Err(refusal(message));
+                return Err(Error::Llvm(text(message)));
             }
             let bytes = std::slice::from_raw_parts(
                 LLVMGetBufferStart(buffer).cast(),

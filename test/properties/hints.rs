@@ -1,6 +1,7 @@
 //! Random hints on random nests with dependences and strict floating point change nothing.
 
-use crate::program::{ARRAY, Writer, check};
+use crate::compare::check;
+use crate::program::{ARRAY, Writer};
 
 /// `ivdep`, `reassociate` and `simd` are promises and leave, which these nests could not give.
 const FAMILIES: [&[&str]; 7] = [
@@ -13,7 +14,7 @@ const FAMILIES: [&[&str]; 7] = [
     &["licm(off)"],
 ];
 
-fn hints(writer: &mut Writer) -> String {
+pub fn hints(writer: &mut Writer) -> String {
     let mut clauses = Vec::new();
     for family in FAMILIES {
         if writer.one_in(3) {

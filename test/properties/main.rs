@@ -10,10 +10,16 @@ mod script;
 mod shell;
 
 mod arithmetic;
+mod campaign;
+mod choices;
+mod compare;
 mod editor;
+mod fuzz;
 mod hints;
 mod lessons;
 mod library;
+mod mixed;
+mod mutate;
 mod nests;
 mod program;
 mod reference;
@@ -42,6 +48,14 @@ fn main() {
         library::each_thread_compiles_in_a_context_of_its_own,
         library::errors_are_typed_and_located,
         reference::is_not_stale,
+        compare::a_failure_shrinks_to_its_cause,
+        mixed::every_dialect_has_its_effect,
+        mixed::programs_agree_at_every_level,
+        fuzz::clauses,
+        fuzz::tune_strings,
+        fuzz::fortran_types,
+        fuzz::mlir_files,
+        fuzz::fortran_files,
         hints::no_hint_changes_a_result,
         lessons::each_hint_does_what_its_plain_loops_do,
         rows::each_directive_has_one_row,
@@ -53,6 +67,7 @@ fn main() {
     let on_devices: [(_, fn(&str)); _] = named![
         arithmetic::exact_operations_give_the_same_bits,
         arithmetic::functions_are_within_their_bounds,
+        mixed::programs_agree_on_a_device,
         nests::nests_print_the_same_on_a_device,
         schedules::schedules_change_no_result_on_a_device,
         teams::code_between_levels_runs_once_and_in_order,

@@ -1,12 +1,13 @@
 //! Random legal OpenACC nests print what their serial selves print.
 
-use crate::program::{ARRAY, LENGTH, Writer, check, check_on};
+use crate::compare::{check, check_on};
+use crate::program::{ARRAY, LENGTH, Writer};
 
 const SCALAR: &str = "memref<i64>";
 const SMALL: &str = "memref<?xi64>";
 
 /// Each operator with the operation that applies it.
-const OPERATORS: [(&str, &str); 9] = [
+pub const OPERATORS: [(&str, &str); 9] = [
     ("add", "addi"),
     ("mul", "muli"),
     ("max", "maxsi"),
@@ -141,7 +142,7 @@ fn loop_clauses(
         clauses.extend(["device_type(nvidia)", "tile(2)", "device_type(*)"].map(str::to_owned));
     }
     let sizes = Vec::from_iter((0..loops).map(|_| writer.pick(&["1", "2", "3", "8", "*"])));
-    clauses.push(match writer.random.u32(..3) {
+    clauses.push(match writer.random.usize(..3) {
         0 => format!("tile({})", sizes.join(", ")),
         1 => format!("collapse(force: {loops})"),
         _ => format!("collapse({loops})"),
@@ -281,7 +282,7 @@ fn sized_case(writer: &mut Writer) {
     let data = Data { reduces: false, carries: false, ..data(writer) };
     let all_bounds = Vec::from_iter((0..writer.random.usize(1..=3)).map(|_| bounds(writer)));
     let sizes = Vec::from_iter(all_bounds.iter().map(|_| {
-        let size = writer.random.i64(1..=4);
+        let size = writer.random.i64(1..5);
         writer.number(size, "index")
     }));
     let is_grid = writer.random.bool();

@@ -1,6 +1,7 @@
 //! Random schedules, legal or not, on random nests change nothing, and most of them are applied.
 
-use crate::program::{ARRAY, Writer, check, check_on};
+use crate::compare::{check, check_on};
+use crate::program::{ARRAY, Writer};
 
 const GRID: &str = "memref<64x64xi64>";
 
@@ -22,22 +23,10 @@ struct Scope {
     hidden_zero: String,
 }
 
-impl Scope {
-    /// `value`, which the compiler may or may not know.
-    fn number(&self, writer: &mut Writer, value: i64, ty: &str) -> String {
-        if writer.random.bool() {
-            return writer.constant(value, ty);
-        }
-        let known = writer.constant(value, "i64");
-        let hidden = writer.binary("addi", &known, &self.hidden_zero);
-        writer.convert(&hidden, "i64", ty)
-    }
-}
-
 fn subscript(writer: &mut Writer, scope: &Scope) -> String {
     let offset = writer.random.i64(0..3);
     let [(one, _), (other, _)] = [(); 2].map(|()| writer.pick(&scope.counters));
-    let formula = match writer.random.u32(..12) {
+    let formula = match writer.random.usize(..12) {
         0 => format!("{offset}"),
         1 => "(i + j) floordiv 2".to_owned(),
         2 => "40 - i".to_owned(),
@@ -80,7 +69,7 @@ fn term(writer: &mut Writer, scope: &mut Scope) -> String {
 
 fn statement(writer: &mut Writer, scope: &mut Scope) {
     let mut value = term(writer, scope);
-    match writer.random.u32(..12) {
+    match writer.random.usize(..12) {
         0 | 1 => {
             let limit = writer.constant(3, "i64");
             let low = writer.binary("andi", &value, &limit);
@@ -135,13 +124,16 @@ fn range(writer: &mut Writer, scope: &Scope, ty: &str) -> String {
         Some((outer, _)) => writer.convert(outer, "index", ty),
         None => {
             let number = writer.pick(choices);
-            scope.number(writer, number, ty)
+            writer.number_from(&scope.hidden_zero, number, ty)
         }
     };
     let (from, to) = (bound(writer, &[0, 0, 0, 1, 3]), bound(writer, &[0, 1, 4, 7, 8, 13, 16, 29]));
     let step = writer.pick(&[2, 3]);
-    let step =
-        if writer.one_in(4) { scope.number(writer, step, ty) } else { writer.constant(1, ty) };
+    let step = if writer.one_in(4) {
+        writer.number_from(&scope.hidden_zero, step, ty)
+    } else {
+        writer.constant(1, ty)
+    };
     format!("{from} to {to} step {step}")
 }
 
@@ -167,7 +159,9 @@ fn nest(
     let mut carried = start.map(|_| incoming);
 
     if depth == 1 && is_hinted {
-        schedule(writer, &scope);
+        let counters = Vec::from_iter(scope.counters.iter().map(|(_, name)| name.clone()));
+        let grids = Vec::from_iter(scope.grids.iter().map(|grid| (grid.clone(), GRID.to_owned())));
+        schedule(writer, &counters, &grids, !scope.is_kernel);
     }
     if depth == 1 || writer.one_in(3) {
         (0..writer.random.usize(1..=2)).for_each(|_| statement(writer, &mut scope));
@@ -216,11 +210,17 @@ fn accumulate(writer: &mut Writer, scope: &mut Scope, old: &str) -> String {
     new
 }
 
-fn schedule(writer: &mut Writer, scope: &Scope) {
+/// Writes hints for the loops of `counters`, which may pack `arrays`. Each of those comes with its type.
+pub fn schedule(
+    writer: &mut Writer,
+    counters: &[String],
+    arrays: &[(String, String)],
+    may_vectorize: bool,
+) {
     if writer.one_in(6) {
-        return writer.line(format!("hint.loop {} [auto]", scope.counters[0].1));
+        return writer.line(format!("hint.loop {} [auto]", counters[0]));
     }
-    let mut names = Vec::from_iter(scope.counters.iter().map(|(_, name)| (name.clone(), false)));
+    let mut names = Vec::from_iter(counters.iter().map(|name| (name.clone(), false)));
     for _ in 0..writer.random.usize(..3) {
         let (position, size) = (writer.random.usize(..names.len()), writer.pick(&[1, 2, 3, 4, 8]));
         let [outer, inner] = [(); 2].map(|()| writer.name());
@@ -237,7 +237,8 @@ fn schedule(writer: &mut Writer, scope: &Scope) {
     if let Some((name, _)) =
         Some(writer.pick(&names)).filter(|(name, _)| !name.contains(':') && writer.one_in(3))
     {
-        lines.push(format!("hint.pack {} at {name} : {GRID}", writer.pick(&scope.grids)));
+        let (array, ty) = writer.pick(arrays);
+        lines.push(format!("hint.pack {array} at {name} : {ty}"));
     }
     for (position, (name, is_block)) in names.iter().enumerate() {
         let mut clauses = Vec::new();
@@ -246,7 +247,7 @@ fn schedule(writer: &mut Writer, scope: &Scope) {
             (position + 1 < names.len() && writer.one_in(4))
                 .then(|| writer.pick(&["jam", "jam(2)", "jam(3)"])),
         );
-        clauses.extend((!scope.is_kernel && writer.one_in(4)).then(|| {
+        clauses.extend((may_vectorize && writer.one_in(4)).then(|| {
             writer.pick(&[
                 "vectorize",
                 "vectorize(width: 2), interleave(2)",
@@ -273,15 +274,13 @@ fn schedule(writer: &mut Writer, scope: &Scope) {
 
 fn case(writer: &mut Writer, is_kernel: bool) {
     let arrays = [(); 3].map(|()| writer.array());
-    let zero = writer.constant(0, "i64");
-    let hidden_zero = writer.value(format!("func.call @opaque({zero}) : (i64) -> i64"));
+    let hidden_zero = writer.hidden(0);
     let mut scope =
         Scope { is_tame: !writer.one_in(3), is_kernel, hidden_zero, ..Scope::default() };
     for array in &arrays {
         // Now and then two grids are one, and only a test at run time can tell.
         let is_twin = i64::from(writer.one_in(8));
-        let known = writer.constant(is_twin, "i64");
-        let hidden = writer.value(format!("func.call @opaque({known}) : (i64) -> i64"));
+        let hidden = writer.hidden(is_twin);
         let flag = writer.value(format!("arith.trunci {hidden} : i64 to i1"));
         let chosen = writer.value(format!("arith.select {flag}, {}, {array} : {ARRAY}", arrays[0]));
         scope.grids.push(writer.value(format!(

@@ -1,6 +1,7 @@
 //! Random imperfect nests: code between the levels that reads what other lanes have written.
 
-use crate::program::{ARRAY, Writer, check_on};
+use crate::compare::check_on;
+use crate::program::{ARRAY, Writer};
 
 /// The trips of a loop, and the elements of a private row.
 const WIDTH: i64 = 16;
@@ -54,13 +55,13 @@ fn open_loop(writer: &mut Writer, state: &str, most: i64, carry: &str, result: &
 
 /// Writes a few statements that mix into `state`, and returns its new value.
 fn statements(writer: &mut Writer, scope: &Scope, mut state: String, depth: u32) -> String {
-    for _ in 0..writer.random.u32(1..=4) {
+    for _ in 0..writer.random.usize(1..=4) {
         let own = somewhere(writer, &state, scope.span);
         let own =
             format!("{}[{}] : {ARRAY}", scope.output, index(writer, "addi", &scope.start, &own));
         let in_row = format!("{}[{}] : {ROW}", scope.row, somewhere(writer, &state, WIDTH));
         let place = writer.pick(&[own, in_row, format!("{}[] : {SCALAR}", scope.cell)]);
-        state = match writer.random.u32(..8) {
+        state = match writer.random.usize(..8) {
             0..=2 if !scope.levels.is_empty() => shared_loop(writer, scope, &state, depth),
             3 if depth > 0 => control_flow(writer, scope, &state, depth - 1),
             choice => {

@@ -16,8 +16,8 @@ use pragmata_targets::{Family, Question, Target};
 use crate::diagnostic::Collector;
 use crate::frontend::Frontend;
 use crate::{
-    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, fortran, link,
-    names,
+    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, fortran, limits,
+    link, names,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,10 @@ pub struct Program {
 
 impl LoweredModule {
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
+        limits::with_deep_stack(|| Self::lower(source, options))
+    }
+
+    fn lower(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
         frontend.lower(&mut module)?;
@@ -87,9 +91,9 @@ fn optimize(
     let mut llvm =
         LlvmModule::translate(module, &frontend.target, level).map_err(|error| match error {
             backend::Error::Translation => frontend.refusal()(()),
-            other => Error::Backend(other.to_string()),
+            other => other.into(),
         })?;
-    let remarks = llvm.optimize().map_err(|error| Error::Backend(error.to_string()))?;
+    let remarks = llvm.optimize()?;
     let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
         let backend::Remark { loop_number, pass, name, message, arguments } = remark;
         Remark { loop_number, pass, name, message, arguments }
@@ -119,6 +123,7 @@ impl Program {
         module: &Module<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
+        limits::check_regions(Op::from_module(context, module), "")?;
         let collector = Collector::attach(context, "");
         let is_sound = module.as_operation().verify();
         let faults = collector.detach(context);
@@ -133,6 +138,10 @@ impl Program {
 
     /// Parses, lowers and optimizes `source`.
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
+        limits::with_deep_stack(|| Self::make(source, options))
+    }
+
+    fn make(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
         let entry_faults = entry_faults(&frontend, frontend.root(&module));
@@ -235,12 +244,18 @@ impl Program {
     /// Runs `@main` in this process, with the shared `libraries`, and returns its status. A Fortran
     /// program runs in a process of its own, since its runtime can only be linked.
     pub fn run(self, libraries: &[PathBuf]) -> Result<i32, Error> {
+        self.run_after(libraries, || ())
+    }
+
+    /// The same, with a call of `prepare` when its code is in memory and has yet to start.
+    pub(crate) fn run_after(self, libraries: &[PathBuf], prepare: fn()) -> Result<i32, Error> {
         self.check_host().and_then(|()| self.check_startable())?;
         if self.is_fortran {
             return link::execute(&self.emit(Artifact::Executable, libraries)?, &[]);
         }
         let load = |module, symbols: &[_]| {
-            backend::load(module, libraries, symbols).map_err(|error| locate(error, &self.symbols))
+            let loaded = backend::load(module, libraries, symbols);
+            loaded.inspect(|_| prepare()).map_err(|error| locate(error, &self.symbols))
         };
         match self.code {
             Code::Llvm(module) => Ok(load(module, &[])?.run()),
@@ -304,5 +319,5 @@ fn locate(error: backend::Error, symbols: &HashMap<String, Position>) -> Error {
         }
         _ => None,
     }
-    .unwrap_or_else(|| Error::Backend(error.to_string()))
+    .unwrap_or_else(|| error.into())
 }

@@ -49,6 +49,14 @@ impl Display for Position {
 }
 
 impl Diagnostic {
+    pub(crate) fn error(position: Position, message: String) -> Self {
+        Self { severity: Severity::Error, position, message, notes: Vec::new() }
+    }
+
+    pub(crate) fn names_rule(&self) -> bool {
+        self.message.ends_with(']')
+    }
+
     fn of(diagnostic: &melior::diagnostic::Diagnostic<'_>, file: &str) -> Self {
         let notes = (0..diagnostic.note_count()).filter_map(|index| diagnostic.note(index).ok());
         Self {

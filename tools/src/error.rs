@@ -34,6 +34,18 @@ pub enum Error {
     /// LLVM, the linker or a library failed.
     #[error("{0}")]
     Backend(String),
+    /// Pragmata or LLVM is at fault, whatever the program is like.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl From<pragmata_backend::Error> for Error {
+    fn from(error: pragmata_backend::Error) -> Self {
+        match error {
+            pragmata_backend::Error::Invalid(_) => Self::Internal(error.to_string()),
+            _ => Self::Backend(error.to_string()),
+        }
+    }
 }
 
 impl Error {

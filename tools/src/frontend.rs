@@ -12,7 +12,7 @@ use pragmata_runtime::{Api, Listing};
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::diagnostic::Collector;
-use crate::{Error, Options, Source, fortran, pass};
+use crate::{Diagnostic, Error, Options, Source, fortran, limits, pass};
 
 pub struct Frontend<'a> {
     pub context: Context,
@@ -39,6 +39,7 @@ impl<'a> Frontend<'a> {
 
     pub fn parse(&self) -> Result<Module<'_>, Error> {
         let _span = tracing::debug_span!("parse").entered();
+        limits::check(self.source)?;
         if self.source.is_fortran() {
             return fortran::translate(self);
         }
@@ -103,7 +104,18 @@ impl<'a> Frontend<'a> {
         pass::add(&manager, passes)?;
         // Verifying after every pass takes a third of the time, and only finds faults of our own.
         manager.enable_verifier(cfg!(debug_assertions));
-        manager.run(module).map_err(self.refusal())?;
-        module.as_operation().verify().then_some(()).ok_or(()).map_err(self.refusal())
+        let outcome = manager.run(module);
+        let said = self.diagnostics.take();
+        let has_panicked = said.iter().any(|each| each.message.ends_with("[internal]"));
+        // A pass that refuses the input names a rule, and may leave the module in any state.
+        let is_refused = outcome.is_err() && said.last().is_some_and(Diagnostic::names_rule);
+        if has_panicked || !is_refused && !module.as_operation().verify() {
+            let cause = self.diagnostics.take().into_iter().chain(said.last().cloned()).next();
+            let cause =
+                cause.map_or(String::new(), |it| format!("{}: {}", it.position, it.message));
+            return Err(Error::Internal(format!("a pass has failed: {cause}")));
+        }
+        self.diagnostics.extend(said);
+        outcome.map_err(self.refusal())
     }
 }

@@ -36,6 +36,7 @@ pub mod dialect;
 mod error;
 mod fortran;
 mod frontend;
+mod limits;
 mod link;
 mod names;
 mod options;

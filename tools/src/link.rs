@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
 
-use pragmata_backend::{self as backend, Linkage, LlvmModule};
+use pragmata_backend::{self as backend, Linkage, LlvmModule, Scratch};
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::{Artifact, Error, fortran};
@@ -34,8 +34,7 @@ impl Link {
     /// The bytes of an executable or a shared library, of just these files.
     pub fn emit(&self, artifact: Artifact, target: &TargetRequest) -> Result<Vec<u8>, Error> {
         let target = Target::resolve(target)?;
-        self.complete(None, &target, linkage(artifact, &target)?)
-            .map_err(|error| Error::Backend(error.to_string()))
+        Ok(self.complete(None, &target, linkage(artifact, &target)?)?)
     }
 
     pub(crate) fn may_have_main(&self) -> bool {
@@ -62,7 +61,7 @@ impl Link {
 /// Runs the program whose bytes are `executable`, and returns its status as a shell would.
 pub(crate) fn execute(executable: &[u8], arguments: &[OsString]) -> Result<i32, Error> {
     let start = || -> io::Result<_> {
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         let path = folder.path().join("program");
         fs::write(&path, executable)?;
         fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;

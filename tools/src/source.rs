@@ -1,6 +1,8 @@
 //! The input of a compilation.
 #![allow(unsafe_code)]
 
+use std::sync::Arc;
+
 use melior::ir::Module;
 use melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
@@ -20,7 +22,7 @@ const FORTRAN_ENDINGS: [&str; 8] = ["f", "for", "ftn", "f77", "f90", "f95", "f03
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
 }
 
 impl Source {
@@ -29,7 +31,7 @@ impl Source {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        Self { name: name.into(), bytes }
+        Self { name: name.into(), bytes: bytes.into() }
     }
 
     pub fn name(&self) -> &str {
@@ -49,7 +51,7 @@ impl Source {
     /// The lines of `file`, which is this source or one that it includes.
     pub(crate) fn lines_of(&self, file: &str) -> Vec<String> {
         let included = || self.is_fortran().then(|| std::fs::read(file).ok()).flatten();
-        let bytes = if file == self.name { Some(self.bytes.clone()) } else { included() };
+        let bytes = if file == self.name { Some(self.bytes.to_vec()) } else { included() };
         let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned();
         text.lines().map(|line| line.trim_end().to_owned()).collect()
     }
@@ -59,16 +61,20 @@ impl Source {
         let lines = self.bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
         let kept =
             lines.flat_map(|(line, number)| if blank.contains(&number) { b"\n" } else { line });
-        Self { name: self.name.clone(), bytes: kept.copied().collect() }
+        Self { name: self.name.clone(), bytes: Arc::new(kept.copied().collect()) }
     }
 
     pub(crate) fn raw_bytes(&self) -> MlirStringRef {
         MlirStringRef { data: self.bytes.as_ptr().cast(), length: self.bytes.len() }
     }
 
+    pub(crate) fn is_bytecode(&self) -> bool {
+        self.bytes.starts_with(b"ML\xefR")
+    }
+
     /// Line `number`, counted from 1. Bytecode has no lines.
     pub fn line(&self, number: usize) -> Option<String> {
-        let text = Some(&self.bytes).filter(|bytes| !bytes.starts_with(b"ML\xefR"))?;
+        let text = Some(&self.bytes).filter(|_| !self.is_bytecode())?;
         let line = text.split(|byte| *byte == b'\n').nth(number.checked_sub(1)?)?;
         Some(String::from_utf8_lossy(line).trim_end().to_owned())
     }

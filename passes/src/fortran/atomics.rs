@@ -5,7 +5,7 @@ use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 
-use super::fir::Form;
+use super::form::Form;
 use crate::atomic::is_atomic;
 use crate::builder::Builder;
 use crate::report::{Report, Status};

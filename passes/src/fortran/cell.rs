@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::{Block, Op, Use, Value};
 
-use super::fir::{self, Form};
+use super::fir;
+use super::form::Form;
 use super::note::Note;
 use super::{copies, is_launch};
 

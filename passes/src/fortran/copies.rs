@@ -10,7 +10,8 @@ use melior::ir::Type;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
 
-use super::fir::{self, Form, Holder};
+use super::fir;
+use super::form::{Form, Holder};
 use super::note::Note;
 use super::{is_construct, is_launch};
 use crate::builder::Builder;

@@ -4,7 +4,8 @@ use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
 use super::designator::lower_bounds;
-use super::fir::{self, Form};
+use super::fir;
+use super::form::Form;
 use super::{copies, is_construct};
 use crate::builder::Builder;
 use crate::llvm::byte_size;

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 
-use super::fir::{self, Form, Holder};
+use super::fir;
+use super::form::{Form, Holder};
 use super::note::Note;
 use super::{copies, descriptors};
 use crate::analysis::element::{ALIASED, PATH, VAGUE};

@@ -9,8 +9,8 @@
 //! [notes](note) that flang passes through. [`complete`] imports the constructs, and makes clauses
 //! and facts of the notes. From there on the program is like any other.
 //!
-//! FIR is not among our dialects. Its operations are read in their generic form, and its types as
-//! text, by [`fir`] alone.
+//! FIR is not among our dialects. Its operations are read in their generic form, by [`fir`], and its
+//! types as text, by [`form`].
 
 mod atomics;
 mod cell;
@@ -22,6 +22,7 @@ mod data;
 mod descriptors;
 mod designator;
 mod fir;
+mod form;
 mod library;
 mod loops;
 mod note;
@@ -32,6 +33,7 @@ use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::Op;
 
 pub use self::complete::complete;
+pub use self::form::Form;
 pub use self::library::{link_library, uses_library};
 pub use self::symbols::{declare_gang_routine, declare_module_variables};
 use crate::report::Report;

@@ -101,7 +101,9 @@ impl History<'_> {
         if self.said("loop-idiom", "ProcessLoop") {
             return adjusted("LLVM replaced the loop by a call to memset or memcpy");
         }
+        let past_limit = self.0.iter().find(|remark| remark.name == "PastLimit");
         let reason = match hint {
+            Hint::Unroll(_) if past_limit.is_some() => past_limit.map(|it| it.message.clone()),
             Hint::Pipeline { .. } => Some("LLVM runs no software pipeliner for this target".into()),
             _ if self.said("loop-unroll", "FullyUnrolled") => {
                 Some("LLVM unrolled the loop fully".into())

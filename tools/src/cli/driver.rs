@@ -10,7 +10,7 @@ use pragmata_targets::Target;
 
 use super::arguments::{Command, Device, Format, Input, Kind, Linking};
 use super::job::{Job, failure};
-use super::{Failure, files, listing, render, start};
+use super::{Failure, files, listing, render, start, watch};
 use crate::link::execute;
 use crate::{Artifact, Description, Error, LoweredModule, Options, Program, Source, Status};
 
@@ -62,7 +62,7 @@ fn run(
                 && link.flags.is_empty()
                 && arguments.is_empty() =>
         {
-            job.compile(source)?.run(&link.files).map_err(failure(source))?
+            job.compile(source)?.run_after(&link.files, watch::end).map_err(failure(source))?
         }
         _ if !job.options.target.is_host() => {
             job.sources.iter().try_for_each(|source| job.compile(source).map(drop))?;
@@ -124,14 +124,12 @@ fn build(
             ));
         }
     };
-    files::write(output, &bytes, is_linked)?;
-    match description.filter(|_| !files::is_stream(output) && output.is_file()) {
-        Some(description) => {
-            let text = serde_json::to_string_pretty(&description).map_err(Failure::input)? + "\n";
-            files::write(&output.with_added_extension("json"), text.as_bytes(), false)
-        }
-        None => Ok(()),
-    }
+    let Some(description) = description.filter(|_| !files::is_special(output)) else {
+        return files::write(output, &bytes, is_linked);
+    };
+    let text = serde_json::to_string_pretty(&description).map_err(Failure::input)? + "\n";
+    let beside = output.with_added_extension("json");
+    files::write_together(&[(output, &bytes), (&beside, text.as_bytes())], false)
 }
 
 /// The bytes of `kind`, and the description that goes beside them.

@@ -1,37 +1,34 @@
 //! Reading the input and writing the output. `-` is the standard stream.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use super::Failure;
-use crate::Source;
+use pragmata_backend::Scratch;
 
-/// Rust ignores `SIGPIPE`, but neither LLVM's output nor a program under `run` expects that.
-#[allow(unsafe_code)]
-pub fn end_quietly_on_closed_pipe() {
-    // SAFETY: this only restores the signal's default action.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-}
+use super::{Failure, reproducer};
+use crate::Source;
+use crate::limits::MAX_BYTES;
+
+const DRAFT: &str = "draft";
 
 pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Reads no more than it takes to see that a source is too large.
 pub fn read(path: &Path) -> Result<Source, Failure> {
-    let mut bytes = Vec::new();
-    let (name, result) = match is_stream(path) {
-        true => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes)),
-        false => (path.display().to_string(), fs::read(path)),
+    let (name, stream): (_, io::Result<Box<dyn Read>>) = match is_stream(path) {
+        true => ("<stdin>".to_owned(), Ok(Box::new(io::stdin()))),
+        false => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
     };
-    match result {
-        Ok(bytes) if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
-            Err(Failure::input(format!("cannot read '{name}': it is UTF-16; save it as UTF-8")))
-        }
-        Ok(bytes) => Ok(Source::new(name, bytes)),
-        Err(error) => Err(Failure::input(format!("cannot read '{name}': {error}"))),
-    }
+    let mut bytes = Vec::new();
+    (stream.and_then(|stream| stream.take(MAX_BYTES as u64 + 4).read_to_end(&mut bytes)))
+        .map_err(|error| Failure::input(format!("cannot read '{name}': {error}")))?;
+    let source = Source::new(name, bytes);
+    reproducer::remember(path, &source);
+    Ok(source)
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -43,28 +40,42 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failure> {
-    let result = if is_stream(path) {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
-    } else if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        fs::write(path, bytes)
-    } else {
-        replace(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), bytes, is_executable)
-    };
-    result.map_err(|error| {
-        Failure::input(format!("cannot write '{}': {}", path.display(), cause(&error)))
+    write_together(&[(path, bytes)], is_executable)
+}
+
+/// Replaces no file until all are ready.
+pub fn write_together(files: &[(&Path, &[u8])], is_executable: bool) -> Result<(), Failure> {
+    let failure =
+        |path: &Path, error| Failure::input(format!("cannot write '{}': {error}", path.display()));
+    let mut drafts = Vec::new();
+    for (path, bytes) in files {
+        if is_stream(path) {
+            io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+        } else if is_special(path) {
+            fs::write(path, bytes)
+        } else {
+            let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
+            draft(&target, bytes, is_executable).map(|folder| drafts.push((folder, target)))
+        }
+        .map_err(|error| failure(path, error))?;
+    }
+    Scratch::undisturbed(|| {
+        drafts.iter().try_for_each(|(folder, target)| {
+            fs::rename(folder.path().join(DRAFT), target).map_err(|error| failure(target, error))
+        })
     })
 }
 
-/// What the system said, without the name of our temporary file.
-fn cause(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" at path ").next().unwrap_or(&text).to_owned()
+/// Whether it is a stream, a device or a pipe, and cannot be replaced.
+pub fn is_special(path: &Path) -> bool {
+    is_stream(path) || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
 }
 
-fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let permissions = Permissions::from_mode(if is_executable { 0o777 } else { 0o666 });
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+/// A folder beside `path`, with a file of `bytes`.
+fn draft(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<Scratch> {
+    let folder = Scratch::within(Path::new(".").join(path).parent().unwrap_or(Path::new(".")))?;
+    let mode = if is_executable { 0o777 } else { 0o666 };
+    let mut file =
+        File::options().write(true).create_new(true).mode(mode).open(folder.path().join(DRAFT))?;
+    file.write_all(bytes).map(|()| folder)
 }

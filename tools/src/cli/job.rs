@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use tempfile::TempDir;
+use pragmata_backend::Scratch;
 
 use super::arguments::{Device, Input, Linking};
-use super::{Failure, files, render};
+use super::{Failure, files, render, watch};
 use crate::{Artifact, Error, Options, Program, Source};
 
 #[derive(Clone)]
@@ -16,12 +16,13 @@ pub struct Job {
     pub objects: Vec<PathBuf>,
     pub options: Options,
     /// Where the modules of a run go.
-    _modules: Option<Rc<TempDir>>,
+    _modules: Option<Rc<Scratch>>,
 }
 
 /// Shows the diagnostics of an error against `source`.
 pub fn failure(source: &Source) -> impl Fn(Error) -> Failure {
     |error| match error {
+        Error::Internal(cause) => watch::fail(&cause),
         Error::Input(diagnostics) => {
             render::show(&diagnostics, source);
             Failure::input("")
@@ -39,8 +40,8 @@ fn is_for_linker(path: &Path) -> bool {
     [".o", ".a", ".so"].iter().any(|ending| name.ends_with(ending)) || name.contains(".so.")
 }
 
-fn temporary_folder() -> Result<TempDir, Failure> {
-    tempfile::tempdir()
+fn temporary_folder() -> Result<Scratch, Failure> {
+    Scratch::new()
         .map_err(|error| Failure::input(format!("cannot make a temporary folder: {error}")))
 }
 

@@ -8,8 +8,12 @@ mod listing;
 mod lsp;
 mod opt;
 mod render;
+mod reproducer;
+mod watch;
 
 use std::ffi::{CString, c_char};
+use std::fmt;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::process::ExitCode;
@@ -19,6 +23,8 @@ pub use lsp::main as pragmata_lsp;
 pub use opt::main as pragmata_opt;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
+
+use crate::limits;
 
 const VERSION: &str =
     concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PRAGMATA_LLVM_VERSION"), ")");
@@ -48,17 +54,20 @@ fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
             tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
         logger.with_writer(std::io::stderr).init();
     }
-    files::end_quietly_on_closed_pipe();
-    pragmata_backend::on_fatal_error(|reason| {
-        eprintln!("error: LLVM cannot compile this program: {}", reason.trim());
-        std::process::exit(1)
-    });
-    ExitCode::from(command().unwrap_or_else(|Failure { status, message }| {
-        if !message.is_empty() {
-            eprintln!("{name}: error: {message}");
-        }
-        status
-    }))
+    watch::begin();
+    ExitCode::from(limits::with_deep_stack(command).unwrap_or_else(
+        |Failure { status, message }| {
+            if !message.is_empty() {
+                say(format_args!("{name}: error: {message}"));
+            }
+            status
+        },
+    ))
+}
+
+/// Writes a line to standard error. If that fails, there is nobody to tell.
+fn say(line: fmt::Arguments<'_>) {
+    _ = writeln!(io::stderr(), "{line}");
 }
 
 fn has_flag(spellings: &[&str]) -> bool {

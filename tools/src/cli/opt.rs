@@ -13,8 +13,9 @@ use mlir_sys::{MlirDialectRegistry, MlirStringRef};
 use pragmata_dialects::ir::bytes_of;
 use pragmata_passes::CATALOGUE;
 
+use super::job::failure;
 use super::{Failure, answers_version, c_arguments, files, has_flag, start};
-use crate::Source;
+use crate::{Source, limits};
 
 const USAGE: &str = "\
 Runs passes on MLIR with the hint, oacc, cache and feature dialects.
@@ -69,6 +70,7 @@ pub fn main() -> ExitCode {
         let registry = pragmata_dialects::registry();
         let (input, output) = parse_flags(registry.to_raw())?;
         let source = input.map_or(Ok(Source::new("", "")), |input| files::read(&input))?;
+        limits::check(&source).map_err(failure(&source))?;
 
         let mut result = Vec::new();
         let [name, seal] =

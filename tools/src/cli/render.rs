@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::say;
 use crate::{Diagnostic, Position, Row, Source};
 
 /// The most characters of a source line that are shown.
@@ -17,14 +18,14 @@ pub fn show(diagnostics: &[Diagnostic], source: &Source) {
     for diagnostic in diagnostics {
         let mut shown = None;
         for part in std::iter::once(diagnostic).chain(&diagnostic.notes) {
-            eprintln!("{part}");
+            say(format_args!("{part}"));
             let Position { file, line, column } = &part.position;
             let is_new = shown != Some(&part.position)
                 && (shown.is_none() || part.position != diagnostic.position);
             if let Some(text) = line_at(source, file, *line).filter(|_| is_new) {
                 let ahead = text.char_indices().take_while(|(index, _)| index + 1 < *column);
                 let margin = String::from_iter(ahead.map(|(_, c)| if c == '\t' { c } else { ' ' }));
-                eprintln!("{text}\n{margin}^");
+                say(format_args!("{text}\n{margin}^"));
             }
             shown = Some(&part.position);
         }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use pragmata_backend::Scratch;
 use pragmata_targets::Target;
-use tempfile::TempDir;
 
 use super::messages;
 use crate::{Diagnostic, Error, Options, Source};
@@ -58,7 +58,7 @@ pub fn runtime(target: &Target) -> Option<PathBuf> {
 pub struct Flang<'a> {
     target: &'a Target,
     options: &'a Options,
-    folder: TempDir,
+    folder: Scratch,
 }
 
 fn io_failure(error: std::io::Error) -> Error {
@@ -70,7 +70,7 @@ impl<'a> Flang<'a> {
         let mut needed = ["flang", "fir-opt"].map(|name| programs().join(name)).into_iter();
         match needed.find(|program| !program.exists()) {
             Some(missing) => Err(Error::NoFlang(missing)),
-            None => Ok(Self { target, options, folder: tempfile::tempdir().map_err(io_failure)? }),
+            None => Ok(Self { target, options, folder: Scratch::new().map_err(io_failure)? }),
         }
     }
 

@@ -1,0 +1,100 @@
+//! Runs generated programs in several ways, and shrinks one whose output depends on the way.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use crate::choices::{Choices, shrink};
+use crate::program::{Case, Generator, file_of};
+use crate::{campaign, shell};
+
+/// Checks that random programs print what they print without directives, and returns the reports.
+pub fn check(seeds: u64, cases: u64, generator: Generator) -> String {
+    let ways = ["same-as-plain case.mlir && pragmata explain case.mlir 2>&1".to_owned()];
+    check_each(&ways, seeds, cases, generator)
+}
+
+/// Checks that they print on `device` what they print on the CPU, and returns the reports.
+pub fn check_on(device: &str, seeds: u64, cases: u64, generator: Generator) -> String {
+    let ways = [format!(
+        "same-on-device case.mlir {device} && pragmata explain case.mlir --device {device} 2>&1"
+    )];
+    check_each(&ways, seeds, cases, generator)
+}
+
+/// For each seed, puts `cases` programs in one file, for which each of the commands `ways` must succeed.
+/// Returns what those print.
+pub fn check_each(ways: &[String], seeds: u64, cases: u64, generator: Generator) -> String {
+    let mut reports = String::new();
+    campaign::run(seeds, |seed| {
+        let case = |number| Case::write(number, Choices::seeded(seed * cases + number), generator);
+        let (cases, folder) = (Vec::from_iter((0..cases).map(case)), tempfile::tempdir().unwrap());
+        for way in ways {
+            match attempt(way, &file_of(&cases), folder.path()) {
+                Ok(report) => reports += &report,
+                Err(_) => return Err(explain(way, &cases, generator, &folder.keep())),
+            }
+        }
+        Ok(())
+    });
+    reports
+}
+
+fn attempt(way: &str, text: &str, folder: &Path) -> Result<String, String> {
+    std::fs::write(folder.join("case.mlir"), text).expect("room for a file");
+    shell::run(way, folder)
+}
+
+/// Leaves in `folder` the smallest file that is found to fail, and tells how it does.
+fn explain(way: &str, cases: &[Case], generator: Generator, folder: &Path) -> String {
+    let fails = |text: &str| attempt(way, text, folder).is_err();
+    let text = match cases.iter().find(|case| fails(&file_of([*case]))) {
+        Some(case) => smallest(case, generator, fails),
+        None => file_of(cases),
+    };
+    let failure = attempt(way, &text, folder).err().unwrap_or("it fails only at times".to_owned());
+    format!("see {}\n{failure}", folder.join("case.mlir").display())
+}
+
+fn smallest(case: &Case, generator: Generator, fails: impl Fn(&str) -> bool) -> String {
+    let (mut best, mut seen) = (file_of([case]), HashSet::new());
+    shrink(case.choices.clone(), |choices| {
+        let case = Case::write(case.number, Choices::replaying(choices), generator);
+        let text = file_of([&case]);
+        (text.len() < best.len() && seen.insert(text.clone()) && fails(&text)).then(|| {
+            best = text;
+            case.choices
+        })
+    });
+    Some(without_dead_values(&best)).filter(|text| fails(text)).unwrap_or(best)
+}
+
+fn without_dead_values(text: &str) -> String {
+    let (mut used, mut kept) = (HashSet::new(), Vec::new());
+    for line in text.lines().rev() {
+        let is_dead = line.trim().split_once(" = ").is_some_and(|(name, operation)| {
+            !used.contains(name)
+                && ["arith.", "affine.apply"].iter().any(|it| operation.starts_with(it))
+        });
+        if !is_dead {
+            used.extend(line.split(|character: char| {
+                !character.is_alphanumeric() && !"%_".contains(character)
+            }));
+            kept.push(line);
+        }
+    }
+    String::from_iter(kept.into_iter().rev().flat_map(|line| [line, "\n"]))
+}
+
+pub fn a_failure_shrinks_to_its_cause() {
+    let is_guilty = |text: &str| text.contains("cache.store") && text.contains("oacc.serial");
+    let cases = (0..).map(|seed| Case::write(0, Choices::seeded(seed), crate::mixed::case));
+    let mut large =
+        cases.map(|case| (file_of([&case]), case)).filter(|(text, _)| text.len() > 9000);
+    let (_, case) = large.find(|(text, _)| is_guilty(text)).expect("the seeds do not end");
+    let small = smallest(&case, crate::mixed::case, is_guilty);
+    assert!(is_guilty(&small) && small.matches("scf.for").count() == 1, "{small}");
+    assert!(
+        small.len() < 4000 && !small.contains("hint.") && !small.contains("feature."),
+        "{small}"
+    );
+}
