@@ -37,7 +37,8 @@ void withdraw(Loop &loop, const std::string &reason) {
   loop.setLoopAlreadyUnrolled();
 }
 
-/// Returns the instructions that `loop` will have. Inner loops are served first.
+/// Returns the instructions that `loop` will have. Inner loops are served
+/// first.
 uint64_t limit(Loop &loop, LoopInfo &loops, ScalarEvolution &evolution) {
   uint64_t size = 0;
   for (Loop *inner : loop)

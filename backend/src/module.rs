@@ -38,6 +38,7 @@ unsafe extern "C" {
     fn pragmataOptimize(module: LLVMModuleRef, machine: LLVMTargetMachineRef, level: u32);
     fn pragmataAttachDecorations(module: LLVMModuleRef);
     fn pragmataDecoratePointers(module: LLVMModuleRef);
+    fn pragmataPrepareForSelection(module: LLVMModuleRef);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -323,6 +324,7 @@ impl LlvmModule {
         let (mut message, mut buffer) = (null_mut(), null_mut());
         unsafe {
             pragmataDecoratePointers(self.raw);
+            pragmataPrepareForSelection(self.raw);
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.machine.as_raw(),
                 self.raw,

@@ -4,8 +4,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
-#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/SymbolTable.h"
@@ -71,6 +70,16 @@ bool pragmataHasNoSignedWrap(MlirOperation op) {
     return flags.hasNoSignedWrap();
   auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(unwrap(op));
   return flags && flags.hasNoSignedWrap();
+}
+
+void pragmataAllowUnsignedWrap(MlirOperation raw) {
+  Operation *op = unwrap(raw);
+  if (auto address = dyn_cast<LLVM::GEPOp>(op))
+    address.setNoWrapFlags(address.getNoWrapFlags() &
+                           ~LLVM::GEPNoWrapFlags::nuw);
+  else if (auto sum = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+    sum.setOverflowFlags(sum.getOverflowFlags() &
+                         ~LLVM::IntegerOverflowFlags::nuw);
 }
 
 bool pragmataIsConstant(MlirOperation op) {

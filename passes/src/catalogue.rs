@@ -273,6 +273,11 @@ pub static CATALOGUE: &[Definition] = &[
         "Record the linkage and the noalias arguments that conversion would lose",
         Action::Lower(|op, _| llvm::mark_functions(op)),
     ),
+    pass(
+        "pragmata-mark-strides",
+        "Record the accesses whose strides may be negative, which conversion would rule out",
+        Action::Run(|op, _| llvm::mark_strides(op)),
+    ),
     aimed(
         "cache-to-nontemporal",
         "Make streaming and uncached accesses non-temporal",

@@ -50,6 +50,7 @@ const DIRECTIVES: &[&str] = &[
 const CONVERSIONS: &[&str] = &[
     "expand-strided-metadata",
     "lower-affine",
+    "pragmata-mark-strides",
     "convert-complex-to-standard",
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33}",
     "convert-vector-to-llvm",

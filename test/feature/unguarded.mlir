@@ -116,6 +116,15 @@ func.func @never() {
       func.call @work() : () -> ()
     }
   }
+  %sve2 = feature.supports "sve2"
+  feature.if %sve {
+    func.call @work() : () -> ()
+  } else {
+    // CHECK: :[[@LINE+1]]:5: warning: no processor can take this branch
+    feature.if %sve2 {
+      func.call @work() : () -> ()
+    }
+  }
   // CHECK: :[[@LINE+1]]:3: warning: no processor can take this branch
   feature.if %both {
     func.call @work() : () -> ()

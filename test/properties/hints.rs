@@ -21,6 +21,7 @@ pub fn hints(writer: &mut Writer) -> String {
             clauses.push(writer.pick(family));
         }
     }
+    writer.keep_affordable(&mut clauses);
     if writer.one_in(4) {
         writer.random.shuffle(&mut clauses);
     }

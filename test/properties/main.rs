@@ -50,7 +50,6 @@ fn main() {
         reference::is_not_stale,
         compare::a_failure_shrinks_to_its_cause,
         mixed::every_dialect_has_its_effect,
-        mixed::programs_agree_at_every_level,
         fuzz::clauses,
         fuzz::tune_strings,
         fuzz::fortran_types,
@@ -80,6 +79,10 @@ fn main() {
     };
     let mut trials =
         Vec::from(anywhere.map(|(name, test)| Trial::test(name, passing(Box::new(test)))));
+    trials.extend(mixed::WAYS.map(|way| {
+        let test = passing(Box::new(move || mixed::programs_agree(way)));
+        Trial::test(format!("mixed::programs_agree under {way}"), test)
+    }));
     for (name, test) in on_devices {
         trials.extend(
             devices::ALL.map(|device| {

@@ -119,7 +119,7 @@ pub struct Case {
 impl Case {
     pub fn write(number: u64, random: Choices, generator: Generator) -> Self {
         let (functions, text) = Default::default();
-        let mut writer = Writer { random, number, functions, text, depth: 0, names: 0 };
+        let mut writer = Writer { random, number, functions, text, depth: 0, names: 0, room: 32 };
         writer.function(&format!("@case{number}() attributes {{no_inline}}"), generator);
         Self { number, choices: writer.random.into_tape(), functions: writer.functions }
     }
@@ -144,6 +144,8 @@ pub struct Writer {
     text: String,
     depth: usize,
     names: usize,
+    /// How many times over hints may still multiply the code.
+    pub room: usize,
 }
 
 impl Writer {
@@ -262,6 +264,22 @@ impl Writer {
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())].clone()
+    }
+
+    /// Drops those of `hints` with which this program would be slow to compile.
+    pub fn keep_affordable(&mut self, hints: &mut Vec<&str>) {
+        hints.retain(|hint| {
+            let copies = match hint.split_once('(').unwrap_or((hint, "4)")) {
+                (_, "full)") => 4,
+                ("unroll" | "jam" | "interleave" | "vector" | "vectorize", count) => {
+                    count[..1].parse().unwrap_or(2)
+                }
+                _ => 1,
+            };
+            let is_affordable = copies <= self.room;
+            self.room /= if is_affordable { copies } else { 1 };
+            is_affordable
+        });
     }
 
     /// True once in `n` times.

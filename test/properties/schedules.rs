@@ -259,6 +259,7 @@ pub fn schedule(
         } else {
             "unroll(2)"
         }));
+        writer.keep_affordable(&mut clauses);
         if writer.one_in(5) {
             writer.random.shuffle(&mut clauses);
         }

@@ -23,6 +23,11 @@
 // RUN:     :short-forward-branch-imul,no-short-forward-branch-ialu :prefer-ascending-load-store; do \
 // RUN:   exits 2 pragmata build %s --target riscv64-linux-gnu --tune $tune -o %t.o 2>&1; \
 // RUN: done | FileCheck %s --check-prefix=WRONG
+//
+// The first colon ends the processor's name, and either side of it may be empty.
+// RUN: asm() { pragmata build %s --emit asm -o - "$@" 2>&1; }; \
+// RUN: diff <(asm --tune native:) <(asm --tune native); diff <(asm --tune :) <(asm); \
+// RUN: for tune in :x native:x; do { asm --tune $tune || true; } | grep "unknown tune directive 'x'"; done
 
 // CHECK: ymm
 // ATTRIBUTE: <stdin>:{{[0-9]+}}:1: error: unknown tune directive 'prefer-265-bit' {{.*}}did you mean 'prefer-256-bit'?

@@ -210,6 +210,8 @@ pub trait TypeExt<'c> {
     fn shape(&self) -> Option<Vec<Option<i64>>>;
     /// Whether it is a memref whose layout is a matter of strides and an offset.
     fn is_strided(&self) -> bool;
+    /// Whether it is a memref with the default layout.
+    fn is_dense(&self) -> bool;
     /// Whether it is a memref or a pointer.
     fn refers_to_memory(&self) -> bool;
     fn is_predicate(&self) -> bool;
@@ -247,6 +249,13 @@ impl<'c> TypeExt<'c> for Type<'c> {
             let rank = unsafe { mlirShapedTypeGetRank(raw) };
             (0..rank).map(|dimension| size(dimension).filter(|size| *size >= 0)).collect()
         })
+    }
+
+    fn is_dense(&self) -> bool {
+        let is_identity = |map: Attribute| unsafe {
+            mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(map.to_raw()))
+        };
+        self.as_memref().is_some_and(|ty| ty.layout().is_affine_map() && is_identity(ty.layout()))
     }
 
     fn is_strided(&self) -> bool {

@@ -55,6 +55,11 @@ impl Op<'_> {
             .then_some(words)
     }
 
+    /// Takes `nuw` off an LLVM operation that has it.
+    pub fn allow_unsigned_wrap(self) {
+        unsafe { ffi::pragmataAllowUnsignedWrap(self.raw) }
+    }
+
     /// Whether it is an LLVM operation that can belong to access groups.
     pub fn takes_access_groups(self) -> bool {
         unsafe { ffi::pragmataTakesAccessGroups(self.raw) }

@@ -8,6 +8,9 @@ use super::linear::{Linear, Range};
 use super::loops::Loop;
 use super::presburger::scaled;
 
+/// An unrolled body has pairs by the million, and a race would show among its first.
+const MAX_PAIRS: usize = 512;
+
 /// A write and another access among `touches` that certainly meet in two iterations, unless the
 /// loops have very few trips.
 pub fn find_race<'c>(the_loop: Loop<'c>, touches: &[Touch<'c>]) -> Option<(Op<'c>, Op<'c>)> {
@@ -22,7 +25,8 @@ pub fn find_race<'c>(the_loop: Loop<'c>, touches: &[Touch<'c>]) -> Option<(Op<'c
         let question = Question::new(the_loop.op, write, other).and_then(made_certain);
         question.is_some_and(|mut question| question.spans_iterations(the_loop))
     };
-    pairs(&certain).find(races).map(|(write, other)| (write.op, other.op))
+    let comparable = pairs(&certain).filter(|(write, other)| write.has_base_of(other));
+    comparable.take(MAX_PAIRS).find(races).map(|(write, other)| (write.op, other.op))
 }
 
 /// Whether only counted loops stand between `op` and `the_loop`.

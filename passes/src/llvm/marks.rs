@@ -7,9 +7,10 @@ use melior::ir::{Attribute, TypeLike};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, TypeExt, Value};
 
+use crate::address::fixed_layout;
 use crate::analysis::calls::{callee, has_body, is_call};
 use crate::analysis::flow::successors;
-use crate::analysis::memory::{is_noalias, uses_through_views};
+use crate::analysis::memory::{DYNAMIC, is_noalias, uses_through_views};
 use crate::hint::ACCESS_GROUP;
 use crate::report::LOOP_NUMBER;
 
@@ -18,6 +19,25 @@ const NOALIAS: &str = "noalias";
 
 /// An attribute that functions have in both dialects, and the mark that stands for it.
 const NO_INLINE: &str = "no_inline";
+
+/// The mark on an access whose address may be below its memref's first element.
+const BACKWARDS: &str = "backwards";
+
+/// `--pragmata-mark-strides`. Upstream tells LLVM that no address is reached by a negative step.
+pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
+    let may_go_back = |value: &Value| {
+        let is_open = |stride: &i64| *stride == DYNAMIC || *stride < 0;
+        let ty = value.ty();
+        ty.is_strided() && !ty.is_dense() && fixed_layout(ty)[2].iter().any(is_open)
+    };
+    let context = root.context();
+    for op in root.walk().into_iter().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
+        if op.operands().iter().any(may_go_back) {
+            op.set_location(op.location().with_mark(context, BACKWARDS, context.integer(1)));
+        }
+    }
+    Ok(())
+}
 
 /// `--pragmata-mark-functions`.
 pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
@@ -85,6 +105,9 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
             let own =
                 op.attribute("access_groups").and_then(|list| list.as_array()).unwrap_or_default();
             op.set_attribute("access_groups", context.array([own, groups].concat()));
+        }
+        if !location.marks(BACKWARDS).is_empty() {
+            op.allow_unsigned_wrap();
         }
         // Upstream leaves it on an `llvm.cond_br` where translation does not see it.
         op.make_inherent("loop_annotation");

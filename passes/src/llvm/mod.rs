@@ -5,7 +5,7 @@ mod marks;
 mod target;
 
 pub use allocas::{MAX_STACK_BYTES, SCOPED, byte_size, place_allocas};
-pub use marks::{apply_marks, mark_functions};
+pub use marks::{apply_marks, mark_functions, mark_strides};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
 pub use target::set_target;

@@ -43,7 +43,10 @@ pub fn unroll_fully<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, trips: i64) -> V
 }
 
 pub fn unroll<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()> {
-    Plan::default().apply(nest, the_loop.normalize(), count, &[])
+    let the_loop = the_loop.normalize();
+    nest.grow(the_loop.op, count)?;
+    Plan::default().apply(nest, the_loop, count, &[]);
+    Ok(())
 }
 
 pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()> {
@@ -57,6 +60,7 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
                 .to_owned(),
         );
     }
+    nest.grow(the_loop.op, count * (1 + plan.ragged.len() as i64))?;
     let blocks = the_loop.op.walk().into_iter().flat_map(Op::blocks);
     let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
     let overtaking = |earlier, later| {
@@ -77,7 +81,8 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
         .iter()
         .filter(|_| !Tag::Promised.is_on(the_loop.op))
         .for_each(|op| Tag::Promised.take_off(*op));
-    plan.apply(nest, the_loop, count, &apart)
+    plan.apply(nest, the_loop, count, &apart);
+    Ok(())
 }
 
 /// How iterations overtake each other when they share the loops and branches that are `joint`, and
@@ -195,14 +200,12 @@ impl<'c> Plan<'c> {
         the_loop: For<'c>,
         count: i64,
         apart: &[Option<Combiner>],
-    ) -> Verdict<()> {
-        nest.grow(the_loop.op, count * (1 + self.ragged.len() as i64))?;
+    ) {
         strip(the_loop, count, |place, first, incoming| {
             self.iterate(place, the_loop, first, incoming, count, apart)
         });
         erase_if_empty(the_loop);
         nest.wants_registers = true;
-        Ok(())
     }
 
     /// Builds `count` iterations from `first` on, and returns what the last hands on. A value with

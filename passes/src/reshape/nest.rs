@@ -23,6 +23,7 @@ const MAX_COPIED_BYTES: i64 = 1 << 20;
 
 /// The most constraints that the solver is shown for one nest. That takes it about a second.
 const MAX_EFFORT: usize = 1_000_000;
+const EFFORT_OF_ASKING: usize = 20;
 
 /// What a step gives, or why it is refused.
 pub type Verdict<T> = Result<T, String>;
@@ -150,6 +151,7 @@ impl<'c> Nest<'c> {
                 let answer = matters(question);
                 self.effort.set(
                     self.effort.get()
+                        + EFFORT_OF_ASKING
                         + question.facts.system.effort.get()
                         + question.facts.system.inequalities.len(),
                 );

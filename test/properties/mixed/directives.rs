@@ -89,12 +89,13 @@ pub fn loop_clauses(writer: &mut Writer, scope: &mut Scope, loops: usize) -> Vec
     // The outermost loop must be shared out, or else every gang would run all of it.
     let least = usize::from(levels.first() == Some(&"gang"));
     let (passed, left) = levels.split_at(writer.random.usize(least..=levels.len()));
-    for level in passed {
-        match *level {
-            "gang" => clauses.push(writer.pick(&["gang", "gang", "gang(static: 3)"]).to_owned()),
-            _ if writer.one_in(4) => {}
-            _ => clauses.push((*level).to_owned()),
-        }
+    let mut named =
+        Vec::from_iter(passed.iter().copied().filter(|it| *it == "gang" || !writer.one_in(4)));
+    writer.keep_affordable(&mut named);
+    for level in named {
+        clauses.push(
+            if level == "gang" && writer.one_in(3) { "gang(static: 3)" } else { level }.to_owned(),
+        );
     }
     // The third loop comes back to the same element of the output.
     let is_promised = scope.is_independent && scope.counters.len() + loops <= 2;

@@ -139,7 +139,13 @@ fn nest(writer: &mut Writer, mut scope: Scope, depth: usize, hinting: Hinting) {
         (0..writer.random.usize(1..=2)).for_each(|_| statement(writer, &mut scope));
     }
     if depth > loops {
-        guarded(writer, |writer| nest(writer, scope.clone(), depth - loops, hinting));
+        let inner = |writer: &mut Writer| nest(writer, scope.clone(), depth - loops, hinting);
+        // A schedule in both branches would name the outer loops twice.
+        if hinting == Hinting::Schedule {
+            inner(writer)
+        } else {
+            guarded(writer, inner)
+        }
         if writer.one_in(5) {
             statement(writer, &mut scope);
         }

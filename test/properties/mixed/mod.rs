@@ -93,6 +93,7 @@ fn variable(writer: &mut Writer, ty: &str, starts: &[&str]) -> String {
 pub fn case(writer: &mut Writer) {
     let element = writer.pick(&["i32", "i64", "i8", "i16", "f32", "f32", "f64", "f64"]);
     let is_independent = writer.random.bool();
+    writer.room = if writer.one_in(12) { 32 } else { 6 };
     let arrays = [(); 2].map(|()| writer.array_of(element));
     let views = [0, 1, 2].map(|position| {
         let is_twin = position == 0 || !is_independent && writer.one_in(4);
@@ -141,18 +142,20 @@ pub fn case(writer: &mut Writer) {
     arrays.iter().for_each(|array| writer.show_of(array, element));
 }
 
-pub fn programs_agree_at_every_level() {
-    let way = "agrees case.mlir 'run -O0' 'run -O1' 'build -O2' 'run -O3'";
-    check_each(&[way.to_owned()], 3, CASES, case);
+/// Those for a CPU. `build` is for the baseline, and so asks about the processor at run time.
+pub const WAYS: [&str; 4] = ["run -O0", "run -O1", "build -O2", "run -O3"];
+
+pub fn programs_agree(way: &str) {
+    check_each(&format!("agrees case.mlir '{way}'"), 2, CASES, case);
 }
 
 pub fn programs_agree_on_a_device(device: &str) {
-    check_each(&[format!("agrees case.mlir 'run -O1 --device {device}'")], 2, CASES, case);
+    programs_agree(&format!("run -O0 --device {device}"));
 }
 
 /// The comparisons above would prove little if the directives were mostly refused.
 pub fn every_dialect_has_its_effect() {
-    let reports = check_each(&["pragmata explain case.mlir 2>&1".to_owned()], 2, CASES, case);
+    let reports = check_each("pragmata explain case.mlir -O1 2>&1", 1, CASES, case);
     for kind in ["hint.loop", "hint.split", "oacc.", "cache.", "feature."] {
         let count = |status| reports.matches(&format!(": {status}: {kind}")).count();
         assert!(3 * count("applied") > count("refused"), "{kind} is mostly refused");

@@ -94,9 +94,7 @@ impl<'c> Homes<'c> {
                 .error("device", "a kernel has no heap, and this memory may outlive its iteration");
             return Err(fault.help("allocate it ahead of the loop"));
         }
-        match memory.ty().as_memref().is_some_and(|ty| ty.layout().is_affine_map())
-            && memory.ty().is_strided()
-        {
+        match memory.ty().is_dense() {
             true => Ok(()),
             false => Err(allocation
                 .error("device", format!("a kernel cannot allocate a {}", memory.ty()))

@@ -1,0 +1,70 @@
+// Past a limit, the refusal is quick and clear under a cap on memory and time. Just within it, all is well.
+// RUN: split-file %s %t && cd %t && ulimit -v $((3 << 20)) && \
+// RUN: says() { exits "$1" timeout 30 "${@:3}" 2>&1 | cut -c -200 | FileCheck %s --check-prefix="$2"; }; \
+// RUN: repeat() { awk -v n="$1" -v text="$2" 'BEGIN { while (n--) print text }'; }; \
+// RUN: regions() { echo 'func.func @f(%c: i1) {'; repeat $1 'scf.if %c {'; repeat $1 '}'; echo 'return }'; }; \
+// RUN: regions 200000 > deep.mlir; \
+// RUN: says 1 DEEP pragmata build deep.mlir -o x.o; \
+// RUN: says 1 DEEP pragmata-opt deep.mlir; \
+// RUN: regions 255 | pragmata build - -o within.o; \
+// RUN: regions 300 | mlir-opt --emit-bytecode -o deep.mlirbc; \
+// RUN: says 1 BYTECODE pragmata build deep.mlirbc -o x.o; \
+// RUN: { echo 'func.func private @f('; repeat 200000 'tuple<'; } > deep.mlir; \
+// RUN: says 1 DEEP pragmata build deep.mlir -o x.o; \
+// RUN: { echo '#map = affine_map<(i, j) -> (i'; repeat 200000 '+ j floordiv 3'; echo ')>'; } > long.mlir; \
+// RUN: says 1 LONG pragmata build long.mlir -o x.o; \
+// RUN: says 1 LARGE pragmata build /dev/zero -o x.o; \
+// RUN: for file in billion nested jammed; do says 0 ${file^^} pragmata explain $file.mlir; done; \
+// RUN: test ! -e x.o
+
+// DEEP: deep.mlir:257:{{[0-9]+}}: error: brackets are nested over 256 deep [limit]
+// BYTECODE: error: regions are nested over 256 deep [limit]
+// LONG: long.mlir:2050:1: error: an expression has over 4096 operators [limit]
+// LARGE: error: it is larger than 256 MiB [limit]
+
+// BILLION: refused: hint.loop [unroll(full)]
+// BILLION: 1000000000 trips are above the limit of 4096
+//--- billion.mlir
+func.func private @use(index)
+func.func @f() {
+  affine.for %i = 0 to 1000000000 {
+    hint.loop %i [unroll(full)]
+    func.call @use(%i) : (index) -> ()
+  }
+  return
+}
+
+// NESTED: refused: hint.loop [unroll(full)]
+// NESTED: would grow to more than 100000
+// NESTED: applied: hint.loop [unroll(full)]
+//--- nested.mlir
+func.func private @use(index, index, index)
+func.func @f() {
+  affine.for %i = 0 to 1000 {
+    hint.loop %i [unroll(full)]
+    affine.for %j = 0 to 1000 {
+      hint.loop %j [unroll(full)]
+      affine.for %k = 0 to 1000 {
+        hint.loop %k [unroll(full)]
+        func.call @use(%i, %j, %k) : (index, index, index) -> ()
+      }
+    }
+  }
+  return
+}
+
+// JAMMED: refused: hint.loop [jam(1000)]
+// JAMMED: would grow by more than 100000 operations
+//--- jammed.mlir
+func.func @f(%a: memref<?x?x?xf32>, %n: index, %x: f32) {
+  affine.for %i = 0 to %n {
+    hint.loop %i [jam(1000)]
+    affine.for %j = 0 to %n {
+      hint.loop %j [jam(1000)]
+      affine.for %k = 0 to %n {
+        affine.store %x, %a[%i, %j, %k] : memref<?x?x?xf32>
+      }
+    }
+  }
+  return
+}
