@@ -2,10 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::choices::{Choices, shrink};
 use crate::program::{Case, Generator, file_of};
 use crate::{campaign, shell};
+
+/// The longest that one failure is shrunk.
+const SHRINKING: Duration = Duration::from_secs(120);
 
 /// Checks that random programs print what they print without directives, and returns the reports.
 pub fn check(seeds: u64, cases: u64, generator: Generator) -> String {
@@ -46,18 +50,24 @@ fn attempt(way: &str, text: &str, folder: &Path) -> Result<String, String> {
 
 /// Leaves in `folder` the smallest file that is found to fail, and tells how it does.
 fn explain(way: &str, cases: &[Case], generator: Generator, folder: &Path) -> String {
-    let fails = |text: &str| attempt(way, text, folder).is_err();
+    let kept = folder.join("failing.mlir");
+    // Whoever interrupts this has the best so far.
+    let fails =
+        |text: &str| attempt(way, text, folder).is_err() && std::fs::write(&kept, text).is_ok();
     let text = match cases.iter().find(|case| fails(&file_of([*case]))) {
         Some(case) => smallest(case, generator, fails),
         None => file_of(cases),
     };
+    std::fs::write(&kept, &text).expect("room for a file");
     let failure = attempt(way, &text, folder).err().unwrap_or("it fails only at times".to_owned());
-    format!("see {}\n{failure}", folder.join("case.mlir").display())
+    format!("see {}\n{failure}", kept.display())
 }
 
 fn smallest(case: &Case, generator: Generator, fails: impl Fn(&str) -> bool) -> String {
     let (mut best, mut seen) = (file_of([case]), HashSet::new());
+    let deadline = Instant::now() + SHRINKING;
     shrink(case.choices.clone(), |choices| {
+        (Instant::now() < deadline).then_some(())?;
         let case = Case::write(case.number, Choices::replaying(choices), generator);
         let text = file_of([&case]);
         (text.len() < best.len() && seen.insert(text.clone()) && fails(&text)).then(|| {

@@ -66,7 +66,8 @@ impl Form {
         match peel(&self.element, "logical") {
             Some(bytes) => Some(context.int_type(8 * bytes.parse::<u32>().ok()?)),
             None if self.element.starts_with('!') || self.element == "none" => None,
-            None => Type::parse(context, &self.element),
+            // MLIR's parser may stop short of the end.
+            None => Type::parse(context, &self.element).filter(|ty| ty.to_string() == self.element),
         }
     }
 

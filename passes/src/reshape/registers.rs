@@ -106,7 +106,8 @@ impl<'c> Fixture<'c> {
     }
 
     /// The loops that must have trips, and the branches that must be taken, for the element to be
-    /// touched, and written if it is to be stored. `None` if that cannot be told ahead of `the_loop`.
+    /// touched, and written if it is to be stored. Where they fail, no member runs. `None` if that
+    /// cannot be told ahead of `the_loop`.
     pub fn preconditions(&self, the_loop: For<'c>) -> Option<Vec<Op<'c>>> {
         // A scalar variable can always be touched.
         let is_own = |touch: &Touch| {
@@ -114,22 +115,23 @@ impl<'c> Fixture<'c> {
                 && touch.place().is_some_and(|place| place.is_empty())
         };
         let between = |touch: &Touch<'c>| {
-            let steps =
-                std::iter::once(touch.op).chain(touch.op.ancestors()).zip(touch.op.ancestors());
-            let is_steady = |inner: Op<'c>, outer: Op<'c>| {
-                let is_entered =
-                    outer.is("scf.for") || outer.is("scf.if") && inner.block() == outer.body();
-                is_entered
-                    && outer
-                        .operands()
-                        .into_iter()
-                        .take(2)
-                        .all(|operand| is_invariant(operand, the_loop.op))
+            let around = touch.op.ancestors().take_while(|outer| the_loop.op.contains(*outer));
+            let is_certain = |outer: &Op<'c>| {
+                For::of(*outer).and_then(For::constant_trips).is_some_and(|trips| trips > 0)
             };
-            let around = steps.take_while(|(_, outer)| the_loop.op.contains(*outer));
-            around
-                .map(|(inner, outer)| is_steady(inner, outer).then_some(outer))
-                .collect::<Option<Vec<_>>>()
+            let decides_for_all = |outer: &Op<'c>| {
+                let is_inside = |member: &Touch<'c>| {
+                    let mut chain = std::iter::once(member.op)
+                        .chain(member.op.ancestors().take_while(|op| the_loop.op.contains(*op)));
+                    chain.any(|op| op.block() == outer.body())
+                };
+                let mut conditions = outer.operands().into_iter().take(2);
+                matches!(outer.name(), "scf.for" | "scf.if")
+                    && conditions.all(|operand| is_invariant(operand, the_loop.op))
+                    && self.members.iter().all(is_inside)
+            };
+            let uncertain = Vec::from_iter(around.filter(|outer| !is_certain(outer)));
+            uncertain.iter().all(decides_for_all).then_some(uncertain)
         };
         let mut witnesses = self.members.iter().filter(|touch| touch.writes == self.is_written());
         is_own(&self.members[0]).then(Vec::new).or_else(|| witnesses.find_map(between))
@@ -142,17 +144,14 @@ impl<'c> Fixture<'c> {
         preconditions: &[Op<'c>],
     ) -> (Value<'c>, Option<Value<'c>>) {
         let (first, place) = (&self.members[0], Builder::before(the_loop.op));
-        let uncertain = preconditions.iter().filter(|op| {
-            For::of(**op).and_then(For::constant_trips).is_none_or(|trips| trips == 0)
-        });
         let needed = Vec::from_iter(
-            uncertain
-                .clone()
+            preconditions
+                .iter()
                 .flat_map(|op| op.operands().into_iter().take(2))
                 .chain(address(first)),
         );
         needed.into_iter().for_each(|value| hoist(value, the_loop.op));
-        let runs = place.all(uncertain.map(|op| match op.name() {
+        let runs = place.all(preconditions.iter().map(|op| match op.name() {
             "scf.if" => op.operand(0),
             _ if op.has_attribute("unsignedCmp") => {
                 place.compare(op.operand(0), Compare::UnsignedLess, op.operand(1))

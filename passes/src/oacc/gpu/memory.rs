@@ -3,8 +3,8 @@
 //! Small private data stays with its invocation, and small shared data with its workgroup. The
 //! rest lies in *scratch*, a buffer in which the host sets aside as many bytes for each gang.
 
+use melior::ir::Attribute;
 use melior::ir::r#type::MemRefType;
-use melior::ir::{Attribute, AttributeLike};
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
 
