@@ -36,6 +36,7 @@ const OPTIONS: [&CStr; 4] = [
 
 unsafe extern "C" {
     fn pragmataOptimize(module: LLVMModuleRef, machine: LLVMTargetMachineRef, level: u32);
+    fn pragmataAbortWithErrnoWithoutMemory();
     fn pragmataAttachDecorations(module: LLVMModuleRef);
     fn pragmataDecoratePointers(module: LLVMModuleRef);
     fn pragmataPrepareForSelection(module: LLVMModuleRef);
@@ -56,7 +57,8 @@ pub struct LlvmModule {
     heard: Box<RefCell<Heard>>,
 }
 
-/// Has LLVM call `handler` where it would abort. The handler must end the process.
+/// Has LLVM call `handler` where it would abort. The handler must end the process. Where memory runs
+/// out, LLVM still aborts, but quietly and with `ENOMEM` in `errno`.
 pub fn on_fatal_error(handler: fn(&str) -> !) {
     static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
     extern "C" fn forward(reason: *const c_char) {
@@ -65,7 +67,10 @@ pub fn on_fatal_error(handler: fn(&str) -> !) {
         }
     }
     if HANDLER.set(handler).is_ok() {
-        unsafe { LLVMInstallFatalErrorHandler(Some(forward)) }
+        unsafe {
+            LLVMInstallFatalErrorHandler(Some(forward));
+            pragmataAbortWithErrnoWithoutMemory();
+        }
     }
 }
 

@@ -13,6 +13,8 @@
 // RUN: says 1 DEEP pragmata build deep.mlir -o x.o; \
 // RUN: { echo '#map = affine_map<(i, j) -> (i'; repeat 200000 '+ j floordiv 3'; echo ')>'; } > long.mlir; \
 // RUN: says 1 LONG pragmata build long.mlir -o x.o; \
+// RUN: echo 'func.func @f() { return %%r#2147483647 : i1 }' > many.mlir; \
+// RUN: says 1 MANY pragmata build many.mlir -o x.o; \
 // RUN: says 1 LARGE pragmata build /dev/zero -o x.o; \
 // RUN: for file in billion nested jammed; do says 0 ${file^^} pragmata explain $file.mlir; done; \
 // RUN: test ! -e x.o
@@ -20,6 +22,7 @@
 // DEEP: deep.mlir:257:{{[0-9]+}}: error: brackets are nested over 256 deep [limit]
 // BYTECODE: error: regions are nested over 256 deep [limit]
 // LONG: long.mlir:2050:1: error: an expression has over 4096 operators [limit]
+// MANY: many.mlir:1:27: error: no operation has so many results [limit]
 // LARGE: error: it is larger than 256 MiB [limit]
 
 // BILLION: refused: hint.loop [unroll(full)]

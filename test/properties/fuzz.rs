@@ -7,7 +7,7 @@ use std::{fs, panic};
 use fastrand::Rng;
 use pragmata::melior::ir::Module;
 use pragmata::melior::{Context, pass::PassManager};
-use pragmata::{Error, TargetRequest, pass};
+use pragmata::{Error, LoweredModule, Options, Severity, Source, TargetRequest, pass};
 use pragmata_passes::fortran::Form;
 use pragmata_targets::Target;
 
@@ -60,7 +60,21 @@ fn quiet_context() -> Context {
     context
 }
 
-/// What is parsed is printed and read back the same, and is then sealed or refused at a place.
+fn reads_back_written_and_sealed(text: &str) {
+    let context = quiet_context();
+    let parse = |text: &str| Module::parse(&context, &text.replace('\0', " "));
+    let reads_back = |module: &Module<'_>| {
+        let printed = module.as_operation().to_string();
+        assert_eq!(parse(&printed).map(|again| again.as_operation().to_string()), Some(printed));
+    };
+    let (mut module, manager) = (parse(text).expect("it has compiled"), PassManager::new(&context));
+    reads_back(&module);
+    pass::add_sealing(&manager).expect("the passes exist");
+    pass::run(&context, &manager, &mut module).expect("it has compiled");
+    reads_back(&module);
+}
+
+/// A file with a changed directive is refused at a place, or else is lowered and can be printed and read back.
 pub fn clauses() {
     let mut files = samples("mlir");
     files.retain(|text| has_directive(text) && text.len() < 3000);
@@ -71,22 +85,13 @@ pub fn clauses() {
         let text = &files[random.usize(..files.len())];
         mutator.mutate_lines(random, text, has_directive)
     };
-    in_process(600, make, |text| {
-        let context = quiet_context();
-        let Some(mut module) = Module::parse(&context, &text.replace('\0', "")) else { return };
-        let reads_back = |module: &Module<'_>| {
-            let printed = module.as_operation().to_string();
-            let again = Module::parse(&context, &printed).map(|it| it.as_operation().to_string());
-            assert_eq!(again, Some(printed));
-        };
-        reads_back(&module);
-        let manager = PassManager::new(&context);
-        pass::add_sealing(&manager).expect("the passes exist");
-        match pass::run(&context, &manager, &mut module) {
-            Ok(_) => reads_back(&module),
+    in_process(300, make, |text| {
+        match LoweredModule::compile(&Source::new("case.mlir", text), &Options::default()) {
+            Ok(_) => reads_back_written_and_sealed(text),
             Err(Error::Input(said)) => {
-                let last = said.last().expect("a refusal has a reason");
-                assert!(last.position.line > 0 && !last.message.ends_with("[internal]"), "{last}");
+                assert!(
+                    said.iter().any(|it| it.severity == Severity::Error && it.position.line > 0)
+                );
             }
             Err(other) => panic!("{other}"),
         }

@@ -15,6 +15,9 @@ const MAX_DEPTH: usize = 256;
 /// In one affine expression, where each puts the terms before it one level deeper.
 const MAX_OPERATORS: usize = 4096;
 
+/// Of the number in `%value#12`. The parser makes room for that many values before it checks it.
+const MAX_RESULT_DIGITS: usize = 6;
+
 /// Chains of values and of calls have no limit, and are followed by recursion too.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -72,6 +75,9 @@ fn check_text(text: &[u8]) -> Result<(), (usize, String)> {
                 let last = open.last_mut().filter(|last| matches!(last.bracket, b'(' | b'['));
                 last.into_iter().for_each(|last| last.operators += 1);
             }
+            [b'#', digits @ ..] if digits.len() > MAX_RESULT_DIGITS => {
+                return Err((offset, "no operation has so many results [limit]".to_owned()));
+            }
             _ => {}
         }
         if open.len() > MAX_DEPTH {
@@ -104,6 +110,7 @@ fn token_length(text: &[u8]) -> usize {
             });
             text.len().min(end + 1)
         }
+        [b'#', ..] => until(&mut |byte| !byte.is_ascii_digit()),
         [first, ..] if first.is_ascii_alphabetic() => {
             until(&mut |byte| !byte.is_ascii_alphanumeric())
         }
