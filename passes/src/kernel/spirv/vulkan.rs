@@ -2,6 +2,7 @@
 //!
 //! The one push constant is the address of the arguments, each of which has eight bytes.
 
+use melior::ir::attribute::FloatAttribute;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Location, Type};
 use pragmata_dialects::ir::{ContextExt, Op, UpstreamExt, Value};
@@ -13,11 +14,13 @@ use crate::kernel::machine::{Machine, Passed, Slot, Space, number_type};
 
 pub struct Vulkan<'c> {
     module: Op<'c>,
+    /// The address of the arguments of the kernel that is being built.
+    arguments: Option<Value<'c>>,
 }
 
 impl<'c> Vulkan<'c> {
     pub fn new(module: Op<'c>) -> Self {
-        Self { module }
+        Self { module, arguments: None }
     }
 }
 
@@ -35,6 +38,25 @@ fn locate<'c>(place: Builder<'c>, slot: Slot<'c>) -> Value<'c> {
         slot.ty,
         "PhysicalStorageBuffer",
     ))
+}
+
+/// Mesa 22 takes either zero for the other where it sees a constant, as in `x + 0.0`, whatever the
+/// module asks for. So a kernel makes its zeros from the lowest bit of an `address` that is even.
+fn hide_zeros(address: Value<'_>) {
+    for constant in address.block().owner().find_all("arith.constant") {
+        let (place, zero) = (Builder::before(constant), constant.result(0));
+        let number = constant.attribute("value").and_then(|it| FloatAttribute::try_from(it).ok());
+        let Some(number) = number.map(|it| it.value()).filter(|number| *number == 0.0) else {
+            continue;
+        };
+        let bit = place.binary("arith.andi", address, place.wide(1));
+        let bit = place.resize(bit, place.context().int_type(32), false);
+        let mut hidden = place.op("arith.uitofp").operands(&[bit]).value(zero.ty());
+        if number.is_sign_negative() {
+            hidden = place.op("arith.negf").operands(&[hidden]).value(zero.ty());
+        }
+        constant.replace_with(&[hidden]);
+    }
 }
 
 /// Under Vulkan's memory model, a barrier orders only the accesses that ask for it.
@@ -66,6 +88,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
         ));
         let start = place.op("spirv.Load").operands(&[member]).value(wide);
 
+        self.arguments = Some(start);
         let mut values = words::coordinates(self.module, place, int).to_vec();
         for (position, argument) in (0..).zip(&kernel.arguments) {
             let ty = number_type(context, argument).unwrap_or(wide);
@@ -84,6 +107,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
     }
 
     fn end(&mut self, place: Builder<'c>) {
+        self.arguments.take().into_iter().for_each(hide_zeros);
         place.op("spirv.Return").build();
     }
 
