@@ -1,6 +1,6 @@
 //! One OpenACC directive, in either form, and the clauses that hold on a given device.
 
-use super::clauses::Reader;
+use super::reader::Reader;
 use super::{Counter, Gang, Level, Mode, OaccClause, ROUTINE, Size, Variable};
 use crate::clause::{self, Clause};
 use crate::diagnostic::Diagnostic;

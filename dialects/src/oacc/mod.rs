@@ -7,6 +7,7 @@ mod clauses;
 mod directive;
 pub mod names;
 mod operator;
+mod reader;
 mod verify;
 
 pub use clauses::{Comparison, Counter, Gang, Level, Mode, OaccClause, Role, Size, Variable};

@@ -1,0 +1,115 @@
+//! The one way in which passes make operations.
+
+mod arithmetic;
+mod draft;
+mod loops;
+mod statements;
+
+use melior::Context;
+use melior::ir::{Location, Type};
+use pragmata_dialects::ir::{Block, Op, OpState, Region, Value, types_of};
+
+pub use arithmetic::{Compare, shaped_like};
+pub use draft::Draft;
+pub use loops::LoopStack;
+
+use crate::analysis::calls::{function_around, is_function};
+
+/// A place for new operations, and the location that they get.
+#[derive(Clone, Copy)]
+pub struct Builder<'c> {
+    block: Block<'c>,
+    before: Option<Op<'c>>,
+    pub location: Location<'c>,
+}
+
+impl<'c> Builder<'c> {
+    pub fn before(op: Op<'c>) -> Self {
+        Self { block: op.block(), before: Some(op), location: op.location() }
+    }
+
+    pub fn after(op: Op<'c>) -> Self {
+        Self { before: op.next(), ..Self::before(op) }
+    }
+
+    pub fn at_start(block: Block<'c>, location: Location<'c>) -> Self {
+        Self { block, before: block.first(), location }
+    }
+
+    pub fn at_end(block: Block<'c>, location: Location<'c>) -> Self {
+        Self { block, before: None, location }
+    }
+
+    pub fn block(self) -> Block<'c> {
+        self.block
+    }
+
+    /// The start of the function that this place is in.
+    pub fn function_entry(self) -> Self {
+        let owner = self.block.owner();
+        let function = if is_function(owner) { Some(owner) } else { function_around(owner) };
+        function.map_or(self, |function| Self::at_start(function.body(), self.location))
+    }
+
+    /// The same place with another location.
+    pub fn located(self, location: Location<'c>) -> Self {
+        Self { location, ..self }
+    }
+
+    /// Adds a block to `region`, and returns its end and its arguments.
+    pub fn enter(self, region: Region<'c>, arguments: &[Type<'c>]) -> (Self, Vec<Value<'c>>) {
+        let block = region.add_block(arguments, self.location);
+        (Self { block, before: None, ..self }, block.arguments())
+    }
+
+    pub fn context(self) -> &'c Context {
+        self.block.context()
+    }
+
+    pub fn op(self, name: &str) -> Draft<'_, 'c> {
+        let (operands, results, attributes, regions, successors) = Default::default();
+        let state = OpState {
+            name,
+            location: self.location,
+            operands,
+            results,
+            attributes,
+            regions,
+            successors,
+        };
+        Draft { builder: self, state }
+    }
+
+    /// Makes a deep copy of `op` here.
+    pub fn copy(self, op: Op<'c>) -> Op<'c> {
+        op.copy_to(self.block, self.before)
+    }
+
+    /// Moves `op` here.
+    pub fn take(self, op: Op<'c>) {
+        match self.before {
+            Some(next) => op.move_before(next),
+            None => op.move_to_end(self.block),
+        }
+    }
+
+    /// Moves the code of `region` here, with `arguments` for its own, and returns what it hands
+    /// to the terminators called `exit`. Several blocks go into an `scf.execute_region`.
+    pub fn splice(self, region: Region<'c>, arguments: &[Value<'c>], exit: &str) -> Vec<Value<'c>> {
+        let blocks = region.blocks();
+        blocks[0].replace_arguments(arguments);
+        let exits = Vec::from_iter(blocks.iter().map(|b| b.terminator()).filter(|op| op.is(exit)));
+        if let ([block], [end]) = (&blocks[..], &exits[..]) {
+            block.statements().into_iter().for_each(|op| self.take(op));
+            return end.operands();
+        }
+        let types = exits.first().map(|end| types_of(&end.operands())).unwrap_or_default();
+        for end in exits {
+            Self::before(end).op("scf.yield").operands(&end.operands()).build();
+            end.erase();
+        }
+        let wrapper = self.op("scf.execute_region").results(&types).regions(1).build();
+        wrapper.region(0).take_blocks(region);
+        wrapper.results()
+    }
+}

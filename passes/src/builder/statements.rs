@@ -1,0 +1,101 @@
+//! Memory, branches and calls.
+
+use melior::ir::attribute::TypeAttribute;
+use melior::ir::r#type::FunctionType;
+use melior::ir::{Type, TypeLike};
+use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
+
+use super::Builder;
+
+impl<'c> Builder<'c> {
+    pub fn load(self, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
+        let element = memref.ty().element_or_self();
+        self.op("memref.load").operands(&[memref]).operands(indices).value(element)
+    }
+
+    pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
+        self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+    }
+
+    /// An `scf.if` with two empty blocks, and their ends.
+    pub fn branch(self, condition: Value<'c>, results: &[Type<'c>]) -> (Op<'c>, [Self; 2]) {
+        let op = self.op("scf.if").operands(&[condition]).results(results).regions(2).build();
+        (op, [0, 1].map(|index| self.enter(op.region(index), &[]).0))
+    }
+
+    /// What `body` makes if `condition` holds or is absent, and else `otherwise`.
+    pub fn provided(
+        self,
+        condition: Option<Value<'c>>,
+        otherwise: &[Value<'c>],
+        body: impl FnOnce(Self) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let Some(condition) = condition else { return body(self) };
+        let (op, [yes, no]) = self.branch(condition, &types_of(otherwise));
+        yes.finish(&body(yes));
+        no.finish(otherwise);
+        op.results()
+    }
+
+    /// Builds `body` where it runs if `condition` holds or is absent.
+    pub fn when(self, condition: Option<Value<'c>>, body: impl FnOnce(Self)) {
+        self.provided(condition, &[], |place| {
+            body(place);
+            Vec::new()
+        });
+    }
+
+    /// An `scf.while` whose `step` makes the next values and says whether to go round again.
+    pub fn repeat(
+        self,
+        first: &[Value<'c>],
+        step: impl FnOnce(Self, &[Value<'c>]) -> (Value<'c>, Vec<Value<'c>>),
+    ) -> Vec<Value<'c>> {
+        let types = types_of(first);
+        let op = self.op("scf.while").operands(first).results(&types).regions(2).build();
+        let (inside, values) = self.enter(op.region(0), &types);
+        let (again, next) = step(inside, &values);
+        inside.op("scf.condition").operands(&[again]).operands(&next).build();
+        let (back, values) = self.enter(op.region(1), &types);
+        back.finish(&values);
+        op.results()
+    }
+
+    /// Ends a block of `scf`.
+    pub fn finish(self, values: &[Value<'c>]) {
+        self.op("scf.yield").operands(values).build();
+    }
+
+    /// Some value of type `ty`, where any will do.
+    pub fn unknown(self, ty: Type<'c>) -> Value<'c> {
+        let number = ty.element_or_self();
+        if number.is_float() || number.integer_width().is_some() {
+            self.zero(ty)
+        } else {
+            self.poison(ty)
+        }
+    }
+
+    /// A value of which nothing is known.
+    pub fn poison(self, ty: Type<'c>) -> Value<'c> {
+        self.op("ub.poison").value(ty)
+    }
+
+    /// A private function with no body yet.
+    pub fn function(self, name: &str, ty: FunctionType<'c>) -> Op<'c> {
+        (self.op("func.func").regions(1))
+            .attribute("sym_name", self.context().string(name))
+            .attribute("sym_visibility", self.context().string("private"))
+            .attribute("function_type", TypeAttribute::new(ty.into()).into())
+            .build()
+    }
+
+    pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {
+        let callee = self.context().symbol(callee);
+        self.op("func.call")
+            .attribute("callee", callee)
+            .operands(arguments)
+            .results(results)
+            .build()
+    }
+}
