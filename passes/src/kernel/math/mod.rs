@@ -17,7 +17,7 @@ use crate::builder::{Builder, Compare};
 use crate::real::Operand;
 pub use crate::real::Real;
 
-const EVERYWHERE: [&str; 5] = ["absf", "ceil", "floor", "roundeven", "sqrt"];
+const EVERYWHERE: [&str; 4] = ["absf", "ceil", "floor", "sqrt"];
 const IN_OPENCL: [&str; 17] = [
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh", "erf", "exp", "log",
     "powf", "sin", "sinh", "tan", "tanh",
@@ -31,6 +31,8 @@ pub fn is_native(op: Op<'_>, family: Family) -> bool {
     let may_approximate = op.allows(FastMath::APPROXIMATE) && op.result(0).ty().is_f32();
     EVERYWHERE.contains(&name)
         || family == Family::OpenCl && IN_OPENCL.contains(&name) && !op.result(0).ty().is_f16()
+        // Where vectors are narrow, lavapipe's goes through a 32-bit integer.
+        || name == "roundeven" && family != Family::Vulkan
         || name == "fma" && (family != Family::Vulkan || op.allows(FastMath::CONTRACT))
         || may_approximate
             && matches!(family, Family::Vulkan | Family::Amdgpu)
@@ -128,6 +130,12 @@ fn exact<'c>(name: &str, place: Builder<'c>, operands: &[Value<'c>]) -> Option<V
         "round" => {
             let down = x.abs().apply("math.floor");
             (down + 1.0).unless((x.abs() - down).below(0.5), down).with_sign_of(x).value
+        }
+        "roundeven" => {
+            let down = x.abs().apply("math.floor");
+            let (rest, half) = (x.abs() - down, down * 0.5);
+            let stays = x.both(rest.equals(0.5), half.apply("math.floor").equals(half));
+            (down + 1.0).unless(x.either(rest.below(0.5), stays), down).with_sign_of(x).value
         }
         "clampf" => place.binary(
             "arith.maximumf",
