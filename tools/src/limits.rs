@@ -47,8 +47,9 @@ pub fn check(source: &Source) -> Result<(), Error> {
         check_bytecode(source)
     } else {
         check_text(bytes).map_err(|(offset, message)| {
-            let lines = bytes[..offset].split(|byte| *byte == b'\n');
-            let (line, column) = (lines.clone().count(), lines.last().map_or(0, <[u8]>::len) + 1);
+            let mut lines = bytes[..offset].split(|byte| *byte == b'\n');
+            let (line, column) =
+                (lines.clone().count(), lines.next_back().map_or(0, <[u8]>::len) + 1);
             refusal(Position { line, column, ..whole }, message)
         })
     }

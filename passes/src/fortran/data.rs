@@ -89,7 +89,7 @@ fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
             fir::set_segment(op, 7, &[]);
             drop_default_order(op);
         }
-        "routine" => return routine(op, report),
+        "routine" => routine(op, report),
         "private" | "firstprivate" | "reduction" => {
             let uses = op.result(0).uses().into_iter().filter(|each| !is_construct(each.user));
             uses.for_each(|each| each.user.set_operand(each.index, op.operand(0)));

@@ -64,7 +64,7 @@ impl Form {
     /// An element as an integer, a float or a complex number. A logical is an integer.
     pub fn number<'c>(&self, context: &'c Context) -> Option<Type<'c>> {
         match peel(&self.element, "logical") {
-            Some(bytes) => Some(context.int_type(8 * bytes.parse::<u32>().ok()?)),
+            Some(bytes) => Some(context.int_type(8 * u32::from(bytes.parse::<u8>().ok()?))),
             None if self.element.starts_with('!') || self.element == "none" => None,
             // MLIR's parser may stop short of the end.
             None => Type::parse(context, &self.element).filter(|ty| ty.to_string() == self.element),
