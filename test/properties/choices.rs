@@ -75,5 +75,22 @@ pub fn shrink(mut tape: Vec<u64>, mut improves: impl FnMut(Vec<u64>) -> Option<V
                 }
             }
         }
+        if before.as_ref() == Some(&tape) {
+            let better = with_a_least_count(&tape).find_map(&mut improves);
+            tape = better.unwrap_or(tape);
+        }
     }
+}
+
+/// A choice may count things, such as loops, whose own choices come later and must go with them.
+fn with_a_least_count(tape: &[u64]) -> impl Iterator<Item = Vec<u64>> {
+    let counts = (0..tape.len()).filter(|count| tape[*count] > 0);
+    let starts = counts.flat_map(|count| (count + 1..tape.len()).map(move |start| (count, start)));
+    starts.flat_map(move |(count, start)| {
+        (start + 1..tape.len().min(start + 24)).map(move |end| {
+            let mut shorter = [&tape[..start], &tape[end..]].concat();
+            shorter[count] = 0;
+            shorter
+        })
+    })
 }

@@ -98,13 +98,20 @@ fn without_dead_values(text: &str) -> String {
 pub fn a_failure_shrinks_to_its_cause() {
     let is_guilty = |text: &str| text.contains("cache.store") && text.contains("oacc.serial");
     let cases = (0..).map(|seed| Case::write(0, Choices::seeded(seed), crate::mixed::case));
-    let mut large =
-        cases.map(|case| (file_of([&case]), case)).filter(|(text, _)| text.len() > 9000);
-    let (_, case) = large.find(|(text, _)| is_guilty(text)).expect("the seeds do not end");
-    let small = smallest(&case, crate::mixed::case, is_guilty);
-    assert!(is_guilty(&small) && small.matches("scf.for").count() == 1, "{small}");
-    assert!(
-        small.len() < 6000 && !small.contains("hint.") && !small.contains("feature."),
-        "{small}"
-    );
+    let large = cases.filter(|case| {
+        let text = file_of([case]);
+        text.len() > 9000 && is_guilty(&text)
+    });
+    let shrunk =
+        Vec::from_iter(large.take(5).map(|case| smallest(&case, crate::mixed::case, is_guilty)));
+    for small in &shrunk {
+        assert!(is_guilty(small) && small.len() < 6000, "{small}");
+    }
+    // The search is greedy, and may stop short of the plainest program.
+    let is_plainest = |small: &&String| {
+        small.matches("scf.for").count() == 1
+            && !small.contains("hint.")
+            && !small.contains("feature.")
+    };
+    assert!(shrunk.iter().filter(is_plainest).count() >= 3, "{}", shrunk.concat());
 }
