@@ -17,6 +17,9 @@ pub const LINE_BYTES: i64 = 64;
 /// The rows of a tile.
 const ROWS: i64 = 32;
 
+/// The elements in a row of a tile whose rows are jammed.
+const JAMMED_ROW: i64 = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Motion {
     Stays,
@@ -96,8 +99,12 @@ pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) 
 }
 
 /// The size of a tile along the `innermost` loop, and along the others. Where an access goes across
-/// the rows, each row of the tile keeps a cache line of it in use.
-pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>) -> [i64; 2] {
+/// the rows, each row of the tile keeps a cache line of it in use. `jammed` rows use such a line up
+/// at once, so their tile is wide and low, which leaves few streams of stores.
+pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>, jammed: Option<i64>) -> [i64; 2] {
+    if let Some(rows) = jammed {
+        return [JAMMED_ROW, 2 * rows];
+    }
     let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
     [(if goes_across(walks, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
 }

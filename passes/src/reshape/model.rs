@@ -125,14 +125,15 @@ impl<'c> Model<'_, 'c> {
         let crossing = self.walks.iter().find(|walk| self.motion(walk, lanes) == Motion::Jumps)?;
         let rows =
             (0..self.loops.len()).find(|depth| self.motion(crossing, *depth) == Motion::Steps)?;
-        let ([width, height], mut schedule) =
-            (locality::tile(&self.walks, self.loops[lanes].counter()), Schedule::default());
+        let columns = self.loops[lanes].counter();
+        let jam = locality::rows_to_jam(&self.walks, self.loops[rows].counter(), columns);
+        let [width, height] = locality::tile(&self.walks, columns, jam);
+        let mut schedule = Schedule::default();
         let ([down, row], [across, column]) =
             (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
         schedule.order =
             [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
-        let [rows, columns] = [rows, lanes].map(|depth| self.loops[depth].counter());
-        schedule.finishes = match locality::rows_to_jam(&self.walks, rows, columns) {
+        schedule.finishes = match jam {
             _ if self.registers.is_none() => Vec::new(),
             Some(count) => vec![(row, Finish::Jam(count as u32)), (column, Finish::Vectorize)],
             None if locality::is_best_scalar(self.loops[0].op, columns) => {

@@ -47,18 +47,18 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
-    let tile = &innermost.map_or(Vec::new(), |counter| {
-        space::tile_sizes(tile, trips.len(), locality::tile(&Walk::all_in(op), counter))
-    });
     let is_hinted = op.walk().into_iter().any(|op| op.is("hint.bind"));
     let is_best_scalar =
         !is_hinted && innermost.is_some_and(|counter| locality::is_best_scalar(op, counter));
-    let jam = match (Loop { op }.counters(), tile.len()) {
+    let jam = match (Loop { op }.counters(), tile.len().min(trips.len())) {
         (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
             locality::rows_to_jam(&Walk::all_in(op), all[count - 2], all[count - 1])
         }
         _ => None,
     };
+    let tile = &innermost.map_or(Vec::new(), |counter| {
+        space::tile_sizes(tile, trips.len(), locality::tile(&Walk::all_in(op), counter, jam))
+    });
     let mut stack = LoopStack::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 
