@@ -1,5 +1,6 @@
 //! How long compiling takes: against stock tools, and as programs grow.
 
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -9,7 +10,7 @@ use crate::measure::median;
 use crate::{Result, run};
 
 const ROUNDS: usize = 5;
-const GROWTH_ROUNDS: usize = 3;
+const PRAGMATA_OPT: &str = env!("CARGO_BIN_EXE_pragmata-opt");
 
 /// `functions` functions of `nests` loop nests each.
 fn program(functions: usize, nests: usize, has_directives: bool) -> String {
@@ -68,39 +69,46 @@ pub fn against_stock_tools(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The seconds and the kilobytes that lowering to the LLVM dialect takes.
-fn lowering(functions: usize, nests: usize, folder: &Path) -> Result<[f64; 2]> {
-    let (source, usage) = (folder.join("grown.mlir"), folder.join("usage"));
-    std::fs::write(&source, program(functions, nests, true))?;
-    let mut command = Command::new("time");
-    command
-        .args(["-f", "%M", "-o"])
-        .arg(&usage)
-        .args([PRAGMATA, "build", "-o"])
-        .args([&folder.join("lowered.mlir"), &source]);
-    let rounds = (0..GROWTH_ROUNDS).map(|_| seconds(&mut command)).collect::<Result<Vec<_>>>()?;
-    Ok([median(rounds.into_iter()), std::fs::read_to_string(usage)?.trim().parse()?])
+/// What lowering to the LLVM dialect takes: the seconds in our own passes, the seconds in all, and
+/// the kilobytes.
+fn lowering(source: &Path, folder: &Path) -> Result<[f64; 3]> {
+    let (usage, timing) = (folder.join("usage"), folder.join("timing"));
+    let whole = seconds(
+        Command::new("time")
+            .args(["-f", "%M", "-o"])
+            .arg(&usage)
+            .args([PRAGMATA_OPT, "--pragmata-to-llvm", "--mlir-disable-threading"])
+            .args(["--mlir-timing", "--mlir-timing-display=list", "-o"])
+            .args([&folder.join("lowered.mlir"), source])
+            .stderr(File::create(&timing)?),
+    )?;
+    // A line is like `0.8087 (  7.3%)  hint-reshape`. Upstream's passes go by their C++ names.
+    let seconds_in = |line: &str| {
+        let words = Vec::from_iter(line.split_whitespace());
+        words.first()?.parse::<f64>().ok().filter(|_| words[words.len() - 1].contains('-'))
+    };
+    let ours = std::fs::read_to_string(timing)?.lines().filter_map(seconds_in).sum();
+    Ok([ours, whole, std::fs::read_to_string(usage)?.trim().parse()?])
 }
 
 pub fn as_programs_grow(folder: &Path) -> Result<()> {
     println!(
-        "\n| Ten times as many | Time (s) | Growth of time | Growth of memory |\n|---|--:|--:|--:|"
+        "\n| From 100 to 1000 | Our passes (s) | Their growth | Growth with upstream's | Growth of memory |\n|---|--:|--:|--:|--:|"
     );
-    let shapes = [("functions", [1, 0]), ("nests in a function", [0, 1])];
-    // Only the smallest of these fits the caches.
-    for (least, (what, [functions, nests])) in
-        [100, 400].into_iter().flat_map(|least| shapes.map(|shape| (least, shape)))
+    let sources = ["small.mlir", "large.mlir"].map(|name| folder.join(name));
+    for (what, shapes) in
+        [("functions", [(100, 1), (1000, 1)]), ("nests in a function", [(1, 100), (1, 1000)])]
     {
-        let [small, large] = [least, 10 * least]
-            .map(|count| lowering((functions * count).max(1), (nests * count).max(1), folder));
-        let (small, large) = (small?, large?);
-        println!(
-            "| {what}, from {least} | {:.2} to {:.2} | {:.1} | {:.1} |",
-            small[0],
-            large[0],
-            large[0] / small[0],
-            large[1] / small[1]
-        );
+        for (source, (functions, nests)) in sources.iter().zip(shapes) {
+            std::fs::write(source, program(functions, nests, true))?;
+        }
+        let round = |_| Ok([lowering(&sources[0], folder)?, lowering(&sources[1], folder)?]);
+        let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
+        let [small, large] = [0, 1].map(|size| median(rounds.iter().map(|round| round[size][0])));
+        let [ours, whole, memory] = [0, 1, 2].map(|figure| {
+            median(rounds.iter().map(|[small, large]| large[figure] / small[figure]))
+        });
+        println!("| {what} | {small:.2} to {large:.2} | {ours:.1} | {whole:.1} | {memory:.1} |");
     }
     Ok(())
 }

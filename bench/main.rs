@@ -42,7 +42,8 @@ fn main() -> Result<()> {
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),
     ];
-    for (table, kernels, contenders) in
+    let mut against_compilers = Vec::new();
+    for (_, kernels, contenders) in
         comparisons.into_iter().filter(|(table, ..)| is_among(&tables, table))
     {
         let speeds = tabulate(
@@ -50,12 +51,15 @@ fn main() -> Result<()> {
             contenders,
             folder.path(),
         )?;
-        if table == "cpu" && names.is_empty() {
-            std::fs::write(
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg"),
-                chart::draw(&speeds),
-            )?;
+        if contenders.contains(&Gcc) {
+            against_compilers.extend(speeds);
         }
+    }
+    if names.is_empty() && is_among(&tables, "cpu") && is_among(&tables, "auto") {
+        let mean = geometric_mean(&against_compilers);
+        println!("\nOver both tables against compilers, the geometric mean is {mean:.2}.");
+        let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg");
+        std::fs::write(file, chart::draw(&against_compilers))?;
     }
     if is_among(&tables, "opencl") {
         println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed |\n|---|--:|--:|--:|--:|");
@@ -125,7 +129,10 @@ fn tabulate(
             speeds.push((format!("{}, n = {size}", kernel.name), speed));
         }
     }
-    let mean = speeds.iter().map(|(_, speed)| speed.ln()).sum::<f64>() / speeds.len() as f64;
-    println!("\nThe geometric mean of the speeds is {:.2}.", mean.exp());
+    println!("\nThe geometric mean of the speeds is {:.2}.", geometric_mean(&speeds));
     Ok(speeds)
+}
+
+fn geometric_mean(speeds: &[(String, f64)]) -> f64 {
+    (speeds.iter().map(|(_, speed)| speed.ln()).sum::<f64>() / speeds.len() as f64).exp()
 }
