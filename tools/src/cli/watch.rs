@@ -40,6 +40,7 @@ pub fn begin() {
 
     let Ok((mut reader, writer)) = io::pipe() else { return };
     let watcher = thread::Builder::new().spawn(move || {
+        block(&CRASHES);
         let mut signal = [0];
         _ = reader.read_exact(&mut signal).map(|()| respond(signal[0]));
     });
@@ -89,6 +90,18 @@ fn set_action(signal: c_int, handler: usize) -> usize {
         (new.sa_sigaction, new.sa_flags) = (handler, libc::SA_ONSTACK | libc::SA_RESTART);
         libc::sigaction(signal, &new, &mut old);
         old.sa_sigaction
+    }
+}
+
+/// Keeps `signals` from this thread. One that is sent to the process may go to any, and the watcher
+/// cannot respond from within the handler.
+fn block(signals: &[c_int]) {
+    // SAFETY: the set is initialized before it is used.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        signals.iter().for_each(|signal| _ = libc::sigaddset(&mut set, *signal));
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, ptr::null_mut());
     }
 }
 
