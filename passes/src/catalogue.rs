@@ -259,6 +259,11 @@ pub static CATALOGUE: &[Definition] = &[
         Action::Lower(|op, _| atomic::expand(op)),
     ),
     pass(
+        "pragmata-expand-extrema",
+        "Make comparisons of the maxima and minima of floats wider than f64",
+        Action::Lower(|op, _| llvm::expand_extrema(op)),
+    ),
+    pass(
         "hint-to-metadata",
         "Turn hints into LLVM loop annotations",
         Action::Lower(|op, _| hint::to_metadata(op)),

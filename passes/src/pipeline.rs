@@ -39,6 +39,7 @@ const DIRECTIVES: &[&str] = &[
     "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
+    "pragmata-expand-extrema",
     "expand-realloc",
     "memref-expand",
     "hint-to-metadata",

@@ -96,6 +96,16 @@ impl<'c> Real<'c> {
         self.with(self.place.bitcast(bits, self.value.ty()))
     }
 
+    /// What `name` gives, which is `arith.maximumf` or one of its three kin, by comparing.
+    pub fn extremum(self, name: &str, other: Self) -> Self {
+        let is_max = name.starts_with("arith.max");
+        let wins = if is_max { other.below(self) } else { self.below(other) };
+        let is_decided = if name.ends_with("numf") { other.is_nan() } else { self.is_nan() };
+        let signs = if is_max { "arith.andi" } else { "arith.ori" };
+        let tie = self.of_bits(self.place.binary(signs, self.bits(), other.bits()));
+        other.unless(self.either(wins, is_decided), self).unless(self.equals(other), tie)
+    }
+
     /// A whole number as an `i64`. It must be small.
     pub fn to_integer(self) -> Value<'c> {
         let narrow = self

@@ -63,7 +63,10 @@ fn arith<'c>(op: Op<'c>, place: Builder<'c>) -> Option<Vec<Value<'c>>> {
     }
     let [zero, one] = [0, 1].map(|number| move || place.integer(left.ty(), number));
     Some(match name {
-        "maximumf" | "minimumf" | "maxnumf" | "minnumf" => vec![extremum(place, name, left, right)],
+        // A device's own maximum may pick either zero, and either operand if one is NaN.
+        "maximumf" | "minimumf" | "maxnumf" | "minnumf" => {
+            vec![Real::new(place, left).extremum(op.name(), Real::new(place, right)).value]
+        }
         "remf" => vec![math::in_double(place, &operands, |x| math::remainder(x[0], x[1]))],
         "ceildivui" | "ceildivsi" | "floordivsi" => {
             let quotient = place.binary(
@@ -142,17 +145,4 @@ pub fn high_product<'c>(place: Builder<'c>, left: Value<'c>, right: Value<'c>) -
     let (carry, middle) = split(place.add(place.multiply(a, d), split(place.multiply(b, d)).0));
     let other_carry = split(place.add(place.multiply(b, c), middle)).0;
     place.add(place.multiply(a, c), place.add(carry, other_carry))
-}
-
-/// A device's own maximum may pick either zero, and either operand if one is NaN.
-fn extremum<'c>(place: Builder<'c>, name: &str, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-    let (a, b, is_max) = (Real::new(place, left), Real::new(place, right), name.starts_with("max"));
-    let a_wins = if is_max { b.below(a) } else { a.below(b) };
-    let is_decided = if name.ends_with("numf") { b.is_nan() } else { a.is_nan() };
-    let tie = a.of_bits(place.binary(
-        if is_max { "arith.andi" } else { "arith.ori" },
-        a.bits(),
-        b.bits(),
-    ));
-    b.unless(a.either(a_wins, is_decided), a).unless(a.equals(b), tie).value
 }

@@ -1,10 +1,12 @@
 //! The passes around upstream's conversion to the LLVM dialect.
 
 mod allocas;
+mod extrema;
 mod marks;
 mod target;
 
 pub use allocas::{MAX_STACK_BYTES, SCOPED, byte_size, place_allocas};
+pub use extrema::expand_extrema;
 pub use marks::{apply_marks, mark_functions, mark_strides};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
