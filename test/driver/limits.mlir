@@ -17,6 +17,9 @@
 // RUN: says 1 MANY pragmata build many.mlir -o x.o; \
 // RUN: says 1 LARGE pragmata build /dev/zero -o x.o; \
 // RUN: for file in billion nested jammed; do says 0 ${file^^} pragmata explain $file.mlir; done; \
+// RUN: for i in $(seq 40); do sed "s/OUTER/f$i/; s/INNER/f$((i - 1))/" doubles.txt; done >> calls.mlir; \
+// RUN: says 0 CALLS pragmata explain -O0 calls.mlir; \
+// RUN: says 1 KERNEL pragmata build calls.mlir --target spirv-vulkan -o x.spv; \
 // RUN: test ! -e x.o
 
 // DEEP: deep.mlir:257:{{[0-9]+}}: error: brackets are nested over 256 deep [limit]
@@ -70,4 +73,31 @@ func.func @f(%a: memref<?x?x?xf32>, %n: index, %x: f32) {
     }
   }
   return
+}
+
+// Each of 40 functions calls the next twice.
+// CALLS: inlining its calls would add more than 100000 operations
+// KERNEL: calls.mlir:2:3: error: inlining its calls would add over 100000 operations to this kernel [limit]
+//--- calls.mlir
+func.func @kernel(%a: memref<?xf32>, %b: memref<f32>, %n: index) {
+  oacc.parallel_loop [gang, vector] {
+    affine.for %i = 0 to %n {
+      affine.for %j = 0 to %n {
+        %x = func.call @f40(%b) : (memref<f32>) -> f32
+        affine.store %x, %a[%i] : memref<?xf32>
+      }
+    }
+  }
+  return
+}
+func.func @f0(%b: memref<f32>) -> f32 {
+  %x = memref.load %b[] : memref<f32>
+  return %x : f32
+}
+//--- doubles.txt
+func.func @OUTER(%b: memref<f32>) -> f32 {
+  %x = func.call @INNER(%b) : (memref<f32>) -> f32
+  %y = func.call @INNER(%b) : (memref<f32>) -> f32
+  %z = arith.addf %x, %y : f32
+  return %z : f32
 }

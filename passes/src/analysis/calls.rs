@@ -1,6 +1,6 @@
 //! Functions and the calls between them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::{AttributeExt, Op};
 
@@ -48,6 +48,26 @@ pub fn reachable(op: Op<'_>) -> Vec<Op<'_>> {
         next += 1;
     }
     found
+}
+
+/// The most operations that inlining may add to a nest or a construct.
+pub const MAX_INLINED: usize = 100_000;
+
+/// Whether inlining every call within `scope`, and every call that this brings, would pass that.
+pub fn is_too_much_to_inline(scope: Op<'_>) -> bool {
+    fn growth<'c>(scope: Op<'c>, sizes: &mut HashMap<Op<'c>, usize>) -> usize {
+        let size = |function: Op<'c>| {
+            if !sizes.contains_key(&function) {
+                // A recursive call stays a call.
+                sizes.insert(function, 0);
+                let size = growth(function, sizes).saturating_add(function.walk().len());
+                sizes.insert(function, size);
+            }
+            sizes[&function]
+        };
+        scope.walk().into_iter().filter_map(callee).map(size).fold(0, usize::saturating_add)
+    }
+    growth(scope, &mut HashMap::new()) > MAX_INLINED
 }
 
 pub fn is_call_of(op: Op<'_>, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! All that the body of a loop reads and writes outside its own variables.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
@@ -65,9 +65,9 @@ impl<'c> Touch<'c> {
 
 /// What the regions of `scope` touch, or else an operation whose effects are unknown.
 pub fn touches(scope: Op<'_>) -> Result<Vec<Touch<'_>>, Op<'_>> {
-    let mut all = Vec::new();
+    let (mut all, mut callees) = (Vec::new(), Callees::new());
     for op in scope.walk().into_iter().skip(1) {
-        all.extend(of_op(op, &mut HashSet::new()).ok_or(op)?);
+        all.extend(of_op(op, &mut callees).ok_or(op)?);
     }
     all.retain(|touch| !is_local(root(touch.base), scope));
     Ok(all)
@@ -89,8 +89,11 @@ pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
         .map(|(variable, _)| variable)
 }
 
+/// What each function met so far touches. That is unknown while it is being read, and so in recursion.
+pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<Touch<'c>>>>;
+
 /// What `op` itself touches, with all that it calls. `None` if that is unknown.
-pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<'c>>> {
+pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
     let whole = |memory, writes| Touch::whole(op, memory, writes);
     if op.has_attribute(INERT) {
         return Some(Vec::new());
@@ -106,9 +109,7 @@ pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<
         );
     }
     if let Some(function) = callee(op) {
-        let inner = (has_body(function) && calling.insert(function))
-            .then(|| of_function(function, calling))??;
-        calling.remove(&function);
+        let inner = of_function(function, callees)?;
         let outside = |touch: Touch<'c>| match origin(root(touch.base)) {
             Origin::Argument { .. } => {
                 Some(whole(op.operand(root(touch.base).position()), touch.writes))
@@ -133,12 +134,20 @@ pub fn of_op<'c>(op: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<
     )
 }
 
-fn of_function<'c>(function: Op<'c>, calling: &mut HashSet<Op<'c>>) -> Option<Vec<Touch<'c>>> {
-    let mut all = Vec::new();
-    for op in function.walk().into_iter().skip(1) {
-        all.extend(of_op(op, calling)?);
+/// At most one read and one write of each memory.
+fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
+    if let Some(known) = callees.get(&function) {
+        return known.clone();
     }
-    all.retain(|touch| !is_local(root(touch.base), function));
+    callees.insert(function, None);
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    for op in has_body(function).then(|| function.walk())?.into_iter().skip(1) {
+        all.extend(of_op(op, callees)?);
+    }
+    all.retain(|touch| {
+        !is_local(root(touch.base), function) && seen.insert((root(touch.base), touch.writes))
+    });
+    callees.insert(function, Some(all.clone()));
     Some(all)
 }
 

@@ -1,7 +1,5 @@
 //! Whether the iterations of a loop may overtake each other in some way, and if not, why.
 
-use std::collections::HashSet;
-
 use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
 use pragmata_dialects::oacc::Operator;
 
@@ -11,7 +9,7 @@ use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::dependence::{Question, Relation};
 use crate::analysis::facts::Unknown;
 use crate::analysis::flow::Slice;
-use crate::analysis::footprint::{Touch, is_local, of_element, of_op};
+use crate::analysis::footprint::{Callees, Touch, is_local, of_element, of_op};
 use crate::analysis::linear::Linear;
 use crate::analysis::presburger::{Case, System, equal_to, scaled};
 use crate::analysis::race::always_runs;
@@ -58,7 +56,7 @@ impl<'c> Effects<'c> {
     pub fn with_variables(scope: Op<'c>) -> Self {
         let (mut touches, mut opaque) = (Vec::new(), Vec::new());
         for op in scope.walk().into_iter().skip(1) {
-            match of_op(op, &mut HashSet::new()) {
+            match of_op(op, &mut Callees::new()) {
                 Some(own) => touches.extend(own),
                 None => opaque.push(op),
             }

@@ -1,7 +1,5 @@
 //! `independent-race` and `size-invariant`.
 
-use std::collections::HashSet;
-
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
@@ -9,7 +7,7 @@ use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 use super::{is_shared_within_gang, on_some_device};
 use crate::analysis::calls::function_around;
 use crate::analysis::flow::Slice;
-use crate::analysis::footprint::{Touch, copied_variable, of_op};
+use crate::analysis::footprint::{Callees, Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin, root};
 use crate::analysis::race::find_race;
@@ -47,7 +45,7 @@ fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diag
             && (has_lanes || !gang_scope.is_some_and(is_declared_in))
     };
     let accesses = op.walk().into_iter().filter(|inner| Access::of(*inner).is_some());
-    let touches = accesses.filter_map(|inner| of_op(inner, &mut HashSet::new())).flatten();
+    let touches = accesses.filter_map(|inner| of_op(inner, &mut Callees::new())).flatten();
     let (write, other) = find_race(Loop { op }, &Vec::from_iter(touches.filter(is_shared)))?;
 
     let mut warning = (op

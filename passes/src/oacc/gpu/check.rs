@@ -8,7 +8,9 @@ use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Directive, OaccClause};
 
 use super::Offload;
-use crate::analysis::calls::{callee, function_around, has_body, is_call, reachable};
+use crate::analysis::calls::{
+    MAX_INLINED, callee, function_around, has_body, is_call, is_too_much_to_inline, reachable,
+};
 use crate::analysis::flow::inputs;
 use crate::feature;
 use crate::llvm::byte_size;
@@ -57,7 +59,12 @@ pub fn check(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
         if matches!(op.name(), "oacc.launch" | "oacc.data") {
             faults.extend(construct(op));
         }
-        if op.is("oacc.launch") {
+        if op.is("oacc.launch") && is_too_much_to_inline(op) {
+            let what = format!(
+                "inlining its calls would add over {MAX_INLINED} operations to this kernel"
+            );
+            faults.push(op.error("limit", what).help(format!("repeat calls by loops, {USE_CPU}")));
+        } else if op.is("oacc.launch") {
             let inside = reachable(op).into_iter().skip(1).filter(|inner| seen.insert(*inner));
             let found = inside.filter_map(|inner| within_kernel(inner, offload));
             faults.extend(found.map(|fault| fault.note(op.location(), "the construct is here")));

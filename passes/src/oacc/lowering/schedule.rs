@@ -8,7 +8,7 @@ use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings, S
 use pragmata_targets::Family;
 
 use super::{auto, device_types, explain};
-use crate::analysis::calls::{callee, has_body, is_call};
+use crate::analysis::calls::{callee, has_body, is_call, is_too_much_to_inline};
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{self, Accumulation};
 use crate::builder::Builder;
@@ -330,8 +330,13 @@ impl<'c> Scheduler<'_, 'c> {
         };
         // A routine that cannot be told which gang it is would run all its iterations in each.
         let is_recursive = self.inlining.contains(&function) || function.contains(call);
-        if is_recursive || !can_inline(call, function) {
-            let why = "a gang routine that it calls is recursive, external or called indirectly";
+        let obstacle = if is_recursive || !can_inline(call, function) {
+            Some("a gang routine that it calls is recursive, external or called indirectly")
+        } else {
+            is_too_much_to_inline(function)
+                .then_some("a gang routine that it calls is too large to inline")
+        };
+        if let Some(why) = obstacle {
             self.found.single.extend(scope.launch.map(|(launch, _)| (launch, why)));
             return;
         }

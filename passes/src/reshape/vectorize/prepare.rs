@@ -2,7 +2,9 @@
 
 use pragmata_dialects::ir::{Op, TypeExt};
 
-use crate::analysis::calls::{callee, function_around, has_body, reachable};
+use crate::analysis::calls::{
+    MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
+};
 use crate::analysis::flow::{Slice, is_invariant};
 use crate::analysis::memory::Access;
 use crate::analysis::reduction::{self, Accumulation};
@@ -48,6 +50,9 @@ pub fn prepare<'c>(
 }
 
 fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
+    if is_too_much_to_inline(the_loop.op) {
+        return Err(format!("inlining its calls would add more than {MAX_INLINED} operations"));
+    }
     let host = function_around(the_loop.op);
     let can_inline = |function: &Op<'c>| {
         let is_recursive = reachable(*function).into_iter().any(|op| callee(op) == Some(*function));
