@@ -102,6 +102,7 @@ impl Given {
             target,
             fast_math: self.flag(&FAST_MATH),
             is_exact: self.flag(&EXACT),
+            always_fork: self.flag(&ALWAYS_FORK),
             clones: self.text(&CLONES).unwrap_or_default(),
         };
         format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))
@@ -126,6 +127,8 @@ const STRICT: PassOption = flag("strict", "Make a refused directive an error");
 const EXACT: PassOption =
     flag("exact", "The code will run on just this CPU, and not on its successors");
 const CLONES: PassOption = text("clones", "Processors or features that get versions of their own");
+const ALWAYS_FORK: PassOption =
+    flag("always-fork", "Give threads even to a construct with little to do");
 const ONLY_LAUNCHES: PassOption =
     flag("only-launches", "The target is that of compute constructs alone");
 const SPIRV: PassOption =
@@ -151,7 +154,7 @@ pub static CATALOGUE: &[Definition] = &[
     Definition {
         name: "pragmata-to-llvm",
         summary: "Compile a program for a CPU, or its kernels for a GPU, down to the llvm and omp dialects",
-        options: &[TARGET, CPU, FEATURES, TUNE, CLONES, EXACT, FAST_MATH, STRICT],
+        options: &[TARGET, CPU, FEATURES, TUNE, CLONES, EXACT, ALWAYS_FORK, FAST_MATH, STRICT],
         action: Action::Pipeline(|given| given.pipeline(false)),
     },
     Definition {
@@ -221,11 +224,12 @@ pub static CATALOGUE: &[Definition] = &[
         "Record what the target makes of each cache policy",
         Action::Run(|op, given| cache::report(op, given.family(op)?)),
     ),
-    pass(
-        "oacc-to-openmp",
-        "Make threads of gangs, and hinted loops of vector loops",
-        Action::Lower(|op, _| oacc::lower_for_cpu(op)),
-    ),
+    Definition {
+        name: "oacc-to-openmp",
+        summary: "Make threads of gangs, and hinted loops of vector loops",
+        options: &[ALWAYS_FORK],
+        action: Action::Lower(|op, given| oacc::lower_for_cpu(op, given.flag(&ALWAYS_FORK))),
+    },
     Definition {
         name: "feature-clone",
         summary: "Have each entry to the module choose among versions for several processors",

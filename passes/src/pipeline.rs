@@ -10,6 +10,8 @@ pub struct Lowering {
     pub fast_math: bool,
     /// Whether the code will run on just that CPU, so that every predicate can be answered.
     pub is_exact: bool,
+    /// Whether even a construct with little to do gets threads.
+    pub always_fork: bool,
     /// The processors that get versions of their own, as in `x86-64-v3,x86-64-v4`.
     pub clones: String,
 }
@@ -139,8 +141,9 @@ impl<'a> Passes<'a> {
             .aimed_with("oacc-to-kernels", &device.unwrap_or_default())
     }
 
-    fn cpu(self, clones: &str) -> Self {
-        let passes = self.aimed("cache-report").add(&["oacc-to-openmp"]);
+    fn cpu(self, Lowering { clones, always_fork, .. }: &Lowering) -> Self {
+        let threads = format!("oacc-to-openmp{{always-fork={always_fork}}}");
+        let passes = self.aimed("cache-report").add(&[&threads]);
         let passes = passes
             .aimed_with("feature-clone", &format!("clones=\"{clones}\""))
             .aimed("feature-outline-guards")
@@ -191,7 +194,7 @@ impl Lowering {
         let passes =
             Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
         match passes.family() {
-            Family::Cpu => passes.cpu(&self.clones),
+            Family::Cpu => passes.cpu(self),
             _ => passes.outline(None).kernels().add(&["pragmata-refuse-host-code"]),
         }
         .text()
@@ -217,7 +220,7 @@ impl Offloading {
         let passes = Passes::new(&self.host.target).add(&["oacc-keep-host"]);
         passes
             .aimed_with("feature-resolve", &format!("exact={}", self.host.is_exact))
-            .cpu(&self.host.clones)
+            .cpu(&self.host)
             .text()
     }
 }

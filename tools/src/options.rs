@@ -63,8 +63,9 @@ impl Options {
     }
 
     pub(crate) fn lowering(&self) -> Lowering {
-        let Self { target, fast_math, is_exact, clones, .. } = self.clone();
-        Lowering { target, fast_math, is_exact, clones: clones.join(",") }
+        let Self { target, fast_math, is_exact, clones, optimization, .. } = self.clone();
+        let always_fork = optimization == 0;
+        Lowering { target, fast_math, is_exact, always_fork, clones: clones.join(",") }
     }
 
     /// The whole pipeline, for a program with no device.

@@ -1,7 +1,7 @@
 //! One view of every form of loop.
 
 use pragmata_dialects::ir::{Op, Use, Value};
-use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::oacc::{Comparison, Counter, Directive};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loop<'c> {
@@ -63,6 +63,14 @@ impl<'c> Loop<'c> {
             _ => arguments.len(),
         });
         arguments
+    }
+
+    /// The values that an `scf.for` counts through.
+    pub fn range(self) -> Counter<'c> {
+        let [from, bound, step] = [0, 1, 2].map(|index| self.op.operand(index));
+        let comparison =
+            if self.op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
+        Counter { from, comparison, bound, step }
     }
 
     /// The first value of each thing that it carries.

@@ -164,14 +164,7 @@ pub(super) fn adopt(the_loop: Loop<'_>) -> Op<'_> {
 fn counter<'c>(the_loop: Loop<'c>, place: Builder<'c>) -> Counter<'c> {
     let op = the_loop.op;
     if op.is("scf.for") {
-        let comparison =
-            if op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
-        return Counter {
-            from: op.operand(0),
-            comparison,
-            bound: op.operand(1),
-            step: op.operand(2),
-        };
+        return the_loop.range();
     }
     let bound = |name, map, group| {
         let map: Attribute = op.attribute(map).expect("an affine.for has two maps");

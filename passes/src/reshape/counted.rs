@@ -205,11 +205,8 @@ impl<'c> For<'c> {
 
     /// Replaces it by a normal loop over the numbers of its iterations.
     pub fn count_from_zero(self) -> Self {
-        let (place, (from, to, step)) =
-            (Builder::before(self.op), (self.from(), self.to(), self.op.operand(2)));
-        let comparison =
-            if self.op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
-        let counter = Counter { from, comparison, bound: to, step };
+        let (place, counter) = (Builder::before(self.op), self.as_loop().range());
+        let Counter { from, comparison, bound: to, step } = counter;
         let is_small = |value: Value| Linear::of(value).value().is_some();
         let trips = match self.constant_trips() {
             Some(trips) if is_small(from) => place.index(trips),

@@ -29,6 +29,8 @@ pub struct Fork<'a, 'c> {
     variables: Vec<Variable<'c>>,
     counts: [Value<'c>; 3],
     total: Value<'c>,
+    /// Where this is false, the gangs take turns on the calling thread.
+    is_worth_threads: Option<Value<'c>>,
     /// What the host frees once the gangs are done.
     buffers: Vec<Value<'c>>,
 }
@@ -37,6 +39,7 @@ impl<'a, 'c> Fork<'a, 'c> {
     pub fn new(
         launch: &Directive<'c>,
         counts: [Value<'c>; 3],
+        is_worth_threads: Option<Value<'c>>,
         schedules: &'a Schedules<'c>,
     ) -> Self {
         let (op, host) = (launch.op, Builder::before(launch.op));
@@ -44,7 +47,16 @@ impl<'a, 'c> Fork<'a, 'c> {
         let mut variables = copies::variables(launch);
         variables.iter().for_each(|variable| variable.allow_reordering(op));
         variables.extend(copies::adopt_shared_reductions(op));
-        Self { op, schedules, nests: nests(op), variables, counts, total, buffers: Vec::new() }
+        Self {
+            op,
+            schedules,
+            nests: nests(op),
+            variables,
+            counts,
+            total,
+            is_worth_threads,
+            buffers: Vec::new(),
+        }
     }
 
     fn allocate(&mut self, element: Type<'c>, count: Value<'c>) -> Value<'c> {
@@ -158,7 +170,7 @@ impl<'a, 'c> Fork<'a, 'c> {
             _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };
         if !all_at_once {
-            threads::deal(host, self.total, call);
+            threads::deal(self.unless_small(call), self.total, call);
             return self.total;
         }
         let cell = MemRefType::new(self.total.ty(), &[], None, None).into();
@@ -168,6 +180,20 @@ impl<'a, 'c> Fork<'a, 'c> {
             threads::critical(place, |place| place.store(gangs, ran, &[]));
         });
         host.load(ran, &[])
+    }
+
+    /// Runs each `gang` of a small launch in turn, and returns the place for any other launch.
+    /// A parallel region would be too slow for that, even with its `if` false.
+    fn unless_small(&self, gang: impl Fn(Builder<'c>, Value<'c>, Value<'c>)) -> Builder<'c> {
+        let host = Builder::before(self.op);
+        let Some(is_worth_threads) = self.is_worth_threads else { return host };
+        let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
+        let mut stack = LoopStack::new(small, &[]);
+        let number = stack.open_range(small.index(0), self.total);
+        gang(stack.inside, number, self.total);
+        stack.close(&[]);
+        [large, small].into_iter().for_each(|side| side.finish(&[]));
+        Builder::before(branch.body().terminator())
     }
 }
 

@@ -6,7 +6,7 @@ use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
 
 use super::fork::Fork;
 use super::nest;
-use super::{CPU, threads};
+use super::{CPU, threads, work};
 use crate::builder::Builder;
 use crate::oacc::lowering::copies;
 use crate::oacc::lowering::schedule::{Schedules, Sharing};
@@ -17,6 +17,7 @@ use crate::report::{Report, Status};
 
 pub fn lower<'c>(
     op: Op<'c>,
+    always_fork: bool,
     schedules: &Schedules<'c>,
     outliner: &mut Outliner<'c>,
     report: &mut Report<'c>,
@@ -36,14 +37,15 @@ pub fn lower<'c>(
             Sharing::Workers => own.worker.flatten().or(settings.num_workers),
             _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
         };
-        start(&isolate(nest, count, settings.condition), schedules, outliner, report);
+        start(&isolate(nest, count, settings.condition), always_fork, schedules, outliner, report);
     }
-    start(&directive, schedules, outliner, report);
+    start(&directive, always_fork, schedules, outliner, report);
 }
 
 /// Lowers a launch with the loops that are still its own.
 fn start<'c>(
     directive: &Directive<'c>,
+    always_fork: bool,
     schedules: &Schedules<'c>,
     outliner: &mut Outliner<'c>,
     report: &mut Report<'c>,
@@ -54,7 +56,11 @@ fn start<'c>(
         .then(|| gang_counts(op, &settings, schedules, outliner.module));
     match counts.flatten() {
         Some(counts) => {
-            let fork = Fork::new(directive, counts, schedules);
+            let is_our_choice = !always_fork
+                && settings.num_gangs.is_empty()
+                && schedules.exchanging_nests(op).is_empty();
+            let is_worth_threads = is_our_choice.then(|| work::is_worth_threads(op)).flatten();
+            let fork = Fork::new(directive, counts, is_worth_threads, schedules);
             let may_be_many =
                 |size: &Size| size.constant().is_none_or(|count| count > threads::MAX_TEAM);
             if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {

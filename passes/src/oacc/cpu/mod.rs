@@ -10,6 +10,7 @@ mod launch;
 mod nest;
 mod terms;
 mod threads;
+mod work;
 
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
@@ -25,7 +26,8 @@ use crate::report::{Report, Status};
 
 const CPU: &[&str] = device_types(Family::Cpu);
 
-pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
+/// Unless it should `always_fork`, a launch with little to do runs its gangs on the calling thread.
+pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
     if root.walk().iter().all(|op| op.dialect() != "oacc") {
         return Ok(());
     }
@@ -44,7 +46,7 @@ pub fn lower_for_cpu(root: Op<'_>) -> Result<(), Reported> {
     let schedules = Schedules::decide(root, &root.body().ops(), Family::Cpu, &mut report);
     let mut outliner = Outliner::new(root);
     for op in root.find_all("oacc.launch") {
-        launch::lower(op, &schedules, &mut outliner, &mut report);
+        launch::lower(op, always_fork, &schedules, &mut outliner, &mut report);
     }
     // What is left is orphaned, and called from the host or from within one gang.
     for op in root.find_all("oacc.nest") {
