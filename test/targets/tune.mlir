@@ -39,7 +39,7 @@
 // WRONG: LLVM 22 lacks the tuning feature 'prefer-ascending-load-store'
 
 func.func @scale(%a: memref<?xi32>, %n: index, %k: i32) {
-  oacc.parallel_loop [gang, vector] {
+  oacc.parallel_loop [num_gangs(4), gang, vector] {
     affine.for %i = 0 to %n {
       %x = affine.load %a[%i] : memref<?xi32>
       %y = arith.addi %x, %k : i32
