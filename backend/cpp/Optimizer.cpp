@@ -2,6 +2,7 @@
 // remark is a bare string, with no pass, name or loop. See src/module.rs.
 
 #include "Decorations.h"
+#include "Forks.h"
 #include "Hints.h"
 #include "Unrolling.h"
 
@@ -124,6 +125,7 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   pragmata::protectHints(builder, callbacks);
   pragmata::limitUnrolling(builder);
+  pragmata::forkByValue(builder);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

@@ -1,0 +1,288 @@
+#include "Forks.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/CaptureTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace {
+
+/// What the runtime forwards on every platform, and so does src/gomp.c.
+constexpr unsigned maxWords = 15;
+/// A region's first parameters are the numbers of its thread.
+constexpr unsigned firstWord = 2;
+
+/// `__kmpc_fork_call(place, count, region, words...)`, or
+/// `__kmpc_fork_call_if(place, count, region, condition, word)`.
+struct Fork {
+  CallInst *call;
+  Value *condition;
+
+  static std::optional<Fork> from(const Use &region) {
+    auto *call = dyn_cast<CallInst>(region.getUser());
+    if (!call || region.getOperandNo() != 2)
+      return std::nullopt;
+    StringRef callee = call->getCalledOperand()->getName();
+    if (callee == "__kmpc_fork_call")
+      return Fork{call, nullptr};
+    if (callee == "__kmpc_fork_call_if")
+      return Fork{call, call->getArgOperand(3)};
+    return std::nullopt;
+  }
+
+  ArrayRef<Use> words() const {
+    return {call->arg_begin() + (condition ? 4 : 3), call->arg_end()};
+  }
+};
+
+/// The loads of a region through one parameter, by their offset and type.
+using Fields = MapVector<std::pair<uint64_t, Type *>, SmallVector<LoadInst *>>;
+
+bool fitsWord(const Type *type) {
+  if (type->isPointerTy())
+    return type->getPointerAddressSpace() == 0;
+  return (type->isIntegerTy() || type->isFloatingPointTy()) &&
+         type->getScalarSizeInBits() <= 64;
+}
+
+/// Fails if anything but loading a word from a fixed offset is done.
+bool findFields(Value *pointer, const APInt &offset, Fields &fields) {
+  return all_of(pointer->users(), [&](User *user) {
+    if (auto *load = dyn_cast<LoadInst>(user)) {
+      fields[{offset.getZExtValue(), load->getType()}].push_back(load);
+      return load->isSimple() && fitsWord(load->getType());
+    }
+    auto *step = dyn_cast<GetElementPtrInst>(user);
+    APInt next = offset;
+    return step &&
+           step->accumulateConstantOffset(step->getDataLayout(), next) &&
+           findFields(step, next, fields);
+  });
+}
+
+/// Whether `word` is a variable that holds all `fields`, and that the region
+/// can reach in no other way.
+bool isOnlyWayTo(const Use &word, const Fields &fields) {
+  struct OtherWays : CaptureTracker {
+    const Use *word = nullptr;
+    bool exist = false;
+    void tooManyUses() override { exist = true; }
+    bool shouldExplore(const Use *use) override { return use != word; }
+    Action captured(const Use *, UseCaptureInfo) override {
+      exist = true;
+      return Stop;
+    }
+  } others;
+  others.word = &word;
+
+  const auto *variable = dyn_cast<AllocaInst>(word.get());
+  if (!variable)
+    return false;
+  const DataLayout &layout = variable->getDataLayout();
+  std::optional<TypeSize> size = variable->getAllocationSize(layout);
+  if (!size || !size->isFixed())
+    return false;
+  PointerMayBeCaptured(variable, &others);
+  return !others.exist && all_of(fields, [&](const auto &field) {
+    auto [offset, type] = field.first;
+    return offset < *size && layout.getTypeStoreSize(type) <= *size - offset;
+  });
+}
+
+Type *wordFor(Type *type) {
+  return type->isPointerTy() ? type : Type::getInt64Ty(type->getContext());
+}
+
+Value *toWord(IRBuilder<> &builder, Value *value) {
+  Type *type = value->getType();
+  if (type->isPointerTy())
+    return value;
+  Type *bits = builder.getIntNTy(type->getScalarSizeInBits());
+  return builder.CreateZExt(builder.CreateBitCast(value, bits), wordFor(type));
+}
+
+Value *fromWord(IRBuilder<> &builder, Value *word, Type *type) {
+  if (type->isPointerTy())
+    return word;
+  Type *bits = builder.getIntNTy(type->getScalarSizeInBits());
+  return builder.CreateBitCast(builder.CreateTrunc(word, bits), type);
+}
+
+/// For each word of a region, the fields that take its place, if any do.
+using Plan = SmallVector<std::optional<Fields>>;
+
+Plan plan(Function &region, ArrayRef<Fork> forks) {
+  Plan plan(region.arg_size() - firstWord);
+  size_t count = plan.size();
+  for (auto [index, opened] : enumerate(plan)) {
+    Argument *word = region.getArg(firstWord + index);
+    Fields fields;
+    if (!word->getType()->isPointerTy() ||
+        !findFields(word, APInt(64, 0), fields) ||
+        count - 1 + fields.size() > maxWords)
+      continue;
+    if (all_of(forks, [&, index = index](Fork fork) {
+          return isOnlyWayTo(fork.words()[index], fields);
+        })) {
+      count = count - 1 + fields.size();
+      opened = std::move(fields);
+    }
+  }
+  return plan;
+}
+
+/// Moves the body of `region` to a function that takes the words of `plan`.
+Function *reopen(Function &region, const Plan &plan) {
+  ArrayRef<Type *> before = region.getFunctionType()->params();
+  SmallVector<Type *> types(before.take_front(firstWord));
+  for (auto [type, fields] : zip(before.drop_front(firstWord), plan)) {
+    if (!fields)
+      types.push_back(type);
+    else
+      for (const auto &field : *fields)
+        types.push_back(wordFor(field.first.second));
+  }
+  Function *opened =
+      Function::Create(FunctionType::get(region.getReturnType(), types, false),
+                       region.getLinkage());
+  region.getParent()->getFunctionList().insert(region.getIterator(), opened);
+  opened->takeName(&region);
+  opened->addFnAttrs(
+      AttrBuilder(region.getContext(), region.getAttributes().getFnAttrs()));
+  // What was memory behind other memory is now an argument's.
+  opened->removeFnAttr(Attribute::Memory);
+  opened->copyMetadata(&region, 0);
+  opened->splice(opened->end(), &region);
+
+  Argument *next = opened->arg_begin();
+  for (Argument &old : region.args()) {
+    if (old.getArgNo() < firstWord || !plan[old.getArgNo() - firstWord]) {
+      old.replaceAllUsesWith(next++);
+      continue;
+    }
+    for (const auto &[field, loads] : *plan[old.getArgNo() - firstWord]) {
+      for (LoadInst *load : loads) {
+        IRBuilder<> builder(load);
+        load->replaceAllUsesWith(fromWord(builder, next, field.second));
+        load->eraseFromParent();
+      }
+      ++next;
+    }
+    old.replaceAllUsesWith(PoisonValue::get(old.getType()));
+  }
+  return opened;
+}
+
+/// Replaces `fork` by one that passes the words of `plan` to `region`.
+void refork(Fork fork, Function *region, const Plan &plan) {
+  Module &module = *region->getParent();
+  IRBuilder<> builder(fork.call);
+  Type *none = builder.getVoidTy(), *pointer = builder.getPtrTy(),
+       *number = builder.getInt32Ty();
+  Value *place = fork.call->getArgOperand(0);
+
+  // The fork with a condition takes one word alone.
+  if (fork.condition) {
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(
+        builder.CreateIsNull(fork.condition), fork.call, false));
+    Value *thread = builder.CreateCall(
+        module.getOrInsertFunction("__kmpc_global_thread_num", number, pointer),
+        place);
+    builder.CreateCall(module.getOrInsertFunction("__kmpc_push_num_threads",
+                                                  none, pointer, number,
+                                                  number),
+                       {place, thread, builder.getInt32(1)});
+    builder.SetInsertPoint(fork.call);
+  }
+
+  SmallVector<Value *> arguments = {
+      place, builder.getInt32(region->arg_size() - firstWord), region};
+  for (auto [word, fields] : zip(fork.words(), plan)) {
+    if (!fields) {
+      arguments.push_back(word);
+      continue;
+    }
+    for (const auto &field : *fields) {
+      auto [offset, type] = field.first;
+      Value *address = builder.CreatePtrAdd(word, builder.getInt64(offset));
+      arguments.push_back(
+          toWord(builder, builder.CreateAlignedLoad(type, address, Align(1))));
+    }
+  }
+  auto *type = FunctionType::get(none, {pointer, number, pointer}, true);
+  builder.CreateCall(module.getOrInsertFunction("__kmpc_fork_call", type),
+                     arguments);
+  fork.call->eraseFromParent();
+}
+
+/// The forks of `function`, if it is a region and nothing else.
+SmallVector<Fork> forksOf(Function &function) {
+  SmallVector<Fork> forks;
+  if (!function.hasLocalLinkage() || function.hasOptNone())
+    return forks;
+  for (const Use &use : function.uses()) {
+    std::optional<Fork> fork = Fork::from(use);
+    if (!fork || firstWord + fork->words().size() != function.arg_size())
+      return {};
+    forks.push_back(*fork);
+  }
+  return forks;
+}
+
+/// Removes one level of pointers.
+struct OpenWords : PassInfoMixin<OpenWords> {
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+    if (module.getDataLayout().getPointerSizeInBits() != 64)
+      return PreservedAnalyses::all();
+    FunctionAnalysisManager &functions =
+        analyses.getResult<FunctionAnalysisManagerModuleProxy>(module)
+            .getManager();
+    SetVector<Function *> hosts;
+    SmallVector<Function *> emptied;
+    for (Function *region : to_vector(make_pointer_range(module))) {
+      SmallVector<Fork> forks = forksOf(*region);
+      Plan words = forks.empty() ? Plan() : plan(*region, forks);
+      if (none_of(words, [](const auto &fields) { return fields.has_value(); }))
+        continue;
+      Function *opened = reopen(*region, words);
+      if (hosts.remove(region))
+        hosts.insert(opened);
+      for (Fork fork : forks) {
+        hosts.insert(fork.call->getFunction());
+        refork(fork, opened, words);
+      }
+      emptied.push_back(region);
+    }
+    for (Function *region : emptied) {
+      functions.clear(*region, "region");
+      region->eraseFromParent();
+    }
+    for (Function *host : hosts) {
+      functions.invalidate(*host, PreservedAnalyses::none());
+      if (!host->hasOptNone())
+        SROAPass(SROAOptions::PreserveCFG).run(*host, functions);
+    }
+    return emptied.empty() ? PreservedAnalyses::all()
+                           : PreservedAnalyses::none();
+  }
+};
+
+} // namespace
+
+void pragmata::forkByValue(PassBuilder &builder) {
+  // By then, a region loads no field that it does not use.
+  builder.registerOptimizerEarlyEPCallback([](ModulePassManager &passes,
+                                              OptimizationLevel level,
+                                              ThinOrFullLTOPhase) {
+    if (level == OptimizationLevel::O0)
+      return;
+    // The first opens the struct, and the second what it pointed to.
+    passes.addPass(OpenWords());
+    passes.addPass(OpenWords());
+  });
+}
