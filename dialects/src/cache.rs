@@ -6,7 +6,6 @@ use melior::ir::r#type::FunctionType;
 use crate::clause::{self, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
-use crate::ods::cache::{AtomicRmwOperation, CallOperation};
 
 const LOAD_POLICIES: [&str; 5] =
     ["uncached", "cached", "streaming", "invalidate_after_read", "const_cached"];
@@ -150,7 +149,8 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
         "cache.copy" => Ok(()),
         "cache.call" => verify_call(op),
         "cache.load" | "cache.vector_load" | "cache.prefetch" => verify_element(op, 0),
-        _ => verify_element(op, 1).and_then(|()| verify_atomic(op)),
+        "cache.atomic_rmw" => verify_element(op, 1).and_then(|()| verify_atomic(op)),
+        _ => verify_element(op, 1),
     }
 }
 
@@ -175,10 +175,7 @@ fn verify_element(op: Op<'_>, base: usize) -> Result<(), Diagnostic<'_>> {
 }
 
 fn verify_atomic(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
-    let Some(atomic) = op.view::<AtomicRmwOperation>(AtomicRmwOperation::name()) else {
-        return Ok(());
-    };
-    let kind = atomic.kind().map_or("", |kind| kind.value());
+    let kind = op.attribute("kind").and_then(|kind| kind.as_str()).unwrap_or("");
     let ty = op.result(0).ty();
     let kinds = if ty.is_float() { &FLOAT_ATOMICS[..] } else { &INTEGER_ATOMICS[..] };
     let kinds = [kinds, &["assign"]].concat();
@@ -192,8 +189,7 @@ fn verify_atomic(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
 }
 
 fn verify_call(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
-    let call = op.view::<CallOperation>(CallOperation::name());
-    let name = call.and_then(|call| Some(call.callee().ok()?.value())).unwrap_or("");
+    let name = op.attribute("callee").and_then(|name| name.as_symbol()).unwrap_or("");
     let callee = op.lookup(name).filter(|callee| callee.is("func.func"));
     let Some(declared) = callee.and_then(|callee| callee.attribute("function_type")?.as_type())
     else {

@@ -106,3 +106,19 @@ func.func @constant(%a: memref<f32, #spirv.storage_class<UniformConstant>>) {
   cache.store %x, %a[] [level(0, uncached)] : memref<f32, #spirv.storage_class<UniformConstant>>
   return
 }
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{no func.func is called @}}
+  cache.call @""() : () -> ()
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @below {{unknown atomic on f32}}
+  %x = "cache.atomic_rmw"(%v, %a, %i) <{kind = "", clauses = []}> : (f32, memref<?xf32>, index) -> f32
+  return
+}
