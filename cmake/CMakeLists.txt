@@ -49,6 +49,8 @@ target_include_directories(Plugin SYSTEM PUBLIC "${LLVM_PREFIX}/include")
 # The archive holds a static MLIR, and a second MLIR would crash the host. With the shared one ahead of
 # it, the linker takes from there only the C API, which no shared library has.
 target_link_libraries(Plugin PUBLIC "${LLVM_PREFIX}/lib/libMLIR.so" "${LLVM_PREFIX}/lib/libLLVM.so" PRIVATE "${archive}")
+# For MLIR's C API, whose static libraries a program in C links ahead of this one.
+target_link_libraries(Plugin INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++>")
 target_link_options(Plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map"
                     "LINKER:--gc-sections" "LINKER:--no-undefined")
 

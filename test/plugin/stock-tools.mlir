@@ -10,7 +10,9 @@
 // RUN: cmake -S %S/../../examples/cmake -B user -DCMAKE_PREFIX_PATH=%t -DCMAKE_CXX_COMPILER=clang++
 // RUN: cmake --build user && user/lower %s | FileCheck %s
 // RUN: sed 's/\[gang\]/[gang, seq]/' %s >broken.mlir && exits 1 user/lower broken.mlir 2>&1 | grep seq-with-level
-// RUN: clang -x c -fsyntax-only -I "$(llvm-config --includedir)" %t/include/pragmata-c/Pragmata.h
+
+// A program in C links too.
+// RUN: cmake -S %S -B c -DCMAKE_PREFIX_PATH=%t && cmake --build c && c/register | grep -x oacc
 
 // CHECK: omp.parallel
 // CHECK: loop_annotation
