@@ -24,6 +24,11 @@
 // RUN: pragmata run %t/undefined.mlir --link %t/libelse.so
 // RUN: pragmata build %t/undefined.mlir --link %t/libelse.so -o %t/linked && env -i %t/linked
 
+// Libraries and standard input are inputs too.
+// RUN: cd %t && exits 2 pragmata build undefined.mlir --link libelse.so -o libelse.so 2>&1 | grep 'is the input'
+// RUN: cd %t && exits 2 pragmata build undefined.mlir -L . -lelse -o libelse.so 2>&1 | grep 'is the input'
+// RUN: cd %t && exits 2 pragmata build - -o library.mlir <library.mlir 2>&1 | grep 'is the input'
+
 // SYNTAX:      syntax.mlir:2:22: error: expected ')'
 // SYNTAX-NEXT: {{^}}  hint.loop [unroll(4]
 // SYNTAX-NEXT: ^

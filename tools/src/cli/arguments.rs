@@ -150,6 +150,15 @@ impl Fortran {
 }
 
 impl Linking {
+    /// The libraries that it names, and those that its `-l` may find in its folders.
+    pub fn possible_files(&self) -> impl Iterator<Item = PathBuf> {
+        let names =
+            self.names.iter().flat_map(|name| ["so", "a"].map(|end| format!("lib{name}.{end}")));
+        let found =
+            names.flat_map(|name| self.folders.iter().map(move |folder| folder.join(&name)));
+        self.libraries.iter().cloned().chain(found)
+    }
+
     /// With `objects` ahead of its own files.
     pub fn after(&self, objects: impl IntoIterator<Item = PathBuf>) -> Link {
         let folders =

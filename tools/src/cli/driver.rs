@@ -94,12 +94,9 @@ fn build(
         options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
     }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
-    let mut inputs = job
-        .sources
-        .iter()
-        .map(|source| Path::new(source.name()))
-        .chain(job.objects.iter().map(|path| &**path));
-    if inputs.any(|input| files::is_same_file(input, output)) {
+    let sources = job.sources.iter().map(files::path_of);
+    let mut inputs = sources.chain(job.objects.clone()).chain(linking.possible_files());
+    if inputs.any(|input| files::is_same_file(&input, output)) {
         return Err(Failure::usage(format!(
             "'{}' is the input; name another output",
             output.display()

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pragmata_backend::Scratch;
 
@@ -12,6 +12,7 @@ use crate::Source;
 use crate::limits::MAX_BYTES;
 
 const DRAFT: &str = "draft";
+const STDIN: &str = "<stdin>";
 
 pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -20,7 +21,7 @@ pub fn is_stream(path: &Path) -> bool {
 /// Reads no more than it takes to see that a source is too large.
 pub fn read(path: &Path) -> Result<Source, Failure> {
     let (name, stream): (_, io::Result<Box<dyn Read>>) = match is_stream(path) {
-        true => ("<stdin>".to_owned(), Ok(Box::new(io::stdin()))),
+        true => (STDIN.to_owned(), Ok(Box::new(io::stdin()))),
         false => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
     };
     let mut bytes = Vec::new();
@@ -29,6 +30,11 @@ pub fn read(path: &Path) -> Result<Source, Failure> {
     let source = Source::new(name, bytes);
     reproducer::remember(path, &source);
     Ok(source)
+}
+
+/// Where `source` was read, since standard input may be a file too.
+pub fn path_of(source: &Source) -> PathBuf {
+    PathBuf::from(if source.name() == STDIN { "/dev/stdin" } else { source.name() })
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
