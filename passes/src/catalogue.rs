@@ -314,9 +314,14 @@ pub static CATALOGUE: &[Definition] = &[
         action: Action::Run(|op, given| report::close(op, given.flag(&STRICT))),
     },
     pass(
+        "pragmata-enrol",
+        "Give each access and each question a row in the report, ahead of passes that delete dead code",
+        Action::Run(|op, _| report::enrol_deletable(op)),
+    ),
+    aimed(
         "pragmata-mark-lowered",
         "Tell the library that only LLVM's work is left",
-        Action::Run(|op, _| prepare::mark_lowered(op)),
+        Action::Run(|op, given| prepare::mark_lowered(op, &given.resolved(op)?)),
     ),
     pass(
         "pragmata-check-branches",

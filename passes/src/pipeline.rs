@@ -124,7 +124,7 @@ impl<'a> Passes<'a> {
     /// `resolution` is the options of `feature-resolve`.
     fn front(self, fast_math: bool, resolution: &str) -> Self {
         (self
-            .add(&["oacc-import"])
+            .add(&["oacc-import", "pragmata-enrol"])
             .aimed_with("feature-resolve", resolution)
             .add(&["pragmata-check-input"]))
         .add(if fast_math { &["pragmata-fast-math"] } else { &[] })

@@ -154,11 +154,12 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     counters[0].block().owner()
 }
 
-/// Marks a module that has been through a whole pipeline, and still holds its report.
+/// Marks a module that has been through a whole pipeline, and still holds its report. Its value is
+/// the triple.
 pub const LOWERED: &str = "pragmata.lowered";
 
 /// `--pragmata-mark-lowered`.
-pub fn mark_lowered(root: Op<'_>) -> Result<(), Reported> {
-    root.set_attribute(LOWERED, melior::ir::Attribute::unit(root.context()));
+pub fn mark_lowered(root: Op<'_>, target: &Target) -> Result<(), Reported> {
+    root.set_attribute(LOWERED, root.context().string(target.triple()));
     Ok(())
 }

@@ -117,6 +117,11 @@ pub(crate) fn is_directive(op: Op<'_>) -> bool {
         || op.dialect() == "oacc" && !op.is("oacc.yield")
 }
 
+/// These have no `id`, and are known by their location.
+pub(crate) fn is_access_or_question(op: Op<'_>) -> bool {
+    op.dialect() == "cache" || op.dialect() == "feature" && op.has_attribute("subject")
+}
+
 impl<'c> Report<'c> {
     /// The report that `root` holds.
     pub fn of(root: Op<'c>) -> Self {
@@ -174,6 +179,10 @@ impl<'c> Report<'c> {
             request: None,
         };
         self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
+    }
+
+    pub(crate) fn is_silent(&self, id: i64) -> bool {
+        self.entries.get(&id).is_some_and(|entry| entry.outcomes.is_empty())
     }
 
     pub(crate) fn has_outcome(&self, id: i64, subject: &str) -> bool {
@@ -251,6 +260,17 @@ impl<'c> Report<'c> {
         root.remove_attribute(crate::LOWERED);
         root.walk().into_iter().for_each(|op| op.remove_attribute(LOOP_NUMBER));
     }
+}
+
+/// `--pragmata-enrol`.
+pub(crate) fn enrol_deletable(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    root.walk()
+        .into_iter()
+        .filter(|op| is_access_or_question(*op))
+        .for_each(|op| _ = report.enrol(op));
+    report.store(root);
+    Ok(())
 }
 
 /// `--pragmata-refuse-host-code`.

@@ -57,6 +57,13 @@ pub fn broken_rules_show_as_the_user_types() {
         change(3, nest("gang", "unrol")),
         change(4, nest("gang", "ivdep").replace("affine.store %i,", "affine.store %a,")),
         change(5, nest("seq", "unroll")),
+        change(
+            6,
+            format!(
+                "func.func @f() {{ {} return }}",
+                "oacc.serial {".repeat(300) + &"}".repeat(300)
+            ),
+        ),
     ]);
 
     let published = answers.iter().filter_map(|answer| answer["params"]["diagnostics"].as_array());
@@ -67,7 +74,7 @@ pub fn broken_rules_show_as_the_user_types() {
     };
     let found =
         Vec::from_iter(published.map(|all| Vec::from_iter(all.iter().map(summary)).join(", ")));
-    assert_eq!(found, ["", "1 seq-with-level", "3 clause-unknown", "4 upstream's", ""]);
+    assert_eq!(found, ["", "1 seq-with-level", "3 clause-unknown", "4 upstream's", "", "0 limit"]);
 
     // A broken rule does not keep the server from knowing the file.
     let definition = answers.iter().find(|answer| answer["id"] == 1).expect("an answer");

@@ -201,13 +201,26 @@ pub fn errors_are_typed_and_located() {
     }
 
     let at = Location::new(&context, "mine", 7, 1);
-    let unsound = Module::new(at);
+    let mut unsound = Module::new(at);
     unsound.body().append_operation(hint::r#loop(&context, None, &[Hint::Interleave(0)], at));
-    let outcome = Program::from_module(&context, &unsound, &options).map(drop);
-    assert!(
-        matches!(&outcome, Err(Error::Input(faults)) if faults[0].position.to_string() == "mine:7:1"),
-        "{outcome:?}"
-    );
+    let compiled = Program::from_module(&context, &unsound, &options).map(drop);
+    for outcome in [compiled, pass::run(&context, &manager, &mut unsound).map(drop)] {
+        let Err(Error::Input(faults)) = outcome else { panic!("{outcome:?}") };
+        assert_eq!(faults[0].position.to_string(), "mine:7:1");
+    }
+    let outcome = pass::run(&Context::new(), &manager, &mut unsound);
+    assert!(matches!(outcome, Err(Error::ForeignContext)));
+
+    let (manager, mut for_arm) = (PassManager::new(&context), options.clone());
+    let mut lowered = Module::new(at);
+    for_arm.target.triple = Some("aarch64-linux-gnu".to_owned());
+    pass::add_lowering(&manager, &for_arm).expect("a known target");
+    pass::run(&context, &manager, &mut lowered).expect("nothing to refuse");
+    assert!(Program::from_module(&context, &lowered, &for_arm).is_ok());
+    for_arm.target.triple = Some("riscv64-linux-gnu".to_owned());
+    let outcome = Program::from_module(&context, &lowered, &for_arm).map(drop);
+    let Err(Error::Input(faults)) = outcome else { panic!("{outcome:?}") };
+    assert!(faults[0].message.contains("lowered for \"aarch64"), "{faults:?}");
 
     options.device = Some(DeviceRequest { api: Api::Vulkan, index: None });
     assert!(matches!(pass::add_lowering(&manager, &options), Err(Error::LoweredForDevice)));

@@ -13,11 +13,10 @@ use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, check_entry, s
 use pragmata_runtime as runtime;
 use pragmata_targets::{Family, Question, Target};
 
-use crate::diagnostic::Collector;
 use crate::frontend::Frontend;
 use crate::{
     DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, fortran, limits,
-    link, names,
+    link, names, pass,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,17 +122,8 @@ impl Program {
         module: &Module<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
-        limits::check_regions(Op::from_module(context, module), "")?;
-        let collector = Collector::attach(context, "");
-        let is_sound = module.as_operation().verify();
-        let faults = collector.detach(context);
-        match is_sound {
-            true => Self::compile(
-                &Source::new("", Op::from_module(context, module).to_bytecode()),
-                options,
-            ),
-            false => Err(Error::Input(faults)),
-        }
+        pass::verify(context, module)?;
+        Self::compile(&Source::new("", Op::from_module(context, module).to_bytecode()), options)
     }
 
     /// Parses, lowers and optimizes `source`.

@@ -28,6 +28,8 @@ pub enum Error {
     FortranOnGpu,
     #[error("a module for a device is lowered when it is compiled; add no lowering of your own")]
     LoweredForDevice,
+    #[error("the module belongs to another context")]
+    ForeignContext,
     /// A device is missing or has failed, or a kernel has.
     #[error(transparent)]
     Device(#[from] pragmata_runtime::Error),

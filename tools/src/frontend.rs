@@ -5,7 +5,7 @@ use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use melior::utility::register_all_llvm_translations;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::ir::{AttributeExt, Op};
 use pragmata_interface::Description;
 use pragmata_passes::{LOWERED, Offloading, Report, description, serialize_spirv};
 use pragmata_runtime::{Api, Listing};
@@ -53,8 +53,15 @@ impl<'a> Frontend<'a> {
     /// Lowers `module` to the target's dialect, leaving the report in it. For a GPU, that leaves
     /// only the kernels, which are described.
     pub fn lower(&self, module: &mut Module<'_>) -> Result<Option<Description>, Error> {
-        if !self.root(module).has_attribute(LOWERED) {
-            self.run(module, &self.options.passes(&self.target))?;
+        let wanted = self.target.triple();
+        match self.root(module).attribute(LOWERED) {
+            None => self.run(module, &self.options.passes(&self.target))?,
+            Some(triple) if triple.as_str() == Some(wanted) => {}
+            Some(triple) => {
+                let message =
+                    format!("it was lowered for {triple}, and the target is \"{wanted}\"");
+                return Err(self.refusal()(self.root(module).error("target", message).emit()));
+            }
         }
         if self.target.family() == Family::Cpu {
             return Ok(None);

@@ -134,13 +134,17 @@ fn check_bytecode(source: &Source) -> Result<(), Error> {
 }
 
 pub fn check_regions(root: Op<'_>, file: &str) -> Result<(), Error> {
+    too_deep(root).map_or(Ok(()), |(op, message)| {
+        Err(refusal(Position::of(op.location(), file), message + " [limit]"))
+    })
+}
+
+/// An operation that lies too deep in `root`, and the complaint.
+pub fn too_deep(root: Op<'_>) -> Option<(Op<'_>, String)> {
     let mut level = vec![root];
     // The outermost module need not be written.
     for _ in 0..MAX_DEPTH + 2 {
         level = level.into_iter().flat_map(Op::blocks).flat_map(|block| block.ops()).collect();
     }
-    level.first().map_or(Ok(()), |op| {
-        let message = format!("regions are nested over {MAX_DEPTH} deep [limit]");
-        Err(refusal(Position::of(op.location(), file), message))
-    })
+    Some((*level.first()?, format!("regions are nested over {MAX_DEPTH} deep")))
 }

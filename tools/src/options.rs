@@ -26,7 +26,7 @@ pub struct Options {
     pub is_exact: bool,
     /// Processors, levels or features that get versions of their own, among which the code chooses.
     pub clones: Vec<String>,
-    /// From 0 to 3, as in `-O`.
+    /// From 0 to 3, as in `-O`. More counts as 3.
     pub optimization: u8,
     /// Allow contraction, reordering and approximation everywhere.
     pub fast_math: bool,

@@ -29,13 +29,14 @@
 use std::ffi::c_void;
 
 use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use melior::{Context, StringRef};
 use mlir_sys::{MlirStringRef, mlirOpPassManagerAddPipeline};
-use pragmata_dialects::ir::bytes_of;
+use pragmata_dialects::ir::{Op, bytes_of};
 
 use crate::diagnostic::Collector;
-use crate::{Diagnostic, Error, Options};
+use crate::{Diagnostic, Error, Options, limits};
 
 /// Adds the passes that import upstream's `acc`, check all directives, and put them in a form that
 /// other passes cannot misread. Add these ahead of any pass that changes loops.
@@ -50,20 +51,37 @@ pub fn add_lowering(manager: &PassManager<'_>, options: &Options) -> Result<(), 
     let target = options.resolve()?;
     match options.device {
         Some(_) => Err(Error::LoweredForDevice),
-        None => add(manager, &(options.passes(&target) + ",pragmata-mark-lowered")),
+        None => {
+            let mark = format!(",pragmata-mark-lowered{{target={}}}", target.triple());
+            add(manager, &(options.passes(&target) + &mark))
+        }
     }
 }
 
-/// Runs `manager`, and returns its warnings. None of its diagnostics reaches the context's handlers.
+/// Verifies `module`, runs `manager` on it, and returns the warnings.
+/// None of the diagnostics reaches the context's handlers.
 pub fn run(
     context: &Context,
     manager: &PassManager<'_>,
     module: &mut Module<'_>,
 ) -> Result<Vec<Diagnostic>, Error> {
+    verify(context, module)?;
     let collector = Collector::attach(context, "");
     let verdict = manager.run(module);
     let diagnostics = collector.detach(context);
     if verdict.is_ok() { Ok(diagnostics) } else { Err(Error::Input(diagnostics)) }
+}
+
+/// Checks a module that was built, as parsing would have.
+pub(crate) fn verify(context: &Context, module: &Module<'_>) -> Result<(), Error> {
+    if module.context() != *context {
+        return Err(Error::ForeignContext);
+    }
+    limits::check_regions(Op::from_module(context, module), "")?;
+    let collector = Collector::attach(context, "");
+    let is_sound = module.as_operation().verify();
+    let faults = collector.detach(context);
+    if is_sound { Ok(()) } else { Err(Error::Input(faults)) }
 }
 
 pub(crate) fn add(manager: &PassManager<'_>, passes: &str) -> Result<(), Error> {

@@ -16,6 +16,8 @@ use crate::report::{Report, Status, is_directive};
 /// The most copies that are made of one branch.
 const MAX_COPIES: usize = 8;
 
+const NEVER_TAKEN: &str = "this target never takes its branch";
+
 pub struct Resolution {
     pub target: Target,
     /// Whether the code will run on just that processor, and not on its successors.
@@ -32,6 +34,8 @@ struct Resolver<'a, 'c> {
     faults: Vec<Diagnostic<'c>>,
     /// What has been said and where, since copies of a branch have the same faults.
     blamed: HashSet<String>,
+    /// The rows of questions that a dead branch asks. Live code may ask them too.
+    unasked: Vec<i64>,
 }
 
 pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
@@ -54,6 +58,7 @@ pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
         report: Report::of(root),
         faults,
         blamed: HashSet::new(),
+        unasked: Vec::new(),
     };
 
     if resolution.only_launches {
@@ -74,6 +79,11 @@ pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
         };
         let granted = own.all_features();
         scope.blocks().into_iter().for_each(|block| resolver.block(block, &granted));
+    }
+    for id in resolver.unasked {
+        if resolver.report.is_silent(id) {
+            resolver.report.record_for(id, "", Status::Adjusted, NEVER_TAKEN);
+        }
     }
     predicate::remove_unused(root);
     resolver.report.store(root);
@@ -120,15 +130,7 @@ impl<'c> Resolver<'_, 'c> {
         }
         let (place, formula) = (Builder::before(op), self.answer(op.operand(0), granted));
         if let Some(holds) = formula.value() {
-            let dead = op
-                .region(usize::from(holds))
-                .blocks()
-                .into_iter()
-                .flat_map(Block::ops)
-                .flat_map(Op::walk);
-            dead.filter(|op| is_directive(*op)).for_each(|op| {
-                self.report.record(op, "", Status::Adjusted, "this target never takes its branch")
-            });
+            self.give_up(op.region(usize::from(holds)));
             return op.replace_with(&self.take(place, op.region(usize::from(!holds)), granted));
         }
         // Some intrinsics exist under either of two sets of features, and under nothing that the two
@@ -142,6 +144,20 @@ impl<'c> Resolver<'_, 'c> {
         let ways =
             is_split.then(|| formula.alternatives(MAX_COPIES)).flatten().unwrap_or(vec![formula]);
         op.replace_with(&self.choose(place, op, &ways, granted));
+    }
+
+    /// Accounts for the directives of a branch that is never taken.
+    fn give_up(&mut self, branch: Region<'c>) {
+        for op in branch.blocks().into_iter().flat_map(Block::ops).flat_map(Op::walk) {
+            if is_directive(op) {
+                self.report.record(op, "", Status::Adjusted, NEVER_TAKEN);
+            } else if op.dialect() == "cache" {
+                self.report.settle(op, Status::Adjusted, NEVER_TAKEN);
+            } else if matches!(op.name(), "feature.if" | "feature.to_i1") {
+                let questions = written_questions(op.operand(0));
+                self.unasked.extend(questions.into_iter().map(|op| self.report.enrol(op)));
+            }
+        }
     }
 
     /// Whether only kernels are built, and `guard` stands around some and asks about a CPU.

@@ -15,7 +15,7 @@ use pragmata_dialects::ir::Op;
 
 use super::{answers_version, c_arguments, start};
 use crate::diagnostic::Collector;
-use crate::pass;
+use crate::{limits, pass};
 
 unsafe extern "C" {
     fn pragmataServe(
@@ -49,6 +49,10 @@ fn check_rules(directive: Op<'_>) {
     thread_local!(static IS_CHECKING: Cell<bool> = const { Cell::new(false) });
     let root = directive.ancestors().filter(|op| op.is("builtin.module")).last();
     let root = root.filter(|root| !IS_CHECKING.get() && first_directive(*root) == Some(directive));
+    if let Some((op, message)) = root.and_then(limits::too_deep) {
+        op.error("limit", message).emit();
+        return;
+    }
     let Some(mut copy) = root.and_then(Op::to_module) else { return };
     IS_CHECKING.set(true);
     // The server has yet to verify the rest, and will itself say what is wrong with that.
