@@ -160,12 +160,15 @@ Function *reopen(Function &region, const Plan &plan) {
   opened->splice(opened->end(), &region);
 
   Argument *next = opened->arg_begin();
-  for (Argument &old : region.args()) {
-    if (old.getArgNo() < firstWord || !plan[old.getArgNo() - firstWord]) {
+  for (unsigned index = 0; index < firstWord; ++index)
+    region.getArg(index)->replaceAllUsesWith(next++);
+  for (auto [index, fields] : enumerate(plan)) {
+    Argument &old = *region.getArg(firstWord + index);
+    if (!fields) {
       old.replaceAllUsesWith(next++);
       continue;
     }
-    for (const auto &[field, loads] : *plan[old.getArgNo() - firstWord]) {
+    for (const auto &[field, loads] : *fields) {
       for (LoadInst *load : loads) {
         IRBuilder<> builder(load);
         load->replaceAllUsesWith(fromWord(builder, next, field.second));
