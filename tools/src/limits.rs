@@ -42,6 +42,11 @@ pub fn check(source: &Source) -> Result<(), Error> {
     } else if bytes.len() > MAX_BYTES {
         Err(refusal(whole, format!("it is larger than {} MiB [limit]", MAX_BYTES >> 20)))
     } else if source.is_fortran() {
+        // To flang that is one line, and so nothing at all if it starts with a comment.
+        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+            let advice = "its lines end in CR alone; save it with LF or CRLF [encoding]";
+            return Err(refusal(whole, advice.to_owned()));
+        }
         Ok(())
     } else if source.is_bytecode() {
         check_bytecode(source)
