@@ -12,7 +12,7 @@ pub use formula::{Fact, Formula};
 pub use llvm::Machine;
 pub use question::{Question, UnknownName};
 pub use tables::{Architecture, Feature, Features, Processor, Table};
-pub use tuning::Registers;
+pub use tuning::{Caches, Registers};
 
 /// A target as the user names it. Whatever is left out has a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -44,6 +44,16 @@ pub struct Registers {
     pub count: u32,
 }
 
+/// The bytes of cache that one core can count on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Caches {
+    pub second: i64,
+    /// Of the largest that delivers vectors as fast as a block of sums uses them. On a Zen with
+    /// vectors of 256 bits, that is the third.
+    pub feeding: i64,
+}
+
 impl Target {
     /// `None` for a GPU, and for a CPU without vectors.
     pub fn vector_registers(&self) -> Option<Registers> {
@@ -77,13 +87,15 @@ impl Target {
         Some(Registers { bits, count })
     }
 
-    /// The bytes of a core's second cache. LLVM does not know, so this goes by the processor's kind.
-    pub fn second_cache_bytes(&self) -> i64 {
+    /// LLVM does not know them, so this goes by the processor's kind.
+    pub fn caches(&self) -> Caches {
         let is_zen = self.tune().unwrap_or(&self.cpu).starts_with("znver");
-        1024 * match self.architecture {
-            Architecture::X86 if self.all_features().contains("avx512f") => 1024,
-            Architecture::X86 if !is_zen => 256,
-            _ => 512,
-        }
+        let (second, feeding) = match self.architecture {
+            Architecture::X86 if self.all_features().contains("avx512f") => (1024, 1024),
+            Architecture::X86 if is_zen => (512, 4096),
+            Architecture::X86 => (256, 256),
+            _ => (512, 512),
+        };
+        Caches { second: second << 10, feeding: feeding << 10 }
     }
 }

@@ -6,6 +6,9 @@
 // RUN: sed -e '/auto/d' -e '/for .k/r %t.hints' %t.mlir > %t.pasted.mlir
 // RUN: code() { pragmata build "$1" --cpu znver4 --strict --emit asm -o - | grep 'vmulps\|vaddps' | wc -l; }; \
 // RUN: test "$(code %t.mlir)" = "$(code %t.pasted.mlir)" && test "$(code %t.mlir)" -ge 48
+// RUN: pragmata explain %t.mlir --cpu znver3 | FileCheck %s --check-prefix WIDE
+// RUN: sed 's/%j = 0 to %n/%j = 0 to 512/' %t.mlir | pragmata explain - --cpu znver3 | FileCheck %s --check-prefix NARROW
+// RUN: agrees %s 'run --cpu x86-64 --tune znver3'
 // DEVICE: same-on-device %s %d
 
 !grid = memref<?x?xf32>
@@ -14,6 +17,13 @@
 // CHECK: %j.o, %j.i = hint.split %j by 64
 // CHECK: hint.order %j.oo, %k.o, %i.o, %j.oi, %k.i, %i.i, %j.i
 // CHECK: hint.pack %b at %k.o : memref<?x?xf32>
+// CHECK-NOT: hint.pack %a
+
+// Where the third cache can hold the slab, many panels read each strip, so that is packed too.
+// WIDE: %j.oo, %j.oi = hint.split %j.o by 64
+// WIDE: hint.pack %a at %i.o
+// NARROW: hint.pack %b at %k.o
+// NARROW-NOT: hint.pack %a
 func.func @product(%c: !grid, %a: !grid, %b: !grid, %n: index) {
   %zero = arith.constant 0.0 : f32
   affine.for %i = 0 to %n {

@@ -105,12 +105,8 @@ impl<'c> Scheduler<'_, 'c> {
             .filter(|walk| !walk.touch.memory.is_within(self.nest.frame))
             .map(|walk| (walk.touch.memory, placeholder("array", walk.touch.op.location())))
             .collect();
-        let model = Model {
-            loops: &loops,
-            walks,
-            registers: self.nest.vectors,
-            cache_bytes: self.nest.cache_bytes,
-        };
+        let model =
+            Model { loops: &loops, walks, registers: self.nest.vectors, caches: self.nest.caches };
         let (schedules, frame, reliances) =
             (model.schedules(), enclose(loops[0].op), self.nest.reliances);
 

@@ -1,15 +1,19 @@
 //! Chooses schedules for a nest, from how its accesses move and what the processor has.
 
 use pragmata_dialects::ir::Value;
-use pragmata_targets::Registers;
+use pragmata_targets::{Caches, Registers};
 
 use super::counted::For;
 use crate::analysis::locality::{self, Motion, Walk};
 use crate::analysis::recurrence;
 
-/// The bytes of cache for each term that a block of sums gets in one go. The more terms, the less it
+/// The bytes of second cache for each term that a block of sums gets in one go. The more terms, the less it
 /// costs to load and store the block, and at this rate two packed panels still fit half the cache.
 const BYTES_PER_TERM: i64 = 1024;
+
+/// Past this many panels in a slab, it pays to interleave the rows that each of them is multiplied by.
+/// The block then reads one stream through one register.
+const MANY_PANELS: i64 = 32;
 
 /// The copies that hide the latency of a scalar sum.
 const JAMS: u32 = 8;
@@ -38,7 +42,7 @@ pub struct Model<'a, 'c> {
     pub loops: &'a [For<'c>],
     pub walks: Vec<Walk<'c>>,
     pub registers: Option<Registers>,
-    pub cache_bytes: i64,
+    pub caches: Caches,
 }
 
 fn whole(depth: usize) -> Part {
@@ -146,7 +150,7 @@ impl<'c> Model<'_, 'c> {
 
     /// For a nest in which each output is a sum. A block of outputs stays in registers, with vectors
     /// along `lanes` and rows along a loop that reuses those vectors. What the vectors are loaded
-    /// from is packed, in pieces that stay in the second cache if they are `cut`.
+    /// from is packed, in pieces that stay in a cache if they are `cut`.
     fn in_registers(
         &self,
         output: &Walk<'c>,
@@ -216,9 +220,9 @@ impl<'c> Model<'_, 'c> {
         let strips = blocks.iter().map(|[strip, _]| strip.clone());
 
         if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
-            let most = self.cache_bytes / BYTES_PER_TERM;
+            let most = self.caches.second / BYTES_PER_TERM;
             let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * most / 2);
-            let fitting = self.cache_bytes
+            let fitting = self.caches.feeding
                 / 2
                 / (depth.unwrap_or(most).max(1) * parts * width * bytes * packed.len() as i64);
             let slabs;
@@ -232,9 +236,15 @@ impl<'c> Model<'_, 'c> {
             schedule.packs.extend(
                 packed.iter().map(|walk| ((**walk).clone(), outer[outer.len() - 1].clone())),
             );
-            let jumping = scalars.iter().filter(|walk| self.motion(walk, sum) == Motion::Jumps);
+            let is_much_read =
+                fitting > MANY_PANELS && !self.is_short(lanes, MANY_PANELS * parts * width);
+            let scattered = scalars.iter().filter(|walk| match self.motion(walk, sum) {
+                Motion::Stays => false,
+                Motion::Steps => is_much_read && is_plain(walk),
+                Motion::Jumps => true,
+            });
             schedule.packs.extend(
-                jumping.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))),
+                scattered.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))),
             );
             outer.extend(strips.chain([panels]));
         } else if reuses {

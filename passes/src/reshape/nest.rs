@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use pragmata_dialects::ir::{Op, types_of};
-use pragmata_targets::{Family, Registers, Target};
+use pragmata_targets::{Caches, Family, Registers, Target};
 
 use super::counted::{For, Tag};
 use super::{registers, temporaries, tidy};
@@ -42,7 +42,7 @@ pub struct Nest<'c> {
     pub wants_registers: bool,
     pub is_kernel: bool,
     pub vectors: Option<Registers>,
-    pub cache_bytes: i64,
+    pub caches: Caches,
 }
 
 pub fn dissolve(frame: Op<'_>) {
@@ -66,7 +66,7 @@ impl<'c> Nest<'c> {
             wants_registers: false,
             is_kernel,
             vectors,
-            cache_bytes: target.second_cache_bytes(),
+            caches: target.caches(),
         }
     }
 
