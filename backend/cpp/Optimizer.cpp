@@ -99,6 +99,12 @@ struct Handler : DiagnosticHandler {
   PragmataListener listener;
 };
 
+/// SPIR-V has no integer of over 64 bits. Two passes invent such: for the
+/// closed form of a sum, and for the upper half of a product.
+bool inventsNoWideIntegers(StringRef pass, const Any &) {
+  return pass != "IndVarSimplifyPass" && pass != "AggressiveInstCombinePass";
+}
+
 } // namespace
 
 extern "C" void pragmataListen(LLVMContextRef context,
@@ -121,6 +127,8 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   PassInstrumentationCallbacks callbacks;
   OptNoneInstrumentation optNone(/*DebugLogging=*/false);
   optNone.registerCallbacks(callbacks);
+  if (module.getTargetTriple().isSPIRV())
+    callbacks.registerShouldRunOptionalPassCallback(inventsNoWideIntegers);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   pragmata::protectHints(builder, callbacks);

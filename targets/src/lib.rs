@@ -166,6 +166,8 @@ impl Target {
         match name {
             "native" if self.is_host() => Ok(llvm::host_cpu()),
             "native" => Err(TargetError::NotNative(self.triple.clone())),
+            // The other cannot reach a kernel's memory.
+            "generic" if self.family == Family::Amdgpu => Ok("generic-hsa".to_owned()),
             _ => {
                 self.known("processor", name, self.architecture.table().processors.keys().copied())
             }
