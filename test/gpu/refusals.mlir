@@ -1,6 +1,6 @@
 // What no kernel can do is an error at its place, and leaves no file.
 // RUN: split-file %s %t
-// RUN: cd %t && for name in print wide pointer heap nested external empty; do \
+// RUN: cd %t && for name in print wide folded pointer heap nested external empty; do \
 // RUN:   exits 1 pragmata build $name.mlir --target spirv-vulkan -o out.spv 2>&1; \
 // RUN: done | FileCheck %s && test ! -e out.spv -a ! -e out.spv.json
 // RUN: cd %t && pragmata build external.mlir --target spirv-opencl -o out.spv
@@ -41,6 +41,17 @@ func.func @f(%a: memref<i64>) {
     %z = arith.muli %y, %y : i128
     %w = arith.trunci %z : i128 to i64
     memref.store %w, %a[] : memref<i64>
+  }
+  return
+}
+
+//--- folded.mlir
+func.func @f(%a: memref<i128>) {
+  // CHECK: folded.mlir:{{[3-9]}}:{{[0-9]+}}: error: a kernel cannot hold a i128
+  oacc.serial {
+    %one = arith.constant 1 : i128
+    %two = arith.addi %one, %one : i128
+    memref.store %two, %a[] : memref<i128>
   }
   return
 }

@@ -11,7 +11,7 @@ use melior::ir::{Attribute, AttributeLike, Identifier, Location, Module, Type, T
 use melior::{Context, StringRef};
 use mlir_sys::*;
 
-use super::{AttributeExt, Block, Region, Value, ffi, handle, text_of};
+use super::{AttributeExt, Block, LocationExt, Region, Value, ffi, handle, text_of};
 use crate::diagnostic::Diagnostic;
 
 handle! {
@@ -88,11 +88,18 @@ impl<'c> Op<'c> {
     }
 
     pub fn error(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::error(self.location(), rule, message)
+        Diagnostic::error(self.place_to_show(), rule, message)
     }
 
     pub fn warning(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::warning(self.location(), rule, message)
+        Diagnostic::warning(self.place_to_show(), rule, message)
+    }
+
+    /// A folded constant has lost its location, so a user of it or an operation around it stands in.
+    fn place_to_show(self) -> Location<'c> {
+        let users = self.results().into_iter().flat_map(Value::users);
+        let mut places = [self].into_iter().chain(users).chain(self.ancestors()).map(Op::location);
+        places.find(|place| place.position().is_some()).unwrap_or(self.location())
     }
 
     pub fn block(self) -> Block<'c> {
