@@ -16,8 +16,8 @@
 
 // A full disk is an error, and a closed pipe is quiet.
 // RUN: exits 1 pragmata build %s --emit asm -o /dev/full 2>&1 | FileCheck %s --check-prefix=FULL
-// RUN: for command in 'pragmata explain' pragmata-opt; do exits 1 $command %s 2>&1 > /dev/full | FileCheck %s --check-prefix=FULL; done
-// RUN: exec 3> >(:) && wait $! && for command in 'pragmata explain' 'pragmata run' pragmata-opt; do \
+// RUN: for command in 'pragmata explain' 'pragmata --help' 'pragmata --version' pragmata-opt; do exits 1 $command %s 2>&1 > /dev/full | FileCheck %s --check-prefix=FULL; done
+// RUN: exec 3> >(:) && wait $! && for command in 'pragmata explain' 'pragmata run' 'pragmata --help' pragmata-opt; do \
 // RUN:   [ -z "$($command %s 2>&1 >&3 || true)" ]; done
 // FULL: error: cannot write {{.*}}: No space left on device
 

@@ -177,8 +177,8 @@ impl Linking {
 }
 
 impl Command {
-    pub fn from_arguments() -> Self {
-        Self::parse_from(
+    pub fn from_arguments() -> Result<Self, clap::Error> {
+        Self::try_parse_from(
             std::env::args_os().map(|word| if word == "-cpp" { "--cpp".into() } else { word }),
         )
     }

@@ -1,7 +1,7 @@
 //! `pragmata`.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -15,7 +15,7 @@ use crate::link::execute;
 use crate::{Artifact, Description, Error, LoweredModule, Options, Program, Source, Status};
 
 pub fn main() -> ExitCode {
-    start("pragmata", || match Command::from_arguments() {
+    start("pragmata", || match command()? {
         Command::Run { input, device, linking, arguments } => {
             run(&input, &device, &linking, &arguments)
         }
@@ -42,6 +42,16 @@ pub fn main() -> ExitCode {
                 target.map_or(Ok(listing::everything()), |target| listing::target(target, cpu));
             files::write(Path::new("-"), text.map_err(Failure::usage)?.as_bytes(), false)
                 .map(|()| 0)
+        }
+    })
+}
+
+/// Prints the help or the complaint, if the arguments call for one.
+fn command() -> Result<Command, Failure> {
+    Command::from_arguments().map_err(|answer| {
+        match answer.print().and_then(|()| io::stdout().flush()) {
+            Err(error) if !answer.use_stderr() => files::cannot_write(Path::new("-"), error),
+            _ => Failure { status: answer.exit_code() as u8, message: String::new() },
         }
     })
 }

@@ -51,8 +51,6 @@ pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failu
 
 /// Replaces no file until all are ready.
 pub fn write_together(files: &[(&Path, &[u8])], is_executable: bool) -> Result<(), Failure> {
-    let failure =
-        |path: &Path, error| Failure::input(format!("cannot write '{}': {error}", path.display()));
     let mut drafts = Vec::new();
     for (path, bytes) in files {
         if is_stream(path) {
@@ -63,13 +61,18 @@ pub fn write_together(files: &[(&Path, &[u8])], is_executable: bool) -> Result<(
             let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
             draft(&target, bytes, is_executable).map(|folder| drafts.push((folder, target)))
         }
-        .map_err(|error| failure(path, error))?;
+        .map_err(|error| cannot_write(path, error))?;
     }
     Scratch::undisturbed(|| {
         drafts.iter().try_for_each(|(folder, target)| {
-            fs::rename(folder.path().join(DRAFT), target).map_err(|error| failure(target, error))
+            fs::rename(folder.path().join(DRAFT), target)
+                .map_err(|error| cannot_write(target, error))
         })
     })
+}
+
+pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
+    Failure::input(format!("cannot write '{}': {error}", path.display()))
 }
 
 /// Whether it is a stream, a device or a pipe, and cannot be replaced.
