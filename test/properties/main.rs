@@ -83,6 +83,10 @@ fn main() {
         let test = passing(Box::new(move || mixed::programs_agree(way)));
         Trial::test(format!("mixed::programs_agree under {way}"), test)
     }));
+    trials.extend(mixed::TARGETS.map(|target| {
+        let test = passing(Box::new(move || mixed::programs_build(target)));
+        Trial::test(format!("mixed::programs_build for {target}"), test)
+    }));
     for (name, test) in on_devices {
         trials.extend(
             devices::ALL.map(|device| {

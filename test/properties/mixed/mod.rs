@@ -153,6 +153,13 @@ pub fn programs_agree_on_a_device(device: &str) {
     programs_agree(&format!("run -O0 --device {device}"));
 }
 
+/// Those whose code is compiled and not run.
+pub const TARGETS: [&str; 3] = ["spirv64", "amdgcn-amd-amdhsa", "nvptx64-nvidia-cuda"];
+
+pub fn programs_build(target: &str) {
+    check_each(&format!("pragmata build case.mlir --target {target} -o case.s"), 1, CASES, case);
+}
+
 /// The comparisons above would prove little if the directives were mostly refused.
 pub fn every_dialect_has_its_effect() {
     let reports = check_each("pragmata explain case.mlir -O1 2>&1", 1, CASES, case);
