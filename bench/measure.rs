@@ -12,7 +12,10 @@ use crate::arrays::Array;
 use crate::contenders::Contender;
 use crate::kernels::{Fill, Kernel};
 
-const ROUNDS: usize = 15;
+/// A close contest goes on past the fewest rounds, until its speed is known to that share.
+const FEWEST_ROUNDS: usize = 15;
+const MOST_ROUNDS: usize = 75;
+const PRECISION: f64 = 0.015;
 
 /// How long one turn lasts, and the least that calls are timed together.
 const TURN: Duration = Duration::from_millis(40);
@@ -95,7 +98,10 @@ pub fn compare(
 
     let mut times = vec![Vec::new(); calls.len()];
     let least = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
-    for round in 0..ROUNDS {
+    for round in 0..MOST_ROUNDS {
+        if round >= FEWEST_ROUNDS && is_settled(ratios(&times)) {
+            break;
+        }
         let bar = HOPELESS * least(&times[1..].concat());
         for (index, call) in calls.iter().enumerate() {
             if round < 2 || index == 0 || least(&times[index]) < bar {
@@ -103,12 +109,26 @@ pub fn compare(
             }
         }
     }
-    let seconds = Vec::from_iter(times.iter().map(|own| median(own.iter().copied())));
-    let best = (1..calls.len())
-        .min_by(|one, other| seconds[*one].total_cmp(&seconds[*other]))
-        .ok_or("no peer")?;
     Ok(Comparison {
-        speed: median(times[best].iter().zip(&times[0]).map(|(theirs, ours)| theirs / ours)),
-        seconds,
+        speed: median(ratios(&times).into_iter()),
+        seconds: times.into_iter().map(|own| median(own.into_iter())).collect(),
     })
+}
+
+/// For each round, the best peer's time divided by ours.
+fn ratios(times: &[Vec<f64>]) -> Vec<f64> {
+    let typical = |own: &[f64]| median(own.iter().copied());
+    let peers = times[1..].iter().filter(|theirs| theirs.len() == times[0].len());
+    let best = peers.min_by(|one, other| typical(one).total_cmp(&typical(other)));
+    let best = best.expect("the fastest peer has had every turn");
+    best.iter().zip(&times[0]).map(|(theirs, ours)| theirs / ours).collect()
+}
+
+/// Whether the contest is lopsided, or the standard error of the median is small. That error spans
+/// half the root of the count, in ranks.
+fn is_settled(mut ratios: Vec<f64>) -> bool {
+    ratios.sort_by(f64::total_cmp);
+    let (middle, reach) = (ratios.len() / 2, ratios.len().isqrt().div_ceil(2));
+    let error = (ratios[middle + reach] - ratios[middle - reach]) / 2.0;
+    ratios[middle] > HOPELESS || error < PRECISION * ratios[middle]
 }
