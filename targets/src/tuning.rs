@@ -41,6 +41,9 @@ impl Target {
 pub struct Registers {
     /// Where the length is not fixed, the least that it can be.
     pub bits: u32,
+    /// Those of the vectors that LLVM makes. Its models of Intel's processors prefer half a register,
+    /// as the clock slows for a whole one. The dense loops that we vectorize gain far more than that.
+    pub llvm_bits: u32,
     pub count: u32,
 }
 
@@ -59,32 +62,28 @@ impl Target {
     pub fn vector_registers(&self) -> Option<Registers> {
         let (table, features) = (self.architecture.table(), self.all_features());
         let model = table.processors.get(self.tune().unwrap_or(&self.cpu));
-        let prefers = |name: &str| {
-            let last = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(name));
-            last.map_or(model.is_some_and(|model| model.tuning.contains(name)), |entry| {
-                entry.starts_with('+')
-            })
-        };
         let has = |feature: &str| features.contains(feature);
-        let (bits, count) = match self.architecture {
-            Architecture::X86 => {
-                let widest = [("avx512f", 512), ("avx", 256), ("sse2", 128)]
-                    .into_iter()
-                    .find(|(feature, _)| has(feature))?
-                    .1;
-                let preferred = [("prefer-128-bit", 128), ("prefer-256-bit", 256)]
-                    .into_iter()
-                    .find(|(name, _)| prefers(name));
-                (
-                    preferred.map_or(widest, |(_, bits)| widest.min(bits)),
-                    if has("avx512f") { 32 } else { 16 },
-                )
-            }
+        let (widest, count) = match self.architecture {
+            Architecture::X86 if has("avx512f") => (512, 32),
+            Architecture::X86 if has("avx") => (256, 16),
+            Architecture::X86 if has("sse2") => (128, 16),
             Architecture::Aarch64 => (128, 32),
             Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32),
             _ => return None,
         };
-        Some(Registers { bits, count })
+        let narrowed = |heeds_model: bool| {
+            let prefers = |name: &str| match self
+                .features
+                .rsplit(',')
+                .find(|entry| entry.get(1..) == Some(name))
+            {
+                Some(entry) => entry.starts_with('+'),
+                None => heeds_model && model.is_some_and(|model| model.tuning.contains(name)),
+            };
+            let limits = [("prefer-128-bit", 128), ("prefer-256-bit", 256)].into_iter();
+            limits.filter(|(name, _)| prefers(name)).fold(widest, |bits, (_, most)| bits.min(most))
+        };
+        Some(Registers { bits: narrowed(false), llvm_bits: narrowed(true), count })
     }
 
     /// LLVM does not know them, so this goes by the processor's kind.

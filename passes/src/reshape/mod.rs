@@ -3,6 +3,7 @@
 //! It runs once OpenACC is lowered, so a hint on a gang's loop is about that gang's share. Each step
 //! is checked on the code as the steps before have left it, and is undone if it is refused.
 
+mod alignment;
 mod auto;
 mod bounds;
 mod clauses;
@@ -46,6 +47,14 @@ use crate::hint::Stage;
 use crate::report::Report;
 use crate::rewrite::allow_reordering;
 
+/// On a CPU, a function may have a target of its own.
+fn own_target(op: Op<'_>, target: &Target) -> Result<Target, Reported> {
+    match function_around(op).filter(|_| target.family() == Family::Cpu) {
+        Some(function) => Ok(target_of(function, target)?),
+        None => Ok(target.clone()),
+    }
+}
+
 pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     if !root.walk().iter().any(|op| op.is("hint.bind") || op.is("hint.anchor")) {
         return Ok(());
@@ -65,6 +74,10 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         let is_alone = the_loop.op.ancestors().all(|outer| !Tag::Name.is_on(outer));
         if is_alone && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free) {
             streaming::add_version(the_loop);
+            let registers = own_target(the_loop.op, target)?.vector_registers();
+            if let Some(bits @ 256..) = registers.map(|registers| registers.llvm_bits) {
+                alignment::align(the_loop, i64::from(bits / 8));
+            }
         }
     }
     // LLVM cannot count the trips of a loop whose counter may step past the end of its type.
@@ -98,11 +111,7 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     let is_outermost =
         |op: &Op| outermost.contains(op) && !op.ancestors().any(|outer| outermost.contains(&outer));
     for op in Vec::from_iter(root.walk().into_iter().filter(is_outermost)) {
-        let own = function_around(op)
-            .filter(|_| target.family() == Family::Cpu)
-            .map(|function| target_of(function, target))
-            .transpose()?;
-        let mut nest = Nest::open(op, own.as_ref().unwrap_or(target));
+        let mut nest = Nest::open(op, &own_target(op, target)?);
         Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report, refusals: 0 }
             .run();
         nest.close();

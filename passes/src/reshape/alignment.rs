@@ -1,0 +1,105 @@
+//! Runs a few iterations ahead of a vector loop, so that its stores do not straddle cache lines.
+//!
+//! In a stencil, most of the loads then do not either.
+
+use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
+
+use super::bounds::write_with;
+use super::counted::{For, Tag};
+use super::legality::Effects;
+use super::vectorize::is_beyond_llvm;
+use crate::address::{address, fixed_layout};
+use crate::analysis::flow::is_invariant;
+use crate::analysis::locality::{Motion, Walk};
+use crate::builder::{Builder, Compare};
+use crate::cache;
+use crate::rewrite::hoist;
+
+/// The least bytes that one run of the loop writes, for which that pays.
+const LONG: i64 = 1024;
+
+/// An innermost loop whose one store fills a row of an array, which may be long.
+pub struct Filling<'c> {
+    the_loop: For<'c>,
+    pub store: Walk<'c>,
+}
+
+impl<'c> Filling<'c> {
+    pub fn of(the_loop: For<'c>) -> Option<Self> {
+        let effects = Effects::of(the_loop.op);
+        let [store] = Vec::from_iter(effects.writes())[..] else { return None };
+        let (walks, counter) = (Walk::all_in(the_loop.op), the_loop.counter());
+        let walk = walks.iter().find(|walk| walk.touch.op == store.op)?;
+        let is_dense =
+            store.base.ty().is_strided() && fixed_layout(store.base.ty())[2].last() == Some(&1);
+        let filling = Self { the_loop, store: walk.clone() };
+        (the_loop.is_normal()
+            && the_loop.as_loop().is_innermost()
+            && effects.opaque.is_empty()
+            && effects
+                .touches
+                .iter()
+                .all(|touch| touch.place().is_some() && !cache::is_controlled(touch.op))
+            && walks.iter().all(|walk| walk.motion(counter) != Motion::Jumps)
+            && store.op.is("memref.store")
+            && store.op.block() == the_loop.body()
+            && is_dense
+            && matches!(walk.element_bytes(), 4 | 8)
+            && the_loop.constant_trips().is_none_or(|trips| trips >= filling.least_trips())
+            && walk.place.last()?.coefficient(counter) == 1
+            && filling.row().all(|value| is_invariant(value, the_loop.op)))
+        .then_some(filling)
+    }
+
+    /// The values that say which row it is.
+    fn row(&self) -> impl Iterator<Item = Value<'c>> {
+        let subscripts = self.store.place.iter().flat_map(|form| form.atoms());
+        subscripts.chain([self.store.touch.base]).filter(|value| *value != self.the_loop.counter())
+    }
+
+    fn least_trips(&self) -> i64 {
+        LONG / self.store.element_bytes()
+    }
+
+    /// The bytes from the first store to the next multiple of `boundary`, and whether the row is long.
+    pub fn measure(&self, boundary: i64) -> [Value<'c>; 2] {
+        let (the_loop, place) = (self.the_loop, Builder::before(self.the_loop.op));
+        self.row().for_each(|value| hoist(value, the_loop.op));
+        let at_start = |atom| if atom == the_loop.counter() { the_loop.from() } else { atom };
+        let first =
+            Vec::from_iter(self.store.place.iter().map(|form| write_with(place, form, at_start)));
+        let start = place
+            .op("llvm.ptrtoint")
+            .operands(&[address(place, self.store.touch.base, &first)])
+            .value(place.context().int_type(64));
+        let (zero, least) = (place.index(0), place.index(self.least_trips()));
+        let back = place.subtract(zero, place.resize(start, zero.ty(), false));
+        [
+            place.remainder(back, place.index(boundary)),
+            place.compare(least, Compare::LessOrEqual, the_loop.trips(place)),
+        ]
+    }
+
+    /// Gives the stores of the first `gap` bytes to a scalar loop ahead of `the_loop`, which is the
+    /// filling loop or a copy of it.
+    pub fn run_ahead(&self, the_loop: For<'c>, gap: Value<'c>) {
+        let place = Builder::before(the_loop.op);
+        let trips = place.divide(gap, place.index(self.store.element_bytes()));
+        let aligned = place.add(the_loop.from(), trips);
+        let head = place.copy(the_loop.op);
+        head.set_operand(1, aligned);
+        Tag::take_all_off(head);
+        let bounds = [aligned, the_loop.to(), the_loop.op.operand(2)];
+        the_loop.op.set_operands(&[&bounds, &head.results()[..]].concat());
+    }
+}
+
+/// Aligns the stores of `the_loop` to vectors of `bytes`. Where a sum or an approximation would come to
+/// depend on an address, it does not.
+pub fn align(the_loop: For<'_>, bytes: i64) {
+    let is_exact = the_loop.op.results().is_empty() && !is_beyond_llvm(the_loop);
+    let Some(filling) = Filling::of(the_loop).filter(|_| is_exact) else { return };
+    let [gap, is_long] = filling.measure(bytes);
+    let place = Builder::before(the_loop.op);
+    filling.run_ahead(the_loop, place.select(is_long, gap, place.index(0)));
+}
