@@ -8,6 +8,8 @@
 // RUN: test "$(code %t.mlir)" = "$(code %t.pasted.mlir)" && test "$(code %t.mlir)" -ge 48
 // RUN: pragmata explain %t.mlir --cpu znver3 | FileCheck %s --check-prefix WIDE
 // RUN: sed 's/%j = 0 to %n/%j = 0 to 512/' %t.mlir | pragmata explain - --cpu znver3 | FileCheck %s --check-prefix NARROW
+// RUN: block() { pragmata build %t.mlir -O1 --cpu skylake-avx512 "$@" --emit asm -o - | grep -c 'vaddps.*zmm' || true; }; \
+// RUN: test "$(block)" -ge 24 && test "$(block --tune :prefer-256-bit)" = 0
 // RUN: agrees %s 'run --cpu x86-64 --tune znver3'
 // DEVICE: same-on-device %s %d
 
@@ -18,6 +20,7 @@
 // CHECK: hint.order %j.oo, %k.o, %i.o, %j.oi, %k.i, %i.i, %j.i
 // CHECK: hint.pack %b at %k.o : memref<?x?xf32>
 // CHECK-NOT: hint.pack %a
+// CHECK: hint.loop %k.i [unroll(4)]
 
 // Where the third cache can hold the slab, many panels read each strip, so that is packed too.
 // WIDE: %j.oo, %j.oi = hint.split %j.o by 64

@@ -225,7 +225,7 @@ impl<'c> Scheduler<'_, 'c> {
         let hint = match finish {
             Finish::Vectorize => Hint::Vectorize(Lanes::default()),
             Finish::KeepScalar => Hint::VectorizeOff,
-            Finish::Unroll => Hint::Unroll(Factor::Full),
+            Finish::Unroll(factor) => Hint::Unroll(factor),
             Finish::Jam(count) => Hint::Jam(Factor::Count(count)),
         };
         let clause = hint.to_clause();

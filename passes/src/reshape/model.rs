@@ -1,5 +1,6 @@
 //! Chooses schedules for a nest, from how its accesses move and what the processor has.
 
+use pragmata_dialects::hint::Factor;
 use pragmata_dialects::ir::Value;
 use pragmata_targets::{Caches, Registers};
 
@@ -15,6 +16,9 @@ const BYTES_PER_TERM: i64 = 1024;
 /// The block then reads one stream through one register.
 const MANY_PANELS: i64 = 32;
 
+/// The terms of a long sum that share one step of the rows' addresses, where a block has many rows.
+const UNROLLED_TERMS: u32 = 4;
+
 /// The copies that hide the latency of a scalar sum.
 const JAMS: u32 = 8;
 
@@ -25,7 +29,7 @@ pub type Part = (usize, Vec<bool>);
 pub enum Finish {
     Vectorize,
     KeepScalar,
-    Unroll,
+    Unroll(Factor),
     Jam(u32),
 }
 
@@ -218,6 +222,7 @@ impl<'c> Model<'_, 'c> {
         let [mut panels, column] = schedule.split(whole(lanes), parts * width);
         let blocks = rows.map(|rows| schedule.split(whole(rows), height));
         let strips = blocks.iter().map(|[strip, _]| strip.clone());
+        let mut unrolled = None;
 
         if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
             let most = self.caches.second / BYTES_PER_TERM;
@@ -231,6 +236,7 @@ impl<'c> Model<'_, 'c> {
             if depth.is_none() {
                 let [layers, terms] = schedule.split(whole(sum), most);
                 outer.push(layers);
+                unrolled = (count >= 32).then(|| terms.clone());
                 inner = vec![terms];
             }
             schedule.packs.extend(
@@ -255,9 +261,12 @@ impl<'c> Model<'_, 'c> {
         }
         let row = blocks.map(|[_, row]| row);
         schedule.order = [outer, inner, Vec::from_iter(row.clone()), vec![column.clone()]].concat();
-        schedule.finishes = Vec::from_iter(
-            row.map(|row| (row, Finish::Unroll)).into_iter().chain([(column, Finish::Vectorize)]),
-        );
+        let finishes = [
+            row.map(|row| (row, Finish::Unroll(Factor::Full))),
+            Some((column, Finish::Vectorize)),
+            unrolled.map(|terms| (terms, Finish::Unroll(Factor::Count(UNROLLED_TERMS)))),
+        ];
+        schedule.finishes = finishes.into_iter().flatten().collect();
         Some(schedule)
     }
 
