@@ -9,6 +9,7 @@ use crate::analysis::calls::{has_body, is_function};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::mixed;
 use crate::builder::{Builder, LoopStack};
+use crate::rewrite::number_dimensions;
 
 const COMPILED_DIALECTS: [&str; 18] = [
     "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index",
@@ -151,6 +152,7 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     };
     let combined = Vec::from_iter(parts.into_iter().enumerate().map(combine));
     op.replace_with(&stack.close(&combined));
+    number_dimensions(&counters);
     counters[0].block().owner()
 }
 

@@ -6,10 +6,11 @@ use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Location, Type};
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, FastMath, Op, Value, types_of};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, FastMath, LocationExt, Op, Value, types_of};
 
 use crate::analysis::calls::has_body;
 use crate::analysis::flow::inputs;
+use crate::analysis::loops::Loop;
 use crate::analysis::recurrence::rounds;
 use crate::builder::Builder;
 use crate::oacc::Shape;
@@ -137,5 +138,17 @@ pub fn call_library<'c>(
             .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
             .value(result),
         _ => place.call(name, arguments, &[result]).result(0),
+    }
+}
+
+/// Marks a loop's location with its rank among the loops that have come from there.
+pub const DIMENSION: &str = "dimension";
+
+/// Lets a report tell apart the loops that one operation has become, given their `counters`.
+pub fn number_dimensions(counters: &[Value<'_>]) {
+    for (counter, dimension) in counters.iter().zip(0..).skip(1) {
+        let Some(Loop { op }) = Loop::counted_by(*counter) else { continue };
+        let context = op.context();
+        op.set_location(op.location().with_mark(context, DIMENSION, context.integer(dimension)));
     }
 }

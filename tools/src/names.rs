@@ -1,31 +1,76 @@
 //! Puts the user's own names in the schedules that the report spells out.
 //!
 //! MLIR forgets the names of values, so a pass calls the counter of the loop at line 4, column 3
-//! `%loop_4_3`, and the memref of an access there `%array_4_3`.
+//! `%loop_4_3`, and the memref of an access there `%array_4_3`. Where several loops have come from
+//! that place, the second is `%loop_4_3_1`.
 
 use crate::Source;
 
+/// How far below an OpenACC directive the counters of its loops are looked for.
+const REACH: usize = 64;
+
 pub fn restore(detail: &str, source: &Source) -> String {
+    let Some(text) = detail.contains('%').then(|| source.text()).flatten() else {
+        return detail.to_owned();
+    };
+    let code = Vec::from_iter(text.lines().map(|line| line.split("//").next().unwrap_or(line)));
     let mut pieces = detail.split('%');
     let head = pieces.next().unwrap_or("").to_owned();
     pieces.fold(head, |text, piece| {
         let (word, rest) = piece.split_at(
             piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()),
         );
-        format!("{text}%{}{rest}", written_name(word, source).as_deref().unwrap_or(word))
+        let name = written_name(word, rest.starts_with('.'), &code);
+        format!("{text}%{}{rest}", name.as_deref().unwrap_or(word))
     })
 }
 
-fn written_name(placeholder: &str, source: &Source) -> Option<String> {
-    let [kind, line, column] = Vec::from_iter(placeholder.split('_'))[..] else { return None };
-    let (line, column): (usize, usize) = (line.parse().ok()?, column.parse().ok()?);
-    // The loop of an OpenACC directive follows it.
-    let text = Vec::from_iter((line..line + 16).map_while(|line| source.line(line))).join(" ");
-    let text = text.get(column.checked_sub(1)?..)?;
+fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<String> {
+    let (kind, numbers) = placeholder.split_once('_')?;
+    let mut numbers = numbers.split('_').map(|number| number.parse::<usize>().ok());
+    let (line, column) = (numbers.next()??.checked_sub(1)?, numbers.next()??.checked_sub(1)?);
+    let text = code.get(line..code.len().min(line + REACH))?.join(" ");
+    let text = text.get(column..)?;
     let name = match kind {
-        "loop" => text.split_once(".for ")?.1.split_once('%')?.1,
-        "array" => text.split_once('[')?.0.rsplit_once('%')?.1,
+        "loop" => counters(text).nth(numbers.next().unwrap_or(Some(0))?)?,
+        "array" => text.split_once('[')?.0.rsplit_once('%')?.1.trim(),
         _ => return None,
     };
-    name.split([' ', '=']).next().map(str::to_owned)
+    Some(if is_split { free_stem(name, function_around(line, code)) } else { name.to_owned() })
+}
+
+/// Those of `scf.for %i =`, `scf.parallel (%i, %j) =` and the like, in written order.
+fn counters(text: &str) -> impl Iterator<Item = &str> {
+    let lists = text.match_indices('.').filter_map(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        (before.ends_with("scf") || before.ends_with("affine")).then_some(())?;
+        match after.split([' ', '(']).next()? {
+            "for" => Some(after.split_once('=')?.0),
+            "forall" | "parallel" => Some(after.split_once(')')?.0),
+            _ => None,
+        }
+    });
+    lists
+        .flat_map(|list| list.split('%').skip(1))
+        .map(|name| name.trim_end_matches([',', ' ', '\t']))
+}
+
+fn function_around<'a>(line: usize, code: &'a [&'a str]) -> &'a [&'a str] {
+    let is_head = |line: &&str| line.contains(".func ");
+    let length = code[line..].iter().skip(1).position(is_head);
+    let start = code[..line].iter().rposition(is_head).unwrap_or(0);
+    &code[start..length.map_or(code.len(), |length| line + 1 + length)]
+}
+
+/// What the parts of the loop `name` are called by. A number takes no suffix, and a name may be taken.
+fn free_stem(name: &str, function: &[&str]) -> String {
+    let is_taken = |stem: &str| {
+        let parts = [format!("%{stem}.o"), format!("%{stem}.i")];
+        function.iter().any(|line| parts.iter().any(|part| line.contains(part)))
+    };
+    let mut stem = name.to_owned();
+    while stem.starts_with(|first: char| first.is_ascii_digit()) || is_taken(&stem) {
+        stem.insert(0, '_');
+    }
+    stem
 }

@@ -1,6 +1,7 @@
 //! The input of a compilation.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use melior::ir::Module;
@@ -77,6 +78,10 @@ impl Source {
         let text = Some(&self.bytes).filter(|_| !self.is_bytecode())?;
         let line = text.split(|byte| *byte == b'\n').nth(number.checked_sub(1)?)?;
         Some(String::from_utf8_lossy(line).trim_end().to_owned())
+    }
+
+    pub(crate) fn text(&self) -> Option<Cow<'_, str>> {
+        (!self.is_bytecode()).then(|| String::from_utf8_lossy(&self.bytes))
     }
 
     /// Parses and verifies it. On failure, `context` has been told why.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use melior::ir::{Location, TypeLike};
 use pragmata_dialects::clause::Clause;
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
-use pragmata_dialects::ir::{LocationExt, Op};
+use pragmata_dialects::ir::{AttributeExt, LocationExt, Op};
 
 use super::counted::{For, Tag};
 use super::model::{Finish, Model, Part, Schedule};
@@ -17,12 +17,13 @@ use crate::analysis::flow::is_invariant;
 use crate::analysis::locality::Walk;
 use crate::analysis::loops::Loop;
 use crate::report::Status;
-use crate::rewrite::{enclose, hoist};
+use crate::rewrite::{DIMENSION, enclose, hoist};
 
 /// A name for what stands at `location`. Whoever has the source can put the user's own in its place.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
     let (_, line, column) = location.position().unwrap_or_default();
-    format!("%{kind}_{line}_{column}")
+    let dimension = location.marks(DIMENSION).first().and_then(|mark| mark.as_integer());
+    format!("%{kind}_{line}_{column}{}", dimension.map_or(String::new(), |rank| format!("_{rank}")))
 }
 
 /// `outermost`, and then each time the inner loop that goes deepest.

@@ -76,6 +76,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
     terms.end(stack.inside, &arguments, counters.len(), &mut yielded);
     let results = stack.close(&yielded);
+    rewrite::number_dimensions(&numbers);
 
     if let Some(count) = jam {
         hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
