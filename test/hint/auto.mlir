@@ -27,7 +27,7 @@
 // WIDE: hint.pack %a at %i.o
 // NARROW: hint.pack %b at %k.o
 // NARROW-NOT: hint.pack %a
-func.func @product(%c: !grid, %a: !grid, %b: !grid, %n: index) {
+func.func @product(%c: !grid, %a: !grid, %b: !grid, %n: index) attributes {no_inline} {
   %zero = arith.constant 0.0 : f32
   affine.for %i = 0 to %n {
     hint.loop %i [auto]
@@ -48,7 +48,7 @@ func.func @product(%c: !grid, %a: !grid, %b: !grid, %n: index) {
 // CHECK: applied: oacc.parallel_loop [gang]
 // CHECK: applied: hint.loop [auto]
 // CHECK: hint.pack %a at %row.o
-func.func @shared_by_gangs(%c: !grid, %a: !grid, %b: !grid, %n: index) {
+func.func @shared_by_gangs(%c: !grid, %a: !grid, %b: !grid, %n: index) attributes {no_inline} {
   oacc.parallel_loop [gang] {
     affine.for %row = 0 to %n {
       hint.loop %row [auto]
@@ -68,7 +68,7 @@ func.func @shared_by_gangs(%c: !grid, %a: !grid, %b: !grid, %n: index) {
 }
 
 // CHECK: hint.loop %i [jam(8)]
-func.func @rows(%c: !grid, %a: !grid, %n: index) {
+func.func @rows(%c: !grid, %a: !grid, %n: index) attributes {no_inline} {
   affine.for %i = 0 to %n {
     hint.loop %i [auto]
     affine.for %k = 0 to %n {
@@ -82,7 +82,7 @@ func.func @rows(%c: !grid, %a: !grid, %n: index) {
 }
 
 // CHECK: hint.order %i.o, %j.o, %i.i, %j.i
-func.func @across(%c: !grid, %a: !grid, %n: index) {
+func.func @across(%c: !grid, %a: !grid, %n: index) attributes {no_inline} {
   affine.for %i = 0 to %n {
     hint.loop %i [auto]
     affine.for %j = 0 to %n {
@@ -98,7 +98,7 @@ func.func @across(%c: !grid, %a: !grid, %n: index) {
 // CHECK-NOT: hint.order
 // CHECK: refused: hint.loop [auto, unroll(2)]
 // CHECK: its nest has a schedule of its own
-func.func @skewed(%a: !grid, %n: index) {
+func.func @skewed(%a: !grid, %n: index) attributes {no_inline} {
   affine.for %j = 1 to %n {
     hint.loop %j [auto]
     affine.for %i = 1 to %n {

@@ -6,7 +6,7 @@
 
 // CHECK-LABEL: llvm.func @written
 // CHECK: llvm.shufflevector {{.*}} [0, 1, 4, 5] : vector<4xf64>
-func.func @written(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) {
+func.func @written(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) attributes {no_inline} {
   affine.for %i = 0 to %m {
     hint.loop %i [jam(8)]
     affine.for %j = 0 to %n {
@@ -22,7 +22,7 @@ func.func @written(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: in
 
 // CHECK-LABEL: llvm.func @chosen
 // CHECK: llvm.shufflevector {{.*}} [0, 1, 4, 5] : vector<4xf64>
-func.func @chosen(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) {
+func.func @chosen(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) attributes {no_inline} {
   affine.for %i = 0 to %m {
     hint.loop %i [auto]
     affine.for %j = 0 to %n {
@@ -35,7 +35,7 @@ func.func @chosen(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: ind
 
 // CHECK-LABEL: llvm.func {{.*}}@tiled.gang
 // CHECK: llvm.shufflevector {{.*}} [0, 1, 4, 5] : vector<4xf64>
-func.func @tiled(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) {
+func.func @tiled(%out: memref<?x?xf64>, %a: memref<?x?xf64>, %m: index, %n: index) attributes {no_inline} {
   oacc.parallel_loop [gang, tile(*, *)] {
     affine.for %i = 0 to %m {
       affine.for %j = 0 to %n {
