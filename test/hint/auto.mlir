@@ -1,17 +1,17 @@
 // The schedule that auto prints can be pasted in its place, and then gives the same code.
 // RUN: same-as-plain %s
-// RUN: pragmata explain %s --cpu znver4 | FileCheck %s
+// RUN: pragmata explain %s -O1 --cpu znver4 | FileCheck %s
 // RUN: sed -n '/^!grid/p; /^func.func @product/,/^}/p' %s > %t.mlir
-// RUN: pragmata explain %t.mlir --cpu znver4 | grep '^        .*hint\.' > %t.hints
+// RUN: pragmata explain %t.mlir -O0 --cpu znver4 | grep '^        .*hint\.' > %t.hints
 // RUN: sed -e '/auto/d' -e '/for .k/r %t.hints' %t.mlir > %t.pasted.mlir
 // RUN: code() { pragmata build "$1" --cpu znver4 --strict --emit asm -o - | grep 'vmulps\|vaddps' | wc -l; }; \
-// RUN: test "$(code %t.mlir)" = "$(code %t.pasted.mlir)" && test "$(code %t.mlir)" -ge 48
-// RUN: pragmata explain %t.mlir --cpu znver3 | FileCheck %s --check-prefix WIDE
-// RUN: sed 's/%j = 0 to %n/%j = 0 to 512/' %t.mlir | pragmata explain - --cpu znver3 | FileCheck %s --check-prefix NARROW
-// RUN: block() { pragmata build %t.mlir -O1 --cpu skylake-avx512 "$@" --emit asm -o - | grep -c 'vaddps.*zmm' || true; }; \
-// RUN: test "$(block)" -ge 24 && test "$(block --tune :prefer-256-bit)" = 0
-// RUN: agrees %s 'run --cpu x86-64 --tune znver3'
-// DEVICE: same-on-device %s %d
+// RUN: count=$(code %t.mlir) && test "$count" = "$(code %t.pasted.mlir)" && test "$count" -ge 48
+// RUN: pragmata explain %t.mlir -O0 --cpu znver3 | FileCheck %s --check-prefix WIDE
+// RUN: sed 's/%j = 0 to %n/%j = 0 to 512/' %t.mlir | pragmata explain - -O0 --cpu znver3 | FileCheck %s --check-prefix NARROW
+// RUN: block() { pragmata build %t.mlir --cpu skylake-avx512 "$@" --emit llvm-dialect -o -; }; \
+// RUN: block | grep 'fadd.*<16xf32>' && block --tune :prefer-256-bit | not grep 'fadd.*<16xf32>'
+// RUN: agrees %s 'run -O0 --cpu x86-64 --tune znver3'
+// DEVICE: agrees %s 'run -O0 --device %d'
 
 !grid = memref<?x?xf32>
 

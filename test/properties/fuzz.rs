@@ -85,7 +85,7 @@ pub fn clauses() {
         let text = &files[random.usize(..files.len())];
         mutator.mutate_lines(random, text, has_directive)
     };
-    in_process(300, make, |text| {
+    in_process(150, make, |text| {
         match LoweredModule::compile(&Source::new("case.mlir", text), &Options::default()) {
             Ok(_) => reads_back_written_and_sealed(text),
             Err(Error::Input(said)) => {

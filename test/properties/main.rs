@@ -94,5 +94,7 @@ fn main() {
             }),
         );
     }
+    // The last are the longest, and no core should wait for one at the end.
+    trials.reverse();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

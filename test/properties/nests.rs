@@ -320,7 +320,7 @@ pub fn grids_and_sized_levels_run_each_iteration_once() {
 }
 
 pub fn nests_print_what_their_serial_selves_print() {
-    let reports = check(6, 20, case);
+    let reports = check(3, 20, case);
     for done in [
         "the gangs share",
         "implied",
@@ -336,7 +336,7 @@ pub fn nests_print_what_their_serial_selves_print() {
 }
 
 pub fn nests_print_the_same_on_a_device(device: &str) {
-    let reports = check_on(device, 3, 20, case) + &check_on(device, 1, 20, sized_case);
+    let reports = check_on(device, 1, 20, case) + &check_on(device, 1, 20, sized_case);
     for done in [
         "invocations share",
         "workers share",

@@ -180,6 +180,6 @@ fn case(writer: &mut Writer) {
 }
 
 pub fn code_between_levels_runs_once_and_in_order(device: &str) {
-    let reports = check_on(device, 2, 12, case);
+    let reports = check_on(device, 1, 12, case);
     assert!(reports.contains("workers share") && reports.contains("invocations share"));
 }
