@@ -11,7 +11,7 @@
 // RUN: block() { pragmata build %t.mlir --cpu skylake-avx512 "$@" --emit llvm-dialect -o -; }; \
 // RUN: block | grep 'fadd.*<16xf32>' && block --tune :prefer-256-bit | not grep 'fadd.*<16xf32>'
 // RUN: agrees %s 'run -O0 --cpu x86-64 --tune znver3'
-// DEVICE: agrees %s 'run -O0 --device %d'
+// DEVICE: same-on-device %s %d
 
 !grid = memref<?x?xf32>
 
