@@ -4,6 +4,19 @@ use pragmata_tune::{OptIn, split};
 
 use crate::{Architecture, Target, TargetError};
 
+/// Intel's fix for the flaw called Downfall makes the gathers of these families slower than scalar
+/// loads. LLVM's models are of the processors without it.
+const SLOW_TO_GATHER: [&str; 8] = [
+    "skylake",
+    "skx",
+    "cascadelake",
+    "cooperlake",
+    "cannonlake",
+    "icelake",
+    "tigerlake",
+    "rocketlake",
+];
+
 impl Target {
     /// The tuning features that directives may change for `processor`.
     pub fn opted_in(&self, processor: &str) -> OptIn {
@@ -33,6 +46,24 @@ impl Target {
         self.tune = processor.or(self.tune);
         self.with_features(&tuning.features().join(","))
     }
+
+    /// Its [`features`](Self::features), and what we tune otherwise than LLVM does.
+    pub fn tuned_features(&self) -> String {
+        let avoids_gathers = SLOW_TO_GATHER.iter().any(|name| self.tuned_for().starts_with(name))
+            && self.written("prefer-no-gather").is_none();
+        let all = self.features.split_terminator(',');
+        Vec::from_iter(all.chain(avoids_gathers.then_some("+prefer-no-gather"))).join(",")
+    }
+
+    fn tuned_for(&self) -> &str {
+        self.tune().unwrap_or(&self.cpu)
+    }
+
+    /// Whether `feature` was last added or removed, if it was named at all.
+    fn written(&self, feature: &str) -> Option<bool> {
+        let entry = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(feature))?;
+        Some(entry.starts_with('+'))
+    }
 }
 
 /// The vector registers of a CPU, as code should use them.
@@ -61,7 +92,7 @@ impl Target {
     /// `None` for a GPU, and for a CPU without vectors.
     pub fn vector_registers(&self) -> Option<Registers> {
         let (table, features) = (self.architecture.table(), self.all_features());
-        let model = table.processors.get(self.tune().unwrap_or(&self.cpu));
+        let model = table.processors.get(self.tuned_for());
         let has = |feature: &str| features.contains(feature);
         let (widest, count) = match self.architecture {
             Architecture::X86 if has("avx512f") => (512, 32),
@@ -72,23 +103,17 @@ impl Target {
             _ => return None,
         };
         let narrowed = |heeds_model: bool| {
-            let prefers = |name: &str| match self
-                .features
-                .rsplit(',')
-                .find(|entry| entry.get(1..) == Some(name))
-            {
-                Some(entry) => entry.starts_with('+'),
-                None => heeds_model && model.is_some_and(|model| model.tuning.contains(name)),
-            };
+            let in_model = |name| heeds_model && model.is_some_and(|it| it.tuning.contains(name));
+            let prefers = |name| self.written(name).unwrap_or_else(|| in_model(name));
             let limits = [("prefer-128-bit", 128), ("prefer-256-bit", 256)].into_iter();
-            limits.filter(|(name, _)| prefers(name)).fold(widest, |bits, (_, most)| bits.min(most))
+            limits.filter(|(name, _)| prefers(*name)).fold(widest, |bits, (_, most)| bits.min(most))
         };
         Some(Registers { bits: narrowed(false), llvm_bits: narrowed(true), count })
     }
 
     /// LLVM does not know them, so this goes by the processor's kind.
     pub fn caches(&self) -> Caches {
-        let is_zen = self.tune().unwrap_or(&self.cpu).starts_with("znver");
+        let is_zen = self.tuned_for().starts_with("znver");
         let (second, feeding) = match self.architecture {
             Architecture::X86 if self.all_features().contains("avx512f") => (1024, 1024),
             Architecture::X86 if is_zen => (512, 4096),

@@ -22,8 +22,9 @@ pub fn set_target(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         if has_body(function) {
             function.set_attribute("target_cpu", context.string(own.cpu()));
             own.tune().inspect(|tune| function.set_attribute("tune_cpu", context.string(tune)));
-            if !own.features().is_empty() {
-                function.set_attribute("target_features", context.target_features(own.features()));
+            let features = own.tuned_features();
+            if !features.is_empty() {
+                function.set_attribute("target_features", context.target_features(&features));
             }
         }
     }
