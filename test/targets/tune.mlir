@@ -3,7 +3,7 @@
 // RUN:   asm $1 $2 --tune "$3:" > %t.before; asm $1 $2 --tune "$3:$4" > %t.after; \
 // RUN:   echo "$4" && test "$(grep -c "$5" %t.before)" != "$(grep -c "$5" %t.after)"; }; \
 // RUN: changes x86_64 --cpu=znver4 znver4 prefer-256-bit zmm; \
-// RUN: changes x86_64 --cpu=skylake-avx512 skylake-avx512 no-prefer-256-bit zmm; \
+// RUN: changes x86_64 --cpu=skylake-avx512 skylake-avx512 prefer-256-bit zmm; \
 // RUN: changes x86_64 --cpu=haswell haswell prefer-128-bit ymm; \
 // RUN: changes x86_64 --cpu=haswell haswell slow-incdec 'inc[lq]'; \
 // RUN: changes x86_64 -O3 generic no-idivq-to-divl divl; \

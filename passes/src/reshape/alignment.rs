@@ -2,17 +2,16 @@
 //!
 //! In a stencil, most of the loads then do not either.
 
-use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
+use pragmata_dialects::ir::{ContextExt, Value};
 
 use super::bounds::write_with;
 use super::counted::{For, Tag};
-use super::legality::Effects;
+use super::sweep::fills_vectors;
 use super::vectorize::is_beyond_llvm;
-use crate::address::{address, fixed_layout};
+use crate::address::address;
 use crate::analysis::flow::is_invariant;
-use crate::analysis::locality::{Motion, Walk};
+use crate::analysis::locality::Walk;
 use crate::builder::{Builder, Compare};
-use crate::cache;
 use crate::rewrite::hoist;
 
 /// The least bytes that one run of the loop writes, for which that pays.
@@ -20,33 +19,21 @@ const LONG: i64 = 1024;
 
 /// An innermost loop whose one store fills a row of an array, which may be long.
 pub struct Filling<'c> {
-    the_loop: For<'c>,
+    pub the_loop: For<'c>,
     pub store: Walk<'c>,
 }
 
 impl<'c> Filling<'c> {
-    pub fn of(the_loop: For<'c>) -> Option<Self> {
-        let effects = Effects::of(the_loop.op);
-        let [store] = Vec::from_iter(effects.writes())[..] else { return None };
-        let (walks, counter) = (Walk::all_in(the_loop.op), the_loop.counter());
-        let walk = walks.iter().find(|walk| walk.touch.op == store.op)?;
-        let is_dense =
-            store.base.ty().is_strided() && fixed_layout(store.base.ty())[2].last() == Some(&1);
-        let filling = Self { the_loop, store: walk.clone() };
-        (the_loop.is_normal()
-            && the_loop.as_loop().is_innermost()
-            && effects.opaque.is_empty()
-            && effects
-                .touches
-                .iter()
-                .all(|touch| touch.place().is_some() && !cache::is_controlled(touch.op))
-            && walks.iter().all(|walk| walk.motion(counter) != Motion::Jumps)
-            && store.op.is("memref.store")
-            && store.op.block() == the_loop.body()
-            && is_dense
-            && matches!(walk.element_bytes(), 4 | 8)
+    /// `walks` are all the accesses of the loop.
+    pub fn of(the_loop: For<'c>, walks: &[Walk<'c>]) -> Option<Self> {
+        let [store] = Vec::from_iter(walks.iter().filter(|walk| walk.touch.writes))[..] else {
+            return None;
+        };
+        let filling = Self { the_loop, store: store.clone() };
+        (store.touch.op.is("memref.store")
+            && store.touch.op.block() == the_loop.body()
+            && fills_vectors(the_loop, store)
             && the_loop.constant_trips().is_none_or(|trips| trips >= filling.least_trips())
-            && walk.place.last()?.coefficient(counter) == 1
             && filling.row().all(|value| is_invariant(value, the_loop.op)))
         .then_some(filling)
     }
@@ -94,11 +81,13 @@ impl<'c> Filling<'c> {
     }
 }
 
-/// Aligns the stores of `the_loop` to vectors of `bytes`. Where a sum or an approximation would come to
+/// Aligns the loop's stores to vectors of `bytes`. Where a sum or an approximation would come to
 /// depend on an address, it does not.
-pub fn align(the_loop: For<'_>, bytes: i64) {
-    let is_exact = the_loop.op.results().is_empty() && !is_beyond_llvm(the_loop);
-    let Some(filling) = Filling::of(the_loop).filter(|_| is_exact) else { return };
+pub fn align(filling: &Filling<'_>, bytes: i64) {
+    let the_loop = filling.the_loop;
+    if !the_loop.op.results().is_empty() || is_beyond_llvm(the_loop) {
+        return;
+    }
     let [gap, is_long] = filling.measure(bytes);
     let place = Builder::before(the_loop.op);
     filling.run_ahead(the_loop, place.select(is_long, gap, place.index(0)));

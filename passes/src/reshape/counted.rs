@@ -27,10 +27,12 @@ pub enum Tag {
     Partial,
     /// It is a remainder or a fallback, of which the report says nothing.
     Spare,
+    /// LLVM would use only half of each vector register for it.
+    Wide,
 }
 
 impl Tag {
-    const NAMES: [&str; 7] = [
+    const NAMES: [&str; 8] = [
         "hint.name",
         "hint.done",
         "hint.promised",
@@ -38,6 +40,7 @@ impl Tag {
         "hint.block",
         "hint.partial",
         "hint.spare",
+        "hint.wide",
     ];
 
     pub fn of(self, op: Op<'_>) -> Option<i64> {

@@ -22,6 +22,7 @@ mod requests;
 mod schedule;
 mod split;
 mod streaming;
+mod sweep;
 mod temporaries;
 mod tidy;
 mod vectorize;
@@ -72,12 +73,11 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
                     .all(|wish| wish.source.implied_by.is_some())
         };
         let is_alone = the_loop.op.ancestors().all(|outer| !Tag::Name.is_on(outer));
-        if is_alone && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free) {
-            streaming::add_version(the_loop);
-            let registers = own_target(the_loop.op, target)?.vector_registers();
-            if let Some(bits @ 256..) = registers.map(|registers| registers.llvm_bits) {
-                alignment::align(the_loop, i64::from(bits / 8));
-            }
+        if is_alone
+            && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free)
+            && let Some(registers) = own_target(the_loop.op, target)?.vector_registers()
+        {
+            sweep::improve(the_loop, registers);
         }
     }
     // LLVM cannot count the trips of a loop whose counter may step past the end of its type.

@@ -11,7 +11,7 @@ use super::alignment::Filling;
 use super::counted::{For, Tag};
 use super::legality::Effects;
 use super::temporaries::sizes_of;
-use crate::analysis::locality::LINE_BYTES;
+use crate::analysis::locality::{LINE_BYTES, Walk};
 use crate::builder::{Builder, Compare};
 use crate::llvm::byte_size;
 
@@ -24,12 +24,11 @@ const SEQUENTIAL: i64 = 7;
 /// The least bytes of the array.
 const HUGE: i64 = 48 << 20;
 
-/// Gives `the_loop` a twin that streams, if it fills an array that it does not read and that may be huge.
-pub fn add_version<'c>(the_loop: For<'c>) {
-    let Some(filling) = Filling::of(the_loop) else { return };
-    let (store, bytes) = (&filling.store.touch, filling.store.element_bytes());
-    let touches = Effects::of(the_loop.op).touches;
-    if touches.iter().filter(|touch| touch.root() == store.root()).count() > 1
+/// Gives the loop a twin that streams, if its array may be huge and none of its `walks` reads that.
+pub fn add_version<'c>(filling: &Filling<'c>, walks: &[Walk<'c>]) {
+    let (the_loop, store) = (filling.the_loop, &filling.store.touch);
+    let bytes = filling.store.element_bytes();
+    if walks.iter().any(|walk| !walk.touch.writes && walk.touch.root() == store.root())
         || byte_size(store.base.ty()).is_some_and(|size| size < HUGE)
     {
         return;

@@ -77,12 +77,13 @@ impl Request {
     }
 }
 
-/// Whether LLVM would leave a loop scalar, or would keep the elements of a block out of registers.
+/// Whether LLVM would leave a loop scalar, waste half its lanes, or keep a block out of registers.
 pub fn is_beyond_llvm(the_loop: For<'_>) -> bool {
     let all = reachable(the_loop.op);
     all.iter().skip(1).any(|op| {
         Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(STREAMS)
-    }) || block_length(the_loop).is_some()
+    }) || Tag::Wide.is_on(the_loop.op)
+        || block_length(the_loop).is_some()
         || !squares::find(the_loop, squares::LEAST_SIDE).is_empty()
 }
 
