@@ -108,6 +108,9 @@ pub fn tile_sizes(tile: &[Size<'_>], depth: usize, default: [i64; 2]) -> Vec<i64
 
 /// How many values `counter` takes, as an index.
 pub fn trip_count<'c>(place: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
+    if let Some(trips) = constant_trips(counter) {
+        return place.index(trips);
+    }
     let Counter { from, comparison, bound, step } = counter;
     let (zero, index) = (place.integer(from.ty(), 0), place.context().index_type());
     let (low, high, stride) = match step.constant() {
@@ -135,6 +138,17 @@ pub fn trip_count<'c>(place: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
         _ => place.divide_up(distance, place.binary("arith.maxui", stride, place.integer(wide, 1))),
     };
     place.select(place.compare(low, runs, high), place.resize(trips, index, false), place.index(0))
+}
+
+/// Those of a loop that counts up between constants. Later passes go by the number.
+fn constant_trips(Counter { from, comparison, bound, step }: Counter<'_>) -> Option<i64> {
+    let last = match comparison {
+        Comparison::To => bound.constant()?.checked_sub(1)?,
+        Comparison::Through => bound.constant()?,
+        Comparison::Below => return None,
+    };
+    let distance = last.checked_sub(from.constant()?).filter(|distance| *distance >= 0)?;
+    (distance / step.constant().filter(|step| *step > 0)?).checked_add(1)
 }
 
 /// The counters of `nest` in the iteration with `numbers`. A hint on a counter now belongs to the
