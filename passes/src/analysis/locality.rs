@@ -103,7 +103,7 @@ pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) 
 /// at once, so their tile is wide and low, which leaves few streams of stores.
 pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>, jammed: Option<i64>) -> [i64; 2] {
     if let Some(rows) = jammed {
-        return [JAMMED_ROW, 2 * rows];
+        return [JAMMED_ROW, 4 * rows];
     }
     let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
     [(if goes_across(walks, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
