@@ -166,9 +166,7 @@ impl Program {
         let place = |op: Op| {
             Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
         };
-        let rows = report.rows().into_iter();
-        let rows =
-            rows.map(|row| Row { detail: names::restore(&row.detail, source), ..row }).collect();
+        let rows = names::restore(report.rows(), source);
         Ok(Self {
             code,
             is_fortran: source.is_fortran(),

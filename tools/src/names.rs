@@ -4,23 +4,25 @@
 //! `%loop_4_3`, and the memref of an access there `%array_4_3`. Where several loops have come from
 //! that place, the second is `%loop_4_3_1`.
 
-use crate::Source;
+use crate::{Row, Source};
 
 /// How far below an OpenACC directive the counters of its loops are looked for.
 const REACH: usize = 64;
 
-pub fn restore(detail: &str, source: &Source) -> String {
-    let Some(text) = detail.contains('%').then(|| source.text()).flatten() else {
-        return detail.to_owned();
-    };
+pub fn restore(rows: Vec<Row>, source: &Source) -> Vec<Row> {
+    let Some(text) = source.text() else { return rows };
     let code = Vec::from_iter(text.lines().map(|line| line.split("//").next().unwrap_or(line)));
+    rows.into_iter().map(|row| Row { detail: rename(&row.detail, &code), ..row }).collect()
+}
+
+fn rename(detail: &str, code: &[&str]) -> String {
     let mut pieces = detail.split('%');
     let head = pieces.next().unwrap_or("").to_owned();
     pieces.fold(head, |text, piece| {
         let (word, rest) = piece.split_at(
             piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()),
         );
-        let name = written_name(word, rest.starts_with('.'), &code);
+        let name = written_name(word, rest.starts_with('.'), code);
         format!("{text}%{}{rest}", name.as_deref().unwrap_or(word))
     })
 }
