@@ -12,7 +12,6 @@ void GOMP_barrier(void);
 void GOMP_critical_start(void);
 void GOMP_critical_end(void);
 int omp_get_thread_num(void);
-int omp_get_num_threads(void);
 
 // A body takes up to 15 words, and ignores those that it has no parameter for.
 typedef void *Word;
@@ -59,19 +58,6 @@ ENTRY void __kmpc_fork_call_if(void *place, int32_t, Body *body, int32_t forks,
   __kmpc_fork_call(place, 1, body, word);
 }
 
-// Narrows the inclusive range to this thread's even share of it.
-ENTRY void __kmpc_for_static_init_8u(void *, int32_t, int32_t, int32_t *,
-                                     uint64_t *first, uint64_t *last, int64_t *,
-                                     int64_t, int64_t) {
-  const uint64_t count = *last - *first + 1;
-  const uint64_t threads = omp_get_num_threads();
-  const uint64_t thread = omp_get_thread_num();
-  const uint64_t extra = count % threads;
-  *first += thread * (count / threads) + (thread < extra ? thread : extra);
-  *last = *first + count / threads + (thread < extra) - 1;
-}
-
-ENTRY void __kmpc_for_static_fini(void *, int32_t) {}
 ENTRY void __kmpc_barrier(void *, int32_t) { GOMP_barrier(); }
 ENTRY void __kmpc_critical(void *, int32_t, void *) { GOMP_critical_start(); }
 ENTRY void __kmpc_end_critical(void *, int32_t, void *) { GOMP_critical_end(); }

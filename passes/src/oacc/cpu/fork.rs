@@ -170,7 +170,7 @@ impl<'a, 'c> Fork<'a, 'c> {
             _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };
         if !all_at_once {
-            threads::deal(self.unless_small(call), self.total, call);
+            threads::deal(self.unless_small(call), module, self.total, call);
             return self.total;
         }
         let cell = MemRefType::new(self.total.ty(), &[], None, None).into();

@@ -1,9 +1,9 @@
 //! All that we ask of OpenMP.
 
-use melior::ir::Attribute;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 
-use crate::builder::{Builder, Compare};
+use crate::builder::{Builder, Compare, LoopStack};
+use crate::oacc::lowering::space::Share;
 use crate::rewrite::call_library;
 
 /// The most threads that are started for gangs that must all run at once.
@@ -24,17 +24,22 @@ pub fn available<'c>(place: Builder<'c>, module: Op<'c>) -> Value<'c> {
     ask(place, module, "omp_get_max_threads")
 }
 
-/// Builds `body` within a parallel region, which has one thread if there is but one gang.
+/// Builds `body(thread, threads)` within a parallel region, which has one thread if there is but one gang.
 fn parallel<'c>(
     place: Builder<'c>,
+    module: Op<'c>,
     gangs: Value<'c>,
     team: &[Value<'c>],
-    body: impl FnOnce(Builder<'c>),
+    body: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
     let forks = place.compare(gangs, Compare::NotEqual, place.index(1));
     let region =
         place.op("omp.parallel").segments(&[&[], &[], &[forks], team, &[], &[]]).regions(1).build();
-    enclose(place, region, body);
+    enclose(place, region, |place| {
+        let [thread, threads] =
+            ["omp_get_thread_num", "omp_get_num_threads"].map(|name| ask(place, module, name));
+        body(place, thread, threads);
+    });
 }
 
 fn enclose<'c>(place: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
@@ -44,22 +49,20 @@ fn enclose<'c>(place: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
 }
 
 /// Runs `gang(number, gangs)` for each number below `gangs`. A thread may run many in turn.
+///
+/// An `omp.wsloop` would deal them the same way, and double what the region costs in LLVM's runtime.
 pub fn deal<'c>(
     place: Builder<'c>,
+    module: Op<'c>,
     gangs: Value<'c>,
     gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
-    let context = place.context();
-    let wide = context.int_type(64);
-    let bounds = [place.integer(wide, 0), place.resize(gangs, wide, true), place.integer(wide, 1)];
-    parallel(place, gangs, &[], |place| {
-        let sharing = place.op("omp.wsloop").segments(&[&[][..]; 7]).regions(1);
-        let sharing = sharing.attribute("nowait", Attribute::unit(context)).build();
-        let (place, _) = place.enter(sharing.region(0), &[]);
-        let the_loop = place.op("omp.loop_nest").operands(&bounds).regions(1).build();
-        let (place, number) = place.enter(the_loop.region(0), &[wide]);
-        gang(place, place.resize(number[0], context.index_type(), true), gangs);
-        place.op("omp.yield").build();
+    parallel(place, module, gangs, &[], |place, position, count| {
+        let mut stack = LoopStack::new(place, &[]);
+        let (first, end) = Share { position, count, chunk: None }.open(&mut stack, gangs);
+        let number = stack.open_range(first, end);
+        gang(stack.inside, number, gangs);
+        stack.close(&[]);
     });
 }
 
@@ -72,13 +75,7 @@ pub fn team<'c>(
 ) {
     let size =
         place.resize(place.least(gangs, place.index(MAX_TEAM)), place.context().int_type(32), true);
-    parallel(place, gangs, &[size], |place| {
-        gang(
-            place,
-            ask(place, module, "omp_get_thread_num"),
-            ask(place, module, "omp_get_num_threads"),
-        );
-    });
+    parallel(place, module, gangs, &[size], gang);
 }
 
 pub fn barrier(place: Builder<'_>) {
