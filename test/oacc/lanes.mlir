@@ -114,6 +114,7 @@ func.func @strides(%out: !line, %a: !line, %half: index, %total: memref<i32>) at
 
 // An array that fits no cache is written past them, from wherever it starts. Its twin reads it too.
 // CHECK-LABEL: define {{.*}}@fill
+// CHECK: call void @llvm.prefetch
 // CHECK: store <8 x i32> {{.*}} align 32, {{.*}}!nontemporal
 // CHECK: fence seq_cst
 // CHECK-LABEL: define {{.*}}@update

@@ -3,9 +3,9 @@
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value, types_of};
 
-use super::Builder;
+use super::{Builder, Draft};
 
 impl<'c> Builder<'c> {
     pub fn load(self, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
@@ -15,6 +15,15 @@ impl<'c> Builder<'c> {
 
     pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
         self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+    }
+
+    /// A `memref.prefetch` of data, which still needs its operands.
+    pub fn prefetch(self, for_writing: bool, locality: i64) -> Draft<'static, 'c> {
+        let context = self.context();
+        self.op("memref.prefetch")
+            .attribute("isWrite", context.boolean(for_writing))
+            .attribute("isDataCache", context.boolean(true))
+            .attribute("localityHint", context.integer_of(context.int_type(32), locality))
     }
 
     /// An `scf.if` with two empty blocks, and their ends.

@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use melior::ir::Location;
 use pragmata_dialects::cache::controls;
 use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{
-    AttributeExt, ContextExt, LocationExt, Op, TypeExt, UpstreamExt, Use, types_of,
-};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, TypeExt, Use, types_of};
 
 use super::outcome::locality;
 use super::{Policy, is_controlled, policies};
@@ -72,13 +70,7 @@ fn make_plain<'c>(op: Op<'c>, policies: &[Policy]) -> Option<Op<'c>> {
         "cache.vector_load" => place.op("vector.load"),
         "cache.vector_store" => place.op("vector.store"),
         "cache.call" => place.op("func.call").attributes_from(op, &["callee"]),
-        "cache.prefetch" => (place.op("memref.prefetch"))
-            .attribute("isWrite", context.boolean(false))
-            .attribute("isDataCache", context.boolean(true))
-            .attribute(
-                "localityHint",
-                context.integer_of(context.int_type(32), locality(policies)),
-            ),
+        "cache.prefetch" => place.prefetch(false, locality(policies)),
         _ => {
             let written = op.attribute("kind").and_then(|kind| kind.as_str());
             let kind = KINDS

@@ -48,13 +48,17 @@ impl<'c> Filling<'c> {
         LONG / self.store.element_bytes()
     }
 
+    /// Those of the store in the iteration with that `counter`.
+    pub fn subscripts(&self, place: Builder<'c>, counter: Value<'c>) -> Vec<Value<'c>> {
+        let value = |atom| if atom == self.the_loop.counter() { counter } else { atom };
+        self.store.place.iter().map(|form| write_with(place, form, value)).collect()
+    }
+
     /// The bytes from the first store to the next multiple of `boundary`, and whether the row is long.
     pub fn measure(&self, boundary: i64) -> [Value<'c>; 2] {
         let (the_loop, place) = (self.the_loop, Builder::before(self.the_loop.op));
         self.row().for_each(|value| hoist(value, the_loop.op));
-        let at_start = |atom| if atom == the_loop.counter() { the_loop.from() } else { atom };
-        let first =
-            Vec::from_iter(self.store.place.iter().map(|form| write_with(place, form, at_start)));
+        let first = self.subscripts(place, the_loop.from());
         let start = place
             .op("llvm.ptrtoint")
             .operands(&[address(place, self.store.touch.base, &first)])
