@@ -83,8 +83,8 @@ pub struct Registers {
 #[non_exhaustive]
 pub struct Caches {
     pub second: i64,
-    /// Of the largest that delivers vectors as fast as a block of sums uses them. On a Zen with
-    /// vectors of 256 bits, that is the third.
+    /// Of the largest that delivers vectors as fast as a block of sums uses them. Up to Zen 4,
+    /// whose units take 256 bits at a time, that is the third.
     pub feeding: i64,
 }
 
@@ -115,6 +115,7 @@ impl Target {
     pub fn caches(&self) -> Caches {
         let is_zen = self.tuned_for().starts_with("znver");
         let (second, feeding) = match self.architecture {
+            Architecture::X86 if self.tuned_for() == "znver4" => (1024, 4096),
             Architecture::X86 if self.all_features().contains("avx512f") => (1024, 1024),
             Architecture::X86 if is_zen => (512, 4096),
             Architecture::X86 => (256, 256),
