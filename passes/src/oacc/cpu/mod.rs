@@ -48,6 +48,9 @@ pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
     for op in root.find_all("oacc.launch") {
         launch::lower(op, always_fork, &schedules, &mut outliner, &mut report);
     }
+    if !root.find_all("omp.parallel").is_empty() {
+        threads::check_names(root)?;
+    }
     // What is left is orphaned, and called from the host or from within one gang.
     for op in root.find_all("oacc.nest") {
         nest::lower(op, schedules.of(op), None);

@@ -1,7 +1,9 @@
 //! All that we ask of OpenMP.
 
+use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 
+use crate::analysis::calls::has_body;
 use crate::builder::{Builder, Compare, LoopStack};
 use crate::oacc::lowering::space::Share;
 use crate::rewrite::call_library;
@@ -9,7 +11,25 @@ use crate::rewrite::call_library;
 /// The most threads that are started for gangs that must all run at once.
 pub const MAX_TEAM: i64 = 256;
 
-/// Calls one of the runtime's `int f(void)` functions.
+/// The runtime's functions that we call, each an `int f(void)`.
+const QUESTIONS: [&str; 3] = [AVAILABLE, THREAD, THREADS];
+const AVAILABLE: &str = "omp_get_max_threads";
+const THREAD: &str = "omp_get_thread_num";
+const THREADS: &str = "omp_get_num_threads";
+
+/// Fails if the program means something else by one of those names. A stub would lose gangs.
+pub fn check_names(module: Op<'_>) -> Result<(), Reported> {
+    let is_the_runtimes = |symbol: Op| {
+        let ty = symbol.attribute("function_type").map(|ty| ty.to_string());
+        matches!(ty.as_deref(), Some("() -> i32" | "!llvm.func<i32 ()>")) && !has_body(symbol)
+    };
+    emit_all(QUESTIONS.into_iter().filter_map(|name| {
+        let symbol = module.lookup(name).filter(|symbol| !is_the_runtimes(*symbol))?;
+        let what = format!("@{name} hides a function of OpenMP's runtime, which gangs need");
+        Some(symbol.error("unsupported", what).help("rename it, or only declare it, as () -> i32"))
+    }))
+}
+
 fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
     let context = place.context();
     place.resize(
@@ -21,7 +41,7 @@ fn ask<'c>(place: Builder<'c>, module: Op<'c>, name: &str) -> Value<'c> {
 
 /// How many threads a launch would get.
 pub fn available<'c>(place: Builder<'c>, module: Op<'c>) -> Value<'c> {
-    ask(place, module, "omp_get_max_threads")
+    ask(place, module, AVAILABLE)
 }
 
 /// Builds `body(thread, threads)` within a parallel region, which has one thread if there is but one gang.
@@ -36,8 +56,7 @@ fn parallel<'c>(
     let region =
         place.op("omp.parallel").segments(&[&[], &[], &[forks], team, &[], &[]]).regions(1).build();
     enclose(place, region, |place| {
-        let [thread, threads] =
-            ["omp_get_thread_num", "omp_get_num_threads"].map(|name| ask(place, module, name));
+        let [thread, threads] = [THREAD, THREADS].map(|name| ask(place, module, name));
         body(place, thread, threads);
     });
 }
