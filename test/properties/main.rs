@@ -26,6 +26,7 @@ mod reference;
 mod rows;
 mod rules;
 mod schedules;
+mod sweeps;
 mod teams;
 
 use libtest_mimic::{Arguments, Trial};
@@ -61,6 +62,7 @@ fn main() {
         nests::grids_and_sized_levels_run_each_iteration_once,
         nests::nests_print_what_their_serial_selves_print,
         schedules::schedules_change_no_result,
+        sweeps::long_rows_get_their_plain_values,
         rules::each_documented_rule_is_broken_and_repaired_by_its_example,
     ];
     let on_devices: [(_, fn(&str)); _] = named![
