@@ -1,7 +1,9 @@
-// Keeps from LLVM's instruction selectors what they would crash on.
+// Keeps from LLVM's instruction selectors what they would get wrong.
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -17,6 +19,18 @@ void dropUselessNonTemporal(LoadInst &load) {
     load.setMetadata(LLVMContext::MD_nontemporal, nullptr);
 }
 
+/// With AVX-512, LLVM 22 folds a truncation into a masked store, and then
+/// forgets it if the mask is one constant lane: the wide element is stored. A
+/// second use of the value, which costs no instruction, prevents the folding.
+void keepTruncationApart(IntrinsicInst &store) {
+  Value *value = store.getArgOperand(0);
+  Type *element = value->getType()->getScalarType();
+  if (!isa<Constant>(value) && element->isIntegerTy() &&
+      is_contained({8U, 16U, 32U}, element->getIntegerBitWidth()))
+    IRBuilder<>(store.getNextNode())
+        .CreateIntrinsic(Intrinsic::fake_use, {}, {value});
+}
+
 } // namespace
 
 extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
@@ -27,4 +41,7 @@ extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
     for (Instruction &instruction : instructions(function))
       if (auto *load = dyn_cast<LoadInst>(&instruction))
         dropUselessNonTemporal(*load);
+      else if (auto *call = dyn_cast<IntrinsicInst>(&instruction);
+               call && call->getIntrinsicID() == Intrinsic::masked_store)
+        keepTruncationApart(*call);
 }
