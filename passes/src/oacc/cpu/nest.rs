@@ -31,8 +31,11 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let is_contended = gangs.is_some() && schedule.meets_all_gangs;
     let gangs = schedule.sharing.dimension().zip(gangs);
     let share = gangs.map(|(dimension, gangs)| gangs.share(place, dimension, &settings));
-    let accumulations = schedule.accumulations(op);
-    let first_values = first_values(place, &directive.carried(), &accumulations, share);
+    // With one gang, a worker loop within may be lowered already, and hide what this one reduces.
+    let first_values = match share {
+        Some(_) => first_values(place, &directive.carried(), &schedule.accumulations(op), share),
+        None => directive.carried(),
+    };
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }

@@ -12,8 +12,14 @@ use crate::oacc::import::UNCOUNTED;
 use crate::report::Status::{Adjusted, Applied};
 use crate::report::{Report, line_of};
 
-/// How a CPU runs the gangs of `launch`. `single` is why there is but one.
-pub fn threads<'c>(report: &mut Report<'c>, launch: &Directive<'c>, single: Option<&str>) {
+/// How a CPU runs the gangs of `launch`. `single` is why there must be but one, and `fills` says
+/// whether its loops have work for many.
+pub fn threads<'c>(
+    report: &mut Report<'c>,
+    launch: &Directive<'c>,
+    single: Option<&str>,
+    fills: bool,
+) {
     let sizes = launch.settings(device_types(Family::Cpu));
     let mut say =
         |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
@@ -21,7 +27,8 @@ pub fn threads<'c>(report: &mut Report<'c>, launch: &Directive<'c>, single: Opti
         _ if let Some(why) = single => say("", Adjusted, &format!("one gang, since {why}")),
         (Some(Compute::Serial), _) => say("", Applied, "runs in order on the calling thread"),
         (Some(Compute::Kernels), _) => say("", Applied, "each loop that gangs share is a launch"),
-        (_, []) => say("", Applied, "a gang for each thread shares its gang loops"),
+        (_, []) if fills => say("", Applied, "a gang for each thread shares its gang loops"),
+        (_, []) => say("", Applied, "one gang, since more would only repeat its work"),
         (_, counts) => {
             let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
             say(

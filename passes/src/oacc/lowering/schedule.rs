@@ -296,7 +296,8 @@ impl<'c> Scheduler<'_, 'c> {
 
         let plain = std::mem::take(&mut self.plain);
         if self.is_cpu {
-            explain::threads(self.report, launch, self.found.needs_single_gang(op));
+            let fills = self.found.dimension_to_fill(op).is_some();
+            explain::threads(self.report, launch, self.found.needs_single_gang(op), fills);
         }
         explain::launch(self.report, launch, &plain);
     }
