@@ -86,13 +86,15 @@ struct Handler : DiagnosticHandler {
     SmallVector<const char *> arguments;
     for (const auto &argument : remark.getArgs())
       arguments.append({argument.Key.c_str(), argument.Val.c_str()});
-    PragmataRemark raw = {loopNumber(remark.getCodeRegion()),
-                          !remark.isPassed() && !remark.isMissed(),
-                          pass.c_str(),
-                          name.c_str(),
-                          message.c_str(),
-                          arguments.data(),
-                          arguments.size()};
+    // A memset or a memcpy is reported where it stands, ahead of its loop.
+    const BasicBlock *header = remark.getCodeRegion();
+    if (header && pass == "loop-idiom")
+      header = header->getSingleSuccessor();
+    PragmataRemark raw = {
+        loopNumber(header), !remark.isPassed() && !remark.isMissed(),
+        pass.c_str(),       name.c_str(),
+        message.c_str(),    arguments.data(),
+        arguments.size()};
     listener.remark(&raw, listener.data);
   }
 

@@ -13,7 +13,7 @@ use super::requests::{Name, Wish};
 use super::schedule::Scheduler;
 use super::split::separate_last_blocks;
 use super::vectorize::{self, Request};
-use super::{distribute, jam};
+use super::{distribute, jam, temporaries};
 use crate::analysis::footprint::of_element;
 use crate::analysis::loops::Loop;
 use crate::hint::{MAX_COPIES, MAX_TRIPS, Stage};
@@ -123,6 +123,9 @@ impl<'c> Scheduler<'_, 'c> {
                 .any(|wish| Stage::of(wish.hint).is_some_and(|stage| stage < Stage::Vectorize));
         let (block, next, is_refused) = (op.block(), op.next(), Cell::new(false));
 
+        if is_about_lanes(index) {
+            For::of(op).into_iter().for_each(temporaries::lay_out_along);
+        }
         let outcome = self.attempt(op, |nest, the_loop| match wishes[index].hint {
             Hint::Distribute => distribute::distribute(nest, the_loop)
                 .map(|count| (Applied, format!("distributed into {count} loops"))),

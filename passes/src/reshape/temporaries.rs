@@ -12,6 +12,7 @@ use super::counted::For;
 use super::nest::{Nest, Verdict};
 use crate::address::size;
 use crate::analysis::flow::is_invariant;
+use crate::analysis::linear::Linear;
 use crate::analysis::memory::{DYNAMIC, root, uses_through_views};
 use crate::builder::Builder;
 use crate::llvm::{MAX_STACK_BYTES, byte_size};
@@ -111,6 +112,33 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
     }
     variable.erase();
     Ok(())
+}
+
+/// Turns the temporaries that `the_loop` writes, so that its lanes will find their elements side by side.
+pub fn lay_out_along(the_loop: For<'_>) {
+    for store in the_loop.op.find_all("memref.store") {
+        let memory = store.operand(1);
+        let variable = memory.definition().filter(|op| op.has_attribute(TEMPORARY));
+        let Some(variable) = variable.filter(|op| !the_loop.op.contains(*op)) else { continue };
+        let moves = |index: &Value| Linear::of(*index).coefficient(the_loop.counter()) != 0;
+        let subscripts = store.operands().split_off(2);
+        let axis = subscripts.iter().rposition(moves).filter(|axis| axis + 1 < subscripts.len());
+        let (Some(axis), users) = (axis, memory.uses()) else { continue };
+        if !users.iter().all(|each| matches!(each.user.name(), "memref.load" | "memref.store")) {
+            continue;
+        }
+        let place = Builder::after(variable);
+        let mut sizes = sizes_of(place, memory);
+        sizes[axis..].rotate_left(1);
+        let turned = array(place, memory.ty().element_or_self(), &sizes);
+        for each in users {
+            let mut operands = each.user.operands();
+            operands[each.index] = turned;
+            operands[each.index + 1 + axis..].rotate_left(1);
+            each.user.set_operands(&operands);
+        }
+        variable.erase();
+    }
 }
 
 /// Makes each private copy within `frame` a variable of the body that it is private to.

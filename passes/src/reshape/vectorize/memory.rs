@@ -18,6 +18,10 @@ use crate::reshape::temporaries::{array, sizes_of};
 /// The greatest stride at which loading the elements between costs less than gathering.
 const MAX_STRIDE: i64 = 4;
 
+/// x86 gathers no elements of under four bytes, so under a mask LLVM gives each lane a branch. Past
+/// this many lanes, a loop over them spares minutes of compiling.
+const MAX_BRANCHES: i64 = 16;
+
 /// Whether a vector of `element` lies in memory as an array does.
 pub fn has_vectors(element: Type<'_>) -> bool {
     let bits =
@@ -60,9 +64,13 @@ impl<'c> Widener<'_, 'c> {
             if value.ty() == ty { value } else { place.op(name).operands(&[value]).value(ty) }
         };
         let stored = access.writes.then(|| self.get(place, access.value));
-        for (part, (indices, spread)) in
-            self.locate(place, memory, &access.address()[1..], is_private).into_iter().enumerate()
-        {
+        let parts = self.locate(place, memory, &access.address()[1..], is_private);
+        let is_branchy = mask.is_some()
+            && !matches!(parts[0].1, Spread::Even(1))
+            && byte_size(element) < Some(4)
+            && self.width > MAX_BRANCHES;
+        (is_private || !is_branchy).then_some(())?;
+        for (part, (indices, spread)) in parts.into_iter().enumerate() {
             let site = Site { place, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
             let whole = Site { mask: None, ..site.clone() };
             match (stored.as_ref().map(|parts| convert("arith.extui", parts[part], ty)), spread) {
