@@ -187,26 +187,34 @@ fn tanh(x: Real<'_>) -> Real<'_> {
     (growth / (growth + 2.0)).with_sign_of(x)
 }
 
-/// Where `erf` goes from its own series to its complement.
-const JOIN: f64 = 0.75;
-
 fn erf(x: Real<'_>) -> Real<'_> {
-    let terms = (0..=x.pick(7, 14))
-        .map(|n| 2.0 / PI.sqrt() * (-1f64).powi(n) / (factorial(n) * f64::from(2 * n + 1)));
-    let (size, complement) = (x.abs(), x.pick::<Function>(narrow_erfc, wide_erfc));
-    let near = (x * x).series(terms) * size;
-    (1.0 - complement(size)).unless(size.below(JOIN), near).with_sign_of(x)
+    x.pick::<Function>(narrow_erf, wide_erf)(x.abs()).with_sign_of(x)
 }
 
-/// Its logarithm is nearly a parabola, and few of its digits count.
-fn narrow_erfc(x: Real<'_>) -> Real<'_> {
+/// `1 - 2^(x q(x))`, where `q` is nearly a line. Few of its digits count beyond 2, so it is fitted
+/// up to there.
+fn narrow_erf(x: Real<'_>) -> Real<'_> {
     const END: f64 = 4.0;
-    let logarithm = |x: f64| (scaled_erfc(x).ln() - x * x) * LOG2_E;
-    let terms = interpolate(9, [0.0, END - JOIN], |beyond| logarithm(JOIN + beyond));
-    let exponent = (x.unless(x.above(END), END) - JOIN).series(terms.into_iter());
+    let exact = |x: f64| x * erf_terms(30).rev().fold(0.0, |sum, term| sum * x * x + term);
+    let q = interpolate(9, [0.0, 2.0], |x| (1.0 - exact(x)).log2() / x);
+    let x = x.unless(x.above(END), END);
+    let exponent = x * x.series(q.into_iter());
     let (count, power) = exponent.rounded();
-    let fraction = (exponent - count).series(interpolate(6, [-0.5, 0.5], f64::exp2).into_iter());
-    fraction * x.power_of_two(power)
+    let (r, scale) = (exponent - count, x.power_of_two(power));
+    let rest = r * r.series(interpolate(6, [-0.5, 0.5], |r| (r * LN_2).exp_m1() / r).into_iter());
+    (-scale).times_plus(rest, 1.0 - scale)
+}
+
+/// The coefficients of `erf(x) / x` as a series in `x²`.
+fn erf_terms(count: i32) -> impl DoubleEndedIterator<Item = f64> {
+    (0..count).map(|n| 2.0 / PI.sqrt() * (-1f64).powi(n) / (factorial(n) * f64::from(2 * n + 1)))
+}
+
+/// Where `wide_erf` goes from its own series to its complement.
+const JOIN: f64 = 0.75;
+
+fn wide_erf(x: Real<'_>) -> Real<'_> {
+    (1.0 - wide_erfc(x)).unless(x.below(JOIN), (x * x).series(erf_terms(15)) * x)
 }
 
 /// `exp(-x²) g(1 / (1 + x))`, where `g` is smooth.
