@@ -3,6 +3,7 @@
 // RUN: same-as-plain %s --features=-avx512f
 // RUN: pragmata explain %s --cpu x86-64-v3 | grep -c 'vector: vectorized with' | grep -x 5
 // RUN: pragmata build %s --cpu x86-64-v3 --emit llvm-ir -o - | FileCheck %s
+// RUN: pragmata build %s --cpu x86-64-v3 -O0 --emit llvm-ir -o - | grep -c 'store <8 x i32>.*!nontemporal' | grep -x 2
 // RUN: pragmata build %s --target aarch64-linux-gnu -o %t && diff <(emulate aarch64 cortex-a72 %t) <(pragmata run %s)
 
 !line = memref<?xi32>
@@ -112,7 +113,8 @@ func.func @strides(%out: !line, %a: !line, %half: index, %total: memref<i32>) at
   return
 }
 
-// An array that fits no cache is written past them, from wherever it starts. Its twin reads it too.
+// An array that fits no cache is written past them, from wherever it starts, in whole lines.
+// Its twin reads it too.
 // CHECK-LABEL: define {{.*}}@fill
 // CHECK: call void @llvm.prefetch
 // CHECK: store <8 x i32> {{.*}} align 32, {{.*}}!nontemporal

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 
 use melior::ir::TypeLike;
 use pragmata_dialects::hint::{Hint, Lanes};
-use pragmata_dialects::ir::{TypeExt, Value};
+use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_targets::Registers;
 
 use self::divergence::Divergence;
@@ -30,6 +30,7 @@ use super::requests::Wish;
 use super::streaming::STREAMS;
 use crate::analysis::calls::reachable;
 use crate::analysis::footprint::of_element;
+use crate::analysis::locality::LINE_BYTES;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::analysis::reduction::{Accumulation, Combiner};
@@ -260,8 +261,20 @@ fn choose_shape<'c>(
         / width
         / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
     let room = if squares::find(the_loop, width).is_empty() { room } else { 1 };
-    let chosen = 1 << room.clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
+    let least = if chains.is_none() { least_parts(the_loop, width) } else { 1 };
+    let chosen = 1 << room.max(least).clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
     (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
+}
+
+/// The parts that an innermost loop needs, however few the registers are.
+fn least_parts(the_loop: For<'_>, width: i64) -> i64 {
+    let needs = |op: Op<'_>| match op.has_attribute(STREAMS) {
+        // A line that is half streamed and half stored by the remainder goes to memory twice.
+        true => byte_size(op.operand(0).ty()).map(|bytes| LINE_BYTES / (width * bytes)),
+        // A series is too long a chain for the processor to see the next iteration's beyond it.
+        false => approximate::applies_to(op).then_some(2),
+    };
+    the_loop.op.walk().into_iter().filter_map(needs).max().unwrap_or(1)
 }
 
 /// Builds the vector code ahead of the loop, and returns the loop's results.
