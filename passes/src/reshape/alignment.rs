@@ -17,6 +17,11 @@ use crate::rewrite::hoist;
 /// The least bytes that one run of the loop writes, for which that pays.
 const LONG: i64 = 1024;
 
+/// The fewest trips for which `store` is aligned.
+pub fn least_trips(store: &Walk<'_>) -> i64 {
+    LONG / store.element_bytes()
+}
+
 /// An innermost loop whose one store fills a row of an array, which may be long.
 pub struct Filling<'c> {
     pub the_loop: For<'c>,
@@ -33,7 +38,7 @@ impl<'c> Filling<'c> {
         (store.touch.op.is("memref.store")
             && store.touch.op.block() == the_loop.body()
             && fills_vectors(the_loop, store)
-            && the_loop.constant_trips().is_none_or(|trips| trips >= filling.least_trips())
+            && the_loop.constant_trips().is_none_or(|trips| trips >= least_trips(store))
             && filling.row().all(|value| is_invariant(value, the_loop.op)))
         .then_some(filling)
     }
@@ -42,10 +47,6 @@ impl<'c> Filling<'c> {
     fn row(&self) -> impl Iterator<Item = Value<'c>> {
         let subscripts = self.store.place.iter().flat_map(|form| form.atoms());
         subscripts.chain([self.store.touch.base]).filter(|value| *value != self.the_loop.counter())
-    }
-
-    fn least_trips(&self) -> i64 {
-        LONG / self.store.element_bytes()
     }
 
     /// Those of the store in the iteration with that `counter`.
@@ -63,7 +64,7 @@ impl<'c> Filling<'c> {
             .op("llvm.ptrtoint")
             .operands(&[address(place, self.store.touch.base, &first)])
             .value(place.context().int_type(64));
-        let (zero, least) = (place.index(0), place.index(self.least_trips()));
+        let (zero, least) = (place.index(0), place.index(least_trips(&self.store)));
         let back = place.subtract(zero, place.resize(start, zero.ty(), false));
         [
             place.remainder(back, place.index(boundary)),

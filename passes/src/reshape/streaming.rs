@@ -22,7 +22,7 @@ pub const STREAMS: &str = "hint.streams";
 const SEQUENTIAL: i64 = 7;
 
 /// The locality of a prefetch into the first cache.
-const CLOSEST: i64 = 3;
+pub const CLOSEST: i64 = 3;
 
 /// The least bytes of the array.
 const HUGE: i64 = 48 << 20;

@@ -54,7 +54,10 @@ pub fn fills_vectors<'c>(the_loop: For<'c>, walk: &Walk<'c>) -> bool {
 /// Whether LLVM knows no trick for the loop that our vectorizer lacks.
 fn is_simple<'c>(the_loop: For<'c>, walks: &[Walk<'c>]) -> bool {
     let is_uniform = |walk: &Walk<'c>| walk.motion(the_loop.counter()) == Motion::Stays;
-    the_loop.constant_trips().is_none_or(|trips| trips >= FEW_TRIPS)
+    // Where the row is too short to be aligned, each whole register would straddle two lines.
+    let stores = walks.iter().filter(|walk| walk.touch.writes && !is_uniform(walk));
+    let least = stores.map(alignment::least_trips).fold(FEW_TRIPS, i64::max);
+    the_loop.constant_trips().is_none_or(|trips| trips >= least)
         && the_loop.body().statements().iter().all(|op| op.regions().is_empty())
         && walks.iter().all(|walk| is_uniform(walk) || fills_vectors(the_loop, walk))
 }

@@ -12,7 +12,7 @@ use crate::builder::{Builder, shaped_like};
 use crate::llvm::byte_size;
 use crate::reshape::bounds::write_with;
 use crate::reshape::registers::disregard_other_lanes;
-use crate::reshape::streaming::STREAMS;
+use crate::reshape::streaming::{CLOSEST, STREAMS};
 use crate::reshape::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.
@@ -21,6 +21,9 @@ const MAX_STRIDE: i64 = 4;
 /// x86 gathers no elements of under four bytes, so under a mask LLVM gives each lane a branch. Past
 /// this many lanes, a loop over them spares minutes of compiling.
 const MAX_BRANCHES: i64 = 16;
+
+/// How far ahead of a store its row is prefetched.
+const LEAD_BYTES: i64 = 2 * LINE_BYTES;
 
 /// Whether a vector of `element` lies in memory as an array does.
 pub fn has_vectors(element: Type<'_>) -> bool {
@@ -88,7 +91,15 @@ impl<'c> Widener<'_, 'c> {
                 (Some(value), Spread::Even(1)) if mask.is_none() && op.has_attribute(STREAMS) => {
                     site.stream(value)
                 }
-                (Some(value), Spread::Even(1)) => site.store(value),
+                (Some(value), Spread::Even(1)) => {
+                    if mask.is_none()
+                        && byte_size(ty) == Some(LINE_BYTES)
+                        && self.is_paced_by_caches()
+                    {
+                        site.prefetch_ahead();
+                    }
+                    site.store(value)
+                }
                 (None, Spread::Even(stride))
                     if mask.is_none() && (1..=MAX_STRIDE).contains(&stride.abs()) =>
                 {
@@ -209,6 +220,15 @@ impl<'c> Site<'c> {
         [&[self.memory], &self.indices[..]].concat()
     }
 
+    /// The site that is so many `elements` further along the row.
+    fn moved(&self, elements: i64) -> Self {
+        let mut moved = self.clone();
+        if let Some(last) = moved.indices.last_mut() {
+            *last = self.place.add(*last, self.place.index(elements));
+        }
+        moved
+    }
+
     fn load(&self, ty: Type<'c>) -> Value<'c> {
         let Some(mask) = self.mask else {
             return self.place.op("vector.load").operands(&self.address()).value(ty);
@@ -243,6 +263,15 @@ impl<'c> Site<'c> {
         }
     }
 
+    /// Stores leave the core in order, so one that waits for its line holds up all the others.
+    fn prefetch_ahead(&self) {
+        let bytes = byte_size(self.ty.element_or_self()).unwrap_or(1);
+        self.place
+            .prefetch(true, CLOSEST)
+            .operands(&self.moved(LEAD_BYTES / bytes).address())
+            .build();
+    }
+
     fn stream(&self, value: Value<'c>) {
         let (context, bytes) =
             (self.place.context(), byte_size(self.ty).unwrap_or(1).min(LINE_BYTES));
@@ -255,12 +284,8 @@ impl<'c> Site<'c> {
 
     /// Loads all from the lowest element to the highest, and picks those of the lanes.
     fn load_every(&self, stride: i64, width: i64) -> Value<'c> {
-        let (reach, mut lowest) = ((width - 1) * stride, self.clone());
-        lowest
-            .indices
-            .last_mut()
-            .into_iter()
-            .for_each(|last| *last = self.place.add(*last, self.place.index(reach.min(0))));
+        let reach = (width - 1) * stride;
+        let lowest = self.moved(reach.min(0));
         let all = lowest.load(Type::vector(&[reach.unsigned_abs() + 1], self.ty.element_or_self()));
         shuffle(self.place, all, (0..width).map(|lane| lane * stride - reach.min(0)))
     }

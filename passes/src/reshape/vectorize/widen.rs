@@ -107,6 +107,11 @@ impl<'a, 'c> Widener<'a, 'c> {
         }
     }
 
+    /// Whether the loop is a sweep or a transposition, whose pace the caches set.
+    pub fn is_paced_by_caches(&self) -> bool {
+        Tag::Wide.is_on(self.the_loop.op) || !self.squares.is_empty()
+    }
+
     pub fn lanes(&self) -> i64 {
         self.width * self.parts as i64
     }
