@@ -47,11 +47,9 @@ pub fn is_atomic(ty: Type<'_>) -> bool {
 
 /// `--pragmata-expand-atomics`.
 pub fn expand(root: Op<'_>) -> Result<(), Reported> {
-    for op in root.walk().into_iter().rev() {
+    let updates = root.select(|op| op.is("memref.generic_atomic_rmw") || kind(op).is_some());
+    for op in updates.into_iter().rev() {
         let multiplication = kind(op).filter(|kind| kind.starts_with("arith.mul"));
-        if !op.is("memref.generic_atomic_rmw") && kind(op).is_none() {
-            continue;
-        }
         let (place, ty) = (Builder::before(op), op.result(0).ty());
         if !is_atomic(ty) {
             let fault = op.error("unsupported", format!("no processor has atomics on {ty}"));

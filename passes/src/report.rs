@@ -258,7 +258,7 @@ impl<'c> Report<'c> {
     pub fn remove_from(root: Op<'_>) {
         root.remove_attribute(ATTRIBUTE);
         root.remove_attribute(crate::LOWERED);
-        root.walk().into_iter().for_each(|op| op.remove_attribute(LOOP_NUMBER));
+        root.visit().for_each(|op| op.remove_attribute(LOOP_NUMBER));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{feature, hint, oacc};
 
 pub fn run(root: Op<'_>) -> Result<(), Reported> {
     emit_all(feature::unknown_names(root))?;
-    if !root.walk().iter().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
+    if !root.visit().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
         return Ok(());
     }
     let (mut faults, broken) = oacc::check(root);

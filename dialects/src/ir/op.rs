@@ -194,21 +194,31 @@ impl<'c> Op<'c> {
         (0..count).filter_map(|index| Block::wrap(self.context, successor(index))).collect()
     }
 
-    /// This operation and all within it, in written order.
+    /// This operation and all within it, in written order. Each is reached only in its turn, so a
+    /// large module passes through the caches once. None may be added, moved or erased meanwhile.
+    pub fn visit(self) -> impl Iterator<Item = Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let op = pending.pop()?;
+            pending.extend(op.next().filter(|_| op != self));
+            pending.extend(op.blocks().into_iter().rev().filter_map(Block::first));
+            Some(op)
+        })
+    }
+
+    /// Those of [`Self::visit`] as a list, for a caller that changes what stands where.
     pub fn walk(self) -> Vec<Self> {
-        let (mut found, mut pending) = (Vec::new(), vec![self]);
-        while let Some(op) = pending.pop() {
-            found.push(op);
-            let start = pending.len();
-            pending.extend(op.blocks().into_iter().flat_map(Block::ops));
-            pending[start..].reverse();
-        }
-        found
+        self.visit().collect()
+    }
+
+    /// The operations of [`Self::walk`] that pass `test`.
+    pub fn select(self, test: impl Fn(Self) -> bool) -> Vec<Self> {
+        self.visit().filter(|op| test(*op)).collect()
     }
 
     /// The operations of [`Self::walk`] that are called `name`.
     pub fn find_all(self, name: &str) -> Vec<Self> {
-        self.walk().into_iter().filter(|op| op.is(name)).collect()
+        self.select(|op| op.is(name))
     }
 
     pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {

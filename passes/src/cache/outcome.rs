@@ -74,7 +74,7 @@ pub fn make_nontemporal(root: Op<'_>, family: Family) -> Result<(), Reported> {
         matches!(op.name(), "llvm.load" | "llvm.store")
             && op.attribute("ordering").is_none_or(|order| order.as_integer() == Some(0))
     };
-    for op in root.walk().into_iter().filter(is_plain) {
+    for op in root.visit().filter(is_plain) {
         let is_meant = |policy: &Policy| policy.writes == op.is("llvm.store") && bypasses(policy);
         if matches!(family, Family::Cpu | Family::Amdgpu)
             && policies(op.location()).iter().any(is_meant)

@@ -47,7 +47,7 @@ pub(super) fn replace_hints<'c>(
         }
         lower(the_loop, hints.into_iter().flat_map(|(_, clauses)| clauses).collect(), &mut report);
     }
-    for op in root.walk().into_iter().rev().filter(|op| op.dialect() == "hint") {
+    for op in root.select(|op| op.dialect() == "hint").into_iter().rev() {
         match op.name() {
             "hint.scratch" | "hint.element" => op.replace_with(&[op.operand(0)]),
             _ => op.erase(),

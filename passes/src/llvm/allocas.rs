@@ -24,7 +24,7 @@ const MAX_DECLARED_BYTES: i64 = 1024 * 1024;
 pub const SCOPED: &str = "scoped";
 
 pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
-    for alloca in root.walk().into_iter().rev().filter(|op| op.name().ends_with(".alloca")) {
+    for alloca in root.select(|op| op.name().ends_with(".alloca")).into_iter().rev() {
         let is_transparent =
             |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
         let function =

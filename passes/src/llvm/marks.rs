@@ -31,7 +31,7 @@ pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
         ty.is_strided() && !ty.is_dense() && fixed_layout(ty)[2].iter().any(is_open)
     };
     let context = root.context();
-    for op in root.walk().into_iter().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
+    for op in root.visit().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
         if op.operands().iter().any(may_go_back) {
             op.set_location(op.location().with_mark(context, BACKWARDS, context.integer(1)));
         }
@@ -98,7 +98,7 @@ fn may_be_freed<'c>(memref: Value<'c>, seen: &mut HashSet<Value<'c>>) -> bool {
 /// `--pragmata-apply-marks`.
 pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
     let context = root.context();
-    for op in root.walk() {
+    for op in root.visit() {
         let location = op.location();
         let groups = location.marks(ACCESS_GROUP);
         if !groups.is_empty() && op.takes_access_groups() {

@@ -14,8 +14,7 @@ pub use target::set_target;
 
 /// `--pragmata-check-output`.
 pub fn check_output(root: Op<'_>) -> Result<(), Reported> {
-    let mut left = root.walk().split_off(1);
-    left.retain(|op| !matches!(op.dialect(), "llvm" | "omp"));
+    let left = root.select(|op| op != root && !matches!(op.dialect(), "llvm" | "omp"));
     // Casts surround whatever was left behind, and are seldom the cause.
     match left.iter().find(|op| op.dialect() != "builtin").or(left.first()) {
         Some(op) => {

@@ -57,7 +57,7 @@ fn own_target(op: Op<'_>, target: &Target) -> Result<Target, Reported> {
 }
 
 pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
-    if !root.walk().iter().any(|op| op.is("hint.bind") || op.is("hint.anchor")) {
+    if !root.visit().any(|op| op.is("hint.bind") || op.is("hint.anchor")) {
         return Ok(());
     }
     let mut report = Report::of(root);
@@ -117,7 +117,7 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         nest.close();
     }
     requests.put_back(root, &mut report);
-    for op in root.walk() {
+    for op in root.visit() {
         [counted::DISTANCE, registers::DISREGARDS, streaming::STREAMS]
             .into_iter()
             .for_each(|mark| op.remove_attribute(mark));

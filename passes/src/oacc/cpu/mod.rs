@@ -28,7 +28,7 @@ const CPU: &[&str] = device_types(Family::Cpu);
 
 /// Unless it should `always_fork`, a launch with little to do runs its gangs on the calling thread.
 pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
-    if root.walk().iter().all(|op| op.dialect() != "oacc") {
+    if root.visit().all(|op| op.dialect() != "oacc") {
         return Ok(());
     }
     lowering::check(root, Family::Cpu)?;
@@ -55,7 +55,7 @@ pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
     for op in root.find_all("oacc.nest") {
         nest::lower(op, schedules.of(op), None);
     }
-    root.walk().into_iter().for_each(|op| op.remove_attribute(ROUTINE));
+    root.visit().for_each(|op| op.remove_attribute(ROUTINE));
     report.store(root);
     Ok(())
 }
