@@ -78,6 +78,8 @@ fn lowering(source: &Path, folder: &Path) -> Result<[f64; 3]> {
             .args(["-f", "%M", "-o"])
             .arg(&usage)
             .args([PRAGMATA_OPT, "--pragmata-to-llvm", "--mlir-disable-threading"])
+            // MLIR would count its verifier as part of each pass. `build` does not run it either.
+            .arg("--verify-each=false")
             .args(["--mlir-timing", "--mlir-timing-display=list", "-o"])
             .args([&folder.join("lowered.mlir"), source])
             .stderr(File::create(&timing)?),
