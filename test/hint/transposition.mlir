@@ -2,7 +2,9 @@
 // leave ragged tiles, squares and vectors.
 // RUN: same-as-plain %s
 // RUN: same-as-plain %s --features=-avx512f
-// RUN: pragmata build %s --cpu x86-64-v3 --emit llvm-dialect -o - | FileCheck %s
+// RUN: pragmata build %s --cpu x86-64-v3 --emit llvm-dialect -o - | FileCheck %s --implicit-check-not prefetch
+// With AVX-512 a store fills a line, so those of later stores are prefetched.
+// RUN: pragmata build %s --cpu x86-64-v4 --emit llvm-dialect -o - | grep llvm.intr.prefetch
 
 // CHECK-LABEL: llvm.func @written
 // CHECK: llvm.shufflevector {{.*}} [0, 1, 4, 5] : vector<4xf64>

@@ -11,6 +11,7 @@
 // The lanes past the end divide by nothing.
 // CHECK-LABEL: func @divide(
 // CHECK: llvm.sdiv {{.*}} vector<16xi32>
+// CHECK: llvm.intr.prefetch
 func.func @divide(%out: !line, %by: !line, %from: index, %to: index) attributes {no_inline} {
   %large = arith.constant 100000 : i32
   oacc.loop [vector, independent] {
@@ -48,19 +49,31 @@ func.func @sum_of_squares(%a: !line, %to: index) -> f64 attributes {no_inline} {
   return %total : f64
 }
 
-// A store that goes backward, a lookup and a few trips are LLVM's.
+// CHECK-LABEL: func @long_row(
+// CHECK: llvm.store {{.*}} vector<16xi32>
+func.func @long_row(%out: !line, %a: !line) attributes {no_inline} {
+  oacc.loop [vector, independent] {
+    affine.for %i = 1 to 257 {
+      %x = affine.load %a[%i + 2] : !line
+      affine.store %x, %out[%i] : !line
+    }
+  }
+  return
+}
+
+// A store that goes backward, a lookup and a row of under 1 KiB are LLVM's.
 // CHECK-LABEL: func @left_to_llvm(
 // CHECK-NOT: vector<
 // CHECK-LABEL: func @main
 func.func @left_to_llvm(%out: !line, %a: !line) attributes {no_inline} {
   oacc.loop [vector, independent] {
-    affine.for %i = 0 to 40 {
+    affine.for %i = 0 to 256 {
       %x = affine.load %a[%i] : !line
-      affine.store %x, %out[39 - %i] : !line
+      affine.store %x, %out[255 - %i] : !line
     }
   }
   oacc.loop [vector, independent] {
-    affine.for %i = 40 to 80 {
+    affine.for %i = 0 to 256 {
       %key = affine.load %a[%i] : !line
       %at = arith.index_cast %key : i32 to index
       %x = memref.load %a[%at] : !line
@@ -68,7 +81,7 @@ func.func @left_to_llvm(%out: !line, %a: !line) attributes {no_inline} {
     }
   }
   oacc.loop [vector, independent] {
-    affine.for %i = 80 to 95 {
+    affine.for %i = 40 to 295 {
       %x = affine.load %a[%i] : !line
       affine.store %x, %out[%i] : !line
     }
@@ -91,6 +104,7 @@ func.func @main() {
   scf.for %from = %c0 to %c17 step %c1 {
     linalg.fill ins(%zero : i32) outs(%a : !line)
     func.call @left_to_llvm(%a, %by) : (!line, !line) -> ()
+    func.call @long_row(%a, %by) : (!line, !line) -> ()
     scf.for %to = %c0 to %n step %c1 {
       func.call @divide(%a, %by, %from, %to) : (!line, !line, index, index) -> ()
     }
