@@ -54,8 +54,10 @@ func.func @sum_of_squares(%a: !line, %to: index) -> f64 attributes {no_inline} {
 func.func @long_row(%out: !line, %a: !line) attributes {no_inline} {
   oacc.loop [vector, independent] {
     affine.for %i = 1 to 257 {
+      %old = affine.load %out[%i] : !line
       %x = affine.load %a[%i + 2] : !line
-      affine.store %x, %out[%i] : !line
+      %new = arith.addi %old, %x : i32
+      affine.store %new, %out[%i] : !line
     }
   }
   return
