@@ -26,6 +26,12 @@ impl<'c> Builder<'c> {
             .attribute("localityHint", context.integer_of(context.int_type(32), locality))
     }
 
+    /// Brings the line at `address`, a memref and its subscripts, into the first cache for writing.
+    pub fn prefetch_for_store(self, address: &[Value<'c>]) {
+        const CLOSEST: i64 = 3;
+        self.prefetch(true, CLOSEST).operands(address).build();
+    }
+
     /// An `scf.if` with two empty blocks, and their ends.
     pub fn branch(self, condition: Value<'c>, results: &[Type<'c>]) -> (Op<'c>, [Self; 2]) {
         let op = self.op("scf.if").operands(&[condition]).results(results).regions(2).build();

@@ -21,9 +21,6 @@ pub const STREAMS: &str = "hint.streams";
 /// The ordering `seq_cst` of the LLVM dialect.
 const SEQUENTIAL: i64 = 7;
 
-/// The locality of a prefetch into the first cache.
-pub const CLOSEST: i64 = 3;
-
 /// The least bytes of the array.
 const HUGE: i64 = 48 << 20;
 
@@ -55,7 +52,7 @@ pub fn add_version<'c>(filling: &Filling<'c>, walks: &[Walk<'c>]) {
 
     // The row ends in a part of a line, whose plain store would hold up all later ones.
     let last = filling.subscripts(huge, huge.subtract(the_loop.to(), huge.index(1)));
-    huge.prefetch(true, CLOSEST).operands(&[&[store.base], &last[..]].concat()).build();
+    huge.prefetch_for_store(&[&[store.base], &last[..]].concat());
     let twin = For { op: huge.copy(the_loop.op) };
     filling.run_ahead(twin, gap);
     for store in Effects::of(twin.op).writes() {

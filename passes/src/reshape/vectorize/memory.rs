@@ -12,7 +12,7 @@ use crate::builder::{Builder, shaped_like};
 use crate::llvm::byte_size;
 use crate::reshape::bounds::write_with;
 use crate::reshape::registers::disregard_other_lanes;
-use crate::reshape::streaming::{CLOSEST, STREAMS};
+use crate::reshape::streaming::STREAMS;
 use crate::reshape::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.
@@ -266,10 +266,7 @@ impl<'c> Site<'c> {
     /// Stores leave the core in order, so one that waits for its line holds up all the others.
     fn prefetch_ahead(&self) {
         let bytes = byte_size(self.ty.element_or_self()).unwrap_or(1);
-        self.place
-            .prefetch(true, CLOSEST)
-            .operands(&self.moved(LEAD_BYTES / bytes).address())
-            .build();
+        self.place.prefetch_for_store(&self.moved(LEAD_BYTES / bytes).address());
     }
 
     fn stream(&self, value: Value<'c>) {
