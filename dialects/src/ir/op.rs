@@ -284,7 +284,7 @@ impl<'c> Op<'c> {
     pub fn is_pure(self) -> bool {
         self.is_effect_free()
             && unsafe { ffi::pragmataIsSpeculatable(self.raw) }
-            && !self.walk().into_iter().any(Self::may_divide_by_zero)
+            && !self.visit().any(Self::may_divide_by_zero)
     }
 
     /// For the operations that upstream calls speculatable whatever their divisor.

@@ -109,7 +109,7 @@ fn pass_on<'c>(call: Op<'c>, root: Op<'c>, versions: &mut Versions<'c>) -> bool 
         .into_iter()
         .filter(is_ranked)
         .for_each(|copy| copy_by_loops(copy, [copy.location(); 2]));
-    let taken = Vec::from_iter(version.walk().into_iter().filter(|op| is_controlled(*op)));
+    let taken = version.select(is_controlled);
     let (mut is_used, mut calls) = (false, Vec::new());
     for policy in wanted {
         for Use { user, index } in uses_through_views(version.body().argument(policy.operand)) {

@@ -23,13 +23,13 @@ use crate::rewrite::{enclose, fresh_name, private_copy};
 
 pub fn outline_guards(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     let has_guard = |function: &Op| {
-        is_function(*function) && function.walk().iter().any(|op| op.has_attribute(GUARD))
+        is_function(*function) && function.visit().any(|op| op.has_attribute(GUARD))
     };
     let mut pending = Vec::from_iter(root.body().ops().into_iter().filter(has_guard).rev());
     let (mut outliner, mut versions) = (Outliner::new(root), HashMap::new());
     while let Some(function) = pending.pop() {
         let (own, added) = (target_of(function, target)?.all_features(), granted(function, target));
-        while let Some(guard) = function.walk().into_iter().find(|op| op.has_attribute(GUARD)) {
+        while let Some(guard) = function.visit().find(|op| op.has_attribute(GUARD)) {
             guard.remove_attribute(GUARD);
             if guard.operand(0).defined_by("feature.to_i1").is_none() {
                 // A device has given the answer.

@@ -175,7 +175,7 @@ impl<'c> Resolver<'_, 'c> {
         };
         target.family() != Family::Cpu
             && !guard.ancestors().any(is_launch)
-            && guard.walk().into_iter().any(is_launch)
+            && guard.visit().any(is_launch)
             && written_questions(guard.operand(0))
                 .into_iter()
                 .all(|op| is_foreign(op) && means_cpu(op))

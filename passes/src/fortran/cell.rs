@@ -105,12 +105,12 @@ impl<'c> Cell<'c> {
 
     /// Whether something within `op`, or `op` itself, may write it.
     pub fn may_change_in(&self, op: Op<'c>) -> bool {
-        op.walk().into_iter().any(|op| self.event(op).is_some_and(|event| event != Event::Read))
+        op.visit().any(|op| self.event(op).is_some_and(|event| event != Event::Read))
     }
 
     /// Whether a procedure that `op` calls may touch it without being given it.
     pub fn is_seen_from(&self, op: Op<'c>) -> bool {
-        op.walk().into_iter().any(|op| !self.events.contains_key(&op) && self.event(op).is_some())
+        op.visit().any(|op| !self.events.contains_key(&op) && self.event(op).is_some())
     }
 
     /// Whether a run of the body of `op` may read what the cell held before.

@@ -16,7 +16,7 @@ pub fn are_steady(scope: Op<'_>) -> bool {
         let ty = value.ty().to_string();
         ty.contains("!fir.box<") || ty.contains("!fir.class<")
     };
-    !scope.walk().into_iter().any(|op| match op.name() {
+    !scope.visit().any(|op| match op.name() {
         "fir.store" | "fir.copy" => holds_descriptor(op.operand(0)),
         "fir.call" => fir::calls_procedure(op) || op.operands().into_iter().any(fir::is_address),
         name => name == "fir.dispatch",

@@ -17,7 +17,7 @@ fn is_of_library(symbol: Op<'_>) -> bool {
 /// Whether `root` needs anything that the module `openacc` defines.
 pub fn uses_library(root: Op<'_>) -> bool {
     root.body().ops().into_iter().any(|symbol| is_of_library(symbol) && !is_defined(symbol))
-        || root.walk().into_iter().any(|op| default_queue(op).is_some())
+        || root.visit().any(|op| default_queue(op).is_some())
 }
 
 fn default_queue(op: Op<'_>) -> Option<Value<'_>> {

@@ -51,7 +51,7 @@ pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
         function.find_all("acc.loop").into_iter().for_each(collapse::undo_force);
         let counters = loops::restore(function);
         function.find_all("acc.loop").into_iter().for_each(|op| collapse::fit(op, &mut report));
-        let constructs = Vec::from_iter(function.walk().into_iter().filter(|op| is_construct(*op)));
+        let constructs = function.select(is_construct);
         constructs.into_iter().for_each(copies::make_listed);
         warnings.extend(scalars::settle(function, &counters, &shared));
         for scope in outermost_constructs(function) {

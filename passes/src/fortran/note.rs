@@ -37,7 +37,7 @@ impl Note {
     }
 
     pub fn all_in(self, scope: Op<'_>) -> Vec<Op<'_>> {
-        scope.walk().into_iter().filter(|op| self.is(*op)).collect()
+        scope.select(|op| self.is(op))
     }
 }
 

@@ -118,7 +118,7 @@ fn is_watched<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
             })
         })
     };
-    scope.walk().into_iter().any(fir::calls_procedure)
+    scope.visit().any(fir::calls_procedure)
         && (fir::is_declared(variable, &["internal_assoc"]) || is_named_elsewhere())
 }
 

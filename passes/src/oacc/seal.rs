@@ -122,9 +122,7 @@ fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
     );
     let is_of_host =
         |value: &Value<'c>| firstprivate.iter().any(|each| root(each.value) == root(*value));
-    let asks = |op: Op| {
-        op.walk().into_iter().any(|op| matches!(op.name(), "feature.if" | "feature.to_i1"))
-    };
+    let asks = |op: Op| op.visit().any(|op| matches!(op.name(), "feature.if" | "feature.to_i1"));
     for load in
         evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint" || asks(**op))
     {

@@ -72,7 +72,7 @@ impl<'c> Nest<'c> {
 
     /// Its loops that hints know as `name`.
     pub fn named(&self, name: i64) -> Vec<Op<'c>> {
-        self.frame.walk().into_iter().filter(|op| Tag::Name.of(*op) == Some(name)).collect()
+        self.frame.select(|op| Tag::Name.of(op) == Some(name))
     }
 
     /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.

@@ -29,7 +29,7 @@ pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let context = root.context();
     let has_bfloat =
         |op: &Op| op.results().iter().any(|result| result.ty() == Type::bfloat16(context));
-    if let Some(op) = root.walk().into_iter().find(has_bfloat) {
+    if let Some(op) = root.visit().find(has_bfloat) {
         return Err(op
             .error("device", "a kernel in SPIR-V cannot hold a bf16")
             .help("use f16 or f32")

@@ -76,7 +76,7 @@ pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
 fn contents(op: Op<'_>) -> Vec<Op<'_>> {
     let mut found = Vec::new();
     for inner in op.blocks().into_iter().flat_map(|block| block.statements()) {
-        if !is_inert(inner) || inner.walk().into_iter().any(|op| Loop::of(op).is_some()) {
+        if !is_inert(inner) || inner.visit().any(|op| Loop::of(op).is_some()) {
             found.push(inner);
             if Loop::of(inner).is_none() && inner.dialect() != "oacc" {
                 found.extend(contents(inner));

@@ -50,7 +50,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
-    let is_hinted = op.walk().into_iter().any(|op| op.is("hint.bind"));
+    let is_hinted = op.visit().any(|op| op.is("hint.bind"));
     let is_best_scalar =
         !is_hinted && innermost.is_some_and(|counter| locality::is_best_scalar(op, counter));
     let jam = match (Loop { op }.counters(), tile.len().min(trips.len())) {

@@ -40,7 +40,7 @@ fn first_access<'c>(
 ) -> First<'c> {
     if !entered.insert(memory)
         || escapes(memory)
-        || scope.walk().iter().any(|op| !op.successors().is_empty())
+        || scope.visit().any(|op| !op.successors().is_empty())
     {
         return First::Write;
     }

@@ -120,7 +120,7 @@ impl<'c> Uses<'c> {
                     || self.accesses.iter().any(|a| a.op == op)
                     || Access::of(op).is_some_and(|a| !a.writes)
             };
-            end.user.is("scf.if") && end.user.walk().into_iter().all(is_harmless)
+            end.user.is("scf.if") && end.user.visit().all(is_harmless)
                 || !end.user.successors().is_empty()
         };
         // A value that goes to or comes from another function may be updated there.

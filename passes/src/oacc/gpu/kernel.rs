@@ -93,10 +93,8 @@ impl<'c> Draft<'c> {
     ) -> Result<(), Reported> {
         let Self { launch, function, inside, thread, .. } = self;
         let limits = host.offload.limits();
-        let has_loops = function
-            .walk()
-            .into_iter()
-            .any(|op| Loop::of(op).is_some() || op.name().contains("atomic"));
+        let has_loops =
+            function.visit().any(|op| Loop::of(op).is_some() || op.name().contains("atomic"));
         if limits.is_emulated && host.offload.target.family() == Family::Vulkan && has_loops {
             detect_cut_loops(inside, function.body().argument(2));
         }

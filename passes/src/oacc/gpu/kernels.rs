@@ -74,7 +74,7 @@ impl<'c> Splitter<'_, 'c> {
                 || op.is("vector.print")
                 || op.is("memref.dealloc") && op.block() == block
         };
-        for step in steps(block, |op| op.walk().into_iter().any(needs_host)) {
+        for step in steps(block, |op| op.visit().any(needs_host)) {
             match step {
                 Step::Apart(nest) if self.is_shared(nest) => {
                     let uses =

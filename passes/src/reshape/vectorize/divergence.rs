@@ -25,7 +25,7 @@ pub fn can_be_shared(op: Op<'_>) -> bool {
                 .effects()
                 .is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_))))
     };
-    op.is("memref.store") || op.walk().into_iter().all(only_reads)
+    op.is("memref.store") || op.visit().all(only_reads)
 }
 
 impl<'c> Divergence<'c> {
