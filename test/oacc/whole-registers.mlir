@@ -63,7 +63,7 @@ func.func @long_row(%out: !line, %a: !line) attributes {no_inline} {
   return
 }
 
-// A store that goes backward, a lookup and a row of under 1 KiB are LLVM's.
+// A store that goes backward, a lookup, a row of under 1 KiB and a sum of a few terms are LLVM's.
 // CHECK-LABEL: func @left_to_llvm(
 // CHECK-NOT: vector<
 // CHECK-LABEL: func @main
@@ -88,6 +88,19 @@ func.func @left_to_llvm(%out: !line, %a: !line) attributes {no_inline} {
       affine.store %x, %out[%i] : !line
     }
   }
+  %sum = memref.alloca() : memref<i32>
+  %first = affine.load %out[0] : !line
+  memref.store %first, %sum[] : memref<i32>
+  oacc.loop [vector, independent, reduction(add: %sum : memref<i32>)] {
+    affine.for %i = 80 to 95 {
+      %x = affine.load %a[%i] : !line
+      %old = memref.load %sum[] : memref<i32>
+      %new = arith.addi %old, %x : i32
+      memref.store %new, %sum[] : memref<i32>
+    }
+  }
+  %total = memref.load %sum[] : memref<i32>
+  affine.store %total, %out[0] : !line
   return
 }
 
