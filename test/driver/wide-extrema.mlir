@@ -1,6 +1,10 @@
 // LLVM cannot select these itself. Negative zero is the lesser one, and NaN wins from either side.
 // RUN: for type in f80 f128; do for level in 0 3; do \
 // RUN:   sed "s/^!wide = f80/!wide = $type/" %s | pragmata run - -O$level | xargs | FileCheck %s; done; done
+// Other processors have f128, and no f80.
+// RUN: for cpu in aarch64 riscv64; do \
+// RUN:   sed 's/^!wide = f80/!wide = f128/' %s | pragmata build - --target $cpu-linux-gnu --emit asm -o %t; \
+// RUN:   not pragmata build %s --target $cpu-linux-gnu --emit asm -o %t 2>&1 | grep "mlir:[0-9]*:[0-9]*: error: $cpu.* has no f80"; done
 
 // CHECK: {{^}}2 1 0 -0 0 -0 nan nan nan nan{{$}}
 

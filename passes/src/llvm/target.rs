@@ -1,14 +1,16 @@
 //! `--pragmata-set-target`.
 
+use melior::ir::TypeLike;
 use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{ContextExt, Op, UpstreamExt};
-use pragmata_targets::{Family, Target};
+use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value};
+use pragmata_targets::{Architecture, Family, Target};
 
 use crate::analysis::calls::has_body;
 use crate::feature;
 
 /// Names the target on the module, and on each function the processor that it is for.
 pub fn set_target(root: Op<'_>, target: &Target) -> Result<(), Reported> {
+    check_floats(root, target)?;
     let context = root.context();
     root.set_attribute("llvm.target_triple", context.string(target.triple()));
     root.set_attribute("llvm.data_layout", context.string(&target.data_layout()));
@@ -29,4 +31,22 @@ pub fn set_target(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         }
     }
     Ok(())
+}
+
+/// LLVM's other back ends give up on x86's `f80`.
+fn check_floats(root: Op<'_>, target: &Target) -> Result<(), Reported> {
+    if target.architecture() == Architecture::X86 {
+        return Ok(());
+    }
+    let is_f80 = |value: Value<'_>| {
+        let ty = value.ty().element_or_self();
+        ty.is_float() && ty.float_width() == 80
+    };
+    let Some(op) =
+        root.visit().find(|op| op.operands().into_iter().chain(op.results()).any(is_f80))
+    else {
+        return Ok(());
+    };
+    let what = format!("{} has no f80, which only x86 computes with", target.triple());
+    Err(op.error("unsupported", what).help("use f64 or f128").into())
 }
