@@ -46,6 +46,9 @@ const MAX_PARTS: u32 = 16;
 /// The longest block of a split that is done in one step, with no loop left.
 const MAX_BLOCK: i64 = 256;
 
+/// How many other operations run in the time of a division or a square root.
+const DIVISION_COST: usize = 10;
+
 #[derive(Clone, Copy, Default)]
 pub struct Request {
     lanes: Lanes,
@@ -224,14 +227,20 @@ fn choose_shape<'c>(
         .filter_map(byte_size)
         .max()
         .unwrap_or(4);
-    let native = (i64::from(registers.bits) / 8 / bytes).clamp(2, MAX_WIDTH.into());
+    let lanes_in = |bits: u32| (i64::from(bits) / 8 / bytes).clamp(2, MAX_WIDTH.into());
+    let native = lanes_in(registers.bits);
     let asked = request
         .lanes
         .width
         .filter(|width| width.count_ones() == 1 && *width <= MAX_WIDTH)
         .map(i64::from);
     let width = if request.is_implied {
-        asked.map_or(native, |most| most.clamp(2, native))
+        let most = if waits_for_divider(the_loop, divergence) {
+            lanes_in(registers.llvm_bits)
+        } else {
+            native
+        };
+        asked.map_or(most, |asked| asked.clamp(2, most))
     } else {
         asked.unwrap_or(native)
     };
@@ -264,6 +273,19 @@ fn choose_shape<'c>(
     let least = if chains.is_none() { least_parts(the_loop, width) } else { 1 };
     let chosen = 1 << room.max(least).clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
     (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
+}
+
+/// Whether quotients and roots set the pace of all its inner loops. The divider takes a whole register
+/// in halves, so where whole ones slow the clock they only lose.
+fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>) -> bool {
+    let waits = |inner: &Loop<'c>| {
+        let work = inner.op.select(|op| op.results().into_iter().any(|it| divergence.varies(it)));
+        let slow = work.iter().filter(|op| matches!(op.name(), "arith.divf" | "math.sqrt")).count();
+        !work.iter().any(|op| approximate::applies_to(*op)) && work.len() <= slow * DIVISION_COST
+    };
+    let inner = the_loop.op.visit().skip(1).filter_map(Loop::of);
+    let innermost = Vec::from_iter(inner.filter(|inner| inner.is_innermost()));
+    !innermost.is_empty() && innermost.iter().all(waits)
 }
 
 /// The parts that an innermost loop needs, however few the registers are.
