@@ -287,6 +287,11 @@ pub static CATALOGUE: &[Definition] = &[
         "Record the accesses whose strides may be negative, which conversion would rule out",
         Action::Run(|op, _| llvm::mark_strides(op)),
     ),
+    pass(
+        "pragmata-reclaim-stack",
+        "Free in each iteration of a loop the temporaries that the last one put on the stack",
+        Action::Lower(|op, _| llvm::reclaim_stack(op)),
+    ),
     aimed(
         "cache-to-nontemporal",
         "Make streaming and uncached accesses non-temporal",

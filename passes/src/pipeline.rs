@@ -70,6 +70,7 @@ const CONVERSIONS: &[&str] = &[
     "convert-ub-to-llvm",
     "convert-openmp-to-llvm",
     "reconcile-unrealized-casts",
+    "pragmata-reclaim-stack",
 ];
 
 /// Leaves a kernel with only the operations that flattening knows.

@@ -5,6 +5,8 @@
 ! LEVELS: levels.f90:4:{{[0-9]+}}: error:
 ! RUN: pragmata run lost.f90 2>&1 | FileCheck %s --check-prefix=LOST
 ! LOST: lost.f90:3:{{.*}} warning: 'x' is firstprivate{{.*}} [firstprivate-lost]
+! RUN: pragmata explain lost-in-module.f90 2>&1 | FileCheck %s --check-prefix=MODULE --implicit-check-not=warning:
+! MODULE: lost-in-module.f90:9:{{.*}} warning: 'last' is firstprivate
 ! RUN: exits 2 pragmata run lost.f90 --device vulkan 2>&1 | grep 'only for CPUs'
 ! RUN: exits 2 pragmata build lost.f90 --target spirv-opencl -o %t.spv 2>&1 | grep 'only for CPUs'
 ! RUN: PRAGMATA_FLANG_PREFIX=%t exits 1 pragmata run lost.f90 2>&1 | grep 'install flang-22'
@@ -34,3 +36,16 @@ end
 #--- stops.f90
 stop 3
 end
+#--- lost-in-module.f90
+module state
+  integer :: last, scratch
+contains
+  subroutine note(a)
+    integer :: a(9)
+    !$acc parallel loop
+    do i = 1, 9
+      scratch = a(i)
+      last = 2 * scratch
+    end do
+  end subroutine
+end module

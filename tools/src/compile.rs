@@ -15,8 +15,8 @@ use pragmata_targets::{Family, Question, Target};
 
 use crate::frontend::Frontend;
 use crate::{
-    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, fortran, limits,
-    link, names, pass,
+    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, limits, link,
+    names, pass,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +172,10 @@ impl Program {
             is_fortran: source.is_fortran(),
             description,
             target: frontend.target.clone(),
-            report: if source.is_fortran() { fortran::by_directive(rows, source) } else { rows },
+            report: match frontend.fortran_directives.get() {
+                Some(directives) => directives.rows(rows, source),
+                None => rows,
+            },
             warnings: frontend.diagnostics.take(),
             entry_faults,
             symbols: root.body().ops().into_iter().filter_map(place).collect(),

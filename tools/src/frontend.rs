@@ -1,5 +1,7 @@
 //! The part of a compilation that happens in MLIR.
 
+use std::cell::OnceCell;
+
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
@@ -20,6 +22,8 @@ pub struct Frontend<'a> {
     pub target: Target,
     pub source: &'a Source,
     pub options: &'a Options,
+    /// Those of a Fortran source, once it is parsed.
+    pub fortran_directives: OnceCell<fortran::Directives>,
 }
 
 impl<'a> Frontend<'a> {
@@ -30,7 +34,14 @@ impl<'a> Frontend<'a> {
         // It numbers loops for the back end, even in a module that came here lowered.
         context.get_or_load_dialect("hint");
         let diagnostics = Collector::attach(&context, source.name());
-        Ok(Self { context, diagnostics, source, options, target })
+        Ok(Self {
+            context,
+            diagnostics,
+            source,
+            options,
+            target,
+            fortran_directives: OnceCell::new(),
+        })
     }
 
     pub fn refusal<Cause>(&self) -> impl Fn(Cause) -> Error {

@@ -57,14 +57,6 @@ impl Source {
         text.lines().map(|line| line.trim_end().to_owned()).collect()
     }
 
-    /// The same with some lines blank, which are numbered from 1.
-    pub(crate) fn without_lines(&self, blank: &[usize]) -> Self {
-        let lines = self.bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
-        let kept =
-            lines.flat_map(|(line, number)| if blank.contains(&number) { b"\n" } else { line });
-        Self { name: self.name.clone(), bytes: Arc::new(kept.copied().collect()) }
-    }
-
     pub(crate) fn raw_bytes(&self) -> MlirStringRef {
         MlirStringRef { data: self.bytes.as_ptr().cast(), length: self.bytes.len() }
     }

@@ -3,7 +3,7 @@
 use melior::ir::{Type, TypeLike, ValueLike};
 use mlir_sys::*;
 
-use super::{Block, Op, ffi, handle};
+use super::{Block, Op, ffi, handle, text_of};
 
 handle! {
     /// The result of an operation or the argument of a block.
@@ -28,6 +28,14 @@ impl<'c> Value<'c> {
 
     pub fn ty(self) -> Type<'c> {
         unsafe { Type::from_raw(mlirValueGetType(self.raw)) }
+    }
+
+    /// What the program calls it, if its location says.
+    pub fn name(self) -> Option<&'c str> {
+        let location = unsafe { mlirValueGetLocation(self.raw) };
+        let is_named = unsafe { mlirLocationIsAName(location) };
+        is_named
+            .then(|| unsafe { text_of(mlirIdentifierStr(mlirLocationNameGetName(location))) })?
     }
 
     pub fn set_type(self, ty: Type<'c>) {

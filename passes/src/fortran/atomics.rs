@@ -2,8 +2,7 @@
 
 use melior::ir::Attribute;
 use melior::ir::attribute::TypeAttribute;
-use melior::ir::r#type::FunctionType;
-use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::ir::{Op, Value};
 
 use super::form::Form;
 use crate::atomic::is_atomic;
@@ -38,7 +37,7 @@ pub fn prepare<'c>(function: Op<'c>, report: &mut Report<'c>) {
             }
             None => {
                 report.settle(op, Status::Applied, "one thread at a time does it, under a lock");
-                lock(op, &parts, function);
+                lock(op, &parts);
             }
         }
     }
@@ -50,20 +49,12 @@ fn assign<'c>(place: Builder<'c>, value: Value<'c>, variable: Value<'c>) -> Op<'
 }
 
 /// The lock is the one that OpenMP's runtimes keep for this purpose.
-fn lock<'c>(op: Op<'c>, parts: &[Op<'c>], function: Op<'c>) {
+fn lock<'c>(op: Op<'c>, parts: &[Op<'c>]) {
     let (place, context) = (Builder::before(op), op.context());
-    let call = |name: &str| {
-        if op.lookup(name).is_none() {
-            let declared =
-                Builder::before(function).function(name, FunctionType::new(context, &[], &[]));
-            declared.set_attribute("fir.runtime", Attribute::unit(context));
-        }
-        place.op("fir.call").attribute("callee", context.symbol(name)).build();
-    };
     let change = |value, variable| {
         assign(place, value, variable).set_attribute(LOCKED, Attribute::unit(context));
     };
-    call("GOMP_atomic_start");
+    place.call_runtime("GOMP_atomic_start", &[]);
     for part in parts {
         // Through a view, so that its value is never taken for known.
         let written = part.operand(0);
@@ -77,6 +68,6 @@ fn lock<'c>(op: Op<'c>, parts: &[Op<'c>], function: Op<'c>) {
             ),
         }
     }
-    call("GOMP_atomic_end");
+    place.call_runtime("GOMP_atomic_end", &[]);
     op.erase();
 }

@@ -51,10 +51,11 @@ impl<'c> Cell<'c> {
         let storage = match op.name() {
             "fir.alloca" => address,
             "fir.declare" => op.operand(0),
-            _ => copies::note_of(address).filter(|note| !copies::reduces(*note))?.result(0),
+            _ => {
+                copies::note_of(address).filter(|note| copies::operator(*note).is_none())?.result(0)
+            }
         };
-        let is_alias = std::iter::successors(Some(storage), |view| fir::source_of(*view))
-            .any(|view| view.defined_by("fir.declare").is_some());
+        let is_alias = fir::is_alias(address);
         let is_plain = address.ty().to_string().starts_with("!fir.ref")
             && !fir::is_declared(address, &["target", "asynchronous", "cray_pointee"]);
         Form::of(address).filter(|form| is_plain && !is_alias && form.is_scalar(op.context()))?;
@@ -76,7 +77,8 @@ impl<'c> Cell<'c> {
                     self.follow(user.result(0));
                     continue;
                 }
-                _ if Note::Copy.is(user) && copies::is_blank(user) => continue,
+                _ if copies::is_blank(user) => continue,
+                _ if Note::Copy.is(user) && copies::operator(user).is_none() => Event::Read,
                 ("fir.load", _) if view == self.address => Event::Read,
                 ("fir.store", 1) if view == self.address => Event::Write,
                 // Its address is kept, as in a namelist.

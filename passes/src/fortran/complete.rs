@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use melior::dialect::llvm::r#type::{array, r#struct};
 use melior::ir::attribute::{DenseI64ArrayAttribute, StridedLayoutAttribute};
 use melior::ir::r#type::MemRefType;
-use melior::ir::{Attribute, Type, TypeLike};
+use melior::ir::{Attribute, Location, Type, TypeLike};
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 
-use super::copies::{CLAUSE, OPERATOR, UNIT};
+use super::copies::{CLAUSE, INITIALIZED, NAME, OPERATOR, UNIT};
 use super::note::Note;
 use super::{counters, is_construct};
 use crate::address::address;
@@ -40,8 +40,8 @@ pub fn complete<'c>(root: Op<'c>, report: &Report<'c>) -> Result<(), Reported> {
 
 /// Moves storage of a fixed size into the closest construct around all its uses.
 fn sink(alloca: Op<'_>) {
-    let Some(count) = alloca.operand(0).constant() else { return };
     alloca.set_attribute(SCOPED, Attribute::unit(alloca.context()));
+    let Some(count) = alloca.operand(0).constant() else { return };
     let users = Vec::from_iter(alloca.result(0).users());
     let is_home = |op: &Op| is_construct(*op) && users.iter().all(|u| u != op && op.contains(*u));
     let home = users.first().and_then(|user| user.ancestors().find(is_home));
@@ -121,9 +121,11 @@ fn add_copy(note: Op<'_>) {
             operands[0]
         }
     };
-    let clause = Clause::new(text(CLAUSE).unwrap_or("private"));
+    let is_initialized = note.has_attribute(INITIALIZED);
+    let clause = Clause::new(text(CLAUSE).filter(|_| !is_initialized).unwrap_or("firstprivate"));
     add_clause(construct, clause.with(text(OPERATOR), Term::Value(variable)));
-    let mut copy = construct.body().add_argument(variable.ty(), construct.location());
+    let location = Location::name(context, text(NAME).unwrap_or(""), construct.location());
+    let mut copy = construct.body().add_argument(variable.ty(), location);
     if copy.ty().is_mem_ref() {
         let owned = note.result(0).uses().into_iter();
         let owned = HashSet::<_>::from_iter(

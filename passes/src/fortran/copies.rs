@@ -1,36 +1,40 @@
 //! `private`, `firstprivate` and `reduction`, for every kind of variable.
 //!
 //! Flang's recipes lose lower bounds and start some reductions at the wrong number, so none is run.
-//! The body is instead rebuilt around the address of a copy, which a note stands for. Where no copy
-//! can be made, the construct uses the variable itself, and runs in order.
+//! The body is instead rebuilt around the address of a copy, which a note stands for.
 
-use std::iter::successors;
-
-use melior::ir::Type;
 use melior::ir::attribute::TypeAttribute;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
+use melior::ir::{Attribute, Type};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Use, Value};
+use pragmata_dialects::oacc::Operator;
 
 use super::fir;
 use super::form::{Form, Holder};
 use super::note::Note;
-use super::{is_construct, is_launch};
 use crate::builder::Builder;
 use crate::llvm::byte_size;
-use crate::oacc::keep_in_order;
 
 /// The attributes of a note. One with a `UNIT` has a size and a stride for each axis as its further
 /// operands, in those units. Any other has storage of the variable's type.
 pub const CLAUSE: &str = "clause";
 pub const OPERATOR: &str = "operator";
 pub const UNIT: &str = "unit";
-const NAME: &str = "name";
+pub const NAME: &str = "name";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Marks the note of a copy that no clause asks for.
+const IMPLIED: &str = "implied";
+
+/// Marks the note of a `private` copy that gets the value of its variable all the same.
+pub const INITIALIZED: &str = "initialized";
+
+/// Marks the descriptor of a copy.
+const REBUILT: &str = "rebuilt";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Private,
     FirstPrivate,
-    /// By an operator, as `oacc` spells it.
-    Reduction(String),
+    Reduction(Operator),
 }
 
 /// The note whose copy `variable` is.
@@ -38,13 +42,41 @@ pub fn note_of(variable: Value<'_>) -> Option<Op<'_>> {
     variable.defined_by("fir.convert")?.operand(0).definition().filter(|op| Note::Copy.is(*op))
 }
 
-pub fn reduces(note: Op<'_>) -> bool {
-    note.has_attribute(OPERATOR)
+/// Whether `value` is a copy, or the descriptor of one.
+pub fn is_copy(value: Value<'_>) -> bool {
+    note_of(value).is_some() || value.definition().is_some_and(|op| op.has_attribute(REBUILT))
 }
 
-/// Whether the copy owes nothing to the value of its variable.
-pub fn is_blank(note: Op<'_>) -> bool {
-    note.attribute(CLAUSE).and_then(|clause| clause.as_str()) == Some("private")
+/// The operator of `op`, if that is the note of a reduction.
+pub fn operator(op: Op<'_>) -> Option<Operator> {
+    Operator::from_name(Note::Copy.is(op).then(|| op.attribute(OPERATOR))??.as_str()?)
+}
+
+pub fn is_listed(note: Op<'_>) -> bool {
+    !note.has_attribute(IMPLIED)
+}
+
+fn is_private(op: Op<'_>) -> bool {
+    Note::Copy.is(op) && op.attribute(CLAUSE).and_then(|clause| clause.as_str()) == Some("private")
+}
+
+/// Whether `op` is the note of a copy that owes nothing to the value of its variable.
+pub fn is_blank(op: Op<'_>) -> bool {
+    is_private(op) && !op.has_attribute(INITIALIZED)
+}
+
+/// The copies of the scalars in the `private` clause of `construct`.
+pub fn private_scalars(construct: Op<'_>) -> Vec<Value<'_>> {
+    let notes = construct.body().ops().into_iter().filter(|op| is_private(*op));
+    let copies = notes.flat_map(|note| note.result(0).users()).flat_map(Op::results);
+    copies
+        .filter(|copy| Form::of(*copy).is_some_and(|form| form.is_scalar(copy.context())))
+        .collect()
+}
+
+/// Has a private `copy` start from the value of its variable.
+pub fn initialize(copy: Value<'_>) {
+    note_of(copy).inspect(|note| note.set_attribute(INITIALIZED, Attribute::unit(copy.context())));
 }
 
 pub fn name_of(variable: Value<'_>) -> &str {
@@ -53,105 +85,8 @@ pub fn name_of(variable: Value<'_>) -> &str {
         .unwrap_or(fir::name_of(variable))
 }
 
-/// Makes the copies that the clauses of `construct` ask for.
-pub fn make_listed(construct: Op<'_>) {
-    let first = match construct.name() {
-        "acc.loop" => 8,
-        "acc.serial" => 4,
-        _ => 7,
-    };
-    let entries = (first..first + 3).flat_map(|group| construct.segment(group));
-    let entries = Vec::from_iter(entries.filter_map(Value::definition));
-    (first..first + 3).for_each(|group| fir::set_segment(construct, group, &[]));
-
-    let variables = Vec::from_iter(entries.iter().map(|entry| variable_of(entry.operand(0))));
-    for (entry, variable) in entries.iter().zip(&variables) {
-        let is_repeated = variables.iter().filter(|other| *other == variable).count() > 1;
-        let plan = variable.ok_or("it is no plain variable").and_then(|variable| {
-            let purpose = purpose(*entry, variable, construct)?;
-            obstacle(variable, construct, &purpose).map_or(Ok((variable, purpose)), Err)
-        });
-        match plan.and_then(|plan| if is_repeated { Err("it is listed twice") } else { Ok(plan) }) {
-            Ok((variable, purpose)) => make(construct, variable, purpose),
-            Err(why) => {
-                let name = entry.attribute("name").and_then(|name| name.as_str()).unwrap_or("");
-                let why = format!("no copy can be made of '{name}': {why}");
-                let around = construct.ancestors().filter(|op| is_construct(*op));
-                around.chain([construct]).for_each(|op| keep_in_order(op, &why));
-                let inner = construct.find_all("acc.loop").into_iter();
-                inner.filter(|_| is_launch(construct)).for_each(|op| keep_in_order(op, &why));
-            }
-        }
-    }
-    for entry in entries {
-        let bounds = entry.segment(2).into_iter().filter_map(Value::definition);
-        let bounds = std::collections::HashSet::<_>::from_iter(bounds);
-        entry.erase();
-        bounds.into_iter().filter(|op| op.is_unused()).for_each(Op::erase);
-    }
-}
-
-/// The variable, the component or the copy that a clause names through `view`.
-fn variable_of(view: Value<'_>) -> Option<Value<'_>> {
-    match view.definition()?.name() {
-        _ if note_of(view).is_some() => Some(view),
-        "fir.declare" | "fir.coordinate_of" => Some(view),
-        "fir.embox" if view.definition()?.has_attribute(REBUILT) => Some(view),
-        "fir.load" => variable_of(view.definition()?.operand(0)),
-        "fir.array_coor" => None,
-        _ => variable_of(fir::source_of(view)?),
-    }
-}
-
-/// Marks the descriptor of a copy.
-const REBUILT: &str = "rebuilt";
-
-fn purpose<'c>(entry: Op<'c>, variable: Value<'c>, scope: Op<'c>) -> Result<Purpose, &'static str> {
-    // A section gets a copy of the whole array, so the rest must still be there to be read.
-    let is_section = !entry.segment(2).is_empty();
-    if !entry.is("acc.reduction") {
-        let is_blank = entry.is("acc.private") && !is_section;
-        return Ok(if is_blank { Purpose::Private } else { Purpose::FirstPrivate });
-    }
-    if is_section && !is_only_updated(variable, scope) {
-        return Err("elements outside that section may be used too");
-    }
-    let recipe = entry.attribute("recipe").and_then(|name| entry.lookup(name.as_symbol()?));
-    let operator = recipe.and_then(|recipe| recipe.attribute("reductionOperator")?.enum_case());
-    let operator = operator.ok_or("its operator is not known")?;
-    Ok(Purpose::Reduction(operator.trim_start_matches('i').to_owned()))
-}
-
-fn is_part_of<'c>(value: Value<'c>, variable: Value<'c>) -> bool {
-    let behind = |view: &Value<'c>| {
-        fir::source_of(*view).or_else(|| Some(view.defined_by("fir.load")?.operand(0)))
-    };
-    fir::is_address(value) && successors(Some(value), behind).any(|v| fir::are_alike(v, variable))
-}
-
-/// Whether `scope` writes just those elements of `variable` that it reads.
-fn is_only_updated<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
-    let (mut read, mut written) = (Vec::new(), Vec::new());
-    for op in scope.walk().into_iter().skip(1) {
-        let Some(part) = op.operands().into_iter().find(|v| is_part_of(*v, variable)) else {
-            continue;
-        };
-        match op.name() {
-            "fir.load" if fir::is_descriptor(op.result(0)) => {}
-            "fir.load" => read.push(part),
-            "fir.store" => written.push(part),
-            "fir.call" | "fir.dispatch" | "fir.copy" => return false,
-            _ => {}
-        }
-    }
-    let are_among = |some: &[Value<'c>], all: &[Value<'c>]| {
-        some.iter().all(|one| all.iter().any(|other| fir::are_alike(*one, *other)))
-    };
-    are_among(&read, &written) && are_among(&written, &read)
-}
-
 /// Whether `scope` may change the descriptor of an allocatable or a pointer.
-fn is_reseated<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
+pub fn is_reseated<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
     let changes = |op: &Op<'c>| {
         let is_innocent = op.is("fir.load") || op.dialect() == "acc";
         !is_innocent && op.operands().into_iter().any(|each| fir::are_alike(each, variable))
@@ -160,70 +95,13 @@ fn is_reseated<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
     !fir::is_descriptor(variable) && scope.walk().iter().any(changes)
 }
 
-fn obstacle<'c>(variable: Value<'c>, scope: Op<'c>, purpose: &Purpose) -> Option<&'static str> {
-    let Some(form) = Form::of(variable) else {
-        return Some("it is volatile, or of unknown rank or length");
-    };
-    let is_reduced = matches!(purpose, Purpose::Reduction(_));
-    let parents =
-        Vec::from_iter(successors(fir::source_of(variable), |view| fir::source_of(*view)));
-    let is_component = variable.defined_by("fir.coordinate_of").is_some();
-    let uses_parent = |op: &Op<'c>| {
-        let takes_part = op.is("fir.coordinate_of") || op.dialect() == "acc";
-        !takes_part && op.operands().iter().any(|operand| parents.contains(operand))
-    };
-    let is_complex =
-        form.number(scope.context()).is_some_and(|number| number.as_complex().is_some());
-    Some(match form.holder {
-        _ if fir::is_declared(variable, &["optional"]) => "it is optional",
-        _ if form.is_polymorphic() => "it is polymorphic",
-        _ if form.has_dynamic_length() => "its length is not a constant",
-        _ if form.has_allocatable_parts() => "it has allocatable components",
-        _ if is_reduced && form.number(scope.context()).is_none() => "it is no number",
-        _ if is_complex
-            && !form.is_contiguous()
-            && *purpose == Purpose::Reduction("mul".into()) =>
-        {
-            "it may not be contiguous"
-        }
-        _ if form.descriptor.is_none() && extents(variable, &form).is_none() => {
-            "its size is assumed"
-        }
-        _ if is_component && scope.walk().iter().any(uses_parent) => {
-            "what it is part of is used too"
-        }
-        _ if is_component && parents.iter().any(|p| p.defined_by("fir.array_coor").is_some()) => {
-            "it is part of an array's element"
-        }
-        Some(holder)
-            if (is_reduced || holder == Holder::Allocatable) && is_reseated(variable, scope) =>
-        {
-            "it may be allocated there, as by an assignment to all of it"
-        }
-        _ => return None,
-    })
+/// The same as [`make`], where no clause asks for it.
+pub fn make_implied<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) {
+    make(construct, variable, purpose).set_attribute(IMPLIED, Attribute::unit(construct.context()));
 }
 
-/// The extents of an array with no descriptor: constants, or values from its declaration.
-fn extents<'c>(variable: Value<'c>, form: &Form) -> Option<Vec<Result<i64, Value<'c>>>> {
-    if let Some(constants) = form.extents.iter().map(|extent| extent.map(Ok)).collect() {
-        return Some(constants);
-    }
-    let declaration = match note_of(variable) {
-        Some(note) => return extents(variable_of(note.operand(0).definition()?.operand(0))?, form),
-        None => variable.defined_by("fir.declare")?,
-    };
-    let shape = declaration.segment(1).first()?.definition()?;
-    let (skip, every) = if shape.is("fir.shape_shift") { (1, 2) } else { (0, 1) };
-    let is_known = |extent: &Value| {
-        extent.defined_by("fir.assumed_size_extent").is_none() && extent.constant() != Some(-1)
-    };
-    let all = shape.operands().into_iter().skip(skip).step_by(every);
-    all.map(|extent| is_known(&extent).then_some(Err(extent))).collect()
-}
-
-/// Gives the body of `construct` a copy of `variable`.
-pub fn make<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) {
+/// Gives the body of `construct` a copy of `variable`, and returns its note.
+pub fn make<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) -> Op<'c> {
     let (context, form) = (construct.context(), Form::of(variable).expect("it has no obstacle"));
     let twins = construct.find_all("fir.coordinate_of").into_iter();
     twins
@@ -241,10 +119,14 @@ pub fn make<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) {
         .as_ref()
         .filter(|_| !is_descriptor_copied)
         .map(|_| if fir::is_descriptor(variable) { variable } else { place.read(variable) });
-    let address = place.to_pointer(descriptor.unwrap_or(variable));
+    // An optional scalar that is absent has a stand-in.
+    let presence = place.presence(variable);
+    let original =
+        presence.map_or(variable, |is| place.select(is, variable, place.local(&form.data)));
+    let address = place.to_pointer(descriptor.unwrap_or(original));
     let number = form.number(context);
     let is_complex_product = number.is_some_and(|ty| ty.as_complex().is_some())
-        && purpose == Purpose::Reduction("mul".into());
+        && purpose == Purpose::Reduction(Operator::Mul);
     let has_fixed_layout = form.extents.iter().all(Option::is_some)
         && (form.is_contiguous() || form.extents.is_empty())
         && !is_complex_product;
@@ -258,30 +140,50 @@ pub fn make<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) {
             Some(number) => number.as_complex().unwrap_or(number),
             None => context.int_type(8),
         };
-        let descriptor = descriptor.unwrap_or_else(|| {
-            let extents = extents(variable, &form).expect("it has no obstacle").into_iter();
-            let axes = extents
-                .map(|extent| [place.index(1), extent.map_or_else(|v| v, |n| place.index(n))]);
-            place.describe(variable, &Vec::from_iter(axes), &format!("!fir.box<{}>", form.data))
-        });
-        let layout = layout(place, descriptor, &form, unit);
+        let descriptor = descriptor.or_else(|| place.descriptor_of(variable));
+        let layout = layout(place, descriptor.expect("it has no obstacle"), &form, unit);
         (Note::Copy.write(head, &[vec![address], layout].concat()))
             .attribute(UNIT, TypeAttribute::new(unit).into())
     };
-    let clause = match &purpose {
+    let clause = match purpose {
         Purpose::Private => "private",
         Purpose::FirstPrivate => "firstprivate",
         Purpose::Reduction(operator) => {
-            draft = draft.attribute(OPERATOR, context.string(operator));
+            draft = draft.attribute(OPERATOR, context.string(operator.name()));
             "reduction"
         }
     };
     let draft = draft.attribute(CLAUSE, context.string(clause));
     let copy = draft.attribute(NAME, context.string(name_of(variable))).value(address.ty());
+    match (descriptor, presence) {
+        (Some(descriptor), _) => describe_copy(construct, head, variable, descriptor, copy),
+        (_, Some(presence)) => {
+            // Anything but an access may ask whether it is present.
+            let own = head.convert(copy, variable.ty());
+            let passed = head.select(presence, own, variable);
+            let is_inside =
+                |user: Op<'c>| construct.contains(user) && Some(user) != passed.definition();
+            for Use { user, index } in variable.uses().into_iter().filter(|u| is_inside(u.user)) {
+                let is_access = user.is("fir.load") || user.is("fir.store");
+                user.set_operand(index, if is_access { own } else { passed });
+            }
+        }
+        _ => variable.replace_within(construct, head.convert(copy, variable.ty())),
+    }
+    copy.definition().expect("a note")
+}
 
-    let Some((original, ty)) = descriptor.zip(form.descriptor.as_ref()) else {
-        return variable.replace_within(construct, head.convert(copy, variable.ty()));
-    };
+/// Has `construct` reach `copy` where it reached the data of `variable`, through a descriptor like `original`.
+fn describe_copy<'c>(
+    construct: Op<'c>,
+    head: Builder<'c>,
+    variable: Value<'c>,
+    original: Value<'c>,
+    copy: Value<'c>,
+) {
+    let (context, place) = (construct.context(), Builder::before(construct));
+    let form = Form::of(variable).expect("it has no obstacle");
+    let ty = form.descriptor.as_ref().expect("it has a descriptor");
     let kind = match form.holder {
         Some(Holder::Allocatable) => "heap",
         Some(Holder::Pointer) => "ptr",
@@ -314,7 +216,7 @@ fn layout<'c>(
     let bytes = place.index(byte_size(unit).expect("a number"));
     let in_units = |value| place.binary("arith.divsi", value, bytes);
     // What is not allocated may still have its old extents.
-    let exists = place.truth(place.convert(place.to_pointer(descriptor), index));
+    let exists = place.has_data(descriptor);
     let axes = place.dimensions(descriptor, form.extents.len()).into_iter().rev();
     let mut axes = Vec::from_iter(
         axes.map(|[_, extent, stride]| [place.select(exists, extent, zero), in_units(stride)]),

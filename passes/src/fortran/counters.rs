@@ -16,7 +16,9 @@ pub fn widen(root: Op<'_>) {
     loops.iter().copied().for_each(widen_counters);
     let is_in_loop = |op: &Op| op.ancestors().any(|outer| outer.is("acc.loop"));
     for extension in root.find_all("llvm.sext").into_iter().filter(is_in_loop) {
-        if is_wide(extension.result(0)) && is_counted(extension.operand(0), DEPTH) {
+        if extension.result(0).ty().integer_width() == Some(64)
+            && is_counted(extension.operand(0), DEPTH)
+        {
             extension.replace_with(&[extend(Builder::before(extension), extension.operand(0))]);
         }
     }

@@ -38,7 +38,9 @@ struct Designator<'c> {
     is_aliased: bool,
 }
 
+#[derive(Default)]
 struct Reader<'c> {
+    second_names: HashMap<Value<'c>, bool>,
     /// The number of each variable, by its unique name if it has one.
     numbers: HashMap<Result<&'c str, Value<'c>>, i64>,
     /// Whether every pointer keeps its target throughout the construct.
@@ -47,7 +49,7 @@ struct Reader<'c> {
 
 pub fn note_accesses(scope: Op<'_>) {
     let has_steady_pointers = descriptors::are_steady(scope);
-    let mut reader = Reader { numbers: HashMap::new(), has_steady_pointers };
+    let mut reader = Reader { has_steady_pointers, ..Reader::default() };
     for op in scope.walk() {
         let addresses = match op.name() {
             "fir.load" => vec![op.operand(0)],
@@ -62,6 +64,12 @@ pub fn note_accesses(scope: Op<'_>) {
             reader.note(op, address);
         }
     }
+}
+
+/// The subscripts of the element at `address`, counted from 0 and computed at `place`.
+pub fn subscripts<'c>(place: Builder<'c>, address: Value<'c>) -> Option<Vec<Value<'c>>> {
+    let mut reader = Reader { has_steady_pointers: true, ..Reader::default() };
+    reader.read(place, address).filter(|found| !found.is_vague).map(|found| found.subscripts)
 }
 
 impl<'c> Reader<'c> {
@@ -100,6 +108,7 @@ impl<'c> Reader<'c> {
             is_vague: false,
             // The variables of an EQUIVALENCE are declared as pointers.
             is_aliased: fir::is_declared(root, &["target", "cray_pointee"])
+                || *self.second_names.entry(root).or_insert_with(|| fir::has_second_name(root))
                 || root.defined_by("fir.declare").is_some()
                     && root.ty().to_string().starts_with("!fir.ptr"),
         }

@@ -27,18 +27,12 @@ fn default_queue(op: Op<'_>) -> Option<Value<'_>> {
 /// Calls the library ahead of `op`, if that is a `set default_async`.
 pub(super) fn set_default_queue(op: Op<'_>) {
     let Some(queue) = default_queue(op) else { return };
-    let mut place = Builder::before(op);
-    let argument = place.local("i32");
-    if let Some(condition) = op.segment(2).pop() {
-        let branch = place.op("fir.if").operands(&[condition]).regions(2).build();
-        place = Builder::before(place.enter(branch.region(0), &[]).0.op("fir.result").build());
-    }
-    place
-        .op("fir.store")
-        .operands(&[place.convert(queue, place.fir_type("i32")), argument])
-        .build();
-    let callee = place.context().symbol("_QMopenaccPacc_set_default_async");
-    place.op("fir.call").operands(&[argument]).attribute("callee", callee).build();
+    let (argument, callee) = (Builder::before(op).local("i32"), "_QMopenaccPacc_set_default_async");
+    Builder::before(op).fir_if(op.segment(2).pop(), |place| {
+        place.write(place.convert(queue, place.fir_type("i32")), argument);
+        let draft = place.op("fir.call").operands(&[argument]);
+        draft.attribute("callee", place.context().symbol(callee)).build();
+    });
 }
 
 /// Copies into `root` what `library` has and it lacks.

@@ -3,7 +3,7 @@
 //! Flang would make branches of a loop with no directive. It has already done so with a loop whose
 //! body has an EXIT, a DO WHILE or a SELECT CASE, at any depth.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
@@ -17,9 +17,21 @@ pub const PLAIN: &str = "plain";
 /// The variables of DO loops. OpenACC makes them private unasked.
 #[derive(Default)]
 pub struct Counters<'c> {
-    pub all: HashSet<Value<'c>>,
+    /// Each with the loops that it counts. For a loop of branches, that is the operation around it.
+    loops: HashMap<Value<'c>, Vec<Op<'c>>>,
     /// Each directive, with each variable of the loops that it governs.
     pub governed: HashSet<(Op<'c>, Value<'c>)>,
+}
+
+impl<'c> Counters<'c> {
+    /// Whether `variable` counts `scope` or a loop within it.
+    pub fn counts_in(&self, variable: Value<'c>, scope: Op<'c>) -> bool {
+        self.loops.get(&variable).is_some_and(|all| all.iter().any(|op| scope.contains(*op)))
+    }
+
+    fn add(&mut self, variable: Value<'c>, op: Op<'c>) {
+        self.loops.entry(variable).or_default().push(op);
+    }
 }
 
 pub fn restore(function: Op<'_>) -> Counters<'_> {
@@ -27,15 +39,15 @@ pub fn restore(function: Op<'_>) -> Counters<'_> {
     let all = outermost_constructs(function).into_iter().flat_map(Op::walk);
     for op in Vec::from_iter(all.filter(|op| !op.regions().is_empty())).into_iter().rev() {
         let latches = op.blocks().into_iter().filter_map(Latch::of);
-        counters.all.extend(latches.map(|latch| latch.advance.operand(1)));
+        latches.for_each(|latch| counters.add(latch.advance.operand(1), op));
         match op.name() {
-            "fir.do_loop" => counters.all.extend(keep_counted(op)),
-            "fir.do_concurrent" => keep_concurrent(op),
+            "fir.do_loop" => _ = keep_counted(op).map(|(variable, op)| counters.add(variable, op)),
             "acc.loop" => {
                 let is_counted = !op.body().arguments().is_empty() || recount(op).is_some();
-                let own = take_counters(op);
-                counters.all.extend(&own);
-                counters.governed.extend(own.into_iter().filter(|_| is_counted).map(|v| (op, v)));
+                for variable in take_counters(op) {
+                    counters.add(variable, op);
+                    counters.governed.extend(is_counted.then_some((op, variable)));
+                }
             }
             _ => {}
         }
@@ -62,27 +74,32 @@ fn take_counters(directive: Op<'_>) -> Vec<Value<'_>> {
     variables
 }
 
-pub fn inclusive(place: Builder<'_>) -> Attribute<'_> {
-    Attribute::parse(place.context(), "array<i1: true>").expect("a well-formed attribute")
+/// Says of so many `counters` that they reach their bounds.
+pub fn inclusive(place: Builder<'_>, counters: usize) -> Attribute<'_> {
+    let text = format!("array<i1: {}>", vec!["true"; counters].join(", "));
+    Attribute::parse(place.context(), &text).expect("a well-formed attribute")
 }
 
-/// Opens a plain loop, and returns the end of its body and its counter as an index.
-fn open<'c>(place: Builder<'c>, bounds: [Value<'c>; 3]) -> (Builder<'c>, Value<'c>) {
-    let (context, bounds) = (place.context(), bounds.map(|bound| [place.to_wide(bound)]));
+/// Opens a plain loop with a first value, a last one and a step for each counter. Returns the end of
+/// its body, and its counters as indices.
+pub fn open<'c>(place: Builder<'c>, axes: &[[Value<'c>; 3]]) -> (Builder<'c>, Vec<Value<'c>>) {
+    let context = place.context();
+    let bounds =
+        [0, 1, 2].map(|at| Vec::from_iter(axes.iter().map(|axis| place.to_wide(axis[at]))));
     let mut groups: [&[Value]; 11] = [&[]; 11];
     groups.iter_mut().zip(&bounds).for_each(|(group, bound)| *group = bound);
     let op = (place.op("acc.loop").segments(&groups).regions(1))
-        .attribute("inclusiveUpperbound", inclusive(place))
+        .attribute("inclusiveUpperbound", inclusive(place, axes.len()))
         .spelt("seq", "[#acc.device_type<none>]")
         .attribute(PLAIN, Attribute::unit(context))
         .build();
-    let (inside, counter) = place.enter(op.region(0), &[context.int_type(64)]);
+    let (inside, counters) = place.enter(op.region(0), &vec![context.int_type(64); axes.len()]);
     let inside = Builder::before(inside.op("acc.yield").build());
-    (inside, inside.convert(counter[0], context.index_type()))
+    (inside, counters.iter().map(|each| inside.convert(*each, context.index_type())).collect())
 }
 
-/// Replaces a `fir.do_loop` that carries nothing but its variable, and returns that.
-fn keep_counted(op: Op<'_>) -> Option<Value<'_>> {
+/// Replaces a `fir.do_loop` that carries nothing but its variable. Returns that, and the new loop.
+fn keep_counted(op: Op<'_>) -> Option<(Value<'_>, Op<'_>)> {
     let (place, arguments) = (Builder::before(op), op.body().arguments());
     let [from, to, step] = [0, 1, 2].map(|index| op.operand(index));
     let variable = match (&arguments[..], op.results().len()) {
@@ -96,8 +113,9 @@ fn keep_counted(op: Op<'_>) -> Option<Value<'_>> {
         }
         _ => return None,
     };
-    let (inside, counter) = open(place, [from, to, step]);
-    let values = Vec::from_iter(types_of(&arguments).iter().map(|ty| inside.convert(counter, *ty)));
+    let (inside, counters) = open(place, &[[from, to, step]]);
+    let values =
+        Vec::from_iter(types_of(&arguments).iter().map(|ty| inside.convert(counters[0], *ty)));
     inside.splice(op.region(0), &values, "fir.result");
     let last = op.results().first().map(|result| {
         let trips = place.binary("arith.divsi", place.add(place.subtract(to, from), step), step);
@@ -105,30 +123,13 @@ fn keep_counted(op: Op<'_>) -> Option<Value<'_>> {
         place.convert(place.add(from, place.multiply(trips, step)), result.ty())
     });
     op.replace_with(last.as_slice());
-    variable
-}
-
-fn keep_concurrent(wrapper: Op<'_>) {
-    let (op, mut place) = (wrapper.body().terminator(), Builder::before(wrapper));
-    if !op.segment(3).is_empty() || !op.segment(4).is_empty() || op.blocks().len() > 1 {
-        return;
-    }
-    wrapper.body().statements().into_iter().for_each(|declaration| place.take(declaration));
-    let mut counters = Vec::new();
-    for axis in 0..op.segment(0).len() {
-        let counter;
-        (place, counter) = open(place, [0, 1, 2].map(|group| op.segment(group)[axis]));
-        counters.push(counter);
-    }
-    op.body().replace_arguments(&counters);
-    op.body().ops().into_iter().for_each(|statement| place.take(statement));
-    wrapper.erase();
+    Some((variable?, inside.block().owner()))
 }
 
 /// The last block of a loop of branches. It counts down the trips, and advances the variable.
-struct Latch<'c> {
+pub struct Latch<'c> {
     count: Op<'c>,
-    advance: Op<'c>,
+    pub advance: Op<'c>,
 }
 
 /// The last two stores of `block`, if it ends in a plain branch.
@@ -140,7 +141,7 @@ fn last_stores(block: Block<'_>) -> Option<[Op<'_>; 2]> {
 }
 
 impl<'c> Latch<'c> {
-    fn of(block: Block<'c>) -> Option<Self> {
+    pub fn of(block: Block<'c>) -> Option<Self> {
         let [count, advance] = last_stores(block)?;
         count
             .operand(0)
@@ -212,7 +213,7 @@ fn recount(op: Op<'_>) -> Option<()> {
         .enumerate()
         .for_each(|(at, bound)| fir::set_segment(op, at, &[*bound]));
     set_first.set_operand(0, entry.add_argument(first.ty(), op.location()));
-    op.set_attribute("inclusiveUpperbound", inclusive(place));
+    op.set_attribute("inclusiveUpperbound", inclusive(place, 1));
     op.remove_attribute("unstructured");
     op.set_location(exit.terminator().location());
 
@@ -228,4 +229,27 @@ fn recount(op: Op<'_>) -> Option<()> {
 /// Whether `op` is a loop with a directive.
 pub fn is_directive(op: Op<'_>) -> bool {
     is_construct(op) && op.is("acc.loop") && !op.has_attribute(PLAIN)
+}
+
+/// Whether `op` is a loop whose directive lets its iterations run at once.
+pub fn may_be_shared(op: Op<'_>) -> bool {
+    is_directive(op) && !op.has_attribute("seq")
+}
+
+pub fn is_outermost_shared(op: Op<'_>) -> bool {
+    may_be_shared(op) && !op.ancestors().any(may_be_shared)
+}
+
+fn names_level(op: Op<'_>, level: &str) -> bool {
+    op.attributes().iter().any(|(name, _)| name.starts_with(level))
+}
+
+/// Whether the loop `op` names workers or lanes.
+pub fn splits_gang(op: Op<'_>) -> bool {
+    names_level(op, "worker") || names_level(op, "vector")
+}
+
+/// Whether `op` is a loop that names gangs, or no level at all.
+pub fn may_take_gangs(op: Op<'_>) -> bool {
+    may_be_shared(op) && (names_level(op, "gang") || !splits_gang(op))
 }

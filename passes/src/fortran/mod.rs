@@ -14,8 +14,10 @@
 
 mod atomics;
 mod cell;
+mod clauses;
 mod collapse;
 mod complete;
+mod concurrent;
 mod copies;
 mod counters;
 mod data;
@@ -23,18 +25,26 @@ mod descriptors;
 mod designator;
 mod fir;
 mod form;
+mod forward;
+mod independence;
 mod library;
 mod loops;
+mod markers;
 mod note;
 mod scalars;
+mod sections;
+mod snapshot;
 mod symbols;
+mod updates;
 
 use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::Op;
 
+pub use self::collapse::{JoinedNest, joined_nests};
 pub use self::complete::complete;
 pub use self::form::Form;
 pub use self::library::{link_library, uses_library};
+pub use self::markers::Marker;
 pub use self::symbols::{declare_gang_routine, declare_module_variables};
 use crate::report::Report;
 
@@ -42,19 +52,27 @@ use crate::report::Report;
 /// with no type of FIR's on any. Returns the rows of the directives that are gone.
 pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
     let (mut report, mut warnings) = (Report::default(), Vec::new());
-    let shared = data::remove_directives(root, &mut report);
-    for function in root.body().ops().into_iter().filter(|op| op.is("func.func")) {
-        atomics::prepare(function, &mut report);
-        if outermost_constructs(function).is_empty() {
-            continue;
-        }
+    root.find_all("fir.declare").into_iter().for_each(dissolve_association);
+    let mut shared = data::remove_directives(root, &mut report);
+    let mut functions = root.find_all("func.func");
+    functions.iter().for_each(|function| atomics::prepare(*function, &mut report));
+    functions.retain(|function| function.visit().any(is_construct));
+    for function in functions.iter().copied() {
+        markers::apply(function, &mut shared);
         function.find_all("acc.loop").into_iter().for_each(collapse::undo_force);
+        outermost_constructs(function).into_iter().for_each(concurrent::restore);
         let counters = loops::restore(function);
-        function.find_all("acc.loop").into_iter().for_each(|op| collapse::fit(op, &mut report));
-        let constructs = function.select(is_construct);
-        constructs.into_iter().for_each(copies::make_listed);
+        let all_loops = function.find_all("acc.loop");
+        all_loops.iter().for_each(|op| collapse::fit(*op, &mut report));
+        function.select(is_construct).into_iter().for_each(clauses::make_copies);
         warnings.extend(scalars::settle(function, &counters, &shared));
+        all_loops.iter().for_each(|op| independence::check_variables(*op, &mut report));
+    }
+    // The steps above look into callees, which these would obscure.
+    for function in functions {
         for scope in outermost_constructs(function) {
+            forward::forward_stores(scope);
+            scope.find_all("acc.loop").into_iter().for_each(independence::check_parts);
             designator::note_accesses(scope);
             descriptors::count_in_elements(scope);
             descriptors::read_once(scope);
@@ -65,6 +83,17 @@ pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
         recipe.erase();
     }
     emit_all(warnings).map(|()| report)
+}
+
+/// An associate name for a whole scalar is just that variable.
+fn dissolve_association(declaration: Op<'_>) {
+    let selector = declaration.operand(0);
+    if selector.defined_by("fir.declare").is_some()
+        && Form::of(selector).is_some_and(|form| form.is_scalar(selector.context()))
+        && selector.ty() == declaration.result(0).ty()
+    {
+        declaration.result(0).replace_with(selector);
+    }
 }
 
 fn is_launch(op: Op<'_>) -> bool {

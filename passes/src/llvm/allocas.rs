@@ -30,7 +30,10 @@ pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
         let function =
             alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
         let is_scoped = alloca.has_attribute(SCOPED);
-        alloca.remove_attribute(SCOPED);
+        // One of dynamic size stays where it is, and is reclaimed later.
+        if bytes_allocated(alloca).is_some() {
+            alloca.remove_attribute(SCOPED);
+        }
         let Some(function) = function.filter(|_| is_scoped || !escapes(alloca.result(0))) else {
             continue;
         };

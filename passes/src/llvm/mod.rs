@@ -3,6 +3,7 @@
 mod allocas;
 mod extrema;
 mod marks;
+mod stack;
 mod target;
 
 pub use allocas::{MAX_STACK_BYTES, SCOPED, byte_size, place_allocas};
@@ -10,6 +11,7 @@ pub use extrema::expand_extrema;
 pub use marks::{apply_marks, mark_functions, mark_strides};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
+pub use stack::reclaim_stack;
 pub use target::set_target;
 
 /// `--pragmata-check-output`.

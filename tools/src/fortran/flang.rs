@@ -8,6 +8,7 @@ use std::{env, fs};
 use pragmata_backend::Scratch;
 use pragmata_targets::Target;
 
+use super::listing::Listing;
 use super::messages;
 use crate::{Diagnostic, Error, Options, Source};
 
@@ -55,6 +56,9 @@ pub fn runtime(target: &Target) -> Option<PathBuf> {
     folders.find_map(|folder| folder.path().join("libflang_rt.runtime.a").canonicalize().ok())
 }
 
+/// What one of flang's programs prints, and its warnings.
+pub type Output = (Vec<u8>, Vec<Diagnostic>);
+
 pub struct Flang<'a> {
     target: &'a Target,
     options: &'a Options,
@@ -83,10 +87,10 @@ impl<'a> Flang<'a> {
         Ok(path)
     }
 
-    /// Its front end, up to FIR. The level of `-O` is for LLVM alone, so that no report depends on it.
-    fn front_end(&self, module_folder: &Path) -> Command {
+    /// Its front end. The level of `-O` is for LLVM alone, so that no report depends on it.
+    fn front_end(&self, action: &str, module_folder: &Path) -> Command {
         let mut command = Command::new(programs().join("flang"));
-        command.args(["-fc1", "-emit-fir", "-O3", "-o", "-", "-triple", self.target.triple()]);
+        command.args(["-fc1", action, "-O3", "-o", "-", "-triple", self.target.triple()]);
         command.args(GENERIC_FORM.into_iter().flat_map(|flag| ["-mmlir", flag]));
         command
             .arg("-ffp-contract=off")
@@ -100,7 +104,7 @@ impl<'a> Flang<'a> {
     pub fn compile_library(&self) -> Result<Vec<u8>, Error> {
         let (name, folder) = (Path::new("openacc.f90"), self.folder.path());
         self.write(name, LIBRARY.as_bytes())?;
-        let mut command = self.front_end(folder);
+        let mut command = self.front_end("-emit-fir", folder);
         run(command.args(["-ffree-form", "-w"]).arg(name).current_dir(folder), "openacc.f90", &[])
             .map(|(fir, _)| replace(&fir, &format!("loc(\"{}/", folder.display()), "loc(\""))
     }
@@ -113,20 +117,12 @@ impl<'a> Flang<'a> {
         named.chain([beside, ".".into(), self.folder.path().to_owned()]).collect()
     }
 
-    /// The FIR of `source`, and flang's warnings.
-    pub fn compile(&self, source: &Source) -> Result<(Vec<u8>, Vec<Diagnostic>), Error> {
+    /// The command that does `action` to `source`, and the names by which flang may call that.
+    fn read(&self, action: &str, source: &Source) -> Result<(Command, Vec<String>), Error> {
         let (name, options) = (Path::new(source.name()), &self.options.fortran);
         let mut command =
-            self.front_end(options.module_folder.as_deref().unwrap_or(self.folder.path()));
+            self.front_end(action, options.module_folder.as_deref().unwrap_or(self.folder.path()));
         command.arg("-fopenacc").args(AS_WRITTEN.into_iter().flat_map(|flag| ["-mllvm", flag]));
-        let defines_version =
-            |definition: &String| definition.split('=').next() == Some("_OPENACC");
-        command.args(
-            (!options.definitions.iter().any(defines_version))
-                .then(|| format!("-D_OPENACC={VERSION}")),
-        );
-        command.args(options.definitions.iter().map(|definition| format!("-D{definition}")));
-
         let is_saved =
             fs::read(name).is_ok_and(|saved| Source::new("", saved).bytes() == source.bytes());
         let path = match is_saved {
@@ -139,22 +135,44 @@ impl<'a> Flang<'a> {
         let folders = self.folders(source).into_iter();
         command
             .args(folders.map(|folder| OsString::from_iter(["-I".as_ref(), folder.as_os_str()])));
+        command.arg(&path);
 
-        // Flang names files by their whole paths, and the user wants them as they were given.
-        let whole = path.canonicalize().unwrap_or(path.clone());
-        let here =
-            env::current_dir().map(|here| format!("{}/", here.display())).unwrap_or_default();
-        let spellings = [std::path::absolute(&path).unwrap_or_default(), whole, path.clone()];
-        let spellings = spellings.map(|spelling| spelling.display().to_string());
-        let (mut fir, warnings) = run(command.arg(&path), source.name(), &spellings)?;
-        let located = |file: &str| format!("loc(\"{}", escape(file));
-        for spelling in &spellings {
-            fir = replace(&fir, &(located(spelling) + "\""), &(located(source.name()) + "\""));
-        }
-        if Path::new(source.name()).is_relative() && here.len() > 2 {
-            fir = replace(&fir, &located(&here), &located(""));
-        }
-        Ok((fir, warnings))
+        let absolute = [&path, name].map(|path| std::path::absolute(path).unwrap_or_default());
+        let spellings = absolute.into_iter().chain(path.canonicalize()).chain([path.clone()]);
+        Ok((command, spellings.map(|spelling| spelling.display().to_string()).collect()))
+    }
+
+    fn macros(&self) -> impl Iterator<Item = String> {
+        let definitions = &self.options.fortran.definitions;
+        let has_version = definitions.iter().any(|each| each.split('=').next() == Some("_OPENACC"));
+        let version = (!has_version).then(|| format!("_OPENACC={VERSION}"));
+        version.into_iter().chain(definitions.clone()).map(|definition| format!("-D{definition}"))
+    }
+
+    pub fn preprocess(&self, source: &Source) -> Result<Listing, Error> {
+        let (mut command, spellings) = self.read("-E", source)?;
+        command.arg("-fpreprocess-include-lines").args(self.macros());
+        let (output, _) = run(&mut command, source.name(), &spellings)?;
+        Ok(Listing::parse(&output, |file| {
+            let whole = std::path::absolute(file).unwrap_or_default().display().to_string();
+            match spellings.contains(&whole) {
+                true => source.name().to_owned(),
+                false => whole.strip_prefix(&omitted_prefix(source)).unwrap_or(&whole).to_owned(),
+            }
+        }))
+    }
+
+    /// The FIR of `source`, and flang's warnings.
+    pub fn compile(&self, source: &Source) -> Result<Output, Error> {
+        let (mut command, spellings) = self.read("-emit-fir", source)?;
+        emit_fir(command.args(self.macros()), source, &spellings)
+    }
+
+    /// The same for a `listing` of `source`, whose lines may be of any length.
+    pub fn compile_listing(&self, listing: &Listing, source: &Source) -> Result<Output, Error> {
+        let edited = Source::new(source.name(), listing.to_source());
+        let (mut command, spellings) = self.read("-emit-fir", &edited)?;
+        emit_fir(command.arg("-ffixed-line-length=none"), source, &spellings)
     }
 
     /// `fir` in the LLVM dialect, apart from its `acc` operations.
@@ -165,6 +183,22 @@ impl<'a> Flang<'a> {
         command.arg(format!("--pass-pipeline=builtin.module({})", LOWERING.join(",")));
         Ok(run(&mut command, source.name(), &[])?.0)
     }
+}
+
+/// Flang names files by their whole paths, and the user wants them as they were given: without this.
+fn omitted_prefix(source: &Source) -> String {
+    let here = env::current_dir().ok().filter(|here| here.parent().is_some());
+    let here = here.filter(|_| Path::new(source.name()).is_relative());
+    here.map(|here| format!("{}/", here.display())).unwrap_or_default()
+}
+
+fn emit_fir(command: &mut Command, source: &Source, spellings: &[String]) -> Result<Output, Error> {
+    let (mut fir, warnings) = run(command, source.name(), spellings)?;
+    let located = |file: &str| format!("loc(\"{}", escape(file));
+    for spelling in spellings {
+        fir = replace(&fir, &(located(spelling) + "\""), &(located(source.name()) + "\""));
+    }
+    Ok((replace(&fir, &located(&omitted_prefix(source)), &located("")), warnings))
 }
 
 /// `text` as MLIR writes it within a string.
@@ -181,12 +215,8 @@ fn replace(text: &[u8], old: &str, new: &str) -> Vec<u8> {
     String::from_utf8_lossy(text).replace(old, new).into_bytes()
 }
 
-/// What `command` prints, and its warnings. It may call `file` by any of `spellings`.
-fn run(
-    command: &mut Command,
-    file: &str,
-    spellings: &[String],
-) -> Result<(Vec<u8>, Vec<Diagnostic>), Error> {
+/// `command` may call `file` by any of `spellings`.
+fn run(command: &mut Command, file: &str, spellings: &[String]) -> Result<Output, Error> {
     let _span = tracing::debug_span!("flang", ?command).entered();
     let output = command.stdin(Stdio::null()).output();
     let output = output

@@ -1,8 +1,10 @@
 //! The Fortran front end. Flang reads the source and lowers the language, and
 //! [`pragmata_passes::fortran`] sees to the directives on the way.
 
+mod edits;
 mod fallback;
 mod flang;
+mod listing;
 mod messages;
 mod omissions;
 mod rows;
@@ -10,15 +12,15 @@ mod text;
 
 use std::path::PathBuf;
 
+use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use melior::ir::{Location, Module};
 use pragmata_passes::fortran as passes;
 use pragmata_targets::Family;
 
 use self::fallback::Compiled;
 use self::flang::Flang;
 pub use self::flang::runtime;
-pub use self::rows::by_directive;
+pub use self::rows::Directives;
 use crate::frontend::Frontend;
 use crate::{Error, Source};
 
@@ -55,20 +57,19 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     DIALECTS.iter().for_each(|name| _ = context.get_or_load_dialect(name));
     context.set_allow_unregistered_dialects(true);
     let library = flang.compile_library()?;
-    let Compiled { fir, warnings, dropped } = fallback::compile(&flang, source)?;
+    let Compiled { fir, warnings, listing, refused } = fallback::compile(frontend, &flang, read)?;
     frontend.diagnostics.extend(warnings);
-    let fir = read(fir)?;
+    let directives = frontend.fortran_directives.get_or_init(|| Directives::new(&listing, source));
     let root = frontend.root(&fir);
     if passes::uses_library(root) {
         passes::link_library(root, frontend.root(&read(library)?));
     }
     omissions::restore_gang_routines(root, source);
     omissions::restore_declarations(root, &flang.folders(source));
-    rows::locate_updates(root, source);
+    directives.locate_updates(root);
     let mut report = passes::prepare(root).map_err(frontend.refusal())?;
-    for (directive, reason) in dropped {
-        let location = Location::new(context, source.name(), directive.line(), directive.column);
-        report.refuse(location, format!("!$acc {}", directive.text), &reason);
+    for (index, reason) in refused {
+        directives.refuse(context, &mut report, &listing.statements[index], &reason);
     }
 
     let flags =

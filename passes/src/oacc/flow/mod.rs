@@ -15,6 +15,7 @@ use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Mode, Settings};
 
+pub use self::private::read_before_written;
 use super::structure::{mode, parent};
 use crate::report::id_of;
 

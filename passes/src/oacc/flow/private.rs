@@ -1,7 +1,8 @@
-//! `private-uninit`: a private copy starts with no value.
+//! `private-uninit`: a private copy that is read before it is written starts from the original's value.
 
 use std::collections::HashSet;
 
+use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::{Effect, Op, Use, Value};
 use pragmata_dialects::oacc::{Directive, Role};
@@ -10,19 +11,43 @@ use crate::analysis::calls::{callee, has_body};
 use crate::analysis::flow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{escapes, uses_through_views};
+use crate::rewrite::set_clauses;
 
 pub fn check<'c>(construct: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {
-    let op = construct.op;
+    let (op, mut initialized) = (construct.op, Vec::new());
     for (variable, copy) in
         construct.copies().into_iter().filter(|(variable, _)| variable.role == Role::Private)
     {
         if let First::Read(read) = first_access(copy, op, &mut HashSet::new()) {
-            let what = format!("a private {} is read before it is written", variable.value.ty());
-            let warning =
-                op.warning("private-uninit", what).note(read.location(), "it is read here");
-            faults.push(warning.help("write it first, or use 'firstprivate' or 'reduction'"));
+            faults.push(read_before_written(op, copy.name(), read));
+            initialized.push(Term::Value(variable.value));
         }
     }
+    // The variables keep their order, which is that of their copies.
+    let rewrite = |(clause, _): &(Clause<'c>, _)| match clause.name {
+        "private" => Vec::from_iter(clause.arguments.iter().map(|each| {
+            let name = if initialized.contains(&each.term) { "firstprivate" } else { "private" };
+            Clause::new(name).with(None, each.term)
+        })),
+        _ => vec![clause.clone()],
+    };
+    if !initialized.is_empty() {
+        set_clauses(op, &Vec::from_iter(construct.clauses.iter().flat_map(rewrite)));
+    }
+}
+
+/// The warning for a private variable of `construct`, whose `name` may not be known.
+pub fn read_before_written<'c>(
+    construct: Op<'c>,
+    name: Option<&str>,
+    read: Op<'c>,
+) -> Diagnostic<'c> {
+    let name = name.map_or("a private variable".to_owned(), |name| format!("the private '{name}'"));
+    let what =
+        format!("{name} is read before it is written, so it starts from the original's value");
+    let warning =
+        construct.warning("private-uninit", what).note(read.location(), "it is read here");
+    warning.help("write it first, or use 'firstprivate' or 'reduction'")
 }
 
 enum First<'c> {

@@ -1,4 +1,4 @@
-//! `independent-race` and `size-invariant`.
+//! `independent-race` and `size-invariant`. A loop whose promise is certainly false keeps its order.
 
 use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::Op;
@@ -11,13 +11,13 @@ use crate::analysis::footprint::{Callees, Touch, copied_variable, of_op};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin, root};
 use crate::analysis::race::find_race;
-use crate::oacc::lowering::schedule::IN_ORDER;
+use crate::oacc::lowering::schedule::{is_in_order, keep_in_order};
 use crate::oacc::structure::parent;
+use crate::report::line_of;
 
 pub fn check<'c>(nest: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {
     let launch = parent(nest);
-    if !nest.op.has_attribute(IN_ORDER) && on_some_device(nest, |_, mode| mode == Mode::Independent)
-    {
+    if !is_in_order(nest.op) && on_some_device(nest, |_, mode| mode == Mode::Independent) {
         faults.extend(race(nest, launch.as_ref()));
     }
     if let Some(launch) = launch.filter(|launch| launch.compute() == Some(Compute::Kernels)) {
@@ -47,9 +47,16 @@ fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diag
     let accesses = op.walk().into_iter().filter(|inner| Access::of(*inner).is_some());
     let touches = accesses.filter_map(|inner| of_op(inner, &mut Callees::new())).flatten();
     let (write, other) = find_race(Loop { op }, &Vec::from_iter(touches.filter(is_shared)))?;
+    let [here, there] = [write, other].map(|access| line_of(access.location()));
+    keep_in_order(
+        op,
+        &format!("what one iteration writes{here}, another certainly touches{there}"),
+    );
 
-    let mut warning = (op
-        .warning("independent-race", "the iterations of this loop are not independent"))
+    let mut warning = (op.warning(
+        "independent-race",
+        "the iterations of this loop are not independent, so it runs in order",
+    ))
     .note(write.location(), "one iteration writes an element here");
     if other != write {
         warning = warning.note(other.location(), "and another touches the same element here");

@@ -14,7 +14,7 @@ use crate::builder::Builder;
 use crate::oacc::lowering::schedule::IN_ORDER;
 use crate::oacc::seal::own_variables;
 use crate::oacc::structure::counted;
-use crate::report::WRITTEN_AS;
+use crate::report::{IMPLIED, WRITTEN_AS};
 
 pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     match op.name() {
@@ -39,8 +39,11 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
 /// Makes the operation `name` with the body of `op`, if that has one, and erases `op`.
 fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     let place = Builder::before(op);
-    let draft =
-        place.op(name).clauses(clauses).attributes_from(op, &[UNCOUNTED, IN_ORDER]).regions(1);
+    let draft = place
+        .op(name)
+        .clauses(clauses)
+        .attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED])
+        .regions(1);
     let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
     let entries = op.operands().into_iter().filter_map(Value::definition);
     if entries.flat_map(Op::operands).any(|operand| operand.defined_by("acc.bounds").is_some()) {

@@ -21,11 +21,15 @@ use crate::rewrite::{can_inline, inline};
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
 
-/// Holds the reason why a front end has found that a construct must run on one thread.
+/// Holds the reason why a construct must run on one thread.
 pub const IN_ORDER: &str = "oacc.in_order";
 
 pub fn keep_in_order(construct: Op<'_>, why: &str) {
     construct.set_attribute(IN_ORDER, construct.context().string(why));
+}
+
+pub fn is_in_order(construct: Op<'_>) -> bool {
+    construct.has_attribute(IN_ORDER)
 }
 
 fn reason_for_order(construct: Op<'_>) -> Option<&str> {
@@ -397,9 +401,11 @@ impl<'c> Scheduler<'_, 'c> {
             && matches!(sharing, Sharing::Gangs(_) | Sharing::FirstGang(_))
             && auto::writes_gangs_own(op, launch)
         {
-            self.found
-                .single
-                .insert(launch, "an 'auto' loop writes a variable that each gang has for itself");
+            let why = match mode {
+                Mode::Auto => "an 'auto' loop writes a variable that each gang has for itself",
+                _ => "a loop that keeps its order writes a variable that each gang has for itself",
+            };
+            self.found.single.entry(launch).or_insert(why);
         }
 
         let length = settings.vector.flatten().or(scope.sizes.vector_length);

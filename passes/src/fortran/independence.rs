@@ -1,0 +1,206 @@
+//! A loop that promises independence, and whose iterations would still share a scalar that they write.
+//!
+//! Where they only update it as a reduction, it is one. Otherwise the loop keeps its order.
+
+use pragmata_dialects::ir::{AttributeExt, Op, Value};
+use pragmata_dialects::oacc::Operator;
+
+use super::atomics::LOCKED;
+use super::cell::Cell;
+use super::copies::{self, Purpose};
+use super::form::Form;
+use super::loops::{is_outermost_shared, may_be_shared, may_take_gangs, splits_gang};
+use super::scalars::scalars_of;
+use super::{concurrent, fir, is_launch, updates};
+use crate::analysis::calls::function_around;
+use crate::oacc::{is_in_order, keep_in_order};
+use crate::report::{Report, Status};
+
+fn is_promised(op: Op<'_>) -> bool {
+    may_be_shared(op) && op.has_attribute("independent") && !is_in_order(op)
+}
+
+fn launch_around(op: Op<'_>) -> Option<Op<'_>> {
+    op.ancestors().find(|outer| is_launch(*outer))
+}
+
+/// Whether each gang that meets the loop `op` has a `variable` of its own.
+fn is_gangs_own<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    launch_around(op).is_none_or(|launch| launch.is("acc.parallel") && variable.is_within(launch))
+}
+
+fn assigns(op: Op<'_>) -> bool {
+    op.is("fir.store") && !op.has_attribute(LOCKED)
+}
+
+/// Sees to the scalar variables of the loop `op`. The loops around it have had their turn.
+pub fn check_variables<'c>(op: Op<'c>, report: &mut Report<'c>) {
+    for variable in copies::private_scalars(op) {
+        if is_promised(op) && is_carried(variable, op) {
+            keep_in_order(op, &carries(variable));
+        }
+    }
+    for variable in scalars_of(op) {
+        if is_promised(op) {
+            check_variable(variable, op, report).inspect_err(|why| keep_in_order(op, why)).ok();
+        }
+    }
+}
+
+fn carries(variable: Value<'_>) -> String {
+    format!("each iteration reads the '{}' that the one before has left", copies::name_of(variable))
+}
+
+fn check_variable<'c>(
+    variable: Value<'c>,
+    op: Op<'c>,
+    report: &mut Report<'c>,
+) -> Result<(), String> {
+    let (operator, note) = (updates::operator(variable, op), copies::note_of(variable));
+    let all = fir::users(variable, op);
+    let updates = |user: &Op| assigns(*user) || operator.is_some() && user.is("fir.call");
+    if !all.iter().any(updates)
+        || note.is_some_and(|note| copies::operator(note).is_some() && copies::is_listed(note))
+    {
+        return Ok(());
+    }
+    let name = copies::name_of(variable);
+    let shares = format!("its iterations share '{name}'; make that private or a reduction");
+    let is_own = is_gangs_own(variable, op);
+    // The program has not said that each gang is to have a result of its own.
+    if is_own
+        && is_outermost_shared(op)
+        && may_take_gangs(op)
+        && !note.is_some_and(copies::is_listed)
+    {
+        let is_flag = updates::is_flag(variable, op);
+        match operator {
+            None if is_carried(variable, op) => return Err(carries(variable)),
+            _ if (operator.is_some() || is_flag) && is_live_after(variable, op) => {
+                return Err(shares);
+            }
+            _ => {}
+        }
+    }
+    if is_own && !splits_gang(op) {
+        return Ok(());
+    }
+    let outcome = match operator {
+        _ if updates::is_flag(variable, op) => {
+            let id = report.enrol(op);
+            let detail = format!(
+                "'{name}' is only ever set to one constant, so it is inferred to be shared"
+            );
+            report.record_for(id, "", Status::Applied, &detail);
+            Ok(())
+        }
+        Some(operator) if may_reduce(variable, op) => {
+            infer(variable, op, operator, report);
+            Ok(())
+        }
+        _ => Err(shares),
+    };
+    // Other gangs would go on before it is done, or repeat it.
+    let is_repeated = outcome.is_ok() && is_outermost_shared(op) && !may_take_gangs(op);
+    if let Some(launch) =
+        launch_around(op).filter(|launch| !is_own && concurrent::has_gangs(*launch))
+        && (is_repeated || outcome.is_err() && fir::users(variable, launch).len() > all.len())
+    {
+        keep_in_order(launch, &format!("its gangs would share '{name}'"));
+    }
+    outcome
+}
+
+/// Whether the result of a reduction on `op` would be there in time, and in the right place.
+fn may_reduce<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let is_in_loop = |user: Op| user.ancestors().any(may_be_shared);
+    match launch_around(op) {
+        _ if fir::is_alias(variable) => false,
+        None => !may_take_gangs(op) && fir::is_local(variable),
+        // What gangs share has its result only when they end.
+        Some(launch) if launch.is("acc.parallel") && !variable.is_within(launch) => {
+            updates::operator(variable, launch).is_some()
+                && fir::users(variable, launch).into_iter().all(is_in_loop)
+        }
+        Some(_) => true,
+    }
+}
+
+fn infer<'c>(variable: Value<'c>, op: Op<'c>, operator: Operator, report: &mut Report<'c>) {
+    let symbol = match operator {
+        Operator::Add => "+".to_owned(),
+        Operator::Mul => "*".to_owned(),
+        Operator::And | Operator::Or => format!("i{}", operator.name()),
+        Operator::Xor => "ieor".to_owned(),
+        _ if operator.is_logical() => format!(".{}.", operator.name().trim_start_matches('l')),
+        _ => operator.name().to_owned(),
+    };
+    let (id, clause) =
+        (report.enrol(op), format!("reduction({symbol}: {})", copies::name_of(variable)));
+    report.record_for(id, &clause, Status::Applied, "inferred, since the loop only updates it so");
+    copies::make_implied(op, variable, Purpose::Reduction(operator));
+}
+
+/// Whether the value that `op` leaves in `variable` may be read.
+pub fn is_live_after<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let cell = Cell::of(variable).zip(function_around(op));
+    cell.is_none_or(|(cell, function)| cell.reader_after(op, function).is_some())
+}
+
+/// The load with which the body of `op` certainly reads `variable` before it writes it.
+pub fn first_read<'c>(variable: Value<'c>, op: Op<'c>) -> Option<Op<'c>> {
+    let all = fir::users(variable, op);
+    let first = op.visit().find(|each| all.contains(each) && !copies::is_blank(*each))?;
+    let is_conditional =
+        first.ancestors().take_while(|outer| *outer != op).any(|outer| outer.is("fir.if"));
+    (first.is("fir.load") && !(is_conditional && all.iter().any(|each| assigns(*each))))
+        .then_some(first)
+}
+
+fn is_carried<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    first_read(variable, op).is_some() && fir::users(variable, op).into_iter().any(assigns)
+}
+
+/// Sees to the components and the elements that all iterations of `op` read and write, as in
+/// `s%total = s%total + a(i)`. Stores have been forwarded.
+pub fn check_parts(op: Op<'_>) {
+    let is_part = |address: &Value| {
+        address.definition().is_some_and(|maker| !maker.is("fir.declare"))
+            && !copies::is_copy(*address)
+            && Form::of(*address).is_some_and(|form| form.is_scalar(op.context()))
+    };
+    let stores =
+        op.select(|each| assigns(each) && is_promised(op) && !is_for_one_iteration(each, op));
+    let addresses = stores.into_iter().map(|store| store.operand(1));
+    for address in addresses.filter(|address| is_part(address) && fir::is_invariant(*address, op)) {
+        let whole = fir::whole_of(address);
+        let is_read = |each: Op| each.is("fir.load") && fir::are_alike(each.operand(0), address);
+        if copies::note_of(whole).and_then(copies::operator).is_none()
+            && (splits_gang(op) || !is_gangs_own(whole, op))
+            && op.visit().any(is_read)
+        {
+            let name = copies::name_of(whole);
+            return keep_in_order(
+                op,
+                &format!("its iterations all read and write one part of '{name}'"),
+            );
+        }
+    }
+}
+
+/// Whether `op` stands under a test like `i == 1`, where `i` counts `the_loop`.
+fn is_for_one_iteration<'c>(op: Op<'c>, the_loop: Op<'c>) -> bool {
+    let counters = the_loop.body().arguments();
+    let picks_one = |branch: Op<'c>| {
+        let test = branch.is("fir.if").then(|| branch.operand(0).defined_by("arith.cmpi"));
+        test.flatten().is_some_and(|test| {
+            test.attribute("predicate").and_then(|each| each.as_integer()) == Some(0)
+                && branch.body().ops().iter().any(|each| each.contains(op))
+                && test
+                    .operands()
+                    .into_iter()
+                    .any(|each| counters.contains(&fir::unconverted(each)))
+        })
+    };
+    op.ancestors().take_while(|outer| *outer != the_loop).any(picks_one)
+}
