@@ -11,6 +11,8 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
@@ -107,6 +109,33 @@ bool inventsNoWideIntegers(StringRef pass, const Any &) {
   return pass != "IndVarSimplifyPass" && pass != "AggressiveInstCombinePass";
 }
 
+/// Whether `value` ends a chain of at least `length` scalar minima or maxima
+/// of floats, all of the kind `id`.
+bool endsChain(const Value *value, Intrinsic::ID id, unsigned length) {
+  const auto *call = dyn_cast<IntrinsicInst>(value);
+  return length == 0 ||
+         (call && call->getIntrinsicID() == id &&
+          any_of(call->args(), [&](const Value *operand) {
+            return endsChain(operand, id, length - 1);
+          }));
+}
+
+/// LLVM 22's SLP vectorizer can crash on the horizontal reduction of such a
+/// chain, so a function that has one goes without that pass.
+bool sparesSlpExtrema(StringRef pass, Any unit) {
+  const auto *function = any_cast<const Function *>(&unit);
+  if (pass != "SLPVectorizerPass" || !function)
+    return true;
+  return none_of(instructions(**function), [](const Instruction &instruction) {
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    return call && call->getType()->isFloatingPointTy() &&
+           is_contained({Intrinsic::minimum, Intrinsic::maximum,
+                         Intrinsic::minnum, Intrinsic::maxnum},
+                        call->getIntrinsicID()) &&
+           endsChain(call, call->getIntrinsicID(), 3);
+  });
+}
+
 } // namespace
 
 extern "C" void pragmataListen(LLVMContextRef context,
@@ -131,6 +160,8 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   optNone.registerCallbacks(callbacks);
   if (module.getTargetTriple().isSPIRV())
     callbacks.registerShouldRunOptionalPassCallback(inventsNoWideIntegers);
+
+  callbacks.registerShouldRunOptionalPassCallback(sparesSlpExtrema);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   pragmata::protectHints(builder, callbacks);

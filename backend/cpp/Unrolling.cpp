@@ -64,11 +64,35 @@ uint64_t limit(Loop &loop, LoopInfo &loops, ScalarEvolution &evolution) {
   return size;
 }
 
+/// LLVM weighs a loop by the size that it has now. Once that is unrolled, it
+/// vectorizes and unrolls each copy of an inner loop, up to about this size.
+constexpr uint64_t grownInnerLoop = 512;
+
+/// The most that unrolling unasked may make of the inner loops of a loop. The
+/// time of instruction scheduling grows with the square of a block's length.
+constexpr uint64_t maxUnasked = 4 * grownInnerLoop;
+
+/// Whether unrolling `loop` fully could set off such growth.
+bool multipliesInnerLoops(Loop &loop, ScalarEvolution &evolution) {
+  uint64_t size = 0;
+  for (Loop *inner : loop.getLoopsInPreorder()) {
+    uint64_t body = 0;
+    for (BasicBlock *block : inner->blocks())
+      body += block->size();
+    if (inner->isInnermost() && inner != &loop)
+      size += std::min(body * evolution.getSmallConstantTripCount(inner),
+                       grownInnerLoop);
+  }
+  return size * evolution.getSmallConstantTripCount(&loop) > maxUnasked;
+}
+
 struct LimitBeforeFullUnrolling : PassInfoMixin<LimitBeforeFullUnrolling> {
   PreservedAnalyses run(Loop &loop, LoopAnalysisManager &,
                         LoopStandardAnalysisResults &results, LPMUpdater &) {
     if (hasUnrollTransformation(&loop) == TM_ForcedByUser)
       limit(loop, results.LI, results.SE);
+    else if (multipliesInnerLoops(loop, results.SE))
+      loop.setLoopAlreadyUnrolled();
     return PreservedAnalyses::all();
   }
 };

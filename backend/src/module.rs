@@ -145,7 +145,6 @@ impl LlvmModule {
             }
             listen(context, &this.heard, loop_ids::prepare(raw));
             if target.family() == Family::Cpu {
-                this.spare_tasks();
                 this.link_support();
                 this.give_main_a_status();
             } else {
@@ -169,40 +168,6 @@ impl LlvmModule {
         match self.heard.borrow().errors.first() {
             Some(error) => Err(Error::Llvm(error.trim().to_owned())),
             None => Ok(()),
-        }
-    }
-
-    /// Has a whole program that forks threads and makes no tasks say so, which halves the cost of a fork.
-    unsafe fn spare_tasks(&self) {
-        let externals = self.externals();
-        let uses = |stem| externals.iter().any(|name| name.starts_with(stem));
-        unsafe {
-            let main = LLVMGetNamedFunction(self.raw, c"main".as_ptr());
-            if main.is_null()
-                || LLVMIsDeclaration(main) != 0
-                || !uses("__kmpc_fork")
-                || uses("__kmpc_omp_task")
-                || uses("__kmpc_task")
-            {
-                return;
-            }
-            let (ty, builder) = (
-                LLVMFunctionType(LLVMVoidTypeInContext(self.context), null_mut(), 0, 0),
-                LLVMCreateBuilderInContext(self.context),
-            );
-            LLVMPositionBuilderBefore(
-                builder,
-                LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(main)),
-            );
-            LLVMBuildCall2(
-                builder,
-                ty,
-                LLVMAddFunction(self.raw, c"pragmata.spare_tasks".as_ptr(), ty),
-                null_mut(),
-                0,
-                c"".as_ptr(),
-            );
-            LLVMDisposeBuilder(builder);
         }
     }
 
@@ -321,6 +286,7 @@ impl LlvmModule {
     /// Code generation alters the module, so this ends it.
     pub fn emit(self, format: Format) -> Result<Vec<u8>, Error> {
         let _span = tracing::debug_span!("emit", ?format).entered();
+        unsafe { pragmataPrepareForSelection(self.raw) };
         let kind = match format {
             Format::Ir => return Ok(unsafe { take(LLVMPrintModuleToString(self.raw)) }),
             Format::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
@@ -329,7 +295,6 @@ impl LlvmModule {
         let (mut message, mut buffer) = (null_mut(), null_mut());
         unsafe {
             pragmataDecoratePointers(self.raw);
-            pragmataPrepareForSelection(self.raw);
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.machine.as_raw(),
                 self.raw,

@@ -148,14 +148,3 @@ slice:
 done:
   ret void
 }
-
-; LLVM's OpenMP runtime reads this when it starts. A setting of the user's stays.
-@tasking = private unnamed_addr constant [12 x i8] c"KMP_TASKING\00"
-@none = private unnamed_addr constant [2 x i8] c"0\00"
-
-declare i32 @setenv(ptr, ptr, i32)
-
-define linkonce_odr hidden void @pragmata.spare_tasks() {
-  call i32 @setenv(ptr @tasking, ptr @none, i32 0)
-  ret void
-}

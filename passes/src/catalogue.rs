@@ -103,6 +103,7 @@ impl Given {
             fast_math: self.flag(&FAST_MATH),
             is_exact: self.flag(&EXACT),
             always_fork: self.flag(&ALWAYS_FORK),
+            for_own_backend: false,
             clones: self.text(&CLONES).unwrap_or_default(),
         };
         format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))
@@ -129,6 +130,10 @@ const EXACT: PassOption =
 const CLONES: PassOption = text("clones", "Processors or features that get versions of their own");
 const ALWAYS_FORK: PassOption =
     flag("always-fork", "Give threads even to a construct with little to do");
+const OWN_BACKEND: PassOption = flag(
+    "own-backend",
+    "Pragmata itself will optimize the result, and guard against LLVM's faults",
+);
 const ONLY_LAUNCHES: PassOption =
     flag("only-launches", "The target is that of compute constructs alone");
 const SPIRV: PassOption =
@@ -267,11 +272,12 @@ pub static CATALOGUE: &[Definition] = &[
         "Make comparisons of the maxima and minima of floats wider than f64",
         Action::Lower(|op, _| llvm::expand_extrema(op)),
     ),
-    pass(
-        "hint-to-metadata",
-        "Turn hints into LLVM loop annotations",
-        Action::Lower(|op, _| hint::to_metadata(op)),
-    ),
+    Definition {
+        name: "hint-to-metadata",
+        summary: "Turn hints into LLVM loop annotations",
+        options: &[OWN_BACKEND],
+        action: Action::Lower(|op, given| hint::to_metadata(op, given.flag(&OWN_BACKEND))),
+    },
     pass(
         "pragmata-place-allocas",
         "Move small stack variables to their function's entry, and large ones to the heap",
@@ -288,6 +294,16 @@ pub static CATALOGUE: &[Definition] = &[
         Action::Run(|op, _| llvm::mark_strides(op)),
     ),
     pass(
+        "pragmata-expand-math",
+        "Spell out the math operations that upstream's conversions lack or would get wrong",
+        Action::Lower(|op, _| llvm::expand_math(op)),
+    ),
+    pass(
+        "pragmata-narrow-switches",
+        "Give each scf.index_switch a selector and cases that fit 32 bits",
+        Action::Lower(|op, _| llvm::narrow_switches(op)),
+    ),
+    pass(
         "pragmata-reclaim-stack",
         "Free in each iteration of a loop the temporaries that the last one put on the stack",
         Action::Lower(|op, _| llvm::reclaim_stack(op)),
@@ -296,6 +312,11 @@ pub static CATALOGUE: &[Definition] = &[
         "cache-to-nontemporal",
         "Make streaming and uncached accesses non-temporal",
         Action::Run(|op, given| cache::make_nontemporal(op, given.family(op)?)),
+    ),
+    aimed(
+        "pragmata-guard-selection",
+        "Keep from stock LLVM's instruction selector what it would get wrong",
+        Action::Lower(|op, given| llvm::guard_selection(op, &given.resolved(op)?)),
     ),
     pass(
         "pragmata-apply-marks",

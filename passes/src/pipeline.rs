@@ -12,6 +12,8 @@ pub struct Lowering {
     pub is_exact: bool,
     /// Whether even a construct with little to do gets threads.
     pub always_fork: bool,
+    /// Whether Pragmata's own back end will optimize the result. Else it must be safe with stock LLVM.
+    pub for_own_backend: bool,
     /// The processors that get versions of their own, as in `x86-64-v3,x86-64-v4`.
     pub clones: String,
 }
@@ -37,24 +39,25 @@ const LOOPS: &[&str] = &[
 ];
 
 /// Everything that makes accesses or temporaries runs before `hint-to-metadata` tags accesses.
-const DIRECTIVES: &[&str] = &[
+const EXPANSIONS: &[&str] = &[
     "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
     "pragmata-expand-extrema",
     "expand-realloc",
     "memref-expand",
-    "hint-to-metadata",
-    "pragmata-place-allocas",
-    "pragmata-mark-functions",
 ];
 
 /// `convert-vector-to-llvm` simplifies control flow, so it runs while loops are still structured.
 const CONVERSIONS: &[&str] = &[
+    "pragmata-place-allocas",
+    "pragmata-mark-functions",
     "expand-strided-metadata",
     "lower-affine",
     "pragmata-mark-strides",
     "convert-complex-to-standard",
+    "pragmata-expand-math",
+    "pragmata-narrow-switches",
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33}",
     "convert-vector-to-llvm",
     "convert-math-to-llvm",
@@ -142,7 +145,7 @@ impl<'a> Passes<'a> {
             .aimed_with("oacc-to-kernels", &device.unwrap_or_default())
     }
 
-    fn cpu(self, Lowering { clones, always_fork, .. }: &Lowering) -> Self {
+    fn cpu(self, Lowering { clones, always_fork, for_own_backend, .. }: &Lowering) -> Self {
         let threads = format!("oacc-to-openmp{{always-fork={always_fork}}}");
         let passes = self.aimed("cache-report").add(&[&threads]);
         let passes = passes
@@ -150,7 +153,9 @@ impl<'a> Passes<'a> {
             .aimed("feature-outline-guards")
             .aimed("feature-to-probes")
             .aimed("hint-reshape");
-        passes.add(DIRECTIVES).add(CONVERSIONS).finish_llvm()
+        let metadata = format!("hint-to-metadata{{own-backend={for_own_backend}}}");
+        let passes = passes.add(EXPANSIONS).add(&[&metadata]).add(CONVERSIONS).finish_llvm();
+        if *for_own_backend { passes } else { passes.aimed("pragmata-guard-selection") }
     }
 
     fn kernels(self) -> Self {

@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
+use melior::ir::TypeLike;
+use pragmata_dialects::ir::{ContextExt, FastMath, Op, TypeExt, Value};
 
 use crate::builder::{Builder, Compare, shaped_like};
 
@@ -59,6 +60,12 @@ impl Neg for Real<'_> {
     }
 }
 
+/// Whether a `math.fpowi` may be computed by multiplying: it has few factors, or may be approximate.
+pub fn is_product(power: Op<'_>) -> bool {
+    power.allows(FastMath::APPROXIMATE)
+        || power.operand(1).constant().is_some_and(|count| (-1..=8).contains(&count))
+}
+
 impl<'c> Real<'c> {
     pub fn new(place: Builder<'c>, value: Value<'c>) -> Self {
         Self { place, value }
@@ -94,6 +101,27 @@ impl<'c> Real<'c> {
 
     pub fn of_bits(self, bits: Value<'c>) -> Self {
         self.with(self.place.bitcast(bits, self.value.ty()))
+    }
+
+    /// This to the power of an integer, with one rounding. Repeated squaring has one for each factor.
+    pub fn to_the(self, exponent: Value<'c>) -> Self {
+        let place = self.place;
+        let exponent = match exponent.ty().element_or_self().is_index() {
+            true => place.resize(
+                exponent,
+                shaped_like(exponent.ty(), place.context().int_type(64)),
+                true,
+            ),
+            false => exponent,
+        };
+        let real = place.op("arith.sitofp").operands(&[exponent]).value(self.value.ty());
+        let magnitude = self.with(place.binary("math.powf", self.abs().value, real));
+        let is_odd =
+            place.resize(exponent, shaped_like(exponent.ty(), place.context().int_type(1)), true);
+        magnitude.unless(
+            is_odd,
+            magnitude.with(place.binary("math.copysign", magnitude.value, self.value)),
+        )
     }
 
     /// What `name` gives, which is `arith.maximumf` or one of its three kin, by comparing.

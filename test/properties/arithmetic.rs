@@ -7,19 +7,22 @@ use crate::shell;
 
 const RANDOM_SAMPLES: usize = 1500;
 
+/// Makes an `i32` called `%n` of `%y`, from small ones up to millions.
+pub const EXPONENT: &str = "%far = arith.constant 1.0e7 : T\n%near = arith.constant -1.0e7 : T
+    %below = arith.minnumf %y, %far : T\n%within = arith.maxnumf %below, %near : T
+    %n = arith.fptosi %within : T to i32\n";
+
 /// An operation on `%x`, `%y` and `%z` of type `T` whose result is `%r`, and the type of that.
-struct Case {
+pub struct Case {
     ty: &'static str,
     code: String,
     result: &'static str,
     /// How many units in the last place the result may be off.
     bound: u64,
-    /// What stands in for the CPU, where upstream's lowering loses small arguments.
-    reference: Option<fn(f64) -> f64>,
 }
 
-fn case(ty: &'static str, code: impl AsRef<str>, result: &'static str, bound: u64) -> Case {
-    Case { ty, code: code.as_ref().replace('T', ty), result, bound, reference: None }
+pub fn case(ty: &'static str, code: impl AsRef<str>, result: &'static str, bound: u64) -> Case {
+    Case { ty, code: code.as_ref().replace('T', ty), result, bound }
 }
 
 fn width(ty: &str) -> u32 {
@@ -38,6 +41,13 @@ fn samples(ty: &str) -> Vec<[u64; 3]> {
         2.5,
         3.0,
         27.0,
+        0.5 - f64::EPSILON / 4.0,
+        1.0 - f64::EPSILON / 2.0,
+        1.0 + f64::EPSILON,
+        std::f64::consts::FRAC_PI_2,
+        88.7,
+        4503599627370497.0,
+        1e-10,
         1e-30,
         1e22,
         709.5,
@@ -65,7 +75,7 @@ fn samples(ty: &str) -> Vec<[u64; 3]> {
 }
 
 /// A program with a kernel for each case, which prints the bits of every result.
-fn program(cases: &[Case]) -> String {
+pub fn program(cases: &[Case]) -> String {
     let (mut globals, mut main) = (String::new(), String::new());
     let mut types = Vec::from_iter(cases.iter().map(|case| case.ty));
     types.sort_unstable();
@@ -150,7 +160,7 @@ fn check(device: &str, cases: &[Case]) {
 }
 
 /// Checks what the second command prints against the first.
-fn compare(commands: [String; 2], cases: &[Case]) {
+pub fn compare(commands: [String; 2], cases: &[Case]) {
     let folder = tempfile::tempdir().expect("a temporary folder");
     std::fs::write(folder.path().join("case.mlir"), program(cases)).expect("room for a file");
     let run = |command: String| {
@@ -161,18 +171,9 @@ fn compare(commands: [String; 2], cases: &[Case]) {
         .each_ref()
         .map(|text| text.lines().map(|line| line.parse::<i64>().expect("a number") as u64));
     let mut faults = Vec::new();
-    for Case { ty, code, result, bound, reference } in cases {
+    for Case { ty, code, result, bound } in cases {
         let trials = samples(ty).into_iter().map(|operands| {
             (operands, [&mut wanted, &mut got].map(|all| all.next().expect("a result")))
-        });
-        let trials = trials.map(|(operands, [cpu, device])| {
-            (
-                operands,
-                [
-                    reference.map_or(cpu, |exact| exact(f64::from_bits(operands[0])).to_bits()),
-                    device,
-                ],
-            )
         });
         let (operands, pair) =
             trials.max_by_key(|(_, pair)| distance(result, *pair)).expect("a trial");
@@ -232,21 +233,19 @@ pub fn exact_operations_give_the_same_bits(device: &str) {
 }
 
 pub fn functions_are_within_their_bounds(device: &str) {
-    let unary = "exp exp2 log log2 log10 cbrt rsqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc";
+    let unary = "exp exp2 expm1 log log1p log2 log10 cbrt rsqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc";
     let mut cases = Vec::from_iter(unary.split(' ').map(|name| {
         case("f64", format!("%r = math.{name} %x : T"), "f64", if name == "erfc" { 8 } else { 4 })
     }));
-    for (name, exact) in [("expm1", f64::exp_m1 as fn(_) -> _), ("log1p", f64::ln_1p)] {
-        cases.push(Case {
-            reference: Some(exact),
-            ..case("f64", format!("%r = math.{name} %x : T"), "f64", 4)
-        });
-    }
     cases.extend(
         ["powf", "atan2"].map(|name| case("f64", format!("%r = math.{name} %x, %y : T"), "f64", 4)),
     );
     cases.extend(
-        ["exp", "log2", "sin", "erf"]
+        ["f32", "f64"]
+            .map(|ty| case(ty, format!("{EXPONENT}%r = math.fpowi %x, %n : T, i32"), ty, 4)),
+    );
+    cases.extend(
+        ["exp", "expm1", "log1p", "log2", "sin", "erf"]
             .map(|name| case("f32", format!("%r = math.{name} %x : T"), "f32", 4)),
     );
     check(device, &cases);

@@ -69,7 +69,7 @@ impl LoweredModule {
     fn lower(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let mut module = frontend.parse()?;
-        frontend.lower(&mut module)?;
+        frontend.lower(&mut module, false)?;
         let root = frontend.root(&module);
         Report::of(root).announce(options.strict).map_err(frontend.refusal())?;
         Report::remove_from(root);
@@ -148,7 +148,7 @@ impl Program {
                     frontend.offload(&mut module, api, device.listing())?;
                 (Some(description), Some((kernels, device)))
             }
-            None => (frontend.lower(&mut module)?, None),
+            None => (frontend.lower(&mut module, true)?, None),
         };
 
         let root = frontend.root(&module);

@@ -62,11 +62,15 @@ impl<'a> Frontend<'a> {
     }
 
     /// Lowers `module` to the target's dialect, leaving the report in it. For a GPU, that leaves
-    /// only the kernels, which are described.
-    pub fn lower(&self, module: &mut Module<'_>) -> Result<Option<Description>, Error> {
+    /// only the kernels, which are described. `is_compiled` says whether our back end comes next.
+    pub fn lower(
+        &self,
+        module: &mut Module<'_>,
+        is_compiled: bool,
+    ) -> Result<Option<Description>, Error> {
         let wanted = self.target.triple();
         match self.root(module).attribute(LOWERED) {
-            None => self.run(module, &self.options.passes(&self.target))?,
+            None => self.run(module, &self.options.passes(&self.target, is_compiled))?,
             Some(triple) if triple.as_str() == Some(wanted) => {}
             Some(triple) => {
                 let message =
@@ -102,7 +106,7 @@ impl<'a> Frontend<'a> {
         let device =
             TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
         let offloading =
-            Offloading { host: self.options.lowering(), device, limits: listing.limits };
+            Offloading { host: self.options.lowering(true), device, limits: listing.limits };
         self.run(module, &offloading.outline())?;
         let mut kernels = Module::from_operation((*module.as_operation()).clone())
             .expect("a copy of a module is a module");

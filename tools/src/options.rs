@@ -62,15 +62,24 @@ impl Options {
         Ok(target)
     }
 
-    pub(crate) fn lowering(&self) -> Lowering {
+    /// `is_compiled` says whether our back end comes next. Below `-O2`, that may leave work for another.
+    pub(crate) fn lowering(&self, is_compiled: bool) -> Lowering {
         let Self { target, fast_math, is_exact, clones, optimization, .. } = self.clone();
         let always_fork = optimization == 0;
-        Lowering { target, fast_math, is_exact, always_fork, clones: clones.join(",") }
+        let for_own_backend = is_compiled && optimization > 1;
+        Lowering {
+            target,
+            fast_math,
+            is_exact,
+            always_fork,
+            for_own_backend,
+            clones: clones.join(","),
+        }
     }
 
     /// The whole pipeline, for a program with no device.
-    pub(crate) fn passes(&self, target: &Target) -> String {
-        self.with_lines(self.lowering().passes(), target)
+    pub(crate) fn passes(&self, target: &Target, is_compiled: bool) -> String {
+        self.with_lines(self.lowering(is_compiled).passes(), target)
     }
 
     pub(crate) fn with_lines(&self, passes: String, target: &Target) -> String {

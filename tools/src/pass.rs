@@ -53,7 +53,7 @@ pub fn add_lowering(manager: &PassManager<'_>, options: &Options) -> Result<(), 
         Some(_) => Err(Error::LoweredForDevice),
         None => {
             let mark = format!(",pragmata-mark-lowered{{target={}}}", target.triple());
-            add(manager, &(options.passes(&target) + &mark))
+            add(manager, &(options.passes(&target, false) + &mark))
         }
     }
 }

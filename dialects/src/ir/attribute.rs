@@ -83,6 +83,8 @@ pub trait AttributeExt<'c> {
     /// Each result of an affine map as a coefficient for each input and then a constant, or `None`
     /// for a result that divides.
     fn as_linear_map(&self) -> Option<Vec<Option<Vec<i64>>>>;
+    /// An affine map for each result of this one.
+    fn result_maps(&self) -> Vec<Attribute<'c>>;
     /// One element of a constant vector.
     fn element_at(&self, position: &[i64]) -> Option<Attribute<'c>>;
     /// The case of an enumeration, as `max` in `#acc.reduction_operator<max>`.
@@ -141,6 +143,18 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             self.is_affine_map().then(|| unsafe { mlirAffineMapAttrGetValue(self.to_raw()) })?;
         let result = |index| unsafe { linear(mlirAffineMapGetResult(map, index), map) };
         Some((0..unsafe { mlirAffineMapGetNumResults(map) }).map(result).collect())
+    }
+
+    fn result_maps(&self) -> Vec<Attribute<'c>> {
+        let map = self.is_affine_map().then(|| unsafe { mlirAffineMapAttrGetValue(self.to_raw()) });
+        let results = |map| {
+            (0..unsafe { mlirAffineMapGetNumResults(map) }).map(move |mut index| unsafe {
+                Attribute::from_raw(mlirAffineMapAttrGet(mlirAffineMapGetSubMap(
+                    map, 1, &mut index,
+                )))
+            })
+        };
+        map.into_iter().flat_map(results).collect()
     }
 
     fn element_at(&self, position: &[i64]) -> Option<Attribute<'c>> {

@@ -93,6 +93,8 @@ pub enum OaccClause<'c> {
     NumWorkers(Size<'c>),
     VectorLength(Size<'c>),
     If(Value<'c>),
+    /// `self`, with its condition if it has one.
+    OnHost(Option<Value<'c>>),
     Default(&'c str),
     /// `async` or `wait`.
     Queue,

@@ -55,6 +55,7 @@ pub struct Settings<'c> {
     pub num_workers: Option<Size<'c>>,
     pub vector_length: Option<Size<'c>>,
     pub condition: Option<Value<'c>>,
+    pub on_host: Option<Option<Value<'c>>>,
 }
 
 impl<'c> Directive<'c> {
@@ -186,6 +187,7 @@ impl<'c> Settings<'c> {
             OaccClause::NumGangs(sizes) => self.num_gangs.clone_from(sizes),
             OaccClause::NumWorkers(count) => self.num_workers = Some(*count),
             OaccClause::VectorLength(length) => self.vector_length = Some(*length),
+            OaccClause::OnHost(condition) => self.on_host = Some(*condition),
             OaccClause::If(condition) => self.condition = Some(*condition),
             _ => {}
         }

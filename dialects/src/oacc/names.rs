@@ -21,7 +21,7 @@ pub(super) fn written() -> Vec<&'static str> {
         &["device_type"],
         &copies,
         &SIZES,
-        &["if", "default"],
+        &["if", "self", "default"],
         &QUEUES,
         &DATA,
     ]

@@ -36,14 +36,9 @@ impl<'c> Reader<'_, 'c> {
             "num_gangs" => C::NumGangs(self.each("num_gangs(N, ...)", Self::size)?),
             "num_workers" => C::NumWorkers(self.one_size()?),
             "vector_length" => C::VectorLength(self.one_size()?),
-            "if" => match arguments {
-                [Argument { tag: None, term: Term::Value(flag) }]
-                    if flag.ty().integer_width().is_some() =>
-                {
-                    C::If(*flag)
-                }
-                _ => self.malformed("if(%condition : i1)")?,
-            },
+            "if" => C::If(self.condition()?),
+            "self" if arguments.is_empty() => C::OnHost(None),
+            "self" => C::OnHost(Some(self.condition()?)),
             "default" => match arguments {
                 [Argument { tag: None, term: Term::Word(word @ ("none" | "present")) }] => {
                     C::Default(word)
@@ -79,6 +74,17 @@ impl<'c> Reader<'_, 'c> {
     fn malformed<T>(&mut self, form: &str) -> Option<T> {
         let clause = self.clause;
         self.fault("clause-argument", format!("'{clause}' is malformed"), format!("write {form}"))
+    }
+
+    fn condition(&mut self) -> Option<Value<'c>> {
+        match self.clause.arguments[..] {
+            [Argument { tag: None, term: Term::Value(flag) }]
+                if flag.ty().integer_width().is_some() =>
+            {
+                Some(flag)
+            }
+            _ => self.malformed(&format!("{}(%condition : i1)", self.clause.name)),
+        }
     }
 
     fn bare(&mut self, meaning: OaccClause<'c>) -> OaccClause<'c> {

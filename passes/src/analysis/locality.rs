@@ -6,6 +6,7 @@ use pragmata_dialects::ir::{Op, TypeExt, Value};
 use super::calls::is_call;
 use super::footprint::{Touch, is_local, of_element};
 use super::linear::Linear;
+use crate::address::fixed_layout;
 use crate::llvm::byte_size;
 
 /// The bytes of a row of a tile: where all accesses go along the rows, and where one goes across.
@@ -58,12 +59,18 @@ impl<'c> Walk<'c> {
         self.place.iter().rev().enumerate().map(along).max().unwrap_or(Motion::Stays)
     }
 
+    /// Whether neighbours along the last axis are known to be neighbours in memory.
+    pub fn has_dense_rows(&self) -> bool {
+        let ty = self.touch.base.ty();
+        !ty.is_strided() || fixed_layout(ty)[2].last().is_none_or(|stride| *stride == 1)
+    }
+
     pub fn element_bytes(&self) -> i64 {
         byte_size(self.touch.base.ty().element_or_self()).unwrap_or(8)
     }
 }
 
-fn is_made_of<'c>(value: Value<'c>, counter: Value<'c>, depth: u32) -> bool {
+pub fn is_made_of<'c>(value: Value<'c>, counter: Value<'c>, depth: u32) -> bool {
     let operands = value
         .definition()
         .filter(|_| depth > 0 && value.is_within(counter.block().owner()))
@@ -95,7 +102,8 @@ pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) 
     let mut crossing = walks.iter().filter(|walk| walk.motion(columns) == Motion::Jumps);
     let bytes = crossing.clone().map(Walk::element_bytes).min().filter(|bytes| *bytes >= 4)?;
     let is_turned = |walk: &Walk<'c>| !walk.touch.writes && walk.motion(rows) == Motion::Steps;
-    crossing.all(is_turned).then_some(LINE_BYTES / bytes)
+    (crossing.all(is_turned) && walks.iter().all(Walk::has_dense_rows))
+        .then_some(LINE_BYTES / bytes)
 }
 
 /// The size of a tile along the `innermost` loop, and along the others. Where an access goes across

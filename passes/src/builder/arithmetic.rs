@@ -183,12 +183,12 @@ impl<'c> Builder<'c> {
 
     /// Converts between integer and index types, extending by sign or by zeros.
     pub fn resize(self, value: Value<'c>, ty: Type<'c>, signed: bool) -> Value<'c> {
-        let from = value.ty();
-        let name = match (from.is_index() || ty.is_index(), signed) {
-            _ if from == ty => return value,
+        let [from, into] = [value.ty(), ty].map(|each| each.element_or_self());
+        let name = match (from.is_index() || into.is_index(), signed) {
+            _ if from == into => return value,
             (true, true) => "arith.index_cast",
             (true, false) => "arith.index_castui",
-            _ if ty.integer_width() < from.integer_width() => "arith.trunci",
+            _ if into.integer_width() < from.integer_width() => "arith.trunci",
             (false, true) => "arith.extsi",
             (false, false) => "arith.extui",
         };

@@ -8,7 +8,7 @@ use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, TypeExt, Use, types_of};
 
 use super::outcome::locality;
-use super::{Policy, is_controlled, policies};
+use super::{Policy, is_controlled, policies, promises};
 use crate::analysis::calls::{callee, has_body};
 use crate::analysis::memory::uses_through_views;
 use crate::atomic::KINDS;
@@ -43,6 +43,7 @@ pub fn to_marks(root: Op<'_>) -> Result<(), Reported> {
             );
         }
     }
+    promises::refuse_broken(root, &mut report);
     report.store(root);
     Ok(())
 }

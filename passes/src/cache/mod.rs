@@ -5,6 +5,7 @@
 
 mod marks;
 mod outcome;
+mod promises;
 
 pub use marks::to_marks;
 use melior::Context;

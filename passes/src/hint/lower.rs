@@ -8,7 +8,7 @@ use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, LocationExt, Op, Up
 
 use super::plan::{self, Stage};
 use super::resolve::{loop_named, refuse};
-use super::{independence, metadata};
+use super::{grouping, independence, metadata};
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
@@ -17,11 +17,12 @@ use crate::rewrite;
 /// The attribute of a hint that stands for an OpenACC clause. It holds the name of that clause.
 pub const IMPLIED_BY: &str = "implied_by";
 
-pub fn to_metadata(root: Op<'_>) -> Result<(), Reported> {
+/// What is not `for_own_backend` must be safe with stock LLVM.
+pub fn to_metadata(root: Op<'_>, for_own_backend: bool) -> Result<(), Reported> {
     let leaky = independence::leaky_functions(root);
     let mut numbers = 0..;
     replace_hints(root, |the_loop, clauses, report| {
-        lower_loop(the_loop, numbers.next().unwrap_or(0), clauses, &leaky, report);
+        lower_loop(the_loop, numbers.next().unwrap_or(0), clauses, &leaky, for_own_backend, report);
     });
     Ok(())
 }
@@ -72,6 +73,7 @@ fn lower_loop<'c>(
     number: i64,
     clauses: Vec<Written<'c>>,
     leaky: &HashSet<Op<'c>>,
+    for_own_backend: bool,
     report: &mut Report<'c>,
 ) {
     let context = the_loop.op.context();
@@ -90,7 +92,8 @@ fn lower_loop<'c>(
     let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
     let is_promised = asks(|hint| hint == Hint::Ivdep);
     let disproof = is_promised.then(|| independence::disproof(the_loop)).flatten();
-    let group = (is_promised && disproof.is_none()).then(|| context.access_group());
+    let is_withheld = is_promised && !for_own_backend && grouping::may_reorder(the_loop);
+    let group = (is_promised && disproof.is_none() && !is_withheld).then(|| context.access_group());
     let covers_all = group.is_none_or(|group| independence::mark_accesses(the_loop, group, leaky));
 
     let mut kept = Vec::new();
@@ -109,6 +112,11 @@ fn lower_loop<'c>(
                 (Status::Adjusted, format!("one lane, since {reason}"))
             }
             (Some(reason), _) => (Status::Refused, reason.clone()),
+            (None, Hint::Ivdep) if is_withheld => {
+                let why =
+                    "not handed to LLVM, which could then reorder the accesses of one iteration";
+                (Status::Adjusted, why.to_owned())
+            }
             (None, hint) => handed_over(*hint, covers_all),
         };
         let request = (refusal.is_none() && Stage::of(*hint).is_some()).then(|| Request {

@@ -1,6 +1,7 @@
 //! From `hint` operations to LLVM's loop metadata, and back from its remarks to the report.
 
 mod controls;
+mod grouping;
 mod independence;
 mod lower;
 mod metadata;

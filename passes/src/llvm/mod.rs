@@ -3,15 +3,21 @@
 mod allocas;
 mod extrema;
 mod marks;
+mod math;
+mod selection;
 mod stack;
+mod switches;
 mod target;
 
 pub use allocas::{MAX_STACK_BYTES, SCOPED, byte_size, place_allocas};
 pub use extrema::expand_extrema;
 pub use marks::{apply_marks, mark_functions, mark_strides};
+pub use math::expand_math;
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
+pub use selection::guard_selection;
 pub use stack::reclaim_stack;
+pub use switches::narrow_switches;
 pub use target::set_target;
 
 /// `--pragmata-check-output`.

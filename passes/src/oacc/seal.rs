@@ -135,7 +135,7 @@ fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
             .clauses
             .iter()
             .map(|(clause, _)| clause.clone())
-            .filter(|clause| clause.name == "if");
+            .filter(|clause| matches!(clause.name, "if" | "self"));
         let place = Builder::before(*load);
         let draft = place
             .op("oacc.launch")

@@ -127,17 +127,33 @@ fn atom_limit<'c>(atom: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<Valu
     let of = |operand| limit(&Linear::of(op.operand(operand)), scope, greatest);
     match op.name() {
         name @ ("arith.minsi" | "arith.maxsi") => match (of(0), of(1)) {
-            (Some(one), Some(other)) => Some(place.binary(name, one, other)),
+            (Some(one), Some(other)) => Some(extreme(place, name, one, other)),
             (one, other) => one.or(other).filter(|_| greatest == (name == "arith.minsi")),
         },
-        "arith.select" => {
-            Some(place.binary(if greatest { "arith.maxsi" } else { "arith.minsi" }, of(1)?, of(2)?))
-        }
-        name @ ("arith.ceildivsi" | "arith.divsi") => Some(place.binary(
-            name,
-            of(0)?,
-            place.index(op.operand(1).constant().filter(|divisor| *divisor > 0)?),
+        "arith.select" => Some(extreme(
+            place,
+            if greatest { "arith.maxsi" } else { "arith.minsi" },
+            of(1)?,
+            of(2)?,
         )),
+        name @ ("arith.ceildivsi" | "arith.divsi") => {
+            let (dividend, divisor) =
+                (of(0)?, op.operand(1).constant().filter(|divisor| *divisor > 0)?);
+            Some(match dividend.constant() {
+                Some(n) => place
+                    .index(n / divisor + i64::from(name == "arith.ceildivsi" && n % divisor > 0)),
+                None => place.binary(name, dividend, place.index(divisor)),
+            })
+        }
         _ => None,
+    }
+}
+
+/// `arith.minsi` or `arith.maxsi`, so that limits which are constants stay constants.
+fn extreme<'c>(place: Builder<'c>, name: &str, one: Value<'c>, other: Value<'c>) -> Value<'c> {
+    match one.constant().zip(other.constant()) {
+        Some((left, right)) if (left < right) == (name == "arith.minsi") => one,
+        Some(_) => other,
+        None => place.binary(name, one, other),
     }
 }

@@ -5,7 +5,7 @@ use pragmata_dialects::ir::Value;
 use pragmata_targets::{Caches, Registers};
 
 use super::counted::For;
-use crate::analysis::locality::{self, Motion, Walk};
+use crate::analysis::locality::{self, Motion, Walk, is_made_of};
 use crate::analysis::recurrence;
 
 /// The bytes of second cache for each term that a block of sums gets in one go. The more terms, the less it
@@ -83,6 +83,9 @@ impl<'c> Model<'_, 'c> {
             .find(|depth| self.motion(output, *depth) == Motion::Steps)
             .or(free.last().copied());
         let best = match lanes {
+            Some(lanes) if !sums.is_empty() && !self.is_rectangular() => {
+                return vec![self.triangular(lanes), self.along_rows(self.loops.len() - 1)];
+            }
             Some(lanes) if !sums.is_empty() => vec![
                 self.in_registers(output, &sums, &free, lanes, true),
                 self.in_registers(output, &sums, &free, lanes, false),
@@ -97,6 +100,20 @@ impl<'c> Model<'_, 'c> {
 
     fn motion(&self, walk: &Walk<'c>, depth: usize) -> Motion {
         walk.motion(self.loops[depth].counter())
+    }
+
+    fn is_rectangular(&self) -> bool {
+        let mut bounds = self.loops.iter().flat_map(|each| [each.from(), each.to()]);
+        bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.counter(), 8)))
+    }
+
+    /// For sums in a nest whose bounds depend on its counters. Its blocks would have no fixed shape, and
+    /// so could be neither kept in registers nor packed.
+    fn triangular(&self, lanes: usize) -> Schedule<'c> {
+        match self.walks.iter().all(|walk| self.motion(walk, lanes) != Motion::Jumps) {
+            true => self.along_rows(lanes),
+            false => self.jammed(lanes),
+        }
     }
 
     /// The loop along which fewest accesses jump, and of such the innermost.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use pragmata_dialects::ir::{Op, types_of};
+use pragmata_dialects::ir::{Op, Value, types_of};
 use pragmata_targets::{Caches, Family, Registers, Target};
 
 use super::counted::{For, Tag};
@@ -34,6 +34,8 @@ pub struct Nest<'c> {
     /// A copy of the frame as it was, for when the doubts are borne out.
     plain: Op<'c>,
     doubts: Vec<Doubt<'c>>,
+    /// What else must hold for the reshaped nest to run.
+    conditions: Vec<Value<'c>>,
     /// How often a step has relied on the test of those.
     pub reliances: usize,
     room: usize,
@@ -60,6 +62,7 @@ impl<'c> Nest<'c> {
             frame,
             plain,
             doubts: Vec::new(),
+            conditions: Vec::new(),
             reliances: 0,
             room: MAX_GROWTH,
             effort: Cell::new(0),
@@ -82,6 +85,7 @@ impl<'c> Nest<'c> {
         step: impl FnOnce(&mut Self) -> Verdict<T>,
     ) -> Verdict<T> {
         let (frame, doubts, room) = (enclose(the_loop.op), self.doubts.len(), self.room);
+        let conditions = self.conditions.len();
         let backup = Builder::before(frame).copy(frame);
         let verdict = step(self).and_then(|done| {
             temporaries::check(self, frame)?;
@@ -107,6 +111,7 @@ impl<'c> Nest<'c> {
             frame.replace_with(&backup.results());
             dissolve(backup);
             self.doubts.truncate(doubts);
+            self.conditions.truncate(conditions);
             self.room = room;
         }
         verdict
@@ -194,6 +199,16 @@ impl<'c> Nest<'c> {
         }
     }
 
+    /// Lets the reshaped nest run only if `condition` holds, which is computed ahead of it.
+    pub fn require(&mut self, condition: Value<'c>) {
+        self.conditions.push(condition);
+    }
+
+    /// Whether any step has left the nest as it was for some sizes.
+    pub fn has_conditions(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+
     pub fn close(mut self) {
         if self.wants_registers {
             tidy::tidy(self.frame);
@@ -202,8 +217,9 @@ impl<'c> Nest<'c> {
         tidy::tidy(self.frame);
         temporaries::settle(&self);
         let (Self { frame, plain, .. }, place) = (&self, Builder::before(self.frame));
-        if let Some(are_apart) = dispel(place, &self.doubts) {
-            let (branch, sides) = place.branch(are_apart, &types_of(&frame.results()));
+        let conditions = dispel(place, &self.doubts).into_iter().chain(self.conditions.clone());
+        if let Some(may_run) = place.all(conditions) {
+            let (branch, sides) = place.branch(may_run, &types_of(&frame.results()));
             frame
                 .results()
                 .into_iter()

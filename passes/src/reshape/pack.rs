@@ -12,17 +12,23 @@ use super::counted::{For, distance};
 use super::legality::{Effects, describe};
 use super::mapping::Mapping;
 use super::nest::{Nest, Verdict};
-use super::temporaries::array;
+use super::temporaries::{array, sizes_of};
 use super::tidy::look_through_views;
 use crate::address::size;
 use crate::analysis::dependence::{Question, Relation};
 use crate::analysis::facts::Facts;
-use crate::analysis::flow::{inputs, may_run_anywhere};
+use crate::analysis::flow::{inputs, is_invariant, may_run_anywhere};
 use crate::analysis::footprint::{Touch, of_element};
 use crate::analysis::linear::Linear;
 use crate::analysis::memory::{Access, Origin, origin, source_of};
 use crate::analysis::presburger::difference;
 use crate::builder::{Builder, Compare, LoopStack};
+use crate::rewrite::hoist;
+
+/// A buffer that holds elements more than once may be so many times as large as its memref, or else
+/// have so many elements.
+const MAX_REPEATS: i64 = 4;
+const FEW_ELEMENTS: i64 = 1 << 16;
 
 /// Accesses with the same subscripts, which share a buffer.
 struct Parcel<'c> {
@@ -150,6 +156,51 @@ impl<'c> Parcel<'c> {
         })
     }
 
+    fn in_one_iteration(&self, question: &mut Question<'c>) {
+        let gap = question.facts.gap(&Linear::atom(self.at.counter()));
+        question.facts.system.equalities.push(gap);
+    }
+
+    /// Whether two places in the buffer may stand for one element.
+    fn repetition(&self, nest: &Nest<'c>, pair: [&Touch<'c>; 2]) -> Relation<'c> {
+        nest.relate(self.at.op, pair, |question| {
+            self.in_one_iteration(question);
+            self.loops.iter().any(|inner| question.can_differ(inner.counter()))
+        })
+    }
+
+    /// Keeps a buffer of `sizes` from dwarfing its memref, as one for `a[i + k]` or for a triangle can.
+    fn bound(&self, nest: &mut Nest<'c>, sizes: &[Value<'c>]) -> Verdict<()> {
+        let first = &self.members[0];
+        if matches!(self.repetition(nest, [first, first]), Relation::Apart) {
+            return Ok(());
+        }
+        let too_large = format!(
+            "its buffer would hold elements many times over, and be more than {MAX_REPEATS} times as large as the memref; split the loops within it"
+        );
+        let needed = [sizes, &[first.base]].concat();
+        if !needed.iter().all(|value| is_invariant(*value, nest.frame))
+            || !first.base.ty().is_strided()
+        {
+            return Err(too_large);
+        }
+        needed.into_iter().for_each(|value| hoist(value, nest.frame));
+        let place = Builder::before(nest.frame);
+        let most =
+            place.multiply(place.product(&sizes_of(place, first.base)), place.index(MAX_REPEATS));
+        match (place.product(sizes), most) {
+            (count, _) if count.constant().is_some_and(|count| count <= FEW_ELEMENTS) => {}
+            (count, most) if let Some((count, most)) = count.constant().zip(most.constant()) => {
+                return if count <= most { Ok(()) } else { Err(too_large) };
+            }
+            (count, most) => {
+                let most = place.binary("arith.maxsi", most, place.index(FEW_ELEMENTS));
+                nest.require(place.compare(count, Compare::LessOrEqual, most));
+            }
+        }
+        Ok(())
+    }
+
     fn check<'a>(
         &self,
         nest: &mut Nest<'c>,
@@ -159,19 +210,11 @@ impl<'c> Parcel<'c> {
         'c: 'a,
     {
         let (first, at) = (&self.members[0], self.at);
-        let in_one_iteration = |question: &mut Question<'c>| {
-            let gap = question.facts.gap(&Linear::atom(at.counter()));
-            question.facts.system.equalities.push(gap);
-        };
-        let repeats = |question: &mut Question<'c>| {
-            in_one_iteration(question);
-            self.loops.iter().any(|inner| question.can_differ(inner.counter()))
-        };
         let mut relations = Vec::new();
         for rival in rivals {
             let meets = |member| {
                 nest.relate(at.op, [member, rival], |question| {
-                    in_one_iteration(question);
+                    self.in_one_iteration(question);
                     question.allows(&[])
                 })
             };
@@ -183,9 +226,11 @@ impl<'c> Parcel<'c> {
                 "it writes only some of the elements, so the buffer could not be copied back",
             )?;
             for member in &self.members {
-                relations.extend(self.members.iter().map(|other| {
-                    (nest.relate(at.op, [member, other], repeats), member.op, other.op)
-                }));
+                relations.extend(
+                    self.members
+                        .iter()
+                        .map(|other| (self.repetition(nest, [member, other]), member.op, other.op)),
+                );
             }
         }
         for (relation, one, other) in relations {
@@ -204,7 +249,7 @@ impl<'c> Parcel<'c> {
         first.place().map(drop).ok_or("its subscripts are too large".to_owned())
     }
 
-    fn copy(&self, nest: &Nest<'c>) -> Verdict<String> {
+    fn copy(&self, nest: &mut Nest<'c>) -> Verdict<String> {
         let (at, first) = (self.at, self.members[0].op);
         let scopes = Vec::from_iter(
             std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)),
@@ -232,6 +277,7 @@ impl<'c> Parcel<'c> {
             .map(extent)
             .collect::<Option<Vec<_>>>()
             .ok_or("the lengths of its inner loops have no known limit")?;
+        self.bound(nest, &sizes)?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
         self.sweep(head, guards.as_deref(), |place, address, slot| {

@@ -227,10 +227,10 @@ impl<'c> Scheduler<'_, 'c> {
         }
         for op in loops {
             let outcome = self.attempt(op, |nest, at| {
-                Ok((
-                    Status::Applied,
-                    format!("copied into {}", pack::pack(nest, at, memref)?.join(" and ")),
-                ))
+                let buffers = pack::pack(nest, at, memref)?.join(" and ");
+                let proviso =
+                    if nest.has_conditions() { ", if that does not dwarf the memref" } else { "" };
+                Ok((Status::Applied, format!("copied into {buffers}{proviso}")))
             });
             outcome.inspect(|(status, detail)| source.record(self.report, "", *status, detail));
         }

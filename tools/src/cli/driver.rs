@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use pragmata_targets::Target;
+use pragmata_targets::{Target, TargetRequest};
 
 use super::arguments::{Command, Device, Format, Input, Kind, Linking};
 use super::job::{Job, failure};
@@ -94,8 +94,11 @@ fn build(
     linking: &Linking,
 ) -> Result<(), Failure> {
     let options = &mut job.options;
-    let kind = kind.or(options.device.map(|_| Kind::Spirv));
-    let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, &options.target));
+    // The kernels of a device are those of a SPIR-V target.
+    let spirv =
+        TargetRequest { triple: Some("spirv-opencl".to_owned()), ..TargetRequest::default() };
+    let target = if options.device.is_some() { &spirv } else { &options.target };
+    let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, target));
     if options.device.is_some() && kind != Kind::Spirv {
         return Err(Failure::usage(
             "for a --device, only the spirv of the kernels can be built; 'run' does the rest",

@@ -91,6 +91,8 @@ pub enum Clause<'c, 'a> {
     DefaultNone,
     DefaultPresent,
     If(Value<'c, 'a>),
+    /// `self`, with its condition if it has one.
+    OnHost(Option<Value<'c, 'a>>),
     Async(Option<Size<'c, 'a>>),
     Wait(Vec<Size<'c, 'a>>),
     /// The clauses that follow are for these devices.
@@ -144,6 +146,7 @@ impl<'c, 'a> Clause<'c, 'a> {
             Self::DefaultNone => list("default", vec![Term::Word("none")]),
             Self::DefaultPresent => list("default", vec![Term::Word("present")]),
             Self::If(condition) => list("if", vec![value(*condition)]),
+            Self::OnHost(condition) => list("self", condition.map(value).into_iter().collect()),
             Self::Async(queue) => sizes("async", queue.as_slice()),
             Self::Wait(queues) => sizes("wait", queues),
             Self::DeviceType(devices) => {

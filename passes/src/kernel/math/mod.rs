@@ -14,8 +14,8 @@ use self::exponential::*;
 use self::pair::Pair;
 use self::trigonometric::{atan2, other_leg, sin_cos};
 use crate::builder::{Builder, Compare};
-use crate::real::Operand;
 pub use crate::real::Real;
+use crate::real::{Operand, is_product};
 
 const EVERYWHERE: [&str; 4] = ["absf", "ceil", "floor", "sqrt"];
 const IN_OPENCL: [&str; 17] = [
@@ -85,6 +85,9 @@ pub fn expand<'c>(op: Op<'c>, place: Builder<'c>) -> Option<Vec<Value<'c>>> {
         "acos" => |x| atan2(other_leg(x[0]), x[0]),
         "fma" if operands[0].ty().is_f64() => |x| fused(x),
         "fma" => |x| Pair::sum(x[0] * x[1], x[2]).round_to_odd(),
+        "fpowi" if !is_product(op) => {
+            return Some(vec![in_double(place, &operands[..1], |x| x[0].to_the(operands[1]))]);
+        }
         "sincos" => {
             return Some(
                 ["math.sin", "math.cos"]
@@ -118,10 +121,14 @@ fn exact<'c>(name: &str, place: Builder<'c>, operands: &[Value<'c>]) -> Option<V
         "isinf" => x.abs().equals(f64::INFINITY),
         "isfinite" => x.is_finite(),
         "isnormal" => {
-            let least = [(16, -14), (32, -126), (64, -1022)]
-                .into_iter()
-                .find(|(width, _)| *width == x.value.ty().float_width())?
-                .1;
+            let ty = x.value.ty();
+            let least = if ty.is_f16() {
+                -14
+            } else if ty.is_f64() {
+                -1022
+            } else {
+                -126
+            };
             x.both(x.is_finite(), place.not(x.abs().below(2f64.powi(least))))
         }
         "copysign" => x.with_sign_of(x.with(operands[1])).value,

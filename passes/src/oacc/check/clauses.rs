@@ -36,6 +36,7 @@ fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) 
         grouped.extend(QUEUES);
         general.extend(DATA.iter().chain(&["if", "default"]));
     }
+    general.extend(compute.map(|_| "self"));
     if matches!(compute, Some(Compute::Parallel | Compute::Kernels)) {
         grouped.extend(SIZES);
     }
@@ -104,7 +105,7 @@ impl<'c> Checker<'_, 'c> {
             NESTS.iter().chain(&SIZES).for_each(|name| once("clause-repeated", name, &[*group]));
             LEVELS.iter().for_each(|name| once("level-repeated", name, &[*group]));
         }
-        ["if", "default"].iter().for_each(|name| once("clause-repeated", name, &groups));
+        ["if", "self", "default"].iter().for_each(|name| once("clause-repeated", name, &groups));
     }
 
     fn grid_size(&mut self) {

@@ -14,7 +14,7 @@ use crate::analysis::calls::{
 use crate::analysis::flow::inputs;
 use crate::feature;
 use crate::llvm::byte_size;
-use crate::oacc::import::PARTIAL;
+use crate::oacc::import::{HOST_ONLY, PARTIAL};
 use crate::report::WRITTEN_AS;
 
 /// Imported directives that move data outside any region.
@@ -56,7 +56,9 @@ pub fn check(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
             let fault = op.error("device", "a program that drives a device cannot start threads");
             faults.push(fault.help(format!("use OpenACC here, {USE_CPU}")));
         }
-        if matches!(op.name(), "oacc.launch" | "oacc.data") {
+        if let Some(why) = op.attribute(HOST_ONLY).and_then(|why| why.as_str()) {
+            faults.push(op.error("device", why).help(format!("leave that out, {USE_CPU}")));
+        } else if matches!(op.name(), "oacc.launch" | "oacc.data") {
             faults.extend(construct(op));
         }
         if op.is("oacc.launch") && is_too_much_to_inline(op) {

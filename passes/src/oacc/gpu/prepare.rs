@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use melior::ir::Attribute;
 use pragmata_dialects::clause::{self, Clause};
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_dialects::oacc::Directive;
 
 use super::host::Host;
@@ -73,19 +73,31 @@ pub fn erase_unused<'c>(root: Op<'c>, mut routines: HashSet<Op<'c>>) {
     routines.into_iter().for_each(Op::erase);
 }
 
-/// Makes `if` a branch between the device and a `serial` copy of `launch`, which is left for the CPU.
+/// Makes `if` and `self` a branch between the device and a `serial` copy of `launch`, which is left for the CPU.
 pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let settings =
         Directive::of(launch).expect("a sealed construct").settings(host.offload.device_types());
-    let Some(flag) = settings.condition else { return };
-    host.report.record(launch, "if", Status::Applied, "when false, the host runs it in order");
+    let (place, mut conditions) = (Builder::before(launch), Vec::new());
+    if let Some(flag) = settings.condition {
+        host.report.record(launch, "if", Status::Applied, "when false, the host runs it in order");
+        conditions.push(place.truth(flag));
+    }
+    if let Some(flag) = settings.on_host {
+        host.report.record(
+            launch,
+            "self",
+            Status::Adjusted,
+            "when true, the host runs it in order",
+        );
+        let never = || place.integer(launch.context().int_type(1), 0);
+        conditions.push(flag.map_or_else(never, |flag| place.not(place.truth(flag))));
+    }
+    let Some(is_offloaded) = place.all(conditions) else { return };
     let mut clauses = clause::read(launch).unwrap_or_default();
-    clauses.retain(|clause| clause.name != "if");
+    clauses.retain(|clause| !matches!(clause.name, "if" | "self"));
     set_clauses(launch, &clauses);
 
-    let place = Builder::before(launch);
-    let (branch, [on_device, on_host]) =
-        place.branch(place.truth(flag), &types_of(&launch.results()));
+    let (branch, [on_device, on_host]) = place.branch(is_offloaded, &types_of(&launch.results()));
     launch.results().into_iter().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
     let copy = on_host.copy(launch);
     on_host.finish(&copy.results());

@@ -21,6 +21,12 @@ fn size(value: Value<'_>) -> Term<'_> {
     }
 }
 
+/// The modifiers of a data operation, such as `zero` and `alwaysin`.
+pub fn modifiers(op: Op<'_>) -> Vec<String> {
+    let text = op.attribute("modifiers").map(|all| all.to_string()).unwrap_or_default();
+    text.split(['<', '>', ',', ' ', '|']).map(str::to_owned).collect()
+}
+
 impl<'c> Clauses<'c> {
     pub fn new(op: Op<'c>) -> Self {
         Self { op, found: Vec::new() }
@@ -103,6 +109,14 @@ impl<'c> Clauses<'c> {
         }
     }
 
+    pub fn on_host(&mut self, group: usize) {
+        match self.op.segment(group).pop() {
+            Some(flag) => self.push(Clause::new("self").with(None, Term::Value(flag))),
+            None if self.op.has_attribute("selfAttr") => self.push(Clause::new("self")),
+            None => {}
+        }
+    }
+
     /// The data clauses of `group`, and `default`.
     pub fn data(&mut self, group: usize) {
         for entry in self.op.segment(group).into_iter().filter_map(Value::definition) {
@@ -123,10 +137,9 @@ impl<'c> Clauses<'c> {
                 _ => "present",
             };
             if entry.operand(0).ty().refers_to_memory() {
-                let modifiers =
-                    entry.attribute("modifiers").map(|all| all.to_string()).unwrap_or_default();
-                let zeroes =
-                    matches!(name, "create" | "copyout") && (asked + &modifiers).contains("zero");
+                let zeroes = matches!(name, "create" | "copyout")
+                    && (asked.ends_with("_zero")
+                        || modifiers(entry).iter().any(|name| name == "zero"));
                 self.push(
                     Clause::new(name).with(zeroes.then_some("zero"), Term::Value(entry.operand(0))),
                 );

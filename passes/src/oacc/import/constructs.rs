@@ -7,9 +7,9 @@ use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 use pragmata_dialects::oacc::{Comparison, Counter};
 
-use super::clauses::Clauses;
+use super::clauses::{Clauses, modifiers};
 use super::recipes::Recipes;
-use super::{Outcome, PARTIAL, UNCOUNTED, unsupported};
+use super::{ENTRIES, HOST_ONLY, Outcome, PARTIAL, UNCOUNTED, sections, unsupported};
 use crate::builder::Builder;
 use crate::oacc::lowering::schedule::IN_ORDER;
 use crate::oacc::seal::own_variables;
@@ -49,6 +49,9 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     if entries.flat_map(Op::operands).any(|operand| operand.defined_by("acc.bounds").is_some()) {
         new.set_attribute(PARTIAL, Attribute::unit(op.context()));
     }
+    if let Some(what) = needs_shared_memory(op) {
+        new.set_attribute(HOST_ONLY, op.context().string(what));
+    }
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
     let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
     for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {
@@ -63,6 +66,33 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     new
 }
 
+/// What `op` asks for that means nothing on a CPU, and that `oacc` cannot ask of a device.
+fn needs_shared_memory<'c>(op: Op<'c>) -> Option<&'static str> {
+    let entries = Vec::from_iter(
+        op.operands()
+            .into_iter()
+            .filter_map(Value::definition)
+            .filter(|entry| ENTRIES.contains(&entry.name())),
+    );
+    let exits = |entry: &Op<'c>| {
+        Vec::from_iter(entry.result(0).users().filter(|user| user.is("acc.copyout")))
+    };
+    let mut all = entries.iter().copied().chain(entries.iter().flat_map(exits));
+    Some(match op.name() {
+        "acc.set" if op.has_attribute("device_type") || !op.segment(1).is_empty() => {
+            "acc.set cannot choose another device"
+        }
+        "acc.shutdown" => "acc.shutdown cannot free the data on a device",
+        _ if all.any(|each| modifiers(each).iter().any(|name| name.starts_with("always"))) => {
+            "the modifier 'always' cannot move data that is present"
+        }
+        _ if entries.iter().any(|entry| !entry.segment(1).is_empty()) => {
+            "a pointer cannot be attached on a device"
+        }
+        _ => return None,
+    })
+}
+
 /// Replaces `op` by the construct `name`, with copies for the results of `acc.private` and its kin.
 fn construct<'c>(
     op: Op<'c>,
@@ -75,6 +105,10 @@ fn construct<'c>(
         return Err(unsupported(op, "its results are used; pass them through memory"));
     }
     let copies = recipes.copies(entries, &mut clauses)?;
+    entries
+        .iter()
+        .filter_map(|entry| entry.definition())
+        .try_for_each(|entry| sections::confine(entry, op))?;
     let new = rebuild(op, name, &clauses.finish());
     copies.complete(new);
     if name != "oacc.loop" {
@@ -94,6 +128,7 @@ fn compute<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     }
     clauses.queues(0);
     clauses.condition(condition);
+    clauses.on_host(condition + 1);
     clauses.data(condition + 5);
     let entries = Vec::from_iter((2..5).flat_map(|offset| op.segment(condition + offset)));
     construct(op, "oacc.launch", clauses, &entries, recipes)

@@ -8,18 +8,23 @@ mod atomics;
 mod clauses;
 mod constructs;
 mod recipes;
+mod sections;
 
 use melior::ir::Attribute;
 use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::ir::{ContextExt, Op};
 
 use self::recipes::Recipes;
+use crate::report::{Report, Status};
 
 /// Marks a loop of one trip that stands for an `acc.loop` with no counters.
 pub const UNCOUNTED: &str = "oacc.uncounted";
 
 /// Marks a construct with a data clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
+
+/// Holds the reason why a construct, or a global, cannot be compiled for a device.
+pub const HOST_ONLY: &str = "oacc.host_only";
 
 /// Marks the entry of a variable for which there is an `acc.copyout`.
 const COPIED_OUT: &str = "oacc.copied_out";
@@ -114,10 +119,26 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         match op.name() {
             // It is a directive of its own, and so has a row in the report.
             "acc.cache" => constructs::import(op, &mut recipes)?,
+            "acc.global_ctor" => {
+                let mut report = Report::of(root);
+                report.settle(
+                    op,
+                    Status::Applied,
+                    "the CPU shares the host's memory, so nothing moves",
+                );
+                report.store(root);
+                op.erase();
+            }
             _ => op.erase(),
         }
     }
     for op in root.walk() {
+        if op.has_attribute("acc.declare") && op.symbol_name().is_some() {
+            op.set_attribute(
+                HOST_ONLY,
+                root.context().string("acc.declare cannot keep a global on a device"),
+            );
+        }
         ["acc.routine_info", "acc.declare", "acc.declare_action"]
             .iter()
             .for_each(|name| op.remove_attribute(name));

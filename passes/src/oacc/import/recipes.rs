@@ -15,7 +15,7 @@ use pragmata_dialects::oacc::Operator;
 
 use super::clauses::Clauses;
 use super::unsupported;
-use crate::analysis::calls::is_call;
+use crate::analysis::calls::{is_call, is_call_of};
 use crate::analysis::flow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin};
@@ -63,6 +63,13 @@ fn only_copies(recipe: Op<'_>) -> bool {
                 || !op.successors().is_empty()
         }
     })
+}
+
+/// Whether the `destroy` of a recipe does no more than free the copy.
+fn only_frees(recipe: Op<'_>) -> bool {
+    let frees = |op: Op| op.is("memref.dealloc") || is_call_of(op, "free");
+    let steps = code(recipe.region(recipe.regions().len() - 1));
+    steps.into_iter().all(|op| frees(op) || op.is_effect_free() || op.dialect() == "acc")
 }
 
 /// Whether `operator` suits every number within `ty`.
@@ -171,10 +178,10 @@ impl<'c> Recipes<'c> {
                         clause.with("combine", Term::Symbol(combine)).with(None, variable)
                     }
                 },
-                "acc.private" if recipe.is_none_or(only_allocates) => {
+                "acc.private" if recipe.is_none_or(|it| only_allocates(it) && only_frees(it)) => {
                     Clause::new("private").with(None, variable)
                 }
-                "acc.firstprivate" if recipe.is_none_or(only_copies) => {
+                "acc.firstprivate" if recipe.is_none_or(|it| only_copies(it) && only_frees(it)) => {
                     Clause::new("firstprivate").with(None, variable)
                 }
                 _ => {

@@ -38,6 +38,9 @@ pub fn threads<'c>(
             );
         }
     }
+    if sizes.on_host.is_some() {
+        say("self", Applied, "the CPU is the local device");
+    }
     if sizes.condition.is_some() {
         say("if", Applied, "when false, one gang on the calling thread");
     }

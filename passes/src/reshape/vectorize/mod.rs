@@ -46,6 +46,9 @@ const MAX_PARTS: u32 = 16;
 /// The longest block of a split that is done in one step, with no loop left.
 const MAX_BLOCK: i64 = 256;
 
+/// The most loops over lanes in one vector loop. LLVM unrolls each, and then takes minutes over thousands.
+const MAX_LANE_LOOPS: usize = 128;
+
 /// How many other operations run in the time of a division or a square root.
 const DIVISION_COST: usize = 10;
 
@@ -161,8 +164,13 @@ pub fn vectorize<'c>(
         .filter(|_| !Tag::Promised.is_on(the_loop.op))
         .for_each(|inner| Tag::Promised.take_off(inner.op));
     let squares = squares::find_unwritten(nest, the_loop, width);
-    let widener = Widener::new(the_loop, &divergence, &squares, width, parts as usize);
-    let results = replace(widener, &accumulations, block);
+    let mut widener = Widener::new(the_loop, &divergence, &squares, width, parts as usize);
+    let results = replace(&mut widener, &accumulations, block);
+    if widener.lane_loops > MAX_LANE_LOOPS {
+        return Err(format!(
+            "too much of its body would be done lane by lane, in more than {MAX_LANE_LOOPS} loops"
+        ));
+    }
     the_loop.op.replace_with(&results);
     nest.wants_registers = true;
 
@@ -301,7 +309,7 @@ fn least_parts(the_loop: For<'_>, width: i64) -> i64 {
 
 /// Builds the vector code ahead of the loop, and returns the loop's results.
 fn replace<'c>(
-    mut widener: Widener<'_, 'c>,
+    widener: &mut Widener<'_, 'c>,
     accumulations: &[Accumulation],
     block: Option<i64>,
 ) -> Vec<Value<'c>> {

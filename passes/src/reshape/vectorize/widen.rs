@@ -31,6 +31,8 @@ pub struct Widener<'a, 'c> {
     pub count: Option<Value<'c>>,
     /// Whether the report is to say nothing of the loops that are made.
     pub is_spare: bool,
+    /// How many loops over lanes it has made.
+    pub lane_loops: usize,
     /// What stands for each uniform value. The loop's counter stands for that of the first lane.
     pub scalars: Mapping<'c>,
     vectors: HashMap<Value<'c>, Parts<'c>>,
@@ -102,6 +104,7 @@ impl<'a, 'c> Widener<'a, 'c> {
             parts,
             count: None,
             is_spare: false,
+            lane_loops: 0,
             scalars: Mapping::default(),
             vectors: HashMap::new(),
         }
@@ -289,6 +292,7 @@ impl<'a, 'c> Widener<'a, 'c> {
 
     /// Runs `op` as it is for each lane in turn.
     fn lane_by_lane(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) {
+        self.lane_loops += self.parts;
         let (inputs, results) = (inputs(op), op.results());
         let mut built = Vec::from_iter(
             results.iter().map(|result| vec![place.zero(self.vector(result.ty())); self.parts]),

@@ -1,0 +1,118 @@
+//! `invalidate_after_read` and `const_cached` are promises about a whole cache line. One that the
+//! loops around its load visibly break is refused.
+
+use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
+
+use super::{Policy, policies};
+use crate::address::fixed_layout;
+use crate::analysis::flow::is_invariant;
+use crate::analysis::footprint::{Callees, Touch, of_element, of_op};
+use crate::analysis::linear::{Linear, Range};
+use crate::analysis::locality::LINE_BYTES;
+use crate::analysis::loops::Loop;
+use crate::analysis::memory::DYNAMIC;
+use crate::llvm::byte_size;
+use crate::report::{Report, Status, line_of};
+
+pub fn refuse_broken<'c>(root: Op<'c>, report: &mut Report<'c>) {
+    for op in root.select(super::is_controlled) {
+        let Some(load) = of_element(op).filter(|touch| !touch.writes) else { continue };
+        let mut kept = policies(op.location());
+        kept.retain(|policy: &Policy| {
+            let breach = match policy.name() {
+                "invalidate_after_read" => second_read(&load),
+                "const_cached" => write(&load),
+                _ => None,
+            };
+            breach
+                .inspect(|why| report.record_for(policy.id, policy.name(), Status::Refused, why))
+                .is_none()
+        });
+        let bare = op.location().without_marks();
+        op.set_location(kept.into_iter().fold(bare, |at, policy| policy.mark(op.context(), at)));
+    }
+}
+
+/// The accesses of the array of `load` in its compute construct or its outermost loop, in written order.
+fn neighbours<'c>(load: &Touch<'c>) -> Vec<Touch<'c>> {
+    let scope = load.op.ancestors().filter(|op| op.is("oacc.launch") || Loop::of(*op).is_some());
+    let scopes = Vec::from_iter(scope);
+    let scope = scopes.iter().find(|op| op.is("oacc.launch")).or(scopes.last());
+    let mut callees = Callees::new();
+    let all = scope.into_iter().flat_map(|scope| scope.visit().skip(1));
+    let touches = all.filter_map(|op| of_op(op, &mut callees)).flatten();
+    touches.filter(|touch| touch.has_base_of(load)).collect()
+}
+
+fn write(load: &Touch<'_>) -> Option<String> {
+    let store = neighbours(load).into_iter().find(|touch| touch.writes)?;
+    Some(format!(
+        "it promises that its cache line is not written, and its array is{}",
+        line_of(store.op.location())
+    ))
+}
+
+fn second_read(load: &Touch<'_>) -> Option<String> {
+    const PROMISE: &str = "it promises that its cache line is not read again";
+    let place = byte_offset(load)?;
+    let reach = LINE_BYTES.max(load.span * element_bytes(load)?);
+    let loops = Vec::from_iter(
+        load.op.ancestors().take_while(|op| !op.is("oacc.launch")).filter_map(Loop::of),
+    );
+    let steps =
+        loops.iter().flat_map(|each| each.counters()).filter_map(|counter| step(&place, counter));
+    let steps = Vec::from_iter(steps);
+    if let Some(step) = steps.iter().find(|step| **step < reach) {
+        return Some(format!(
+            "{PROMISE}, and the next iteration reads only {step} bytes further on"
+        ));
+    }
+
+    let all = neighbours(load);
+    let own = all.iter().position(|touch| touch.op == load.op)?;
+    let rereads = |(position, other): &(usize, &Touch<'_>)| {
+        let distance = byte_offset(other).and_then(|offset| offset.plus(-1, &place)?.value());
+        distance.filter(|_| !other.writes).is_some_and(|distance| match distance.abs() < reach {
+            true => *position > own,
+            false => steps.iter().any(|step| distance.abs() % step < reach),
+        })
+    };
+    let (_, other) = all.iter().enumerate().find(rereads)?;
+    Some(format!("{PROMISE}, and the load{} reads it", line_of(other.op.location())))
+}
+
+fn element_bytes(touch: &Touch<'_>) -> Option<i64> {
+    byte_size(touch.base.ty().element_or_self())
+}
+
+/// Where `touch` is within its base. A stride that is not known counts as many lines.
+fn byte_offset<'c>(touch: &Touch<'c>) -> Option<Linear<'c>> {
+    const FAR: i64 = 1 << 16;
+    let strides = touch.base.ty().is_strided().then(|| fixed_layout(touch.base.ty()))?;
+    let bytes = element_bytes(touch)?;
+    touch.place()?.iter().zip(&strides[2]).try_fold(
+        Linear::constant(0),
+        |sum, (subscript, stride)| {
+            sum.plus(if *stride == DYNAMIC { FAR } else { stride.checked_mul(bytes)? }, subscript)
+        },
+    )
+}
+
+/// The bytes by which one trip of the loop of `counter` moves `place`, if that is known.
+fn step<'c>(place: &Linear<'c>, counter: Value<'c>) -> Option<i64> {
+    let scope = counter.block().owner();
+    let is_unmoved = |atom: Value<'c>| match Loop::counted_by(atom)
+        .filter(|inner| scope.contains(inner.op))
+    {
+        Some(inner) => {
+            inner.op == scope || inner.bounds().into_iter().all(|bound| is_invariant(bound, scope))
+        }
+        None => is_invariant(atom, scope),
+    };
+    let (_, stride) = Range::of(counter)?.stride?;
+    place
+        .atoms()
+        .all(is_unmoved)
+        .then(|| place.coefficient(counter).checked_mul(stride))??
+        .checked_abs()
+}
