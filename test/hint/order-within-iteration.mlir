@@ -2,6 +2,12 @@
 // join the two strided stores, and so carry the first past the load that reads it.
 // RUN: pragmata run %s --cpu x86-64-v3 | FileCheck %s
 // RUN: same-as-plain %s
+// RUN: pragmata-opt %s --pragmata-to-llvm=cpu=x86-64-v3 | mlir-translate --mlir-to-llvmir | opt -O3 -S -o %t.ll
+// RUN: FileCheck %s --check-prefix=IR <%t.ll
+// RUN: pragmata build %s --cpu x86-64-v3 -O0 --emit llvm-ir -o - | opt -O3 -S -o %t.again.ll
+// RUN: for ir in %t.ll %t.again.ll; do \
+// RUN:   lli --dlopen=$(llvm-config --libdir)/libmlir_c_runner_utils.so $ir >%t.out || true; FileCheck %s <%t.out; \
+// RUN: done
 // RUN: pragmata build %s --cpu x86-64-v3 -o - --emit llvm-ir | FileCheck %s --check-prefix=IR
 
 func.func @reads_between(%a: memref<?xi64>, %n: index, %shift: index) attributes {no_inline} {

@@ -2,6 +2,8 @@
 // RUN: same-as-plain %s
 // RUN: for cpu in skylake-avx512 znver4; do \
 // RUN:   pragmata build %s --cpu $cpu --emit asm -o - | FileCheck %s; \
+// RUN:   pragmata build %s --cpu $cpu --emit llvm-ir -o - | llc | FileCheck %s; \
+// RUN:   pragmata-opt %s --pragmata-to-llvm=cpu=$cpu | mlir-translate --mlir-to-llvmir | opt -O3 | llc | FileCheck %s; \
 // RUN: done
 
 !wide = memref<?xi64>

@@ -21,6 +21,10 @@ const ROWS: i64 = 32;
 /// The elements in a row of a tile whose rows are jammed.
 const JAMMED_ROW: i64 = 128;
 
+/// The elements in a row of a tile where the strides are not known. Its lines fit a second cache, and
+/// a shorter one can lose to the plain loops.
+const STRIDED_ROW: i64 = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Motion {
     Stays,
@@ -112,6 +116,9 @@ pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) 
 pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>, jammed: Option<i64>) -> [i64; 2] {
     if let Some(rows) = jammed {
         return [JAMMED_ROW, 4 * rows];
+    }
+    if !walks.iter().all(Walk::has_dense_rows) {
+        return [STRIDED_ROW, ROWS];
     }
     let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
     [(if goes_across(walks, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]

@@ -106,9 +106,8 @@ impl<'c> Scheduler<'_, 'c> {
             .filter(|walk| !walk.touch.memory.is_within(self.nest.frame))
             .map(|walk| (walk.touch.memory, placeholder("array", walk.touch.op.location())))
             .collect();
-        // Our vectors would reach the elements of any other row lane by lane.
-        let registers = self.nest.vectors.filter(|_| walks.iter().all(Walk::has_dense_rows));
-        let model = Model { loops: &loops, walks, registers, caches: self.nest.caches };
+        let model =
+            Model { loops: &loops, walks, registers: self.nest.vectors, caches: self.nest.caches };
         let (schedules, frame, reliances) =
             (model.schedules(), enclose(loops[0].op), self.nest.reliances);
 

@@ -196,7 +196,9 @@ impl<'c> Model<'_, 'c> {
             .max_by_key(shared);
         let reuses = rows.is_some_and(|rows| shared(&rows) > 0);
         let Some(registers) = self.registers.filter(|_| {
-            reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps)
+            // Our vectors would reach the elements of any other row lane by lane.
+            self.walks.iter().all(Walk::has_dense_rows)
+                && (reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps))
         }) else {
             return Some(self.jammed(lanes));
         };

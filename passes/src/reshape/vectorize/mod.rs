@@ -343,7 +343,12 @@ fn replace<'c>(
     }
     let done = place.multiply(rounds, length);
     let left = place.subtract(trips, done);
-    if left.constant() != Some(0) {
+    // Under a mask, each row of a square would be a gather with a branch for each lane.
+    if left.constant() != Some(0) && widener.has_squares() && sums.is_empty() {
+        let rest = place.copy(the_loop.op);
+        rest.set_operand(0, place.add(the_loop.from(), done));
+        Tag::Spare.put_on_all([rest]);
+    } else if left.constant() != Some(0) {
         let is_needed =
             left.constant().is_none().then(|| place.compare(place.index(0), Compare::Less, left));
         widener.is_spare = rounds.constant() != Some(0);

@@ -115,6 +115,10 @@ impl<'a, 'c> Widener<'a, 'c> {
         Tag::Wide.is_on(self.the_loop.op) || !self.squares.is_empty()
     }
 
+    pub fn has_squares(&self) -> bool {
+        !self.squares.is_empty()
+    }
+
     pub fn lanes(&self) -> i64 {
         self.width * self.parts as i64
     }
