@@ -15,7 +15,11 @@ namespace {
 /// wide.
 void dropUselessNonTemporal(LoadInst &load) {
   uint64_t size = load.getDataLayout().getTypeStoreSize(load.getType());
-  if (!load.getType()->isVectorTy() || size < 16 || load.getAlign() < size)
+  bool staysWide = load.getType()->isFloatingPointTy() && size >= 4 &&
+                   none_of(load.users(), IsaPred<BitCastInst>);
+  bool isAlignedVector =
+      load.getType()->isVectorTy() && size >= 16 && load.getAlign() >= size;
+  if (!staysWide && !isAlignedVector)
     load.setMetadata(LLVMContext::MD_nontemporal, nullptr);
 }
 

@@ -132,7 +132,7 @@ const ALWAYS_FORK: PassOption =
     flag("always-fork", "Give threads even to a construct with little to do");
 const OWN_BACKEND: PassOption = flag(
     "own-backend",
-    "Pragmata itself will optimize the result, and guard against LLVM's faults",
+    "Pragmata itself takes the result further, and guards against upstream's faults",
 );
 const ONLY_LAUNCHES: PassOption =
     flag("only-launches", "The target is that of compute constructs alone");
@@ -367,11 +367,12 @@ pub static CATALOGUE: &[Definition] = &[
     },
     pass("oacc-keep-host", "Erase the kernels", Action::Run(|op, _| oacc::keep_host(op))),
     pass("oacc-keep-kernels", "Erase the host code", Action::Run(|op, _| oacc::keep_kernels(op))),
-    pass(
-        "hint-to-loop-controls",
-        "Turn hints into SPIR-V's loop controls",
-        Action::Lower(|op, _| hint::to_loop_controls(op)),
-    ),
+    Definition {
+        name: "hint-to-loop-controls",
+        summary: "Turn hints into SPIR-V's loop controls",
+        options: &[OWN_BACKEND],
+        action: Action::Lower(|op, given| hint::to_loop_controls(op, given.flag(&OWN_BACKEND))),
+    },
     aimed(
         "pragmata-flatten-kernels",
         "Break the values of kernels into plain numbers, and their accesses into the target's",

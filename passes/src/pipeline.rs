@@ -12,7 +12,7 @@ pub struct Lowering {
     pub is_exact: bool,
     /// Whether even a construct with little to do gets threads.
     pub always_fork: bool,
-    /// Whether Pragmata's own back end will optimize the result. Else it must be safe with stock LLVM.
+    /// Whether Pragmata's own back end takes the result further. Else it must be safe with stock tools.
     pub for_own_backend: bool,
     /// The processors that get versions of their own, as in `x86-64-v3,x86-64-v4`.
     pub clones: String,
@@ -158,15 +158,16 @@ impl<'a> Passes<'a> {
         if *for_own_backend { passes } else { passes.aimed("pragmata-guard-selection") }
     }
 
-    fn kernels(self) -> Self {
+    fn kernels(self, for_own_backend: bool) -> Self {
         let is_spirv = self.family().is_spirv_dialect();
         let passes = self
             .add(&["oacc-keep-kernels"])
             .aimed("feature-resolve")
             .aimed("cache-report")
             .aimed("hint-reshape");
+        let hints = if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" };
         let passes = passes
-            .add(&[if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" }])
+            .add(&[&format!("{hints}{{own-backend={for_own_backend}}}")])
             .add(SIMPLIFICATIONS);
         let passes = passes.aimed("pragmata-flatten-kernels").aimed("pragmata-expand-arithmetic");
         match is_spirv {
@@ -201,7 +202,10 @@ impl Lowering {
             Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
         match passes.family() {
             Family::Cpu => passes.cpu(self),
-            _ => passes.outline(None).kernels().add(&["pragmata-refuse-host-code"]),
+            _ => passes
+                .outline(None)
+                .kernels(self.for_own_backend)
+                .add(&["pragmata-refuse-host-code"]),
         }
         .text()
     }
@@ -218,7 +222,7 @@ impl Offloading {
 
     /// The passes for one copy of that module, which leave its kernels in SPIR-V.
     pub fn kernels(&self) -> String {
-        Passes::new(&self.device).kernels().text()
+        Passes::new(&self.device).kernels(true).text()
     }
 
     /// The passes for another, which leave its host code in the LLVM dialect.

@@ -163,6 +163,15 @@ program inferred
   end do
   print *, s, b(1), b(n), st%count
 
+  s = -1; t = 0
+  ! WARNING-DAG: [[@LINE+1]]:{{.*}} warning: 's' is reduced by 'add', but is not only updated by it
+  !$acc parallel loop reduction(+: s)
+  do i = 1, n
+    s = s + a(i)
+    b(i) = s
+  end do
+  print *, s, b(n)
+
   grid = 0
   !$acc kernels
   !$acc loop independent

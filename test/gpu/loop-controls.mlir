@@ -2,6 +2,9 @@
 // DEVICE: pragmata build %s --target spirv-%d -o %t 2>/dev/null && spirv-dis %t | FileCheck %s
 // DEVICE: same-on-device %s %d
 // RUN: pragmata explain %s --target spirv-opencl | FileCheck %s --check-prefix=REPORT
+// MLIR's own serializer writes no count, so the dialect must have none.
+// RUN: pragmata-opt %s --pragmata-to-spirv 2>/dev/null | sed -n '/^  spirv.module/,/^  }/p' \
+// RUN:   | mlir-translate --no-implicit-module --serialize-spirv -o %t.stock && valid-spirv %t.stock opencl
 
 func.func @main() {
   %c0 = arith.constant 0 : index

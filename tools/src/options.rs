@@ -62,11 +62,9 @@ impl Options {
         Ok(target)
     }
 
-    /// `is_compiled` says whether our back end comes next. Below `-O2`, that may leave work for another.
-    pub(crate) fn lowering(&self, is_compiled: bool) -> Lowering {
+    pub(crate) fn lowering(&self, for_own_backend: bool) -> Lowering {
         let Self { target, fast_math, is_exact, clones, optimization, .. } = self.clone();
         let always_fork = optimization == 0;
-        let for_own_backend = is_compiled && optimization > 1;
         Lowering {
             target,
             fast_math,
@@ -77,9 +75,11 @@ impl Options {
         }
     }
 
-    /// The whole pipeline, for a program with no device.
+    /// The whole pipeline, for a program with no device. `is_compiled` says whether our back end comes next.
     pub(crate) fn passes(&self, target: &Target, is_compiled: bool) -> String {
-        self.with_lines(self.lowering(is_compiled).passes(), target)
+        // Below `-O2`, LLVM IR leaves work for another optimizer.
+        let is_final = self.optimization > 1 || target.family().is_spirv_dialect();
+        self.with_lines(self.lowering(is_compiled && is_final).passes(), target)
     }
 
     pub(crate) fn with_lines(&self, passes: String, target: &Target) -> String {

@@ -62,10 +62,13 @@ impl<'c> Block<'c> {
 
     /// Removes all but the first `count`. The others have no uses.
     pub fn keep_arguments(self, count: usize) {
-        for (index, argument) in self.arguments().into_iter().enumerate().skip(count).rev() {
-            assert!(argument.is_unused());
-            unsafe { mlirBlockEraseArgument(self.raw, index as u32) }
-        }
+        self.arguments().into_iter().skip(count).rev().for_each(|each| self.erase_argument(each));
+    }
+
+    /// Removes one of its arguments, which has no uses.
+    pub fn erase_argument(self, argument: Value<'c>) {
+        assert!(argument.is_unused() && argument.block() == self);
+        unsafe { mlirBlockEraseArgument(self.raw, argument.position() as u32) }
     }
 
     /// Gives the users of its arguments `values` instead, and removes the arguments.

@@ -160,6 +160,18 @@ impl<'c> Access<'c> {
 /// Whether a reference to the memory of `value` may come to stand anywhere but in its views, and
 /// in the arguments of functions that do not keep it.
 pub fn escapes(value: Value<'_>) -> bool {
+    is_let_out(value, lets_out)
+}
+
+/// The same, where a function without a body is taken to keep nothing.
+pub fn visibly_escapes(value: Value<'_>) -> bool {
+    is_let_out(value, |user, operand| match is_call(user) {
+        true => user.results().iter().any(|result| result.ty().refers_to_memory()),
+        false => lets_out(user, operand),
+    })
+}
+
+fn is_let_out(value: Value<'_>, lets_out: fn(Op<'_>, usize) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::from([value]));
     while let Some(value) = pending.pop() {
         for Use { user, index } in uses_through_views(value) {

@@ -44,9 +44,13 @@ pub fn make_copies(construct: Op<'_>) {
     let entries = entries(construct);
     groups(construct).for_each(|group| fir::set_segment(construct, group, &[]));
     let variables = Vec::from_iter(entries.iter().map(|entry| variable_of(entry.operand(0))));
+    let mut copied = HashSet::new();
     for (entry, variable) in entries.iter().copied().zip(variables.iter().copied()) {
         let is_repeated = variables.iter().filter(|other| **other == variable).count() > 1;
         let section = Section::of(entry, variable);
+        if section.is_none() && variable.is_some_and(|variable| !copied.insert(variable)) {
+            continue;
+        }
         let outcome = match variable {
             None => Err("it is no plain variable"),
             Some(_) if is_repeated && section.is_some() => Err("it is listed twice"),

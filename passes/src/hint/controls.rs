@@ -7,9 +7,10 @@ use pragmata_dialects::ir::{Op, UpstreamExt};
 use super::independence::{leaky_functions, mark_accesses};
 use super::lower::replace_hints;
 use crate::kernel::spirv::Controls;
-use crate::report::Status::{Applied, Refused};
+use crate::report::Status::{Adjusted, Applied, Refused};
 
-pub fn to_loop_controls(root: Op<'_>) -> Result<(), Reported> {
+/// What is not `for_own_backend` must be safe with MLIR's own serializer.
+pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Reported> {
     let leaky = leaky_functions(root);
     replace_hints(root, |the_loop, clauses, report| {
         let mut controls = Controls::default();
@@ -17,6 +18,13 @@ pub fn to_loop_controls(root: Op<'_>) -> Result<(), Reported> {
             let control = match hint {
                 Hint::Unroll(Factor::Off) => Ok("DontUnroll"),
                 Hint::Unroll(Factor::Any | Factor::Full) => Ok("Unroll"),
+                Hint::Unroll(Factor::Count(_)) if !for_own_backend => {
+                    controls.names.push("Unroll");
+                    Err((
+                        Adjusted,
+                        "the loop control Unroll, since MLIR's serializer cannot write a count",
+                    ))
+                }
                 Hint::Unroll(Factor::Count(count)) => {
                     controls.count = Some(count.into());
                     Ok("PartialCount")

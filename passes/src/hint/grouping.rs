@@ -22,6 +22,10 @@ pub fn may_reorder(the_loop: Loop<'_>) -> bool {
     if unrolled(the_loop.op, &mut accesses).is_none() {
         return true;
     }
+    // LLVM vectorizes no loop that has vectors already.
+    if accesses.iter().any(|each| each.span > 1) {
+        return false;
+    }
     let is_strided = Vec::from_iter(accesses.iter().map(|each| may_skip(each, the_loop)));
     let strided = || (0..accesses.len()).filter(|index| is_strided[*index]);
     let mut pairs = strided().flat_map(|last| {

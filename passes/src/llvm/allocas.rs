@@ -10,7 +10,7 @@ use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
 use crate::address::address;
 use crate::analysis::calls::is_function;
 use crate::analysis::loops::Loop;
-use crate::analysis::memory::escapes;
+use crate::analysis::memory::{escapes, visibly_escapes};
 use crate::builder::Builder;
 use crate::oacc::{allocate, free};
 
@@ -34,7 +34,11 @@ pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
         if bytes_allocated(alloca).is_some() {
             alloca.remove_attribute(SCOPED);
         }
-        let Some(function) = function.filter(|_| is_scoped || !escapes(alloca.result(0))) else {
+        // A `memref.alloca` ends with the body of its loop or function, whatever a callee may keep.
+        let is_scope = matches!(alloca.block().owner().name(), "scf.for" | "func.func");
+        let is_kept =
+            if alloca.is("memref.alloca") && is_scope { visibly_escapes } else { escapes };
+        let Some(function) = function.filter(|_| is_scoped || !is_kept(alloca.result(0))) else {
             continue;
         };
         let piles_up =

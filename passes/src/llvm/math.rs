@@ -25,6 +25,14 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
             "acosh" | "asinh" | "atanh" | "cbrt" | "erf" | "erfc" if is_wide() => {
                 call(op, name, root)?
             }
+            // LLVM 22 can crash on vectors of `llvm.sincos`, and its back end joins the two again.
+            "sincos" => {
+                let part = |name| {
+                    place.op(name).like(op).operands(&op.operands()).value(op.operand(0).ty())
+                };
+                op.replace_with(&["math.sin", "math.cos"].map(part));
+                continue;
+            }
             "isinf" => is_of_class(op, INFINITE),
             "isnormal" => is_of_class(op, NORMAL),
             "clampf" => {

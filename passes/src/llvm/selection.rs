@@ -25,7 +25,9 @@ pub fn guard_selection(root: Op<'_>, target: &Target) -> Result<(), Reported> {
 
 fn may_become_narrow(load: Op<'_>) -> bool {
     let ty = load.result(0).ty();
-    !ty.is_float() || ty.float_width() < 32
+    !ty.is_float()
+        || ty.float_width() < 32
+        || load.result(0).users().any(|user| user.is("llvm.bitcast"))
 }
 
 fn keep_truncation_apart(store: Op<'_>) {

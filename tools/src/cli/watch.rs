@@ -35,7 +35,7 @@ static TAKEN: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
 pub fn begin() {
     // Rust ignores it, but neither LLVM's output nor a program under `run` expects that.
     set_action(libc::SIGPIPE, SIG_DFL);
-    pragmata_backend::on_fatal_error(|reason| fail(&format!("LLVM gave up: {}", reason.trim())));
+    pragmata_backend::on_fatal_error(give_up);
     panic::set_hook(Box::new(|panic| fail(&panic.to_string().replace('\n', " "))));
 
     let Ok((mut reader, writer)) = io::pipe() else { return };
@@ -61,6 +61,18 @@ pub fn end() {
     for signal in TAKEN.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
         set_action(signal, SIG_DFL);
     }
+}
+
+/// Ends the process after a fatal error in LLVM. Its selector may be the first to know what an intrinsic needs.
+fn give_up(reason: &str) -> ! {
+    let Some(intrinsic) = reason.trim().strip_prefix("Cannot select: intrinsic %") else {
+        fail(&format!("LLVM gave up: {}", reason.trim()))
+    };
+    Scratch::remove_all_for_good();
+    say(format_args!(
+        "error: {intrinsic} needs a feature that neither the target nor a guard provides"
+    ));
+    exit(1)
 }
 
 /// Ends the process after a fault of our own.

@@ -27,8 +27,10 @@ pub fn check<'c>(root: Op<'c>, fresh: &HashSet<i64>) -> Vec<Diagnostic<'c>> {
     };
     let constructs = Vec::from_iter(root.walk().into_iter().filter(is_fresh));
     let mut faults = span::infer(&constructs);
-    for construct in constructs.into_iter().filter_map(Directive::of) {
-        reductions::check(&construct, root, &mut faults);
+    for op in constructs {
+        Directive::of(op).inspect(|construct| reductions::check(construct, root, &mut faults));
+        // Those checks may change its clauses.
+        let Some(construct) = Directive::of(op) else { continue };
         private::check(&construct, &mut faults);
         if construct.is_loop() {
             race::check(&construct, &mut faults);

@@ -1,9 +1,13 @@
 //! `reduction-use`, `reduction-early-read` and `reduction-orphan-private`.
+//!
+//! A reduction that breaks one of the first two is withdrawn, and its construct runs in order.
 
 use std::collections::HashSet;
 
+use melior::ir::TypeLike;
+use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Mode, Role};
 
 use super::on_some_device;
@@ -11,24 +15,28 @@ use super::updates::uses;
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::flow::is_invariant;
 use crate::analysis::memory::{Origin, origin, root};
-use crate::oacc::structure::{around_in_construct, parent};
+use crate::oacc::keep_in_order;
+use crate::oacc::structure::{around_in_construct, nests, parent};
+use crate::rewrite::set_clauses;
 
 pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Diagnostic<'c>>) {
     let op = construct.op;
+    let mut broken = Vec::new();
     for (variable, copy) in
         construct.copies().into_iter().filter(|(variable, _)| variable.role.is_reduction())
     {
+        let earlier = faults.len();
         if let Role::Reduction(operator) = variable.role
             && let Some((culprit, what)) =
                 uses(copy, op).iter().find_map(|uses| uses.misuse(operator))
         {
             let name = operator.name();
+            let subject = copy.name().map_or("a variable".to_owned(), |name| format!("'{name}'"));
             let warning = op.warning(
                 "reduction-use",
-                format!("a variable is reduced by '{name}', but is not only updated by it"),
+                format!("{subject} is reduced by '{name}', but is not only updated by it"),
             );
-            let repair =
-                "in here it holds only a part of the result; use another variable for that";
+            let repair = "so this runs in order; use another variable for that";
             faults.push(warning.note(culprit.location(), what).help(repair));
         }
         match parent(construct) {
@@ -36,7 +44,50 @@ pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Dia
             Some(launch) => faults.extend(early_read(construct, &launch, variable.value)),
             None => faults.extend(orphan_shared(op, variable.value, module, &mut HashSet::new())),
         }
+        broken.extend((faults.len() > earlier).then_some(copy));
     }
+    broken.into_iter().for_each(|copy| withdraw(op, copy));
+}
+
+/// Has `construct` work on the variable of which `copy` was the copy, with one thread.
+fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
+    let directive = Directive::of(construct).expect("a sealed construct");
+    let copies = directive.copies();
+    let index = copies.iter().position(|(_, inside)| *inside == copy).expect("one of its copies");
+    let variable = copies[index].0.value;
+
+    let uses_copy = |inner: &Op<'c>| copy.users().any(|user| inner.contains(user));
+    let inner = nests(construct).into_iter().filter(uses_copy);
+    let around =
+        around_in_construct(construct).into_iter().filter(|_| directive.compute().is_none());
+    for op in Vec::from_iter(inner.chain(around.map(|outer| outer.op)).chain([construct])) {
+        keep_in_order(op, "a variable is used in a way that its reduction does not allow");
+    }
+
+    let mut clauses = Vec::from_iter(directive.clauses.iter().map(|(clause, _)| clause.clone()));
+    for clause in clauses.iter_mut().filter(|clause| clause.name == "reduction") {
+        // The operator is a tag on the first variable.
+        let operator = clause.arguments[0].tag;
+        clause.arguments.retain(|each| each.term != Term::Value(variable));
+        clause.arguments.first_mut().into_iter().for_each(|first| first.tag = operator);
+    }
+    let lists_variable =
+        |clause: &Clause| clause.arguments.iter().any(|each| matches!(each.term, Term::Value(_)));
+    clauses.retain(|clause| clause.name != "reduction" || lists_variable(clause));
+    set_clauses(construct, &clauses);
+    if let Some(mut pointees) = construct.attribute("pointees").and_then(|all| all.as_array())
+        && variable.ty().is_llvm_pointer_type()
+    {
+        pointees.remove(
+            copies[..index]
+                .iter()
+                .filter(|(each, _)| each.value.ty().is_llvm_pointer_type())
+                .count(),
+        );
+        construct.set_attribute("pointees", construct.context().array(pointees));
+    }
+    copy.replace_with(variable);
+    construct.body().erase_argument(copy);
 }
 
 /// Whether several gangs may run `op`, which stands within `launch`.

@@ -7,9 +7,9 @@ use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 use pragmata_dialects::oacc::{Comparison, Counter};
 
-use super::clauses::{Clauses, modifiers};
+use super::clauses::Clauses;
 use super::recipes::Recipes;
-use super::{ENTRIES, HOST_ONLY, Outcome, PARTIAL, UNCOUNTED, sections, unsupported};
+use super::{HOST_ONLY, Outcome, PARTIAL, UNCOUNTED, sections, unsupported};
 use crate::builder::Builder;
 use crate::oacc::lowering::schedule::IN_ORDER;
 use crate::oacc::seal::own_variables;
@@ -50,7 +50,7 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
         new.set_attribute(PARTIAL, Attribute::unit(op.context()));
     }
     if let Some(what) = needs_shared_memory(op) {
-        new.set_attribute(HOST_ONLY, op.context().string(what));
+        new.set_attribute(HOST_ONLY, what);
     }
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
     let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
@@ -67,30 +67,20 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
 }
 
 /// What `op` asks for that means nothing on a CPU, and that `oacc` cannot ask of a device.
-fn needs_shared_memory<'c>(op: Op<'c>) -> Option<&'static str> {
-    let entries = Vec::from_iter(
-        op.operands()
-            .into_iter()
-            .filter_map(Value::definition)
-            .filter(|entry| ENTRIES.contains(&entry.name())),
-    );
-    let exits = |entry: &Op<'c>| {
-        Vec::from_iter(entry.result(0).users().filter(|user| user.is("acc.copyout")))
-    };
-    let mut all = entries.iter().copied().chain(entries.iter().flat_map(exits));
-    Some(match op.name() {
+fn needs_shared_memory(op: Op<'_>) -> Option<Attribute<'_>> {
+    let why = match op.name() {
         "acc.set" if op.has_attribute("device_type") || !op.segment(1).is_empty() => {
             "acc.set cannot choose another device"
         }
         "acc.shutdown" => "acc.shutdown cannot free the data on a device",
-        _ if all.any(|each| modifiers(each).iter().any(|name| name.starts_with("always"))) => {
-            "the modifier 'always' cannot move data that is present"
+        _ => {
+            return op
+                .operands()
+                .into_iter()
+                .find_map(|entry| entry.definition()?.attribute(HOST_ONLY));
         }
-        _ if entries.iter().any(|entry| !entry.segment(1).is_empty()) => {
-            "a pointer cannot be attached on a device"
-        }
-        _ => return None,
-    })
+    };
+    Some(op.context().string(why))
 }
 
 /// Replaces `op` by the construct `name`, with copies for the results of `acc.private` and its kin.

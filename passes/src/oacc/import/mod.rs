@@ -85,6 +85,13 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         if result.users().any(|user| user.is("acc.copyout")) {
             entry.set_attribute(COPIED_OUT, Attribute::unit(root.context()));
         }
+        let mut motions = result.users().filter(|user| user.is("acc.copyout")).chain([*entry]);
+        let forbid = |why| entry.set_attribute(HOST_ONLY, root.context().string(why));
+        if motions.any(|op| clauses::modifiers(op).iter().any(|name| name.starts_with("always"))) {
+            forbid("the modifier 'always' cannot move data that is present");
+        } else if !entry.segment(1).is_empty() {
+            forbid("a pointer cannot be attached on a device");
+        }
         let lists = |user: Op| {
             matches!(
                 user.name(),
