@@ -1,6 +1,6 @@
 ! What lies outside the section in a clause stays shared.
 ! RUN: same-as-flang %s
-! RUN: pragmata explain %s | FileCheck %s
+! RUN: pragmata explain %s 2>&1 | FileCheck %s --implicit-check-not=warning:
 module parts
   implicit none
 contains

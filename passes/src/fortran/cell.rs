@@ -55,10 +55,10 @@ impl<'c> Cell<'c> {
                 copies::note_of(address).filter(|note| copies::operator(*note).is_none())?.result(0)
             }
         };
-        let is_alias = fir::is_alias(address);
         let is_plain = address.ty().to_string().starts_with("!fir.ref")
             && !fir::is_declared(address, &["target", "asynchronous", "cray_pointee"]);
-        Form::of(address).filter(|form| is_plain && !is_alias && form.is_scalar(op.context()))?;
+        Form::of(address)
+            .filter(|form| is_plain && form.is_scalar(op.context()) && !fir::is_alias(address))?;
 
         let is_own =
             storage.definition().is_some_and(|op| op.is("fir.alloca") || Note::Copy.is(op));

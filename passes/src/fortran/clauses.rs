@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
+use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::Operator;
 
@@ -14,6 +15,7 @@ use super::form::{Form, Holder};
 use super::sections::Section;
 use super::{fir, is_construct, is_launch, snapshot};
 use crate::builder::Builder;
+use crate::oacc::import::PARTIAL;
 use crate::oacc::keep_in_order;
 
 /// The groups of operands that list the variables.
@@ -104,6 +106,7 @@ fn copy<'c>(
         let accesses = section.accesses(variable, construct);
         let accesses = accesses.ok_or("elements outside that section may be used too")?;
         let original = Builder::before(construct).alias_of(variable).expect("it has no obstacle");
+        construct.set_attribute(PARTIAL, Attribute::unit(construct.context()));
         accesses.into_iter().for_each(|access| section.confine(access, original));
     }
     copies::make(construct, variable, purpose);

@@ -41,8 +41,11 @@ pub fn check_variables<'c>(op: Op<'c>, report: &mut Report<'c>) {
         }
     }
     for variable in scalars_of(op) {
-        if is_promised(op) {
-            check_variable(variable, op, report).inspect_err(|why| keep_in_order(op, why)).ok();
+        if is_promised(op) && is_assigned(variable, op) {
+            match is_gangs_own(variable, op) {
+                true => check_own(variable, op, report),
+                false => check_shared(variable, op, report),
+            }
         }
     }
 }
@@ -51,64 +54,66 @@ fn carries(variable: Value<'_>) -> String {
     format!("each iteration reads the '{}' that the one before has left", copies::name_of(variable))
 }
 
-fn check_variable<'c>(
-    variable: Value<'c>,
-    op: Op<'c>,
-    report: &mut Report<'c>,
-) -> Result<(), String> {
-    let (operator, note) = (updates::operator(variable, op), copies::note_of(variable));
-    let all = fir::users(variable, op);
-    let updates = |user: &Op| assigns(*user) || operator.is_some() && user.is("fir.call");
-    if !all.iter().any(updates)
-        || note.is_some_and(|note| copies::operator(note).is_some() && copies::is_listed(note))
-    {
-        return Ok(());
-    }
-    let name = copies::name_of(variable);
-    let shares = format!("its iterations share '{name}'; make that private or a reduction");
-    let is_own = is_gangs_own(variable, op);
-    // The program has not said that each gang is to have a result of its own.
-    if is_own
-        && is_outermost_shared(op)
-        && may_take_gangs(op)
-        && !note.is_some_and(copies::is_listed)
-    {
-        let is_flag = updates::is_flag(variable, op);
-        match operator {
-            None if is_carried(variable, op) => return Err(carries(variable)),
-            _ if (operator.is_some() || is_flag) && is_live_after(variable, op) => {
-                return Err(shares);
-            }
-            _ => {}
+fn shares(variable: Value<'_>) -> String {
+    format!(
+        "its iterations share '{}'; make that private or a reduction",
+        copies::name_of(variable)
+    )
+}
+
+/// Whether `op` writes `variable`, and no clause makes a reduction of that.
+fn is_assigned<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let is_reduced = |note: Op| copies::operator(note).is_some() && copies::is_listed(note);
+    let is_update = |user: Op| user.is("fir.call") && updates::operator(variable, op).is_some();
+    !copies::note_of(variable).is_some_and(is_reduced)
+        && fir::users(variable, op).into_iter().any(|user| assigns(user) || is_update(user))
+}
+
+/// Each gang has `variable` for itself, and so would see only its own iterations.
+fn check_own<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) {
+    let is_meant = copies::note_of(variable).is_some_and(copies::is_listed);
+    if !is_meant && is_outermost_shared(op) && may_take_gangs(op) {
+        let accumulates =
+            updates::operator(variable, op).is_some() || updates::is_flag(variable, op);
+        if accumulates && is_live_after(variable, op) {
+            return keep_in_order(op, &shares(variable));
+        } else if !accumulates && is_carried(variable, op) {
+            return keep_in_order(op, &carries(variable));
         }
     }
-    if is_own && !splits_gang(op) {
-        return Ok(());
+    if splits_gang(op) {
+        reduce_or_keep_order(variable, op, report);
     }
-    let outcome = match operator {
-        _ if updates::is_flag(variable, op) => {
-            let id = report.enrol(op);
-            let detail = format!(
-                "'{name}' is only ever set to one constant, so it is inferred to be shared"
-            );
-            report.record_for(id, "", Status::Applied, &detail);
-            Ok(())
-        }
-        Some(operator) if may_reduce(variable, op) => {
-            infer(variable, op, operator, report);
-            Ok(())
-        }
-        _ => Err(shares),
+}
+
+fn check_shared<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) {
+    let Some(launch) = launch_around(op) else { return };
+    let is_used_elsewhere = fir::users(variable, launch).iter().any(|user| !op.contains(*user));
+    // Other gangs would repeat the loop, or go on before the first has run it.
+    let needs_one_gang = match reduce_or_keep_order(variable, op, report) {
+        true => is_outermost_shared(op) && !may_take_gangs(op),
+        false => is_used_elsewhere,
     };
-    // Other gangs would go on before it is done, or repeat it.
-    let is_repeated = outcome.is_ok() && is_outermost_shared(op) && !may_take_gangs(op);
-    if let Some(launch) =
-        launch_around(op).filter(|launch| !is_own && concurrent::has_gangs(*launch))
-        && (is_repeated || outcome.is_err() && fir::users(variable, launch).len() > all.len())
-    {
-        keep_in_order(launch, &format!("its gangs would share '{name}'"));
+    if needs_one_gang && concurrent::has_gangs(launch) {
+        keep_in_order(launch, &format!("its gangs would share '{}'", copies::name_of(variable)));
     }
-    outcome
+}
+
+/// Says whether the iterations of `op` may still run at once.
+fn reduce_or_keep_order<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) -> bool {
+    if updates::is_flag(variable, op) {
+        let (id, name) = (report.enrol(op), copies::name_of(variable));
+        let detail =
+            format!("'{name}' is only ever set to one constant, so it is inferred to be shared");
+        report.record_for(id, "", Status::Applied, &detail);
+    } else if let Some(operator) =
+        updates::operator(variable, op).filter(|_| may_reduce(variable, op))
+    {
+        infer(variable, op, operator, report);
+    } else {
+        keep_in_order(op, &shares(variable));
+    }
+    !is_in_order(op)
 }
 
 /// Whether the result of a reduction on `op` would be there in time, and in the right place.

@@ -30,7 +30,7 @@ impl<'c> Section<'c> {
                 last.defined_by("arith.subi").filter(|op| op.operand(1).constant() == Some(1));
             let count = count.map(|op| op.operand(0));
             first.constant() == Some(0)
-                && match extents.as_ref().map(|extents| extents[axis]) {
+                && match extents.as_ref().and_then(|extents| extents.get(axis).copied()) {
                     Some(Ok(extent)) => last.constant() == Some(extent - 1),
                     Some(Err(extent)) => count.is_some_and(|count| are_equal(count, extent)),
                     // Flang asks the descriptor where the program names no end.

@@ -18,15 +18,8 @@ pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Repor
             let control = match hint {
                 Hint::Unroll(Factor::Off) => Ok("DontUnroll"),
                 Hint::Unroll(Factor::Any | Factor::Full) => Ok("Unroll"),
-                Hint::Unroll(Factor::Count(_)) if !for_own_backend => {
-                    controls.names.push("Unroll");
-                    Err((
-                        Adjusted,
-                        "the loop control Unroll, since MLIR's serializer cannot write a count",
-                    ))
-                }
                 Hint::Unroll(Factor::Count(count)) => {
-                    controls.count = Some(count.into());
+                    controls.count = for_own_backend.then_some(count.into());
                     Ok("PartialCount")
                 }
                 Hint::Ivdep if mark_accesses(the_loop, root.context().access_group(), &leaky) => {
@@ -41,6 +34,19 @@ pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Repor
                     Err((Applied, "it is not done unasked"))
                 }
                 _ => Err((Refused, "SPIR-V has no loop control for it")),
+            };
+            let control = match control {
+                Ok(_) if !for_own_backend && !controls.names.is_empty() => {
+                    Err((Adjusted, "left out, since MLIR's parser reads only one loop control"))
+                }
+                Ok("PartialCount") if !for_own_backend => {
+                    controls.names.push("Unroll");
+                    Err((
+                        Adjusted,
+                        "the loop control Unroll, since MLIR's serializer writes no count",
+                    ))
+                }
+                other => other,
             };
             controls.names.extend(control.ok());
             match control {

@@ -5,7 +5,6 @@ use std::ops::Range;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 
 use super::{source_of, whole_of};
-use crate::analysis::calls::function_around;
 use crate::fortran::copies::note_of;
 use crate::fortran::form::Form;
 use crate::llvm::byte_size;
@@ -17,11 +16,16 @@ pub fn is_declared(variable: Value<'_>, attributes: &[&str]) -> bool {
     list.split(['<', '>', ',', ' ']).any(|word| attributes.contains(&word))
 }
 
+fn unique_name(variable: Value<'_>) -> Option<&str> {
+    variable.definition()?.attribute("uniq_name")?.as_str()
+}
+
 /// The name of `variable` in the program, for messages.
 pub fn name_of(variable: Value<'_>) -> &str {
-    let unique = variable.definition().and_then(|op| op.attribute("uniq_name")?.as_str());
     // Flang's own parts of a unique name are in capitals.
-    unique.and_then(|name| name.rsplit(char::is_uppercase).next()).unwrap_or("a variable")
+    unique_name(variable)
+        .and_then(|name| name.rsplit(char::is_uppercase).next())
+        .unwrap_or("a variable")
 }
 
 /// The `fir.global` that `variable` is, or is a part of.
@@ -66,31 +70,23 @@ pub fn overlap<'c>(one: Value<'c>, other: Value<'c>) -> bool {
     })
 }
 
-/// Whether its function has a second name for `variable`, by COMMON, EQUIVALENCE or BIND.
-pub fn has_second_name(variable: Value<'_>) -> bool {
-    let Some((declaration, (owner, bytes))) = variable.definition().zip(place_of(variable)) else {
+/// Whether its function has a second name for `variable`, by COMMON or EQUIVALENCE.
+pub fn has_second_name<'c>(variable: Value<'c>) -> bool {
+    let Some(storage) = variable.defined_by("fir.declare").and_then(|op| op.segment(4).pop())
+    else {
         return false;
     };
+    let is_equivalenced = |each: Value| each.ty().to_string().starts_with("!fir.ptr");
     // Within one scope, the members of a block follow each other.
-    let scope = |op: Op<'_>| {
-        let unique = op.attribute("uniq_name").and_then(|name| name.as_str()).unwrap_or("");
-        unique.strip_suffix(name_of(op.result(0))).map(str::to_owned)
-    };
-    let is_equivalenced = |op: Op| op.result(0).ty().to_string().starts_with("!fir.ptr");
-    let is_other = |op: Op<'_>| {
-        op.is("fir.declare")
-            && place_of(op.result(0)).is_some_and(|(its_owner, its_bytes)| {
-                owner == its_owner && bytes.start < its_bytes.end && its_bytes.start < bytes.end
-            })
-            && op.attribute("uniq_name") != declaration.attribute("uniq_name")
-            && (scope(op) != scope(declaration)
-                || is_equivalenced(op)
-                || is_equivalenced(declaration))
-    };
-    // Flang declares all of these on entry.
-    function_around(declaration).is_some_and(|function| {
-        let ops = [function.body(), declaration.block()].map(|block| block.ops());
-        ops.concat().into_iter().any(is_other)
+    let scope =
+        |each: Value<'c>| unique_name(each).and_then(|name| name.strip_suffix(name_of(each)));
+    let (name, home, is_in_group) =
+        (unique_name(variable), scope(variable), is_equivalenced(variable));
+    let mut members = storage.users().filter(|op| op.is("fir.declare")).map(|op| op.result(0));
+    members.any(|other| {
+        unique_name(other) != name
+            && (is_in_group || scope(other) != home || is_equivalenced(other))
+            && overlap(other, variable)
     })
 }
 

@@ -15,6 +15,7 @@ use super::updates::uses;
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::flow::is_invariant;
 use crate::analysis::memory::{Origin, origin, root};
+use crate::oacc::import::PARTIAL;
 use crate::oacc::keep_in_order;
 use crate::oacc::structure::{around_in_construct, nests, parent};
 use crate::rewrite::set_clauses;
@@ -26,7 +27,9 @@ pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Dia
         construct.copies().into_iter().filter(|(variable, _)| variable.role.is_reduction())
     {
         let earlier = faults.len();
+        // What looks like a misuse of a section may be a use of the rest of its array.
         if let Role::Reduction(operator) = variable.role
+            && !op.has_attribute(PARTIAL)
             && let Some((culprit, what)) =
                 uses(copy, op).iter().find_map(|uses| uses.misuse(operator))
         {

@@ -42,7 +42,7 @@ fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
     let draft = place
         .op(name)
         .clauses(clauses)
-        .attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED])
+        .attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED, PARTIAL])
         .regions(1);
     let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
     let entries = op.operands().into_iter().filter_map(Value::definition);

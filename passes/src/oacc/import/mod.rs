@@ -20,7 +20,7 @@ use crate::report::{Report, Status};
 /// Marks a loop of one trip that stands for an `acc.loop` with no counters.
 pub const UNCOUNTED: &str = "oacc.uncounted";
 
-/// Marks a construct with a data clause that names only a part of its variable.
+/// Marks a construct with a clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
 
 /// Holds the reason why a construct, or a global, cannot be compiled for a device.
