@@ -3,7 +3,7 @@
 use melior::ir::Location;
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 
-use super::{fir, loops};
+use super::{callees, fir, loops};
 use crate::analysis::flow::inputs;
 use crate::builder::Builder;
 use crate::report::{Report, Status};
@@ -37,9 +37,11 @@ fn reads_any<'c>(value: Value<'c>, variables: &[Value<'c>], nest: Op<'c>) -> boo
     // An argument that is no variable is stored first.
     let stored = value.users().filter(|op| op.is("fir.store") && op.operand(1) == value);
     let stored = stored.filter(|op| is_fresh(op) && value.defined_by("fir.alloca").is_some());
-    let inputs = value.definition().filter(is_fresh).map(inputs).unwrap_or_default();
+    let maker = value.definition().filter(is_fresh);
+    let inputs = maker.map(inputs).unwrap_or_default();
     let selector = value.defined_by("fir.declare").map(|op| op.operand(0));
     variables.contains(&value)
+        || maker.is_some_and(|op| variables.iter().any(|each| callees::name(*each, op)))
         || selector.is_some_and(|selector| variables.contains(&selector))
         || (inputs.into_iter().chain(stored.map(|op| op.operand(0))))
             .any(|input| reads_any(input, variables, nest))

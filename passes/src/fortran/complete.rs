@@ -10,7 +10,7 @@ use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 
-use super::copies::{CLAUSE, INITIALIZED, NAME, OPERATOR, UNIT};
+use super::copies::{CLAUSE, INITIALIZED, NAME, OPERATOR, STRIDED, UNIT};
 use super::note::Note;
 use super::{counters, is_construct};
 use crate::address::address;
@@ -121,6 +121,9 @@ fn add_copy(note: Op<'_>) {
             operands[0]
         }
     };
+    if note.has_attribute(STRIDED) {
+        construct.set_attribute(oacc::import::PACKED, Attribute::unit(context));
+    }
     let is_initialized = note.has_attribute(INITIALIZED);
     let clause = Clause::new(text(CLAUSE).filter(|_| !is_initialized).unwrap_or("firstprivate"));
     add_clause(construct, clause.with(text(OPERATOR), Term::Value(variable)));

@@ -5,7 +5,7 @@ use pragmata_dialects::ir::{Op, Value};
 
 use super::form::Form;
 use super::loops::{self, Latch, may_be_shared};
-use super::{clauses, fir};
+use super::{clauses, dissolve_association, fir};
 use crate::builder::Builder;
 use crate::oacc::keep_in_order;
 use crate::report::IMPLIED;
@@ -22,12 +22,15 @@ pub fn restore(scope: Op<'_>) {
     }
     for wrapper in scope.find_all("fir.do_concurrent") {
         let (op, is_shared) = (wrapper.body().terminator(), is_for_gangs(wrapper));
+        if !is_shared {
+            reduce_in_place(op);
+        }
         if !op.segment(3).is_empty() || !op.segment(4).is_empty() || op.blocks().len() > 1 {
             is_shared.then(|| one_gang("has LOCAL or REDUCE, and must run only once"));
         } else if !is_shared {
             make_plain(wrapper);
-        } else if fills_private_array(wrapper, scope) {
-            one_gang("writes an array that each gang would have for itself");
+        } else if fills_gangs_own(wrapper, scope) {
+            one_gang("writes a variable that each gang would have for itself");
             make_plain(wrapper);
         } else if has_gangs || is_alone(wrapper, scope) {
             share(wrapper);
@@ -57,13 +60,34 @@ fn is_alone<'c>(wrapper: Op<'c>, launch: Op<'c>) -> bool {
         && launch.body().statements().iter().all(|op| *op == wrapper || only_reads(op))
 }
 
-fn fills_private_array<'c>(wrapper: Op<'c>, launch: Op<'c>) -> bool {
+/// Takes REDUCE off a loop that keeps its order, so that the loops around it see the updates.
+fn reduce_in_place(op: Op<'_>) {
+    let (variables, mut arguments) = (op.segment(4), op.body().arguments());
+    let copies = arguments.split_off(arguments.len() - variables.len());
+    for (copy, variable) in copies.into_iter().zip(variables) {
+        let declarations = Vec::from_iter(copy.users().filter(|user| user.is("fir.declare")));
+        copy.replace_with(variable);
+        declarations.into_iter().for_each(dissolve_association);
+    }
+    op.body().keep_arguments(arguments.len());
+    fir::set_segment(op, 4, &[]);
+    ["reduce_syms", "reduce_attrs", "reduce_byref"].iter().for_each(|it| op.remove_attribute(it));
+}
+
+/// Scalars are left to [`independence`](super::independence), which knows whose value is used later.
+fn fills_gangs_own<'c>(wrapper: Op<'c>, launch: Op<'c>) -> bool {
     let entries = clauses::entries(launch).into_iter().filter(|entry| !entry.is("acc.reduction"));
-    let mut variables = entries.filter_map(|entry| clauses::variable_of(entry.operand(0)));
-    variables.any(|variable| {
+    let listed = entries.filter_map(|entry| clauses::variable_of(entry.operand(0)));
+    let is_in_block = |op: &Op<'c>| {
+        let storage = op.operand(0).defined_by("fir.alloca");
+        !wrapper.contains(*op) && storage.is_some()
+    };
+    let of_blocks = launch.find_all("fir.declare").into_iter().filter(is_in_block);
+    listed.chain(of_blocks.map(|op| op.result(0))).any(|variable| {
         let writes = |op: Op<'c>| {
-            matches!(op.name(), "fir.store" | "fir.copy" | "fir.call")
-                && op.operands().into_iter().any(|each| fir::is_part_of(each, variable))
+            let passed = if op.is("fir.call") { op.operands() } else { Vec::new() };
+            let mut written = passed.into_iter().chain(fir::destination(op));
+            written.any(|each| fir::is_associated(each, variable))
         };
         Form::of(variable).is_none_or(|form| !form.is_scalar(launch.context()))
             && wrapper.visit().any(writes)

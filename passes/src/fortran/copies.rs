@@ -27,6 +27,9 @@ const IMPLIED: &str = "implied";
 /// Marks the note of a `private` copy that gets the value of its variable all the same.
 pub const INITIALIZED: &str = "initialized";
 
+/// Marks the note of a reduction whose variable may have gaps, where its copy has none.
+pub const STRIDED: &str = "strided";
+
 /// Marks the descriptor of a copy.
 const REBUILT: &str = "rebuilt";
 
@@ -150,6 +153,9 @@ pub fn make<'c>(construct: Op<'c>, variable: Value<'c>, purpose: Purpose) -> Op<
         Purpose::FirstPrivate => "firstprivate",
         Purpose::Reduction(operator) => {
             draft = draft.attribute(OPERATOR, context.string(operator.name()));
+            if !form.is_contiguous() && !form.extents.is_empty() && !is_copy(variable) {
+                draft = draft.attribute(STRIDED, Attribute::unit(context));
+            }
             "reduction"
         }
     };

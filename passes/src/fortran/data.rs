@@ -71,8 +71,10 @@ fn shared_in<'c>(function: Op<'c>) -> Vec<(Op<'c>, Value<'c>)> {
     };
     let of_launch = |launch: Op<'c>| {
         let around = launch.ancestors().filter(|op| op.is("acc.data")).chain([launch]);
+        let blocks = launch.find_all("acc.private").into_iter().map(|entry| entry.operand(0));
         around
             .flat_map(listed)
+            .chain(blocks.filter(|named| named.defined_by("fir.address_of").is_some()))
             .flat_map(with_members)
             .chain(declared.clone())
             .map(move |variable| (launch, variable))

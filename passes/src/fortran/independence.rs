@@ -11,10 +11,10 @@ use super::copies::{self, Purpose};
 use super::form::Form;
 use super::loops::{is_outermost_shared, may_be_shared, may_take_gangs, splits_gang};
 use super::scalars::scalars_of;
-use super::{concurrent, fir, is_launch, updates};
+use super::{callees, concurrent, fir, is_launch, updates};
 use crate::analysis::calls::function_around;
 use crate::oacc::{is_in_order, keep_in_order};
-use crate::report::{Report, Status};
+use crate::report::{IMPLIED, Report, Status};
 
 fn is_promised(op: Op<'_>) -> bool {
     may_be_shared(op) && op.has_attribute("independent") && !is_in_order(op)
@@ -40,12 +40,24 @@ pub fn check_variables<'c>(op: Op<'c>, report: &mut Report<'c>) {
             keep_in_order(op, &carries(variable));
         }
     }
+    check_callees(op);
     for variable in scalars_of(op) {
         if is_promised(op) && is_assigned(variable, op) {
             match is_gangs_own(variable, op) {
                 true => check_own(variable, op, report),
                 false => check_shared(variable, op, report),
             }
+        }
+    }
+}
+
+/// No clause reaches a scalar that a callee names for itself.
+fn check_callees(op: Op<'_>) {
+    let outer = if is_promised(op) { callees::outer_scalars(op) } else { Vec::new() };
+    for (variable, function) in outer {
+        if is_assigned(variable, function) && !updates::is_flag(variable, function) {
+            let name = fir::name_of(variable);
+            return keep_in_order(op, &format!("a procedure that it calls assigns to '{name}'"));
         }
     }
 }
@@ -72,6 +84,10 @@ fn is_assigned<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
 /// Each gang has `variable` for itself, and so would see only its own iterations.
 fn check_own<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) {
     let is_meant = copies::note_of(variable).is_some_and(copies::is_listed);
+    if op.has_attribute(IMPLIED) && is_live_after(variable, op) {
+        let why = format!("each gang needs the '{}' that it leaves", copies::name_of(variable));
+        return launch_around(op).into_iter().chain([op]).for_each(|op| keep_in_order(op, &why));
+    }
     if !is_meant && is_outermost_shared(op) && may_take_gangs(op) {
         let accumulates =
             updates::operator(variable, op).is_some() || updates::is_flag(variable, op);
@@ -120,7 +136,7 @@ fn reduce_or_keep_order<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report
 fn may_reduce<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
     let is_in_loop = |user: Op| user.ancestors().any(may_be_shared);
     match launch_around(op) {
-        _ if fir::is_alias(variable) => false,
+        _ if fir::is_alias(variable) || callees::name(variable, op) => false,
         None => !may_take_gangs(op) && fir::is_local(variable),
         // What gangs share has its result only when they end.
         Some(launch) if launch.is("acc.parallel") && !variable.is_within(launch) => {
@@ -166,31 +182,52 @@ fn is_carried<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
     first_read(variable, op).is_some() && fir::users(variable, op).into_iter().any(assigns)
 }
 
-/// Sees to the components and the elements that all iterations of `op` read and write, as in
-/// `s%total = s%total + a(i)`. Stores have been forwarded.
-pub fn check_parts(op: Op<'_>) {
-    let is_part = |address: &Value| {
-        address.definition().is_some_and(|maker| !maker.is("fir.declare"))
-            && !copies::is_copy(*address)
-            && Form::of(*address).is_some_and(|form| form.is_scalar(op.context()))
+/// Sees to what all iterations of `op` read and write, and OpenACC calls no scalar: a component as in
+/// `s%total = s%total + a(i)`, an element, a string or an allocatable. Stores have been forwarded.
+pub fn check_parts<'c>(op: Op<'c>) {
+    let is_single = |address: Value| {
+        let is_variable = address.defined_by("fir.declare").is_some() || copies::is_copy(address);
+        Form::of(address).is_some_and(|form| {
+            form.extents.is_empty() && !(is_variable && form.is_scalar(op.context()))
+        })
     };
-    let stores =
-        op.select(|each| assigns(each) && is_promised(op) && !is_for_one_iteration(each, op));
-    let addresses = stores.into_iter().map(|store| store.operand(1));
-    for address in addresses.filter(|address| is_part(address) && fir::is_invariant(*address, op)) {
-        let whole = fir::whole_of(address);
-        let is_read = |each: Op| each.is("fir.load") && fir::are_alike(each.operand(0), address);
-        if copies::note_of(whole).and_then(copies::operator).is_none()
+    let is_shared = |whole: Value<'c>| {
+        let is_temporary = whole.defined_by("fir.alloca").is_some();
+        copies::note_of(whole).and_then(copies::operator).is_none()
+            && !is_temporary
             && (splits_gang(op) || !is_gangs_own(whole, op))
-            && op.visit().any(is_read)
-        {
-            let name = copies::name_of(whole);
-            return keep_in_order(
-                op,
-                &format!("its iterations all read and write one part of '{name}'"),
-            );
+    };
+    let is_read = |address: Value<'c>| {
+        op.visit().filter(|each| !fir::is_pure(*each)).any(|each| {
+            let is_input = |operand: &Value<'c>| Some(*operand) != fir::destination(each);
+            let mut inputs = each.operands().into_iter().filter(is_input);
+            inputs.any(|input| fir::is_part_of(input, address))
+        })
+    };
+    let writers = op.select(|each| is_promised(op) && !each.has_attribute(LOCKED));
+    for writer in writers {
+        for address in updated_by(writer).into_iter().map(fir::unconverted) {
+            if is_single(address)
+                && fir::is_invariant(address, op)
+                && is_shared(fir::whole_of(address))
+                && !is_for_one_iteration(writer, op)
+                && is_read(address)
+            {
+                let name = copies::name_of(fir::whole_of(address));
+                let why = format!("its iterations all read and write one part of '{name}'");
+                return keep_in_order(op, &why);
+            }
         }
     }
+}
+
+/// The addresses that `op` assigns to, or hands to a procedure that accumulates there.
+fn updated_by<'c>(op: Op<'c>) -> Vec<Value<'c>> {
+    let accumulates = |actual: &Value<'c>| {
+        fir::dummy_for(*actual, op)
+            .is_some_and(|(function, dummy)| updates::operator(dummy, function).is_some())
+    };
+    op.operands().into_iter().filter(accumulates).chain(fir::destination(op)).collect()
 }
 
 /// Whether `op` stands under a test like `i == 1`, where `i` counts `the_loop`.

@@ -13,6 +13,7 @@
 //! types as text, by [`form`].
 
 mod atomics;
+mod callees;
 mod cell;
 mod clauses;
 mod collapse;

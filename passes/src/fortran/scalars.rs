@@ -4,7 +4,8 @@
 //!    the body of the loop. So does the variable of a DO loop.
 //! 2. One that a loop only updates as a reduction, and whose value is used later, stays shared.
 //!    [`independence`](super::independence) then gives the loop that reduction.
-//! 3. Any other that `parallel` or `serial` writes is `firstprivate`, unless a data clause names it.
+//! 3. Any other that `parallel` or `serial` writes is `firstprivate`, unless a data clause or a callee
+//!    names it.
 //! 4. A private one that may be read before it is written starts from the original's value.
 
 use std::collections::HashMap;
@@ -19,7 +20,7 @@ use super::data::Shared;
 use super::form::Form;
 use super::independence::{first_read, is_live_after};
 use super::loops::{Counters, is_directive, may_be_shared};
-use super::{concurrent, fir, is_construct, is_launch, outermost_constructs, updates};
+use super::{callees, concurrent, fir, is_construct, is_launch, outermost_constructs, updates};
 use crate::analysis::calls::function_around;
 use crate::analysis::flow::captures;
 use crate::builder::Builder;
@@ -61,7 +62,10 @@ pub fn settle<'c>(
             let is_counter = counters.counts_in(variable, launch);
             let is_shared = shared.contains(&(launch, variable))
                 || fir::is_alias(variable)
-                || is_counter && is_watched(variable, launch);
+                || match is_counter {
+                    true => is_watched(variable, launch),
+                    false => callees::name(variable, launch),
+                };
             if !is_shared && is_firstprivate(variable, launch) && !is_result(variable, launch) {
                 warnings.extend(lost_value(variable, launch, function).filter(|_| !is_counter));
                 copies::make_implied(launch, variable, Purpose::FirstPrivate);
@@ -166,6 +170,7 @@ fn is_result<'c>(variable: Value<'c>, launch: Op<'c>) -> bool {
         |op: &Op| !is_construct(op.block().owner()) || op.block() != op.block().owner().body();
     let reduces = |op: Op<'c>| {
         updates::operator(variable, op).is_some()
+            || updates::only_feeds_itself(variable, op)
             || updates::is_flag(variable, op) && fir::users(variable, op).iter().all(is_conditional)
     };
     // Under `serial` flang calls every loop `seq`.

@@ -4,6 +4,7 @@ use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::Operator;
 
 use super::atomics::LOCKED;
+use super::cell::Cell;
 use super::form::Form;
 use super::note::Note;
 use super::{copies, fir};
@@ -21,6 +22,22 @@ pub fn is_flag<'c>(variable: Value<'c>, scope: Op<'c>) -> bool {
     };
     let constants = Vec::from_iter(fir::users(variable, scope).into_iter().map(constant));
     matches!(&constants[..], [first @ Some(_), rest @ ..] if rest.iter().all(|each| each == first))
+}
+
+/// Whether each iteration of `op` builds on the `variable` of the last, which goes nowhere else.
+pub fn only_feeds_itself<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let (loads, stores): (Vec<_>, Vec<_>) =
+        fir::users(variable, op).into_iter().partition(|user| user.is("fir.load"));
+    let is_own = |each: Op<'c>| {
+        let is_argument = |at: Value| at.defined_by("fir.alloca").is_some();
+        stores.contains(&each) || fir::destination(each).is_none_or(is_argument)
+    };
+    let partial = Slice::forward(&Vec::from_iter(loads.into_iter().flat_map(Op::results)), op);
+    let mut users = partial.values().flat_map(Value::users);
+    !stores.is_empty()
+        && stores.iter().all(|user| user.is("fir.store") && !user.has_attribute(LOCKED))
+        && users.all(|user| !user.is("fir.call") && user.visit().all(is_own))
+        && Cell::of(variable).is_some_and(|cell| cell.closed().flows_into(op))
 }
 
 /// The one operator by which `scope` updates `variable`, if it does nothing else with it.

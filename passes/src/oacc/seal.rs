@@ -16,7 +16,7 @@ use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_
 use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 
-use super::import::PARTIAL;
+use super::import::{PACKED, PARTIAL};
 use super::routine::subject;
 use super::structure::{counted, governed, is_inert};
 use crate::analysis::flow::{inputs, is_invariant};
@@ -64,7 +64,7 @@ fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Val
     let draft = Builder::before(source)
         .op(name)
         .clauses(clauses)
-        .attributes_from(source, &["id", "pointees", PARTIAL]);
+        .attributes_from(source, &["id", "pointees", PACKED, PARTIAL]);
     draft.results(&types_of(like)).regions(1).build()
 }
 

@@ -83,20 +83,39 @@ impl Listing {
     /// fail on. If it is to be `bare`, only its levels are left.
     pub fn serialize(&mut self, construct: RangeInclusive<usize>, bare: bool) {
         let is_orphaned = self.statements[*construct.start()].opens().is_none();
+        let mut inner_markers = String::new();
         for index in construct.clone().rev() {
-            let statement = &mut self.statements[index];
+            let statement = &self.statements[index];
             // Several threads may be in an orphaned loop, even though each keeps its order.
             let is_atomic = statement.is("atomic") || statement.is("endatomic");
             if statement.is("cache") || is_atomic && bare && !is_orphaned {
-                statement.text.clear();
-            } else if statement.governs_loop() || statement.opens().is_some() {
+                self.statements[index].text.clear();
+            } else if bare
+                && (statement.is("loop") || statement.is("endloop"))
+                && self.is_in_concurrent(index, &construct)
+            {
+                // Flang fails on any directive there. Its markers stay, and go to the construct.
+                self.replace_clauses(index, bare);
+                let text = std::mem::take(&mut self.statements[index].text);
+                inner_markers += &text[..text.rfind('\n').map_or(0, |end| end + 1)];
+            } else if self.statements[index].governs_loop()
+                || self.statements[index].opens().is_some()
+            {
                 self.replace_clauses(index, bare);
                 self.give_counter(index);
             }
         }
         let first = &mut self.statements[*construct.start()].text;
         let marker = if bare { Marker::InOrderAndShared } else { Marker::InOrder };
-        first.insert_str(0, &mark(marker, "0"));
+        first.insert_str(0, &(mark(marker, "0") + &inner_markers));
+    }
+
+    /// Whether a DO CONCURRENT of `construct` holds the statement `index`.
+    fn is_in_concurrent(&self, index: usize, construct: &RangeInclusive<usize>) -> bool {
+        (*construct.start()..index).any(|head| {
+            matches!(self.statements[head].kind, Kind::Do { control: Control::Concurrent, .. })
+                && self.end_of_loop(head) >= Some(index)
+        })
     }
 
     fn replace_clauses(&mut self, directive: usize, bare: bool) {

@@ -66,6 +66,22 @@ pub fn is_part_of<'c>(value: Value<'c>, variable: Value<'c>) -> bool {
     is_address(value) && lineage(value).any(|view| are_alike(view, variable))
 }
 
+/// The same as [`is_part_of`], also through associate names.
+pub fn is_associated<'c>(value: Value<'c>, variable: Value<'c>) -> bool {
+    let selector = whole_of(value).defined_by("fir.declare").map(|op| op.operand(0));
+    is_part_of(value, variable) || selector.is_some_and(|it| is_associated(it, variable))
+}
+
+/// The address that `op` assigns to, if it is an assignment of any type.
+pub fn destination(op: Op<'_>) -> Option<Value<'_>> {
+    let is_assignment = |name: &str| name.starts_with("_FortranAAssign");
+    match op.name() {
+        "fir.store" | "fir.copy" => Some(op.operand(1)),
+        "llvm.intr.memmove" => Some(op.operand(0)),
+        _ => is_assignment(callee(op)?.symbol_name()?).then(|| op.operand(0)),
+    }
+}
+
 pub fn unconverted(value: Value<'_>) -> Value<'_> {
     value.defined_by("fir.convert").map_or(value, |op| unconverted(op.operand(0)))
 }
@@ -74,12 +90,13 @@ pub fn unconverted(value: Value<'_>) -> Value<'_> {
 pub fn users<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Op<'c>> {
     let through = |user: Op<'c>| match user.results().first() {
         Some(view) if source_of(*view) == Some(variable) => users(*view, scope),
+        _ if user.is("fir.is_present") || user.is("fir.declare") && user.is_unused() => Vec::new(),
         _ => Vec::from_iter(scope.contains(user).then_some(user)),
     };
     variable.users().flat_map(through).collect()
 }
 
-fn callee(call: Op<'_>) -> Option<Op<'_>> {
+pub fn callee(call: Op<'_>) -> Option<Op<'_>> {
     call.is("fir.call").then(|| call.lookup(call.attribute("callee")?.as_symbol()?))?
 }
 

@@ -70,6 +70,11 @@ pub fn overlap<'c>(one: Value<'c>, other: Value<'c>) -> bool {
     })
 }
 
+/// Whether two variables, perhaps of different functions, may be one.
+pub fn are_one<'c>(one: Value<'c>, other: Value<'c>) -> bool {
+    overlap(one, other) || unique_name(one).is_some_and(|name| unique_name(other) == Some(name))
+}
+
 /// Whether its function has a second name for `variable`, by COMMON or EQUIVALENCE.
 pub fn has_second_name<'c>(variable: Value<'c>) -> bool {
     let Some(storage) = variable.defined_by("fir.declare").and_then(|op| op.segment(4).pop())

@@ -14,6 +14,7 @@ use crate::analysis::recurrence;
 use crate::analysis::reduction;
 use crate::builder::{Builder, Draft, LoopStack};
 use crate::hint::{IMPLIED_BY, bind};
+use crate::oacc::import::PACKED;
 use crate::oacc::lowering::combine::first_values;
 use crate::oacc::lowering::copies::{self, Copy, Variable};
 use crate::oacc::lowering::schedule::{Lanes, Schedule};
@@ -132,10 +133,11 @@ fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_contended: bool) -> (
     let gang_body = function_around(variable.inside.block().owner());
     let is_gangs_own = (is_copy || origin(storage) == Origin::Allocation)
         && gang_body.is_some_and(|body| storage.is_within(body));
+    let is_packed = variable.inside.block().owner().has_attribute(PACKED);
     match variable.role.is_reduction() {
         false => (variable.open(place), Finish::Nothing),
         true if is_contended && !is_gangs_own => (variable.open(place), Finish::ReduceInTurn),
-        true if variable.shape.is_scalar() => (variable.open(place), Finish::Reduce),
+        true if variable.shape.is_scalar() || is_packed => (variable.open(place), Finish::Reduce),
         true => (Copy::borrowed(place, variable.shape.original), Finish::Nothing),
     }
 }

@@ -15,8 +15,10 @@ use super::updates::uses;
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::flow::is_invariant;
 use crate::analysis::memory::{Origin, origin, root};
-use crate::oacc::import::PARTIAL;
+use crate::builder::Builder;
+use crate::oacc::import::{PACKED, PARTIAL};
 use crate::oacc::keep_in_order;
+use crate::oacc::lowering::copies::{Variable, variables};
 use crate::oacc::structure::{around_in_construct, nests, parent};
 use crate::rewrite::set_clauses;
 
@@ -58,6 +60,10 @@ fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
     let copies = directive.copies();
     let index = copies.iter().position(|(_, inside)| *inside == copy).expect("one of its copies");
     let variable = copies[index].0.value;
+    let stand_in = match construct.has_attribute(PACKED) {
+        true => copy_in_and_out(construct, variables(&directive)[index]),
+        false => variable,
+    };
 
     let uses_copy = |inner: &Op<'c>| copy.users().any(|user| inner.contains(user));
     let inner = nests(construct).into_iter().filter(uses_copy);
@@ -89,8 +95,18 @@ fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
         );
         construct.set_attribute("pointees", construct.context().array(pointees));
     }
-    copy.replace_with(variable);
+    copy.replace_with(stand_in);
     construct.body().erase_argument(copy);
+}
+
+/// Contiguous storage that holds `variable` while `construct` runs.
+fn copy_in_and_out<'c>(construct: Op<'c>, mut variable: Variable<'c>) -> Value<'c> {
+    variable.role = Role::FirstPrivate;
+    let (copy, after) = (variable.open(Builder::before(construct)), Builder::after(construct));
+    let storage = copy.value;
+    variable.assign(after, variable.shape.original, storage);
+    copy.close(after);
+    storage
 }
 
 /// Whether several gangs may run `op`, which stands within `launch`.

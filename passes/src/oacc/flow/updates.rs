@@ -8,7 +8,7 @@ use pragmata_dialects::oacc::{Directive, Operator};
 use crate::analysis::calls::{callee, has_body, is_function};
 use crate::analysis::flow::Slice;
 use crate::analysis::loops::Loop;
-use crate::analysis::memory::{Access, uses_through_views};
+use crate::analysis::memory::{Access, Origin, origin, root, uses_through_views};
 use crate::analysis::reduction::{Accumulation, in_memory};
 
 /// The accesses of a variable in one region or one function.
@@ -112,6 +112,16 @@ impl<'c> Uses<'c> {
     /// A use that is certainly no update by `operator`, and what it does instead.
     pub fn misuse(&self, operator: Operator) -> Option<(Op<'c>, String)> {
         let (slice, stores) = (Slice::forward(&self.loaded(), self.scope), self.stores());
+        // An assignment to a whole array may go by way of a temporary one.
+        let is_temporary = |access: Access<'c>| {
+            let storage = root(access.memory);
+            access.address() != [storage]
+                && storage.is_within(self.scope)
+                && origin(storage) == Origin::Allocation
+        };
+        if slice.ends.iter().any(|end| Access::of(end.user).is_some_and(is_temporary)) {
+            return None;
+        }
         // `if (x > m) m = x` looks at the partial result, and is a maximum all the same.
         let only_guards_stores = |end: &Use<'c>| {
             let is_harmless = |op: Op<'c>| {

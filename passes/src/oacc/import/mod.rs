@@ -23,6 +23,9 @@ pub const UNCOUNTED: &str = "oacc.uncounted";
 /// Marks a construct with a clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
 
+/// Marks a construct whose body takes the arrays that it reduces to be contiguous, as only copies are.
+pub const PACKED: &str = "oacc.packed";
+
 /// Holds the reason why a construct, or a global, cannot be compiled for a device.
 pub const HOST_ONLY: &str = "oacc.host_only";
 
@@ -84,6 +87,11 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         }
         if result.users().any(|user| user.is("acc.copyout")) {
             entry.set_attribute(COPIED_OUT, Attribute::unit(root.context()));
+        }
+        if clauses::modifiers(*entry).iter().any(|name| name == "capture") {
+            return Err(
+                unsupported(*entry, "the modifier 'capture' needs a copy of its own").into()
+            );
         }
         let mut motions = result.users().filter(|user| user.is("acc.copyout")).chain([*entry]);
         let forbid = |why| entry.set_attribute(HOST_ONLY, root.context().string(why));
