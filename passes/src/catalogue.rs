@@ -6,7 +6,9 @@ use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
 use crate::pipeline::Lowering;
-use crate::{atomic, cache, feature, hint, kernel, llvm, oacc, prepare, report, reshape, seal};
+use crate::{
+    atomic, cache, feature, hint, kernel, llvm, math, oacc, prepare, report, reshape, seal,
+};
 
 pub struct Definition {
     pub name: &'static str,
@@ -292,6 +294,11 @@ pub static CATALOGUE: &[Definition] = &[
         "pragmata-mark-strides",
         "Record the accesses whose strides may be negative, which conversion would rule out",
         Action::Run(|op, _| llvm::mark_strides(op)),
+    ),
+    pass(
+        "pragmata-guard-math",
+        "Rewrite the math and complex operations that upstream would fold or expand wrongly",
+        Action::Run(|op, _| math::guard_math(op)),
     ),
     pass(
         "pragmata-expand-math",

@@ -11,6 +11,7 @@ pub mod fortran;
 mod hint;
 mod kernel;
 mod llvm;
+mod math;
 mod oacc;
 mod outline;
 mod pipeline;

@@ -31,6 +31,7 @@ pub struct Offloading {
 /// No pipeline canonicalizes: that would fold hinted loops away, and merge accesses that differ only
 /// in their marks. LLVM and the drivers do the rest better.
 const LOOPS: &[&str] = &[
+    "pragmata-guard-math",
     "hint-resolve",
     "convert-linalg-to-loops",
     "lower-affine",
@@ -56,6 +57,7 @@ const CONVERSIONS: &[&str] = &[
     "lower-affine",
     "pragmata-mark-strides",
     "convert-complex-to-standard",
+    "pragmata-guard-math",
     "pragmata-expand-math",
     "pragmata-narrow-switches",
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33}",
@@ -82,6 +84,7 @@ const SIMPLIFICATIONS: &[&str] = &[
     "expand-strided-metadata",
     "lower-affine",
     "convert-complex-to-standard",
+    "pragmata-guard-math",
 ];
 
 const KERNELS_TO_LLVM: &[&str] = &[

@@ -13,7 +13,8 @@ use super::memory::{Access, root};
 use super::reduction;
 
 fn is_float(value: Value<'_>) -> bool {
-    value.ty().element_or_self().is_float()
+    let ty = value.ty().element_or_self();
+    ty.is_float() || ty.as_complex().is_some()
 }
 
 /// Whether the result of `op` is rounded, so that the order of a series of them matters.
@@ -25,6 +26,10 @@ pub fn rounds(op: Op<'_>) -> bool {
             | "arith.mulf"
             | "arith.divf"
             | "math.fma"
+            | "complex.add"
+            | "complex.sub"
+            | "complex.mul"
+            | "complex.div"
             | "llvm.fadd"
             | "llvm.fsub"
             | "llvm.fmul"

@@ -108,8 +108,9 @@ fn build(
     }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     let sources = job.sources.iter().map(files::path_of);
-    let mut inputs = sources.chain(job.objects.clone()).chain(linking.possible_files());
-    if inputs.any(|input| files::is_same_file(&input, output)) {
+    let inputs = Vec::from_iter(sources.chain(job.objects.clone()).chain(linking.possible_files()));
+    let is_input = |path: &Path| inputs.iter().any(|input| files::is_same_file(input, path));
+    if is_input(output) {
         return Err(Failure::usage(format!(
             "'{}' is the input; name another output",
             output.display()
@@ -139,6 +140,10 @@ fn build(
     };
     let text = serde_json::to_string_pretty(&description).map_err(Failure::input)? + "\n";
     let beside = output.with_added_extension("json");
+    if is_input(&beside) {
+        let name = beside.display();
+        return Err(Failure::usage(format!("'{name}' is the input; name another output")));
+    }
     files::write_together(&[(output, &bytes), (&beside, text.as_bytes())], false)
 }
 

@@ -1,7 +1,7 @@
 //! Which variables move to the device and back.
 
 use melior::ir::TypeLike;
-use pragmata_dialects::clause::Term;
+use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{Effect, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::{Directive, OaccClause, Role};
 use pragmata_interface::calls::Motion;
@@ -12,6 +12,7 @@ use crate::analysis::memory::uses_through_views;
 use crate::builder::Builder;
 use crate::oacc::structure::around;
 use crate::report::Status;
+use crate::rewrite::add_clause;
 
 /// What the data clauses of `directive` ask for.
 fn written<'c>(directive: &Directive<'c>) -> Vec<(Motion, Value<'c>)> {
@@ -56,7 +57,20 @@ pub fn lower_construct<'c>(op: Op<'c>, host: &mut Host<'_, 'c>) {
             "moving data is left to the host of the kernels",
         ),
     }
+    for launch in op.find_all("oacc.launch") {
+        let own = Directive::of(launch).and_then(default_of);
+        if own.is_none() && around(launch).find_map(default_of) == Some("present") {
+            add_clause(launch, Clause::new("default").with(None, Term::Word("present")));
+        }
+    }
     op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+}
+
+fn default_of(directive: Directive<'_>) -> Option<&str> {
+    directive.meanings().find_map(|meaning| match meaning {
+        OaccClause::Default(word) => Some(*word),
+        _ => None,
+    })
 }
 
 /// Moves what the clauses of a compute construct name, and demands what `default(present)` does.
@@ -64,13 +78,7 @@ pub fn honour_clauses<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let directive = Directive::of(launch).expect("a sealed construct");
     host.surround(launch, &written(&directive), None);
 
-    let default = |directive: Directive<'c>| {
-        directive.meanings().find_map(|meaning| match meaning {
-            OaccClause::Default(word) => Some(*word),
-            _ => None,
-        })
-    };
-    if std::iter::once(directive).chain(around(launch)).find_map(default) == Some("present") {
+    if std::iter::once(directive).chain(around(launch)).find_map(default_of) == Some("present") {
         // Scalars and the variables of other clauses are exempt.
         let all = launch.walk().into_iter().filter_map(Directive::of);
         let named = Vec::from_iter(all.flat_map(|each| each.op.operands()));

@@ -17,6 +17,8 @@ use super::clauses::Clauses;
 use super::unsupported;
 use crate::analysis::calls::{is_call, is_call_of};
 use crate::analysis::flow::Slice;
+use crate::analysis::footprint::{Touch, of_element};
+use crate::analysis::linear::{Linear, Range};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::{Access, Origin, origin};
 use crate::analysis::reduction::{applied_by, ordering};
@@ -47,22 +49,47 @@ fn only_allocates(recipe: Op<'_>) -> bool {
         .all(|op| allocates(op) || op.is_effect_free() || op.dialect() == "acc")
 }
 
+/// Whether the `copy` or the `combiner` of a recipe visits each element, at one place on both sides.
+/// One that takes bounds is trusted to keep to them.
+fn is_elementwise<'c>(recipe: Op<'c>) -> bool {
+    let touches = Vec::from_iter(code(recipe.region(1)).into_iter().filter_map(of_element));
+    let spans = |subscript: &Linear<'c>, extent: Option<i64>| match subscript.terms[..] {
+        [] => extent == Some(1),
+        [(counter, 1)] if subscript.constant == 0 => Range::of(counter).is_some_and(|range| {
+            let is = |ends: &[Linear], end| ends.iter().all(|it| it.value() == end);
+            is(&range.least, Some(0))
+                && is(&range.most, extent.map(|extent| extent - 1))
+                && range.stride.is_none_or(|(_, stride)| stride == 1)
+        }),
+        _ => false,
+    };
+    let covers = |touch: &Touch<'c>| {
+        let shape = touch.base.ty().shape().unwrap_or_default();
+        touch.place().is_some_and(|place| {
+            touch.place() == touches[0].place()
+                && place.iter().zip(shape).all(|(subscript, extent)| spans(subscript, extent))
+        })
+    };
+    recipe.body().arguments().len() > 1 || touches.iter().all(covers)
+}
+
 /// Whether the `copy` of a firstprivate recipe moves the elements unchanged.
 fn only_copies(recipe: Op<'_>) -> bool {
-    code(recipe.region(1)).into_iter().all(|op| match Access::of(op) {
-        Some(access) => access.value.definition().and_then(Access::of).is_some(),
-        None => {
-            let is_copy = matches!(
-                op.name(),
-                "memref.copy" | "linalg.copy" | "llvm.intr.memcpy" | "llvm.intr.memmove"
-            );
-            is_copy
-                || op.is_effect_free()
-                || op.dialect() == "acc"
-                || Loop::of(op).is_some()
-                || !op.successors().is_empty()
-        }
-    })
+    is_elementwise(recipe)
+        && code(recipe.region(1)).into_iter().all(|op| match Access::of(op) {
+            Some(access) => access.value.definition().and_then(Access::of).is_some(),
+            None => {
+                let is_copy = matches!(
+                    op.name(),
+                    "memref.copy" | "linalg.copy" | "llvm.intr.memcpy" | "llvm.intr.memmove"
+                );
+                is_copy
+                    || op.is_effect_free()
+                    || op.dialect() == "acc"
+                    || Loop::of(op).is_some()
+                    || !op.successors().is_empty()
+            }
+        })
 }
 
 /// Whether the `destroy` of a recipe does no more than free the copy.
@@ -111,8 +138,10 @@ fn operator_of<'c>(recipe: Op<'c>, contents: Type<'c>) -> Option<Operator> {
         is_call(*op)
             || computes && !picks && applied_by(*op).is_none_or(|found| found.operator != operator)
     };
-    (suits(operator, contents) && (operator.is_logical() || !steps.iter().any(is_foreign)))
-        .then_some(operator)
+    (suits(operator, contents)
+        && is_elementwise(recipe)
+        && (operator.is_logical() || !steps.iter().any(is_foreign)))
+    .then_some(operator)
 }
 
 /// What the variable of `entry` holds: for a pointer, what it points to.
