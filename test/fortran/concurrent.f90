@@ -97,7 +97,7 @@ program concurrent
     end select
   end do
   !$acc end parallel
-  ! CHECK: one gang, since its DO CONCURRENT writes an array that each gang
+  ! CHECK: one gang, since its DO CONCURRENT writes a variable that each gang
   !$acc parallel private(table)
   do concurrent (i = 1:8)
     table(i) = i * i

@@ -22,6 +22,12 @@ const UNROLLED_TERMS: u32 = 4;
 /// The copies that hide the latency of a scalar sum.
 const JAMS: u32 = 8;
 
+/// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
+const FEW_TRIPS: i64 = 4;
+
+/// The rows or the columns up to which a matrix may be walked either way.
+const FEW_LINES: i64 = 32;
+
 /// A loop of the nest by its depth, and then for each split whether its inner part.
 pub type Part = (usize, Vec<bool>);
 
@@ -86,12 +92,20 @@ impl<'c> Model<'_, 'c> {
             Some(lanes) if !sums.is_empty() && !self.is_rectangular() => {
                 return vec![self.triangular(lanes), self.along_rows(self.loops.len() - 1)];
             }
+            Some(lanes) if self.is_read_once(&sums, &free, lanes) => {
+                let mut schedule = self.along_rows(lanes);
+                schedule.finishes.insert(0, (whole(sums[sums.len() - 1]), Finish::Jam(JAMS / 2)));
+                vec![Some(schedule)]
+            }
             Some(lanes) if !sums.is_empty() => vec![
                 self.in_registers(output, &sums, &free, lanes, true),
                 self.in_registers(output, &sums, &free, lanes, false),
             ],
-            Some(lanes) => vec![self.in_tiles(lanes)],
-            None => Vec::new(),
+            // Scalar tiles do not pay for the bounds of a triangle.
+            Some(lanes) if self.is_rectangular() || self.walks.iter().all(Walk::has_dense_rows) => {
+                vec![self.in_tiles(lanes)]
+            }
+            _ => Vec::new(),
         };
         let plain = [self.smoothest(0..self.loops.len()), self.loops.len() - 1]
             .map(|depth| self.along_rows(depth));
@@ -105,6 +119,20 @@ impl<'c> Model<'_, 'c> {
     fn is_rectangular(&self) -> bool {
         let mut bounds = self.loops.iter().flat_map(|each| [each.from(), each.to()]);
         bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.counter(), 8)))
+    }
+
+    /// Whether the sums go down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
+    /// A block in registers would then take one line from each row, where the cache streams whole rows.
+    fn is_read_once(&self, sums: &[usize], free: &[usize], lanes: usize) -> bool {
+        let goes_down = |walk: &Walk<'c>| {
+            self.motion(walk, lanes) == Motion::Steps
+                && sums.iter().any(|sum| {
+                    self.motion(walk, *sum) == Motion::Jumps && !self.is_short(*sum, FEW_LINES)
+                })
+        };
+        free.iter().all(|depth| *depth == lanes || self.is_short(*depth, FEW_TRIPS))
+            && !self.is_short(lanes, FEW_LINES)
+            && self.walks.iter().any(goes_down)
     }
 
     /// For sums in a nest whose bounds depend on its counters. Its blocks would have no fixed shape, and
@@ -292,6 +320,9 @@ impl<'c> Model<'_, 'c> {
     /// Several sums at once, each along its own row, as in a product of a matrix and a vector.
     fn jammed(&self, rows: usize) -> Schedule<'c> {
         let last = self.loops.len() - 1;
+        if self.is_short(last, FEW_TRIPS) {
+            return Schedule::default();
+        }
         let has_lanes = self.registers.is_some()
             && recurrence::first_strict(self.loops[last].as_loop()).is_none();
         let jam = (rows != last)
