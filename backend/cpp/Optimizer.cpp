@@ -113,11 +113,10 @@ bool inventsNoWideIntegers(StringRef pass, const Any &) {
 /// of floats, all of the kind `id`.
 bool endsChain(const Value *value, Intrinsic::ID id, unsigned length) {
   const auto *call = dyn_cast<IntrinsicInst>(value);
-  return length == 0 ||
-         (call && call->getIntrinsicID() == id &&
-          any_of(call->args(), [&](const Value *operand) {
-            return endsChain(operand, id, length - 1);
-          }));
+  return length == 0 || (call && call->getIntrinsicID() == id &&
+                         any_of(call->args(), [&](const Value *operand) {
+                           return endsChain(operand, id, length - 1);
+                         }));
 }
 
 /// LLVM 22's SLP vectorizer can crash on the horizontal reduction of such a
