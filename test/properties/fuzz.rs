@@ -8,7 +8,7 @@ use fastrand::Rng;
 use pragmata::melior::ir::Module;
 use pragmata::melior::{Context, pass::PassManager};
 use pragmata::{Error, LoweredModule, Options, Severity, Source, TargetRequest, pass};
-use pragmata_passes::fortran::Form;
+use pragmata_frontends::fortran::Form;
 use pragmata_targets::Target;
 
 use crate::mutate::Mutator;

@@ -7,12 +7,13 @@
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
-use super::facts::{Facts, Unknown};
-use super::footprint::{Touch, touches};
-use super::linear::Linear;
+use super::accesses::{Touch, touches};
+use super::affine::Linear;
+use super::alias::are_disjoint;
+use super::constraints::{Facts, Unknown};
 use super::loops::Loop;
-use super::memory::{are_disjoint, is_one_to_one};
 use super::presburger::{Sum, difference, scaled};
+use crate::support::layout::is_one_to_one;
 
 /// Two memrefs that must not overlap, or twice one in which no element may have two subscripts.
 pub type Doubt<'c> = [Value<'c>; 2];

@@ -1,16 +1,17 @@
 //! Questions about IR. Nothing here changes it.
 
+pub mod access_pattern;
+pub mod accesses;
+pub mod affine;
+pub mod alias;
 pub mod calls;
+pub mod constraints;
+pub mod dataflow;
 pub mod dependence;
-pub mod element;
-mod elimination;
-pub mod facts;
-pub mod flow;
-pub mod footprint;
-pub mod linear;
-pub mod locality;
+pub mod designator;
+pub mod fourier_motzkin;
+pub mod hints;
 pub mod loops;
-pub mod memory;
 pub mod presburger;
 pub mod race;
 pub mod recurrence;

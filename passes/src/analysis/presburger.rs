@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
-use super::elimination::{Row, Rows};
+use super::fourier_motzkin::{Row, Rows};
 
 unsafe extern "C" {
     fn pragmataHasIntegerSolution(

@@ -2,9 +2,9 @@
 
 use pragmata_dialects::ir::{Op, Value};
 
+use super::accesses::Touch;
+use super::affine::{Linear, Range};
 use super::dependence::{Question, pairs};
-use super::footprint::Touch;
-use super::linear::{Linear, Range};
 use super::loops::Loop;
 use super::presburger::scaled;
 

@@ -6,10 +6,10 @@
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
 
+use super::alias::{Access, root};
 use super::calls::{callee, has_body, reachable};
-use super::flow::Slice;
+use super::dataflow::Slice;
 use super::loops::{Carried, Loop};
-use super::memory::{Access, root};
 use super::reduction;
 
 fn is_float(value: Value<'_>) -> bool {

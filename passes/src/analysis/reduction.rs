@@ -7,10 +7,10 @@ use melior::ir::attribute::FloatAttribute;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::Operator;
 
+use super::alias::Access;
 use super::calls::{callee, has_body};
-use super::flow::Slice;
+use super::dataflow::Slice;
 use super::loops::{Carried, Loop};
-use super::memory::Access;
 
 /// How many calls deep an update is followed.
 const MAX_CALLS: u32 = 4;

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use pragmata_passes::fortran::Marker;
+use pragmata_frontends::fortran::Marker;
 
 use super::listing::{Control, Kind, Listing, outermost, split};
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use melior::ir::Module;
 use pragmata_dialects::ir::{LocationExt, Op};
-use pragmata_passes::fortran::joined_nests;
+use pragmata_frontends::fortran::joined_nests;
 
 use super::flang::Flang;
 use super::listing::{Control, Kind, Listing};

@@ -1,5 +1,5 @@
 //! The Fortran front end. Flang reads the source and lowers the language, and
-//! [`pragmata_passes::fortran`] sees to the directives on the way.
+//! [`pragmata_frontends::fortran`] sees to the directives on the way.
 
 mod edits;
 mod fallback;
@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use pragmata_passes::fortran as passes;
+use pragmata_frontends::fortran as passes;
 use pragmata_targets::Family;
 
 use self::fallback::Compiled;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use melior::ir::Location;
 use pragmata_dialects::ir::Op;
-use pragmata_passes::fortran as passes;
+use pragmata_frontends::fortran as passes;
 
 use super::text;
 use crate::Source;

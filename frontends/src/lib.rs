@@ -1,0 +1,3 @@
+//! The front ends, which bring other languages into the form that the passes take.
+
+pub mod fortran;

@@ -1,0 +1,222 @@
+//! All that the body of a loop reads and writes outside its own variables.
+
+use std::collections::{HashMap, HashSet};
+
+use melior::ir::TypeLike;
+use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
+use pragmata_dialects::oacc::{Directive, Role, Variable};
+
+use super::affine::Linear;
+use super::alias::{Access, Origin, mixed, origin, root};
+use super::calls::{callee, has_body};
+use super::designator::{INERT, Name};
+use crate::support::atomics;
+
+/// One operation's reading or writing of one memory.
+#[derive(Clone, Debug)]
+pub struct Touch<'c> {
+    pub op: Op<'c>,
+    /// The memory as the operation names it.
+    pub memory: Value<'c>,
+    /// The same, looking through casts and subviews.
+    pub base: Value<'c>,
+    /// Where in `base`. A subscript that is `None` may be anything, and so may all of them.
+    pub subscripts: Option<Vec<Option<Linear<'c>>>>,
+    /// How many elements it covers along the last dimension.
+    pub span: i64,
+    pub writes: bool,
+    /// The kind of an atomic update whose result is unused. Those of one kind commute.
+    pub atomic: Option<&'static str>,
+    /// What the source calls it. The subscripts then count within that.
+    pub name: Option<Name>,
+}
+
+impl<'c> Touch<'c> {
+    fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
+        let (name, subscripts) = Name::of(memory).unzip();
+        Self { op, memory, base: memory, subscripts, span: 1, writes, atomic: None, name }
+    }
+
+    /// The storage behind it.
+    pub fn root(&self) -> Value<'c> {
+        let behind = |value: &Value<'c>| Some(root(value.defined_by("hint.scratch")?.operand(0)));
+        std::iter::successors(Some(root(self.base)), behind).last().unwrap_or(self.base)
+    }
+
+    /// Whether it is of storage that iterations share only since they were compiled.
+    pub fn is_of_scratch(&self) -> bool {
+        self.root() != root(self.base)
+    }
+
+    pub fn has_base_of(&self, other: &Self) -> bool {
+        let global =
+            |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
+        let names = self.name.as_ref().zip(other.name.as_ref());
+        names.is_some_and(|(one, other)| one.is_related_to(other))
+            || self.base == other.base
+            || global(self).is_some() && global(self) == global(other)
+    }
+
+    /// Its subscripts, if all are known.
+    pub fn place(&self) -> Option<Vec<Linear<'c>>> {
+        self.subscripts.clone()?.into_iter().collect()
+    }
+}
+
+/// What the regions of `scope` touch, or else an operation whose effects are unknown.
+pub fn touches(scope: Op<'_>) -> Result<Vec<Touch<'_>>, Op<'_>> {
+    let (mut all, mut callees) = (Vec::new(), Callees::new());
+    for op in scope.walk().into_iter().skip(1) {
+        all.extend(of_op(op, &mut callees).ok_or(op)?);
+    }
+    all.retain(|touch| !is_local(root(touch.base), scope));
+    Ok(all)
+}
+
+/// Whether each run of `scope`, or each iteration, has `root` to itself.
+pub fn is_local<'c>(root: Value<'c>, scope: Op<'c>) -> bool {
+    root.is_within(scope) && (origin(root) == Origin::Allocation || copied_variable(root).is_some())
+}
+
+/// The variable of which `value` is the copy, if it is such a block argument of a sealed construct.
+pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
+    let construct =
+        value.definition().is_none().then(|| Directive::of(value.block().owner()))??;
+    construct
+        .copies()
+        .into_iter()
+        .find(|(_, inside)| *inside == value)
+        .map(|(variable, _)| variable)
+}
+
+/// What each function met so far touches. That is unknown while it is being read, and so in recursion.
+pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<Touch<'c>>>>;
+
+/// What `op` itself touches, with all that it calls. `None` if that is unknown.
+pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
+    let whole = |memory, writes| Touch::whole(op, memory, writes);
+    if op.has_attribute(INERT) {
+        return Some(Vec::new());
+    }
+    if let Some(touch) = of_element(op) {
+        return Some(vec![touch]);
+    }
+    if let Some(directive) = Directive::of(op) {
+        let copied =
+            directive.variables().into_iter().filter(|variable| variable.role != Role::Private);
+        return Some(
+            copied.map(|variable| whole(variable.value, variable.role.is_reduction())).collect(),
+        );
+    }
+    if let Some(function) = callee(op) {
+        let inner = of_function(function, callees)?;
+        let outside = |touch: Touch<'c>| match origin(root(touch.base)) {
+            Origin::Argument { .. } => {
+                Some(whole(op.operand(root(touch.base).position()), touch.writes))
+            }
+            Origin::Global(_) => Some(whole(root(touch.base), touch.writes)),
+            _ => None,
+        };
+        return inner.into_iter().map(outside).collect();
+    }
+    let touch = |effect| match effect {
+        Effect::Read(memory) => Some(Some(whole(memory?, false))),
+        Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
+        Effect::Allocate(_) => Some(None),
+    };
+    let effects = if matches!(op.dialect(), "hint" | "scf") || op.name().ends_with(".prefetch") {
+        Vec::new()
+    } else {
+        op.effects()?
+    };
+    Some(
+        effects.into_iter().map(touch).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect(),
+    )
+}
+
+/// At most one read and one write of each memory.
+fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
+    if let Some(known) = callees.get(&function) {
+        return known.clone();
+    }
+    callees.insert(function, None);
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    for op in has_body(function).then(|| function.walk())?.into_iter().skip(1) {
+        all.extend(of_op(op, callees)?);
+    }
+    all.retain(|touch| {
+        !is_local(root(touch.base), function) && seen.insert((root(touch.base), touch.writes))
+    });
+    callees.insert(function, Some(all.clone()));
+    Some(all)
+}
+
+/// The touch of a load, a store or an atomic update, of one element of a memref or a row of them.
+pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
+    let operands = op.operands();
+    let (address, value, writes) = match (Access::of(op), op.name()) {
+        (Some(access), _) => (access.address(), access.value, access.writes),
+        (_, "memref.atomic_rmw") => (operands[1..].to_vec(), operands[0], true),
+        (_, "vector.maskedload" | "vector.maskedstore") => {
+            (operands[..operands.len() - 2].to_vec(), *operands.last()?, op.results().is_empty())
+        }
+        _ => return None,
+    };
+    let (memory, shape) = (address[0], address[0].ty().as_memref().and(address[0].ty().shape())?);
+    let span = match value.ty().shape().as_deref() {
+        _ if value.ty() == memory.ty().element_or_self() => 1,
+        Some(&[Some(span)])
+            if !value.ty().is_scalable_vector() && shape.last()?.is_none_or(|row| span <= row) =>
+        {
+            span
+        }
+        _ => return None,
+    };
+    let mut subscripts = match op.dialect() {
+        "affine" => Linear::mapped(op, "map", &address[1..]),
+        _ => address[1..].iter().map(|index| Some(Linear::of(*index))).collect(),
+    };
+    let mut base = memory;
+    while let Some(view) = base
+        .definition()
+        .filter(|view| view.operands().first().is_some_and(|source| source.ty().is_mem_ref()))
+    {
+        match view.name() {
+            "memref.cast" | "memref.assume_alignment" => {}
+            "memref.subview" if span == 1 && has_constant_strides(view) => {
+                subscripts = through_subview(view, subscripts)
+            }
+            _ => break,
+        }
+        base = view.operand(0);
+    }
+    let commutes = op.is_unused() && op.is("memref.atomic_rmw") && !op.result(0).ty().is_float();
+    let atomic = atomics::kind(op).filter(|kind| commutes && *kind != "assign");
+    Some(Touch { op, memory, base, subscripts: Some(subscripts), span, writes, atomic, name: None })
+}
+
+fn has_constant_strides(subview: Op<'_>) -> bool {
+    mixed(subview, "static_strides", 3)
+        .iter()
+        .all(|stride| stride.map_or_else(|value| value.constant().is_some(), |_| true))
+}
+
+fn through_subview<'c>(
+    view: Op<'c>,
+    subscripts: Vec<Option<Linear<'c>>>,
+) -> Vec<Option<Linear<'c>>> {
+    let [offsets, sizes, strides] =
+        [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
+            .map(|(name, group)| mixed(view, name, group));
+    let kept_sizes = view.result(0).ty().shape().unwrap_or_default();
+    let mut kept = subscripts.into_iter().zip(kept_sizes).peekable();
+    let subscript = |dimension: usize| {
+        // A dimension of size 1 may have been dropped. Whether or not, its subscript is 0.
+        let is_next = |(_, size): &(_, Option<i64>)| sizes[dimension] != Ok(1) || *size == Some(1);
+        let within =
+            kept.next_if(is_next).map_or(Some(Linear::default()), |(subscript, _)| subscript)?;
+        let stride = strides[dimension].ok().or_else(|| strides[dimension].err()?.constant())?;
+        offsets[dimension].map_or_else(Linear::of, Linear::constant).plus(stride, &within)
+    };
+    (0..offsets.len()).map(subscript).collect()
+}

@@ -1,0 +1,228 @@
+//! What is known of the integers in a loop, as constraints for the solver.
+//!
+//! A question is about two *instances*: runs of some operations, perhaps in different iterations.
+//! Each has its own unknown for a value from within the loop, and they share the rest.
+
+use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
+
+use super::affine::{Linear, Range};
+use super::loops::Loop;
+use super::presburger::{Case, Sum, System, difference, equal_to, scaled};
+
+/// The most unknowns whose definitions are looked into.
+const MAX_KNOWN: usize = 64;
+
+/// The most cases into which one condition is split.
+const MAX_CASES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Unknown<'c> {
+    /// A value, as instance 0 or 1 has it.
+    Value(Value<'c>, usize),
+    /// The steps that a counter has taken, or the quotient that goes with a remainder.
+    Multiple(Value<'c>, usize),
+}
+
+#[derive(Clone)]
+pub struct Facts<'c> {
+    scope: Op<'c>,
+    pub system: System<Unknown<'c>>,
+    /// The values whose definitions are in the system.
+    pub known: Vec<(Value<'c>, usize)>,
+}
+
+impl<'c> Facts<'c> {
+    pub fn new(scope: Op<'c>) -> Self {
+        Self { scope, system: System::new(), known: Vec::new() }
+    }
+
+    /// None of these, about the same loop.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.scope)
+    }
+
+    pub fn is_fixed(&self, value: Value<'c>) -> bool {
+        !value.is_within(self.scope)
+    }
+
+    /// `form` as an instance has it. What is known of its atoms joins the system.
+    pub fn sum(&mut self, form: &Linear<'c>, instance: usize) -> Sum<Unknown<'c>> {
+        let term = |(atom, factor): &(Value<'c>, i64)| (self.learn(*atom, instance), *factor);
+        (form.terms.iter().map(term).collect(), form.constant)
+    }
+
+    /// By how much `form` is greater in the second instance than in the first.
+    pub fn gap(&mut self, form: &Linear<'c>) -> Sum<Unknown<'c>> {
+        difference(&self.sum(form, 1), &self.sum(form, 0))
+    }
+
+    /// Adds all that must hold for `op` to run: the ranges of loops, and the conditions of branches.
+    pub fn reach(&mut self, op: Op<'c>, instance: usize) {
+        for (inner, outer) in std::iter::once(op).chain(op.ancestors()).zip(op.ancestors()) {
+            if outer.is("scf.if") && (instance == 0 || self.scope.contains(outer)) {
+                let cases =
+                    self.cases(outer.operand(0), inner.block() == outer.body(), instance, 4);
+                self.choose(cases);
+            } else if self.scope.contains(outer) {
+                Loop::of(outer)
+                    .into_iter()
+                    .flat_map(Loop::counters)
+                    .for_each(|counter| _ = self.learn(counter, instance));
+            }
+        }
+    }
+
+    fn of(&mut self, value: Value<'c>, instance: usize) -> Sum<Unknown<'c>> {
+        self.sum(&Linear::of(value), instance)
+    }
+
+    fn choose(&mut self, mut cases: Vec<Case<Unknown<'c>>>) {
+        match cases.len() {
+            1 => self.system.inequalities.append(&mut cases[0]),
+            _ if cases.iter().any(Vec::is_empty) => {}
+            _ => self.system.choices.push(cases),
+        }
+    }
+
+    fn learn(&mut self, atom: Value<'c>, instance: usize) -> Unknown<'c> {
+        let instance = if self.is_fixed(atom) { 0 } else { instance };
+        let unknown = Unknown::Value(atom, instance);
+        if !self.known.contains(&(atom, instance)) && self.known.len() < MAX_KNOWN {
+            self.known.push((atom, instance));
+            match (Range::of(atom), atom.definition()) {
+                (Some(range), _) => self.learn_counter(atom, &range, instance),
+                (_, Some(op)) if atom.ty().integer_width() >= Some(32) => {
+                    self.learn_result(op, atom, instance)
+                }
+                _ => {}
+            }
+        }
+        unknown
+    }
+
+    fn learn_counter(&mut self, counter: Value<'c>, range: &Range<'c>, instance: usize) {
+        let itself = (vec![(Unknown::Value(counter, instance), 1)], 0);
+        for (bounds, sign) in [(&range.least, 1), (&range.most, -1)] {
+            for bound in bounds {
+                let bound = self.sum(bound, instance);
+                self.system.inequalities.push(scaled(&difference(&itself, &bound), sign, 0));
+            }
+        }
+        if let Some((first, step)) = range.stride.as_ref().filter(|(_, step)| *step != 1) {
+            let mut distance = difference(&itself, &self.sum(first, instance));
+            distance.0.push((Unknown::Multiple(counter, instance), -step));
+            self.system.equalities.push(distance);
+        }
+    }
+
+    fn learn_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
+        let itself = (vec![(Unknown::Value(result, instance), 1)], 0);
+        let excess = |facts: &mut Self, operand| {
+            difference(&itself, &facts.of(op.operand(operand), instance))
+        };
+        match op.name().strip_prefix("arith.").unwrap_or(op.name()) {
+            name @ ("minsi" | "maxsi") => {
+                let slack = [0, 1].map(|operand| {
+                    scaled(&excess(self, operand), if name == "maxsi" { 1 } else { -1 }, 0)
+                });
+                self.choose(slack.iter().map(|slack| vec![scaled(slack, -1, 0)]).collect());
+                self.system.inequalities.extend(slack);
+            }
+            "select" => {
+                let mut all = Vec::new();
+                for (holds, operand) in [(true, 1), (false, 2)] {
+                    let is_taken = equal_to(&excess(self, operand), 0);
+                    let cases = self.cases(op.operand(0), holds, instance, 2);
+                    all.extend(cases.into_iter().map(|case| [case, is_taken.clone()].concat()));
+                }
+                self.choose(all);
+            }
+            "memref.dim" => self.system.inequalities.push(itself),
+            name if name.contains("div") || name.starts_with("rem") => {
+                self.learn_division(op, name, instance)
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_division(&mut self, op: Op<'c>, name: &str, instance: usize) {
+        let divisor =
+            (op.dialect() == "arith").then(|| Linear::of(op.operand(1)).value()).flatten();
+        let Some(divisor @ 1..) = divisor else { return };
+        let (result, dividend) =
+            (Unknown::Value(op.result(0), instance), self.of(op.operand(0), instance));
+        let quotient = if name.starts_with("rem") {
+            Unknown::Multiple(op.result(0), instance)
+        } else {
+            result
+        };
+        let rest = difference(&dividend, &(vec![(quotient, divisor)], 0));
+        let rounded = |sign| {
+            let is_rest = name
+                .starts_with("rem")
+                .then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
+            [
+                vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)],
+                is_rest.unwrap_or_default(),
+            ]
+            .concat()
+        };
+        let (natural, negative) = (vec![dividend.clone()], vec![scaled(&dividend, -1, -1)]);
+        self.choose(match name {
+            "floordivsi" => vec![rounded(1)],
+            "ceildivsi" => vec![rounded(-1)],
+            "divsi" | "remsi" => {
+                vec![[natural, rounded(1)].concat(), [negative, rounded(-1)].concat()]
+            }
+            "ceildivui" => vec![[natural, rounded(-1)].concat(), negative],
+            _ => vec![[natural, rounded(1)].concat(), negative],
+        });
+    }
+
+    /// The cases in which `condition` is `holds`. Of one that is not understood, nothing is said.
+    fn cases(
+        &mut self,
+        condition: Value<'c>,
+        holds: bool,
+        instance: usize,
+        depth: u32,
+    ) -> Vec<Case<Unknown<'c>>> {
+        let unknown = || vec![Vec::new()];
+        let Some(op) = condition.definition().filter(|_| depth > 0) else { return unknown() };
+        let mut part = |operand, holds| self.cases(op.operand(operand), holds, instance, depth - 1);
+        let cases = match (op.name(), holds) {
+            ("arith.andi", true) | ("arith.ori", false) => {
+                let (ones, others) = (part(0, holds), part(1, holds));
+                ones.iter()
+                    .flat_map(|one| others.iter().map(|other| [&one[..], other].concat()))
+                    .collect()
+            }
+            ("arith.andi" | "arith.ori", _) => [part(0, holds), part(1, holds)].concat(),
+            ("arith.xori", _) if op.operand(1).constant().is_some_and(|bit| bit != 0) => {
+                part(0, !holds)
+            }
+            ("arith.cmpi", _) if op.operand(0).ty().integer_width() >= Some(32) => {
+                let excess = difference(
+                    &self.of(op.operand(0), instance),
+                    &self.of(op.operand(1), instance),
+                );
+                let (above, below) = (
+                    |least: i64| vec![scaled(&excess, 1, -least)],
+                    |least: i64| vec![scaled(&excess, -1, -least)],
+                );
+                // `eq`, `ne`, `slt`, `sle`, `sgt` and `sge`.
+                match (op.attribute("predicate").and_then(|number| number.as_integer()), holds) {
+                    (Some(0), true) | (Some(1), false) => vec![equal_to(&excess, 0)],
+                    (Some(0 | 1), _) => vec![above(1), below(1)],
+                    (Some(2), true) | (Some(5), false) => vec![below(1)],
+                    (Some(3), true) | (Some(4), false) => vec![below(0)],
+                    (Some(4), true) | (Some(3), false) => vec![above(1)],
+                    (Some(5), true) | (Some(2), false) => vec![above(0)],
+                    _ => unknown(),
+                }
+            }
+            _ => unknown(),
+        };
+        if cases.len() <= MAX_CASES { cases } else { unknown() }
+    }
+}

@@ -1,0 +1,44 @@
+//! What a front end says of an address through `hint.element`.
+
+use pragmata_dialects::ir::{AttributeExt, Op, Value};
+
+use super::affine::Linear;
+
+pub const PATH: &str = "path";
+pub const VAGUE: &str = "vague";
+pub const ALIASED: &str = "aliased";
+
+/// Marks an operation that touches no memory which the program can write.
+pub const INERT: &str = "oacc.inert";
+
+/// A variable, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Name {
+    path: Vec<i64>,
+    is_aliased: bool,
+    pub is_vague: bool,
+}
+
+impl Name {
+    /// The name that `address` has been given, and its subscripts.
+    pub fn of(address: Value<'_>) -> Option<(Self, Vec<Option<Linear<'_>>>)> {
+        let op: Op = address.defined_by("hint.element")?;
+        let path =
+            op.attribute(PATH)?.as_array()?.iter().filter_map(|part| part.as_integer()).collect();
+        let subscripts = op.operands().into_iter().skip(2).map(|each| Some(Linear::of(each)));
+        Some((
+            Self { path, is_aliased: op.has_attribute(ALIASED), is_vague: op.has_attribute(VAGUE) },
+            subscripts.collect(),
+        ))
+    }
+
+    /// Whether one is the other, or a part of it.
+    pub fn is_related_to(&self, other: &Self) -> bool {
+        self.path.iter().zip(&other.path).all(|(one, other)| one == other)
+    }
+
+    /// Whether they may be the same memory under different names.
+    pub fn may_alias(&self, other: &Self) -> bool {
+        self.is_aliased && other.is_aliased && self.path != other.path
+    }
+}

@@ -1,0 +1,4 @@
+//! Loop hints.
+
+pub mod resolve;
+pub mod seal;

@@ -1,0 +1,155 @@
+//! Private, reduction and data variables.
+
+use pragmata_dialects::ir::{Op, TypeExt, Value};
+use pragmata_dialects::oacc::{Directive, Level, OaccClause, Role, Variable};
+
+use super::context::{Faults, OnDevice};
+use crate::analysis::alias::{Origin, origin, root};
+use crate::analysis::dataflow::captures;
+use crate::directives::oacc::structure::{around, governed};
+
+pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
+    let op = directive.op;
+    let variables = directive.variables();
+    for (index, variable) in variables.iter().enumerate() {
+        // On a combined construct, `firstprivate` is the construct's and the others the loop's.
+        let clashes = |earlier: &Variable| {
+            let is_first = |role| role == Role::FirstPrivate;
+            earlier.value == variable.value
+                && !(directive.is_loop() && is_first(earlier.role) != is_first(variable.role))
+        };
+        if variables[..index].iter().any(clashes) {
+            let what = format!("a variable of type {} is given two copies", variable.value.ty());
+            let repair = "list it once among 'private', 'firstprivate' and 'reduction'";
+            faults.add(op, op.error("var-repeated", what).help(repair));
+        }
+        if let Role::Reduction(_) = variable.role {
+            check_operator(op, variable.value, variable.role, faults);
+        }
+    }
+    if directive.compute().is_some() {
+        check_default_none(directive, faults);
+    }
+}
+
+/// Checks that the closest construct around `op` to copy `variable` reduces it alike, if at all.
+fn check_operator<'c>(op: Op<'c>, variable: Value<'c>, role: Role<'c>, faults: &mut Faults<'c>) {
+    let closest = around(op).find_map(|outer| {
+        let (found, _) = outer.copies().into_iter().rfind(|(_, inside)| *inside == variable)?;
+        Some((outer.op, found.role))
+    });
+    if let (Some((outer, Role::Reduction(theirs))), Role::Reduction(ours)) = (closest, role)
+        && theirs != ours
+    {
+        let (ours, theirs) = (ours.name(), theirs.name());
+        let what =
+            format!("a variable is reduced by '{ours}' here, within its reduction by '{theirs}'");
+        let fault = op
+            .error("reduction-op-mismatch", what)
+            .note(outer.location(), "that reduction is here");
+        faults.add(op, fault.help("use one operator, or a variable for each"));
+    }
+}
+
+/// Every variable that some clause of `directive` lists.
+fn listed<'c>(directive: &Directive<'c>) -> Vec<Value<'c>> {
+    let data = directive.meanings().filter_map(|meaning| match meaning {
+        OaccClause::Data(variables) => Some(variables.clone()),
+        _ => None,
+    });
+    data.flatten()
+        .chain(directive.copies().into_iter().flat_map(|(v, inside)| [v.value, inside]))
+        .collect()
+}
+
+fn check_default_none<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
+    let op = directive.op;
+    let scopes = Vec::from_iter(std::iter::once(directive.clone()).chain(around(op)));
+    let default = scopes.iter().find_map(|scope| {
+        scope.meanings().find_map(|meaning| match meaning {
+            OaccClause::Default(kind) => Some(*kind),
+            _ => None,
+        })
+    });
+    if default != Some("none") {
+        return;
+    }
+    let named = Vec::from_iter(scopes.iter().flat_map(listed).map(root));
+    for variable in
+        captures(op).into_iter().filter(|v| v.ty().refers_to_memory() && !named.contains(&root(*v)))
+    {
+        let is_private_there = |user: &Op<'c>| {
+            let inner =
+                std::iter::once(*user).chain(user.ancestors()).take_while(|inner| *inner != op);
+            let mut copies = inner.filter_map(Directive::of).flat_map(|inner| inner.variables());
+            copies.any(|copy| copy.value == variable && copy.role == Role::Private)
+        };
+        if let Some(user) =
+            variable.users().find(|user| op.contains(*user) && !is_private_there(user))
+        {
+            let what = format!("a variable of type {} is in no data clause", variable.ty());
+            let fault = op.error("default-none", what).note(user.location(), "it is used here");
+            faults.add(
+                user,
+                fault.help("list it in 'copy', 'present' or the like, or remove default(none)"),
+            );
+        }
+    }
+}
+
+/// Whether each call of the routine around the orphaned loop `op` has a `variable` of its own.
+fn is_routines_own<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
+    let is_copied =
+        |outer: Directive<'c>| outer.copies().iter().any(|(_, inside)| *inside == root(variable));
+    origin(root(variable)) == Origin::Allocation || around(op).any(is_copied)
+}
+
+/// The reductions that gangs could not finish.
+pub fn check_on<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
+    let (directive, op) = (view.directive, view.directive.op);
+    let has_clause = directive.variables().iter().any(|variable| variable.role.is_reduction());
+    let carries = directive.is_loop()
+        && governed(directive).is_ok_and(|found| !found.first_values().is_empty());
+    let grid =
+        view.parent.as_ref().filter(|parent| parent.settings(&view.device).num_gangs.len() > 1);
+    let gang = view.settings.gang.map(|gang| gang.level());
+
+    if has_clause && grid.is_some_and(|parent| parent.op == op) {
+        let fault =
+            op.error("reduction-grid", "a construct with a grid of gangs cannot have a reduction");
+        faults.add(op, fault.help("give 'num_gangs' one value"));
+    }
+    if !has_clause && !carries || gang.is_none() {
+        return;
+    }
+    if gang > Some(Level::Gang(1)) {
+        let fault = op.error("reduction-gang-dim", "gangs cannot reduce along dimension 2 or 3");
+        faults.add(op, fault.help("share this loop along dimension 1"));
+    }
+    if let Some(parent) = grid {
+        let fault =
+            op.error("reduction-gang-grid", "a gang loop cannot reduce within a grid of gangs");
+        let fault = fault.note(parent.op.location(), "the grid is given here");
+        faults.add(op, fault.help("give 'num_gangs' one value"));
+    }
+    if view.parent.is_none() {
+        // Reducing into one of the routine's own variables has a meaning, if seldom the one meant.
+        let is_local = |variable: &Variable| {
+            !variable.role.is_reduction() || is_routines_own(variable.value, op)
+        };
+        let fault = match !carries && directive.variables().iter().all(is_local) {
+            true => op.warning(
+                "reduction-orphan-gang",
+                "each gang gets only its own part of this reduction",
+            ),
+            false => op.error(
+                "reduction-orphan-gang",
+                "an orphaned gang loop has no construct to finish its reduction",
+            ),
+        };
+        faults.add(
+            op,
+            fault.help("use 'worker' or 'vector', or put the compute construct in this function"),
+        );
+    }
+}

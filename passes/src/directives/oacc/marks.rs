@@ -1,0 +1,30 @@
+//! The attributes that import and the checks leave on a construct, for lowering to read.
+
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op};
+
+/// Marks a loop of one trip that stands for an `acc.loop` with no counters.
+pub const UNCOUNTED: &str = "oacc.uncounted";
+
+/// Marks a construct with a clause that names only a part of its variable.
+pub const PARTIAL: &str = "oacc.partial";
+
+/// Marks a construct whose body takes the arrays that it reduces to be contiguous, as only copies are.
+pub const PACKED: &str = "oacc.packed";
+
+/// Holds the reason why a construct, or a global, cannot be compiled for a device.
+pub const HOST_ONLY: &str = "oacc.host_only";
+
+/// Holds the reason why a construct must run on one thread.
+pub const IN_ORDER: &str = "oacc.in_order";
+
+pub fn keep_in_order(construct: Op<'_>, why: &str) {
+    construct.set_attribute(IN_ORDER, construct.context().string(why));
+}
+
+pub fn is_in_order(construct: Op<'_>) -> bool {
+    construct.has_attribute(IN_ORDER)
+}
+
+pub fn reason_for_order(construct: Op<'_>) -> Option<&str> {
+    construct.attribute(IN_ORDER)?.as_str()
+}

@@ -1,0 +1,261 @@
+//! Turns checked OpenACC constructs into their sealed form.
+//!
+//! ```text
+//! oacc.parallel_loop [gang, private(%t)] {      oacc.launch [parallel] {
+//!   scf.for %i = %a to %b step %c {               oacc.nest [counter(from: %a, to: %b, step: %c),
+//!     ... %i ... %t ...                    =>                gang, private(%t)] {
+//!   }                                             ^bb0(%i, %own):
+//! }                                                 ... %i ... %own ...
+//! ```
+//!
+//! No pass can now fold the loop from under its directive, or mistake `%own` for `%t`.
+
+use melior::ir::Attribute;
+use pragmata_dialects::clause::{CLAUSES, Clause, Term};
+use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::oacc::names::belongs_to_loop;
+use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
+
+use super::marks::{PACKED, PARTIAL};
+use super::routine::subject;
+use super::structure::{counted, governed, is_inert};
+use crate::analysis::alias::root;
+use crate::analysis::dataflow::{inputs, is_invariant};
+use crate::analysis::loops::Loop;
+use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::loops::serialize;
+use crate::rewrite::motion::hoist;
+use crate::support::report::{IMPLIED, Report, Status, is_directive};
+
+/// Seals the directives within `scope`.
+pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
+    // Innermost first. The clauses of an outer directive name only values from outside it.
+    for op in Vec::from_iter(scope.walk().into_iter().rev().filter(|op| is_directive(*op))) {
+        match Directive::of(op) {
+            Some(_) if op.is("oacc.routine") => seal_routine(op, report),
+            Some(directive) if directive.is_sealed() || op.is("oacc.data") => {}
+            Some(directive) if directive.is_loop() => seal_loop(&directive),
+            Some(directive) => seal_compute(&directive),
+            None => {}
+        }
+    }
+    // So marked, a question about the device is not taken for an equal one about the host.
+    let inner = scope.find_all("oacc.launch").into_iter().flat_map(Op::walk);
+    for user in inner.filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1")) {
+        user.set_attribute("offloaded", Attribute::unit(scope.context()));
+    }
+}
+
+fn seal_routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
+    if let Some((function, clauses)) = subject(op).zip(op.attribute(CLAUSES)) {
+        function.set_attribute(ROUTINE, clauses);
+        report.record(op, "", Status::Applied, "its loops use the gangs and lanes of their caller");
+    }
+    op.erase();
+}
+
+fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Clause<'c>> {
+    let clauses = directive.clauses.iter().map(|(clause, _)| clause);
+    clauses.filter(|clause| clause.name == "device_type" || keep(clause.name)).cloned().collect()
+}
+
+/// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
+fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
+    let draft = Builder::before(source)
+        .op(name)
+        .clauses(clauses)
+        .attributes_from(source, &["id", "pointees", PACKED, PARTIAL]);
+    draft.results(&types_of(like)).regions(1).build()
+}
+
+fn launch<'c>(
+    directive: &Directive<'c>,
+    keep: impl Fn(&str) -> bool,
+    like: &[Value<'c>],
+) -> Op<'c> {
+    let kind = Clause::new(directive.compute().expect("a compute construct").name());
+    construct("oacc.launch", directive.op, &[vec![kind], written(directive, keep)].concat(), like)
+}
+
+fn seal_compute(directive: &Directive<'_>) {
+    let op = directive.op;
+    let sealed = launch(directive, |_| true, &op.results());
+    sealed.region(0).take_blocks(op.region(0));
+    own_variables(sealed, &[]);
+    op.replace_with(&sealed.results());
+}
+
+fn seal_loop<'c>(directive: &Directive<'c>) {
+    let op = directive.op;
+    let depth = DEVICE_TYPES.iter().map(|device| directive.settings(&[device]).depth()).max();
+    let outermost = governed(directive).expect("the directive was checked");
+    let nest = Nest::claim(outermost, depth.unwrap_or(1));
+
+    // What the wrapper holds besides the loop goes around the sealed construct.
+    let statements = op.body().statements();
+    let (ahead, rest) =
+        statements.split_at(statements.iter().position(|s| *s == nest.loops[0].op).unwrap_or(0));
+    ahead.iter().for_each(|statement| statement.move_before(op));
+
+    let results = nest.loops[0].op.results();
+    let mut sealed = nest.seal(op, &written(directive, belongs_to_loop));
+    own_variables(sealed, ahead);
+
+    if directive.compute().is_some() {
+        let around = launch(directive, |name| !belongs_to_loop(name), &results);
+        let (inside, _) = Builder::before(op).enter(around.region(0), &[]);
+        inside.take(sealed);
+        inside.op("oacc.yield").operands(&sealed.results()).build();
+        own_variables(around, ahead);
+        read_on_device(directive, ahead);
+        sealed = around;
+    }
+    rest[0].replace_with(&sealed.results());
+    op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+}
+
+/// Puts each load that was moved out of a combined construct into a `serial` one of its own, since
+/// the host's memory may be out of date, and likewise each question about the processor.
+/// A `firstprivate` does start from the host's value.
+fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
+    let firstprivate = Vec::from_iter(
+        directive.variables().into_iter().filter(|each| each.role == Role::FirstPrivate),
+    );
+    let is_of_host =
+        |value: &Value<'c>| firstprivate.iter().any(|each| root(each.value) == root(*value));
+    let asks = |op: Op| op.visit().any(|op| matches!(op.name(), "feature.if" | "feature.to_i1"));
+    for load in
+        evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint" || asks(**op))
+    {
+        if load.operands().iter().any(is_of_host)
+            || load.results().iter().any(|result| result.ty().refers_to_memory())
+        {
+            continue;
+        }
+        let condition = directive
+            .clauses
+            .iter()
+            .map(|(clause, _)| clause.clone())
+            .filter(|clause| matches!(clause.name, "if" | "self"));
+        let place = Builder::before(*load);
+        let draft = place
+            .op("oacc.launch")
+            .clauses(&Vec::from_iter([Clause::new("serial")].into_iter().chain(condition)));
+        let launch = draft
+            .attribute(IMPLIED, Attribute::unit(load.context()))
+            .results(&types_of(&load.results()))
+            .regions(1)
+            .build();
+        let (inside, _) = place.enter(launch.region(0), &[]);
+        inside.op("oacc.yield").operands(&inside.copy(*load).results()).build();
+        load.replace_with(&launch.results());
+    }
+}
+
+/// Replaces a loop that has no directive by a sealed one with no clauses.
+pub fn adopt(the_loop: Loop<'_>) -> Op<'_> {
+    let sealed = Nest { loops: vec![the_loop] }.seal(the_loop.op, &[]);
+    the_loop.op.replace_with(&sealed.results());
+    sealed
+}
+
+/// The bounds of an `scf.for` or an `affine.for`, computed at `place` where they need to be.
+fn counter<'c>(the_loop: Loop<'c>, place: Builder<'c>) -> Counter<'c> {
+    let op = the_loop.op;
+    if op.is("scf.for") {
+        return the_loop.range();
+    }
+    let bound = |name, map, group| {
+        let map: Attribute = op.attribute(map).expect("an affine.for has two maps");
+        place
+            .op(name)
+            .attribute("map", map)
+            .operands(&op.segment(group))
+            .value(op.context().index_type())
+    };
+    Counter {
+        from: bound("affine.max", "lowerBoundMap", 0),
+        comparison: Comparison::To,
+        bound: bound("affine.min", "upperBoundMap", 1),
+        step: place.index(op.attribute("step").and_then(|step| step.as_integer()).unwrap_or(1)),
+    }
+}
+
+/// Loops that can be run as one rectangular space, outermost first.
+struct Nest<'c> {
+    loops: Vec<Loop<'c>>,
+}
+
+impl<'c> Nest<'c> {
+    /// Claims up to `depth` loops, and moves their bounds ahead of the outermost. OpenACC lets a
+    /// compiler apply a level loop by loop, so any that cannot join stay ordinary inner loops.
+    fn claim(outermost: Loop<'c>, depth: usize) -> Self {
+        let mut nest = Self { loops: vec![Loop { op: serialize(outermost.op) }] };
+        while nest.loops.len() < depth {
+            let Some(inner) = nest.next() else { break };
+            inner.bounds().into_iter().for_each(|bound| hoist(bound, nest.loops[0].op));
+            nest.loops.push(inner);
+        }
+        nest
+    }
+
+    fn next(&self) -> Option<Loop<'c>> {
+        let outer = *self.loops.last()?;
+        let mut active = outer.op.body().statements().into_iter().filter(|op| !is_inert(*op));
+        let (inner, None) = (counted(active.next()?)?, active.next()) else { return None };
+        let inner = Loop { op: serialize(inner.op) };
+
+        let incoming = Vec::from_iter(outer.carried().into_iter().map(|carried| carried.incoming));
+        let is_chained = inner.first_values() == incoming
+            && inner.op.results() == outer.op.body().terminator().operands()
+            && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
+        let is_fixed = |bound| is_invariant(bound, self.loops[0].op);
+        (is_chained && inner.bounds().into_iter().all(is_fixed)).then_some(inner)
+    }
+
+    /// Makes an `oacc.nest` ahead of `source`, and moves into it whatever stands between the loops
+    /// and then the innermost body. The empty loops remain.
+    fn seal(&self, source: Op<'c>, own: &[Clause<'c>]) -> Op<'c> {
+        let counters =
+            self.loops.iter().map(|each| counter(*each, Builder::before(source)).to_clause());
+        let carries = self.loops[0].first_values().into_iter();
+        let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
+        let clauses = Vec::from_iter(counters.chain(carries).chain(own.iter().cloned()));
+        let sealed = construct("oacc.nest", source, &clauses, &self.loops[0].op.results());
+
+        let innermost = *self.loops.last().expect("a nest has a loop");
+        let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.counters()));
+        owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
+        let (inside, arguments) =
+            Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
+        owned.iter().zip(arguments).for_each(|(old, new)| old.replace_with(new));
+        for each in &self.loops {
+            let statements = each.op.body().statements().into_iter();
+            statements
+                .filter(|op| !self.loops.contains(&Loop { op: *op }))
+                .for_each(|op| inside.take(op));
+        }
+        let end = innermost.op.body().terminator();
+        inside.located(end.location()).op("oacc.yield").operands(&end.operands()).build();
+        sealed
+    }
+}
+
+/// Gives `sealed` a block argument for each of its variables. `evicted` were written within the
+/// directive, so those of them that are views of a variable are made again, of its copy.
+pub(super) fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
+    let directive = Directive::of(sealed).expect("a sealed construct");
+    let head = Builder::at_start(sealed.body(), sealed.location());
+    let mut renamed = Vec::new();
+    for variable in directive.variables() {
+        let own = sealed.body().add_argument(variable.value.ty(), sealed.location());
+        renamed.push((variable.value, own));
+    }
+    let makes_view = |op: &&Op| op.results().iter().any(|result| result.ty().refers_to_memory());
+    for op in evicted.iter().filter(makes_view) {
+        if inputs(*op).iter().any(|input| renamed.iter().any(|(old, _)| old == input)) {
+            renamed.extend(op.results().into_iter().zip(head.copy(*op).results()));
+        }
+    }
+    renamed.into_iter().for_each(|(old, new)| old.replace_within(sealed, new));
+}

@@ -1,0 +1,102 @@
+//! Where stock LLVM cannot be trusted with `ivdep`.
+//!
+//! Under `parallel_accesses` its vectorizer looks for no dependences, not even within one iteration,
+//! and yet it moves strided accesses together to make an interleave group of them. Pragmata's back end
+//! checks that just ahead of the vectorizer. For others, this must foresee inlining and unrolling.
+
+use pragmata_dialects::ir::{Op, TypeExt};
+
+use crate::analysis::access_pattern::{Motion, Walk};
+use crate::analysis::accesses::{Callees, Touch, of_op};
+use crate::analysis::affine::{Linear, Range};
+use crate::analysis::alias::are_disjoint;
+use crate::analysis::calls::{callee, has_body};
+use crate::analysis::loops::Loop;
+
+/// Past this many accesses, the answer is yes unasked.
+const MAX_ACCESSES: usize = 256;
+
+/// Whether grouping could carry an access of `the_loop` past another to the same memory.
+pub fn may_reorder(the_loop: Loop<'_>) -> bool {
+    let mut accesses = Vec::new();
+    if unrolled(the_loop.op, &mut accesses).is_none() {
+        return true;
+    }
+    // LLVM vectorizes no loop that has vectors already.
+    if accesses.iter().any(|each| each.span > 1) {
+        return false;
+    }
+    let is_strided = Vec::from_iter(accesses.iter().map(|each| may_skip(each, the_loop)));
+    let strided = || (0..accesses.len()).filter(|index| is_strided[*index]);
+    let mut pairs = strided().flat_map(|last| {
+        strided().filter(move |first| *first < last).map(move |first| (first, last))
+    });
+    pairs.any(|(first, last)| {
+        let [one, other] = [&accesses[first], &accesses[last]];
+        // Loads join the first of their group, and stores the last.
+        let moved = if one.writes { one } else { other };
+        let conflicts = |crossed| may_conflict(moved, crossed, the_loop);
+        one.writes == other.writes
+            && may_alias(one, other)
+            && accesses[first + 1..last].iter().any(conflicts)
+    })
+}
+
+/// Lists the accesses within `scope` in their order, with those of inner loops twice.
+fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<Touch<'c>>) -> Option<()> {
+    for op in scope.blocks().into_iter().flat_map(|block| block.ops()) {
+        match of_op(op, &mut Callees::new()) {
+            Some(touches) if callee(op).is_some() => {
+                accesses.extend([touches.clone(), touches].concat())
+            }
+            Some(touches) => accesses.extend(touches),
+            None if callee(op).is_some_and(has_body) => return None,
+            None => {}
+        }
+        for _ in 0..1 + usize::from(Loop::of(op).is_some()) {
+            unrolled(op, accesses)?;
+        }
+    }
+    (accesses.len() <= MAX_ACCESSES).then_some(())
+}
+
+/// Whether `touch` may leave out elements between one iteration and the next.
+fn may_skip<'c>(touch: &Touch<'c>, the_loop: Loop<'c>) -> bool {
+    let (ty, counter) = (touch.base.ty(), the_loop.counters().pop());
+    let Some((place, counter)) = touch.place().zip(counter).filter(|_| ty.is_strided()) else {
+        return true;
+    };
+    let step = Range::of(counter).and_then(|range| range.stride).map(|(_, step)| step.abs());
+    let walk = Walk { touch: touch.clone(), place };
+    match walk.motion(counter) {
+        Motion::Stays => false,
+        Motion::Steps => {
+            step != Some(1) || !walk.has_dense_rows() || ty.element_or_self().as_complex().is_some()
+        }
+        Motion::Jumps => true,
+    }
+}
+
+fn may_alias<'c>(one: &Touch<'c>, other: &Touch<'c>) -> bool {
+    match one.name.as_ref().zip(other.name.as_ref()) {
+        Some((one, other)) => one.is_related_to(other) || one.may_alias(other),
+        None => one.root() == other.root() || !are_disjoint(one.root(), other.root()),
+    }
+}
+
+/// Whether two accesses in one iteration of `the_loop` may touch one element, and one writes it.
+fn may_conflict<'c>(one: &Touch<'c>, other: &Touch<'c>, the_loop: Loop<'c>) -> bool {
+    let differs = |(left, right): (&Linear<'c>, &Linear<'c>)| {
+        let is_fixed = [one, other]
+            .iter()
+            .all(|each| Loop::around(each.op).is_some_and(|it| it.op == the_loop.op));
+        is_fixed && left.plus(-1, right).and_then(|gap| gap.value()).is_some_and(|gap| gap != 0)
+    };
+    let is_apart = one.base == other.base
+        && (one.span, other.span) == (1, 1)
+        && one
+            .place()
+            .zip(other.place())
+            .is_some_and(|(left, right)| left.iter().zip(&right).any(differs));
+    (one.writes || other.writes) && may_alias(one, other) && !is_apart
+}

@@ -1,0 +1,29 @@
+//! The device that kernels are compiled for.
+
+use pragmata_interface::Limits;
+use pragmata_targets::{Family, Target};
+
+use crate::lowering::oacc::device_types::device_types;
+
+/// Where kernels are to run.
+#[derive(Clone, Debug)]
+pub struct Offload {
+    pub target: Target,
+    /// Those of a device that Pragmata itself will drive.
+    pub device: Option<Limits>,
+}
+
+impl Offload {
+    pub fn limits(&self) -> Limits {
+        self.device.unwrap_or_default()
+    }
+
+    pub fn device_types(&self) -> &'static [&'static str] {
+        device_types(self.target.family())
+    }
+
+    /// Whether the invocations of a workgroup run one after another, as PoCL runs them.
+    pub fn runs_lanes_in_turn(&self) -> bool {
+        self.limits().is_emulated && self.target.family() == Family::OpenCl
+    }
+}

@@ -1,0 +1,148 @@
+//! Carries facts across upstream's conversion, which drops attributes but keeps locations.
+
+use std::collections::HashSet;
+
+use melior::dialect::llvm::attributes::{Linkage, linkage};
+use melior::ir::{Attribute, TypeLike};
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, TypeExt, Value};
+
+use crate::analysis::alias::{is_noalias, uses_through_views};
+use crate::analysis::calls::{callee, has_body, is_call};
+use crate::analysis::dataflow::successors;
+use crate::support::layout::{DYNAMIC, fixed_layout};
+use crate::support::marks::ACCESS_GROUP;
+use crate::support::report::LOOP_NUMBER;
+
+/// The mark on a function that holds the position of a `noalias` pointer among its arguments.
+const NOALIAS: &str = "noalias";
+
+/// An attribute that functions have in both dialects, and the mark that stands for it.
+const NO_INLINE: &str = "no_inline";
+
+/// The mark on an access whose address may be below its memref's first element.
+const BACKWARDS: &str = "backwards";
+
+/// `--pragmata-mark-strides`. Upstream tells LLVM that no address is reached by a negative step.
+pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
+    let may_go_back = |value: &Value| {
+        let is_open = |stride: &i64| *stride == DYNAMIC || *stride < 0;
+        let ty = value.ty();
+        ty.is_strided() && !ty.is_dense() && fixed_layout(ty)[2].iter().any(is_open)
+    };
+    let context = root.context();
+    for op in root.visit().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
+        if op.operands().iter().any(may_go_back) {
+            op.set_location(op.location().with_mark(context, BACKWARDS, context.integer(1)));
+        }
+    }
+    Ok(())
+}
+
+/// `--pragmata-mark-functions`.
+pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
+    let context = root.context();
+    for function in root.find_all("func.func").into_iter().filter(|function| has_body(*function)) {
+        let is_private =
+            function.attribute("sym_visibility").and_then(|v| v.as_str()) == Some("private");
+        let is_settled =
+            ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
+        if is_private && !is_settled && function.symbol_name() != Some("main") {
+            function.set_attribute("llvm.linkage", linkage(context, Linkage::Internal));
+        }
+
+        if function.has_attribute(NO_INLINE) {
+            function.set_location(function.location().with_mark(
+                context,
+                NO_INLINE,
+                context.integer(1),
+            ));
+        }
+
+        // A ranked memref becomes two pointers, an offset, sizes and strides. All access goes
+        // through the second pointer; the first only frees, which `noalias` would then forbid.
+        let mut position = 0;
+        for argument in function.body().arguments() {
+            let rank =
+                argument.ty().as_memref().and(argument.ty().shape()).map(|shape| shape.len());
+            if rank.is_some()
+                && is_noalias(function, argument.position())
+                && !may_be_freed(argument, &mut HashSet::new())
+            {
+                let mark = context.integer(position as i64 + 1);
+                function.set_location(function.location().with_mark(context, NOALIAS, mark));
+            }
+            position += rank
+                .map_or(1 + usize::from(argument.ty().is_unranked_mem_ref()), |rank| 3 + 2 * rank);
+        }
+    }
+    Ok(())
+}
+
+fn may_be_freed<'c>(memref: Value<'c>, seen: &mut HashSet<Value<'c>>) -> bool {
+    seen.insert(memref)
+        && uses_through_views(memref).into_iter().any(|each| match callee(each.user) {
+            Some(function) if has_body(function) => {
+                may_be_freed(function.body().argument(each.index), seen)
+            }
+            _ => {
+                let next = successors(each);
+                let mut aliases = next.into_iter().filter(|value| value.ty().refers_to_memory());
+                is_call(each.user)
+                    || each.user.is("memref.dealloc")
+                    || aliases.any(|a| may_be_freed(a, seen))
+            }
+        })
+}
+
+/// `--pragmata-apply-marks`.
+pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
+    let context = root.context();
+    for op in root.visit() {
+        let location = op.location();
+        let groups = location.marks(ACCESS_GROUP);
+        if !groups.is_empty() && op.takes_access_groups() {
+            let own =
+                op.attribute("access_groups").and_then(|list| list.as_array()).unwrap_or_default();
+            op.set_attribute("access_groups", context.array([own, groups].concat()));
+        }
+        if !location.marks(BACKWARDS).is_empty() {
+            op.allow_unsigned_wrap();
+        }
+        // Upstream leaves it on an `llvm.cond_br` where translation does not see it.
+        op.make_inherent("loop_annotation");
+        if let (Some(number), true) =
+            (location.marks(LOOP_NUMBER).pop(), op.has_attribute("loop_annotation"))
+        {
+            op.set_attribute(LOOP_NUMBER, number);
+        }
+        // A C wrapper shares the location of its function, but not its arguments.
+        if op.is("llvm.func")
+            && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_"))
+        {
+            mark_noalias(op, &location.marks(NOALIAS));
+            location
+                .marks(NO_INLINE)
+                .iter()
+                .for_each(|_| op.set_attribute(NO_INLINE, Attribute::unit(context)));
+        }
+        op.set_location(location.without_marks());
+    }
+    Ok(())
+}
+
+fn mark_noalias<'c>(function: Op<'c>, positions: &[Attribute<'c>]) {
+    if positions.is_empty() {
+        return;
+    }
+    let context = function.context();
+    let existing =
+        function.attribute("arg_attrs").and_then(|list| list.as_array()).unwrap_or_default();
+    let attributes = (0..function.body().arguments().len()).map(|index| {
+        match positions.contains(&context.integer(index as i64)) {
+            true => context.dictionary([("llvm.noalias", Attribute::unit(context))]),
+            false => existing.get(index).copied().unwrap_or_else(|| context.dictionary([])),
+        }
+    });
+    function.set_attribute("arg_attrs", context.array(attributes));
+}

@@ -1,0 +1,77 @@
+//! `--pragmata-reclaim-stack`: frees in each iteration of a loop the stack that the last one took.
+//!
+//! ```text
+//!                                    %top = stacksave
+//! loop {                             loop {
+//!   %t = alloca %n {scoped}    =>      stackrestore %top
+//!                                      %t = alloca %n
+//! ```
+//!
+//! It runs on branches, where loops of every kind look alike, and after all inlining but LLVM's.
+
+use std::collections::HashSet;
+
+use melior::dialect::llvm::r#type::pointer;
+use melior::ir::attribute::TypeAttribute;
+use petgraph::Incoming;
+use petgraph::algo::dominators::simple_fast;
+use petgraph::graphmap::DiGraphMap;
+use pragmata_dialects::diagnostic::Reported;
+use pragmata_dialects::ir::{Block, ContextExt, Op};
+
+use crate::rewrite::builder::insertion::Builder;
+use crate::support::marks::SCOPED;
+
+pub fn reclaim_stack(root: Op<'_>) -> Result<(), Reported> {
+    for function in root.find_all("llvm.func") {
+        let allocas = function.select(|op| op.is("llvm.alloca") && op.has_attribute(SCOPED));
+        allocas.iter().for_each(|alloca| alloca.remove_attribute(SCOPED));
+        if !allocas.is_empty() {
+            reclaim_in(function, &allocas.iter().map(|alloca| alloca.block()).collect());
+        }
+    }
+    Ok(())
+}
+
+fn reclaim_in<'c>(function: Op<'c>, growing: &HashSet<Block<'c>>) {
+    let blocks = function.blocks();
+    let number = |block| blocks.iter().position(|each| *each == block).expect("a sibling");
+    let edges = (0..blocks.len()).flat_map(|from| {
+        blocks[from].terminator().successors().into_iter().map(move |to| (from, number(to)))
+    });
+    let mut graph = DiGraphMap::<usize, ()>::from_edges(edges);
+    graph.add_node(0);
+    let tree = simple_fast(&graph, 0);
+    let dominates =
+        |one, other| tree.dominators(other).is_some_and(|mut all| all.any(|it| it == one));
+
+    for header in graph.nodes() {
+        let (mut pending, entries): (Vec<_>, Vec<_>) =
+            graph.neighbors_directed(header, Incoming).partition(|from| dominates(header, *from));
+        let mut body = HashSet::<usize>::from_iter((!pending.is_empty()).then_some(header));
+        while let Some(block) = pending.pop() {
+            if body.insert(block) {
+                pending.extend(graph.neighbors_directed(block, Incoming));
+            }
+        }
+        if body.iter().any(|block| growing.contains(&blocks[*block])) {
+            restore_at(blocks[header], entries.into_iter().map(|entry| blocks[entry]));
+        }
+    }
+}
+
+/// Has `header` cut the stack back to what it was at the end of one of `entries`.
+fn restore_at<'c>(header: Block<'c>, entries: impl Iterator<Item = Block<'c>>) {
+    let place = Builder::at_start(header, header.terminator().location());
+    let (head, ty) = (place.function_entry(), pointer(place.context(), 0));
+    let wide = place.context().int_type(64);
+    let one =
+        head.op("llvm.mlir.constant").attribute("value", place.context().integer(1)).value(wide);
+    let draft = head.op("llvm.alloca").operands(&[one]);
+    let slot = draft.attribute("elem_type", TypeAttribute::new(ty).into()).value(ty);
+    for end in entries.map(|entry| Builder::before(entry.terminator())) {
+        end.op("llvm.store").operands(&[end.op("llvm.intr.stacksave").value(ty), slot]).build();
+    }
+    let top = place.op("llvm.load").operands(&[slot]).value(ty);
+    place.op("llvm.intr.stackrestore").operands(&[top]).build();
+}

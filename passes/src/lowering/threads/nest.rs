@@ -1,0 +1,169 @@
+//! Replaces an `oacc.nest` by ordinary loops.
+
+use pragmata_dialects::clause::{Clause, Term};
+use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::oacc::{Directive, Mode, Role};
+
+use super::openmp;
+use super::terms::Terms;
+use crate::analysis::access_pattern::{self, Walk};
+use crate::analysis::alias::{Origin, origin, root};
+use crate::analysis::calls::function_around;
+use crate::analysis::loops::Loop;
+use crate::analysis::{recurrence, reduction};
+use crate::directives::oacc::marks::PACKED;
+use crate::directives::oacc::variable::{self, Copy, Variable};
+use crate::lowering::oacc::device_types::CPU;
+use crate::lowering::oacc::schedule::{Lanes, Schedule};
+use crate::lowering::oacc::space::{self, Gangs};
+use crate::rewrite::builder::draft::Draft;
+use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::directives::bind;
+use crate::rewrite::reduction::first_values;
+use crate::rewrite::{self, loops};
+use crate::support::marks::IMPLIED_BY;
+
+/// The widest vector that LLVM can be asked for. More lanes take several vectors.
+const MAX_WIDTH: i64 = 64;
+
+/// Lowers `op` for one of `gangs`, or for the only gang. Its results are that gang's own.
+pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
+    let directive = Directive::of(op).expect("a sealed loop");
+    let (place, variables) = (Builder::before(op), variable::variables(&directive));
+    let settings = directive.settings(CPU);
+    let is_contended = gangs.is_some() && schedule.meets_all_gangs;
+    let gangs = schedule.sharing.dimension().zip(gangs);
+    let share = gangs.map(|(dimension, gangs)| gangs.share(place, dimension, &settings));
+    // With one gang, a worker loop within may be lowered already, and hide what this one reduces.
+    let first_values = match share {
+        Some(_) => first_values(place, &directive.carried(), &schedule.accumulations(op), share),
+        None => directive.carried(),
+    };
+    if schedule.mode != Mode::Seq {
+        allow_reordering(op, &variables);
+    }
+    let mut terms = schedule.lanes.map(|_| Terms::choose(op, &variables)).unwrap_or_default();
+    let copies =
+        Vec::from_iter(variables.iter().map(|variable| open(place, *variable, is_contended)));
+
+    let counters = directive.counters();
+    let mut trips =
+        Vec::from_iter(counters.iter().map(|counter| loops::trip_count(place, *counter)));
+    let share = share
+        .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
+    let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
+    let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
+    let is_hinted = op.visit().any(|op| op.is("hint.bind"));
+    let is_best_scalar =
+        !is_hinted && innermost.is_some_and(|counter| access_pattern::is_best_scalar(op, counter));
+    let jam = match (Loop { op }.counters(), tile.len().min(trips.len())) {
+        (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
+            access_pattern::rows_to_jam(&Walk::all_in(op), all[count - 2], all[count - 1])
+        }
+        _ => None,
+    };
+    let tile = &innermost.map_or(Vec::new(), |counter| {
+        space::tile_sizes(tile, trips.len(), access_pattern::tile(&Walk::all_in(op), counter, jam))
+    });
+    let mut stack = LoopStack::new(place, &first_values);
+    let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
+
+    let mut arguments = space::counter_values(stack.inside, &directive, &numbers);
+    arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
+    for (variable, (copy, _)) in variables.iter().zip(&copies) {
+        // A private copy is new in each iteration, which lets several of those run at once.
+        let scratch = copy
+            .value
+            .definition()
+            .filter(|_| variable.role == Role::Private && schedule.mode != Mode::Seq);
+        scratch.inspect(|scratch| stack.inside.take(*scratch));
+    }
+    terms.begin(stack.inside, &mut arguments);
+    let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
+    terms.end(stack.inside, &arguments, counters.len(), &mut yielded);
+    let results = stack.close(&yielded);
+    loops::number_dimensions(&numbers);
+
+    if let Some(count) = jam {
+        hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
+            .build();
+    }
+    if let Some(lanes) = schedule.lanes {
+        ask_for_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
+    } else if jam.is_some() {
+        hint(numbers[tile.len() - 1], &[Clause::new("vectorize")]).build();
+    } else if is_best_scalar {
+        let off = Clause::new("vectorize").with(None, Term::Word("off"));
+        hint(numbers[tile.len() - 1], &[off]).build();
+    }
+    for (variable, (copy, finish)) in variables.into_iter().zip(copies) {
+        match finish {
+            Finish::Nothing => {}
+            Finish::Reduce => variable.reduce(place, copy.value),
+            Finish::ReduceInTurn => {
+                openmp::critical(place, |place| variable.reduce(place, copy.value))
+            }
+        }
+        copy.close(place);
+    }
+    op.replace_with(&results);
+}
+
+fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {
+    let the_loop = Loop { op };
+    variables.iter().for_each(|variable| variable.allow_reordering(op));
+    for carried in the_loop.carried() {
+        if reduction::of_carried(the_loop, &carried).is_some() {
+            rewrite::reduction::allow_reordering(recurrence::of_carried(the_loop, &carried));
+        }
+    }
+}
+
+/// What must be done with a copy when the loop ends.
+enum Finish {
+    Nothing,
+    Reduce,
+    /// Other gangs may be reducing into the same variable.
+    ReduceInTurn,
+}
+
+/// A gang runs its iterations on one thread, so it needs one copy, and for a reduction into
+/// something of its own, none. A scalar gets one anyway, for LLVM to keep in a register.
+fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_contended: bool) -> (Copy<'c>, Finish) {
+    let storage = root(variable.shape.original);
+    let is_copy = storage.defined_by("hint.scratch").is_some();
+    let gang_body = function_around(variable.inside.block().owner());
+    let is_gangs_own = (is_copy || origin(storage) == Origin::Allocation)
+        && gang_body.is_some_and(|body| storage.is_within(body));
+    let is_packed = variable.inside.block().owner().has_attribute(PACKED);
+    match variable.role.is_reduction() {
+        false => (variable.open(place), Finish::Nothing),
+        true if is_contended && !is_gangs_own => (variable.open(place), Finish::ReduceInTurn),
+        true if variable.shape.is_scalar() || is_packed => (variable.open(place), Finish::Reduce),
+        true => (Copy::borrowed(place, variable.shape.original), Finish::Nothing),
+    }
+}
+
+fn hint<'c>(counter: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
+    let handle = bind(Loop { op: counter.block().owner() }, Some(counter));
+    Builder::after(handle.definition().expect("a bind"))
+        .op("hint.loop")
+        .operands(&[handle])
+        .clauses(clauses)
+}
+
+/// Hands the loop over `number` to the machinery of hints, on behalf of the `vector` of `nest`.
+fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
+    let mut clauses = vec![Clause::new("vectorize")];
+    if let Some(count) = lanes.count {
+        clauses = vec![Clause::new("vectorize").with("width", Term::Integer(count.min(MAX_WIDTH)))];
+        let vectors = Term::Integer(count / MAX_WIDTH);
+        clauses.extend((count > MAX_WIDTH).then(|| Clause::new("interleave").with(None, vectors)));
+    }
+    clauses.extend(lanes.is_promised.then(|| Clause::new("ivdep")));
+    hint(number, &clauses)
+        .attributes_from(nest, &["id"])
+        .attribute(IMPLIED_BY, nest.context().string("vector"))
+        .build();
+}

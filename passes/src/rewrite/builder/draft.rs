@@ -1,0 +1,103 @@
+//! An operation that is being described.
+
+use melior::ir::attribute::DenseI32ArrayAttribute;
+use melior::ir::{Attribute, Type};
+use pragmata_dialects::clause::{self, CLAUSES, Clause};
+use pragmata_dialects::ir::{Block, Op, OpState, Value};
+
+use super::insertion::Builder;
+
+#[must_use]
+pub struct Draft<'a, 'c> {
+    builder: Builder<'c>,
+    state: OpState<'a, 'c>,
+}
+
+impl<'c> Builder<'c> {
+    pub fn op(self, name: &str) -> Draft<'_, 'c> {
+        let (operands, results, attributes, regions, successors) = Default::default();
+        let state = OpState {
+            name,
+            location: self.location,
+            operands,
+            results,
+            attributes,
+            regions,
+            successors,
+        };
+        Draft { builder: self, state }
+    }
+}
+
+impl<'a, 'c> Draft<'a, 'c> {
+    pub fn operands(mut self, values: &[Value<'c>]) -> Self {
+        self.state.operands.extend(values);
+        self
+    }
+
+    /// Operands in groups, for an operation with `operandSegmentSizes`.
+    pub fn segments(self, groups: &[&[Value<'c>]]) -> Self {
+        let sizes = Vec::from_iter(groups.iter().map(|group| group.len() as i32));
+        let sizes = DenseI32ArrayAttribute::new(self.builder.context(), &sizes);
+        self.operands(&groups.concat()).attribute("operandSegmentSizes", sizes.into())
+    }
+
+    /// A clause list, and the operands that it names.
+    pub fn clauses(self, clauses: &[Clause<'c>]) -> Self {
+        let (list, values) = clause::encode(self.builder.context(), clauses);
+        self.operands(&values).attribute(CLAUSES, list)
+    }
+
+    pub fn results(mut self, types: &[Type<'c>]) -> Self {
+        self.state.results.extend(types);
+        self
+    }
+
+    pub fn attribute(mut self, name: &'a str, value: Attribute<'c>) -> Self {
+        self.state.attributes.push((name, value));
+        self
+    }
+
+    /// Those of the attributes `names` that `source` has.
+    pub fn attributes_from(mut self, source: Op<'c>, names: &[&'a str]) -> Self {
+        let found = names.iter().filter_map(|name| Some((*name, source.attribute(name)?)));
+        self.state.attributes.extend(found);
+        self
+    }
+
+    /// An attribute that has no constructor in MLIR's C API, such as the case of an enumeration.
+    pub fn spelt(self, name: &'a str, text: &str) -> Self {
+        let value =
+            Attribute::parse(self.builder.context(), text).expect("a well-formed attribute");
+        self.attribute(name, value)
+    }
+
+    /// All the attributes of `source`.
+    pub fn like(mut self, source: Op<'c>) -> Self
+    where
+        'c: 'a,
+    {
+        self.state.attributes.extend(source.attributes());
+        self
+    }
+
+    pub fn successors(mut self, blocks: &[Block<'c>]) -> Self {
+        self.state.successors.extend(blocks);
+        self
+    }
+
+    /// Empty regions.
+    pub fn regions(mut self, count: usize) -> Self {
+        self.state.regions = count;
+        self
+    }
+
+    pub fn build(self) -> Op<'c> {
+        Op::create(self.state, self.builder.block, self.builder.before)
+    }
+
+    /// Builds it with one result, and returns that.
+    pub fn value(self, ty: Type<'c>) -> Value<'c> {
+        self.results(&[ty]).build().result(0)
+    }
+}

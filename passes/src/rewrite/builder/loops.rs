@@ -1,0 +1,61 @@
+//! Nests of `scf.for`.
+
+use pragmata_dialects::ir::{Op, Value, types_of};
+
+use super::insertion::Builder;
+
+/// Builds a nest from the outside in. Every loop hands the carried values on.
+pub struct LoopStack<'c> {
+    /// The end of the innermost body.
+    pub inside: Builder<'c>,
+    /// The carried values as that body receives them.
+    pub carried: Vec<Value<'c>>,
+    outermost: Option<Op<'c>>,
+}
+
+impl<'c> LoopStack<'c> {
+    pub fn new(place: Builder<'c>, first_values: &[Value<'c>]) -> Self {
+        Self { inside: place, carried: first_values.to_vec(), outermost: None }
+    }
+
+    /// Opens a loop within the innermost one, and returns its counter.
+    pub fn open(&mut self, from: Value<'c>, to: Value<'c>, step: Value<'c>) -> Value<'c> {
+        let types = types_of(&self.carried);
+        let draft = self.inside.op("scf.for").operands(&[from, to, step]).operands(&self.carried);
+        let op = draft.results(&types).regions(1).build();
+        self.hand_on(op);
+        let arguments;
+        (self.inside, arguments) =
+            self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
+        self.carried = arguments[1..].to_vec();
+        arguments[0]
+    }
+
+    /// Goes on only where `condition` holds or is absent.
+    pub fn guard(&mut self, condition: Option<Value<'c>>) {
+        let Some(condition) = condition else { return };
+        let (op, [yes, no]) = self.inside.branch(condition, &types_of(&self.carried));
+        no.finish(&self.carried);
+        self.hand_on(op);
+        self.inside = yes;
+    }
+
+    fn hand_on(&mut self, inner: Op<'c>) {
+        match self.outermost {
+            Some(_) => self.inside.finish(&inner.results()),
+            None => self.outermost = Some(inner),
+        }
+    }
+
+    /// Opens a loop over the indices from `from` up to `to`.
+    pub fn open_range(&mut self, from: Value<'c>, to: Value<'c>) -> Value<'c> {
+        self.open(from, to, self.inside.index(1))
+    }
+
+    /// Ends the innermost body with `values`, and returns the results of the nest.
+    pub fn close(self, values: &[Value<'c>]) -> Vec<Value<'c>> {
+        let Some(outermost) = self.outermost else { return values.to_vec() };
+        self.inside.op("scf.yield").operands(values).build();
+        outermost.results()
+    }
+}

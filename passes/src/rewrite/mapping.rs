@@ -1,0 +1,70 @@
+//! Copies of code, in which some values stand for others.
+
+use std::collections::HashMap;
+
+use pragmata_dialects::ir::{Op, Value};
+
+use super::builder::insertion::Builder;
+use crate::analysis::dataflow::inputs;
+
+#[derive(Clone, Default)]
+pub struct Mapping<'c>(HashMap<Value<'c>, Value<'c>>);
+
+impl<'c> Mapping<'c> {
+    pub fn get(&self, old: Value<'c>) -> Value<'c> {
+        *self.0.get(&old).unwrap_or(&old)
+    }
+
+    pub fn get_all(&self, old: &[Value<'c>]) -> Vec<Value<'c>> {
+        old.iter().map(|value| self.get(*value)).collect()
+    }
+
+    pub fn set(&mut self, old: Value<'c>, new: Value<'c>) {
+        self.0.insert(old, new);
+    }
+
+    pub fn set_all(&mut self, old: &[Value<'c>], new: &[Value<'c>]) {
+        self.0.extend(old.iter().copied().zip(new.iter().copied()));
+    }
+
+    /// Has `op`, and all within it, use the new values.
+    pub fn rename(&self, op: Op<'c>) {
+        for user in op.walk() {
+            for (index, old) in user.operands().into_iter().enumerate() {
+                self.0.get(&old).inspect(|new| user.set_operand(index, **new));
+            }
+        }
+    }
+
+    /// Copies `op`, and lets the results of the copy stand for its own.
+    pub fn copy(&mut self, place: Builder<'c>, op: Op<'c>) -> Op<'c> {
+        let copy = place.copy(op);
+        self.rename(copy);
+        self.set_all(&op.results(), &copy.results());
+        copy
+    }
+
+    /// Computes `value` again, with as many of the operations behind it as are `wanted`.
+    pub fn remake(
+        &mut self,
+        place: Builder<'c>,
+        value: Value<'c>,
+        wanted: &dyn Fn(Op<'c>) -> bool,
+    ) -> Value<'c> {
+        let mut pending = vec![value];
+        while let Some(&next) = pending.last() {
+            let is_due = |value: &Value<'c>| {
+                !self.0.contains_key(value) && value.definition().is_some_and(wanted)
+            };
+            let Some(op) = next.definition().filter(|_| is_due(&next)) else {
+                pending.pop();
+                continue;
+            };
+            match inputs(op).into_iter().find(is_due) {
+                Some(input) => pending.push(input),
+                None => _ = self.copy(place, op),
+            }
+        }
+        self.get(value)
+    }
+}

@@ -1,0 +1,123 @@
+//! Code that computes where the elements of a memref are.
+
+use melior::dialect::llvm::r#type::pointer;
+use melior::ir::attribute::DenseI64ArrayAttribute;
+use melior::ir::r#type::MemRefType;
+use melior::ir::{Type, TypeLike};
+use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
+
+use super::builder::insertion::Builder;
+use crate::support::layout::{DYNAMIC, byte_size, fixed_layout};
+
+/// The parts of a strided memref, as indices.
+pub struct Descriptor<'c> {
+    /// The address from which the offset counts.
+    pub base: Value<'c>,
+    pub offset: Value<'c>,
+    pub sizes: Vec<Value<'c>>,
+    pub strides: Vec<Value<'c>>,
+}
+
+impl<'c> Descriptor<'c> {
+    pub fn of(place: Builder<'c>, memref: Value<'c>) -> Self {
+        let (ty, index) = (memref.ty(), place.context().index_type());
+        let rank = ty.shape().map_or(0, |shape| shape.len());
+        let base = MemRefType::new(
+            ty.element_or_self(),
+            &[],
+            None,
+            ty.as_memref().and_then(|m| m.memory_space()),
+        );
+        let draft =
+            place.op("memref.extract_strided_metadata").operands(&[memref]).results(&[base.into()]);
+        let parts = draft.results(&vec![index; 1 + 2 * rank]).build().results();
+        let base =
+            place.op("memref.extract_aligned_pointer_as_index").operands(&[memref]).value(index);
+        Self {
+            base,
+            offset: parts[1],
+            sizes: parts[2..][..rank].to_vec(),
+            strides: parts[2 + rank..].to_vec(),
+        }
+    }
+}
+
+/// Where the elements of a strided memref lie, in bytes.
+pub struct Strides<'c> {
+    /// The address of the first element, as an index.
+    pub start: Value<'c>,
+    pub sizes: Vec<Value<'c>>,
+    pub strides: Vec<Value<'c>>,
+    pub element: Value<'c>,
+}
+
+impl<'c> Strides<'c> {
+    pub fn of(place: Builder<'c>, memref: Value<'c>) -> Self {
+        let Descriptor { base, offset, sizes, strides } = Descriptor::of(place, memref);
+        let element = place.index(byte_size(memref.ty().element_or_self()).unwrap_or(1));
+        let strides = strides.into_iter().map(|stride| place.multiply(stride, element)).collect();
+        Self { start: place.add(base, place.multiply(offset, element)), sizes, strides, element }
+    }
+}
+
+/// The size of a ranked memref along `dimension`, taken from what made it where that shows.
+pub fn size<'c>(place: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c> {
+    let shape = memref.ty().shape().expect("a ranked memref");
+    if let Some(size) = shape[dimension] {
+        return place.index(size);
+    }
+    let dynamic = |shape: &[Option<i64>]| shape.iter().filter(|size| size.is_none()).count();
+    let given = match memref.definition().map(|op| (op.name(), op)) {
+        Some(("hint.scratch" | "memref.cast", op)) if op.operand(0).ty().is_mem_ref() => {
+            return size(place, op.operand(0), dimension);
+        }
+        Some(("memref.alloc" | "memref.alloca", op)) => op.segment(0),
+        Some(("memref.reinterpret_cast" | "memref.subview", op)) => op.segment(2),
+        Some(("memref.view", op)) => op.operands().split_off(2),
+        _ => Vec::new(),
+    };
+    match given.len() == dynamic(&shape) {
+        true => given[dynamic(&shape[..dimension])],
+        false => place
+            .op("memref.dim")
+            .operands(&[memref, place.index(dimension as i64)])
+            .value(place.context().index_type()),
+    }
+}
+
+/// A memref of type `ty` over the base of `memory`. Of the numbers, only the dynamic ones are used.
+pub fn reshape<'c>(
+    place: Builder<'c>,
+    memory: Value<'c>,
+    ty: Type<'c>,
+    offset: Value<'c>,
+    sizes: &[Value<'c>],
+    strides: &[Value<'c>],
+) -> Value<'c> {
+    let fixed = fixed_layout(ty);
+    let dynamic = |group: usize, values: &[Value<'c>]| {
+        Vec::from_iter(
+            fixed[group]
+                .iter()
+                .zip(values)
+                .filter(|(n, _)| **n == DYNAMIC)
+                .map(|(_, value)| *value),
+        )
+    };
+    let array = |group: usize| DenseI64ArrayAttribute::new(place.context(), &fixed[group]).into();
+    (place.op("memref.reinterpret_cast"))
+        .segments(&[&[memory], &dynamic(0, &[offset]), &dynamic(1, sizes), &dynamic(2, strides)])
+        .attribute("static_offsets", array(0))
+        .attribute("static_sizes", array(1))
+        .attribute("static_strides", array(2))
+        .value(ty)
+}
+
+/// A pointer to one element of a memref, or to its first if there are no `indices`.
+pub fn address<'c>(place: Builder<'c>, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
+    let Strides { start, strides, .. } = Strides::of(place, memref);
+    let steps = indices.iter().zip(strides).map(|(index, stride)| place.multiply(*index, stride));
+    let address = steps.fold(start, |sum, step| place.add(sum, step));
+    let address = place.resize(address, place.context().int_type(64), false);
+    place.op("llvm.inttoptr").operands(&[address]).value(pointer(place.context(), 0))
+}

@@ -1,0 +1,42 @@
+//! Code motion, and the removal of dead code.
+
+use pragmata_dialects::ir::{Op, Value, types_of};
+
+use super::builder::insertion::Builder;
+use crate::analysis::dataflow::inputs;
+
+/// Moves what computes `value` ahead of `scope`, in which it is invariant.
+pub fn hoist<'c>(value: Value<'c>, scope: Op<'c>) {
+    if let Some(op) = value.definition().filter(|_| value.is_within(scope)) {
+        inputs(op).into_iter().for_each(|input| hoist(input, scope));
+        op.move_before(scope);
+    }
+}
+
+/// Puts an `scf.execute_region` around `op`, and returns that.
+pub fn enclose(op: Op<'_>) -> Op<'_> {
+    let place = Builder::before(op);
+    let frame = place.op("scf.execute_region").results(&types_of(&op.results())).regions(1).build();
+    op.results().into_iter().zip(frame.results()).for_each(|(old, new)| old.replace_with(new));
+    let (inside, _) = place.enter(frame.region(0), &[]);
+    inside.take(op);
+    inside.finish(&op.results());
+    frame
+}
+
+/// Erases the operations within `scope` that have no effect and no use.
+pub fn remove_dead_code(scope: Op<'_>) {
+    for op in scope.walk().into_iter().skip(1).rev() {
+        if !op.results().is_empty()
+            && op.regions().is_empty()
+            && op.is_unused()
+            && op.is_effect_free()
+        {
+            op.erase();
+        }
+    }
+}
+
+pub fn dissolve(frame: Op<'_>) {
+    frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], "scf.yield"));
+}

@@ -1,0 +1,50 @@
+//! New functions, and declarations of library functions.
+
+use std::collections::HashSet;
+
+use melior::ir::Type;
+use melior::ir::attribute::DenseI32ArrayAttribute;
+use melior::ir::r#type::FunctionType;
+use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
+
+use super::builder::insertion::Builder;
+
+/// A name that starts with `stem`, ends in a number, and belongs to no symbol of `module`.
+pub fn fresh_name(module: Op<'_>, stem: &str) -> String {
+    let taken: HashSet<_> = module.body().ops().into_iter().filter_map(Op::symbol_name).collect();
+    let mut names = (0..).map(|number| format!("{stem}{number}"));
+    names.find(|name| !taken.contains(name.as_str())).expect("names do not run out")
+}
+
+/// A copy of `function` called `name`, which only this module can call.
+pub fn private_copy<'c>(function: Op<'c>, name: &str) -> Op<'c> {
+    let (copy, context) = (Builder::after(function).copy(function), function.context());
+    copy.set_attribute("sym_name", context.string(name));
+    copy.set_attribute("sym_visibility", context.string("private"));
+    ["llvm.emit_c_interface", "llvm.linkage"]
+        .into_iter()
+        .for_each(|name| copy.remove_attribute(name));
+    copy
+}
+
+/// Calls a function of a C library, declaring it in `module` unless the program has.
+pub fn call_library<'c>(
+    place: Builder<'c>,
+    module: Op<'c>,
+    name: &str,
+    arguments: &[Value<'c>],
+    result: Type<'c>,
+) -> Value<'c> {
+    let context = place.context();
+    let declared = module.lookup(name).unwrap_or_else(|| {
+        Builder::at_start(module.body(), module.location())
+            .function(name, FunctionType::new(context, &types_of(arguments), &[result]))
+    });
+    match declared.name() {
+        "llvm.func" => (place.op("llvm.call").segments(&[arguments, &[]]))
+            .attribute("callee", context.symbol(name))
+            .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
+            .value(result),
+        _ => place.call(name, arguments, &[result]).result(0),
+    }
+}

@@ -1,0 +1,342 @@
+//! Chooses schedules for a nest, from how its accesses move and what the processor has.
+
+use pragmata_dialects::hint::Factor;
+use pragmata_dialects::ir::Value;
+use pragmata_targets::{Caches, Registers};
+
+use crate::analysis::access_pattern::{self, Motion, Walk, is_made_of};
+use crate::analysis::recurrence;
+use crate::transforms::counted::For;
+
+/// The bytes of second cache for each term that a block of sums gets in one go. The more terms, the less it
+/// costs to load and store the block, and at this rate two packed panels still fit half the cache.
+const BYTES_PER_TERM: i64 = 1024;
+
+/// Past this many panels in a slab, it pays to interleave the rows that each of them is multiplied by.
+/// The block then reads one stream through one register.
+const MANY_PANELS: i64 = 32;
+
+/// The terms of a long sum that share one step of the rows' addresses, where a block has many rows.
+const UNROLLED_TERMS: u32 = 4;
+
+/// The copies that hide the latency of a scalar sum.
+const JAMS: u32 = 8;
+
+/// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
+const FEW_TRIPS: i64 = 4;
+
+/// The rows or the columns up to which a matrix may be walked either way.
+const FEW_LINES: i64 = 32;
+
+/// A loop of the nest by its depth, and then for each split whether its inner part.
+pub type Part = (usize, Vec<bool>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Vectorize,
+    KeepScalar,
+    Unroll(Factor),
+    Jam(u32),
+}
+
+#[derive(Clone, Default)]
+pub struct Schedule<'c> {
+    pub splits: Vec<(Part, i64)>,
+    pub order: Vec<Part>,
+    pub packs: Vec<(Walk<'c>, Part)>,
+    pub finishes: Vec<(Part, Finish)>,
+}
+
+pub struct Model<'a, 'c> {
+    /// One within another.
+    pub loops: &'a [For<'c>],
+    pub walks: Vec<Walk<'c>>,
+    pub registers: Option<Registers>,
+    pub caches: Caches,
+}
+
+fn whole(depth: usize) -> Part {
+    (depth, Vec::new())
+}
+
+impl Schedule<'_> {
+    fn split(&mut self, part: Part, size: i64) -> [Part; 2] {
+        self.splits.push((part.clone(), size));
+        [false, true].map(|is_inner| (part.0, [&part.1[..], &[is_inner]].concat()))
+    }
+}
+
+impl<'c> Model<'_, 'c> {
+    /// Best first. Whether they are legal is not asked here.
+    pub fn schedules(&self) -> Vec<Schedule<'c>> {
+        let Some(output) = self
+            .walks
+            .iter()
+            .filter(|walk| walk.touch.writes)
+            .max_by_key(|walk| walk.touch.op.ancestors().count())
+        else {
+            return Vec::from_iter([self.along_rows(self.smoothest(0..self.loops.len()))]);
+        };
+        let (sums, free): (Vec<_>, Vec<_>) =
+            (0..self.loops.len()).partition(|depth| self.motion(output, *depth) == Motion::Stays);
+        // A loop outside that merely repeats the rest stays where it is.
+        let sums = Vec::from_iter(sums.into_iter().filter(|depth| {
+            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+        }));
+        let lanes = free
+            .iter()
+            .copied()
+            .find(|depth| self.motion(output, *depth) == Motion::Steps)
+            .or(free.last().copied());
+        let best = match lanes {
+            Some(lanes) if !sums.is_empty() && !self.is_rectangular() => {
+                return vec![self.triangular(lanes), self.along_rows(self.loops.len() - 1)];
+            }
+            Some(lanes) if self.is_read_once(&sums, &free, lanes) => {
+                let mut schedule = self.along_rows(lanes);
+                schedule.finishes.insert(0, (whole(sums[sums.len() - 1]), Finish::Jam(JAMS / 2)));
+                vec![Some(schedule)]
+            }
+            Some(lanes) if !sums.is_empty() => vec![
+                self.in_registers(output, &sums, &free, lanes, true),
+                self.in_registers(output, &sums, &free, lanes, false),
+            ],
+            // Scalar tiles do not pay for the bounds of a triangle.
+            Some(lanes) if self.is_rectangular() || self.walks.iter().all(Walk::has_dense_rows) => {
+                vec![self.in_tiles(lanes)]
+            }
+            _ => Vec::new(),
+        };
+        let plain = [self.smoothest(0..self.loops.len()), self.loops.len() - 1]
+            .map(|depth| self.along_rows(depth));
+        best.into_iter().flatten().chain(plain).collect()
+    }
+
+    fn motion(&self, walk: &Walk<'c>, depth: usize) -> Motion {
+        walk.motion(self.loops[depth].counter())
+    }
+
+    fn is_rectangular(&self) -> bool {
+        let mut bounds = self.loops.iter().flat_map(|each| [each.from(), each.to()]);
+        bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.counter(), 8)))
+    }
+
+    /// Whether the sums go down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
+    /// A block in registers would then take one line from each row, where the cache streams whole rows.
+    fn is_read_once(&self, sums: &[usize], free: &[usize], lanes: usize) -> bool {
+        let goes_down = |walk: &Walk<'c>| {
+            self.motion(walk, lanes) == Motion::Steps
+                && sums.iter().any(|sum| {
+                    self.motion(walk, *sum) == Motion::Jumps && !self.is_short(*sum, FEW_LINES)
+                })
+        };
+        free.iter().all(|depth| *depth == lanes || self.is_short(*depth, FEW_TRIPS))
+            && !self.is_short(lanes, FEW_LINES)
+            && self.walks.iter().any(goes_down)
+    }
+
+    /// For sums in a nest whose bounds depend on its counters. Its blocks would have no fixed shape, and
+    /// so could be neither kept in registers nor packed.
+    fn triangular(&self, lanes: usize) -> Schedule<'c> {
+        match self.walks.iter().all(|walk| self.motion(walk, lanes) != Motion::Jumps) {
+            true => self.along_rows(lanes),
+            false => self.jammed(lanes),
+        }
+    }
+
+    /// The loop along which fewest accesses jump, and of such the innermost.
+    fn smoothest(&self, depths: impl DoubleEndedIterator<Item = usize>) -> usize {
+        let jumps = |depth: &usize| {
+            self.walks.iter().filter(|walk| self.motion(walk, *depth) == Motion::Jumps).count()
+        };
+        let moves = |depth: &usize| {
+            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+        };
+        depths.rev().filter(moves).min_by_key(jumps).unwrap_or(self.loops.len() - 1)
+    }
+
+    /// The loops as written, apart from `taken`.
+    fn others(&self, taken: &[usize]) -> Vec<Part> {
+        (0..self.loops.len()).filter(|depth| !taken.contains(depth)).map(whole).collect()
+    }
+
+    fn is_short(&self, depth: usize, length: i64) -> bool {
+        self.loops[depth].constant_trips().is_some_and(|trips| trips <= length)
+    }
+
+    fn along_rows(&self, lanes: usize) -> Schedule<'c> {
+        let finishes = Vec::from_iter(self.registers.map(|_| (whole(lanes), Finish::Vectorize)));
+        Schedule {
+            order: [self.others(&[lanes]), vec![whole(lanes)]].concat(),
+            finishes,
+            ..Schedule::default()
+        }
+    }
+
+    /// For a nest with an access that goes across the rows of the output, as in a transposition.
+    fn in_tiles(&self, lanes: usize) -> Option<Schedule<'c>> {
+        let crossing = self.walks.iter().find(|walk| self.motion(walk, lanes) == Motion::Jumps)?;
+        let rows =
+            (0..self.loops.len()).find(|depth| self.motion(crossing, *depth) == Motion::Steps)?;
+        let columns = self.loops[lanes].counter();
+        let jam = access_pattern::rows_to_jam(&self.walks, self.loops[rows].counter(), columns);
+        let [width, height] = access_pattern::tile(&self.walks, columns, jam);
+        let mut schedule = Schedule::default();
+        let ([down, row], [across, column]) =
+            (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
+        schedule.order =
+            [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
+        schedule.finishes = match jam {
+            _ if self.registers.is_none() => Vec::new(),
+            Some(count) => vec![(row, Finish::Jam(count as u32)), (column, Finish::Vectorize)],
+            None if access_pattern::is_best_scalar(self.loops[0].op, columns) => {
+                vec![(column, Finish::KeepScalar)]
+            }
+            None => Vec::new(),
+        };
+        Some(schedule)
+    }
+
+    /// For a nest in which each output is a sum. A block of outputs stays in registers, with vectors
+    /// along `lanes` and rows along a loop that reuses those vectors. What the vectors are loaded
+    /// from is packed, in pieces that stay in a cache if they are `cut`.
+    fn in_registers(
+        &self,
+        output: &Walk<'c>,
+        sums: &[usize],
+        free: &[usize],
+        lanes: usize,
+        cut: bool,
+    ) -> Option<Schedule<'c>> {
+        let (innermost, mut schedule) = (self.loops[self.loops.len() - 1], Schedule::default());
+        let inputs = self.walks.iter().filter(|walk| {
+            innermost.op.contains(walk.touch.op) && walk.touch.base != output.touch.base
+        });
+        let (vectors, scalars): (Vec<_>, Vec<_>) =
+            inputs.partition(|walk| self.motion(walk, lanes) != Motion::Stays);
+        let shared = |depth: &usize| {
+            vectors.iter().filter(|walk| self.motion(walk, *depth) == Motion::Stays).count()
+        };
+        let rows = free
+            .iter()
+            .copied()
+            .filter(|depth| *depth != lanes && !self.is_short(*depth, 1))
+            .max_by_key(shared);
+        let reuses = rows.is_some_and(|rows| shared(&rows) > 0);
+        let Some(registers) = self.registers.filter(|_| {
+            // Our vectors would reach the elements of any other row lane by lane.
+            self.walks.iter().all(Walk::has_dense_rows)
+                && (reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps))
+        }) else {
+            return Some(self.jammed(lanes));
+        };
+
+        let (bytes, count) = (output.element_bytes(), i64::from(registers.count));
+        let width = (i64::from(registers.bits) / 8 / bytes).max(2);
+        let most = if count >= 32 { 4 } else { 2 };
+        let parts = self.loops[lanes].constant_trips().map_or(most, |trips| {
+            (1..=most)
+                .min_by_key(|parts| {
+                    (trips.max(1) as u64).div_ceil((parts * width) as u64) as i64 * (4 * parts + 1)
+                })
+                .unwrap_or(most)
+        });
+        // Each row needs a register for its address, too.
+        let height = if reuses { ((count - parts - 2) / parts).min(8) } else { 8 / parts };
+        let height =
+            rows.and_then(|rows| self.loops[rows].constant_trips()).map_or(height, |trips| {
+                (height / 2 + 1..=height)
+                    .rev()
+                    .find(|height| trips % height == 0)
+                    .unwrap_or(height.min(trips.max(1)))
+            });
+
+        let is_plain = |walk: &Walk<'c>| {
+            walk.place.iter().all(|form| {
+                form.atoms().filter(|atom| self.is_counter(*atom)).count() <= 1
+                    || walk.place.len() == 1
+            })
+        };
+        let packed = Vec::from_iter(vectors.iter().filter(|walk| {
+            reuses
+                && rows.is_some_and(|rows| self.motion(walk, rows) == Motion::Stays)
+                && (is_plain(walk) || self.motion(walk, lanes) == Motion::Jumps)
+        }));
+        let (mut outer, mut inner) = (
+            self.others(&[sums, &[lanes], rows.as_slice()].concat()),
+            Vec::from_iter(sums.iter().copied().map(whole)),
+        );
+        let [mut panels, column] = schedule.split(whole(lanes), parts * width);
+        let blocks = rows.map(|rows| schedule.split(whole(rows), height));
+        let strips = blocks.iter().map(|[strip, _]| strip.clone());
+        let mut unrolled = None;
+
+        if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
+            let most = self.caches.second / BYTES_PER_TERM;
+            let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * most / 2);
+            let fitting = self.caches.feeding
+                / 2
+                / (depth.unwrap_or(most).max(1) * parts * width * bytes * packed.len() as i64);
+            let slabs;
+            [slabs, panels] = schedule.split(panels, fitting.max(1));
+            outer.push(slabs);
+            if depth.is_none() {
+                let [layers, terms] = schedule.split(whole(sum), most);
+                outer.push(layers);
+                unrolled = (count >= 32).then(|| terms.clone());
+                inner = vec![terms];
+            }
+            schedule.packs.extend(
+                packed.iter().map(|walk| ((**walk).clone(), outer[outer.len() - 1].clone())),
+            );
+            let is_much_read =
+                fitting > MANY_PANELS && !self.is_short(lanes, MANY_PANELS * parts * width);
+            let scattered = scalars.iter().filter(|walk| match self.motion(walk, sum) {
+                Motion::Stays => false,
+                Motion::Steps => is_much_read && is_plain(walk),
+                Motion::Jumps => true,
+            });
+            schedule.packs.extend(
+                scattered.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))),
+            );
+            outer.extend(strips.chain([panels]));
+        } else if reuses {
+            schedule.packs.extend(packed.iter().map(|walk| ((**walk).clone(), panels.clone())));
+            outer.extend([panels].into_iter().chain(strips));
+        } else {
+            outer.extend(strips.chain([panels]));
+        }
+        let row = blocks.map(|[_, row]| row);
+        schedule.order = [outer, inner, Vec::from_iter(row.clone()), vec![column.clone()]].concat();
+        let finishes = [
+            row.map(|row| (row, Finish::Unroll(Factor::Full))),
+            Some((column, Finish::Vectorize)),
+            unrolled.map(|terms| (terms, Finish::Unroll(Factor::Count(UNROLLED_TERMS)))),
+        ];
+        schedule.finishes = finishes.into_iter().flatten().collect();
+        Some(schedule)
+    }
+
+    /// Several sums at once, each along its own row, as in a product of a matrix and a vector.
+    fn jammed(&self, rows: usize) -> Schedule<'c> {
+        let last = self.loops.len() - 1;
+        if self.is_short(last, FEW_TRIPS) {
+            return Schedule::default();
+        }
+        let has_lanes = self.registers.is_some()
+            && recurrence::first_strict(self.loops[last].as_loop()).is_none();
+        let jam = (rows != last)
+            .then(|| (whole(rows), Finish::Jam(if has_lanes { JAMS / 2 } else { JAMS })));
+        Schedule {
+            finishes: jam
+                .into_iter()
+                .chain(has_lanes.then(|| (whole(last), Finish::Vectorize)))
+                .collect(),
+            ..Schedule::default()
+        }
+    }
+
+    fn is_counter(&self, value: Value<'c>) -> bool {
+        self.loops.iter().any(|each| each.counter() == value)
+    }
+}

@@ -1,0 +1,9 @@
+//! What all layers share. It knows no analysis and builds no operation.
+
+pub mod atomics;
+pub mod cache_policy;
+pub mod function_target;
+pub mod hints;
+pub mod layout;
+pub mod marks;
+pub mod report;

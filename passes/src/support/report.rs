@@ -1,0 +1,417 @@
+//! What became of each directive.
+//!
+//! Sealing gives every directive a row, and the rows travel in an attribute of the module. So the
+//! report survives being printed and parsed, and a directive that some pass deletes still has a
+//! row, which then says that it was refused.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::{self, Display};
+
+use melior::Context;
+use melior::ir::{Attribute, Location};
+use pragmata_dialects::clause::{self, Clause};
+use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::hint::split_size;
+use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op};
+use serde::Serialize;
+
+use super::marks;
+
+const ATTRIBUTE: &str = "pragmata.report";
+
+/// The attribute of a back edge by which the back end knows its loop.
+pub const LOOP_NUMBER: &str = "hint.number";
+
+/// The attribute of an imported directive that holds the name of what the user wrote.
+pub const WRITTEN_AS: &str = "written_as";
+
+/// Marks a directive that is the compiler's own doing, of which the report says nothing.
+pub const IMPLIED: &str = "implied";
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Applied,
+    /// Done, with other numbers.
+    Adjusted,
+    Refused,
+}
+
+impl Status {
+    const ALL: [Self; 3] = [Self::Applied, Self::Adjusted, Self::Refused];
+
+    pub fn name(self) -> &'static str {
+        ["applied", "adjusted", "refused"][self as usize]
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// One directive. Its status is the worst among its clauses, and the detail covers them all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Row {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub directive: String,
+    pub status: Status,
+    pub detail: String,
+}
+
+/// What became of one clause, in one copy of its directive.
+#[derive(Clone, Debug)]
+pub struct Outcome<'c> {
+    /// The clause, or nothing for the directive as a whole.
+    pub subject: String,
+    pub status: Status,
+    pub detail: String,
+    pub request: Option<Request<'c>>,
+}
+
+/// A clause that was handed to LLVM, whose remarks will settle its outcome.
+#[derive(Clone, Debug)]
+pub struct Request<'c> {
+    pub loop_number: i64,
+    pub clause: Clause<'c>,
+    /// OpenACC leaves the number of lanes to the compiler, so there one lane is no refusal.
+    pub is_implied: bool,
+    pub is_innermost: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Entry<'c> {
+    location: Location<'c>,
+    directive: String,
+    outcomes: Vec<Outcome<'c>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report<'c> {
+    entries: BTreeMap<i64, Entry<'c>>,
+    /// The ids by location and spelling, once those are asked for.
+    places: HashMap<(usize, String), i64>,
+}
+
+/// ` at line N`, for a detail that points at other code.
+pub fn line_of(location: Location<'_>) -> String {
+    location.position().map(|(_, line, _)| format!(" at line {line}")).unwrap_or_default()
+}
+
+/// `file:line:column`, as far as that is known.
+pub fn place_of(location: Location<'_>) -> String {
+    let position = location.position();
+    position.map_or("an unknown place".to_owned(), |(file, line, column)| {
+        format!("{file}:{line}:{column}")
+    })
+}
+
+pub fn id_of(directive: Op<'_>) -> Option<i64> {
+    directive.attribute("id")?.as_integer()
+}
+
+pub fn is_directive(op: Op<'_>) -> bool {
+    matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack")
+        || op.dialect() == "oacc" && !op.is("oacc.yield")
+}
+
+/// These have no `id`, and are known by their location.
+pub fn is_access_or_question(op: Op<'_>) -> bool {
+    op.dialect() == "cache" || op.dialect() == "feature" && op.has_attribute("subject")
+}
+
+impl<'c> Report<'c> {
+    /// The report that `root` holds.
+    pub fn of(root: Op<'c>) -> Self {
+        let list = root.attribute(ATTRIBUTE).and_then(|list| list.as_array()).unwrap_or_default();
+        Self { entries: list.into_iter().filter_map(Entry::decode).collect(), ..Self::default() }
+    }
+
+    /// Leaves it in `root`.
+    pub fn store(&self, root: Op<'c>) {
+        let context = root.context();
+        let entries = self.entries.iter().map(|(id, entry)| entry.encode(context, *id));
+        if !self.entries.is_empty() {
+            root.set_attribute(ATTRIBUTE, context.array(entries));
+        }
+    }
+
+    /// Gives a row to each directive that has none, and an `id` if it lacks that too. Returns
+    /// the new ids.
+    pub fn enrol_all(&mut self, root: Op<'c>) -> HashSet<i64> {
+        let mut fresh = HashSet::new();
+        let directives = Vec::from_iter(
+            root.walk().into_iter().filter(|op| is_directive(*op) && !op.has_attribute(IMPLIED)),
+        );
+        let taken =
+            directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
+        let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));
+        for directive in directives {
+            if id_of(directive).is_none() {
+                directive.set_attribute("id", root.context().integer(next));
+                fresh.insert(next);
+                next = next.wrapping_add(1);
+            }
+            self.entry(directive);
+        }
+        fresh
+    }
+
+    fn entry(&mut self, directive: Op<'c>) -> &mut Entry<'c> {
+        self.entries.entry(id_of(directive).unwrap_or(-1)).or_insert_with(|| Entry::new(directive))
+    }
+
+    /// A directive with no `id` is the compiler's own, and has no row.
+    pub fn add(&mut self, directive: Op<'c>, outcome: Outcome<'c>) {
+        if id_of(directive).is_some() && !directive.has_attribute(IMPLIED) {
+            self.entry(directive).outcomes.push(outcome);
+        }
+    }
+
+    /// Records an outcome for the directive `id`, whose operation is gone.
+    pub fn record_for(&mut self, id: i64, subject: &str, status: Status, detail: &str) {
+        let outcome = Outcome {
+            subject: subject.to_owned(),
+            status,
+            detail: detail.to_owned(),
+            request: None,
+        };
+        self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
+    }
+
+    pub fn is_silent(&self, id: i64) -> bool {
+        self.entries.get(&id).is_some_and(|entry| entry.outcomes.is_empty())
+    }
+
+    pub fn has_outcome(&self, id: i64, subject: &str) -> bool {
+        self.entries
+            .get(&id)
+            .is_some_and(|entry| entry.outcomes.iter().any(|outcome| outcome.subject == subject))
+    }
+
+    /// Gives a row to an access or a question, and returns its id. Copies of one share the row.
+    pub fn enrol(&mut self, op: Op<'c>) -> i64 {
+        self.insert(Entry::new(op))
+    }
+
+    fn insert(&mut self, new: Entry<'c>) -> i64 {
+        let key = |entry: &Entry| (entry.location.to_raw().ptr as usize, entry.directive.clone());
+        if self.places.is_empty() {
+            self.places.extend(self.entries.iter().rev().map(|(id, entry)| (key(entry), *id)));
+        }
+        let next = self.entries.last_key_value().map_or(0, |(id, _)| id.wrapping_add(1));
+        let id = *self.places.entry(key(&new)).or_insert(next);
+        self.entries.entry(id).or_insert(new);
+        id
+    }
+
+    /// Gives a row to a directive of which no operation could be made.
+    pub fn refuse(&mut self, location: Location<'c>, directive: String, reason: &str) {
+        let id = self.insert(Entry { location, directive, outcomes: Vec::new() });
+        self.record_for(id, "", Status::Refused, reason);
+    }
+
+    /// Gives a row with its outcome to a directive that is about to be removed.
+    pub fn settle(&mut self, op: Op<'c>, status: Status, detail: &str) {
+        let id = self.enrol(op);
+        self.record_for(id, "", status, detail);
+    }
+
+    pub fn record(
+        &mut self,
+        directive: Op<'c>,
+        subject: impl Display,
+        status: Status,
+        detail: impl Display,
+    ) {
+        let (subject, detail) = (subject.to_string(), detail.to_string());
+        self.add(directive, Outcome { subject, status, detail, request: None });
+    }
+
+    pub fn outcomes_mut(&mut self) -> impl Iterator<Item = &mut Outcome<'c>> {
+        self.entries.values_mut().flat_map(|entry| &mut entry.outcomes)
+    }
+
+    /// A row for each directive, in written order.
+    pub fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::from_iter(self.entries.values().map(Entry::row));
+        rows.sort_by_key(|row| (row.file.clone(), row.line, row.column));
+        rows
+    }
+
+    /// Warns of each refusal. If `strict`, they are errors.
+    pub fn announce(&self, strict: bool) -> Result<(), Reported> {
+        let diagnose = if strict { Diagnostic::error } else { Diagnostic::warning };
+        emit_all(self.entries.values().flat_map(|entry| {
+            let refusals = entry.verdicts().into_iter().filter(|v| v.status == Status::Refused);
+            refusals.map(|Outcome { subject, detail, .. }| {
+                let subject = if subject.is_empty() { &entry.directive } else { &subject };
+                let message = format!("'{subject}' is refused: {detail}");
+                diagnose(entry.location, "directive-refused", message)
+            })
+        }))
+    }
+
+    /// Removes from `root` all that only the report needs.
+    pub fn remove_from(root: Op<'_>) {
+        root.remove_attribute(ATTRIBUTE);
+        root.remove_attribute(marks::LOWERED);
+        root.visit().for_each(|op| op.remove_attribute(LOOP_NUMBER));
+    }
+}
+
+/// `--pragmata-enrol`.
+pub fn enrol_deletable(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    root.walk()
+        .into_iter()
+        .filter(|op| is_access_or_question(*op))
+        .for_each(|op| _ = report.enrol(op));
+    report.store(root);
+    Ok(())
+}
+
+/// `--pragmata-refuse-host-code`.
+pub fn refuse_host_code(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    let silent = report.entries.iter().filter(|(_, entry)| entry.outcomes.is_empty());
+    for id in Vec::from_iter(silent.map(|(id, _)| *id)) {
+        report.record_for(
+            id,
+            "",
+            Status::Refused,
+            "it is in no kernel, and only kernels are built for a GPU",
+        );
+    }
+    report.store(root);
+    Ok(())
+}
+
+/// `--pragmata-report`.
+pub fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
+    let report = Report::of(root);
+    Report::remove_from(root);
+    report.announce(strict)
+}
+
+impl<'c> Entry<'c> {
+    fn new(directive: Op<'c>) -> Self {
+        Self {
+            location: directive.location(),
+            directive: match split_size(directive) {
+                Some(size) => format!("hint.split by {size}"),
+                None if let Some(subject) = directive.attribute("subject") => {
+                    format!("{} {subject}", directive.name())
+                }
+                None => {
+                    let mut clauses = clause::read(directive).unwrap_or_default();
+                    clauses.retain(|clause| !matches!(clause.name, "counter" | "carry"));
+                    let written = directive.attribute(WRITTEN_AS).and_then(|name| name.as_str());
+                    clause::spell(written.unwrap_or(directive.name()), &clauses)
+                }
+            },
+            outcomes: Vec::new(),
+        }
+    }
+
+    /// One outcome for each clause. Inlining and unrolling copy a directive, and copies may differ.
+    fn verdicts(&self) -> Vec<Outcome<'c>> {
+        let mut verdicts: Vec<Outcome> = Vec::new();
+        for (index, first) in self.outcomes.iter().enumerate() {
+            if verdicts.iter().any(|verdict| verdict.subject == first.subject) {
+                continue;
+            }
+            let copies = || self.outcomes[index..].iter().filter(|o| o.subject == first.subject);
+            let mut worst = copies().max_by_key(|copy| copy.status).unwrap_or(first).clone();
+            if copies().any(|copy| copy.status != worst.status) {
+                worst.status = Status::Adjusted;
+                worst.detail = format!("in some copies of the code, {}", worst.detail);
+            }
+            verdicts.push(worst);
+        }
+        if verdicts.is_empty() {
+            let detail = "an earlier pass removed the code that it stood in".to_owned();
+            let (subject, status) = (String::new(), Status::Refused);
+            verdicts.push(Outcome { subject, status, detail, request: None });
+        }
+        verdicts
+    }
+
+    fn row(&self) -> Row {
+        let mut verdicts = self.verdicts();
+        let status = verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Applied);
+        // A schedule takes several lines, and so comes last.
+        verdicts.sort_by_key(|verdict| verdict.detail.contains('\n'));
+        let details = verdicts.iter().map(|verdict| match (&verdict.subject[..], verdict.status) {
+            ("", _) => verdict.detail.clone(),
+            (subject, own) if own == status => format!("{subject}: {}", verdict.detail),
+            (subject, own) => format!("{subject} ({own}): {}", verdict.detail),
+        });
+        let (file, line, column) = self.location.position().unwrap_or_default();
+        let (directive, detail) = (self.directive.clone(), Vec::from_iter(details).join("; "));
+        Row { file, line, column, directive, status, detail }
+    }
+
+    fn encode(&self, context: &'c Context, id: i64) -> Attribute<'c> {
+        let outcomes = self.outcomes.iter().map(|outcome| outcome.encode(context));
+        let outcomes = (!self.outcomes.is_empty()).then(|| ("outcomes", context.array(outcomes)));
+        let fields = [
+            ("id", context.integer(id)),
+            ("at", self.location.to_attribute()),
+            ("directive", context.string(&self.directive)),
+        ];
+        context.dictionary(fields.into_iter().chain(outcomes))
+    }
+
+    fn decode(fields: Attribute<'c>) -> Option<(i64, Self)> {
+        let outcomes = fields.field("outcomes").and_then(|list| list.as_array());
+        let entry = Self {
+            location: fields.field("at")?.as_location()?,
+            directive: fields.field("directive")?.as_str()?.to_owned(),
+            outcomes: outcomes.into_iter().flatten().filter_map(Outcome::decode).collect(),
+        };
+        Some((fields.field("id")?.as_integer()?, entry))
+    }
+}
+
+impl<'c> Outcome<'c> {
+    fn encode(&self, context: &'c Context) -> Attribute<'c> {
+        let mut fields = vec![
+            ("subject", context.string(&self.subject)),
+            ("status", context.string(self.status.name())),
+            ("detail", context.string(&self.detail)),
+        ];
+        if let Some(request) = &self.request {
+            fields.extend([
+                ("loop", context.integer(request.loop_number)),
+                ("request", clause::encode(context, std::slice::from_ref(&request.clause)).0),
+                ("implied", context.boolean(request.is_implied)),
+                ("innermost", context.boolean(request.is_innermost)),
+            ]);
+        }
+        context.dictionary(fields)
+    }
+
+    fn decode(fields: Attribute<'c>) -> Option<Self> {
+        let text = |name| fields.field(name)?.as_str();
+        let integer = |name| fields.field(name)?.as_integer();
+        let request = || {
+            Some(Request {
+                loop_number: integer("loop")?,
+                clause: clause::decode(fields.field("request")?, Vec::new())?.pop()?,
+                is_implied: integer("implied")? != 0,
+                is_innermost: integer("innermost")? != 0,
+            })
+        };
+        Some(Self {
+            subject: text("subject")?.to_owned(),
+            status: Status::ALL.into_iter().find(|status| Some(status.name()) == text("status"))?,
+            detail: text("detail")?.to_owned(),
+            request: request(),
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Cuts a loop into several over the same iterations, each with a group of its statements.
+
+use std::collections::{HashMap, HashSet};
+
+use pragmata_dialects::ir::{Op, Value};
+
+use super::counted::For;
+use super::legality::{Effects, Overtaking, Reordering};
+use super::nest::{Nest, Verdict};
+use super::temporaries::{self, is_allocation};
+use crate::analysis::accesses::of_element;
+use crate::analysis::dataflow::inputs;
+use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::mapping::Mapping;
+use crate::support::cache_policy;
+use crate::support::report::line_of;
+
+/// The statement of `the_loop` that is `op` or holds it.
+pub fn statement_of<'c>(the_loop: For<'c>, op: Op<'c>) -> Op<'c> {
+    std::iter::once(op)
+        .chain(op.ancestors())
+        .find(|op| op.parent() == Some(the_loop.op))
+        .unwrap_or(op)
+}
+
+/// The statements that give the same whenever they run, so that each group can have its own.
+pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>> {
+    let (effects, mut found) = (Effects::with_variables(the_loop.op), HashSet::new());
+    for op in the_loop.body().statements() {
+        let is_at_hand = |value: &Value<'c>| {
+            *value == the_loop.counter()
+                || !value.is_within(the_loop.op)
+                || value.definition().is_some_and(|op| found.contains(&op))
+        };
+        if !inputs(op).iter().all(is_at_hand) || !For::all_in(op).is_empty() {
+            continue;
+        }
+        let load = of_element(op).filter(|touch| {
+            !touch.writes && effects.meddler().is_none() && !cache_policy::is_controlled(op)
+        });
+        let doubts = load.and_then(|load| nest.separate(the_loop.op, &load, effects.writes()).ok());
+        if op.is_effect_free() || doubts.is_some() {
+            nest.assume(doubts.unwrap_or_default());
+            found.insert(op);
+        }
+    }
+    found
+}
+
+/// Replaces a normal loop by one for each of `count` groups, and returns those. `groups` has that of
+/// each statement which is neither repeatable nor an allocation, and no value goes to an earlier one.
+pub fn cut<'c>(
+    nest: &mut Nest<'c>,
+    the_loop: For<'c>,
+    mut groups: HashMap<Op<'c>, usize>,
+    count: usize,
+) -> Verdict<Vec<For<'c>>> {
+    let group_of = |op| groups.get(&statement_of(the_loop, op)).copied();
+    let overtaking = |earlier, later| Overtaking {
+        keys: Vec::new(),
+        at_tie: group_of(later)
+            .zip(group_of(earlier))
+            .is_some_and(|(later, earlier)| later < earlier),
+    };
+    Reordering {
+        carrier: the_loop,
+        window: None,
+        keeps_updates_whole: true,
+        overtaking: &overtaking,
+    }
+    .check(nest)?;
+    let owners = owners(the_loop, &groups, count)?;
+
+    let sources = the_loop.incoming().into_iter().zip(owners.clone());
+    let results =
+        the_loop.body().statements().into_iter().flat_map(|op| {
+            op.results().into_iter().zip(groups.get(&op).copied().into_iter().cycle())
+        });
+    for (value, group) in Vec::from_iter(sources.chain(results)) {
+        hand_on(the_loop, value, group, &mut groups)?;
+    }
+    for variable in the_loop.body().statements().into_iter().filter(|op| is_allocation(*op)) {
+        temporaries::expand(variable, the_loop)?;
+    }
+
+    let loops =
+        Vec::from_iter((0..count).map(|group| move_group(the_loop, group, &groups, &owners)));
+    the_loop.op.erase();
+    Ok(loops)
+}
+
+/// For each carried value, the group that makes the next.
+fn owners<'c>(
+    the_loop: For<'c>,
+    groups: &HashMap<Op<'c>, usize>,
+    count: usize,
+) -> Verdict<Vec<usize>> {
+    let (incoming, yielded) = (the_loop.incoming(), the_loop.yielded());
+    let first_use = |value: Value<'c>| {
+        value.users().filter_map(|user| groups.get(&statement_of(the_loop, user))).min().copied()
+    };
+    let maker =
+        |position: usize| yielded[position].definition().and_then(|op| groups.get(&op).copied());
+    let owners =
+        Vec::from_iter((0..incoming.len()).map(|position| {
+            maker(position).or(first_use(incoming[position])).unwrap_or(count - 1)
+        }));
+    for (position, owner) in owners.iter().enumerate() {
+        let handed_from = incoming
+            .iter()
+            .position(|other| *other == yielded[position])
+            .map(|other| owners[other]);
+        if first_use(incoming[position]).is_some_and(|first| first < *owner)
+            || handed_from.is_some_and(|other| other != *owner)
+        {
+            let at =
+                yielded[position].definition().map_or(String::new(), |op| line_of(op.location()));
+            return Err(format!(
+                "each iteration of {} starts from a value that the one before makes{at}; neither 'ivdep' nor 'reassociate' would allow it",
+                the_loop.describe()
+            ));
+        }
+    }
+    Ok(owners)
+}
+
+/// Has the groups after `group` find `value` in a cell.
+fn hand_on<'c>(
+    the_loop: For<'c>,
+    value: Value<'c>,
+    group: usize,
+    groups: &mut HashMap<Op<'c>, usize>,
+) -> Verdict<()> {
+    let group_of =
+        |user| groups.get(&statement_of(the_loop, user)).copied().filter(|other| *other != group);
+    let strangers = Vec::from_iter(
+        value.uses().into_iter().filter_map(|each| Some((each, group_of(each.user)?))),
+    );
+    if strangers.is_empty() {
+        return Ok(());
+    }
+    let place = value
+        .definition()
+        .map_or(Builder::at_start(the_loop.body(), the_loop.op.location()), Builder::after);
+    let cell = temporaries::cell(place, value)?;
+    groups.insert(place.op("memref.store").operands(&[value, cell]).build(), group);
+    for (each, other) in strangers {
+        let loaded = Builder::before(each.user).load(cell, &[]);
+        each.user.set_operand(each.index, loaded);
+        groups.extend(loaded.definition().map(|load| (load, other)));
+    }
+    Ok(())
+}
+
+fn move_group<'c>(
+    the_loop: For<'c>,
+    group: usize,
+    groups: &HashMap<Op<'c>, usize>,
+    owners: &[usize],
+) -> For<'c> {
+    let own = |values: Vec<Value<'c>>| {
+        Vec::from_iter(
+            values
+                .into_iter()
+                .zip(owners)
+                .filter(|(_, owner)| **owner == group)
+                .map(|(value, _)| value),
+        )
+    };
+    let (new, inside) = the_loop.open_alike(
+        Builder::before(the_loop.op),
+        the_loop.from(),
+        the_loop.to(),
+        &own(the_loop.firsts()),
+    );
+    let mut mapping = Mapping::default();
+    mapping.set(the_loop.counter(), new.counter());
+    mapping.set_all(&own(the_loop.incoming()), &new.incoming());
+    let is_repeated = |op: Op<'c>| op.block() == the_loop.body() && !groups.contains_key(&op);
+    for op in the_loop.body().statements().into_iter().filter(|op| groups.get(op) == Some(&group)) {
+        inputs(op).into_iter().for_each(|input| _ = mapping.remake(inside, input, &is_repeated));
+        inside.take(op);
+        mapping.rename(op);
+    }
+    inside.finish(&Vec::from_iter(
+        own(the_loop.yielded())
+            .into_iter()
+            .map(|value| mapping.remake(inside, value, &is_repeated)),
+    ));
+    own(the_loop.op.results())
+        .into_iter()
+        .zip(new.op.results())
+        .for_each(|(old, new)| old.replace_with(new));
+    new
+}

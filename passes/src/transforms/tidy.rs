@@ -1,0 +1,80 @@
+//! Keeps the index arithmetic of a nest in one place each, so that equal bounds are one value.
+
+use std::collections::HashMap;
+
+use melior::ir::{AttributeLike, TypeLike};
+use pragmata_dialects::ir::{Op, TypeExt, Value};
+
+use super::bounds::write;
+use crate::analysis::accesses::of_element;
+use crate::analysis::dataflow::may_run_anywhere;
+use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::memref;
+use crate::rewrite::motion::remove_dead_code;
+
+/// Moves each computation of an integer out of all the code that it does not depend on, and merges
+/// equal ones.
+pub fn tidy(frame: Op<'_>) {
+    remove_dead_code(frame);
+    let mut seen = HashMap::new();
+    for op in frame.walk() {
+        let [result] = op.results()[..] else { continue };
+        let is_integer = result.ty().element_or_self().integer_width().is_some()
+            && !result.ty().refers_to_memory()
+            || op.is_constant();
+        if !is_integer || !op.regions().is_empty() || !may_run_anywhere(op) {
+            continue;
+        }
+        let operands = op.operands();
+        let around = op.ancestors().take_while(|outer| {
+            *outer != frame && !operands.iter().any(|operand| operand.block().owner() == *outer)
+        });
+        // A block of a region with several may be left without running the others.
+        around
+            .take_while(|outer| {
+                outer.dialect() == "scf"
+                    && outer.regions().iter().all(|region| region.blocks().len() <= 1)
+            })
+            .last()
+            .inspect(|outer| op.move_before(*outer));
+        let attributes = Vec::from_iter(
+            op.attributes().into_iter().map(|(name, value)| (name, value.to_raw().ptr)),
+        );
+        let first = *seen
+            .entry((op.block(), op.name(), operands, attributes, result.ty().to_raw().ptr))
+            .or_insert(result);
+        if first != result {
+            op.replace_with(&[first]);
+        }
+    }
+}
+
+/// Has each load and store within `scope` name the memref behind a view that is made there.
+pub fn look_through_views(scope: Op<'_>) {
+    for op in
+        scope.walk().into_iter().filter(|op| matches!(op.name(), "memref.load" | "memref.store"))
+    {
+        let Some(touch) = of_element(op)
+            .filter(|touch| touch.memory != touch.base && touch.memory.is_within(scope))
+        else {
+            continue;
+        };
+        let Some(subscripts) = touch.place() else { continue };
+        let indices = subscripts.iter().map(|form| write(Builder::before(op), form));
+        let stored: &[Value] = if touch.writes { &[op.operand(0)] } else { &[] };
+        op.set_operands(&[stored, &[touch.base], &Vec::from_iter(indices)].concat());
+    }
+    for op in scope.find_all("memref.dim").into_iter().filter(|op| op.operand(0).is_within(scope)) {
+        let rank = op.operand(0).ty().shape().map_or(0, |shape| shape.len() as i64);
+        if let Some(dimension) =
+            op.operand(1).constant().filter(|dimension| (0..rank).contains(dimension))
+        {
+            op.replace_with(&[memref::size(
+                Builder::before(op),
+                op.operand(0),
+                dimension as usize,
+            )]);
+        }
+    }
+    remove_dead_code(scope);
+}

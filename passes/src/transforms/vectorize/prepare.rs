@@ -1,0 +1,128 @@
+//! Brings a loop into the shape that lanes need: no calls, no views, and reductions as carried values.
+
+use pragmata_dialects::ir::{Op, TypeExt};
+
+use crate::analysis::alias::Access;
+use crate::analysis::calls::{
+    MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
+};
+use crate::analysis::dataflow::{Slice, is_invariant};
+use crate::analysis::reduction::{self, Accumulation};
+use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::inline::inline;
+use crate::support::function_target;
+use crate::transforms::counted::{For, Tag};
+use crate::transforms::legality::{permit, reorderable};
+use crate::transforms::nest::{Nest, Verdict};
+use crate::transforms::scalar_replacement::{Fixture, fixtures};
+use crate::transforms::temporaries::{cell, localize_scratch};
+use crate::transforms::tidy::look_through_views;
+
+/// Returns a normal loop, and how each of its carried values accumulates.
+pub fn prepare<'c>(
+    nest: &mut Nest<'c>,
+    the_loop: For<'c>,
+) -> Verdict<(For<'c>, Vec<Accumulation>)> {
+    let mut the_loop = the_loop.normalize();
+    inline_calls(nest, the_loop)?;
+    look_through_views(the_loop.op);
+    for inner in For::all_in(the_loop.op).into_iter().skip(1) {
+        let [from, to, step] =
+            [0, 1, 2].map(|index| is_invariant(inner.op.operand(index), the_loop.op));
+        match (from && step, to) {
+            (true, true) => {}
+            (true, false) => _ = inner.normalize(),
+            // The first value may then show as the counter of the lanes, plus something uniform.
+            (false, _) => _ = inner.count_from_zero(),
+        }
+    }
+    let mut accumulations = (0..the_loop.incoming().len())
+        .map(|position| reorderable(the_loop, position))
+        .collect::<Verdict<Vec<_>>>()?;
+    for fixture in fixtures(nest, the_loop) {
+        if let Some((accumulation, carrying)) = carry(&fixture, the_loop) {
+            nest.assume(fixture.doubts);
+            accumulations.push(accumulation);
+            the_loop = carrying;
+        }
+    }
+    Ok((the_loop, accumulations))
+}
+
+fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
+    if is_too_much_to_inline(the_loop.op) {
+        return Err(format!("inlining its calls would add more than {MAX_INLINED} operations"));
+    }
+    let host = function_around(the_loop.op);
+    let can_inline = |function: &Op<'c>| {
+        let is_recursive = reachable(*function).into_iter().any(|op| callee(op) == Some(*function));
+        has_body(*function)
+            && function.blocks().len() == 1
+            && !is_recursive
+            && !function.has_attribute("no_inline")
+            && host.is_some_and(|host| function_target::are_alike(host, *function))
+    };
+    while let Some((call, function)) = the_loop
+        .op
+        .find_all("func.call")
+        .into_iter()
+        .find_map(|call| Some((call, callee(call).filter(can_inline)?)))
+    {
+        nest.grow(function, 1)?;
+        let body = inline(call, function);
+        Tag::Spare.put_on_all([body]);
+        localize_scratch(body);
+    }
+    for op in the_loop.op.walk().into_iter().rev().filter(|op| op.blocks().len() == 1) {
+        let exit = match op.name() {
+            "scf.execute_region" => "scf.yield",
+            "memref.alloca_scope" => "memref.alloca_scope.return",
+            _ => continue,
+        };
+        op.replace_with(&Builder::before(op).splice(op.region(0), &[], exit));
+    }
+    Ok(())
+}
+
+/// If `fixture` is a reduction that may be reordered, makes the loop carry it.
+fn carry<'c>(fixture: &Fixture<'c>, the_loop: For<'c>) -> Option<(Accumulation, For<'c>)> {
+    let accesses = fixture
+        .members
+        .iter()
+        .map(|touch| Access::of(touch.op))
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| fixture.is_written() && !all[0].value.ty().refers_to_memory())?;
+    let accumulation = reduction::in_memory(&accesses, the_loop.op)?;
+    let values = |writes| {
+        Vec::from_iter(
+            accesses.iter().filter(|access| access.writes == writes).map(|access| access.value),
+        )
+    };
+    let preconditions = fixture.preconditions(the_loop)?;
+    permit(
+        &Slice::forward(&values(false), the_loop.op).route_to(values(true)),
+        Tag::Lenient.is_on(the_loop.op),
+    )
+    .then_some(())?;
+
+    let (first, runs) = fixture.fetch(the_loop, &preconditions);
+    let (new, inside) = the_loop.open_alike(
+        Builder::before(the_loop.op),
+        the_loop.from(),
+        the_loop.to(),
+        &[the_loop.firsts(), vec![first]].concat(),
+    );
+    let (mut incoming, mut results) = (new.incoming(), new.op.results());
+    let (own, last) =
+        (cell(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
+    inside.store(incoming.pop()?, own, &[]);
+    fixture.redirect(own, Builder::after(the_loop.op), runs, |_| last);
+    let yielded = inside.splice(
+        the_loop.op.region(0),
+        &[vec![new.counter()], incoming].concat(),
+        "scf.yield",
+    );
+    inside.finish(&[yielded, vec![inside.load(own, &[])]].concat());
+    the_loop.op.replace_with(&results);
+    Some((accumulation, new))
+}
