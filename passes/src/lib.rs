@@ -11,7 +11,7 @@ pub mod support;
 mod transforms;
 
 pub use lowering::gpu::spirv::binary::serialize as serialize_spirv;
-pub use lowering::hint::remarks::{Optimization, Remark, settle};
+pub use lowering::hint::remarks::{Optimization, Remark, apply_remarks};
 pub use lowering::kernels::parts::description;
 pub use pipeline::catalogue::{CATALOGUE, Definition, PassOption};
 pub use pipeline::input::check_entry;

@@ -9,7 +9,7 @@ use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use pragmata_backend::{self as backend, Format, LlvmModule};
 use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
-use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, check_entry, settle};
+use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, apply_remarks, check_entry};
 use pragmata_runtime as runtime;
 use pragmata_targets::{Family, Question, Target};
 
@@ -97,7 +97,10 @@ fn optimize(
         let backend::Remark { loop_number, pass, name, message, arguments } = remark;
         Remark { loop_number, pass, name, message, arguments }
     }));
-    settle(report, if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) });
+    apply_remarks(
+        report,
+        if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) },
+    );
     Ok(llvm)
 }
 

@@ -22,7 +22,7 @@ pub fn prepare<'c>(function: Op<'c>, report: &mut Report<'c>) {
         let form = Form::of(parts[0].operand(0)).filter(|form| !form.is_logical());
         match form.and_then(|form| form.number(op.context())).filter(|ty| is_atomic(*ty)) {
             Some(ty) => {
-                report.settle(op, Status::Applied, "the processor does it atomically");
+                report.record_removed(op, Status::Applied, "the processor does it atomically");
                 let (place, after) = (Builder::before(op), Builder::after(op));
                 let variable = place.to_pointer(parts[0].operand(0));
                 for part in parts {
@@ -37,7 +37,11 @@ pub fn prepare<'c>(function: Op<'c>, report: &mut Report<'c>) {
                 }
             }
             None => {
-                report.settle(op, Status::Applied, "one thread at a time does it, under a lock");
+                report.record_removed(
+                    op,
+                    Status::Applied,
+                    "one thread at a time does it, under a lock",
+                );
                 lock(op, &parts);
             }
         }

@@ -100,7 +100,7 @@ pub fn fit<'c>(op: Op<'c>, report: &mut Report<'c>) {
         if clause == "tile" {
             fir::set_segment(op, 6, &[]);
         }
-        let id = report.enrol(op);
+        let id = report.register(op);
         let why = "only the outermost loop is shared, since code between the loops or a jump within them keeps them apart";
         report.record_for(id, clause, Status::Adjusted, why);
     }

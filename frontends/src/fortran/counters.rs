@@ -6,8 +6,8 @@
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value};
 use pragmata_dialects::oacc::{Comparison, Counter};
 use pragmata_passes::rewrite::builder::insertion::Builder;
-use pragmata_passes::rewrite::builder::loops::LoopStack;
-use pragmata_passes::rewrite::loops::{counter_value, trip_count};
+use pragmata_passes::rewrite::builder::loops::LoopNestBuilder;
+use pragmata_passes::rewrite::loops::{induction_value, trip_count};
 
 use super::loops::PLAIN;
 
@@ -92,13 +92,13 @@ fn make_plain(op: Op<'_>) {
     let place = Builder::before(op);
     let [from, bound, step] = [0, 1, 2].map(|index| op.operand(index));
     let counter = Counter { from, comparison: Comparison::Through, bound, step };
-    let mut stack = LoopStack::new(place, &[]);
+    let mut stack = LoopNestBuilder::new(place, &[]);
     let value = match step.constant() {
         // No loop runs to the greatest of the 64-bit integers.
         Some(1) => stack.open(from, place.add(bound, step), step),
         _ => {
             let number = stack.open_range(place.index(0), trip_count(place, counter));
-            counter_value(stack.inside, counter, number)
+            induction_value(stack.inside, counter, number)
         }
     };
     stack.inside.splice(op.region(0), &[value], "acc.yield");

@@ -21,7 +21,7 @@ pub type Shared<'c> = HashSet<(Op<'c>, Value<'c>)>;
 pub fn remove_directives<'c>(root: Op<'c>, report: &mut Report<'c>) -> Shared<'c> {
     for helper in root.body().ops().into_iter().filter(|op| keeps_device_up_to_date(*op)) {
         if helper.is("acc.global_ctor") {
-            report.settle(helper, Status::Applied, SHARES_MEMORY);
+            report.record_removed(helper, Status::Applied, SHARES_MEMORY);
         }
         helper.erase();
     }
@@ -85,7 +85,7 @@ fn shared_in<'c>(function: Op<'c>) -> Vec<(Op<'c>, Value<'c>)> {
 }
 
 fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
-    let mut settle = |detail| report.settle(op, Status::Applied, detail);
+    let mut settle = |detail| report.record_removed(op, Status::Applied, detail);
     match &op.name()["acc.".len()..] {
         "parallel" | "kernels" => fir::set_segment(op, 10, &[]),
         "serial" => fir::set_segment(op, 7, &[]),
@@ -129,14 +129,14 @@ fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
 fn routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
     let bindings = ["bindIdName", "bindStrName", "bindIdNameDeviceType", "bindStrNameDeviceType"];
     if bindings.iter().any(|name| op.has_attribute(name)) {
-        let id = report.enrol(op);
+        let id = report.register(op);
         report.record_for(id, "bind", Status::Refused, "on a CPU, calls keep their own name");
         bindings.iter().for_each(|name| op.remove_attribute(name));
     }
     let function = op.attribute("func_name").and_then(|name| op.lookup(name.as_symbol()?));
     let levels = ["gang", "gangDim", "worker", "vector"];
     if function.is_none() || !levels.iter().any(|level| op.has_attribute(level)) {
-        report.settle(op, Status::Applied, "on a CPU, any procedure can be called");
+        report.record_removed(op, Status::Applied, "on a CPU, any procedure can be called");
         op.erase();
     }
 }

@@ -120,7 +120,7 @@ fn check_shared<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) {
 /// Says whether the iterations of `op` may still run at once.
 fn reduce_or_keep_order<'c>(variable: Value<'c>, op: Op<'c>, report: &mut Report<'c>) -> bool {
     if updates::is_flag(variable, op) {
-        let (id, name) = (report.enrol(op), copies::name_of(variable));
+        let (id, name) = (report.register(op), copies::name_of(variable));
         let detail =
             format!("'{name}' is only ever set to one constant, so it is inferred to be shared");
         report.record_for(id, "", Status::Applied, &detail);
@@ -159,7 +159,7 @@ fn infer<'c>(variable: Value<'c>, op: Op<'c>, operator: Operator, report: &mut R
         _ => operator.name().to_owned(),
     };
     let (id, clause) =
-        (report.enrol(op), format!("reduction({symbol}: {})", copies::name_of(variable)));
+        (report.register(op), format!("reduction({symbol}: {})", copies::name_of(variable)));
     report.record_for(id, &clause, Status::Applied, "inferred, since the loop only updates it so");
     copies::make_implied(op, variable, Purpose::Reduction(operator));
 }

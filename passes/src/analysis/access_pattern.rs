@@ -3,8 +3,8 @@
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
-use super::accesses::{Touch, is_local, of_element};
-use super::affine::Linear;
+use super::accesses::{MemoryAccess, element_access, is_local};
+use super::affine::AffineExpr;
 use super::calls::is_call;
 use crate::support::layout::{byte_size, fixed_layout};
 
@@ -25,100 +25,112 @@ const JAMMED_ROW: i64 = 128;
 const STRIDED_ROW: i64 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Motion {
-    Stays,
+pub enum Stride {
+    Invariant,
     /// To the next element.
-    Steps,
-    Jumps,
+    Unit,
+    Strided,
 }
 
 /// An access whose subscripts are known.
 #[derive(Clone)]
-pub struct Walk<'c> {
-    pub touch: Touch<'c>,
-    pub place: Vec<Linear<'c>>,
+pub struct AccessPattern<'c> {
+    pub access: MemoryAccess<'c>,
+    pub subscripts: Vec<AffineExpr<'c>>,
 }
 
-impl<'c> Walk<'c> {
+impl<'c> AccessPattern<'c> {
     /// Those within `scope`, apart from its own variables'.
     pub fn all_in(scope: Op<'c>) -> Vec<Self> {
-        let touches = scope
+        let accesses = scope
             .walk()
             .into_iter()
-            .filter_map(of_element)
-            .filter(|touch| !is_local(touch.root(), scope));
-        touches.filter_map(|touch| Some(Self { place: touch.place()?, touch })).collect()
+            .filter_map(element_access)
+            .filter(|access| !is_local(access.root(), scope));
+        accesses
+            .filter_map(|access| Some(Self { subscripts: access.affine_subscripts()?, access }))
+            .collect()
     }
 
-    pub fn motion(&self, counter: Value<'c>) -> Motion {
-        let along = |(axis, form): (usize, &Linear<'c>)| match form.coefficient(counter).abs() {
-            _ if form.atoms().any(|atom| atom != counter && is_made_of(atom, counter, 8)) => {
-                Motion::Jumps
+    pub fn stride(&self, iv: Value<'c>) -> Stride {
+        let along = |(axis, expr): (usize, &AffineExpr<'c>)| match expr.coefficient(iv).abs() {
+            _ if expr.symbols().any(|symbol| symbol != iv && is_made_of(symbol, iv, 8)) => {
+                Stride::Strided
             }
-            0 => Motion::Stays,
-            1 if axis == 0 => Motion::Steps,
-            _ => Motion::Jumps,
+            0 => Stride::Invariant,
+            1 if axis == 0 => Stride::Unit,
+            _ => Stride::Strided,
         };
-        self.place.iter().rev().enumerate().map(along).max().unwrap_or(Motion::Stays)
+        self.subscripts.iter().rev().enumerate().map(along).max().unwrap_or(Stride::Invariant)
     }
 
     /// Whether neighbours along the last axis are known to be neighbours in memory.
     pub fn has_dense_rows(&self) -> bool {
-        let ty = self.touch.base.ty();
+        let ty = self.access.base.ty();
         !ty.is_strided() || fixed_layout(ty)[2].last().is_none_or(|stride| *stride == 1)
     }
 
     pub fn element_bytes(&self) -> i64 {
-        byte_size(self.touch.base.ty().element_or_self()).unwrap_or(8)
+        byte_size(self.access.base.ty().element_or_self()).unwrap_or(8)
     }
 }
 
-pub fn is_made_of<'c>(value: Value<'c>, counter: Value<'c>, depth: u32) -> bool {
+pub fn is_made_of<'c>(value: Value<'c>, iv: Value<'c>, depth: u32) -> bool {
     let operands = value
         .definition()
-        .filter(|_| depth > 0 && value.is_within(counter.block().owner()))
+        .filter(|_| depth > 0 && value.is_within(iv.block().owner()))
         .map(Op::operands);
-    value == counter
-        || operands.is_some_and(|all| {
-            all.into_iter().any(|operand| is_made_of(operand, counter, depth - 1))
-        })
+    value == iv
+        || operands
+            .is_some_and(|all| all.into_iter().any(|operand| is_made_of(operand, iv, depth - 1)))
 }
 
-pub fn goes_across<'c>(walks: &[Walk<'c>], counter: Value<'c>) -> bool {
-    walks.iter().any(|walk| walk.motion(counter) == Motion::Jumps)
+pub fn goes_across<'c>(patterns: &[AccessPattern<'c>], iv: Value<'c>) -> bool {
+    patterns.iter().any(|pattern| pattern.stride(iv) == Stride::Strided)
 }
 
 /// Whether a loop goes across rows and computes so little that gathers would cost more than vectors save.
-pub fn is_best_scalar<'c>(scope: Op<'c>, counter: Value<'c>) -> bool {
+pub fn is_best_scalar<'c>(scope: Op<'c>, iv: Value<'c>) -> bool {
     let computes = |op: &Op| {
         op.dialect() == "math"
             || is_call(*op)
             || op.dialect() == "arith" && op.result(0).ty().is_float() && !op.is_constant()
     };
-    goes_across(&Walk::all_in(scope), counter)
+    goes_across(&AccessPattern::all_in(scope), iv)
         && scope.walk().iter().filter(|op| computes(op)).count() <= 2
 }
 
 /// How many `rows` to jam, if the loop over `columns` writes along rows and loads across them. Those
 /// loads then take whole cache lines, which vectors can turn over.
-pub fn rows_to_jam<'c>(walks: &[Walk<'c>], rows: Value<'c>, columns: Value<'c>) -> Option<i64> {
-    let mut crossing = walks.iter().filter(|walk| walk.motion(columns) == Motion::Jumps);
-    let bytes = crossing.clone().map(Walk::element_bytes).min().filter(|bytes| *bytes >= 4)?;
-    let is_turned = |walk: &Walk<'c>| !walk.touch.writes && walk.motion(rows) == Motion::Steps;
-    (crossing.all(is_turned) && walks.iter().all(Walk::has_dense_rows))
+pub fn rows_to_jam<'c>(
+    patterns: &[AccessPattern<'c>],
+    rows: Value<'c>,
+    columns: Value<'c>,
+) -> Option<i64> {
+    let mut crossing = patterns.iter().filter(|pattern| pattern.stride(columns) == Stride::Strided);
+    let bytes =
+        crossing.clone().map(AccessPattern::element_bytes).min().filter(|bytes| *bytes >= 4)?;
+    let is_turned = |pattern: &AccessPattern<'c>| {
+        !pattern.access.writes && pattern.stride(rows) == Stride::Unit
+    };
+    (crossing.all(is_turned) && patterns.iter().all(AccessPattern::has_dense_rows))
         .then_some(LINE_BYTES / bytes)
 }
 
 /// The size of a tile along the `innermost` loop, and along the others. Where an access goes across
 /// the rows, each row of the tile keeps a cache line of it in use. `jammed` rows use such a line up
 /// at once, so their tile is wide and low, which leaves few streams of stores.
-pub fn tile<'c>(walks: &[Walk<'c>], innermost: Value<'c>, jammed: Option<i64>) -> [i64; 2] {
+pub fn tile<'c>(
+    patterns: &[AccessPattern<'c>],
+    innermost: Value<'c>,
+    jammed: Option<i64>,
+) -> [i64; 2] {
     if let Some(rows) = jammed {
         return [JAMMED_ROW, 4 * rows];
     }
-    if !walks.iter().all(Walk::has_dense_rows) {
+    if !patterns.iter().all(AccessPattern::has_dense_rows) {
         return [STRIDED_ROW, ROWS];
     }
-    let bytes = walks.iter().map(Walk::element_bytes).max().unwrap_or(8);
-    [(if goes_across(walks, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
+    let bytes = patterns.iter().map(AccessPattern::element_bytes).max().unwrap_or(8);
+    [(if goes_across(patterns, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
 }

@@ -6,22 +6,22 @@ use melior::ir::TypeLike;
 use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
 use pragmata_dialects::oacc::{Directive, Role, Variable};
 
-use super::affine::Linear;
-use super::alias::{Access, Origin, mixed, origin, root};
+use super::affine::AffineExpr;
+use super::alias::{LoadOrStore, Origin, mixed, origin, root};
 use super::calls::{callee, has_body};
 use super::designator::{INERT, Name};
 use crate::support::atomics;
 
 /// One operation's reading or writing of one memory.
 #[derive(Clone, Debug)]
-pub struct Touch<'c> {
+pub struct MemoryAccess<'c> {
     pub op: Op<'c>,
     /// The memory as the operation names it.
     pub memory: Value<'c>,
     /// The same, looking through casts and subviews.
     pub base: Value<'c>,
     /// Where in `base`. A subscript that is `None` may be anything, and so may all of them.
-    pub subscripts: Option<Vec<Option<Linear<'c>>>>,
+    pub subscripts: Option<Vec<Option<AffineExpr<'c>>>>,
     /// How many elements it covers along the last dimension.
     pub span: i64,
     pub writes: bool,
@@ -31,7 +31,7 @@ pub struct Touch<'c> {
     pub name: Option<Name>,
 }
 
-impl<'c> Touch<'c> {
+impl<'c> MemoryAccess<'c> {
     fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
         let (name, subscripts) = Name::of(memory).unzip();
         Self { op, memory, base: memory, subscripts, span: 1, writes, atomic: None, name }
@@ -49,8 +49,9 @@ impl<'c> Touch<'c> {
     }
 
     pub fn has_base_of(&self, other: &Self) -> bool {
-        let global =
-            |touch: &Self| touch.base.defined_by("memref.get_global").map(|_| origin(touch.base));
+        let global = |access: &Self| {
+            access.base.defined_by("memref.get_global").map(|_| origin(access.base))
+        };
         let names = self.name.as_ref().zip(other.name.as_ref());
         names.is_some_and(|(one, other)| one.is_related_to(other))
             || self.base == other.base
@@ -58,18 +59,18 @@ impl<'c> Touch<'c> {
     }
 
     /// Its subscripts, if all are known.
-    pub fn place(&self) -> Option<Vec<Linear<'c>>> {
+    pub fn affine_subscripts(&self) -> Option<Vec<AffineExpr<'c>>> {
         self.subscripts.clone()?.into_iter().collect()
     }
 }
 
 /// What the regions of `scope` touch, or else an operation whose effects are unknown.
-pub fn touches(scope: Op<'_>) -> Result<Vec<Touch<'_>>, Op<'_>> {
+pub fn accesses_in(scope: Op<'_>) -> Result<Vec<MemoryAccess<'_>>, Op<'_>> {
     let (mut all, mut callees) = (Vec::new(), Callees::new());
     for op in scope.walk().into_iter().skip(1) {
         all.extend(of_op(op, &mut callees).ok_or(op)?);
     }
-    all.retain(|touch| !is_local(root(touch.base), scope));
+    all.retain(|access| !is_local(root(access.base), scope));
     Ok(all)
 }
 
@@ -90,16 +91,16 @@ pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
 }
 
 /// What each function met so far touches. That is unknown while it is being read, and so in recursion.
-pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<Touch<'c>>>>;
+pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<MemoryAccess<'c>>>>;
 
 /// What `op` itself touches, with all that it calls. `None` if that is unknown.
-pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
-    let whole = |memory, writes| Touch::whole(op, memory, writes);
+pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
+    let whole = |memory, writes| MemoryAccess::whole(op, memory, writes);
     if op.has_attribute(INERT) {
         return Some(Vec::new());
     }
-    if let Some(touch) = of_element(op) {
-        return Some(vec![touch]);
+    if let Some(access) = element_access(op) {
+        return Some(vec![access]);
     }
     if let Some(directive) = Directive::of(op) {
         let copied =
@@ -110,16 +111,16 @@ pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>
     }
     if let Some(function) = callee(op) {
         let inner = of_function(function, callees)?;
-        let outside = |touch: Touch<'c>| match origin(root(touch.base)) {
+        let outside = |access: MemoryAccess<'c>| match origin(root(access.base)) {
             Origin::Argument { .. } => {
-                Some(whole(op.operand(root(touch.base).position()), touch.writes))
+                Some(whole(op.operand(root(access.base).position()), access.writes))
             }
-            Origin::Global(_) => Some(whole(root(touch.base), touch.writes)),
+            Origin::Global(_) => Some(whole(root(access.base), access.writes)),
             _ => None,
         };
         return inner.into_iter().map(outside).collect();
     }
-    let touch = |effect| match effect {
+    let access = |effect| match effect {
         Effect::Read(memory) => Some(Some(whole(memory?, false))),
         Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
         Effect::Allocate(_) => Some(None),
@@ -130,12 +131,18 @@ pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>
         op.effects()?
     };
     Some(
-        effects.into_iter().map(touch).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect(),
+        effects
+            .into_iter()
+            .map(access)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect(),
     )
 }
 
 /// At most one read and one write of each memory.
-fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Touch<'c>>> {
+fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
     if let Some(known) = callees.get(&function) {
         return known.clone();
     }
@@ -144,17 +151,17 @@ fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<To
     for op in has_body(function).then(|| function.walk())?.into_iter().skip(1) {
         all.extend(of_op(op, callees)?);
     }
-    all.retain(|touch| {
-        !is_local(root(touch.base), function) && seen.insert((root(touch.base), touch.writes))
+    all.retain(|access| {
+        !is_local(root(access.base), function) && seen.insert((root(access.base), access.writes))
     });
     callees.insert(function, Some(all.clone()));
     Some(all)
 }
 
 /// The touch of a load, a store or an atomic update, of one element of a memref or a row of them.
-pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
+pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
     let operands = op.operands();
-    let (address, value, writes) = match (Access::of(op), op.name()) {
+    let (address, value, writes) = match (LoadOrStore::of(op), op.name()) {
         (Some(access), _) => (access.address(), access.value, access.writes),
         (_, "memref.atomic_rmw") => (operands[1..].to_vec(), operands[0], true),
         (_, "vector.maskedload" | "vector.maskedstore") => {
@@ -173,8 +180,8 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
         _ => return None,
     };
     let mut subscripts = match op.dialect() {
-        "affine" => Linear::mapped(op, "map", &address[1..]),
-        _ => address[1..].iter().map(|index| Some(Linear::of(*index))).collect(),
+        "affine" => AffineExpr::mapped(op, "map", &address[1..]),
+        _ => address[1..].iter().map(|index| Some(AffineExpr::of(*index))).collect(),
     };
     let mut base = memory;
     while let Some(view) = base
@@ -192,7 +199,16 @@ pub fn of_element(op: Op<'_>) -> Option<Touch<'_>> {
     }
     let commutes = op.is_unused() && op.is("memref.atomic_rmw") && !op.result(0).ty().is_float();
     let atomic = atomics::kind(op).filter(|kind| commutes && *kind != "assign");
-    Some(Touch { op, memory, base, subscripts: Some(subscripts), span, writes, atomic, name: None })
+    Some(MemoryAccess {
+        op,
+        memory,
+        base,
+        subscripts: Some(subscripts),
+        span,
+        writes,
+        atomic,
+        name: None,
+    })
 }
 
 fn has_constant_strides(subview: Op<'_>) -> bool {
@@ -203,8 +219,8 @@ fn has_constant_strides(subview: Op<'_>) -> bool {
 
 fn through_subview<'c>(
     view: Op<'c>,
-    subscripts: Vec<Option<Linear<'c>>>,
-) -> Vec<Option<Linear<'c>>> {
+    subscripts: Vec<Option<AffineExpr<'c>>>,
+) -> Vec<Option<AffineExpr<'c>>> {
     let [offsets, sizes, strides] =
         [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
             .map(|(name, group)| mixed(view, name, group));
@@ -213,10 +229,11 @@ fn through_subview<'c>(
     let subscript = |dimension: usize| {
         // A dimension of size 1 may have been dropped. Whether or not, its subscript is 0.
         let is_next = |(_, size): &(_, Option<i64>)| sizes[dimension] != Ok(1) || *size == Some(1);
-        let within =
-            kept.next_if(is_next).map_or(Some(Linear::default()), |(subscript, _)| subscript)?;
+        let within = kept
+            .next_if(is_next)
+            .map_or(Some(AffineExpr::default()), |(subscript, _)| subscript)?;
         let stride = strides[dimension].ok().or_else(|| strides[dimension].err()?.constant())?;
-        offsets[dimension].map_or_else(Linear::of, Linear::constant).plus(stride, &within)
+        offsets[dimension].map_or_else(AffineExpr::of, AffineExpr::constant).plus(stride, &within)
     };
     (0..offsets.len()).map(subscript).collect()
 }

@@ -15,23 +15,23 @@ const REACH: u32 = 100;
 
 /// A constant plus multiples of *atoms*: values that are not themselves linear in others.
 #[derive(Clone, Debug, Default)]
-pub struct Linear<'c> {
+pub struct AffineExpr<'c> {
     pub terms: Vec<(Value<'c>, i64)>,
     pub constant: i64,
 }
 
-impl PartialEq for Linear<'_> {
+impl PartialEq for AffineExpr<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.plus(-1, other).is_some_and(|difference| difference.value() == Some(0))
     }
 }
 
-impl<'c> Linear<'c> {
+impl<'c> AffineExpr<'c> {
     pub fn constant(constant: i64) -> Self {
         Self { terms: Vec::new(), constant }
     }
 
-    pub fn atom(value: Value<'c>) -> Self {
+    pub fn symbol(value: Value<'c>) -> Self {
         Self { terms: vec![(value, 1)], constant: 0 }
     }
 
@@ -48,11 +48,11 @@ impl<'c> Linear<'c> {
                 "arith.addi" | "index.add" | "llvm.add" => operand(0).plus(1, &operand(1)),
                 "arith.subi" | "index.sub" | "llvm.sub" => operand(0).plus(-1, &operand(1)),
                 "arith.muli" | "index.mul" | "llvm.mul" => match (operand(0), operand(1)) {
-                    (form, factor) | (factor, form) if factor.terms.is_empty() => {
+                    (expr, factor) | (factor, expr) if factor.terms.is_empty() => {
                         // A narrow product with a large factor is a hash, and meant to wrap.
                         let is_hash = value.ty().integer_width() < Some(64)
                             && factor.constant.abs() > 1 << 16;
-                        form.times(factor.constant).filter(|_| !is_hash)
+                        expr.times(factor.constant).filter(|_| !is_hash)
                     }
                     _ => None,
                 },
@@ -82,7 +82,7 @@ impl<'c> Linear<'c> {
         match value.constant() {
             Some(constant) if constant.unsigned_abs() <= LIMIT as u64 => Self::constant(constant),
             _ => (value.definition().filter(|_| is_in_reach && is_wide(value)).and_then(expand))
-                .unwrap_or_else(|| Self::atom(value)),
+                .unwrap_or_else(|| Self::symbol(value)),
         }
     }
 
@@ -115,10 +115,10 @@ impl<'c> Linear<'c> {
         };
         let mut sum =
             Self { terms: self.terms.clone(), constant: add(self.constant, other.constant)? };
-        for (atom, coefficient) in &other.terms {
-            match sum.terms.iter_mut().find(|(known, _)| known == atom) {
+        for (symbol, coefficient) in &other.terms {
+            match sum.terms.iter_mut().find(|(known, _)| known == symbol) {
                 Some((_, known)) => *known = add(*known, *coefficient)?,
-                None => sum.terms.push((*atom, add(0, *coefficient)?)),
+                None => sum.terms.push((*symbol, add(0, *coefficient)?)),
             }
         }
         sum.terms.retain(|(_, coefficient)| *coefficient != 0);
@@ -129,10 +129,10 @@ impl<'c> Linear<'c> {
         self.plus(constant, &Self::constant(1))
     }
 
-    /// The form without its term in `atom`.
-    pub fn without(&self, atom: Value<'c>) -> Self {
+    /// The form without its term in `symbol`.
+    pub fn without(&self, symbol: Value<'c>) -> Self {
         Self {
-            terms: self.terms.iter().copied().filter(|(other, _)| *other != atom).collect(),
+            terms: self.terms.iter().copied().filter(|(other, _)| *other != symbol).collect(),
             constant: self.constant,
         }
     }
@@ -146,14 +146,14 @@ impl<'c> Linear<'c> {
         Self::default().plus(factor, self)
     }
 
-    pub fn atoms(&self) -> impl Iterator<Item = Value<'c>> {
-        self.terms.iter().map(|(atom, _)| *atom)
+    pub fn symbols(&self) -> impl Iterator<Item = Value<'c>> {
+        self.terms.iter().map(|(symbol, _)| *symbol)
     }
 
-    pub fn coefficient(&self, atom: Value<'c>) -> i64 {
+    pub fn coefficient(&self, symbol: Value<'c>) -> i64 {
         self.terms
             .iter()
-            .find(|(known, _)| *known == atom)
+            .find(|(known, _)| *known == symbol)
             .map_or(0, |(_, coefficient)| *coefficient)
     }
 }
@@ -162,16 +162,16 @@ impl<'c> Linear<'c> {
 #[derive(Clone, Debug, Default)]
 pub struct Range<'c> {
     /// It is at least each of these.
-    pub least: Vec<Linear<'c>>,
+    pub least: Vec<AffineExpr<'c>>,
     /// It is at most each of these.
-    pub most: Vec<Linear<'c>>,
+    pub most: Vec<AffineExpr<'c>>,
     /// Its first value and its step, if the step is constant.
-    pub stride: Option<(Linear<'c>, i64)>,
+    pub stride: Option<(AffineExpr<'c>, i64)>,
 }
 
 impl<'c> Range<'c> {
-    pub fn of(counter: Value<'c>) -> Option<Self> {
-        let (op, axis) = (Loop::counted_by(counter)?.op, counter.position());
+    pub fn of(iv: Value<'c>) -> Option<Self> {
+        let (op, axis) = (Loop::of_induction_var(iv)?.op, iv.position());
         let (from, comparison, bound, step) = match op.name() {
             "scf.for" if !op.has_attribute("unsignedCmp") => {
                 (op.operand(0), Comparison::To, op.operand(1), op.operand(2))
@@ -180,8 +180,8 @@ impl<'c> Range<'c> {
                 (op.segment(0)[axis], Comparison::To, op.segment(1)[axis], op.segment(2)[axis])
             }
             "oacc.nest" => {
-                let counter = Directive::of(op)?.counters()[axis];
-                (counter.from, counter.comparison, counter.bound, counter.step)
+                let iv = Directive::of(op)?.counters()[axis];
+                (iv.from, iv.comparison, iv.bound, iv.step)
             }
             "affine.for" => return Some(Self::of_affine(op)),
             _ => return Some(Self::default()),
@@ -198,22 +198,22 @@ impl<'c> Range<'c> {
         } else {
             1
         };
-        let first = Linear::of(from);
-        let last = Vec::from_iter(Linear::of(bound).plus(slack, &Linear::constant(1)));
+        let first = AffineExpr::of(from);
+        let last = Vec::from_iter(AffineExpr::of(bound).plus(slack, &AffineExpr::constant(1)));
         let (least, most) =
             if is_rising { (vec![first.clone()], last) } else { (last, vec![first.clone()]) };
         Some(Self { least, most, stride: step.map(|step| (first, step)) })
     }
 
     fn of_affine(op: Op<'c>) -> Self {
-        let lower = Linear::mapped(op, "lowerBoundMap", &op.segment(0));
-        let upper = Linear::mapped(op, "upperBoundMap", &op.segment(1)).into_iter().flatten();
+        let lower = AffineExpr::mapped(op, "lowerBoundMap", &op.segment(0));
+        let upper = AffineExpr::mapped(op, "upperBoundMap", &op.segment(1)).into_iter().flatten();
         let step =
             op.attribute("step").and_then(|step| step.as_integer()).filter(|step| *step <= LIMIT);
         Self {
             stride: lower.first().cloned().flatten().filter(|_| lower.len() == 1).zip(step),
             least: lower.into_iter().flatten().collect(),
-            most: upper.filter_map(|bound| bound.plus(-1, &Linear::constant(1))).collect(),
+            most: upper.filter_map(|bound| bound.plus(-1, &AffineExpr::constant(1))).collect(),
         }
     }
 }

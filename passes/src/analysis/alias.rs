@@ -101,7 +101,7 @@ pub fn is_noalias(function: Op<'_>, argument: usize) -> bool {
 
 /// A read or a write of one element, or of a vector that starts at it.
 #[derive(Clone, Debug)]
-pub struct Access<'c> {
+pub struct LoadOrStore<'c> {
     pub op: Op<'c>,
     pub memory: Value<'c>,
     /// What is loaded or stored.
@@ -109,7 +109,7 @@ pub struct Access<'c> {
     pub writes: bool,
 }
 
-impl<'c> Access<'c> {
+impl<'c> LoadOrStore<'c> {
     pub fn of(op: Op<'c>) -> Option<Self> {
         let (dialect, action) = op.name().split_once('.')?;
         if !matches!(dialect, "memref" | "affine" | "vector" | "llvm" | "cache") {
@@ -131,18 +131,18 @@ impl<'c> Access<'c> {
 /// Whether a reference to the memory of `value` may come to stand anywhere but in its views, and
 /// in the arguments of functions that do not keep it.
 pub fn escapes(value: Value<'_>) -> bool {
-    is_let_out(value, lets_out)
+    is_captured(value, captures_pointer)
 }
 
 /// The same, where a function without a body is taken to keep nothing.
 pub fn visibly_escapes(value: Value<'_>) -> bool {
-    is_let_out(value, |user, operand| match is_call(user) {
+    is_captured(value, |user, operand| match is_call(user) {
         true => user.results().iter().any(|result| result.ty().refers_to_memory()),
-        false => lets_out(user, operand),
+        false => captures_pointer(user, operand),
     })
 }
 
-fn is_let_out(value: Value<'_>, lets_out: fn(Op<'_>, usize) -> bool) -> bool {
+fn is_captured(value: Value<'_>, captures_pointer: fn(Op<'_>, usize) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::from([value]));
     while let Some(value) = pending.pop() {
         for Use { user, index } in uses_through_views(value) {
@@ -154,7 +154,7 @@ fn is_let_out(value: Value<'_>, lets_out: fn(Op<'_>, usize) -> bool) -> bool {
                         .get(index)
                         .filter(|argument| seen.insert(**argument)),
                 ),
-                None if lets_out(user, index) => return true,
+                None if captures_pointer(user, index) => return true,
                 None => {}
             }
         }
@@ -162,11 +162,10 @@ fn is_let_out(value: Value<'_>, lets_out: fn(Op<'_>, usize) -> bool) -> bool {
     false
 }
 
-fn lets_out(user: Op<'_>, operand: usize) -> bool {
-    let is_stored = Access::of(user).is_some_and(|access| access.writes && operand == 0);
+fn captures_pointer(user: Op<'_>, operand: usize) -> bool {
+    let is_stored = LoadOrStore::of(user).is_some_and(|access| access.writes && operand == 0);
     let is_handed_on = user.next().is_none()
-        || Loop::of(user)
-            .is_some_and(|found| found.first_values().contains(&user.operand(operand)));
+        || Loop::of(user).is_some_and(|found| found.init_args().contains(&user.operand(operand)));
     is_stored
         || is_handed_on
         || is_call(user)

@@ -5,7 +5,7 @@
 
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 
-use super::affine::{Linear, Range};
+use super::affine::{AffineExpr, Range};
 use super::loops::Loop;
 use super::presburger::{Case, Sum, System, difference, equal_to, scaled};
 
@@ -24,14 +24,14 @@ pub enum Unknown<'c> {
 }
 
 #[derive(Clone)]
-pub struct Facts<'c> {
+pub struct Constraints<'c> {
     scope: Op<'c>,
     pub system: System<Unknown<'c>>,
     /// The values whose definitions are in the system.
     pub known: Vec<(Value<'c>, usize)>,
 }
 
-impl<'c> Facts<'c> {
+impl<'c> Constraints<'c> {
     pub fn new(scope: Op<'c>) -> Self {
         Self { scope, system: System::new(), known: Vec::new() }
     }
@@ -45,15 +45,15 @@ impl<'c> Facts<'c> {
         !value.is_within(self.scope)
     }
 
-    /// `form` as an instance has it. What is known of its atoms joins the system.
-    pub fn sum(&mut self, form: &Linear<'c>, instance: usize) -> Sum<Unknown<'c>> {
-        let term = |(atom, factor): &(Value<'c>, i64)| (self.learn(*atom, instance), *factor);
-        (form.terms.iter().map(term).collect(), form.constant)
+    /// `expr` as an instance has it. What is known of its atoms joins the system.
+    pub fn sum(&mut self, expr: &AffineExpr<'c>, instance: usize) -> Sum<Unknown<'c>> {
+        let term = |(symbol, factor): &(Value<'c>, i64)| (self.learn(*symbol, instance), *factor);
+        (expr.terms.iter().map(term).collect(), expr.constant)
     }
 
-    /// By how much `form` is greater in the second instance than in the first.
-    pub fn gap(&mut self, form: &Linear<'c>) -> Sum<Unknown<'c>> {
-        difference(&self.sum(form, 1), &self.sum(form, 0))
+    /// By how much `expr` is greater in the second instance than in the first.
+    pub fn gap(&mut self, expr: &AffineExpr<'c>) -> Sum<Unknown<'c>> {
+        difference(&self.sum(expr, 1), &self.sum(expr, 0))
     }
 
     /// Adds all that must hold for `op` to run: the ranges of loops, and the conditions of branches.
@@ -66,14 +66,14 @@ impl<'c> Facts<'c> {
             } else if self.scope.contains(outer) {
                 Loop::of(outer)
                     .into_iter()
-                    .flat_map(Loop::counters)
-                    .for_each(|counter| _ = self.learn(counter, instance));
+                    .flat_map(Loop::induction_vars)
+                    .for_each(|iv| _ = self.learn(iv, instance));
             }
         }
     }
 
     fn of(&mut self, value: Value<'c>, instance: usize) -> Sum<Unknown<'c>> {
-        self.sum(&Linear::of(value), instance)
+        self.sum(&AffineExpr::of(value), instance)
     }
 
     fn choose(&mut self, mut cases: Vec<Case<Unknown<'c>>>) {
@@ -84,15 +84,15 @@ impl<'c> Facts<'c> {
         }
     }
 
-    fn learn(&mut self, atom: Value<'c>, instance: usize) -> Unknown<'c> {
-        let instance = if self.is_fixed(atom) { 0 } else { instance };
-        let unknown = Unknown::Value(atom, instance);
-        if !self.known.contains(&(atom, instance)) && self.known.len() < MAX_KNOWN {
-            self.known.push((atom, instance));
-            match (Range::of(atom), atom.definition()) {
-                (Some(range), _) => self.learn_counter(atom, &range, instance),
-                (_, Some(op)) if atom.ty().integer_width() >= Some(32) => {
-                    self.learn_result(op, atom, instance)
+    fn learn(&mut self, symbol: Value<'c>, instance: usize) -> Unknown<'c> {
+        let instance = if self.is_fixed(symbol) { 0 } else { instance };
+        let unknown = Unknown::Value(symbol, instance);
+        if !self.known.contains(&(symbol, instance)) && self.known.len() < MAX_KNOWN {
+            self.known.push((symbol, instance));
+            match (Range::of(symbol), symbol.definition()) {
+                (Some(range), _) => self.learn_induction_var(symbol, &range, instance),
+                (_, Some(op)) if symbol.ty().integer_width() >= Some(32) => {
+                    self.learn_result(op, symbol, instance)
                 }
                 _ => {}
             }
@@ -100,8 +100,8 @@ impl<'c> Facts<'c> {
         unknown
     }
 
-    fn learn_counter(&mut self, counter: Value<'c>, range: &Range<'c>, instance: usize) {
-        let itself = (vec![(Unknown::Value(counter, instance), 1)], 0);
+    fn learn_induction_var(&mut self, iv: Value<'c>, range: &Range<'c>, instance: usize) {
+        let itself = (vec![(Unknown::Value(iv, instance), 1)], 0);
         for (bounds, sign) in [(&range.least, 1), (&range.most, -1)] {
             for bound in bounds {
                 let bound = self.sum(bound, instance);
@@ -110,15 +110,15 @@ impl<'c> Facts<'c> {
         }
         if let Some((first, step)) = range.stride.as_ref().filter(|(_, step)| *step != 1) {
             let mut distance = difference(&itself, &self.sum(first, instance));
-            distance.0.push((Unknown::Multiple(counter, instance), -step));
+            distance.0.push((Unknown::Multiple(iv, instance), -step));
             self.system.equalities.push(distance);
         }
     }
 
     fn learn_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
         let itself = (vec![(Unknown::Value(result, instance), 1)], 0);
-        let excess = |facts: &mut Self, operand| {
-            difference(&itself, &facts.of(op.operand(operand), instance))
+        let excess = |constraints: &mut Self, operand| {
+            difference(&itself, &constraints.of(op.operand(operand), instance))
         };
         match op.name().strip_prefix("arith.").unwrap_or(op.name()) {
             name @ ("minsi" | "maxsi") => {
@@ -147,7 +147,7 @@ impl<'c> Facts<'c> {
 
     fn learn_division(&mut self, op: Op<'c>, name: &str, instance: usize) {
         let divisor =
-            (op.dialect() == "arith").then(|| Linear::of(op.operand(1)).value()).flatten();
+            (op.dialect() == "arith").then(|| AffineExpr::of(op.operand(1)).value()).flatten();
         let Some(divisor @ 1..) = divisor else { return };
         let (result, dividend) =
             (Unknown::Value(op.result(0), instance), self.of(op.operand(0), instance));

@@ -26,9 +26,9 @@ pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
         "scf.for" if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
         "scf.while" => [carried(user, index), None],
         "affine.for" | "scf.parallel" | "oacc.nest"
-            if !first_value_slots(user, index).is_empty() =>
+            if !init_arg_positions(user, index).is_empty() =>
         {
-            let slots = first_value_slots(user, index).into_iter();
+            let slots = init_arg_positions(user, index).into_iter();
             return slots.flat_map(|i| [result(user, i), carried(user, i)]).flatten().collect();
         }
         _ => {
@@ -41,9 +41,9 @@ pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
 }
 
 /// Which of the carried values of a loop start as its operand `index`.
-fn first_value_slots(op: Op<'_>, index: usize) -> Vec<usize> {
-    let (operand, first_values) = (op.operand(index), Loop { op }.first_values());
-    (0..first_values.len()).filter(|slot| first_values[*slot] == operand).collect()
+fn init_arg_positions(op: Op<'_>, index: usize) -> Vec<usize> {
+    let (operand, init_args) = (op.operand(index), Loop { op }.init_args());
+    (0..init_args.len()).filter(|slot| init_args[*slot] == operand).collect()
 }
 
 /// All that is computed from some values during one run of the regions of an operation.
@@ -122,7 +122,7 @@ pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
 }
 
 /// Whether `op` has no effect and cannot trap. MLIR does not see that a divisor is at least 1.
-pub fn may_run_anywhere(op: Op<'_>) -> bool {
+pub fn is_speculatable(op: Op<'_>) -> bool {
     let is_positive = |value: Value| {
         value.defined_by("arith.maxui").is_some_and(|most| most.operand(1).constant() > Some(0))
     };
@@ -134,7 +134,7 @@ pub fn is_invariant<'c>(value: Value<'c>, scope: Op<'c>) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::new());
     while let Some(value) = pending.pop() {
         if value.is_within(scope) && seen.insert(value) {
-            let Some(op) = value.definition().filter(|op| may_run_anywhere(*op)) else {
+            let Some(op) = value.definition().filter(|op| is_speculatable(*op)) else {
                 return false;
             };
             pending.extend(inputs(op));

@@ -2,7 +2,7 @@
 
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 
-use super::affine::Linear;
+use super::affine::AffineExpr;
 
 pub const PATH: &str = "path";
 pub const VAGUE: &str = "vague";
@@ -21,11 +21,11 @@ pub struct Name {
 
 impl Name {
     /// The name that `address` has been given, and its subscripts.
-    pub fn of(address: Value<'_>) -> Option<(Self, Vec<Option<Linear<'_>>>)> {
+    pub fn of(address: Value<'_>) -> Option<(Self, Vec<Option<AffineExpr<'_>>>)> {
         let op: Op = address.defined_by("hint.element")?;
         let path =
             op.attribute(PATH)?.as_array()?.iter().filter_map(|part| part.as_integer()).collect();
-        let subscripts = op.operands().into_iter().skip(2).map(|each| Some(Linear::of(each)));
+        let subscripts = op.operands().into_iter().skip(2).map(|each| Some(AffineExpr::of(each)));
         Some((
             Self { path, is_aliased: op.has_attribute(ALIASED), is_vague: op.has_attribute(VAGUE) },
             subscripts.collect(),

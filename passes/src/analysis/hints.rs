@@ -30,7 +30,7 @@ pub fn loop_named(handle: Value<'_>) -> Result<Loop<'_>, &'static str> {
     let name = handle.definition().ok_or(GONE)?;
     let (anchor, the_loop) = match name.operands()[..] {
         _ if !name.is("hint.bind") => return Err(GONE),
-        [anchor, counter] => (anchor, Loop::counted_by(counter)),
+        [anchor, iv] => (anchor, Loop::of_induction_var(iv)),
         ref operands => (operands[0], Loop::around(name).filter(|around| around.is_while())),
     };
     if anchor.defined_by("hint.anchor").is_none() || anchor.uses().len() > 1 {

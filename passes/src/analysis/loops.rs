@@ -10,7 +10,7 @@ pub struct Loop<'c> {
 
 /// A value that one iteration hands to the next.
 #[derive(Clone, Debug)]
-pub struct Carried<'c> {
+pub struct IterArg<'c> {
     /// The value as an iteration receives it.
     pub incoming: Value<'c>,
     /// Where the iteration hands it on.
@@ -32,10 +32,10 @@ impl<'c> Loop<'c> {
         .then_some(Self { op })
     }
 
-    /// The loop that `counter` counts.
-    pub fn counted_by(counter: Value<'c>) -> Option<Self> {
-        let owner = counter.definition().is_none().then(|| counter.block().owner())?;
-        Self::of(owner).filter(|candidate| candidate.counters().contains(&counter))
+    /// The loop that `iv` counts.
+    pub fn of_induction_var(iv: Value<'c>) -> Option<Self> {
+        let owner = iv.definition().is_none().then(|| iv.block().owner())?;
+        Self::of(owner).filter(|candidate| candidate.induction_vars().contains(&iv))
     }
 
     /// The closest loop around `op`.
@@ -53,7 +53,7 @@ impl<'c> Loop<'c> {
     }
 
     /// Its induction variables, outermost first.
-    pub fn counters(self) -> Vec<Value<'c>> {
+    pub fn induction_vars(self) -> Vec<Value<'c>> {
         let mut arguments = self.op.body().arguments();
         arguments.truncate(match self.op.name() {
             "scf.for" | "affine.for" => 1,
@@ -74,7 +74,7 @@ impl<'c> Loop<'c> {
     }
 
     /// The first value of each thing that it carries.
-    pub fn first_values(self) -> Vec<Value<'c>> {
+    pub fn init_args(self) -> Vec<Value<'c>> {
         match self.op.name() {
             "scf.for" => self.op.operands().split_off(3),
             "affine.for" => self.op.segment(2),
@@ -88,13 +88,13 @@ impl<'c> Loop<'c> {
     /// The operands that give its bounds and steps.
     pub fn bounds(self) -> Vec<Value<'c>> {
         let mut operands = self.op.operands();
-        operands.truncate(operands.len() - self.first_values().len());
+        operands.truncate(operands.len() - self.init_args().len());
         operands
     }
 
-    pub fn carried(self) -> Vec<Carried<'c>> {
+    pub fn carried(self) -> Vec<IterArg<'c>> {
         let op = self.op;
-        let skipped = self.counters().len();
+        let skipped = self.induction_vars().len();
         let carried = |index| {
             let (incoming, region, index) = match op.name() {
                 "scf.parallel" => {
@@ -106,8 +106,8 @@ impl<'c> Loop<'c> {
             };
             let ends = region.blocks().into_iter().map(|block| block.terminator());
             let exits = ends.filter(|end| end.successors().is_empty());
-            Carried { incoming, outgoing: exits.map(|user| Use { user, index }).collect() }
+            IterArg { incoming, outgoing: exits.map(|user| Use { user, index }).collect() }
         };
-        (0..self.first_values().len()).map(carried).collect()
+        (0..self.init_args().len()).map(carried).collect()
     }
 }

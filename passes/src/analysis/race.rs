@@ -2,28 +2,31 @@
 
 use pragmata_dialects::ir::{Op, Value};
 
-use super::accesses::Touch;
-use super::affine::{Linear, Range};
-use super::dependence::{Question, pairs};
+use super::accesses::MemoryAccess;
+use super::affine::{AffineExpr, Range};
+use super::dependence::{DependenceProblem, pairs};
 use super::loops::Loop;
 use super::presburger::scaled;
 
 /// An unrolled body has pairs by the million, and a race would show among its first.
 const MAX_PAIRS: usize = 512;
 
-/// A write and another access among `touches` that certainly meet in two iterations, unless the
+/// A write and another access among `accesses` that certainly meet in two iterations, unless the
 /// loops have very few trips.
-pub fn find_race<'c>(the_loop: Loop<'c>, touches: &[Touch<'c>]) -> Option<(Op<'c>, Op<'c>)> {
+pub fn find_race<'c>(
+    the_loop: Loop<'c>,
+    accesses: &[MemoryAccess<'c>],
+) -> Option<(Op<'c>, Op<'c>)> {
     let certain = Vec::from_iter(
-        touches
+        accesses
             .iter()
-            .filter(|touch| always_runs(touch.op, the_loop) && !touch.op.is("memref.atomic_rmw"))
-            .filter(|touch| touch.name.as_ref().is_none_or(|name| !name.is_vague))
+            .filter(|access| always_runs(access.op, the_loop) && !access.op.is("memref.atomic_rmw"))
+            .filter(|access| access.name.as_ref().is_none_or(|name| !name.is_vague))
             .cloned(),
     );
-    let races = |(write, other): &(&Touch<'c>, &Touch<'c>)| {
-        let question = Question::new(the_loop.op, write, other).and_then(made_certain);
-        question.is_some_and(|mut question| question.spans_iterations(the_loop))
+    let races = |(write, other): &(&MemoryAccess<'c>, &MemoryAccess<'c>)| {
+        let problem = DependenceProblem::new(the_loop.op, write, other).and_then(made_certain);
+        problem.is_some_and(|mut problem| problem.spans_iterations(the_loop))
     };
     let comparable = pairs(&certain).filter(|(write, other)| write.has_base_of(other));
     comparable.take(MAX_PAIRS).find(races).map(|(write, other)| (write.op, other.op))
@@ -37,44 +40,53 @@ pub fn always_runs<'c>(op: Op<'c>, the_loop: Loop<'c>) -> bool {
 }
 
 /// Narrows the question so that an answer cannot be owed to sizes that we do not know.
-fn made_certain(mut question: Question<'_>) -> Option<Question<'_>> {
-    let facts = question.facts.clone();
-    let is_counter = |atom: Value| Range::of(atom).is_some_and(|range| range.stride.is_some());
-    let is_obscure = |atom| !facts.is_fixed(atom) && !is_counter(atom);
-    let starts_anywhere = |atom| {
-        facts.is_fixed(atom)
-            || Range::of(atom)
+fn made_certain(mut problem: DependenceProblem<'_>) -> Option<DependenceProblem<'_>> {
+    let constraints = problem.constraints.clone();
+    let is_induction_var =
+        |symbol: Value| Range::of(symbol).is_some_and(|range| range.stride.is_some());
+    let is_obscure = |symbol| !constraints.is_fixed(symbol) && !is_induction_var(symbol);
+    let starts_anywhere = |symbol| {
+        constraints.is_fixed(symbol)
+            || Range::of(symbol)
                 .and_then(|range| range.stride)
                 .is_none_or(|(first, _)| first.value().is_none())
     };
     let mut is_mixed = false;
-    for [first, second] in &question.subscripts {
-        let differs =
-            |atom| starts_anywhere(atom) && first.coefficient(atom) != second.coefficient(atom);
-        if first.atoms().chain(second.atoms()).any(|atom| is_obscure(atom) || differs(atom)) {
+    for [first, second] in &problem.subscripts {
+        let differs = |symbol| {
+            starts_anywhere(symbol) && first.coefficient(symbol) != second.coefficient(symbol)
+        };
+        if first
+            .symbols()
+            .chain(second.symbols())
+            .any(|symbol| is_obscure(symbol) || differs(symbol))
+        {
             return None;
         }
         is_mixed |= [first, second]
             .iter()
-            .any(|form| form.atoms().filter(|atom| !facts.is_fixed(*atom)).count() > 1);
+            .any(|expr| expr.symbols().filter(|symbol| !constraints.is_fixed(*symbol)).count() > 1);
     }
     // In `a[4 * i + j]`, the unknown bound on j may well be 4.
     let window = if is_mixed { 1 } else { 15 };
-    for (counter, instance) in facts.known.iter().filter(|(atom, _)| !facts.is_fixed(*atom)) {
-        let Some(range) = Range::of(*counter) else { continue };
+    for (iv, instance) in
+        constraints.known.iter().filter(|(symbol, _)| !constraints.is_fixed(*symbol))
+    {
+        let Some(range) = Range::of(*iv) else { continue };
         let bounds = || range.least.iter().chain(&range.most);
-        if bounds().flat_map(Linear::atoms).any(is_obscure) {
+        if bounds().flat_map(AffineExpr::symbols).any(is_obscure) {
             return None;
         }
         if bounds().any(|bound| bound.value().is_none()) || range.most.is_empty() {
-            let (first, step) = range.stride.clone().unwrap_or((Linear::atom(*counter), 1));
-            let distance = question.facts.sum(&Linear::atom(*counter).plus(-1, &first)?, *instance);
-            question.facts.system.inequalities.push(scaled(
+            let (first, step) = range.stride.clone().unwrap_or((AffineExpr::symbol(*iv), 1));
+            let distance =
+                problem.constraints.sum(&AffineExpr::symbol(*iv).plus(-1, &first)?, *instance);
+            problem.constraints.system.inequalities.push(scaled(
                 &distance,
                 -step.signum(),
                 window * step.abs(),
             ));
         }
     }
-    question.is_complete.then_some(question)
+    problem.is_complete.then_some(problem)
 }

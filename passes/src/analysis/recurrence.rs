@@ -6,10 +6,10 @@
 use melior::ir::TypeLike;
 use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
 
-use super::alias::{Access, root};
+use super::alias::{LoadOrStore, root};
 use super::calls::{callee, has_body, reachable};
 use super::dataflow::Slice;
-use super::loops::{Carried, Loop};
+use super::loops::{IterArg, Loop};
 use super::reduction;
 
 fn is_float(value: Value<'_>) -> bool {
@@ -51,7 +51,7 @@ pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
     let mut carried = the_loop.carried();
     carried.retain(|each| reduction::of_carried(the_loop, each).is_some());
     let fixed = fixed_in_loop(the_loop);
-    let is_reduced = |access: &&Access<'c>| {
+    let is_reduced = |access: &&LoadOrStore<'c>| {
         let same = fixed.iter().filter(|other| root(other.memory) == root(access.memory));
         reduction::in_memory(&Vec::from_iter(same.cloned()), the_loop.op).is_some()
     };
@@ -60,13 +60,13 @@ pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
     carried.chain(through_memory(the_loop.op, &reduced)).collect()
 }
 
-fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<Access<'_>> {
+fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<LoadOrStore<'_>> {
     let incoming = the_loop.carried().into_iter().map(|each| each.incoming);
-    at_fixed_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.counters())))
+    at_fixed_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.induction_vars())))
 }
 
 /// The operations that lead from one value of `carried` to the next, if it is a float.
-pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Vec<Op<'c>> {
+pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Vec<Op<'c>> {
     if !is_float(carried.incoming) {
         return Vec::new();
     }
@@ -75,20 +75,20 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Vec<Op<'c>> 
 }
 
 /// The accesses of floats within `scope` at addresses that do not depend on `varying`.
-fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<Access<'c>> {
+fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadOrStore<'c>> {
     let varying = Slice::forward(varying, scope);
     let is_fixed =
-        |access: &Access| !access.address().into_iter().any(|part| varying.contains(part));
-    let accesses = scope.walk().into_iter().filter_map(Access::of);
+        |access: &LoadOrStore| !access.address().into_iter().any(|part| varying.contains(part));
+    let accesses = scope.walk().into_iter().filter_map(LoadOrStore::of);
     accesses.filter(|access| is_float(access.value) && is_fixed(access)).collect()
 }
 
 /// The operations within `scope` that lead from a load among `accesses` to a store among them
 /// of the same memory.
-pub fn through_memory<'c>(scope: Op<'c>, accesses: &[Access<'c>]) -> Vec<Op<'c>> {
+pub fn through_memory<'c>(scope: Op<'c>, accesses: &[LoadOrStore<'c>]) -> Vec<Op<'c>> {
     let mut route = Vec::new();
     for store in accesses.iter().filter(|access| access.writes) {
-        let feeds = |load: &&Access| !load.writes && root(load.memory) == root(store.memory);
+        let feeds = |load: &&LoadOrStore| !load.writes && root(load.memory) == root(store.memory);
         let loaded = Vec::from_iter(accesses.iter().filter(feeds).map(|load| load.value));
         route.extend(Slice::forward(&loaded, scope).route_to([store.value]));
     }

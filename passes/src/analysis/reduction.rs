@@ -7,10 +7,10 @@ use melior::ir::attribute::FloatAttribute;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::Operator;
 
-use super::alias::Access;
+use super::alias::LoadOrStore;
 use super::calls::{callee, has_body};
 use super::dataflow::Slice;
-use super::loops::{Carried, Loop};
+use super::loops::{IterArg, Loop};
 
 /// How many calls deep an update is followed.
 const MAX_CALLS: u32 = 4;
@@ -38,13 +38,14 @@ impl From<Operator> for Combiner {
 }
 
 /// How `carried` accumulates in its loop, unless it is no reduction.
-pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &Carried<'c>) -> Option<Accumulation> {
+pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Option<Accumulation> {
     classify(&[carried.incoming], &carried.outgoing, the_loop.op, MAX_CALLS)
 }
 
 /// How a variable accumulates, if `accesses` are all that touch it within `scope`.
-pub fn in_memory<'c>(accesses: &[Access<'c>], scope: Op<'c>) -> Option<Accumulation> {
-    let (stores, loads): (Vec<&Access>, Vec<_>) = accesses.iter().partition(|access| access.writes);
+pub fn in_memory<'c>(accesses: &[LoadOrStore<'c>], scope: Op<'c>) -> Option<Accumulation> {
+    let (stores, loads): (Vec<&LoadOrStore>, Vec<_>) =
+        accesses.iter().partition(|access| access.writes);
     let sinks = Vec::from_iter(stores.iter().map(|store| Use { user: store.op, index: 0 }));
     classify(&Vec::from_iter(loads.iter().map(|load| load.value)), &sinks, scope, MAX_CALLS)
 }
@@ -137,7 +138,7 @@ impl<'c> Chain<'_, 'c> {
             "scf.while" => Some(vec![op.body().terminator().operand(position + 1)]),
             _ if value.definition().is_none() => {
                 let inner = Loop::of(op)?;
-                self.around_loop(inner, position.checked_sub(inner.counters().len())?)
+                self.around_loop(inner, position.checked_sub(inner.induction_vars().len())?)
             }
             "scf.for" | "affine.for" | "oacc.nest" => self.around_loop(Loop { op }, position),
             "arith.select" | "llvm.select" => self.choice(op, op.operand(1), op.operand(2)),
@@ -204,7 +205,7 @@ impl<'c> Chain<'_, 'c> {
     fn around_loop(&self, inner: Loop<'c>, slot: usize) -> Option<Vec<Value<'c>>> {
         let outgoing = inner.carried().get(slot)?.outgoing.clone();
         let outgoing = outgoing.into_iter().map(|end| end.user.operand(end.index));
-        Some(outgoing.chain([inner.first_values()[slot]]).collect())
+        Some(outgoing.chain([inner.init_args()[slot]]).collect())
     }
 
     fn combination(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {

@@ -19,7 +19,7 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
 
     // Whatever has no error is sealed even so, for one run to report its data flow as well.
     let mut report = Report::of(root);
-    let fresh = report.enrol_all(root);
+    let fresh = report.register_all(root);
     hint::seal::name_closest_loops(root);
     let mut sound = root.blocks().into_iter().flat_map(|block| block.ops()).collect::<Vec<_>>();
     sound.retain(|op| !broken.contains(op));

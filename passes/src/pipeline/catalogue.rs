@@ -361,7 +361,7 @@ pub static CATALOGUE: &[Definition] = &[
     pass(
         "pragmata-enrol",
         "Give each access and each question a row in the report, ahead of passes that delete dead code",
-        Action::Run(|op, _| report::enrol_deletable(op)),
+        Action::Run(|op, _| report::register_deletable(op)),
     ),
     aimed(
         "pragmata-mark-lowered",

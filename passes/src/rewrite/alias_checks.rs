@@ -5,17 +5,17 @@ use pragmata_dialects::ir::{ContextExt, Value};
 use super::builder::arithmetic::Compare;
 use super::builder::insertion::Builder;
 use super::memref::{Descriptor, Strides};
-use crate::analysis::dependence::Doubt;
+use crate::analysis::dependence::AliasCheck;
 
-/// Whether none of `doubts` is borne out, unless there are none.
-pub fn dispel<'c>(place: Builder<'c>, doubts: &[Doubt<'c>]) -> Option<Value<'c>> {
-    place.all(doubts.iter().map(|[one, other]| {
-        if one == other { has_no_twins(place, *one) } else { are_apart(place, [*one, *other]) }
+/// Whether none of `checks` is borne out, unless there are none.
+pub fn emit_alias_checks<'c>(place: Builder<'c>, checks: &[AliasCheck<'c>]) -> Option<Value<'c>> {
+    place.all(checks.iter().map(|[one, other]| {
+        if one == other { is_injective(place, *one) } else { do_not_overlap(place, [*one, *other]) }
     }))
 }
 
 /// Whether each stride passes all that the lesser ones can reach, so that no element is there twice.
-fn has_no_twins<'c>(place: Builder<'c>, memref: Value<'c>) -> Value<'c> {
+fn is_injective<'c>(place: Builder<'c>, memref: Value<'c>) -> Value<'c> {
     let (Descriptor { sizes, strides, .. }, zero, one) =
         (Descriptor::of(place, memref), place.index(0), place.index(1));
     let strides = Vec::from_iter(
@@ -48,7 +48,7 @@ fn has_no_twins<'c>(place: Builder<'c>, memref: Value<'c>) -> Value<'c> {
 }
 
 /// Whether the stretches of memory that two memrefs span have nothing in common.
-fn are_apart<'c>(place: Builder<'c>, memrefs: [Value<'c>; 2]) -> Value<'c> {
+fn do_not_overlap<'c>(place: Builder<'c>, memrefs: [Value<'c>; 2]) -> Value<'c> {
     let (zero, one) = (place.index(0), place.index(1));
     let [first, second] = memrefs.map(|memref| {
         let Strides { start, sizes, strides, element } = Strides::of(place, memref);

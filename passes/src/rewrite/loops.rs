@@ -6,7 +6,7 @@ use pragmata_dialects::oacc::{Comparison, Counter};
 
 use super::builder::arithmetic::Compare;
 use super::builder::insertion::Builder;
-use super::builder::loops::LoopStack;
+use super::builder::loops::LoopNestBuilder;
 use crate::analysis::alias::mixed;
 use crate::analysis::loops::Loop;
 use crate::support::marks::DIMENSION;
@@ -57,7 +57,11 @@ fn constant_trips(Counter { from, comparison, bound, step }: Counter<'_>) -> Opt
 }
 
 /// The value of `counter` in the iteration with `number`.
-pub fn counter_value<'c>(place: Builder<'c>, counter: Counter<'c>, number: Value<'c>) -> Value<'c> {
+pub fn induction_value<'c>(
+    place: Builder<'c>,
+    counter: Counter<'c>,
+    number: Value<'c>,
+) -> Value<'c> {
     let (ty, context) = (counter.from.ty(), place.context());
     if ty.integer_width() >= Some(64) || counter.comparison == Comparison::Below {
         return place
@@ -105,8 +109,8 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     if from.is_empty() {
         return op;
     }
-    let first_values = Loop::of(op).map(Loop::first_values).unwrap_or_default();
-    let mut stack = LoopStack::new(place(), &first_values);
+    let first_values = Loop::of(op).map(Loop::init_args).unwrap_or_default();
+    let mut stack = LoopNestBuilder::new(place(), &first_values);
     let counters = Vec::from_iter((0..from.len()).map(|d| stack.open(from[d], to[d], step[d])));
     let end = op.body().terminator();
     let parts = stack.inside.splice(op.region(0), &counters, end.name());
@@ -123,7 +127,7 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
 /// Lets a report tell apart the loops that one operation has become, given their `counters`.
 pub fn number_dimensions(counters: &[Value<'_>]) {
     for (counter, dimension) in counters.iter().zip(0..).skip(1) {
-        let Some(Loop { op }) = Loop::counted_by(*counter) else { continue };
+        let Some(Loop { op }) = Loop::of_induction_var(*counter) else { continue };
         let context = op.context();
         op.set_location(op.location().with_mark(context, DIMENSION, context.integer(dimension)));
     }

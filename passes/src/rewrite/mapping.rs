@@ -8,9 +8,9 @@ use super::builder::insertion::Builder;
 use crate::analysis::dataflow::inputs;
 
 #[derive(Clone, Default)]
-pub struct Mapping<'c>(HashMap<Value<'c>, Value<'c>>);
+pub struct IrMapping<'c>(HashMap<Value<'c>, Value<'c>>);
 
-impl<'c> Mapping<'c> {
+impl<'c> IrMapping<'c> {
     pub fn get(&self, old: Value<'c>) -> Value<'c> {
         *self.0.get(&old).unwrap_or(&old)
     }
@@ -45,7 +45,7 @@ impl<'c> Mapping<'c> {
     }
 
     /// Computes `value` again, with as many of the operations behind it as are `wanted`.
-    pub fn remake(
+    pub fn rematerialize(
         &mut self,
         place: Builder<'c>,
         value: Value<'c>,

@@ -53,7 +53,7 @@ pub fn close<'c>(function: Op<'c>, results: &[Type<'c>]) -> Vec<Value<'c>> {
     let head = Builder::at_start(body, function.location());
     let mut remade = HashMap::new();
     for value in captures(function) {
-        value.replace_within(function, remake(head, value, &mut remade));
+        value.replace_within(function, rematerialize(head, value, &mut remade));
     }
 
     let captured = captures(function);
@@ -72,7 +72,7 @@ pub fn close<'c>(function: Op<'c>, results: &[Type<'c>]) -> Vec<Value<'c>> {
 
 /// Makes constants, anchors and views again at `head`, so that only their sources are passed. The
 /// name of a loop outside comes to name none.
-fn remake<'c>(
+fn rematerialize<'c>(
     head: Builder<'c>,
     value: Value<'c>,
     remade: &mut HashMap<Op<'c>, Op<'c>>,
@@ -87,8 +87,9 @@ fn remake<'c>(
     };
     let Some(op) = value.definition().filter(is_cheap) else { return value };
     if !remade.contains_key(&op) {
-        let operands =
-            Vec::from_iter(op.operands().into_iter().map(|operand| remake(head, operand, remade)));
+        let operands = Vec::from_iter(
+            op.operands().into_iter().map(|operand| rematerialize(head, operand, remade)),
+        );
         let copy = head.copy(op);
         copy.set_operands(&operands);
         remade.insert(op, copy);

@@ -4,7 +4,7 @@ use pragmata_dialects::ir::Value;
 
 use super::builder::arithmetic::Compare;
 use super::builder::insertion::Builder;
-use super::builder::loops::LoopStack;
+use super::builder::loops::LoopNestBuilder;
 
 /// The place of one gang, worker or lane among those that share a loop.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ impl<'c> Share<'c> {
     }
 
     /// The start and the end of its part of `total` things. For chunks, this opens a loop.
-    pub fn open(self, stack: &mut LoopStack<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
+    pub fn open(self, stack: &mut LoopNestBuilder<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
         let (Self { position, count, chunk }, place) = (self, stack.inside);
         let Some(chunk) = chunk else {
             let (each, spare) = (place.divide(total, count), place.remainder(total, count));

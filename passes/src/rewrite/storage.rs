@@ -6,7 +6,7 @@ use melior::ir::{Location, Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
 
 use super::builder::insertion::Builder;
-use super::builder::loops::LoopStack;
+use super::builder::loops::LoopNestBuilder;
 use super::memref::{self, address};
 use super::share::Share;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
@@ -214,7 +214,7 @@ impl<'c> Shape<'c> {
         if let Some(pointee) = self.pointee {
             return for_each_member(place, pointee, variables, body);
         }
-        let mut stack = LoopStack::new(place, &[]);
+        let mut stack = LoopNestBuilder::new(place, &[]);
         let (zero, ty) = (place.index(0), self.ty().element_or_self());
         let mut sizes = self.sizes(place);
         let row = self.part.and_then(|part| Some((part, sizes.pop()?)));
@@ -247,7 +247,7 @@ fn for_each_member<'c, const N: usize>(
         })
     };
     if let Some((element, length)) = ty.as_llvm_array() {
-        let mut stack = LoopStack::new(place, &[]);
+        let mut stack = LoopNestBuilder::new(place, &[]);
         let [zero, end, one] =
             [0, length, 1].map(|n| place.integer(place.context().int_type(64), n));
         let index = stack.open(zero, end, one);

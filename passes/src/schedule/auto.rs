@@ -8,16 +8,16 @@ use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::ir::{AttributeExt, LocationExt, Op};
 
 use super::cost_model::{Finish, Model, Part, Schedule};
-use super::requests::{Name, Source, Wish};
+use super::requests::{LoopId, RequestedClause, Source};
 use super::scheduler::Scheduler;
-use crate::analysis::access_pattern::Walk;
+use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::rewrite::motion::{dissolve, enclose, hoist};
 use crate::support::marks::DIMENSION;
 use crate::support::report::Status;
-use crate::transforms::counted::{For, Tag};
-use crate::transforms::{interchange, pack, split, tidy};
+use crate::transforms::counted::{For, LoopAttr};
+use crate::transforms::{interchange, pack, simplify, split};
 
 /// A name for what stands at `location`. Whoever has the source can put the user's own in its place.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
@@ -39,10 +39,10 @@ fn chain(outermost: For<'_>) -> Vec<For<'_>> {
 }
 
 impl<'c> Scheduler<'_, 'c> {
-    pub fn automate(&mut self, name: Name) {
-        let wishes = &self.requests.wishes[name as usize];
-        let Some((index, wish)) =
-            wishes.iter().cloned().enumerate().find(|(_, wish)| wish.hint == Hint::Auto)
+    pub fn automate(&mut self, name: LoopId) {
+        let requested = &self.requests.requested[name as usize];
+        let Some((index, request)) =
+            requested.iter().cloned().enumerate().find(|(_, request)| request.hint == Hint::Auto)
         else {
             return;
         };
@@ -50,30 +50,35 @@ impl<'c> Scheduler<'_, 'c> {
             .nest
             .named(name)
             .into_iter()
-            .filter(|op| Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0)
+            .filter(|op| LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0)
             .filter_map(For::of)
         {
-            Tag::Done.set(the_loop.op, Tag::Done.of(the_loop.op).unwrap_or(0) | 1 << index);
-            let is_spare = Tag::Spare.is_on(the_loop.op);
+            LoopAttr::Handled
+                .set(the_loop.op, LoopAttr::Handled.of(the_loop.op).unwrap_or(0) | 1 << index);
+            let is_remainder = LoopAttr::Remainder.is_on(the_loop.op);
             let (status, detail) = match self.has_own_schedule(the_loop) {
                 true => (Status::Refused, "its nest has a schedule of its own".to_owned()),
-                false => (Status::Applied, self.choose(the_loop, wish.source)),
+                false => (Status::Applied, self.choose(the_loop, request.source)),
             };
-            if !is_spare {
-                wish.record(self.report, status, &detail);
+            if !is_remainder {
+                request.record(self.report, status, &detail);
             }
         }
     }
 
     fn has_own_schedule(&self, the_loop: For<'c>) -> bool {
-        let mut names =
-            the_loop.op.walk().into_iter().filter_map(|op| Some((op, Tag::Name.of(op)? as usize)));
-        let is_written_step = |wish: &Wish| wish.is_step() && wish.source.implied_by.is_none();
+        let mut names = the_loop
+            .op
+            .walk()
+            .into_iter()
+            .filter_map(|op| Some((op, LoopAttr::Id.of(op)? as usize)));
+        let is_written_step =
+            |request: &RequestedClause| request.is_step() && request.source.implied_by.is_none();
         names.any(|(op, name)| {
-            let wishes = &self.requests.wishes[name];
-            self.requests.reshaped.contains(&(name as Name))
-                || wishes.iter().any(is_written_step)
-                || op != the_loop.op && wishes.iter().any(|wish| wish.hint == Hint::Auto)
+            let requested = &self.requests.requested[name];
+            self.requests.reshaped.contains(&(name as LoopId))
+                || requested.iter().any(is_written_step)
+                || op != the_loop.op && requested.iter().any(|request| request.hint == Hint::Auto)
         })
     }
 
@@ -81,9 +86,7 @@ impl<'c> Scheduler<'_, 'c> {
     fn choose(&mut self, the_loop: For<'c>, source: Source<'c>) -> String {
         let written = chain(the_loop);
         let spellings = Vec::from_iter(
-            written
-                .iter()
-                .map(|each| (placeholder("loop", each.op.location()), each.counter().ty())),
+            written.iter().map(|each| (placeholder("loop", each.op.location()), each.iv().ty())),
         );
         let spell = |(depth, path): &Part| match &spellings[*depth] {
             (name, ty) if path.is_empty() && !ty.is_index() => format!("{name} : {ty}"),
@@ -95,25 +98,31 @@ impl<'c> Scheduler<'_, 'c> {
         };
         let loops = Vec::from_iter(written.into_iter().map(For::normalize));
         let names = Vec::from_iter(loops.iter().map(|each| self.requests.name(each.op)));
-        let walks = Walk::all_in(loops[0].op);
-        walks
+        let patterns = AccessPattern::all_in(loops[0].op);
+        patterns
             .iter()
-            .map(|walk| walk.touch.memory)
+            .map(|pattern| pattern.access.memory)
             .filter(|memory| is_invariant(*memory, self.nest.frame))
             .for_each(|memory| hoist(memory, self.nest.frame));
-        let arrays: HashMap<_, _> = walks
+        let arrays: HashMap<_, _> = patterns
             .iter()
-            .filter(|walk| !walk.touch.memory.is_within(self.nest.frame))
-            .map(|walk| (walk.touch.memory, placeholder("array", walk.touch.op.location())))
+            .filter(|pattern| !pattern.access.memory.is_within(self.nest.frame))
+            .map(|pattern| {
+                (pattern.access.memory, placeholder("array", pattern.access.op.location()))
+            })
             .collect();
-        let model =
-            Model { loops: &loops, walks, registers: self.nest.vectors, caches: self.nest.caches };
-        let (schedules, frame, reliances) =
-            (model.schedules(), enclose(loops[0].op), self.nest.reliances);
+        let model = Model {
+            loops: &loops,
+            patterns,
+            registers: self.nest.vectors,
+            caches: self.nest.caches,
+        };
+        let (schedules, frame, check_uses) =
+            (model.schedules(), enclose(loops[0].op), self.nest.check_uses);
 
         let mut lines = Vec::new();
         for schedule in schedules {
-            let mut known: HashMap<Part, Name> = names
+            let mut known: HashMap<Part, LoopId> = names
                 .iter()
                 .enumerate()
                 .map(|(depth, name)| ((depth, Vec::new()), *name))
@@ -130,7 +139,9 @@ impl<'c> Scheduler<'_, 'c> {
                     Vec::from_iter(schedule.order.iter().map(spell)).join(", ")
                 )
             }));
-            for (memory, at) in schedule.packs.iter().map(|(walk, at)| (walk.touch.memory, at)) {
+            for (memory, at) in
+                schedule.packs.iter().map(|(pattern, at)| (pattern.access.memory, at))
+            {
                 let Some(array) = arrays.get(&memory) else { continue };
                 let users = self
                     .within(frame, known[at])
@@ -155,7 +166,7 @@ impl<'c> Scheduler<'_, 'c> {
             break;
         }
         dissolve(frame);
-        let proviso = if self.nest.reliances > reliances {
+        let proviso = if self.nest.check_uses > check_uses {
             ", unless arrays overlap, which is tested at run time"
         } else {
             ""
@@ -169,11 +180,11 @@ impl<'c> Scheduler<'_, 'c> {
         }
     }
 
-    fn within(&self, frame: Op<'c>, name: Name) -> Vec<Op<'c>> {
+    fn within(&self, frame: Op<'c>, name: LoopId) -> Vec<Op<'c>> {
         frame
             .walk()
             .into_iter()
-            .filter(|op| Loop::of(*op).is_some() && Tag::Name.of(*op) == Some(name))
+            .filter(|op| Loop::of(*op).is_some() && LoopAttr::Id.of(*op) == Some(name))
             .collect()
     }
 
@@ -182,14 +193,14 @@ impl<'c> Scheduler<'_, 'c> {
         &mut self,
         frame: Op<'c>,
         schedule: &Schedule<'c>,
-        known: &mut HashMap<Part, Name>,
+        known: &mut HashMap<Part, LoopId>,
     ) -> Option<bool> {
         let mut splits = Vec::new();
         for (part, size) in &schedule.splits {
             let parts = [false, true].map(|is_inner| {
                 *known
                     .entry((part.0, [&part.1[..], &[is_inner]].concat()))
-                    .or_insert_with(|| self.requests.fresh_name())
+                    .or_insert_with(|| self.requests.fresh_id())
             });
             splits.push((known[part], *size, parts));
         }
@@ -200,21 +211,21 @@ impl<'c> Scheduler<'_, 'c> {
             for (whole, size, parts) in &splits {
                 let the_loop = For::all_in(scope)
                     .into_iter()
-                    .find(|each| Tag::Name.of(each.op) == Some(*whole))
+                    .find(|each| LoopAttr::Id.of(each.op) == Some(*whole))
                     .ok_or("")?;
                 split::split(the_loop, *size)
                     .into_iter()
                     .zip(parts)
-                    .for_each(|(part, name)| Tag::Name.set(part.op, *name));
+                    .for_each(|(part, name)| LoopAttr::Id.set(part.op, *name));
             }
             let Some(chain) = interchange::chains(scope, &order).pop().transpose()? else {
                 return Ok(false);
             };
             let is_new =
-                !chain.iter().filter_map(|each| Tag::Name.of(each.op)).eq(order.iter().copied());
+                !chain.iter().filter_map(|each| LoopAttr::Id.of(each.op)).eq(order.iter().copied());
             interchange::order(nest, &chain, &order).map(|()| is_new)
         });
-        tidy::tidy(self.nest.frame);
+        simplify::simplify(self.nest.frame);
         is_reordered
             .is_ok()
             .then(|| splits.iter().for_each(|(whole, _, parts)| self.hand_down(*whole, 0, *parts)));
@@ -222,7 +233,7 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Returns the clause, unless it was refused.
-    fn finish(&mut self, name: Name, finish: Finish, source: Source<'c>) -> Option<Clause<'c>> {
+    fn finish(&mut self, name: LoopId, finish: Finish, source: Source<'c>) -> Option<Clause<'c>> {
         let hint = match finish {
             Finish::Vectorize => Hint::Vectorize(Lanes::default()),
             Finish::KeepScalar => Hint::VectorizeOff,
@@ -230,15 +241,21 @@ impl<'c> Scheduler<'_, 'c> {
             Finish::Jam(count) => Hint::Jam(Factor::Count(count)),
         };
         let clause = hint.to_clause();
-        let (wishes, refusals) = (&mut self.requests.wishes[name as usize], self.refusals);
-        wishes.push(Wish { source: Source { id: None, ..source }, clause: clause.clone(), hint });
-        let index = wishes.len() - 1;
+        let (requested, refusals) = (&mut self.requests.requested[name as usize], self.refusals);
+        requested.push(RequestedClause {
+            source: Source { id: None, ..source },
+            clause: clause.clone(),
+            hint,
+        });
+        let index = requested.len() - 1;
         self.take_clauses(name, None);
         // What is left to LLVM is reported once that has answered.
-        let is_open =
-            |op: &Op| !Tag::Spare.is_on(*op) && Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0;
+        let is_open = |op: &Op| {
+            !LoopAttr::Remainder.is_on(*op)
+                && LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0
+        };
         if matches!(finish, Finish::Vectorize) && self.nest.named(name).iter().any(is_open) {
-            self.requests.wishes[name as usize][index].source =
+            self.requests.requested[name as usize][index].source =
                 Source { implied_by: Some("vectorize"), ..source };
         }
         (self.refusals == refusals).then_some(clause)

@@ -7,13 +7,13 @@ use std::cell::Cell;
 use pragmata_dialects::hint::{Factor, Hint};
 use pragmata_dialects::ir::Op;
 
-use super::requests::{Name, Wish};
+use super::requests::{LoopId, RequestedClause};
 use super::scheduler::Scheduler;
 use crate::analysis::loops::Loop;
 use crate::support::hints::{MAX_COPIES, MAX_TRIPS, Stage};
 use crate::support::report::Status;
 use crate::support::report::Status::{Adjusted, Applied};
-use crate::transforms::counted::{For, Tag};
+use crate::transforms::counted::{For, LoopAttr};
 use crate::transforms::nest::{Nest, Verdict};
 use crate::transforms::scalar_replacement::loop_that_gains;
 use crate::transforms::split::separate_last_blocks;
@@ -24,18 +24,23 @@ use crate::transforms::{distribute, jam, temporaries};
 const DEFAULT_COUNT: i64 = 4;
 
 /// Whether the clause at `index` of the loop `op` cannot be left to others.
-pub fn is_ours(wishes: &[Wish<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> bool {
+pub fn is_ours(requested: &[RequestedClause<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> bool {
     let Some(the_loop) = For::of(op) else { return false };
-    let asks_for_lanes = |wish: &Wish| matches!(wish.hint, Hint::Vectorize(_) | Hint::Simd);
-    match wishes[index].hint {
-        Hint::Unroll(Factor::Full) => Tag::Block.is_on(op) || loop_that_gains(the_loop).is_some(),
+    let asks_for_lanes =
+        |request: &RequestedClause| matches!(request.hint, Hint::Vectorize(_) | Hint::Simd);
+    match requested[index].hint {
+        Hint::Unroll(Factor::Full) => {
+            LoopAttr::InBlock.is_on(op) || loop_that_gains(the_loop).is_some()
+        }
         Hint::Unroll(Factor::Any | Factor::Count(_)) => {
             is_cpu
-                && wishes[index..].iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize))
+                && requested[index..]
+                    .iter()
+                    .any(|request| Stage::of(request.hint) == Some(Stage::Vectorize))
         }
-        _ if asks_for_lanes(&wishes[index]) => {
+        _ if asks_for_lanes(&requested[index]) => {
             is_cpu
-                && wishes.iter().all(|wish| wish.hint != Hint::VectorizeOff)
+                && requested.iter().all(|request| request.hint != Hint::VectorizeOff)
                 && vectorize::is_beyond_llvm(the_loop)
         }
         hint => {
@@ -46,53 +51,55 @@ pub fn is_ours(wishes: &[Wish<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> b
 
 impl<'c> Scheduler<'_, 'c> {
     /// Carries out the clauses of the loops `name` up to `last`, or else as far as any is ours.
-    pub fn take_clauses(&mut self, name: Name, last: Option<usize>) {
-        let wishes = self.requests.wishes[name as usize].clone();
+    pub fn take_clauses(&mut self, name: LoopId, last: Option<usize>) {
+        let requested = self.requests.requested[name as usize].clone();
         let is_cpu = !self.nest.is_kernel;
-        for (index, wish) in wishes
+        for (index, request) in requested
             .iter()
             .enumerate()
-            .filter(|(index, wish)| wish.is_step() && last.is_none_or(|last| *index <= last))
+            .filter(|(index, request)| request.is_step() && last.is_none_or(|last| *index <= last))
         {
             let is_due = |op: &Op| {
-                Tag::Done.of(*op).unwrap_or(0) >> index & 1 == 0
+                LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0
                     && (last.is_some()
-                        || (index..wishes.len()).any(|later| is_ours(&wishes, later, *op, is_cpu)))
+                        || (index..requested.len())
+                            .any(|later| is_ours(&requested, later, *op, is_cpu)))
             };
-            let needs_length = wish.hint == Hint::Unroll(Factor::Full)
-                || Stage::of(wish.hint) == Some(Stage::Vectorize);
+            let needs_length = request.hint == Hint::Unroll(Factor::Full)
+                || Stage::of(request.hint) == Some(Stage::Vectorize);
             if needs_length && self.nest.named(name).iter().any(is_due) {
                 separate_last_blocks(self.nest, name);
             }
             for op in Vec::from_iter(self.nest.named(name).into_iter().filter(is_due)) {
-                self.take_clause(op, &wishes, index);
+                self.take_clause(op, &requested, index);
             }
         }
     }
 
-    fn take_clause(&mut self, op: Op<'c>, wishes: &[Wish<'c>], index: usize) {
+    fn take_clause(&mut self, op: Op<'c>, requested: &[RequestedClause<'c>], index: usize) {
         // All that is said of lanes is one request.
-        let is_about_lanes = |index: usize| Stage::of(wishes[index].hint) == Some(Stage::Vectorize);
+        let is_about_lanes =
+            |index: usize| Stage::of(requested[index].hint) == Some(Stage::Vectorize);
         let together =
-            Vec::from_iter((0..wishes.len()).filter(|other| {
+            Vec::from_iter((0..requested.len()).filter(|other| {
                 *other == index || is_about_lanes(index) && is_about_lanes(*other)
             }));
-        let before = Tag::Done.of(op).unwrap_or(0);
-        Tag::Done.set(op, together.iter().fold(before, |done, index| done | 1 << index));
-        let request = Request::of(together.iter().map(|index| &wishes[*index]));
+        let before = LoopAttr::Handled.of(op).unwrap_or(0);
+        LoopAttr::Handled.set(op, together.iter().fold(before, |done, index| done | 1 << index));
+        let request = Request::of(together.iter().map(|index| &requested[*index]));
         let is_left_to_llvm = is_about_lanes(index)
             && !self.nest.is_kernel
             && Loop { op }.is_innermost()
-            && !Tag::Block.is_on(op)
-            && !wishes[index..]
-                .iter()
-                .any(|wish| Stage::of(wish.hint).is_some_and(|stage| stage < Stage::Vectorize));
+            && !LoopAttr::InBlock.is_on(op)
+            && !requested[index..].iter().any(|request| {
+                Stage::of(request.hint).is_some_and(|stage| stage < Stage::Vectorize)
+            });
         let (block, next, is_refused) = (op.block(), op.next(), Cell::new(false));
 
         if is_about_lanes(index) {
             For::of(op).into_iter().for_each(temporaries::lay_out_along);
         }
-        let outcome = self.attempt(op, |nest, the_loop| match wishes[index].hint {
+        let outcome = self.attempt(op, |nest, the_loop| match requested[index].hint {
             Hint::Distribute => distribute::distribute(nest, the_loop)
                 .map(|count| (Applied, format!("distributed into {count} loops"))),
             Hint::Jam(factor) => with_count(nest, the_loop, factor, "jammed", jam::jam),
@@ -112,11 +119,11 @@ impl<'c> Scheduler<'_, 'c> {
                     .take_while(|op| Some(*op) != next)
                     .filter(|op| op.is("scf.for"))
                     .last();
-                restored.inspect(|op| Tag::Done.set(*op, before));
+                restored.inspect(|op| LoopAttr::Handled.set(*op, before));
             }
             Some((status, detail)) => together
                 .into_iter()
-                .for_each(|index| wishes[index].record(self.report, status, &detail)),
+                .for_each(|index| requested[index].record(self.report, status, &detail)),
             None => {}
         }
     }

@@ -4,7 +4,7 @@ use pragmata_dialects::hint::Factor;
 use pragmata_dialects::ir::Value;
 use pragmata_targets::{Caches, Registers};
 
-use crate::analysis::access_pattern::{self, Motion, Walk, is_made_of};
+use crate::analysis::access_pattern::{self, AccessPattern, Stride, is_made_of};
 use crate::analysis::recurrence;
 use crate::transforms::counted::For;
 
@@ -43,14 +43,14 @@ pub enum Finish {
 pub struct Schedule<'c> {
     pub splits: Vec<(Part, i64)>,
     pub order: Vec<Part>,
-    pub packs: Vec<(Walk<'c>, Part)>,
+    pub packs: Vec<(AccessPattern<'c>, Part)>,
     pub finishes: Vec<(Part, Finish)>,
 }
 
 pub struct Model<'a, 'c> {
     /// One within another.
     pub loops: &'a [For<'c>],
-    pub walks: Vec<Walk<'c>>,
+    pub patterns: Vec<AccessPattern<'c>>,
     pub registers: Option<Registers>,
     pub caches: Caches,
 }
@@ -70,23 +70,23 @@ impl<'c> Model<'_, 'c> {
     /// Best first. Whether they are legal is not asked here.
     pub fn schedules(&self) -> Vec<Schedule<'c>> {
         let Some(output) = self
-            .walks
+            .patterns
             .iter()
-            .filter(|walk| walk.touch.writes)
-            .max_by_key(|walk| walk.touch.op.ancestors().count())
+            .filter(|pattern| pattern.access.writes)
+            .max_by_key(|pattern| pattern.access.op.ancestors().count())
         else {
             return Vec::from_iter([self.along_rows(self.smoothest(0..self.loops.len()))]);
         };
-        let (sums, free): (Vec<_>, Vec<_>) =
-            (0..self.loops.len()).partition(|depth| self.motion(output, *depth) == Motion::Stays);
+        let (sums, free): (Vec<_>, Vec<_>) = (0..self.loops.len())
+            .partition(|depth| self.stride(output, *depth) == Stride::Invariant);
         // A loop outside that merely repeats the rest stays where it is.
         let sums = Vec::from_iter(sums.into_iter().filter(|depth| {
-            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+            self.patterns.iter().any(|pattern| self.stride(pattern, *depth) != Stride::Invariant)
         }));
         let lanes = free
             .iter()
             .copied()
-            .find(|depth| self.motion(output, *depth) == Motion::Steps)
+            .find(|depth| self.stride(output, *depth) == Stride::Unit)
             .or(free.last().copied());
         let best = match lanes {
             Some(lanes) if !sums.is_empty() && !self.is_rectangular() => {
@@ -102,7 +102,10 @@ impl<'c> Model<'_, 'c> {
                 self.in_registers(output, &sums, &free, lanes, false),
             ],
             // Scalar tiles do not pay for the bounds of a triangle.
-            Some(lanes) if self.is_rectangular() || self.walks.iter().all(Walk::has_dense_rows) => {
+            Some(lanes)
+                if self.is_rectangular()
+                    || self.patterns.iter().all(AccessPattern::has_dense_rows) =>
+            {
                 vec![self.in_tiles(lanes)]
             }
             _ => Vec::new(),
@@ -112,33 +115,34 @@ impl<'c> Model<'_, 'c> {
         best.into_iter().flatten().chain(plain).collect()
     }
 
-    fn motion(&self, walk: &Walk<'c>, depth: usize) -> Motion {
-        walk.motion(self.loops[depth].counter())
+    fn stride(&self, pattern: &AccessPattern<'c>, depth: usize) -> Stride {
+        pattern.stride(self.loops[depth].iv())
     }
 
     fn is_rectangular(&self) -> bool {
-        let mut bounds = self.loops.iter().flat_map(|each| [each.from(), each.to()]);
-        bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.counter(), 8)))
+        let mut bounds =
+            self.loops.iter().flat_map(|each| [each.lower_bound(), each.upper_bound()]);
+        bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.iv(), 8)))
     }
 
     /// Whether the sums go down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
     /// A block in registers would then take one line from each row, where the cache streams whole rows.
     fn is_read_once(&self, sums: &[usize], free: &[usize], lanes: usize) -> bool {
-        let goes_down = |walk: &Walk<'c>| {
-            self.motion(walk, lanes) == Motion::Steps
+        let goes_down = |pattern: &AccessPattern<'c>| {
+            self.stride(pattern, lanes) == Stride::Unit
                 && sums.iter().any(|sum| {
-                    self.motion(walk, *sum) == Motion::Jumps && !self.is_short(*sum, FEW_LINES)
+                    self.stride(pattern, *sum) == Stride::Strided && !self.is_short(*sum, FEW_LINES)
                 })
         };
         free.iter().all(|depth| *depth == lanes || self.is_short(*depth, FEW_TRIPS))
             && !self.is_short(lanes, FEW_LINES)
-            && self.walks.iter().any(goes_down)
+            && self.patterns.iter().any(goes_down)
     }
 
     /// For sums in a nest whose bounds depend on its counters. Its blocks would have no fixed shape, and
     /// so could be neither kept in registers nor packed.
     fn triangular(&self, lanes: usize) -> Schedule<'c> {
-        match self.walks.iter().all(|walk| self.motion(walk, lanes) != Motion::Jumps) {
+        match self.patterns.iter().all(|pattern| self.stride(pattern, lanes) != Stride::Strided) {
             true => self.along_rows(lanes),
             false => self.jammed(lanes),
         }
@@ -147,10 +151,13 @@ impl<'c> Model<'_, 'c> {
     /// The loop along which fewest accesses jump, and of such the innermost.
     fn smoothest(&self, depths: impl DoubleEndedIterator<Item = usize>) -> usize {
         let jumps = |depth: &usize| {
-            self.walks.iter().filter(|walk| self.motion(walk, *depth) == Motion::Jumps).count()
+            self.patterns
+                .iter()
+                .filter(|pattern| self.stride(pattern, *depth) == Stride::Strided)
+                .count()
         };
         let moves = |depth: &usize| {
-            self.walks.iter().any(|walk| self.motion(walk, *depth) != Motion::Stays)
+            self.patterns.iter().any(|pattern| self.stride(pattern, *depth) != Stride::Invariant)
         };
         depths.rev().filter(moves).min_by_key(jumps).unwrap_or(self.loops.len() - 1)
     }
@@ -175,12 +182,13 @@ impl<'c> Model<'_, 'c> {
 
     /// For a nest with an access that goes across the rows of the output, as in a transposition.
     fn in_tiles(&self, lanes: usize) -> Option<Schedule<'c>> {
-        let crossing = self.walks.iter().find(|walk| self.motion(walk, lanes) == Motion::Jumps)?;
+        let crossing =
+            self.patterns.iter().find(|pattern| self.stride(pattern, lanes) == Stride::Strided)?;
         let rows =
-            (0..self.loops.len()).find(|depth| self.motion(crossing, *depth) == Motion::Steps)?;
-        let columns = self.loops[lanes].counter();
-        let jam = access_pattern::rows_to_jam(&self.walks, self.loops[rows].counter(), columns);
-        let [width, height] = access_pattern::tile(&self.walks, columns, jam);
+            (0..self.loops.len()).find(|depth| self.stride(crossing, *depth) == Stride::Unit)?;
+        let columns = self.loops[lanes].iv();
+        let jam = access_pattern::rows_to_jam(&self.patterns, self.loops[rows].iv(), columns);
+        let [width, height] = access_pattern::tile(&self.patterns, columns, jam);
         let mut schedule = Schedule::default();
         let ([down, row], [across, column]) =
             (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
@@ -202,20 +210,23 @@ impl<'c> Model<'_, 'c> {
     /// from is packed, in pieces that stay in a cache if they are `cut`.
     fn in_registers(
         &self,
-        output: &Walk<'c>,
+        output: &AccessPattern<'c>,
         sums: &[usize],
         free: &[usize],
         lanes: usize,
         cut: bool,
     ) -> Option<Schedule<'c>> {
         let (innermost, mut schedule) = (self.loops[self.loops.len() - 1], Schedule::default());
-        let inputs = self.walks.iter().filter(|walk| {
-            innermost.op.contains(walk.touch.op) && walk.touch.base != output.touch.base
+        let inputs = self.patterns.iter().filter(|pattern| {
+            innermost.op.contains(pattern.access.op) && pattern.access.base != output.access.base
         });
         let (vectors, scalars): (Vec<_>, Vec<_>) =
-            inputs.partition(|walk| self.motion(walk, lanes) != Motion::Stays);
+            inputs.partition(|pattern| self.stride(pattern, lanes) != Stride::Invariant);
         let shared = |depth: &usize| {
-            vectors.iter().filter(|walk| self.motion(walk, *depth) == Motion::Stays).count()
+            vectors
+                .iter()
+                .filter(|pattern| self.stride(pattern, *depth) == Stride::Invariant)
+                .count()
         };
         let rows = free
             .iter()
@@ -225,8 +236,9 @@ impl<'c> Model<'_, 'c> {
         let reuses = rows.is_some_and(|rows| shared(&rows) > 0);
         let Some(registers) = self.registers.filter(|_| {
             // Our vectors would reach the elements of any other row lane by lane.
-            self.walks.iter().all(Walk::has_dense_rows)
-                && (reuses || vectors.iter().all(|walk| self.motion(walk, lanes) == Motion::Steps))
+            self.patterns.iter().all(AccessPattern::has_dense_rows)
+                && (reuses
+                    || vectors.iter().all(|pattern| self.stride(pattern, lanes) == Stride::Unit))
         }) else {
             return Some(self.jammed(lanes));
         };
@@ -251,16 +263,16 @@ impl<'c> Model<'_, 'c> {
                     .unwrap_or(height.min(trips.max(1)))
             });
 
-        let is_plain = |walk: &Walk<'c>| {
-            walk.place.iter().all(|form| {
-                form.atoms().filter(|atom| self.is_counter(*atom)).count() <= 1
-                    || walk.place.len() == 1
+        let is_plain = |pattern: &AccessPattern<'c>| {
+            pattern.subscripts.iter().all(|expr| {
+                expr.symbols().filter(|symbol| self.is_counter(*symbol)).count() <= 1
+                    || pattern.subscripts.len() == 1
             })
         };
-        let packed = Vec::from_iter(vectors.iter().filter(|walk| {
+        let packed = Vec::from_iter(vectors.iter().filter(|pattern| {
             reuses
-                && rows.is_some_and(|rows| self.motion(walk, rows) == Motion::Stays)
-                && (is_plain(walk) || self.motion(walk, lanes) == Motion::Jumps)
+                && rows.is_some_and(|rows| self.stride(pattern, rows) == Stride::Invariant)
+                && (is_plain(pattern) || self.stride(pattern, lanes) == Stride::Strided)
         }));
         let (mut outer, mut inner) = (
             self.others(&[sums, &[lanes], rows.as_slice()].concat()),
@@ -287,21 +299,24 @@ impl<'c> Model<'_, 'c> {
                 inner = vec![terms];
             }
             schedule.packs.extend(
-                packed.iter().map(|walk| ((**walk).clone(), outer[outer.len() - 1].clone())),
+                packed.iter().map(|pattern| ((**pattern).clone(), outer[outer.len() - 1].clone())),
             );
             let is_much_read =
                 fitting > MANY_PANELS && !self.is_short(lanes, MANY_PANELS * parts * width);
-            let scattered = scalars.iter().filter(|walk| match self.motion(walk, sum) {
-                Motion::Stays => false,
-                Motion::Steps => is_much_read && is_plain(walk),
-                Motion::Jumps => true,
+            let scattered = scalars.iter().filter(|pattern| match self.stride(pattern, sum) {
+                Stride::Invariant => false,
+                Stride::Unit => is_much_read && is_plain(pattern),
+                Stride::Strided => true,
             });
             schedule.packs.extend(
-                scattered.flat_map(|walk| strips.clone().map(|strip| ((*walk).clone(), strip))),
+                scattered
+                    .flat_map(|pattern| strips.clone().map(|strip| ((*pattern).clone(), strip))),
             );
             outer.extend(strips.chain([panels]));
         } else if reuses {
-            schedule.packs.extend(packed.iter().map(|walk| ((**walk).clone(), panels.clone())));
+            schedule
+                .packs
+                .extend(packed.iter().map(|pattern| ((**pattern).clone(), panels.clone())));
             outer.extend([panels].into_iter().chain(strips));
         } else {
             outer.extend(strips.chain([panels]));
@@ -337,6 +352,6 @@ impl<'c> Model<'_, 'c> {
     }
 
     fn is_counter(&self, value: Value<'c>) -> bool {
-        self.loops.iter().any(|each| each.counter() == value)
+        self.loops.iter().any(|each| each.iv() == value)
     }
 }

@@ -16,14 +16,14 @@ use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::ir::Op;
 use pragmata_targets::{Architecture, Family, Target};
 
-use self::requests::{Name, Requests, grant};
+use self::requests::{LoopId, Requests, grant};
 use self::scheduler::Scheduler;
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
 use crate::support::function_target::target_of;
 use crate::support::hints::Stage;
 use crate::support::report::Report;
-use crate::transforms::counted::{self, For, Tag};
+use crate::transforms::counted::{self, For, LoopAttr};
 use crate::transforms::nest::Nest;
 use crate::transforms::{nontemporal, scalar_replacement};
 
@@ -45,15 +45,15 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         For::all_in(root).into_iter().filter(|_| target.architecture() == Architecture::X86)
     {
         // OpenACC's `vector` leaves the how to the compiler, where a hint would not.
-        let is_free = |name: &Name| {
+        let is_free = |name: &LoopId| {
             !requests.reshaped.contains(name)
-                && requests.wishes[*name as usize]
+                && requests.requested[*name as usize]
                     .iter()
-                    .all(|wish| wish.source.implied_by.is_some())
+                    .all(|request| request.source.implied_by.is_some())
         };
-        let is_alone = the_loop.op.ancestors().all(|outer| !Tag::Name.is_on(outer));
+        let is_alone = the_loop.op.ancestors().all(|outer| !LoopAttr::Id.is_on(outer));
         if is_alone
-            && Tag::Name.of(the_loop.op).as_ref().is_some_and(is_free)
+            && LoopAttr::Id.of(the_loop.op).as_ref().is_some_and(is_free)
             && let Some(registers) = own_target(the_loop.op, target)?.vector_registers()
         {
             inner_loops::improve(the_loop, registers);
@@ -62,27 +62,27 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     // LLVM cannot count the trips of a loop whose counter may step past the end of its type.
     for the_loop in For::all_in(root).into_iter().rev().filter(|each| each.as_loop().is_innermost())
     {
-        let wishes =
-            Tag::Name.of(the_loop.op).map_or(&[][..], |name| &requests.wishes[name as usize]);
+        let requested =
+            LoopAttr::Id.of(the_loop.op).map_or(&[][..], |name| &requests.requested[name as usize]);
         if target.family() == Family::Cpu
             && the_loop.op.operand(2).constant() != Some(1)
-            && wishes.iter().any(|wish| Stage::of(wish.hint) == Some(Stage::Vectorize))
+            && requested.iter().any(|request| Stage::of(request.hint) == Some(Stage::Vectorize))
         {
             the_loop.normalize();
         }
     }
     let mut outermost = HashSet::new();
     for (op, name) in
-        root.walk().into_iter().filter_map(|op| Some((op, Tag::Name.of(op)? as usize)))
+        root.walk().into_iter().filter_map(|op| Some((op, LoopAttr::Id.of(op)? as usize)))
     {
-        for wish in &requests.wishes[name] {
-            grant(Loop { op }, wish.hint, wish.source.implied_by.is_some());
+        for request in &requests.requested[name] {
+            grant(Loop { op }, request.hint, request.source.implied_by.is_some());
         }
-        let is_ours = |wish| {
-            clauses::is_ours(&requests.wishes[name], wish, op, target.family() == Family::Cpu)
+        let is_ours = |request| {
+            clauses::is_ours(&requests.requested[name], request, op, target.family() == Family::Cpu)
         };
-        if requests.reshaped.contains(&(name as Name))
-            || (0..requests.wishes[name].len()).any(is_ours)
+        if requests.reshaped.contains(&(name as LoopId))
+            || (0..requests.requested[name].len()).any(is_ours)
         {
             outermost
                 .insert(For::of(op).and_then(scalar_replacement::loop_that_gains).unwrap_or(op));
@@ -98,7 +98,7 @@ pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     }
     requests.put_back(root, &mut report);
     for op in root.visit() {
-        [counted::DISTANCE, scalar_replacement::DISREGARDS, nontemporal::STREAMS]
+        [counted::DISTANCE, scalar_replacement::IGNORES_INACTIVE, nontemporal::NONTEMPORAL]
             .into_iter()
             .for_each(|mark| op.remove_attribute(mark));
     }

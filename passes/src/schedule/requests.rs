@@ -7,7 +7,7 @@ use pragmata_dialects::clause::Clause;
 use pragmata_dialects::hint::{self, Hint, split_size};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 
-use crate::analysis::accesses::of_element;
+use crate::analysis::accesses::element_access;
 use crate::analysis::hints::{directives, loop_named, names};
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
@@ -17,11 +17,11 @@ use crate::rewrite::reduction::allow_reordering;
 use crate::support::hints::{Stage, refuse};
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{IMPLIED, Report, Status, id_of};
-use crate::transforms::counted::Tag;
+use crate::transforms::counted::LoopAttr;
 use crate::transforms::legality::Update;
 
 /// Stands for a loop, and for all copies that are made of it.
-pub type Name = i64;
+pub type LoopId = i64;
 
 /// Where a request was written.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ pub struct Source<'c> {
 
 /// One clause of a `hint.loop`.
 #[derive(Clone)]
-pub struct Wish<'c> {
+pub struct RequestedClause<'c> {
     pub source: Source<'c>,
     pub clause: Clause<'c>,
     pub hint: Hint,
@@ -43,17 +43,17 @@ pub struct Wish<'c> {
 #[derive(Clone, PartialEq)]
 pub enum Change<'c> {
     Split {
-        whole: Name,
+        whole: LoopId,
         size: i64,
-        parts: [Name; 2],
+        parts: [LoopId; 2],
     },
-    Order(Vec<Name>),
+    Order(Vec<LoopId>),
     Pack {
         source: Value<'c>,
-        at: Name,
+        at: LoopId,
     },
     /// The clauses of one loop up to this one.
-    Clauses(Name, usize),
+    Clauses(LoopId, usize),
 }
 
 #[derive(Clone)]
@@ -65,11 +65,11 @@ pub struct Step<'c> {
 #[derive(Default)]
 pub struct Requests<'c> {
     /// By name, in written order.
-    pub wishes: Vec<Vec<Wish<'c>>>,
+    pub requested: Vec<Vec<RequestedClause<'c>>>,
     /// Those that name each loop first, in written order.
     pub steps: Vec<Vec<Step<'c>>>,
     /// The loops that any of those names.
-    pub reshaped: HashSet<Name>,
+    pub reshaped: HashSet<LoopId>,
 }
 
 impl<'c> Source<'c> {
@@ -86,7 +86,7 @@ impl<'c> Source<'c> {
     }
 }
 
-impl<'c> Wish<'c> {
+impl<'c> RequestedClause<'c> {
     pub fn is_step(&self) -> bool {
         Stage::of(self.hint).is_some()
     }
@@ -108,7 +108,7 @@ impl<'c> Wish<'c> {
 }
 
 impl Change<'_> {
-    pub fn names(&self) -> Vec<Name> {
+    pub fn names(&self) -> Vec<LoopId> {
         match self {
             Self::Order(names) => names.clone(),
             Self::Split { whole: name, .. }
@@ -122,7 +122,7 @@ impl<'c> Requests<'c> {
     /// Removes the hints under `root`, and tags their loops.
     pub fn take(root: Op<'c>, report: &mut Report<'c>) -> Self {
         let (mut requests, mut hints) = (Self::default(), directives(root));
-        let mut parts: HashMap<Value, Name> = HashMap::new();
+        let mut parts: HashMap<Value, LoopId> = HashMap::new();
         hints.sort_by_key(|op| id_of(*op));
         for op in hints {
             let name = |handle| {
@@ -149,20 +149,21 @@ impl<'c> Requests<'c> {
                 op.dialect() == "hint" && !matches!(op.name(), "hint.scratch" | "hint.element")
             })
             .for_each(Op::erase);
-        for (name, wishes) in (0..).zip(&mut requests.wishes) {
+        for (name, requested) in (0..).zip(&mut requests.requested) {
             // What OpenACC implies goes where LLVM would do it anyway.
-            let implied =
-                Vec::from_iter(wishes.extract_if(.., |wish| wish.source.implied_by.is_some()));
-            let place = wishes
+            let implied = Vec::from_iter(
+                requested.extract_if(.., |request| request.source.implied_by.is_some()),
+            );
+            let place = requested
                 .iter()
-                .position(|wish| Stage::of(wish.hint) > Some(Stage::Jam))
-                .unwrap_or(wishes.len());
-            wishes.splice(place..place, implied);
-            let reshapes = |(_, wish): &(usize, &Wish)| {
-                matches!(Stage::of(wish.hint), Some(Stage::Distribute | Stage::Jam))
+                .position(|request| Stage::of(request.hint) > Some(Stage::Jam))
+                .unwrap_or(requested.len());
+            requested.splice(place..place, implied);
+            let reshapes = |(_, request): &(usize, &RequestedClause)| {
+                matches!(Stage::of(request.hint), Some(Stage::Distribute | Stage::Jam))
             };
-            let steps = wishes.iter().enumerate().filter(reshapes).map(|(last, wish)| Step {
-                source: wish.source,
+            let steps = requested.iter().enumerate().filter(reshapes).map(|(last, request)| Step {
+                source: request.source,
                 change: Change::Clauses(name, last),
             });
             requests.steps[name as usize].extend(steps);
@@ -172,20 +173,20 @@ impl<'c> Requests<'c> {
         requests
     }
 
-    pub fn fresh_name(&mut self) -> Name {
-        self.wishes.push(Vec::new());
+    pub fn fresh_id(&mut self) -> LoopId {
+        self.requested.push(Vec::new());
         self.steps.push(Vec::new());
-        self.wishes.len() as Name - 1
+        self.requested.len() as LoopId - 1
     }
 
-    pub fn name(&mut self, the_loop: Op<'c>) -> Name {
-        let name = Tag::Name.of(the_loop).unwrap_or_else(|| self.fresh_name());
-        Tag::Name.set(the_loop, name);
+    pub fn name(&mut self, the_loop: Op<'c>) -> LoopId {
+        let name = LoopAttr::Id.of(the_loop).unwrap_or_else(|| self.fresh_id());
+        LoopAttr::Id.set(the_loop, name);
         name
     }
 
     /// Returns the names of the loops that `op` makes. Copies of one hint count once.
-    fn add(&mut self, op: Op<'c>, names: &[Name], report: &mut Report<'c>) -> Vec<Name> {
+    fn add(&mut self, op: Op<'c>, names: &[LoopId], report: &mut Report<'c>) -> Vec<LoopId> {
         let (source, first) = (Source::of(op), names[0] as usize);
         if let Some(twin) = self.steps[first].iter().find(|step| step.source.id == source.id) {
             return if let Change::Split { parts, .. } = twin.change {
@@ -198,7 +199,7 @@ impl<'c> Requests<'c> {
             "hint.split" => Change::Split {
                 whole: names[0],
                 size: split_size(op).unwrap_or(1),
-                parts: [(); 2].map(|()| self.fresh_name()),
+                parts: [(); 2].map(|()| self.fresh_id()),
             },
             "hint.order" => Change::Order(names.to_vec()),
             "hint.pack" => Change::Pack { source: op.operand(0), at: names[0] },
@@ -206,8 +207,9 @@ impl<'c> Requests<'c> {
                 let clauses = hint::read(op).unwrap_or_default();
                 if clauses.is_empty() {
                     source.record(report, "", Status::Applied, "it asks for nothing");
-                } else if self.wishes[first].iter().all(|wish| wish.source.id != source.id) {
-                    self.wishes[first].extend(clauses.into_iter().map(|each| Wish {
+                } else if self.requested[first].iter().all(|request| request.source.id != source.id)
+                {
+                    self.requested[first].extend(clauses.into_iter().map(|each| RequestedClause {
                         source,
                         clause: each.clause,
                         hint: each.hint,
@@ -223,18 +225,19 @@ impl<'c> Requests<'c> {
     /// Writes as hints again the clauses that are left to LLVM or to a driver, and removes the tags.
     pub fn put_back(self, root: Op<'c>, report: &mut Report<'c>) {
         for the_loop in root.walk().into_iter().filter_map(Loop::of) {
-            let (op, done) = (the_loop.op, Tag::Done.of(the_loop.op).unwrap_or(0));
-            let wishes = Tag::Name.of(op).map_or(&[][..], |name| &self.wishes[name as usize]);
+            let (op, done) = (the_loop.op, LoopAttr::Handled.of(the_loop.op).unwrap_or(0));
+            let requested =
+                LoopAttr::Id.of(op).map_or(&[][..], |name| &self.requested[name as usize]);
             let mut left = Vec::new();
-            for wish in wishes
+            for request in requested
                 .iter()
                 .enumerate()
                 .filter(|(index, _)| done >> index & 1 == 0)
-                .map(|(_, wish)| wish)
+                .map(|(_, request)| request)
             {
-                match wish.hint {
-                    Hint::Ivdep if !Tag::Promised.is_on(op) && Tag::Spare.is_on(op) => {}
-                    Hint::Ivdep if !Tag::Promised.is_on(op) => wish.record(
+                match request.hint {
+                    Hint::Ivdep if !LoopAttr::Ivdep.is_on(op) && LoopAttr::Remainder.is_on(op) => {}
+                    Hint::Ivdep if !LoopAttr::Ivdep.is_on(op) => request.record(
                         report,
                         Status::Adjusted,
                         "it no longer holds, now that the loop spans iterations of an outer one",
@@ -242,28 +245,33 @@ impl<'c> Requests<'c> {
                     hint if hint == Hint::Auto
                         || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) =>
                     {
-                        (the_loop.is_while() && !Tag::Spare.is_on(op)).then(|| {
-                            wish.record(report, Status::Refused, "it needs a loop with a counter")
+                        (the_loop.is_while() && !LoopAttr::Remainder.is_on(op)).then(|| {
+                            request.record(
+                                report,
+                                Status::Refused,
+                                "it needs a loop with a counter",
+                            )
                         });
                     }
-                    _ => left.push(wish),
+                    _ => left.push(request),
                 }
             }
-            write(the_loop, &left, Tag::Spare.is_on(op));
-            Tag::take_all_off(op);
+            write(the_loop, &left, LoopAttr::Remainder.is_on(op));
+            LoopAttr::take_all_off(op);
         }
     }
 }
 
-fn write<'c>(the_loop: Loop<'c>, wishes: &[&Wish<'c>], is_silent: bool) {
-    if wishes.is_empty() {
+fn write<'c>(the_loop: Loop<'c>, requested: &[&RequestedClause<'c>], is_silent: bool) {
+    if requested.is_empty() {
         return;
     }
-    let (handle, context) = (bind(the_loop, the_loop.counters().pop()), the_loop.op.context());
+    let (handle, context) =
+        (bind(the_loop, the_loop.induction_vars().pop()), the_loop.op.context());
     let place = Builder::after(handle.definition().expect("a bind"));
-    for group in wishes.chunk_by(|one, other| one.source.id == other.source.id) {
+    for group in requested.chunk_by(|one, other| one.source.id == other.source.id) {
         let Source { id, location, implied_by } = group[0].source;
-        let clauses = Vec::from_iter(group.iter().map(|wish| wish.clause.clone()));
+        let clauses = Vec::from_iter(group.iter().map(|request| request.clause.clone()));
         let op =
             place.located(location).op("hint.loop").operands(&[handle]).clauses(&clauses).build();
         let attributes = [
@@ -280,17 +288,17 @@ fn write<'c>(the_loop: Loop<'c>, wishes: &[&Wish<'c>], is_silent: bool) {
 /// Notes on a loop what `hint` promises or allows.
 pub fn grant(the_loop: Loop<'_>, hint: Hint, is_implied: bool) {
     if hint == Hint::Ivdep {
-        Tag::Promised.put_on(the_loop.op);
+        LoopAttr::Ivdep.put_on(the_loop.op);
     }
     if is_implied || matches!(hint, Hint::Reassociate | Hint::Simd) {
-        Tag::Lenient.put_on(the_loop.op);
+        LoopAttr::Reassociate.put_on(the_loop.op);
     }
     if matches!(hint, Hint::Reassociate | Hint::Simd) {
         // `c[j] += x` is a reduction of the loop over k, even with a loop over j within that.
         let stays = |op: &Op| {
-            of_element(*op).and_then(|touch| touch.place()).is_some_and(|place| {
-                place.iter().all(|form| {
-                    the_loop.counters().iter().all(|counter| form.coefficient(*counter) == 0)
+            element_access(*op).and_then(|access| access.affine_subscripts()).is_some_and(|place| {
+                place.iter().all(|expr| {
+                    the_loop.induction_vars().iter().all(|iv| expr.coefficient(*iv) == 0)
                 })
             })
         };

@@ -8,13 +8,13 @@ use std::collections::{HashMap, HashSet};
 use pragmata_dialects::hint::Hint;
 use pragmata_dialects::ir::{Op, Value};
 
-use super::requests::{self, Change, Name, Requests, Source, Step};
+use super::requests::{self, Change, LoopId, Requests, Source, Step};
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::motion::hoist;
 use crate::support::report::{Report, Status};
-use crate::transforms::counted::{For, Tag};
+use crate::transforms::counted::{For, LoopAttr};
 use crate::transforms::nest::{Nest, Verdict};
-use crate::transforms::{interchange, pack, split, tidy};
+use crate::transforms::{interchange, pack, simplify, split};
 
 pub struct Scheduler<'a, 'c> {
     pub nest: &'a mut Nest<'c>,
@@ -29,19 +29,21 @@ const WAS_SPLIT: &str = "it names a loop that has been split; name its parts";
 impl<'c> Scheduler<'_, 'c> {
     pub fn run(&mut self) {
         let mut names =
-            Vec::from_iter(self.nest.frame.walk().into_iter().filter_map(|op| Tag::Name.of(op)));
+            Vec::from_iter(self.nest.frame.walk().into_iter().filter_map(|op| LoopAttr::Id.of(op)));
         let spare: HashSet<_> = names
             .iter()
             .copied()
-            .filter(|name| self.nest.named(*name).into_iter().all(|op| Tag::Spare.is_on(op)))
+            .filter(|name| {
+                self.nest.named(*name).into_iter().all(|op| LoopAttr::Remainder.is_on(op))
+            })
             .collect();
-        let first_fresh = self.requests.wishes.len() as Name;
+        let first_fresh = self.requests.requested.len() as LoopId;
         names.iter().for_each(|name| self.automate(*name));
-        let mut lost: HashMap<Name, &str> = HashMap::new();
+        let mut lost: HashMap<LoopId, &str> = HashMap::new();
         for name in names.iter().filter(|name| self.nest.named(**name).is_empty()) {
             lost.insert(*name, WAS_SPLIT);
         }
-        names.extend(first_fresh..self.requests.wishes.len() as Name);
+        names.extend(first_fresh..self.requests.requested.len() as LoopId);
         for Step { source, change } in self.steps(&mut names) {
             match (change.names().iter().find_map(|name| lost.get(name)), &change) {
                 (_, Change::Clauses(name, last)) => self.take_clauses(*name, Some(*last)),
@@ -61,22 +63,22 @@ impl<'c> Scheduler<'_, 'c> {
                     (part, "it names a loop that a refused hint.split would have made")
                 }));
             }
-            tidy::tidy(self.nest.frame);
+            simplify::simplify(self.nest.frame);
         }
         names.sort_by_key(|name| {
-            self.requests.wishes[*name as usize].first().map(|wish| wish.source.id)
+            self.requests.requested[*name as usize].first().map(|request| request.source.id)
         });
         for name in names {
             self.automate(name);
             self.take_clauses(name, None);
             if !spare.contains(&name) {
-                self.close_wishes(name, lost.get(&name).copied());
+                self.report_unhandled(name, lost.get(&name).copied());
             }
         }
     }
 
     /// The steps on the loops `names`, which are joined by those that the steps make.
-    fn steps(&mut self, names: &mut Vec<Name>) -> Vec<Step<'c>> {
+    fn steps(&mut self, names: &mut Vec<LoopId>) -> Vec<Step<'c>> {
         let (mut steps, mut next, mut seen) = (Vec::new(), 0, HashSet::new());
         names.retain(|name| seen.insert(*name));
         while let Some(name) = names.get(next) {
@@ -122,13 +124,13 @@ impl<'c> Scheduler<'_, 'c> {
         op: Op<'c>,
         step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>,
     ) -> Option<(Status, String)> {
-        let (is_spare, reliances) = (Tag::Spare.is_on(op), self.nest.reliances);
+        let (is_remainder, check_uses) = (LoopAttr::Remainder.is_on(op), self.nest.check_uses);
         let verdict = For::of(op)
             .ok_or("it needs a loop with a counter".to_owned())
             .and_then(|the_loop| self.nest.attempt(the_loop, |nest| step(nest, the_loop)));
-        self.refusals += usize::from(verdict.is_err() && !is_spare);
-        (!is_spare).then(|| match verdict {
-            Ok((status, detail)) if self.nest.reliances > reliances => {
+        self.refusals += usize::from(verdict.is_err() && !is_remainder);
+        (!is_remainder).then(|| match verdict {
+            Ok((status, detail)) if self.nest.check_uses > check_uses => {
                 (status, format!("{detail}, unless arrays overlap, which is tested at run time"))
             }
             Ok(outcome) => outcome,
@@ -136,24 +138,27 @@ impl<'c> Scheduler<'_, 'c> {
         })
     }
 
-    fn split(&mut self, source: Source<'c>, whole: Name, size: i64, parts: [Name; 2]) -> bool {
-        let wishes = &self.requests.wishes[whole as usize];
-        if let Some(last) = wishes.iter().rposition(|wish| {
-            wish.is_step() && wish.source.implied_by.is_none() && wish.source.id < source.id
+    fn split(&mut self, source: Source<'c>, whole: LoopId, size: i64, parts: [LoopId; 2]) -> bool {
+        let requested = &self.requests.requested[whole as usize];
+        if let Some(last) = requested.iter().rposition(|request| {
+            request.is_step()
+                && request.source.implied_by.is_none()
+                && request.source.id < source.id
         }) {
             self.take_clauses(whole, Some(last));
         }
         let loops = Vec::from_iter(self.nest.named(whole).into_iter().filter_map(For::of));
-        let inherited =
-            Vec::from_iter(self.requests.wishes[whole as usize].iter().map(|wish| wish.source.id));
+        let inherited = Vec::from_iter(
+            self.requests.requested[whole as usize].iter().map(|request| request.source.id),
+        );
         for the_loop in &loops {
-            let done = Tag::Done.of(the_loop.op).unwrap_or(0);
+            let done = LoopAttr::Handled.of(the_loop.op).unwrap_or(0);
             for (part, name) in split::split(*the_loop, size).into_iter().zip(parts) {
-                Tag::Name.set(part.op, name);
-                self.requests.wishes[name as usize]
+                LoopAttr::Id.set(part.op, name);
+                self.requests.requested[name as usize]
                     .iter()
-                    .filter(|wish| !inherited.contains(&wish.source.id))
-                    .for_each(|wish| requests::grant(part.as_loop(), wish.hint, false));
+                    .filter(|request| !inherited.contains(&request.source.id))
+                    .for_each(|request| requests::grant(part.as_loop(), request.hint, false));
             }
             self.hand_down(whole, done, parts);
         }
@@ -170,27 +175,29 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Gives both parts of a loop what it promises, allows and forbids, and the inner one its lanes.
-    pub fn hand_down(&mut self, whole: Name, done: i64, parts: [Name; 2]) {
-        for (index, wish) in self.requests.wishes[whole as usize].clone().into_iter().enumerate() {
-            let heirs = match (wish.is_step(), wish.source.implied_by) {
-                _ if wish.hint == Hint::Auto => continue,
+    pub fn hand_down(&mut self, whole: LoopId, done: i64, parts: [LoopId; 2]) {
+        for (index, request) in
+            self.requests.requested[whole as usize].clone().into_iter().enumerate()
+        {
+            let heirs = match (request.is_step(), request.source.implied_by) {
+                _ if request.hint == Hint::Auto => continue,
                 (false, _) => &parts[..],
                 (true, Some(_)) if done >> index & 1 == 0 => &parts[1..],
                 _ => continue,
             };
             for heir in heirs {
-                let own = &mut self.requests.wishes[*heir as usize];
+                let own = &mut self.requests.requested[*heir as usize];
                 if own.iter().all(|other| {
-                    other.clause.name != wish.clause.name
-                        || other.source.implied_by != wish.source.implied_by
+                    other.clause.name != request.clause.name
+                        || other.source.implied_by != request.source.implied_by
                 }) {
-                    own.push(wish.clone());
+                    own.push(request.clone());
                 }
             }
         }
     }
 
-    fn order(&mut self, source: Source<'c>, names: &[Name]) {
+    fn order(&mut self, source: Source<'c>, names: &[LoopId]) {
         // A change to one chain may replace the loops of another, so each is looked for anew.
         let mut next = 0;
         while let Some(chain) = interchange::chains(self.nest.frame, names).into_iter().nth(next) {
@@ -214,7 +221,7 @@ impl<'c> Scheduler<'_, 'c> {
         }
     }
 
-    fn pack(&mut self, source: Source<'c>, memref: Value<'c>, at: Name) {
+    fn pack(&mut self, source: Source<'c>, memref: Value<'c>, at: LoopId) {
         let uses = |op: &Op<'c>| pack::is_used(memref, *op);
         let loops = Vec::from_iter(self.nest.named(at).into_iter().filter(uses));
         if loops.is_empty() {
@@ -237,29 +244,30 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     /// Reports on the clauses of a loop that is no more.
-    fn close_wishes(&mut self, name: Name, lost: Option<&str>) {
-        if self.nest.named(name).into_iter().any(|op| !Tag::Spare.is_on(op)) {
+    fn report_unhandled(&mut self, name: LoopId, lost: Option<&str>) {
+        if self.nest.named(name).into_iter().any(|op| !LoopAttr::Remainder.is_on(op)) {
             return;
         }
-        for wish in &self.requests.wishes[name as usize] {
+        for request in &self.requests.requested[name as usize] {
             let subject =
-                wish.source.implied_by.map_or_else(|| wish.clause.to_string(), str::to_owned);
+                request.source.implied_by.map_or_else(|| request.clause.to_string(), str::to_owned);
             let is_handed_down = lost == Some(WAS_SPLIT)
-                && (!wish.is_step() && wish.hint != Hint::Auto || wish.source.implied_by.is_some());
+                && (!request.is_step() && request.hint != Hint::Auto
+                    || request.source.implied_by.is_some());
             if is_handed_down
-                || wish.source.id.is_some_and(|id| self.report.has_outcome(id, &subject))
+                || request.source.id.is_some_and(|id| self.report.has_outcome(id, &subject))
             {
                 continue;
             }
-            match (lost, wish.is_step() || wish.hint == Hint::Auto) {
-                (Some(why), _) => wish.record(self.report, Status::Refused, why),
-                (None, true) => wish.record(
+            match (lost, request.is_step() || request.hint == Hint::Auto) {
+                (Some(why), _) => request.record(self.report, Status::Refused, why),
+                (None, true) => request.record(
                     self.report,
                     Status::Refused,
                     "no loop is left by then; write it earlier",
                 ),
                 (None, false) => {
-                    wish.record(self.report, Status::Applied, "it held until no loop was left")
+                    request.record(self.report, Status::Applied, "it held until no loop was left")
                 }
             }
         }

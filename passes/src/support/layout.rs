@@ -8,7 +8,7 @@ use pragmata_dialects::ir::TypeExt;
 pub const DYNAMIC: i64 = i64::MIN;
 
 /// Whether the type of a memref shows that no element has two subscripts.
-pub fn is_one_to_one(ty: Type<'_>) -> bool {
+pub fn is_injective_layout(ty: Type<'_>) -> bool {
     let Some((memref, shape)) = ty.as_memref().zip(ty.shape()) else { return false };
     let sizes = Vec::from_iter(shape.iter().map(|size| size.unwrap_or(DYNAMIC)));
     if !ty.is_strided()

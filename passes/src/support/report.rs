@@ -142,7 +142,7 @@ impl<'c> Report<'c> {
 
     /// Gives a row to each directive that has none, and an `id` if it lacks that too. Returns
     /// the new ids.
-    pub fn enrol_all(&mut self, root: Op<'c>) -> HashSet<i64> {
+    pub fn register_all(&mut self, root: Op<'c>) -> HashSet<i64> {
         let mut fresh = HashSet::new();
         let directives = Vec::from_iter(
             root.walk().into_iter().filter(|op| is_directive(*op) && !op.has_attribute(IMPLIED)),
@@ -194,7 +194,7 @@ impl<'c> Report<'c> {
     }
 
     /// Gives a row to an access or a question, and returns its id. Copies of one share the row.
-    pub fn enrol(&mut self, op: Op<'c>) -> i64 {
+    pub fn register(&mut self, op: Op<'c>) -> i64 {
         self.insert(Entry::new(op))
     }
 
@@ -216,8 +216,8 @@ impl<'c> Report<'c> {
     }
 
     /// Gives a row with its outcome to a directive that is about to be removed.
-    pub fn settle(&mut self, op: Op<'c>, status: Status, detail: &str) {
-        let id = self.enrol(op);
+    pub fn record_removed(&mut self, op: Op<'c>, status: Status, detail: &str) {
+        let id = self.register(op);
         self.record_for(id, "", status, detail);
     }
 
@@ -265,12 +265,12 @@ impl<'c> Report<'c> {
 }
 
 /// `--pragmata-enrol`.
-pub fn enrol_deletable(root: Op<'_>) -> Result<(), Reported> {
+pub fn register_deletable(root: Op<'_>) -> Result<(), Reported> {
     let mut report = Report::of(root);
     root.walk()
         .into_iter()
         .filter(|op| is_access_or_question(*op))
-        .for_each(|op| _ = report.enrol(op));
+        .for_each(|op| _ = report.register(op));
     report.store(root);
     Ok(())
 }

@@ -4,35 +4,35 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 use pragmata_dialects::oacc::{Comparison, Counter};
 
-use crate::analysis::affine::Linear;
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::loops::{counter_value, trip_count};
+use crate::rewrite::loops::{induction_value, trip_count};
 use crate::support::report::line_of;
 
 /// The attributes of a loop while its nest is reshaped. Its copies and its parts inherit them.
 #[derive(Clone, Copy)]
-pub enum Tag {
+pub enum LoopAttr {
     /// The number by which hints know it.
-    Name,
+    Id,
     /// A bit for each of its clauses that has been dealt with.
-    Done,
+    Handled,
     /// `ivdep` holds for it.
-    Promised,
+    Ivdep,
     /// `reassociate` holds for it.
-    Lenient,
+    Reassociate,
     /// It runs within one block of a split.
-    Block,
+    InBlock,
     /// That block may be the last and incomplete one.
-    Partial,
+    PartialBlock,
     /// It is a remainder or a fallback, of which the report says nothing.
-    Spare,
+    Remainder,
     /// LLVM would use only half of each vector register for it.
-    Wide,
+    FullWidth,
 }
 
-impl Tag {
+impl LoopAttr {
     const NAMES: [&str; 8] = [
         "hint.name",
         "hint.done",
@@ -81,7 +81,8 @@ pub const DISTANCE: &str = "hint.distance";
 
 /// `to - from`, or 0 if that would be negative.
 pub fn distance<'c>(place: Builder<'c>, from: Value<'c>, to: Value<'c>) -> Value<'c> {
-    if let Some(constant) = Linear::of(to).plus(-1, &Linear::of(from)).and_then(|form| form.value())
+    if let Some(constant) =
+        AffineExpr::of(to).plus(-1, &AffineExpr::of(from)).and_then(|expr| expr.value())
     {
         return place.index(constant.max(0));
     }
@@ -115,11 +116,11 @@ impl<'c> For<'c> {
         place: Builder<'c>,
         from: Value<'c>,
         to: Value<'c>,
-        firsts: &[Value<'c>],
+        init_args: &[Value<'c>],
     ) -> (Self, Builder<'c>) {
-        let draft = place.op("scf.for").operands(&[from, to, place.index(1)]).operands(firsts);
-        let op = draft.results(&types_of(firsts)).regions(1).build();
-        (Self { op }, place.enter(op.region(0), &types_of(&[&[from], firsts].concat())).0)
+        let draft = place.op("scf.for").operands(&[from, to, place.index(1)]).operands(init_args);
+        let op = draft.results(&types_of(init_args)).regions(1).build();
+        (Self { op }, place.enter(op.region(0), &types_of(&[&[from], init_args].concat())).0)
     }
 
     /// The same, with the tags and the location of this loop.
@@ -128,10 +129,10 @@ impl<'c> For<'c> {
         place: Builder<'c>,
         from: Value<'c>,
         to: Value<'c>,
-        firsts: &[Value<'c>],
+        init_args: &[Value<'c>],
     ) -> (Self, Builder<'c>) {
-        let (new, inside) = Self::open(place.located(self.op.location()), from, to, firsts);
-        Tag::NAMES.into_iter().for_each(|name| {
+        let (new, inside) = Self::open(place.located(self.op.location()), from, to, init_args);
+        LoopAttr::NAMES.into_iter().for_each(|name| {
             _ = self.op.attribute(name).inspect(|tag| new.op.set_attribute(name, *tag))
         });
         (new, inside)
@@ -145,23 +146,23 @@ impl<'c> For<'c> {
         self.op.body()
     }
 
-    pub fn counter(self) -> Value<'c> {
+    pub fn iv(self) -> Value<'c> {
         self.body().argument(0)
     }
 
-    pub fn from(self) -> Value<'c> {
+    pub fn lower_bound(self) -> Value<'c> {
         self.op.operand(0)
     }
 
-    pub fn to(self) -> Value<'c> {
+    pub fn upper_bound(self) -> Value<'c> {
         self.op.operand(1)
     }
 
-    pub fn firsts(self) -> Vec<Value<'c>> {
+    pub fn init_args(self) -> Vec<Value<'c>> {
         self.op.operands().split_off(3)
     }
 
-    pub fn incoming(self) -> Vec<Value<'c>> {
+    pub fn iter_args(self) -> Vec<Value<'c>> {
         self.body().arguments().split_off(1)
     }
 
@@ -175,14 +176,14 @@ impl<'c> For<'c> {
     }
 
     pub fn is_normal(self) -> bool {
-        self.counter().ty() == self.op.context().index_type()
+        self.iv().ty() == self.op.context().index_type()
             && self.op.operand(2).constant() == Some(1)
             && !self.op.has_attribute("unsignedCmp")
     }
 
     pub fn constant_trips(self) -> Option<i64> {
-        let length = Linear::of(self.to())
-            .plus(-1, &Linear::of(self.from()))?
+        let length = AffineExpr::of(self.upper_bound())
+            .plus(-1, &AffineExpr::of(self.lower_bound()))?
             .value()
             .filter(|_| !self.op.has_attribute("unsignedCmp"))?;
         let step = self.op.operand(2).constant().filter(|step| *step > 0)?;
@@ -192,15 +193,15 @@ impl<'c> For<'c> {
     /// The size of its block, if it runs through one that may be incomplete.
     pub fn block_size(self) -> Option<i64> {
         let least = self
-            .to()
+            .upper_bound()
             .defined_by("arith.minsi")
-            .filter(|_| self.is_normal() && self.from().constant() == Some(0))?;
+            .filter(|_| self.is_normal() && self.lower_bound().constant() == Some(0))?;
         least.operands().into_iter().find_map(Value::constant)
     }
 
     /// The trips of a normal loop.
     pub fn trips(self, place: Builder<'c>) -> Value<'c> {
-        distance(place, self.from(), self.to())
+        distance(place, self.lower_bound(), self.upper_bound())
     }
 
     pub fn normalize(self) -> Self {
@@ -209,9 +210,9 @@ impl<'c> For<'c> {
 
     /// Replaces it by a normal loop over the numbers of its iterations.
     pub fn count_from_zero(self) -> Self {
-        let (place, counter) = (Builder::before(self.op), self.as_loop().range());
-        let Counter { from, comparison, bound: to, step } = counter;
-        let is_small = |value: Value| Linear::of(value).value().is_some();
+        let (place, iv) = (Builder::before(self.op), self.as_loop().range());
+        let Counter { from, comparison, bound: to, step } = iv;
+        let is_small = |value: Value| AffineExpr::of(value).value().is_some();
         let trips = match self.constant_trips() {
             Some(trips) if is_small(from) => place.index(trips),
             _ if from.ty() == place.context().index_type()
@@ -220,20 +221,16 @@ impl<'c> For<'c> {
             {
                 place.divide_up_signed(distance(place, from, to), step)
             }
-            _ => trip_count(place, counter),
+            _ => trip_count(place, iv),
         };
-        let (new, inside) = self.open_alike(place, place.index(0), trips, &self.firsts());
-        self.move_into(inside, counter_value(inside, counter, new.counter()), &new.incoming());
+        let (new, inside) = self.open_alike(place, place.index(0), trips, &self.init_args());
+        self.move_into(inside, induction_value(inside, iv, new.iv()), &new.iter_args());
         self.op.replace_with(&new.op.results());
         new
     }
 
     /// Moves its body to the end of another, and ends that.
-    pub fn move_into(self, inside: Builder<'c>, counter: Value<'c>, incoming: &[Value<'c>]) {
-        inside.finish(&inside.splice(
-            self.op.region(0),
-            &[&[counter], incoming].concat(),
-            "scf.yield",
-        ));
+    pub fn move_into(self, inside: Builder<'c>, iv: Value<'c>, incoming: &[Value<'c>]) {
+        inside.finish(&inside.splice(self.op.region(0), &[&[iv], incoming].concat(), "scf.yield"));
     }
 }

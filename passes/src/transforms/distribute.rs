@@ -8,14 +8,14 @@ use pragmata_dialects::ir::Op;
 
 use super::counted::For;
 use super::fission::{cut, repeatable, statement_of};
-use super::legality::{Effects, Overtaking, Reordering, describe};
+use super::legality::{MemoryEffects, Reordering, ScheduleOrder, describe};
 use super::nest::{Nest, Verdict};
+use super::simplify::look_through_views;
 use super::temporaries::is_allocation;
-use super::tidy::look_through_views;
 use crate::analysis::accesses::is_local;
-use crate::analysis::affine::Linear;
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::inputs;
-use crate::analysis::dependence::{Question, Relation};
+use crate::analysis::dependence::{Dependence, DependenceProblem};
 use crate::analysis::presburger::equal_to;
 use crate::support::report::line_of;
 
@@ -35,11 +35,11 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
     let Graph { edges, knot } = Graph::of(nest, the_loop, &statements);
 
     // What only computes joins the first loop that needs it.
-    let effects = Effects::with_variables(the_loop.op);
+    let effects = MemoryEffects::with_variables(the_loop.op);
     let acting = BTreeSet::from_iter(
         effects
             .writes()
-            .map(|touch| touch.op)
+            .map(|access| access.op)
             .chain(effects.opaque.iter().copied())
             .chain(the_loop.yielded().iter().filter_map(|value| value.definition()))
             .filter_map(|op| position(the_loop, &statements, op)),
@@ -106,10 +106,11 @@ impl Graph {
             }
         }
         // Values that are handed from one carried place to another stay in one loop with their uses.
-        let is_rotated = the_loop.yielded().iter().any(|value| the_loop.incoming().contains(value));
+        let is_rotated =
+            the_loop.yielded().iter().any(|value| the_loop.iter_args().contains(value));
         let makers =
             Vec::from_iter(the_loop.yielded().iter().map(|value| value.definition().and_then(at)));
-        for (incoming, maker) in the_loop.incoming().into_iter().zip(&makers) {
+        for (incoming, maker) in the_loop.iter_args().into_iter().zip(&makers) {
             for user in incoming.users().filter_map(at) {
                 let why = || {
                     format!(
@@ -142,33 +143,34 @@ impl Graph {
         the_loop: For<'c>,
         at: &dyn Fn(Op<'c>) -> Option<usize>,
     ) {
-        let effects = Effects::with_variables(the_loop.op);
-        let always = |_, _| Overtaking { keys: Vec::new(), at_tie: true };
+        let effects = MemoryEffects::with_variables(the_loop.op);
+        let always = |_, _| ScheduleOrder { keys: Vec::new(), reverses_ties: true };
         let reordering = Reordering {
             carrier: the_loop,
             window: None,
             keeps_updates_whole: false,
-            overtaking: &always,
+            new_order: &always,
         };
-        for one in &effects.touches {
+        for one in &effects.accesses {
             for other in effects
-                .touches
+                .accesses
                 .iter()
                 .filter(|other| (one.writes || other.writes) && at(one.op) != at(other.op))
             {
-                let within_iteration = |question: &mut Question<'c>| {
-                    let gap = question.facts.gap(&Linear::atom(the_loop.counter()));
-                    question.allows(&equal_to(&gap, 0))
+                let within_iteration = |problem: &mut DependenceProblem<'c>| {
+                    let gap = problem.constraints.gap(&AffineExpr::symbol(the_loop.iv()));
+                    problem.allows(&equal_to(&gap, 0))
                 };
                 if at(one.op) < at(other.op)
-                    && nest.relate(the_loop.op, [one, other], within_iteration) == Relation::MayMeet
+                    && nest.test_dependence(the_loop.op, [one, other], within_iteration)
+                        == Dependence::MayDepend
                 {
                     self.link(at(one.op), at(other.op), String::new);
-                } else if ![one, other].iter().any(|touch| is_local(touch.root(), the_loop.op)) {
-                    if let Relation::Doubtful(doubt) =
-                        nest.relate(the_loop.op, [one, other], within_iteration)
+                } else if ![one, other].iter().any(|access| is_local(access.root(), the_loop.op)) {
+                    if let Dependence::NeedsCheck(check) =
+                        nest.test_dependence(the_loop.op, [one, other], within_iteration)
                     {
-                        nest.assume([doubt]);
+                        nest.assume([check]);
                     }
                     if let Err(why) = reordering.check_pair(nest, [one, other]) {
                         self.link(at(one.op), at(other.op), || why);
@@ -178,7 +180,7 @@ impl Graph {
         }
         for op in &effects.opaque {
             let touching =
-                effects.touches.iter().map(|touch| touch.op).filter(|_| !op.is("vector.print"));
+                effects.accesses.iter().map(|access| access.op).filter(|_| !op.is("vector.print"));
             for other in effects.opaque.iter().copied().chain(touching) {
                 let why = || {
                     format!(

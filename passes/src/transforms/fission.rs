@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use pragmata_dialects::ir::{Op, Value};
 
 use super::counted::For;
-use super::legality::{Effects, Overtaking, Reordering};
+use super::legality::{MemoryEffects, Reordering, ScheduleOrder};
 use super::nest::{Nest, Verdict};
 use super::temporaries::{self, is_allocation};
-use crate::analysis::accesses::of_element;
+use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::inputs;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::mapping::Mapping;
+use crate::rewrite::mapping::IrMapping;
 use crate::support::cache_policy;
 use crate::support::report::line_of;
 
@@ -25,22 +25,24 @@ pub fn statement_of<'c>(the_loop: For<'c>, op: Op<'c>) -> Op<'c> {
 
 /// The statements that give the same whenever they run, so that each group can have its own.
 pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>> {
-    let (effects, mut found) = (Effects::with_variables(the_loop.op), HashSet::new());
+    let (effects, mut found) = (MemoryEffects::with_variables(the_loop.op), HashSet::new());
     for op in the_loop.body().statements() {
         let is_at_hand = |value: &Value<'c>| {
-            *value == the_loop.counter()
+            *value == the_loop.iv()
                 || !value.is_within(the_loop.op)
                 || value.definition().is_some_and(|op| found.contains(&op))
         };
         if !inputs(op).iter().all(is_at_hand) || !For::all_in(op).is_empty() {
             continue;
         }
-        let load = of_element(op).filter(|touch| {
-            !touch.writes && effects.meddler().is_none() && !cache_policy::is_controlled(op)
+        let load = element_access(op).filter(|access| {
+            !access.writes
+                && effects.unknown_side_effect().is_none()
+                && !cache_policy::is_controlled(op)
         });
-        let doubts = load.and_then(|load| nest.separate(the_loop.op, &load, effects.writes()).ok());
-        if op.is_effect_free() || doubts.is_some() {
-            nest.assume(doubts.unwrap_or_default());
+        let checks = load.and_then(|load| nest.separate(the_loop.op, &load, effects.writes()).ok());
+        if op.is_effect_free() || checks.is_some() {
+            nest.assume(checks.unwrap_or_default());
             found.insert(op);
         }
     }
@@ -56,9 +58,9 @@ pub fn cut<'c>(
     count: usize,
 ) -> Verdict<Vec<For<'c>>> {
     let group_of = |op| groups.get(&statement_of(the_loop, op)).copied();
-    let overtaking = |earlier, later| Overtaking {
+    let new_order = |earlier, later| ScheduleOrder {
         keys: Vec::new(),
-        at_tie: group_of(later)
+        reverses_ties: group_of(later)
             .zip(group_of(earlier))
             .is_some_and(|(later, earlier)| later < earlier),
     };
@@ -66,12 +68,12 @@ pub fn cut<'c>(
         carrier: the_loop,
         window: None,
         keeps_updates_whole: true,
-        overtaking: &overtaking,
+        new_order: &new_order,
     }
     .check(nest)?;
     let owners = owners(the_loop, &groups, count)?;
 
-    let sources = the_loop.incoming().into_iter().zip(owners.clone());
+    let sources = the_loop.iter_args().into_iter().zip(owners.clone());
     let results =
         the_loop.body().statements().into_iter().flat_map(|op| {
             op.results().into_iter().zip(groups.get(&op).copied().into_iter().cycle())
@@ -95,7 +97,7 @@ fn owners<'c>(
     groups: &HashMap<Op<'c>, usize>,
     count: usize,
 ) -> Verdict<Vec<usize>> {
-    let (incoming, yielded) = (the_loop.incoming(), the_loop.yielded());
+    let (incoming, yielded) = (the_loop.iter_args(), the_loop.yielded());
     let first_use = |value: Value<'c>| {
         value.users().filter_map(|user| groups.get(&statement_of(the_loop, user))).min().copied()
     };
@@ -142,10 +144,10 @@ fn hand_on<'c>(
     let place = value
         .definition()
         .map_or(Builder::at_start(the_loop.body(), the_loop.op.location()), Builder::after);
-    let cell = temporaries::cell(place, value)?;
-    groups.insert(place.op("memref.store").operands(&[value, cell]).build(), group);
+    let stack_slot = temporaries::stack_slot(place, value)?;
+    groups.insert(place.op("memref.store").operands(&[value, stack_slot]).build(), group);
     for (each, other) in strangers {
-        let loaded = Builder::before(each.user).load(cell, &[]);
+        let loaded = Builder::before(each.user).load(stack_slot, &[]);
         each.user.set_operand(each.index, loaded);
         groups.extend(loaded.definition().map(|load| (load, other)));
     }
@@ -169,23 +171,25 @@ fn move_group<'c>(
     };
     let (new, inside) = the_loop.open_alike(
         Builder::before(the_loop.op),
-        the_loop.from(),
-        the_loop.to(),
-        &own(the_loop.firsts()),
+        the_loop.lower_bound(),
+        the_loop.upper_bound(),
+        &own(the_loop.init_args()),
     );
-    let mut mapping = Mapping::default();
-    mapping.set(the_loop.counter(), new.counter());
-    mapping.set_all(&own(the_loop.incoming()), &new.incoming());
+    let mut mapping = IrMapping::default();
+    mapping.set(the_loop.iv(), new.iv());
+    mapping.set_all(&own(the_loop.iter_args()), &new.iter_args());
     let is_repeated = |op: Op<'c>| op.block() == the_loop.body() && !groups.contains_key(&op);
     for op in the_loop.body().statements().into_iter().filter(|op| groups.get(op) == Some(&group)) {
-        inputs(op).into_iter().for_each(|input| _ = mapping.remake(inside, input, &is_repeated));
+        inputs(op)
+            .into_iter()
+            .for_each(|input| _ = mapping.rematerialize(inside, input, &is_repeated));
         inside.take(op);
         mapping.rename(op);
     }
     inside.finish(&Vec::from_iter(
         own(the_loop.yielded())
             .into_iter()
-            .map(|value| mapping.remake(inside, value, &is_repeated)),
+            .map(|value| mapping.rematerialize(inside, value, &is_repeated)),
     ));
     own(the_loop.op.results())
         .into_iter()

@@ -8,21 +8,21 @@ use std::collections::HashMap;
 use pragmata_dialects::ir::{Op, Value};
 
 use super::bounds::{constraints, solve};
-use super::counted::{For, Tag};
+use super::counted::{For, LoopAttr};
 use super::fission::{cut, repeatable};
-use super::legality::{Overtaking, Reordering, reorderable};
+use super::legality::{Reordering, ScheduleOrder, reorderable};
 use super::nest::{Nest, Verdict};
-use super::temporaries::{cell, is_allocation};
-use super::tidy::look_through_views;
-use crate::analysis::affine::Linear;
+use super::simplify::look_through_views;
+use super::temporaries::{is_allocation, stack_slot};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::mapping::Mapping;
+use crate::rewrite::mapping::IrMapping;
 use crate::rewrite::motion::{hoist, remove_dead_code};
 
 /// Each place where all of `names` stand one within another: the loops from the first to the last.
 pub fn chains<'c>(scope: Op<'c>, names: &[i64]) -> Vec<Verdict<Vec<For<'c>>>> {
-    let is_named = |op| Tag::Name.of(op).is_some_and(|name| names.contains(&name));
+    let is_named = |op| LoopAttr::Id.of(op).is_some_and(|name| names.contains(&name));
     let chain = |innermost: For<'c>| {
         let mut ops = Vec::from_iter(
             std::iter::once(innermost.op)
@@ -44,7 +44,7 @@ pub fn chains<'c>(scope: Op<'c>, names: &[i64]) -> Vec<Verdict<Vec<For<'c>>>> {
 
 /// Puts the named loops of `chain` in the order of `names`. The others keep their places.
 pub fn order<'c>(nest: &mut Nest<'c>, chain: &[For<'c>], names: &[i64]) -> Verdict<()> {
-    let rank = |each: &For| names.iter().position(|name| Tag::Name.of(each.op) == Some(*name));
+    let rank = |each: &For| names.iter().position(|name| LoopAttr::Id.of(each.op) == Some(*name));
     let places = Vec::from_iter((0..chain.len()).filter(|place| rank(&chain[*place]).is_some()));
     let mut goals = Vec::from_iter(
         chain.iter().enumerate().map(|(place, each)| rank(each).map_or(place, |rank| places[rank])),
@@ -64,19 +64,19 @@ pub fn order<'c>(nest: &mut Nest<'c>, chain: &[For<'c>], names: &[i64]) -> Verdi
 /// Returns the new outer loop and the new inner one.
 fn exchange<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<[For<'c>; 2]> {
     let inner = keep_only_chained(outer, inner)?;
-    let overtaking = |earlier, later| {
+    let new_order = |earlier, later| {
         let are_within = inner.op.contains(earlier) && inner.op.contains(later);
-        Overtaking {
-            keys: Vec::from_iter(are_within.then(|| Linear::atom(inner.counter()))),
-            at_tie: false,
+        ScheduleOrder {
+            keys: Vec::from_iter(are_within.then(|| AffineExpr::symbol(inner.iv()))),
+            reverses_ties: false,
         }
     };
-    Reordering { carrier: outer, window: None, keeps_updates_whole: true, overtaking: &overtaking }
+    Reordering { carrier: outer, window: None, keeps_updates_whole: true, new_order: &new_order }
         .check(nest)?;
 
     let outer = isolate(nest, outer, inner)?;
-    let chained = Vec::from_iter(inner.firsts().into_iter().map(|first| first.position() - 1));
-    for position in 0..outer.incoming().len() {
+    let chained = Vec::from_iter(inner.init_args().into_iter().map(|first| first.position() - 1));
+    for position in 0..outer.iter_args().len() {
         if !chained.contains(&position) {
             return Err(format!(
                 "{} carries a value that {} uses; neither 'ivdep' nor 'reassociate' would allow it",
@@ -97,11 +97,12 @@ fn exchange<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<
 /// Moves into cells all that `inner` carries, except what it takes from `outer` and hands back.
 fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
     let is_chained = |(first, result): (Value<'c>, Value<'c>)| {
-        outer.incoming().into_iter().zip(outer.yielded()).any(|pair| pair == (first, result))
+        outer.iter_args().into_iter().zip(outer.yielded()).any(|pair| pair == (first, result))
             && first.uses().len() == 1
             && result.uses().len() == 1
     };
-    let stays = Vec::from_iter(inner.firsts().into_iter().zip(inner.op.results()).map(is_chained));
+    let stays =
+        Vec::from_iter(inner.init_args().into_iter().zip(inner.op.results()).map(is_chained));
     if !stays.contains(&false) {
         return Ok(inner);
     }
@@ -110,29 +111,30 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
             values.into_iter().zip(&stays).filter(|(_, stays)| **stays).map(|(value, _)| value),
         )
     };
-    let (ahead, mut cells) = (Builder::before(inner.op), Vec::new());
-    for (first, stays) in inner.firsts().into_iter().zip(&stays) {
-        cells.push(
+    let (ahead, mut slots) = (Builder::before(inner.op), Vec::new());
+    for (first, stays) in inner.init_args().into_iter().zip(&stays) {
+        slots.push(
             (!stays)
-                .then(|| cell(ahead, first).inspect(|cell| ahead.store(first, *cell, &[])))
+                .then(|| {
+                    stack_slot(ahead, first)
+                        .inspect(|stack_slot| ahead.store(first, *stack_slot, &[]))
+                })
                 .transpose()?,
         );
     }
     let merged = |place: Builder<'c>, kept: Vec<Value<'c>>| {
         let mut kept = kept.into_iter();
-        Vec::from_iter(
-            cells
-                .iter()
-                .filter_map(|cell| cell.map(|cell| place.load(cell, &[])).or_else(|| kept.next())),
-        )
+        Vec::from_iter(slots.iter().filter_map(|stack_slot| {
+            stack_slot.map(|stack_slot| place.load(stack_slot, &[])).or_else(|| kept.next())
+        }))
     };
-    let (new, inside) = inner.open_alike(ahead, inner.from(), inner.to(), &kept(inner.firsts()));
-    let arguments = [vec![new.counter()], merged(inside, new.incoming())].concat();
+    let (new, inside) =
+        inner.open_alike(ahead, inner.lower_bound(), inner.upper_bound(), &kept(inner.init_args()));
+    let arguments = [vec![new.iv()], merged(inside, new.iter_args())].concat();
     let yielded = inside.splice(inner.op.region(0), &arguments, "scf.yield");
-    cells
-        .iter()
-        .zip(&yielded)
-        .for_each(|(cell, value)| _ = cell.inspect(|cell| inside.store(*value, *cell, &[])));
+    slots.iter().zip(&yielded).for_each(|(stack_slot, value)| {
+        _ = stack_slot.inspect(|stack_slot| inside.store(*value, *stack_slot, &[]))
+    });
     inside.finish(&kept(yielded));
     inner.op.replace_with(&merged(ahead, new.op.results()));
     Ok(new)
@@ -173,48 +175,51 @@ fn isolate<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<F
 
 /// Exchanges two loops of which the outer has no statement but repeatable ones and the inner.
 fn turn<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c>; 2]> {
-    let (x, y) = (outer.counter(), inner.counter());
-    let is_rectangular =
-        [inner.from(), inner.to()].into_iter().all(|bound| is_invariant(bound, outer.op));
-    let forms = if is_rectangular { Vec::new() } else { constraints(inner, outer)? };
-    let atoms =
-        Vec::from_iter(forms.iter().flat_map(Linear::atoms).filter(|atom| ![x, y].contains(atom)));
-    let own = [inner.from(), inner.to()].map(|bound| is_rectangular.then_some(bound));
-    atoms.into_iter().chain(own.into_iter().flatten()).for_each(|value| hoist(value, outer.op));
+    let (x, y) = (outer.iv(), inner.iv());
+    let is_rectangular = [inner.lower_bound(), inner.upper_bound()]
+        .into_iter()
+        .all(|bound| is_invariant(bound, outer.op));
+    let exprs = if is_rectangular { Vec::new() } else { constraints(inner, outer)? };
+    let symbols = Vec::from_iter(
+        exprs.iter().flat_map(AffineExpr::symbols).filter(|symbol| ![x, y].contains(symbol)),
+    );
+    let own =
+        [inner.lower_bound(), inner.upper_bound()].map(|bound| is_rectangular.then_some(bound));
+    symbols.into_iter().chain(own.into_iter().flatten()).for_each(|value| hoist(value, outer.op));
 
     // The new outer loop covers all that the old inner one does for any x. Each form is greatest at one end.
-    let at_best = |form: &Linear<'c>| {
-        let factor = form.coefficient(x);
-        form.without(x).plus(
+    let at_best = |expr: &AffineExpr<'c>| {
+        let factor = expr.coefficient(x);
+        expr.without(x).plus(
             factor,
             &if factor > 0 {
-                Linear::of(outer.to()).shifted(-1)?
+                AffineExpr::of(outer.upper_bound()).shifted(-1)?
             } else {
-                Linear::of(outer.from())
+                AffineExpr::of(outer.lower_bound())
             },
         )
     };
-    let hull = forms.iter().map(at_best).collect::<Option<Vec<_>>>()?;
+    let hull = exprs.iter().map(at_best).collect::<Option<Vec<_>>>()?;
     hull.iter()
-        .flat_map(Linear::atoms)
-        .filter(|atom| *atom != y)
-        .for_each(|atom| hoist(atom, outer.op));
+        .flat_map(AffineExpr::symbols)
+        .filter(|symbol| *symbol != y)
+        .for_each(|symbol| hoist(symbol, outer.op));
     let place = Builder::before(outer.op);
-    let [from, to] = solve(place, y, &hull, own, |atom| atom)?;
-    let firsts = Vec::from_iter(chained.iter().map(|position| outer.firsts()[*position]));
-    let (first, inside) = inner.open_alike(place, from, to, &firsts);
-    let range = [outer.from(), outer.to()].map(Some);
+    let [from, to] = solve(place, y, &hull, own, |symbol| symbol)?;
+    let init_args = Vec::from_iter(chained.iter().map(|position| outer.init_args()[*position]));
+    let (first, inside) = inner.open_alike(place, from, to, &init_args);
+    let range = [outer.lower_bound(), outer.upper_bound()].map(Some);
     let [from, to] =
-        solve(inside, x, &forms, range, |atom| if atom == y { first.counter() } else { atom })?;
-    let (second, within) = outer.open_alike(inside, from, to, &first.incoming());
+        solve(inside, x, &exprs, range, |symbol| if symbol == y { first.iv() } else { symbol })?;
+    let (second, within) = outer.open_alike(inside, from, to, &first.iter_args());
 
-    let mut mapping = Mapping::default();
-    mapping.set(x, second.counter());
+    let mut mapping = IrMapping::default();
+    mapping.set(x, second.iv());
     for op in outer.body().statements().into_iter().filter(|op| *op != inner.op) {
         within.take(op);
         mapping.rename(op);
     }
-    inner.move_into(within, first.counter(), &second.incoming());
+    inner.move_into(within, first.iv(), &second.iter_args());
     mapping.rename(second.op);
     inside.finish(&second.op.results());
     chained
@@ -224,8 +229,8 @@ fn turn<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c
     outer.op.erase();
     remove_dead_code(first.op);
     // The promise was for iterations within one of the other loop.
-    if !Tag::Promised.is_on(second.op) {
-        Tag::Promised.take_off(first.op);
+    if !LoopAttr::Ivdep.is_on(second.op) {
+        LoopAttr::Ivdep.take_off(first.op);
     }
     Some([first, second])
 }

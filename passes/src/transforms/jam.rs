@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::{Block, Op, Value, types_of};
 
-use super::counted::{For, Tag, distance};
+use super::counted::{For, LoopAttr, distance};
 use super::fission::statement_of;
-use super::legality::{Overtaking, Reordering, reorderable};
+use super::legality::{Reordering, ScheduleOrder, reorderable};
 use super::nest::{Nest, Verdict};
 use super::split::{erase_if_empty, strip};
-use crate::analysis::affine::Linear;
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::mapping::Mapping;
+use crate::rewrite::mapping::IrMapping;
 use crate::rewrite::reduction::{combine, neutral};
 
 /// Which operations the copies of a body run together.
@@ -32,8 +32,8 @@ pub fn unroll_fully<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, trips: i64) -> V
     let results = Plan::default().iterate(
         Builder::before(the_loop.op),
         the_loop,
-        the_loop.from(),
-        &the_loop.firsts(),
+        the_loop.lower_bound(),
+        &the_loop.init_args(),
         trips,
         &[],
     );
@@ -63,36 +63,38 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
     nest.grow(the_loop.op, count * (1 + plan.ragged.len() as i64))?;
     let blocks = the_loop.op.walk().into_iter().flat_map(Op::blocks);
     let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
-    let overtaking = |earlier, later| {
-        lockstep(the_loop, [earlier, later], &|op| plan.joint.contains(&op), &|op| segments[&op])
+    let new_order = |earlier, later| {
+        lockstep_order(the_loop, [earlier, later], &|op| plan.joint.contains(&op), &|op| {
+            segments[&op]
+        })
     };
     Reordering {
         carrier: the_loop,
         window: Some(count),
         keeps_updates_whole: true,
-        overtaking: &overtaking,
+        new_order: &new_order,
     }
     .check(nest)?;
-    let apart = (0..the_loop.incoming().len())
+    let apart = (0..the_loop.iter_args().len())
         .map(|position| plan.combiner(the_loop, position))
         .collect::<Verdict<Vec<_>>>()?;
     // A joint loop now carries what went from one iteration of the outer loop to another.
     plan.joint
         .iter()
-        .filter(|_| !Tag::Promised.is_on(the_loop.op))
-        .for_each(|op| Tag::Promised.take_off(*op));
+        .filter(|_| !LoopAttr::Ivdep.is_on(the_loop.op))
+        .for_each(|op| LoopAttr::Ivdep.take_off(*op));
     plan.apply(nest, the_loop, count, &apart);
     Ok(())
 }
 
 /// How iterations overtake each other when they share the loops and branches that are `joint`, and
 /// do one `segment` of a block at a time.
-pub fn lockstep<'c>(
+pub fn lockstep_order<'c>(
     the_loop: For<'c>,
     pair: [Op<'c>; 2],
     is_joint: &dyn Fn(Op<'c>) -> bool,
     segment: &dyn Fn(Op<'c>) -> usize,
-) -> Overtaking<'c> {
+) -> ScheduleOrder<'c> {
     let [earlier, later] = pair.map(|op| {
         Vec::from_iter(
             std::iter::once(op).chain(op.ancestors()).take_while(|op| *op != the_loop.op),
@@ -101,17 +103,18 @@ pub fn lockstep<'c>(
     let mut keys = Vec::new();
     for (one, other) in earlier.into_iter().rev().zip(later.into_iter().rev()) {
         if one != other || !is_joint(one) {
-            return Overtaking { keys, at_tie: segment(other) < segment(one) };
+            return ScheduleOrder { keys, reverses_ties: segment(other) < segment(one) };
         }
-        let number = For::of(one)
-            .and_then(|inner| Linear::atom(inner.counter()).plus(-1, &Linear::of(inner.from())));
+        let number = For::of(one).and_then(|inner| {
+            AffineExpr::symbol(inner.iv()).plus(-1, &AffineExpr::of(inner.lower_bound()))
+        });
         match number {
             Some(number) => keys.push(number),
             None if one.is("scf.if") => {}
-            None => return Overtaking { keys: Vec::new(), at_tie: true },
+            None => return ScheduleOrder { keys: Vec::new(), reverses_ties: true },
         }
     }
-    Overtaking { keys, at_tie: false }
+    ScheduleOrder { keys, reverses_ties: false }
 }
 
 impl<'c> Plan<'c> {
@@ -124,7 +127,7 @@ impl<'c> Plan<'c> {
             };
             if let Some(inner) = For::of(op) {
                 if inner.as_loop().bounds().iter().all(|bound| is_alike(bound, alike)) {
-                    alike.insert(inner.counter());
+                    alike.insert(inner.iv());
                 } else {
                     op = inner.normalize().op;
                     self.ragged.insert(op);
@@ -167,8 +170,8 @@ impl<'c> Plan<'c> {
         let next = the_loop.yielded()[position];
         match next.definition().filter(|op| op.block() == the_loop.body()) {
             Some(maker) => self.segment_of(maker).next_multiple_of(2),
-            None if the_loop.incoming().contains(&next)
-                && next != the_loop.incoming()[position] =>
+            None if the_loop.iter_args().contains(&next)
+                && next != the_loop.iter_args()[position] =>
             {
                 self.segment_of(the_loop.body().terminator())
             }
@@ -179,7 +182,7 @@ impl<'c> Plan<'c> {
     /// How the copies' own results combine, if a copy needs a carried value before it is ready.
     fn combiner(&self, the_loop: For<'c>, position: usize) -> Verdict<Option<Combiner>> {
         let ready = self.ready_at(the_loop, position);
-        if the_loop.incoming()[position]
+        if the_loop.iter_args()[position]
             .users()
             .all(|user| self.segment_of(statement_of(the_loop, user)) >= ready)
         {
@@ -219,15 +222,15 @@ impl<'c> Plan<'c> {
         count: i64,
         apart: &[Option<Combiner>],
     ) -> Vec<Value<'c>> {
-        let (incoming, yielded) = (the_loop.incoming(), the_loop.yielded());
+        let (incoming, yielded) = (the_loop.iter_args(), the_loop.yielded());
         let apart = |position: usize| apart.get(position).copied().flatten();
         let ready = Vec::from_iter((0..start.len()).map(|position| {
             if apart(position).is_some() { 0 } else { self.ready_at(the_loop, position) }
         }));
-        let mut copies = Vec::from_iter((0..count).map(|_| Mapping::default()));
+        let mut copies = Vec::from_iter((0..count).map(|_| IrMapping::default()));
         self.weave(place, the_loop.body(), &mut copies, &mut |copies, copy, segment| {
             if segment == 0 {
-                copies[copy].set(the_loop.counter(), place.add(first, place.index(copy as i64)));
+                copies[copy].set(the_loop.iv(), place.add(first, place.index(copy as i64)));
             }
             for position in (0..start.len()).filter(|position| ready[*position] == segment) {
                 let value = match (copy, apart(position)) {
@@ -254,8 +257,8 @@ impl<'c> Plan<'c> {
         &self,
         place: Builder<'c>,
         block: Block<'c>,
-        copies: &mut [Mapping<'c>],
-        begin: &mut dyn FnMut(&mut [Mapping<'c>], usize, usize),
+        copies: &mut [IrMapping<'c>],
+        begin: &mut dyn FnMut(&mut [IrMapping<'c>], usize, usize),
     ) {
         let statements = block.statements();
         let mut joints = statements.iter().filter(|op| self.joint.contains(op));
@@ -273,12 +276,12 @@ impl<'c> Plan<'c> {
     }
 
     /// Builds `block` for all copies, and ends it with what they all yield.
-    fn weave_region(&self, inside: Builder<'c>, block: Block<'c>, copies: &mut [Mapping<'c>]) {
+    fn weave_region(&self, inside: Builder<'c>, block: Block<'c>, copies: &mut [IrMapping<'c>]) {
         self.weave(inside, block, copies, &mut |_, _, _| {});
         inside.finish(&gather(copies, &block.terminator().operands()));
     }
 
-    fn share_branch(&self, place: Builder<'c>, op: Op<'c>, copies: &mut [Mapping<'c>]) {
+    fn share_branch(&self, place: Builder<'c>, op: Op<'c>, copies: &mut [IrMapping<'c>]) {
         let (branch, sides) = place
             .branch(copies[0].get(op.operand(0)), &types_of(&op.results()).repeat(copies.len()));
         for (side, region) in sides.into_iter().zip(op.regions()) {
@@ -291,54 +294,56 @@ impl<'c> Plan<'c> {
     }
 
     /// A ragged loop is shared for as long as every copy has trips left. Then each does its own rest.
-    fn share_loop(&self, place: Builder<'c>, inner: For<'c>, copies: &mut [Mapping<'c>]) {
-        let firsts = gather(copies, &inner.firsts());
+    fn share_loop(&self, place: Builder<'c>, inner: For<'c>, copies: &mut [IrMapping<'c>]) {
+        let init_args = gather(copies, &inner.init_args());
         if !self.ragged.contains(&inner.op) {
             let draft = place
                 .located(inner.op.location())
                 .op("scf.for")
                 .like(inner.op)
                 .operands(&copies[0].get_all(&inner.as_loop().bounds()));
-            let shared =
-                For { op: draft.operands(&firsts).results(&types_of(&firsts)).regions(1).build() };
+            let shared = For {
+                op: draft.operands(&init_args).results(&types_of(&init_args)).regions(1).build(),
+            };
             let (inside, _) = place
-                .enter(shared.op.region(0), &types_of(&[&[inner.counter()], &firsts[..]].concat()));
-            copies.iter_mut().for_each(|copy| copy.set(inner.counter(), shared.counter()));
-            deal(copies, &inner.incoming(), &shared.incoming());
+                .enter(shared.op.region(0), &types_of(&[&[inner.iv()], &init_args[..]].concat()));
+            copies.iter_mut().for_each(|copy| copy.set(inner.iv(), shared.iv()));
+            deal(copies, &inner.iter_args(), &shared.iter_args());
             self.weave_region(inside, inner.body(), copies);
             return deal(copies, &inner.op.results(), &shared.op.results());
         }
-        let trips =
-            copies.iter().map(|copy| distance(place, copy.get(inner.from()), copy.get(inner.to())));
+        let trips = copies.iter().map(|copy| {
+            distance(place, copy.get(inner.lower_bound()), copy.get(inner.upper_bound()))
+        });
         let common = trips
             .reduce(|one, other| place.binary("arith.minsi", one, other))
             .expect("there are copies");
-        let (shared, inside) = inner.open_alike(place, place.index(0), common, &firsts);
+        let (shared, inside) = inner.open_alike(place, place.index(0), common, &init_args);
         copies.iter_mut().for_each(|copy| {
-            copy.set(inner.counter(), inside.add(copy.get(inner.from()), shared.counter()))
+            copy.set(inner.iv(), inside.add(copy.get(inner.lower_bound()), shared.iv()))
         });
-        deal(copies, &inner.incoming(), &shared.incoming());
+        deal(copies, &inner.iter_args(), &shared.iter_args());
         self.weave_region(inside, inner.body(), copies);
         let mut results = shared.op.results().into_iter();
         for copy in copies {
-            let from = place.add(copy.get(inner.from()), common);
+            let from = place.add(copy.get(inner.lower_bound()), common);
             let rest = copy.copy(place, inner.op);
             rest.set_operands(&Vec::from_iter(
                 [from, rest.operand(1), rest.operand(2)]
                     .into_iter()
-                    .chain(results.by_ref().take(inner.firsts().len())),
+                    .chain(results.by_ref().take(inner.init_args().len())),
             ));
-            Tag::Spare.put_on_all([rest]);
+            LoopAttr::Remainder.put_on_all([rest]);
         }
     }
 }
 
 /// What stands for `values` in each copy, one after another.
-fn gather<'c>(copies: &[Mapping<'c>], values: &[Value<'c>]) -> Vec<Value<'c>> {
+fn gather<'c>(copies: &[IrMapping<'c>], values: &[Value<'c>]) -> Vec<Value<'c>> {
     copies.iter().flat_map(|copy| copy.get_all(values)).collect()
 }
 
-fn deal<'c>(copies: &mut [Mapping<'c>], old: &[Value<'c>], new: &[Value<'c>]) {
+fn deal<'c>(copies: &mut [IrMapping<'c>], old: &[Value<'c>], new: &[Value<'c>]) {
     copies
         .iter_mut()
         .zip(new.chunks(old.len().max(1)))

@@ -3,14 +3,14 @@
 use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
 use pragmata_dialects::oacc::Operator;
 
-use super::counted::{For, Tag};
+use super::counted::{For, LoopAttr};
 use super::nest::{Nest, Verdict};
-use crate::analysis::accesses::{Callees, Touch, is_local, of_element, of_op};
-use crate::analysis::affine::Linear;
+use crate::analysis::accesses::{Callees, MemoryAccess, element_access, is_local, of_op};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::constraints::Unknown;
 use crate::analysis::dataflow::Slice;
-use crate::analysis::dependence::{Question, Relation};
+use crate::analysis::dependence::{Dependence, DependenceProblem};
 use crate::analysis::presburger::{Case, System, equal_to, scaled};
 use crate::analysis::race::always_runs;
 use crate::analysis::recurrence::rounds;
@@ -21,11 +21,11 @@ use crate::support::report::line_of;
 const MAX_DISTANCE: i64 = 16;
 
 /// When an operation of a later iteration comes to run before one of an earlier: if its `keys` are
-/// less, the first that differs deciding, or if they are equal and it does so `at_tie`.
+/// less, the first that differs deciding, or if they are equal and it does so `reverses_ties`.
 #[derive(Default)]
-pub struct Overtaking<'c> {
-    pub keys: Vec<Linear<'c>>,
-    pub at_tie: bool,
+pub struct ScheduleOrder<'c> {
+    pub keys: Vec<AffineExpr<'c>>,
+    pub reverses_ties: bool,
 }
 
 /// A change in the order of the iterations of a normal loop.
@@ -36,45 +36,45 @@ pub struct Reordering<'a, 'c> {
     /// Whether a load, an operation and a store that update one element stay together.
     pub keeps_updates_whole: bool,
     /// For an operation of an earlier iteration, and one of a later.
-    pub overtaking: &'a dyn Fn(Op<'c>, Op<'c>) -> Overtaking<'c>,
+    pub new_order: &'a dyn Fn(Op<'c>, Op<'c>) -> ScheduleOrder<'c>,
 }
 
 /// All that the body of a loop does, outside its own variables.
-pub struct Effects<'c> {
-    pub touches: Vec<Touch<'c>>,
+pub struct MemoryEffects<'c> {
+    pub accesses: Vec<MemoryAccess<'c>>,
     /// The operations of which that is not known.
     pub opaque: Vec<Op<'c>>,
 }
 
-impl<'c> Effects<'c> {
+impl<'c> MemoryEffects<'c> {
     pub fn of(scope: Op<'c>) -> Self {
         let mut effects = Self::with_variables(scope);
-        effects.touches.retain(|touch| !is_local(touch.root(), scope));
+        effects.accesses.retain(|access| !is_local(access.root(), scope));
         effects
     }
 
     pub fn with_variables(scope: Op<'c>) -> Self {
-        let (mut touches, mut opaque) = (Vec::new(), Vec::new());
+        let (mut accesses, mut opaque) = (Vec::new(), Vec::new());
         for op in scope.walk().into_iter().skip(1) {
             match of_op(op, &mut Callees::new()) {
-                Some(own) => touches.extend(own),
+                Some(own) => accesses.extend(own),
                 None => opaque.push(op),
             }
         }
-        Self { touches, opaque }
+        Self { accesses, opaque }
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = &Touch<'c>> {
-        self.touches.iter().filter(|touch| touch.writes)
+    pub fn writes(&self) -> impl Iterator<Item = &MemoryAccess<'c>> {
+        self.accesses.iter().filter(|access| access.writes)
     }
 
     /// One of the opaque operations that may touch the program's memory.
-    pub fn meddler(&self) -> Option<Op<'c>> {
-        self.opaque.iter().copied().find(|op| !only_speaks(*op))
+    pub fn unknown_side_effect(&self) -> Option<Op<'c>> {
+        self.opaque.iter().copied().find(|op| !only_prints(*op))
     }
 }
 
-fn only_speaks(op: Op<'_>) -> bool {
+fn only_prints(op: Op<'_>) -> bool {
     matches!(op.name(), "vector.print" | "cf.assert")
 }
 
@@ -87,37 +87,37 @@ pub fn describe(op: Op<'_>) -> String {
 
 impl<'c> Reordering<'_, 'c> {
     pub fn check(&self, nest: &mut Nest<'c>) -> Verdict<()> {
-        let effects = Effects::of(self.carrier.op);
+        let effects = MemoryEffects::of(self.carrier.op);
         self.check_opaque(&effects, nest.is_kernel)?;
-        for earlier in &effects.touches {
-            for later in effects.touches.iter().filter(|later| earlier.writes || later.writes) {
+        for earlier in &effects.accesses {
+            for later in effects.accesses.iter().filter(|later| earlier.writes || later.writes) {
                 self.check_pair(nest, [earlier, later])?;
             }
         }
         Ok(())
     }
 
-    fn may_overtake(&self, earlier: Op<'c>, later: Op<'c>) -> bool {
-        let Overtaking { keys, at_tie } = (self.overtaking)(earlier, later);
-        at_tie || !keys.is_empty()
+    fn may_reverse(&self, earlier: Op<'c>, later: Op<'c>) -> bool {
+        let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
+        reverses_ties || !keys.is_empty()
     }
 
-    fn check_opaque(&self, effects: &Effects<'c>, is_kernel: bool) -> Verdict<()> {
+    fn check_opaque(&self, effects: &MemoryEffects<'c>, is_kernel: bool) -> Verdict<()> {
         // In a kernel, a call may be a barrier.
         let can_be_promised = |op| {
             !is_kernel
                 && (is_call(op) || op.dialect() == "llvm")
-                && !reachable(op).into_iter().any(only_speaks)
+                && !reachable(op).into_iter().any(only_prints)
         };
         for op in &effects.opaque {
             let touching =
-                effects.touches.iter().map(|touch| touch.op).filter(|_| !only_speaks(*op));
+                effects.accesses.iter().map(|access| access.op).filter(|_| !only_prints(*op));
             let crosses =
-                |other: &Op<'c>| self.may_overtake(*op, *other) || self.may_overtake(*other, *op);
+                |other: &Op<'c>| self.may_reverse(*op, *other) || self.may_reverse(*other, *op);
             let Some(other) = effects.opaque.iter().copied().chain(touching).find(crosses) else {
                 continue;
             };
-            let remedy = match (can_be_promised(*op), Tag::Promised.is_on(self.carrier.op)) {
+            let remedy = match (can_be_promised(*op), LoopAttr::Ivdep.is_on(self.carrier.op)) {
                 (true, true) => continue,
                 (true, false) => self.suggest_ivdep(),
                 (false, _) => NO_REMEDY.to_owned(),
@@ -134,9 +134,9 @@ impl<'c> Reordering<'_, 'c> {
     pub fn check_pair(
         &self,
         nest: &mut Nest<'c>,
-        pair @ [earlier, later]: [&Touch<'c>; 2],
+        pair @ [earlier, later]: [&MemoryAccess<'c>; 2],
     ) -> Verdict<()> {
-        if !self.may_overtake(earlier.op, later.op)
+        if !self.may_reverse(earlier.op, later.op)
             || earlier.atomic.is_some() && earlier.atomic == later.atomic
         {
             return Ok(());
@@ -151,23 +151,23 @@ impl<'c> Reordering<'_, 'c> {
             return Ok(());
         }
         let mut distance = None;
-        let relation = nest.relate(self.carrier.op, pair, |question| {
-            let found = self.reversed_case(question, earlier.op, later.op);
-            distance = found.as_ref().and_then(|case| self.distance(question, case, pair));
+        let relation = nest.test_dependence(self.carrier.op, pair, |problem| {
+            let found = self.reversed_case(problem, earlier.op, later.op);
+            distance = found.as_ref().and_then(|case| self.distance(problem, case, pair));
             found.is_some()
         });
         // A promise that is certainly false is not believed.
         let is_certain = distance.is_some()
-            && pair.iter().all(|touch| always_runs(touch.op, self.carrier.as_loop()));
-        let can_be_promised = !is_certain && !pair.iter().any(|touch| touch.is_of_scratch());
+            && pair.iter().all(|access| always_runs(access.op, self.carrier.as_loop()));
+        let can_be_promised = !is_certain && !pair.iter().any(|access| access.is_of_scratch());
         match relation {
-            Relation::Apart => return Ok(()),
-            _ if can_be_promised && Tag::Promised.is_on(self.carrier.op) => return Ok(()),
-            Relation::Doubtful(doubt) => {
-                nest.assume([doubt]);
+            Dependence::Independent => return Ok(()),
+            _ if can_be_promised && LoopAttr::Ivdep.is_on(self.carrier.op) => return Ok(()),
+            Dependence::NeedsCheck(check) => {
+                nest.assume([check]);
                 return Ok(());
             }
-            Relation::MayMeet => {}
+            Dependence::MayDepend => {}
         }
         let (verb, other_verb) = match (earlier.writes, later.writes) {
             (true, true) => ("writes", "overwrites"),
@@ -206,57 +206,58 @@ impl<'c> Reordering<'_, 'c> {
     /// A case in which the two meet, and the one of the later iteration comes to run first.
     fn reversed_case(
         &self,
-        question: &mut Question<'c>,
+        problem: &mut DependenceProblem<'c>,
         earlier: Op<'c>,
         later: Op<'c>,
     ) -> Option<Case<Unknown<'c>>> {
-        if question.pins(self.carrier.counter()) {
+        if problem.pins(self.carrier.iv()) {
             return None;
         }
-        let Overtaking { keys, at_tie } = (self.overtaking)(earlier, later);
-        let lead = question.facts.gap(&Linear::atom(self.carrier.counter()));
+        let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
+        let lead = problem.constraints.gap(&AffineExpr::symbol(self.carrier.iv()));
         let mut tied = Vec::from_iter(
             [Some(scaled(&lead, 1, -1)), self.window.map(|window| scaled(&lead, -1, window - 1))]
                 .into_iter()
                 .flatten(),
         );
         for key in &keys {
-            let gap = question.facts.gap(key);
+            let gap = problem.constraints.gap(key);
             let case = [&tied[..], &[scaled(&gap, -1, -1)]].concat();
-            if question.allows(&case) {
+            if problem.allows(&case) {
                 return Some(case);
             }
             tied.extend(equal_to(&gap, 0));
         }
-        (at_tie && question.allows(&tied)).then_some(tied)
+        (reverses_ties && problem.allows(&tied)).then_some(tied)
     }
 
     /// How many iterations apart the two are along each loop, if the subscripts fix that for any.
     fn distance(
         &self,
-        question: &mut Question<'c>,
+        problem: &mut DependenceProblem<'c>,
         case: &Case<Unknown<'c>>,
-        [earlier, later]: [&Touch<'c>; 2],
+        [earlier, later]: [&MemoryAccess<'c>; 2],
     ) -> Option<String> {
-        let is_affine = |form: &Linear<'c>| {
-            form.atoms().all(|atom| {
-                question.facts.is_fixed(atom) || atom.definition().is_none() && atom.position() == 0
+        let is_affine = |expr: &AffineExpr<'c>| {
+            expr.symbols().all(|symbol| {
+                problem.constraints.is_fixed(symbol)
+                    || symbol.definition().is_none() && symbol.position() == 0
             })
         };
-        if !question.is_complete
-            || question.has_unknown_shift
-            || !question.subscripts.iter().flatten().all(is_affine)
+        if !problem.is_complete
+            || problem.has_unknown_shift
+            || !problem.subscripts.iter().flatten().all(is_affine)
         {
             return None;
         }
         let keys = [
-            vec![Linear::atom(self.carrier.counter())],
-            (self.overtaking)(earlier.op, later.op).keys,
+            vec![AffineExpr::symbol(self.carrier.iv())],
+            (self.new_order)(earlier.op, later.op).keys,
         ]
         .concat();
-        let along = |key: &Linear<'c>| {
-            let gap = question.facts.gap(key);
-            let relaxed = System { choices: Vec::new(), ..question.facts.system.clone() };
+        let along = |key: &AffineExpr<'c>| {
+            let gap = problem.constraints.gap(key);
+            let relaxed = System { choices: Vec::new(), ..problem.constraints.system.clone() };
             let allows = |more: &[_]| relaxed.allows(&[case, more].concat());
             let is_only = |value: &i64| {
                 !allows(&[scaled(&gap, 1, -value - 1)]) && !allows(&[scaled(&gap, -1, value - 1)])
@@ -293,23 +294,23 @@ impl<'c> Update<'c> {
             applied_by(step).filter(|_| matches!(step.dialect(), "arith" | "math"))?.operator;
         let store = only_user(step.result(0))
             .filter(|each| each.index == 0)
-            .and_then(|each| of_element(each.user))
-            .filter(|touch| touch.op.name().ends_with(".store"))?;
+            .and_then(|each| element_access(each.user))
+            .filter(|access| access.op.name().ends_with(".store"))?;
         let positions = match step.name() {
             "math.fma" => 2..3,
             name if name.contains("sub") => 0..1,
             _ => 0..2,
         };
-        let is_twin = |load: &Touch<'c>| {
+        let is_twin = |load: &MemoryAccess<'c>| {
             load.op.name().ends_with(".load")
                 && load.has_base_of(&store)
-                && load.place().is_some()
-                && load.place() == store.place()
+                && load.affine_subscripts().is_some()
+                && load.affine_subscripts() == store.affine_subscripts()
         };
         let load = positions
             .filter_map(|position| {
                 only_user(step.operand(position))
-                    .and(of_element(step.operand(position).definition()?))
+                    .and(element_access(step.operand(position).definition()?))
             })
             .find(is_twin)?
             .op;
@@ -324,8 +325,8 @@ impl<'c> Update<'c> {
 }
 
 /// Whether the `steps` of a reduction may run in another order. If so, none may count on not overflowing.
-pub fn permit(steps: &[Op<'_>], is_lenient: bool) -> bool {
-    let compares_floats = |op: &Op| op.is("arith.cmpf") && !is_lenient;
+pub fn permit(steps: &[Op<'_>], may_reassociate: bool) -> bool {
+    let compares_floats = |op: &Op| op.is("arith.cmpf") && !may_reassociate;
     let is_free = |op: &Op| {
         op.allows(FastMath::REASSOCIATE)
             || !rounds(*op) && !compares_floats(op) && op.dialect() != "complex"
@@ -353,7 +354,7 @@ pub fn reorderable(the_loop: For<'_>, position: usize) -> Verdict<Accumulation> 
         .ok_or(format!("each iteration of {} needs a value{at} from the one before, and that is no reduction; {NO_REMEDY}", the_loop.describe()))?;
     let route =
         Slice::forward(&[carried.incoming], the_loop.op).route_to([the_loop.yielded()[position]]);
-    match permit(&route, Tag::Lenient.is_on(the_loop.op)) {
+    match permit(&route, LoopAttr::Reassociate.is_on(the_loop.op)) {
         true => Ok(accumulation),
         false => {
             let step = route

@@ -12,7 +12,7 @@ pub mod nontemporal;
 pub mod pack;
 pub mod peel;
 pub mod scalar_replacement;
+pub mod simplify;
 pub mod split;
 pub mod temporaries;
-pub mod tidy;
 pub mod vectorize;

@@ -5,12 +5,14 @@ use std::cell::Cell;
 use pragmata_dialects::ir::{Op, Value, types_of};
 use pragmata_targets::{Caches, Family, Registers, Target};
 
-use super::counted::{For, Tag};
-use super::{scalar_replacement, temporaries, tidy};
-use crate::analysis::accesses::Touch;
+use super::counted::{For, LoopAttr};
+use super::{scalar_replacement, simplify, temporaries};
+use crate::analysis::accesses::MemoryAccess;
 use crate::analysis::dataflow::is_invariant;
-use crate::analysis::dependence::{Doubt, MAX_DOUBTS, Question, Relation, add_doubt, relate};
-use crate::rewrite::alias_checks::dispel;
+use crate::analysis::dependence::{
+    AliasCheck, Dependence, DependenceProblem, MAX_ALIAS_CHECKS, add_check, test_dependence,
+};
+use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::motion::{dissolve, enclose, hoist};
 use crate::support::layout::{MAX_STACK_BYTES, byte_size};
@@ -33,11 +35,11 @@ pub struct Nest<'c> {
     pub frame: Op<'c>,
     /// A copy of the frame as it was, for when the doubts are borne out.
     plain: Op<'c>,
-    doubts: Vec<Doubt<'c>>,
+    checks: Vec<AliasCheck<'c>>,
     /// What else must hold for the reshaped nest to run.
     conditions: Vec<Value<'c>>,
     /// How often a step has relied on the test of those.
-    pub reliances: usize,
+    pub check_uses: usize,
     room: usize,
     effort: Cell<usize>,
     /// Whether a step has made copies of accesses, among which some may stay at one address.
@@ -52,14 +54,14 @@ impl<'c> Nest<'c> {
         let frame = enclose(outermost);
         temporaries::localize_scratch(frame);
         let plain = Builder::after(frame).copy(frame);
-        tidy::tidy(frame);
+        simplify::simplify(frame);
         let (is_kernel, vectors) = (target.family() != Family::Cpu, target.vector_registers());
         Self {
             frame,
             plain,
-            doubts: Vec::new(),
+            checks: Vec::new(),
             conditions: Vec::new(),
-            reliances: 0,
+            check_uses: 0,
             room: MAX_GROWTH,
             effort: Cell::new(0),
             wants_registers: false,
@@ -71,7 +73,7 @@ impl<'c> Nest<'c> {
 
     /// Its loops that hints know as `name`.
     pub fn named(&self, name: i64) -> Vec<Op<'c>> {
-        self.frame.select(|op| Tag::Name.of(op) == Some(name))
+        self.frame.select(|op| LoopAttr::Id.of(op) == Some(name))
     }
 
     /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.
@@ -80,12 +82,12 @@ impl<'c> Nest<'c> {
         the_loop: For<'c>,
         step: impl FnOnce(&mut Self) -> Verdict<T>,
     ) -> Verdict<T> {
-        let (frame, doubts, room) = (enclose(the_loop.op), self.doubts.len(), self.room);
+        let (frame, checks, room) = (enclose(the_loop.op), self.checks.len(), self.room);
         let conditions = self.conditions.len();
         let backup = Builder::before(frame).copy(frame);
         let verdict = step(self).and_then(|done| {
             temporaries::check(self, frame)?;
-            match self.doubts.len() <= MAX_DOUBTS {
+            match self.checks.len() <= MAX_ALIAS_CHECKS {
                 true => Ok(done),
                 false => Err(
                     "too many of its arrays may overlap; llvm.noalias would say that they do not"
@@ -106,7 +108,7 @@ impl<'c> Nest<'c> {
         } else {
             frame.replace_with(&backup.results());
             dissolve(backup);
-            self.doubts.truncate(doubts);
+            self.checks.truncate(checks);
             self.conditions.truncate(conditions);
             self.room = room;
         }
@@ -135,26 +137,26 @@ impl<'c> Nest<'c> {
         Ok(())
     }
 
-    pub fn relate(
+    pub fn test_dependence(
         &self,
         scope: Op<'c>,
-        pair: [&Touch<'c>; 2],
-        matters: impl FnOnce(&mut Question<'c>) -> bool,
-    ) -> Relation<'c> {
+        pair: [&MemoryAccess<'c>; 2],
+        matters: impl FnOnce(&mut DependenceProblem<'c>) -> bool,
+    ) -> Dependence<'c> {
         if self.is_exhausted() {
-            return Relation::MayMeet;
+            return Dependence::MayDepend;
         }
-        relate(
+        test_dependence(
             scope,
             pair,
             |memory| is_invariant(memory, self.frame),
-            |question| {
-                let answer = matters(question);
+            |problem| {
+                let answer = matters(problem);
                 self.effort.set(
                     self.effort.get()
                         + EFFORT_OF_ASKING
-                        + question.facts.system.effort.get()
-                        + question.facts.system.inequalities.len(),
+                        + problem.constraints.system.effort.get()
+                        + problem.constraints.system.inequalities.len(),
                 );
                 answer
             },
@@ -165,33 +167,33 @@ impl<'c> Nest<'c> {
         self.effort.get() > MAX_EFFORT
     }
 
-    /// The doubts that stand between `touch` and `others` never meeting in `scope`, or else one that it may meet.
+    /// The doubts that stand between `access` and `others` never meeting in `scope`, or else one that it may meet.
     pub fn separate<'a>(
         &self,
         scope: Op<'c>,
-        touch: &Touch<'c>,
-        others: impl IntoIterator<Item = &'a Touch<'c>>,
-    ) -> Result<Vec<Doubt<'c>>, Op<'c>>
+        access: &MemoryAccess<'c>,
+        others: impl IntoIterator<Item = &'a MemoryAccess<'c>>,
+    ) -> Result<Vec<AliasCheck<'c>>, Op<'c>>
     where
         'c: 'a,
     {
-        let mut doubts = Vec::new();
+        let mut checks = Vec::new();
         for other in others {
-            match self.relate(scope, [touch, other], |question| question.allows(&[])) {
-                Relation::Apart => {}
-                Relation::Doubtful(doubt) => add_doubt(&mut doubts, doubt),
-                Relation::MayMeet => return Err(other.op),
+            match self.test_dependence(scope, [access, other], |problem| problem.allows(&[])) {
+                Dependence::Independent => {}
+                Dependence::NeedsCheck(check) => add_check(&mut checks, check),
+                Dependence::MayDepend => return Err(other.op),
             }
         }
-        Ok(doubts)
+        Ok(checks)
     }
 
-    /// Lets the reshaped nest run only where `doubts` prove groundless.
-    pub fn assume(&mut self, doubts: impl IntoIterator<Item = Doubt<'c>>) {
-        for doubt in doubts {
-            doubt.into_iter().for_each(|memory| hoist(memory, self.frame));
-            add_doubt(&mut self.doubts, doubt);
-            self.reliances += 1;
+    /// Lets the reshaped nest run only where `checks` prove groundless.
+    pub fn assume(&mut self, checks: impl IntoIterator<Item = AliasCheck<'c>>) {
+        for check in checks {
+            check.into_iter().for_each(|memory| hoist(memory, self.frame));
+            add_check(&mut self.checks, check);
+            self.check_uses += 1;
         }
     }
 
@@ -207,13 +209,14 @@ impl<'c> Nest<'c> {
 
     pub fn close(mut self) {
         if self.wants_registers {
-            tidy::tidy(self.frame);
-            scalar_replacement::keep_fixed_elements(&mut self);
+            simplify::simplify(self.frame);
+            scalar_replacement::replace_scalars(&mut self);
         }
-        tidy::tidy(self.frame);
-        temporaries::settle(&self);
+        simplify::simplify(self.frame);
+        temporaries::allocate(&self);
         let (Self { frame, plain, .. }, place) = (&self, Builder::before(self.frame));
-        let conditions = dispel(place, &self.doubts).into_iter().chain(self.conditions.clone());
+        let conditions =
+            emit_alias_checks(place, &self.checks).into_iter().chain(self.conditions.clone());
         if let Some(may_run) = place.all(conditions) {
             let (branch, sides) = place.branch(may_run, &types_of(&frame.results()));
             frame
@@ -221,7 +224,7 @@ impl<'c> Nest<'c> {
                 .into_iter()
                 .zip(branch.results())
                 .for_each(|(old, new)| old.replace_with(new));
-            Tag::Spare.put_on_all([*plain]);
+            LoopAttr::Remainder.put_on_all([*plain]);
             for (side, version) in sides.into_iter().zip([frame, plain]) {
                 side.finish(&side.splice(version.region(0), &[], "scf.yield"));
                 version.erase();

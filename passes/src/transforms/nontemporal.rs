@@ -7,17 +7,17 @@
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
 
-use super::counted::{For, Tag};
-use super::legality::Effects;
-use super::peel::Filling;
+use super::counted::{For, LoopAttr};
+use super::legality::MemoryEffects;
+use super::peel::UnitStrideStore;
 use super::temporaries::sizes_of;
-use crate::analysis::access_pattern::{LINE_BYTES, Walk};
+use crate::analysis::access_pattern::{AccessPattern, LINE_BYTES};
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
 use crate::support::layout::byte_size;
 
 /// Marks a store whose first lane is at the start of a line.
-pub const STREAMS: &str = "hint.streams";
+pub const NONTEMPORAL: &str = "hint.streams";
 
 /// The ordering `seq_cst` of the LLVM dialect.
 const SEQUENTIAL: i64 = 7;
@@ -25,16 +25,18 @@ const SEQUENTIAL: i64 = 7;
 /// The least bytes of the array.
 const HUGE: i64 = 48 << 20;
 
-/// Gives the loop a twin that streams, if its array may be huge and none of its `walks` reads that.
-pub fn add_version<'c>(filling: &Filling<'c>, walks: &[Walk<'c>]) {
-    let (the_loop, store) = (filling.the_loop, &filling.store.touch);
-    let bytes = filling.store.element_bytes();
-    if walks.iter().any(|walk| !walk.touch.writes && walk.touch.root() == store.root())
+/// Gives the loop a twin that streams, if its array may be huge and none of its `patterns` reads that.
+pub fn add_version<'c>(row: &UnitStrideStore<'c>, patterns: &[AccessPattern<'c>]) {
+    let (the_loop, store) = (row.the_loop, &row.store.access);
+    let bytes = row.store.element_bytes();
+    if patterns
+        .iter()
+        .any(|pattern| !pattern.access.writes && pattern.access.root() == store.root())
         || byte_size(store.base.ty()).is_some_and(|size| size < HUGE)
     {
         return;
     }
-    let [gap, is_long] = filling.measure(LINE_BYTES);
+    let [gap, is_long] = row.measure(LINE_BYTES);
     let is_huge = |place: Builder<'c>| {
         let elements = place.product(&sizes_of(place, store.base));
         place.compare(place.index(HUGE / bytes), Compare::LessOrEqual, elements)
@@ -52,14 +54,14 @@ pub fn add_version<'c>(filling: &Filling<'c>, walks: &[Walk<'c>]) {
         .for_each(|(old, new)| old.replace_with(new));
 
     // The row ends in a part of a line, whose plain store would hold up all later ones.
-    let last = filling.subscripts(huge, huge.subtract(the_loop.to(), huge.index(1)));
+    let last = row.subscripts(huge, huge.subtract(the_loop.upper_bound(), huge.index(1)));
     huge.prefetch_for_store(&[&[store.base], &last[..]].concat());
     let twin = For { op: huge.copy(the_loop.op) };
-    filling.run_ahead(twin, gap);
-    for store in Effects::of(twin.op).writes() {
-        store.op.set_attribute(STREAMS, Attribute::unit(place.context()));
+    row.peel(twin, gap);
+    for store in MemoryEffects::of(twin.op).writes() {
+        store.op.set_attribute(NONTEMPORAL, Attribute::unit(place.context()));
     }
-    Tag::Spare.put_on(twin.op);
+    LoopAttr::Remainder.put_on(twin.op);
     huge.finish(&twin.op.results());
     small.take(the_loop.op);
     small.finish(&the_loop.op.results());
@@ -76,7 +78,7 @@ fn fence_after<'c>(
     let loops = branch.ancestors().take_while(|op| {
         op.is("scf.for")
             && !array.is_within(*op)
-            && Effects::of(*op).opaque.is_empty()
+            && MemoryEffects::of(*op).opaque.is_empty()
             && op.find_all("memref.atomic_rmw").is_empty()
     });
     let place = Builder::after(loops.last().unwrap_or(branch));

@@ -9,21 +9,21 @@ use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
 
 use super::bounds::most_trips;
 use super::counted::{For, distance};
-use super::legality::{Effects, describe};
+use super::legality::{MemoryEffects, describe};
 use super::nest::{Nest, Verdict};
+use super::simplify::look_through_views;
 use super::temporaries::{array, sizes_of};
-use super::tidy::look_through_views;
-use crate::analysis::accesses::{Touch, of_element};
-use crate::analysis::affine::Linear;
-use crate::analysis::alias::{Access, Origin, origin, source_of};
-use crate::analysis::constraints::Facts;
-use crate::analysis::dataflow::{inputs, is_invariant, may_run_anywhere};
-use crate::analysis::dependence::{Question, Relation};
+use crate::analysis::accesses::{MemoryAccess, element_access};
+use crate::analysis::affine::AffineExpr;
+use crate::analysis::alias::{LoadOrStore, Origin, origin, source_of};
+use crate::analysis::constraints::Constraints;
+use crate::analysis::dataflow::{inputs, is_invariant, is_speculatable};
+use crate::analysis::dependence::{Dependence, DependenceProblem};
 use crate::analysis::presburger::difference;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
-use crate::rewrite::mapping::Mapping;
+use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::mapping::IrMapping;
 use crate::rewrite::memref::size;
 use crate::rewrite::motion::hoist;
 
@@ -33,24 +33,24 @@ const MAX_REPEATS: i64 = 4;
 const FEW_ELEMENTS: i64 = 1 << 16;
 
 /// Accesses with the same subscripts, which share a buffer.
-struct Parcel<'c> {
+struct PackedGroup<'c> {
     at: For<'c>,
-    members: Vec<Touch<'c>>,
+    members: Vec<MemoryAccess<'c>>,
     /// The loops within `at` on which the subscripts depend, outermost first.
     loops: Vec<For<'c>>,
 }
 
-fn is_of<'c>(source: Value<'c>, touch: &Touch<'c>) -> bool {
+fn is_of<'c>(source: Value<'c>, access: &MemoryAccess<'c>) -> bool {
     let is_same_global =
-        matches!(origin(source), Origin::Global(_)) && origin(touch.base) == origin(source);
-    matches!(touch.op.name(), "memref.load" | "memref.store")
+        matches!(origin(source), Origin::Global(_)) && origin(access.base) == origin(source);
+    matches!(access.op.name(), "memref.load" | "memref.store")
         && (is_same_global
-            || std::iter::successors(Some(touch.memory), |view| source_of(*view))
+            || std::iter::successors(Some(access.memory), |view| source_of(*view))
                 .any(|view| view == source))
 }
 
 pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
-    scope.walk().into_iter().filter_map(of_element).any(|touch| is_of(source, &touch))
+    scope.walk().into_iter().filter_map(element_access).any(|access| is_of(source, &access))
 }
 
 /// Returns the type of each buffer.
@@ -60,89 +60,92 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
         .op
         .walk()
         .into_iter()
-        .filter_map(of_element)
-        .filter(|touch| is_of(source, touch))
-        .map(|touch| touch.op)
+        .filter_map(element_access)
+        .filter(|access| is_of(source, access))
+        .map(|access| access.op)
         .collect();
     look_through_views(at.op);
-    let effects = Effects::of(at.op);
-    let is_member = |touch: &Touch<'c>| chosen.contains(&touch.op);
-    let (members, others): (Vec<_>, Vec<_>) = effects.touches.iter().cloned().partition(is_member);
-    if let Some(op) = effects.meddler().filter(|_| !members.is_empty()) {
+    let effects = MemoryEffects::of(at.op);
+    let is_member = |access: &MemoryAccess<'c>| chosen.contains(&access.op);
+    let (members, others): (Vec<_>, Vec<_>) = effects.accesses.iter().cloned().partition(is_member);
+    if let Some(op) = effects.unknown_side_effect().filter(|_| !members.is_empty()) {
         return Err(format!(
             "{} has effects that are not known, and may touch the memref; neither 'ivdep' nor 'reassociate' would allow it",
             describe(op)
         ));
     }
 
-    let mut parcels: Vec<Parcel> = Vec::new();
-    for touch in &members {
-        let loops = loops_behind(touch, at)?;
-        match parcels.iter_mut().find(|parcel| {
-            parcel.loops == loops
-                && parcel.members[0].has_base_of(touch)
-                && parcel.members[0].place() == touch.place()
+    let mut groups: Vec<PackedGroup> = Vec::new();
+    for access in &members {
+        let loops = loops_behind(access, at)?;
+        match groups.iter_mut().find(|group| {
+            group.loops == loops
+                && group.members[0].has_base_of(access)
+                && group.members[0].affine_subscripts() == access.affine_subscripts()
         }) {
-            Some(parcel) => parcel.members.push(touch.clone()),
-            None => parcels.push(Parcel { at, members: vec![touch.clone()], loops }),
+            Some(group) => group.members.push(access.clone()),
+            None => groups.push(PackedGroup { at, members: vec![access.clone()], loops }),
         }
     }
-    for parcel in &parcels {
+    for group in &groups {
         let strangers = members
             .iter()
-            .filter(|touch| !parcel.members.iter().any(|member| member.op == touch.op));
-        parcel.check(
+            .filter(|access| !group.members.iter().any(|member| member.op == access.op));
+        group.check(
             nest,
-            others.iter().chain(strangers).filter(|other| other.writes || parcel.is_written()),
+            others.iter().chain(strangers).filter(|other| other.writes || group.is_written()),
         )?;
     }
-    parcels.iter().map(|parcel| parcel.copy(nest)).collect()
+    groups.iter().map(|group| group.copy(nest)).collect()
 }
 
-/// The loops within `at` whose counters the address of `touch` needs, or the bounds of such a loop.
-fn loops_behind<'c>(touch: &Touch<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
-    let (mut pending, mut seen) =
-        (Access::of(touch.op).map(|access| access.address()).unwrap_or_default(), HashSet::new());
+/// The loops within `at` whose counters the address of `access` needs, or the bounds of such a loop.
+fn loops_behind<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
+    let (mut pending, mut seen) = (
+        LoadOrStore::of(access.op).map(|access| access.address()).unwrap_or_default(),
+        HashSet::new(),
+    );
     while let Some(value) = pending.pop() {
-        if value == at.counter() || !value.is_within(at.op) || !seen.insert(value) {
+        if value == at.iv() || !value.is_within(at.op) || !seen.insert(value) {
             continue;
         }
         match (value.definition(), For::of(value.block().owner())) {
-            (Some(op), _) if may_run_anywhere(op) => pending.extend(inputs(op)),
-            (None, Some(inner)) if inner.counter() == value => {
-                pending.extend([inner.from(), inner.to()])
+            (Some(op), _) if is_speculatable(op) => pending.extend(inputs(op)),
+            (None, Some(inner)) if inner.iv() == value => {
+                pending.extend([inner.lower_bound(), inner.upper_bound()])
             }
             _ => {
                 return Err(format!(
                     "where {} reaches is not known at the start of the iteration",
-                    describe(touch.op)
+                    describe(access.op)
                 ));
             }
         }
     }
-    let around = touch.op.ancestors().take_while(|op| *op != at.op).filter_map(For::of);
-    Ok(Vec::from_iter(around.filter(|inner| seen.contains(&inner.counter())))
+    let around = access.op.ancestors().take_while(|op| *op != at.op).filter_map(For::of);
+    Ok(Vec::from_iter(around.filter(|inner| seen.contains(&inner.iv())))
         .into_iter()
         .rev()
         .collect())
 }
 
-impl<'c> Parcel<'c> {
+impl<'c> PackedGroup<'c> {
     fn is_written(&self) -> bool {
-        self.members.iter().any(|touch| touch.writes)
+        self.members.iter().any(|access| access.writes)
     }
 
-    /// Whether `touch` runs for each element of the buffer, provided that the `guards` are true.
-    fn covers(&self, touch: &Touch<'c>, guards: &mut Vec<For<'c>>) -> bool {
-        let mut others = touch
+    /// Whether `access` runs for each element of the buffer, provided that the `guards` are true.
+    fn covers(&self, access: &MemoryAccess<'c>, guards: &mut Vec<For<'c>>) -> bool {
+        let mut others = access
             .op
             .ancestors()
             .take_while(|op| *op != self.at.op)
             .filter(|op| !self.loops.contains(&For { op: *op }));
         others.all(|op| {
             For::of(op).is_some_and(|inner| {
-                let is_known =
-                    [inner.from(), inner.to()].iter().all(|bound| is_computed(*bound, self.at));
+                let is_known = [inner.lower_bound(), inner.upper_bound()]
+                    .iter()
+                    .all(|bound| is_computed(*bound, self.at));
                 guards.extend(Some(inner).filter(|_| is_known));
                 is_known || !can_be_empty(inner)
             })
@@ -151,30 +154,30 @@ impl<'c> Parcel<'c> {
 
     /// The loops that must not be empty for the program to touch every element, if it does.
     fn guards(&self) -> Option<Vec<For<'c>>> {
-        let mut witnesses = self.members.iter().filter(|touch| touch.writes == self.is_written());
-        witnesses.find_map(|touch| {
+        let mut witnesses = self.members.iter().filter(|access| access.writes == self.is_written());
+        witnesses.find_map(|access| {
             let mut guards = Vec::new();
-            self.covers(touch, &mut guards).then_some(guards)
+            self.covers(access, &mut guards).then_some(guards)
         })
     }
 
-    fn in_one_iteration(&self, question: &mut Question<'c>) {
-        let gap = question.facts.gap(&Linear::atom(self.at.counter()));
-        question.facts.system.equalities.push(gap);
+    fn in_one_iteration(&self, problem: &mut DependenceProblem<'c>) {
+        let gap = problem.constraints.gap(&AffineExpr::symbol(self.at.iv()));
+        problem.constraints.system.equalities.push(gap);
     }
 
     /// Whether two places in the buffer may stand for one element.
-    fn repetition(&self, nest: &Nest<'c>, pair: [&Touch<'c>; 2]) -> Relation<'c> {
-        nest.relate(self.at.op, pair, |question| {
-            self.in_one_iteration(question);
-            self.loops.iter().any(|inner| question.can_differ(inner.counter()))
+    fn repetition(&self, nest: &Nest<'c>, pair: [&MemoryAccess<'c>; 2]) -> Dependence<'c> {
+        nest.test_dependence(self.at.op, pair, |problem| {
+            self.in_one_iteration(problem);
+            self.loops.iter().any(|inner| problem.can_differ(inner.iv()))
         })
     }
 
     /// Keeps a buffer of `sizes` from dwarfing its memref, as one for `a[i + k]` or for a triangle can.
     fn bound(&self, nest: &mut Nest<'c>, sizes: &[Value<'c>]) -> Verdict<()> {
         let first = &self.members[0];
-        if matches!(self.repetition(nest, [first, first]), Relation::Apart) {
+        if matches!(self.repetition(nest, [first, first]), Dependence::Independent) {
             return Ok(());
         }
         let too_large = format!(
@@ -206,7 +209,7 @@ impl<'c> Parcel<'c> {
     fn check<'a>(
         &self,
         nest: &mut Nest<'c>,
-        rivals: impl Iterator<Item = &'a Touch<'c>>,
+        rivals: impl Iterator<Item = &'a MemoryAccess<'c>>,
     ) -> Verdict<()>
     where
         'c: 'a,
@@ -215,9 +218,9 @@ impl<'c> Parcel<'c> {
         let mut relations = Vec::new();
         for rival in rivals {
             let meets = |member| {
-                nest.relate(at.op, [member, rival], |question| {
-                    self.in_one_iteration(question);
-                    question.allows(&[])
+                nest.test_dependence(at.op, [member, rival], |problem| {
+                    self.in_one_iteration(problem);
+                    problem.allows(&[])
                 })
             };
             relations
@@ -237,9 +240,9 @@ impl<'c> Parcel<'c> {
         }
         for (relation, one, other) in relations {
             match relation {
-                Relation::Apart => {}
-                Relation::Doubtful(doubt) => nest.assume([doubt]),
-                Relation::MayMeet => {
+                Dependence::Independent => {}
+                Dependence::NeedsCheck(check) => nest.assume([check]),
+                Dependence::MayDepend => {
                     return Err(format!(
                         "{} and {} may touch one element within an iteration, and a copy would miss the write; neither 'ivdep' nor 'reassociate' would allow it",
                         describe(one),
@@ -248,7 +251,7 @@ impl<'c> Parcel<'c> {
                 }
             }
         }
-        first.place().map(drop).ok_or("its subscripts are too large".to_owned())
+        first.affine_subscripts().map(drop).ok_or("its subscripts are too large".to_owned())
     }
 
     fn copy(&self, nest: &mut Nest<'c>) -> Verdict<String> {
@@ -263,10 +266,10 @@ impl<'c> Parcel<'c> {
         let head = Builder::at_start(at.body(), first.location().without_marks());
         let extent = |(inner, limit): (&For<'c>, Option<Value<'c>>)| {
             limit.or_else(|| {
-                let bounds = [inner.from(), inner.to()];
+                let bounds = [inner.lower_bound(), inner.upper_bound()];
                 let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| {
                     bounds.map(|bound| {
-                        Mapping::default().remake(head, bound, &|op| at.op.contains(op))
+                        IrMapping::default().rematerialize(head, bound, &|op| at.op.contains(op))
                     })
                 })?;
                 Some(distance(head, from, to))
@@ -289,7 +292,7 @@ impl<'c> Parcel<'c> {
                 slot,
             )
         });
-        if let Some(store) = self.members.iter().find(|touch| touch.writes) {
+        if let Some(store) = self.members.iter().find(|access| access.writes) {
             let end = Builder::before(at.body().terminator()).located(head.location);
             self.sweep(end, guards.as_deref(), |place, address, slot| {
                 place.located(store.op.location()).store(
@@ -299,11 +302,11 @@ impl<'c> Parcel<'c> {
                 )
             });
         }
-        for Touch { op, writes, .. } in &self.members {
+        for MemoryAccess { op, writes, .. } in &self.members {
             let slot = self
                 .loops
                 .iter()
-                .map(|inner| Builder::before(*op).subtract(inner.counter(), inner.from()));
+                .map(|inner| Builder::before(*op).subtract(inner.iv(), inner.lower_bound()));
             op.set_operands(&Vec::from_iter(
                 writes.then(|| op.operand(0)).into_iter().chain([buffer]).chain(slot),
             ));
@@ -320,27 +323,30 @@ impl<'c> Parcel<'c> {
         guards: Option<&[For<'c>]>,
         visit: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>]),
     ) {
-        let mut mapping = Mapping::default();
+        let mut mapping = IrMapping::default();
         let is_inner = |op: Op<'c>| self.at.op.contains(op);
         let runs = guards.into_iter().flatten().map(|inner| {
-            let [from, to] =
-                [inner.from(), inner.to()].map(|bound| mapping.remake(place, bound, &is_inner));
+            let [from, to] = [inner.lower_bound(), inner.upper_bound()]
+                .map(|bound| mapping.rematerialize(place, bound, &is_inner));
             place.compare(from, Compare::Less, to)
         });
         let runs = place.all(Vec::from_iter(runs));
         place.when(runs, |place| {
-            let (mut stack, mut slot) = (LoopStack::new(place, &[]), Vec::new());
+            let (mut stack, mut slot) = (LoopNestBuilder::new(place, &[]), Vec::new());
             for inner in &self.loops {
-                let [from, to] = [inner.from(), inner.to()]
-                    .map(|bound| mapping.remake(stack.inside, bound, &is_inner));
-                let counter = stack.open_range(from, to);
-                mapping.set(inner.counter(), counter);
-                slot.push(stack.inside.subtract(counter, from));
+                let [from, to] = [inner.lower_bound(), inner.upper_bound()]
+                    .map(|bound| mapping.rematerialize(stack.inside, bound, &is_inner));
+                let iv = stack.open_range(from, to);
+                mapping.set(inner.iv(), iv);
+                slot.push(stack.inside.subtract(iv, from));
             }
             let (place, access) =
-                (stack.inside, Access::of(self.members[0].op).expect("a load or a store"));
+                (stack.inside, LoadOrStore::of(self.members[0].op).expect("a load or a store"));
             let address = Vec::from_iter(
-                access.address().into_iter().map(|part| mapping.remake(place, part, &is_inner)),
+                access
+                    .address()
+                    .into_iter()
+                    .map(|part| mapping.rematerialize(place, part, &is_inner)),
             );
             let checks = address[1..].iter().enumerate().filter(|_| guards.is_none());
             let exists = place.all(checks.map(|(dimension, index)| {
@@ -354,15 +360,16 @@ impl<'c> Parcel<'c> {
 
 /// Whether `value` can be computed at the start of an iteration of `at`.
 fn is_computed<'c>(value: Value<'c>, at: For<'c>) -> bool {
-    value == at.counter()
+    value == at.iv()
         || !value.is_within(at.op)
         || value.definition().is_some_and(|op| {
-            may_run_anywhere(op) && inputs(op).into_iter().all(|input| is_computed(input, at))
+            is_speculatable(op) && inputs(op).into_iter().all(|input| is_computed(input, at))
         })
 }
 
 fn can_be_empty(the_loop: For<'_>) -> bool {
-    let mut facts = Facts::new(the_loop.op);
-    let [from, to] = [the_loop.from(), the_loop.to()].map(|bound| facts.sum(&Linear::of(bound), 0));
-    facts.system.allows(&[difference(&from, &to)])
+    let mut constraints = Constraints::new(the_loop.op);
+    let [from, to] = [the_loop.lower_bound(), the_loop.upper_bound()]
+        .map(|bound| constraints.sum(&AffineExpr::of(bound), 0));
+    constraints.system.allows(&[difference(&from, &to)])
 }

@@ -5,9 +5,9 @@
 use pragmata_dialects::ir::{ContextExt, TypeExt, Value};
 
 use super::bounds::write_with;
-use super::counted::{For, Tag};
+use super::counted::{For, LoopAttr};
 use super::vectorize::is_beyond_llvm;
-use crate::analysis::access_pattern::Walk;
+use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
@@ -19,51 +19,52 @@ use crate::support::layout::fixed_layout;
 const LONG: i64 = 1024;
 
 /// The fewest trips for which `store` is aligned.
-pub fn least_trips(store: &Walk<'_>) -> i64 {
+pub fn least_trips(store: &AccessPattern<'_>) -> i64 {
     LONG / store.element_bytes()
 }
 
 /// An innermost loop whose one store fills a row of an array, which may be long.
-pub struct Filling<'c> {
+pub struct UnitStrideStore<'c> {
     pub the_loop: For<'c>,
-    pub store: Walk<'c>,
+    pub store: AccessPattern<'c>,
 }
 
-impl<'c> Filling<'c> {
-    /// `walks` are all the accesses of the loop.
-    pub fn of(the_loop: For<'c>, walks: &[Walk<'c>]) -> Option<Self> {
-        let [store] = Vec::from_iter(walks.iter().filter(|walk| walk.touch.writes))[..] else {
+impl<'c> UnitStrideStore<'c> {
+    /// `patterns` are all the accesses of the loop.
+    pub fn of(the_loop: For<'c>, patterns: &[AccessPattern<'c>]) -> Option<Self> {
+        let [store] = Vec::from_iter(patterns.iter().filter(|pattern| pattern.access.writes))[..]
+        else {
             return None;
         };
-        let filling = Self { the_loop, store: store.clone() };
-        (store.touch.op.is("memref.store")
-            && store.touch.op.block() == the_loop.body()
+        let row = Self { the_loop, store: store.clone() };
+        (store.access.op.is("memref.store")
+            && store.access.op.block() == the_loop.body()
             && fills_vectors(the_loop, store)
             && the_loop.constant_trips().is_none_or(|trips| trips >= least_trips(store))
-            && filling.row().all(|value| is_invariant(value, the_loop.op)))
-        .then_some(filling)
+            && row.row().all(|value| is_invariant(value, the_loop.op)))
+        .then_some(row)
     }
 
     /// The values that say which row it is.
     fn row(&self) -> impl Iterator<Item = Value<'c>> {
-        let subscripts = self.store.place.iter().flat_map(|form| form.atoms());
-        subscripts.chain([self.store.touch.base]).filter(|value| *value != self.the_loop.counter())
+        let subscripts = self.store.subscripts.iter().flat_map(|expr| expr.symbols());
+        subscripts.chain([self.store.access.base]).filter(|value| *value != self.the_loop.iv())
     }
 
-    /// Those of the store in the iteration with that `counter`.
-    pub fn subscripts(&self, place: Builder<'c>, counter: Value<'c>) -> Vec<Value<'c>> {
-        let value = |atom| if atom == self.the_loop.counter() { counter } else { atom };
-        self.store.place.iter().map(|form| write_with(place, form, value)).collect()
+    /// Those of the store in the iteration with that `iv`.
+    pub fn subscripts(&self, place: Builder<'c>, iv: Value<'c>) -> Vec<Value<'c>> {
+        let value = |symbol| if symbol == self.the_loop.iv() { iv } else { symbol };
+        self.store.subscripts.iter().map(|expr| write_with(place, expr, value)).collect()
     }
 
     /// The bytes from the first store to the next multiple of `boundary`, and whether the row is long.
     pub fn measure(&self, boundary: i64) -> [Value<'c>; 2] {
         let (the_loop, place) = (self.the_loop, Builder::before(self.the_loop.op));
         self.row().for_each(|value| hoist(value, the_loop.op));
-        let first = self.subscripts(place, the_loop.from());
+        let first = self.subscripts(place, the_loop.lower_bound());
         let start = place
             .op("llvm.ptrtoint")
-            .operands(&[address(place, self.store.touch.base, &first)])
+            .operands(&[address(place, self.store.access.base, &first)])
             .value(place.context().int_type(64));
         let (zero, least) = (place.index(0), place.index(least_trips(&self.store)));
         let back = place.subtract(zero, place.resize(start, zero.ty(), false));
@@ -75,35 +76,35 @@ impl<'c> Filling<'c> {
 
     /// Gives the stores of the first `gap` bytes to a scalar loop ahead of `the_loop`, which is the
     /// filling loop or a copy of it.
-    pub fn run_ahead(&self, the_loop: For<'c>, gap: Value<'c>) {
+    pub fn peel(&self, the_loop: For<'c>, gap: Value<'c>) {
         let place = Builder::before(the_loop.op);
         let trips = place.divide(gap, place.index(self.store.element_bytes()));
-        let aligned = place.add(the_loop.from(), trips);
+        let aligned = place.add(the_loop.lower_bound(), trips);
         let head = place.copy(the_loop.op);
         head.set_operand(1, aligned);
-        Tag::take_all_off(head);
-        let bounds = [aligned, the_loop.to(), the_loop.op.operand(2)];
+        LoopAttr::take_all_off(head);
+        let bounds = [aligned, the_loop.upper_bound(), the_loop.op.operand(2)];
         the_loop.op.set_operands(&[&bounds, &head.results()[..]].concat());
     }
 }
 
 /// Aligns the loop's stores to vectors of `bytes`. Where a sum or an approximation would come to
 /// depend on an address, it does not.
-pub fn align(filling: &Filling<'_>, bytes: i64) {
-    let the_loop = filling.the_loop;
+pub fn align(row: &UnitStrideStore<'_>, bytes: i64) {
+    let the_loop = row.the_loop;
     if !the_loop.op.results().is_empty() || is_beyond_llvm(the_loop) {
         return;
     }
-    let [gap, is_long] = filling.measure(bytes);
+    let [gap, is_long] = row.measure(bytes);
     let place = Builder::before(the_loop.op);
-    filling.run_ahead(the_loop, place.select(is_long, gap, place.index(0)));
+    row.peel(the_loop, place.select(is_long, gap, place.index(0)));
 }
 
 /// Whether it goes forward over whole words, which fill a vector with no shuffle.
-pub fn fills_vectors<'c>(the_loop: For<'c>, walk: &Walk<'c>) -> bool {
-    let ty = walk.touch.base.ty();
+pub fn fills_vectors<'c>(the_loop: For<'c>, pattern: &AccessPattern<'c>) -> bool {
+    let ty = pattern.access.base.ty();
     ty.is_strided()
         && fixed_layout(ty)[2].last() == Some(&1)
-        && matches!(walk.element_bytes(), 4 | 8)
-        && walk.place.last().is_some_and(|form| form.coefficient(the_loop.counter()) == 1)
+        && matches!(pattern.element_bytes(), 4 | 8)
+        && pattern.subscripts.last().is_some_and(|expr| expr.coefficient(the_loop.iv()) == 1)
 }

@@ -7,13 +7,13 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
 use super::counted::For;
-use super::legality::Effects;
+use super::legality::MemoryEffects;
 use super::nest::Nest;
-use super::temporaries::cell;
-use crate::analysis::accesses::{Touch, of_element};
+use super::temporaries::stack_slot;
+use crate::analysis::accesses::{MemoryAccess, element_access};
 use crate::analysis::alias::{Origin, origin};
 use crate::analysis::dataflow::is_invariant;
-use crate::analysis::dependence::Doubt;
+use crate::analysis::dependence::AliasCheck;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
@@ -21,90 +21,88 @@ use crate::rewrite::motion::hoist;
 use crate::support::cache_policy;
 
 /// Marks a masked access whose other lanes nothing looks at.
-pub const DISREGARDS: &str = "hint.disregards_others";
+pub const IGNORES_INACTIVE: &str = "hint.disregards_others";
 
 /// The most accesses in a loop that are compared with each other.
 const MAX_TOUCHES: usize = 1024;
 
-pub fn disregard_other_lanes(access: Op<'_>) {
-    access.set_attribute(DISREGARDS, Attribute::unit(access.context()));
+pub fn ignore_inactive_lanes(access: Op<'_>) {
+    access.set_attribute(IGNORES_INACTIVE, Attribute::unit(access.context()));
 }
 
 /// All the accesses that a loop makes to one element, or to one vector of them.
-pub struct Fixture<'c> {
-    pub members: Vec<Touch<'c>>,
-    pub doubts: Vec<Doubt<'c>>,
+pub struct InvariantAccess<'c> {
+    pub members: Vec<MemoryAccess<'c>>,
+    pub checks: Vec<AliasCheck<'c>>,
 }
 
 /// The operands of an access that say where: the memref, the subscripts, and any mask.
-fn address<'c>(touch: &Touch<'c>) -> Vec<Value<'c>> {
-    let mut operands = touch.op.operands();
-    match touch.op.name().contains("masked") {
+fn address<'c>(access: &MemoryAccess<'c>) -> Vec<Value<'c>> {
+    let mut operands = access.op.operands();
+    match access.op.name().contains("masked") {
         true => operands.truncate(operands.len() - 1),
-        false => operands = operands.split_off(usize::from(touch.writes)),
+        false => operands = operands.split_off(usize::from(access.writes)),
     }
     operands
 }
 
 /// What is loaded or stored.
-fn value_of<'c>(touch: &Touch<'c>) -> Value<'c> {
-    match (touch.writes, touch.op.name().contains("masked")) {
-        (false, _) => touch.op.result(0),
-        (true, true) => touch.op.operand(touch.op.operands().len() - 1),
-        (true, false) => touch.op.operand(0),
+fn value_of<'c>(access: &MemoryAccess<'c>) -> Value<'c> {
+    match (access.writes, access.op.name().contains("masked")) {
+        (false, _) => access.op.result(0),
+        (true, true) => access.op.operand(access.op.operands().len() - 1),
+        (true, false) => access.op.operand(0),
     }
 }
 
 /// The fixtures of `the_loop` that nothing else in it can reach.
-pub fn fixtures<'c>(nest: &Nest<'c>, the_loop: For<'c>) -> Vec<Fixture<'c>> {
-    let effects = Effects::of(the_loop.op);
-    let is_fixed = |touch: &&Touch<'c>| {
+pub fn invariant_accesses<'c>(nest: &Nest<'c>, the_loop: For<'c>) -> Vec<InvariantAccess<'c>> {
+    let effects = MemoryEffects::of(the_loop.op);
+    let is_fixed = |access: &&MemoryAccess<'c>| {
         let is_plain = matches!(
-            touch.op.name(),
+            access.op.name(),
             "memref.load" | "memref.store" | "vector.load" | "vector.store"
-        ) || touch.op.has_attribute(DISREGARDS);
+        ) || access.op.has_attribute(IGNORES_INACTIVE);
         is_plain
-            && touch.place().is_some()
-            && !cache_policy::is_controlled(touch.op)
-            && address(touch).into_iter().all(|part| is_invariant(part, the_loop.op))
+            && access.affine_subscripts().is_some()
+            && !cache_policy::is_controlled(access.op)
+            && address(access).into_iter().all(|part| is_invariant(part, the_loop.op))
     };
-    let mask =
-        |touch: &Touch<'c>| address(touch).pop().filter(|_| touch.op.has_attribute(DISREGARDS));
-    let are_alike = |one: &Touch<'c>, other: &Touch<'c>| {
+    let mask = |access: &MemoryAccess<'c>| {
+        address(access).pop().filter(|_| access.op.has_attribute(IGNORES_INACTIVE))
+    };
+    let are_alike = |one: &MemoryAccess<'c>, other: &MemoryAccess<'c>| {
         one.has_base_of(other)
-            && one.place() == other.place()
+            && one.affine_subscripts() == other.affine_subscripts()
             && mask(one) == mask(other)
             && value_of(one).ty() == value_of(other).ty()
     };
-    let mut groups: Vec<Vec<Touch>> = Vec::new();
-    for touch in effects
-        .touches
-        .iter()
-        .filter(is_fixed)
-        .filter(|_| effects.meddler().is_none() && effects.touches.len() <= MAX_TOUCHES)
-    {
-        match groups.iter_mut().find(|group| are_alike(&group[0], touch)) {
-            Some(group) => group.push(touch.clone()),
-            None => groups.push(vec![touch.clone()]),
+    let mut groups: Vec<Vec<MemoryAccess>> = Vec::new();
+    for access in effects.accesses.iter().filter(is_fixed).filter(|_| {
+        effects.unknown_side_effect().is_none() && effects.accesses.len() <= MAX_TOUCHES
+    }) {
+        match groups.iter_mut().find(|group| are_alike(&group[0], access)) {
+            Some(group) => group.push(access.clone()),
+            None => groups.push(vec![access.clone()]),
         }
     }
-    let separate = |members: Vec<Touch<'c>>| {
-        let is_written = members.iter().any(|touch| touch.writes);
-        let rivals = effects.touches.iter().filter(|other| {
+    let separate = |members: Vec<MemoryAccess<'c>>| {
+        let is_written = members.iter().any(|access| access.writes);
+        let rivals = effects.accesses.iter().filter(|other| {
             (is_written || other.writes) && members.iter().all(|member| member.op != other.op)
         });
-        let doubts = members
+        let checks = members
             .iter()
             .map(|member| nest.separate(the_loop.op, member, rivals.clone()).ok())
             .collect::<Option<Vec<_>>>()?;
-        Some(Fixture { doubts: doubts.concat(), members })
+        Some(InvariantAccess { checks: checks.concat(), members })
     };
     groups.into_iter().filter_map(separate).collect()
 }
 
-impl<'c> Fixture<'c> {
+impl<'c> InvariantAccess<'c> {
     pub fn is_written(&self) -> bool {
-        self.members.iter().any(|touch| touch.writes)
+        self.members.iter().any(|access| access.writes)
     }
 
     /// The loops that must have trips, and the branches that must be taken, for the element to be
@@ -112,17 +110,17 @@ impl<'c> Fixture<'c> {
     /// cannot be told ahead of `the_loop`.
     pub fn preconditions(&self, the_loop: For<'c>) -> Option<Vec<Op<'c>>> {
         // A scalar variable can always be touched.
-        let is_own = |touch: &Touch| {
-            touch.root().defined_by("memref.alloca").is_some()
-                && touch.place().is_some_and(|place| place.is_empty())
+        let is_own = |access: &MemoryAccess| {
+            access.root().defined_by("memref.alloca").is_some()
+                && access.affine_subscripts().is_some_and(|place| place.is_empty())
         };
-        let between = |touch: &Touch<'c>| {
-            let around = touch.op.ancestors().take_while(|outer| the_loop.op.contains(*outer));
+        let between = |access: &MemoryAccess<'c>| {
+            let around = access.op.ancestors().take_while(|outer| the_loop.op.contains(*outer));
             let is_certain = |outer: &Op<'c>| {
                 For::of(*outer).and_then(For::constant_trips).is_some_and(|trips| trips > 0)
             };
             let decides_for_all = |outer: &Op<'c>| {
-                let is_inside = |member: &Touch<'c>| {
+                let is_inside = |member: &MemoryAccess<'c>| {
                     let mut chain = std::iter::once(member.op)
                         .chain(member.op.ancestors().take_while(|op| the_loop.op.contains(*op)));
                     chain.any(|op| op.block() == outer.body())
@@ -135,7 +133,7 @@ impl<'c> Fixture<'c> {
             let uncertain = Vec::from_iter(around.filter(|outer| !is_certain(outer)));
             uncertain.iter().all(decides_for_all).then_some(uncertain)
         };
-        let mut witnesses = self.members.iter().filter(|touch| touch.writes == self.is_written());
+        let mut witnesses = self.members.iter().filter(|access| access.writes == self.is_written());
         is_own(&self.members[0]).then(Vec::new).or_else(|| witnesses.find_map(between))
     }
 
@@ -172,15 +170,15 @@ impl<'c> Fixture<'c> {
         (place.provided(runs, &[nothing], load)[0], runs)
     }
 
-    /// Has the members use `cell`. If one is a store, a copy of it goes to `place`, and stores what `last` gives.
+    /// Has the members use `stack_slot`. If one is a store, a copy of it goes to `place`, and stores what `last` gives.
     pub fn redirect(
         &self,
-        cell: Value<'c>,
+        stack_slot: Value<'c>,
         place: Builder<'c>,
         runs: Option<Value<'c>>,
         last: impl FnOnce(Builder<'c>) -> Value<'c>,
     ) {
-        if let Some(store) = self.members.iter().find(|touch| touch.writes) {
+        if let Some(store) = self.members.iter().find(|access| access.writes) {
             let (address, is_masked) =
                 (address(&self.members[0]), store.op.name().contains("masked"));
             place.when(runs, |place| {
@@ -192,31 +190,34 @@ impl<'c> Fixture<'c> {
                 place.op(store.op.name()).operands(&operands.concat()).build();
             });
         }
-        for touch in self.members.iter().filter(|touch| touch.writes) {
-            Builder::before(touch.op).store(value_of(touch), cell, &[]);
-            touch.op.erase();
+        for access in self.members.iter().filter(|access| access.writes) {
+            Builder::before(access.op).store(value_of(access), stack_slot, &[]);
+            access.op.erase();
         }
-        for touch in self.members.iter().filter(|touch| !touch.writes) {
-            touch.op.replace_with(&[Builder::before(touch.op).load(cell, &[])]);
+        for access in self.members.iter().filter(|access| !access.writes) {
+            access.op.replace_with(&[Builder::before(access.op).load(stack_slot, &[])]);
         }
     }
 }
 
-pub fn keep_fixed_elements(nest: &mut Nest<'_>) {
+pub fn replace_scalars(nest: &mut Nest<'_>) {
     for the_loop in For::all_in(nest.frame) {
-        for fixture in fixtures(nest, the_loop) {
-            let first = &fixture.members[0];
-            let is_cell = origin(first.root()) == Origin::Allocation
+        for group in invariant_accesses(nest, the_loop) {
+            let first = &group.members[0];
+            let is_slot = origin(first.root()) == Origin::Allocation
                 && first.base.ty().shape().is_some_and(|shape| shape.is_empty());
-            let Some(preconditions) = fixture.preconditions(the_loop).filter(|_| !is_cell) else {
+            let Some(preconditions) = group.preconditions(the_loop).filter(|_| !is_slot) else {
                 continue;
             };
-            let Ok(cell) = cell(Builder::before(the_loop.op), value_of(first)) else { continue };
-            let (start, runs) = fixture.fetch(the_loop, &preconditions);
-            Builder::before(the_loop.op).store(start, cell, &[]);
-            fixture
-                .redirect(cell, Builder::after(the_loop.op), runs, |place| place.load(cell, &[]));
-            nest.assume(fixture.doubts);
+            let Ok(stack_slot) = stack_slot(Builder::before(the_loop.op), value_of(first)) else {
+                continue;
+            };
+            let (start, runs) = group.fetch(the_loop, &preconditions);
+            Builder::before(the_loop.op).store(start, stack_slot, &[]);
+            group.redirect(stack_slot, Builder::after(the_loop.op), runs, |place| {
+                place.load(stack_slot, &[])
+            });
+            nest.assume(group.checks);
         }
     }
 }
@@ -233,20 +234,20 @@ pub fn loop_that_gains(short: For<'_>) -> Option<Op<'_>> {
             .walk()
             .into_iter()
             .filter(|_| is_short(short))
-            .filter_map(of_element)
-            .filter(|touch| touch.writes),
+            .filter_map(element_access)
+            .filter(|access| access.writes),
     );
     let mut gaining = None;
     for outer in short.op.ancestors().map_while(For::of) {
-        let is_steady = |atom: Value| {
-            atom != outer.counter()
-                && (!atom.is_within(outer.op) || Loop::counted_by(atom).is_some())
+        let is_steady = |symbol: Value| {
+            symbol != outer.iv()
+                && (!symbol.is_within(outer.op) || Loop::of_induction_var(symbol).is_some())
         };
-        if stores.iter().any(|touch| {
-            !touch.base.is_within(outer.op)
-                && touch
-                    .place()
-                    .is_some_and(|place| place.iter().all(|form| form.atoms().all(is_steady)))
+        if stores.iter().any(|access| {
+            !access.base.is_within(outer.op)
+                && access
+                    .affine_subscripts()
+                    .is_some_and(|place| place.iter().all(|expr| expr.symbols().all(is_steady)))
         }) {
             gaining = Some(outer.op);
         } else if !is_short(outer) || gaining.is_some() {

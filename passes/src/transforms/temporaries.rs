@@ -10,7 +10,7 @@ use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
 use super::bounds::most_trips;
 use super::counted::For;
 use super::nest::{Nest, Verdict};
-use crate::analysis::affine::Linear;
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::alias::{root, uses_through_views};
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::builder::insertion::Builder;
@@ -41,7 +41,7 @@ pub fn array<'c>(place: Builder<'c>, element: Type<'c>, sizes: &[Value<'c>]) -> 
 }
 
 /// A cell for values like `value`.
-pub fn cell<'c>(place: Builder<'c>, value: Value<'c>) -> Verdict<Value<'c>> {
+pub fn stack_slot<'c>(place: Builder<'c>, value: Value<'c>) -> Verdict<Value<'c>> {
     let ty = value.ty();
     match ty.is_index()
         || ty.is_integer()
@@ -106,7 +106,7 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
         let mut operands = each.user.operands();
         operands.splice(
             each.index..=each.index,
-            [slices, Builder::before(each.user).subtract(the_loop.counter(), the_loop.from())],
+            [slices, Builder::before(each.user).subtract(the_loop.iv(), the_loop.lower_bound())],
         );
         each.user.set_operands(&operands);
     }
@@ -120,7 +120,7 @@ pub fn lay_out_along(the_loop: For<'_>) {
         let memory = store.operand(1);
         let variable = memory.definition().filter(|op| op.has_attribute(TEMPORARY));
         let Some(variable) = variable.filter(|op| !the_loop.op.contains(*op)) else { continue };
-        let moves = |index: &Value| Linear::of(*index).coefficient(the_loop.counter()) != 0;
+        let moves = |index: &Value| AffineExpr::of(*index).coefficient(the_loop.iv()) != 0;
         let subscripts = store.operands().split_off(2);
         let axis = subscripts.iter().rposition(moves).filter(|axis| axis + 1 < subscripts.len());
         let (Some(axis), users) = (axis, memory.uses()) else { continue };
@@ -183,7 +183,7 @@ pub fn check(nest: &Nest<'_>, scope: Op<'_>) -> Verdict<()> {
 }
 
 /// Puts on the heap, outside as many loops as can be, what does not fit the stack.
-pub fn settle(nest: &Nest<'_>) {
+pub fn allocate(nest: &Nest<'_>) {
     for temporary in Vec::from_iter(within(nest.frame)) {
         let (ty, context) = (temporary.result(0).ty(), temporary.context());
         temporary.remove_attribute(TEMPORARY);

@@ -166,12 +166,16 @@ fn is_inquiry(op: Op<'_>) -> bool {
 
 /// Makes again within `scope` the views of `variable` that it takes from outside.
 pub fn gather_views<'c>(variable: Value<'c>, scope: Op<'c>) {
-    fn remake<'c>(head: Builder<'c>, value: Value<'c>, variable: Value<'c>) -> Option<Value<'c>> {
+    fn rematerialize<'c>(
+        head: Builder<'c>,
+        value: Value<'c>,
+        variable: Value<'c>,
+    ) -> Option<Value<'c>> {
         if value == variable {
             return Some(value);
         }
         let old = source_of(value)?;
-        let source = remake(head, old, variable)?;
+        let source = rematerialize(head, old, variable)?;
         let copy = head.copy(value.definition()?);
         match copy.is("fir.if") {
             true => old.replace_within(copy, source),
@@ -181,7 +185,7 @@ pub fn gather_views<'c>(variable: Value<'c>, scope: Op<'c>) {
     }
     let head = Builder::at_start(scope.body(), scope.location());
     for view in captures(scope).into_iter().filter(|value| *value != variable) {
-        remake(head, view, variable).inspect(|own| view.replace_within(scope, *own));
+        rematerialize(head, view, variable).inspect(|own| view.replace_within(scope, *own));
     }
 }
 

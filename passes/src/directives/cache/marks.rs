@@ -21,7 +21,7 @@ pub fn to_marks(root: Op<'_>) -> Result<(), Reported> {
     let mut report = Report::of(root);
     let mut calls = Vec::new();
     for op in root.walk().into_iter().filter(|op| op.dialect() == "cache") {
-        let id = report.enrol(op);
+        let id = report.register(op);
         let policies =
             Vec::from_iter(controls(op)?.into_iter().map(|control| Policy::new(id, control)));
         if policies.is_empty() {

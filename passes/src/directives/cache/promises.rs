@@ -4,8 +4,8 @@
 use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
 
 use crate::analysis::access_pattern::LINE_BYTES;
-use crate::analysis::accesses::{Callees, Touch, of_element, of_op};
-use crate::analysis::affine::{Linear, Range};
+use crate::analysis::accesses::{Callees, MemoryAccess, element_access, of_op};
+use crate::analysis::affine::{AffineExpr, Range};
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
@@ -15,7 +15,7 @@ use crate::support::report::{Report, Status, line_of};
 
 pub fn refuse_broken<'c>(root: Op<'c>, report: &mut Report<'c>) {
     for op in root.select(cache_policy::is_controlled) {
-        let Some(load) = of_element(op).filter(|touch| !touch.writes) else { continue };
+        let Some(load) = element_access(op).filter(|access| !access.writes) else { continue };
         let mut kept = policies(op.location());
         let views = with_callers(load, root);
         kept.retain(|policy: &Policy| {
@@ -34,7 +34,7 @@ pub fn refuse_broken<'c>(root: Op<'c>, report: &mut Report<'c>) {
 }
 
 /// `load`, and then the same as each call that leads to it sees it.
-fn with_callers<'c>(load: Touch<'c>, root: Op<'c>) -> Vec<Touch<'c>> {
+fn with_callers<'c>(load: MemoryAccess<'c>, root: Op<'c>) -> Vec<MemoryAccess<'c>> {
     let (mut found, mut calls, mut next) = (vec![load], root.select(is_call), 0);
     while let Some(inner) = found.get(next).cloned() {
         let owner = inner.base.definition().is_none().then(|| inner.base.block().owner());
@@ -46,39 +46,42 @@ fn with_callers<'c>(load: Touch<'c>, root: Op<'c>) -> Vec<Touch<'c>> {
 }
 
 /// `inner` is an access of an argument of the function that `call` calls.
-fn seen_from<'c>(call: Op<'c>, inner: &Touch<'c>) -> Touch<'c> {
-    let translate = |subscript: &Option<Linear<'c>>| {
-        let Linear { terms, constant } = subscript.as_ref()?;
-        terms.iter().try_fold(Linear::constant(*constant), |sum, (atom, factor)| {
-            let is_argument = atom.definition().is_none() && atom.block() == inner.base.block();
-            sum.plus(*factor, &is_argument.then(|| Linear::of(call.operand(atom.position())))?)
+fn seen_from<'c>(call: Op<'c>, inner: &MemoryAccess<'c>) -> MemoryAccess<'c> {
+    let translate = |subscript: &Option<AffineExpr<'c>>| {
+        let AffineExpr { terms, constant } = subscript.as_ref()?;
+        terms.iter().try_fold(AffineExpr::constant(*constant), |sum, (symbol, factor)| {
+            let is_argument = symbol.definition().is_none() && symbol.block() == inner.base.block();
+            sum.plus(
+                *factor,
+                &is_argument.then(|| AffineExpr::of(call.operand(symbol.position())))?,
+            )
         })
     };
     let base = call.operand(inner.base.position());
     let subscripts = inner.subscripts.as_ref().map(|all| all.iter().map(translate).collect());
-    Touch { op: call, memory: base, base, subscripts, ..inner.clone() }
+    MemoryAccess { op: call, memory: base, base, subscripts, ..inner.clone() }
 }
 
 /// The accesses of the array of `load` in its compute construct or its outermost loop, in written order.
-fn neighbours<'c>(load: &Touch<'c>) -> Vec<Touch<'c>> {
+fn neighbours<'c>(load: &MemoryAccess<'c>) -> Vec<MemoryAccess<'c>> {
     let scope = load.op.ancestors().filter(|op| op.is("oacc.launch") || Loop::of(*op).is_some());
     let scopes = Vec::from_iter(scope);
     let scope = scopes.iter().find(|op| op.is("oacc.launch")).or(scopes.last());
     let mut callees = Callees::new();
     let all = scope.into_iter().flat_map(|scope| scope.visit().skip(1));
-    let touches = all.filter_map(|op| of_op(op, &mut callees)).flatten();
-    touches.filter(|touch| touch.has_base_of(load)).collect()
+    let accesses = all.filter_map(|op| of_op(op, &mut callees)).flatten();
+    accesses.filter(|access| access.has_base_of(load)).collect()
 }
 
-fn write(load: &Touch<'_>) -> Option<String> {
-    let store = neighbours(load).into_iter().find(|touch| touch.writes)?;
+fn write(load: &MemoryAccess<'_>) -> Option<String> {
+    let store = neighbours(load).into_iter().find(|access| access.writes)?;
     Some(format!(
         "it promises that its cache line is not written, and its array is{}",
         line_of(store.op.location())
     ))
 }
 
-fn second_read(load: &Touch<'_>) -> Option<String> {
+fn second_read(load: &MemoryAccess<'_>) -> Option<String> {
     const PROMISE: &str = "it promises that its cache line is not read again";
     let place = byte_offset(load)?;
     let reach = LINE_BYTES.max(load.span * element_bytes(load)?);
@@ -95,8 +98,8 @@ fn second_read(load: &Touch<'_>) -> Option<String> {
     }
 
     let all = neighbours(load);
-    let own = all.iter().position(|touch| touch.op == load.op)?;
-    let rereads = |(position, other): &(usize, &Touch<'_>)| {
+    let own = all.iter().position(|access| access.op == load.op)?;
+    let rereads = |(position, other): &(usize, &MemoryAccess<'_>)| {
         let distance = byte_offset(other).and_then(|offset| offset.plus(-1, &place)?.value());
         distance.filter(|_| !other.writes).is_some_and(|distance| match distance.abs() < reach {
             true => *position > own,
@@ -107,17 +110,17 @@ fn second_read(load: &Touch<'_>) -> Option<String> {
     Some(format!("{PROMISE}, and the load{} reads it", line_of(other.op.location())))
 }
 
-fn element_bytes(touch: &Touch<'_>) -> Option<i64> {
-    byte_size(touch.base.ty().element_or_self())
+fn element_bytes(access: &MemoryAccess<'_>) -> Option<i64> {
+    byte_size(access.base.ty().element_or_self())
 }
 
-/// Where `touch` is within its base. A stride that is not known counts as many lines.
-fn byte_offset<'c>(touch: &Touch<'c>) -> Option<Linear<'c>> {
+/// Where `access` is within its base. A stride that is not known counts as many lines.
+fn byte_offset<'c>(access: &MemoryAccess<'c>) -> Option<AffineExpr<'c>> {
     const FAR: i64 = 1 << 16;
-    let strides = touch.base.ty().is_strided().then(|| fixed_layout(touch.base.ty()))?;
-    let bytes = element_bytes(touch)?;
-    touch.place()?.iter().zip(&strides[2]).try_fold(
-        Linear::constant(0),
+    let strides = access.base.ty().is_strided().then(|| fixed_layout(access.base.ty()))?;
+    let bytes = element_bytes(access)?;
+    access.affine_subscripts()?.iter().zip(&strides[2]).try_fold(
+        AffineExpr::constant(0),
         |sum, (subscript, stride)| {
             sum.plus(if *stride == DYNAMIC { FAR } else { stride.checked_mul(bytes)? }, subscript)
         },
@@ -128,20 +131,20 @@ fn byte_offset<'c>(touch: &Touch<'c>) -> Option<Linear<'c>> {
 fn inductions<'c>(the_loop: Loop<'c>) -> Vec<(Value<'c>, i64)> {
     if !the_loop.op.is("scf.while") {
         let with_stride = |counter| Some((counter, Range::of(counter)?.stride?.1));
-        return the_loop.counters().into_iter().filter_map(with_stride).collect();
+        return the_loop.induction_vars().into_iter().filter_map(with_stride).collect();
     }
     let [head, body] = [0, 1].map(|index| the_loop.op.blocks()[index]);
     let passed = head.terminator().operands().into_iter().skip(1);
     let advance = |(own, passed): (Value<'c>, Value<'c>)| {
         let slot = head.arguments().iter().position(|each| *each == passed)?;
-        let next = Linear::of(body.terminator().operand(slot));
-        Some((own, next.plus(-1, &Linear::atom(own))?.value()?))
+        let next = AffineExpr::of(body.terminator().operand(slot));
+        Some((own, next.plus(-1, &AffineExpr::symbol(own))?.value()?))
     };
     body.arguments().into_iter().zip(passed).filter_map(advance).collect()
 }
 
 /// The fewest bytes by which one trip of the loop of `counter` moves `place`, if that is known.
-fn step<'c>(place: &Linear<'c>, counter: Value<'c>, stride: i64) -> Option<i64> {
+fn step<'c>(place: &AffineExpr<'c>, counter: Value<'c>, stride: i64) -> Option<i64> {
     let scope = counter.block().owner();
     // Some trips in a row have the same quotient.
     let is_quotient = |op: Op<'c>| {
@@ -149,13 +152,13 @@ fn step<'c>(place: &Linear<'c>, counter: Value<'c>, stride: i64) -> Option<i64> 
             && op.operand(0) == counter
             && op.operand(1).constant() > Some(stride.abs())
     };
-    let is_unmoved = |atom: Value<'c>| match Loop::counted_by(atom) {
-        _ if atom == counter || atom.definition().is_some_and(is_quotient) => true,
+    let is_unmoved = |symbol: Value<'c>| match Loop::of_induction_var(symbol) {
+        _ if symbol == counter || symbol.definition().is_some_and(is_quotient) => true,
         Some(inner) if scope.contains(inner.op) => {
             inner.op == scope || inner.bounds().into_iter().all(|bound| is_invariant(bound, scope))
         }
-        _ => is_invariant(atom, scope),
+        _ => is_invariant(symbol, scope),
     };
-    let moved = place.atoms().all(is_unmoved).then(|| place.coefficient(counter))?;
+    let moved = place.symbols().all(is_unmoved).then(|| place.coefficient(counter))?;
     moved.checked_mul(stride)?.checked_abs()
 }

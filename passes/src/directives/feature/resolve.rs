@@ -153,10 +153,10 @@ impl<'c> Resolver<'_, 'c> {
             if is_directive(op) {
                 self.report.record(op, "", Status::Adjusted, NEVER_TAKEN);
             } else if op.dialect() == "cache" {
-                self.report.settle(op, Status::Adjusted, NEVER_TAKEN);
+                self.report.record_removed(op, Status::Adjusted, NEVER_TAKEN);
             } else if matches!(op.name(), "feature.if" | "feature.to_i1") {
                 let questions = written_questions(op.operand(0));
-                self.unasked.extend(questions.into_iter().map(|op| self.report.enrol(op)));
+                self.unasked.extend(questions.into_iter().map(|op| self.report.register(op)));
             }
         }
     }
@@ -184,7 +184,7 @@ impl<'c> Resolver<'_, 'c> {
 
     fn keep_both_branches(&mut self, guard: Op<'c>, granted: &Features) {
         for op in written_questions(guard.operand(0)) {
-            let id = self.report.enrol(op);
+            let id = self.report.register(op);
             self.report.record_for(
                 id,
                 "",
@@ -282,7 +282,7 @@ impl<'c> Resolver<'_, 'c> {
                 }
                 _ => (Status::Applied, "a specialization constant".to_owned()),
             };
-            let id = self.report.enrol(op);
+            let id = self.report.register(op);
             self.report.record_for(id, "", status, &detail);
         }
         settle(&formula_of(predicate, architecture))

@@ -33,7 +33,7 @@ enum Target<'c> {
 
 fn closest(hint: Op<'_>) -> Option<Target<'_>> {
     let around = Loop::around(hint)?;
-    Some(around.counters().pop().map_or(Target::While(around), Target::Named))
+    Some(around.induction_vars().pop().map_or(Target::While(around), Target::Named))
 }
 
 /// The faults of the hints that are not sealed yet.
@@ -42,7 +42,7 @@ pub fn check(root: Op<'_>) -> Vec<Diagnostic<'_>> {
     let mut clauses: HashMap<Target, Vec<Written>> = HashMap::new();
     for op in directives(root).into_iter().filter(|op| id_of(*op).is_none()) {
         let names = names(op);
-        if names.iter().any(|name| Loop::counted_by(*name).is_none() && !is_name(*name)) {
+        if names.iter().any(|name| Loop::of_induction_var(*name).is_none() && !is_name(*name)) {
             let fault =
                 op.error("hint-needs-loop", "this hint names a value that is no loop's counter");
             faults.push(fault.help("name an induction variable or a result of hint.split"));
@@ -86,7 +86,7 @@ pub fn seal(root: Op<'_>) {
         let written = op.operands();
         let first_name = written.len() - names(op).len();
         for (index, name) in written.iter().enumerate().skip(first_name) {
-            if let Some(the_loop) = Loop::counted_by(*name) {
+            if let Some(the_loop) = Loop::of_induction_var(*name) {
                 op.set_operand(index, handle(the_loop, Some(*name)));
             }
         }

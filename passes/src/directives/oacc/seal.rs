@@ -206,7 +206,7 @@ impl<'c> Nest<'c> {
         let inner = Loop { op: serialize(inner.op) };
 
         let incoming = Vec::from_iter(outer.carried().into_iter().map(|carried| carried.incoming));
-        let is_chained = inner.first_values() == incoming
+        let is_chained = inner.init_args() == incoming
             && inner.op.results() == outer.op.body().terminator().operands()
             && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
         let is_fixed = |bound| is_invariant(bound, self.loops[0].op);
@@ -218,13 +218,13 @@ impl<'c> Nest<'c> {
     fn seal(&self, source: Op<'c>, own: &[Clause<'c>]) -> Op<'c> {
         let counters =
             self.loops.iter().map(|each| counter(*each, Builder::before(source)).to_clause());
-        let carries = self.loops[0].first_values().into_iter();
+        let carries = self.loops[0].init_args().into_iter();
         let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
         let clauses = Vec::from_iter(counters.chain(carries).chain(own.iter().cloned()));
         let sealed = construct("oacc.nest", source, &clauses, &self.loops[0].op.results());
 
         let innermost = *self.loops.last().expect("a nest has a loop");
-        let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.counters()));
+        let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.induction_vars()));
         owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
         let (inside, arguments) =
             Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));

@@ -60,7 +60,7 @@ pub fn mode(settings: &Settings<'_>, parent: Option<Compute>) -> Mode {
 pub fn counted(op: Op<'_>) -> Option<Loop<'_>> {
     let is_counted = matches!(op.name(), "scf.for" | "affine.for" | "scf.parallel")
         || op.is("scf.forall") && op.results().is_empty();
-    Loop::of(op).filter(|candidate| is_counted && !candidate.counters().is_empty())
+    Loop::of(op).filter(|candidate| is_counted && !candidate.induction_vars().is_empty())
 }
 
 /// Whether `op` may stand between the loops of a nest.

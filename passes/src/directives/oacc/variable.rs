@@ -4,7 +4,7 @@ use melior::ir::{Attribute, TypeLike};
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Operator, Role};
 
-use crate::analysis::alias::{Access, uses_through_views};
+use crate::analysis::alias::{LoadOrStore, uses_through_views};
 use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::recurrence;
@@ -123,10 +123,10 @@ pub fn variables<'c>(directive: &Directive<'c>) -> Vec<Variable<'c>> {
 }
 
 /// The loads and stores of `copy`, and of the copies that inner loops make of it.
-fn accesses(copy: Value<'_>) -> Vec<Access<'_>> {
+fn accesses(copy: Value<'_>) -> Vec<LoadOrStore<'_>> {
     let mut found = Vec::new();
     for each in uses_through_views(copy) {
-        found.extend(Access::of(each.user));
+        found.extend(LoadOrStore::of(each.user));
         let inner = Directive::of(each.user).map(|inner| inner.copies()).unwrap_or_default();
         let reduced = inner
             .into_iter()

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
 
-use crate::analysis::accesses::{Touch, is_local, of_element};
+use crate::analysis::accesses::{MemoryAccess, element_access, is_local};
 use crate::analysis::alias::{Origin, escapes, origin, root};
 use crate::analysis::calls::{function_around, is_call, reachable};
 use crate::analysis::loops::Loop;
@@ -26,9 +26,10 @@ pub fn leaky_functions(root: Op<'_>) -> HashSet<Op<'_>> {
 
 /// Why the promise is certainly false, if it is.
 pub fn disproof(the_loop: Loop<'_>) -> Option<String> {
-    let is_shared = |touch: &Touch| !touch.is_of_scratch() && !is_local(touch.root(), the_loop.op);
-    let touches = the_loop.op.walk().into_iter().filter_map(of_element).filter(is_shared);
-    let (write, other) = find_race(the_loop, &Vec::from_iter(touches))?;
+    let is_shared =
+        |access: &MemoryAccess| !access.is_of_scratch() && !is_local(access.root(), the_loop.op);
+    let accesses = the_loop.op.walk().into_iter().filter_map(element_access).filter(is_shared);
+    let (write, other) = find_race(the_loop, &Vec::from_iter(accesses))?;
     let [write, other] = [write, other].map(|op| line_of(op.location()));
     Some(format!("what one iteration writes{write}, another certainly touches{other}"))
 }

@@ -6,9 +6,9 @@
 
 use pragmata_dialects::ir::{Op, TypeExt};
 
-use crate::analysis::access_pattern::{Motion, Walk};
-use crate::analysis::accesses::{Callees, Touch, of_op};
-use crate::analysis::affine::{Linear, Range};
+use crate::analysis::access_pattern::{AccessPattern, Stride};
+use crate::analysis::accesses::{Callees, MemoryAccess, of_op};
+use crate::analysis::affine::{AffineExpr, Range};
 use crate::analysis::alias::are_disjoint;
 use crate::analysis::calls::{callee, has_body};
 use crate::analysis::loops::Loop;
@@ -43,13 +43,11 @@ pub fn may_reorder(the_loop: Loop<'_>) -> bool {
 }
 
 /// Lists the accesses within `scope` in their order, with those of inner loops twice.
-fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<Touch<'c>>) -> Option<()> {
+fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<MemoryAccess<'c>>) -> Option<()> {
     for op in scope.blocks().into_iter().flat_map(|block| block.ops()) {
         match of_op(op, &mut Callees::new()) {
-            Some(touches) if callee(op).is_some() => {
-                accesses.extend([touches.clone(), touches].concat())
-            }
-            Some(touches) => accesses.extend(touches),
+            Some(own) if callee(op).is_some() => accesses.extend([own.clone(), own].concat()),
+            Some(own) => accesses.extend(own),
             None if callee(op).is_some_and(has_body) => return None,
             None => {}
         }
@@ -60,24 +58,28 @@ fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<Touch<'c>>) -> Option<()> {
     (accesses.len() <= MAX_ACCESSES).then_some(())
 }
 
-/// Whether `touch` may leave out elements between one iteration and the next.
-fn may_skip<'c>(touch: &Touch<'c>, the_loop: Loop<'c>) -> bool {
-    let (ty, counter) = (touch.base.ty(), the_loop.counters().pop());
-    let Some((place, counter)) = touch.place().zip(counter).filter(|_| ty.is_strided()) else {
+/// Whether `access` may leave out elements between one iteration and the next.
+fn may_skip<'c>(access: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
+    let (ty, counter) = (access.base.ty(), the_loop.induction_vars().pop());
+    let Some((place, counter)) =
+        access.affine_subscripts().zip(counter).filter(|_| ty.is_strided())
+    else {
         return true;
     };
     let step = Range::of(counter).and_then(|range| range.stride).map(|(_, step)| step.abs());
-    let walk = Walk { touch: touch.clone(), place };
-    match walk.motion(counter) {
-        Motion::Stays => false,
-        Motion::Steps => {
-            step != Some(1) || !walk.has_dense_rows() || ty.element_or_self().as_complex().is_some()
+    let pattern = AccessPattern { access: access.clone(), subscripts: place };
+    match pattern.stride(counter) {
+        Stride::Invariant => false,
+        Stride::Unit => {
+            step != Some(1)
+                || !pattern.has_dense_rows()
+                || ty.element_or_self().as_complex().is_some()
         }
-        Motion::Jumps => true,
+        Stride::Strided => true,
     }
 }
 
-fn may_alias<'c>(one: &Touch<'c>, other: &Touch<'c>) -> bool {
+fn may_alias<'c>(one: &MemoryAccess<'c>, other: &MemoryAccess<'c>) -> bool {
     match one.name.as_ref().zip(other.name.as_ref()) {
         Some((one, other)) => one.is_related_to(other) || one.may_alias(other),
         None => one.root() == other.root() || !are_disjoint(one.root(), other.root()),
@@ -85,8 +87,8 @@ fn may_alias<'c>(one: &Touch<'c>, other: &Touch<'c>) -> bool {
 }
 
 /// Whether two accesses in one iteration of `the_loop` may touch one element, and one writes it.
-fn may_conflict<'c>(one: &Touch<'c>, other: &Touch<'c>, the_loop: Loop<'c>) -> bool {
-    let differs = |(left, right): (&Linear<'c>, &Linear<'c>)| {
+fn may_conflict<'c>(one: &MemoryAccess<'c>, other: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
+    let differs = |(left, right): (&AffineExpr<'c>, &AffineExpr<'c>)| {
         let is_fixed = [one, other]
             .iter()
             .all(|each| Loop::around(each.op).is_some_and(|it| it.op == the_loop.op));
@@ -95,8 +97,8 @@ fn may_conflict<'c>(one: &Touch<'c>, other: &Touch<'c>, the_loop: Loop<'c>) -> b
     let is_apart = one.base == other.base
         && (one.span, other.span) == (1, 1)
         && one
-            .place()
-            .zip(other.place())
+            .affine_subscripts()
+            .zip(other.affine_subscripts())
             .is_some_and(|(left, right)| left.iter().zip(&right).any(differs));
     (one.writes || other.writes) && may_alias(one, other) && !is_apart
 }

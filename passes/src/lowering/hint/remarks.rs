@@ -31,7 +31,7 @@ pub enum Optimization<'a> {
 type Verdict = (Status, String);
 
 /// Replaces each outcome that was left to LLVM by what LLVM did.
-pub fn settle(report: &mut Report<'_>, optimization: Optimization<'_>) {
+pub fn apply_remarks(report: &mut Report<'_>, optimization: Optimization<'_>) {
     let mut by_loop: HashMap<i64, Vec<&Remark>> = HashMap::new();
     if let Optimization::Remarks(remarks) = optimization {
         remarks

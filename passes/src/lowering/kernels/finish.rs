@@ -17,7 +17,7 @@ use crate::directives::oacc::variable::Variable;
 use crate::lowering::oacc::partial_results::Slices;
 use crate::lowering::oacc::schedule::Schedules;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::reduction::{combine, first_values};
 use crate::rewrite::storage::{allocate, free};
 
@@ -83,7 +83,7 @@ impl<'c> Partials<'c> {
             // Arrays have elements enough for the lanes, so each takes its own through all gangs.
             gang.begin(place, whole, Traffic::Writes);
             whole.work_on(place, variable, |place, variable| {
-                let mut stack = LoopStack::new(place, &[]);
+                let mut stack = LoopNestBuilder::new(place, &[]);
                 let at = stack.open_range(place.index(0), self.gangs);
                 variable.reduce(stack.inside, slices.of_gang(stack.inside, at));
                 stack.close(&[]);
@@ -111,7 +111,8 @@ impl<'c> Partials<'c> {
         let (whole, first) = (gang.whole, part(place, place.index(0)));
         let lane = whole.share(place, whole.split(1));
         let how = [Accumulation::By(combiner)];
-        let mut stack = LoopStack::new(place, &first_values(place, &[first], &how, Some(lane)));
+        let mut stack =
+            LoopNestBuilder::new(place, &first_values(place, &[first], &how, Some(lane)));
         let at = stack.open(place.add(lane.position, place.index(1)), self.gangs, lane.count);
         let sum = combine(stack.inside, combiner, stack.carried[0], part(stack.inside, at));
         gang.tree(place, [whole, whole.split(1)], &[(stack.close(&[sum])[0], combiner)], &[])[0]

@@ -7,7 +7,7 @@ use super::offload::Offload;
 use crate::lowering::oacc::space::{tile_sizes, unflatten};
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::share::Share;
 
 /// What `*` means in a `tile`, for the innermost loop and for the others.
@@ -86,8 +86,8 @@ impl<'c> Dealing<'_, 'c> {
     }
 
     /// Opens loops over the iterations of this member.
-    pub fn open(&self, stack: &mut LoopStack<'c>) -> Visit<'c> {
-        let of_gang = |stack: &mut LoopStack<'c>, extents: &[Value<'c>]| {
+    pub fn open(&self, stack: &mut LoopNestBuilder<'c>) -> Visit<'c> {
+        let of_gang = |stack: &mut LoopNestBuilder<'c>, extents: &[Value<'c>]| {
             let (zero, total) = (stack.inside.index(0), stack.inside.product(extents));
             self.gang.map_or((zero, total), |gang| gang.open(stack, total))
         };
@@ -117,7 +117,7 @@ impl<'c> Dealing<'_, 'c> {
 
     fn open_range(
         &self,
-        stack: &mut LoopStack<'c>,
+        stack: &mut LoopNestBuilder<'c>,
         begin: Value<'c>,
         end: Value<'c>,
     ) -> (Value<'c>, Option<Value<'c>>) {

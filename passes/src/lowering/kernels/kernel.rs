@@ -23,7 +23,7 @@ use crate::analysis::hints;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::memref::{Descriptor, Strides, reshape};
 use crate::rewrite::motion::{hoist, remove_dead_code};
 use crate::rewrite::storage::flat_type;
@@ -188,7 +188,7 @@ impl<'c> Draft<'c> {
 /// should go round twice tells. `first_gang` hides that number from the driver's optimizer.
 fn detect_cut_loops<'c>(place: Builder<'c>, first_gang: Value<'c>) {
     let [zero, two, three, high] = [0, 2, 3, 62].map(|number| place.index(number));
-    let mut stack = LoopStack::new(place, &[zero]);
+    let mut stack = LoopNestBuilder::new(place, &[zero]);
     stack.open_range(zero, place.add(two, place.binary("arith.shrui", first_gang, high)));
     let next = stack.inside.add(stack.inside.multiply(stack.carried[0], three), two);
     let is_whole = place.compare(stack.close(&[next])[0], Compare::NotEqual, two);

@@ -85,7 +85,7 @@ impl<'c> Homes<'c> {
     fn check(&self, allocation: Op<'c>) -> Result<(), Diagnostic<'c>> {
         let memory = allocation.result(0);
         let loops = allocation.ancestors().take_while(|op| *op != self.kernel).filter_map(Loop::of);
-        let mut carried = loops.flat_map(|each| [each.first_values(), each.op.results()].concat());
+        let mut carried = loops.flat_map(|each| [each.init_args(), each.op.results()].concat());
         if escapes(memory) && carried.any(|value| value.ty().refers_to_memory()) {
             let fault = allocation
                 .error("device", "a kernel has no heap, and this memory may outlive its iteration");

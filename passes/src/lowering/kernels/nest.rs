@@ -13,7 +13,7 @@ use crate::directives::oacc::variable::{self, Variable, scratch};
 use crate::lowering::oacc::partial_results::Slices;
 use crate::lowering::oacc::space;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::loops;
 use crate::rewrite::reduction::first_values;
 use crate::rewrite::share::Share;
@@ -62,7 +62,7 @@ impl<'c> Gang<'_, 'c> {
         );
         self.meet(place, crew);
 
-        let mut stack = LoopStack::new(place, &starts);
+        let mut stack = LoopNestBuilder::new(place, &starts);
         stack.guard(team.is_active.filter(|_| crew.size == 1));
         let (numbers, exists) = self.open_loops(&mut stack, &directive, crew, gang, member);
         let (inside, exists) = match crew.size {
@@ -72,7 +72,7 @@ impl<'c> Gang<'_, 'c> {
             }
             _ => (crew.provided(stack.inside, exists), exists),
         };
-        let mut arguments = space::counter_values(stack.inside, &directive, &numbers);
+        let mut arguments = space::induction_values(stack.inside, &directive, &numbers);
         arguments.extend(stack.carried.iter().chain(copies.iter().map(|copy| &copy.value)));
         op.body().replace_arguments(&arguments);
         self.block(op.body(), inside);
@@ -97,7 +97,7 @@ impl<'c> Gang<'_, 'c> {
 
     fn open_loops(
         &self,
-        stack: &mut LoopStack<'c>,
+        stack: &mut LoopNestBuilder<'c>,
         nest: &Directive<'c>,
         crew: Team<'c>,
         gang: Option<Share<'c>>,

@@ -11,7 +11,7 @@ use crate::directives::oacc::variable::Variable;
 use crate::lowering::oacc::partial_results::Slices;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::reduction::combine;
 
 impl<'c> Gang<'_, 'c> {
@@ -42,7 +42,7 @@ impl<'c> Gang<'_, 'c> {
         self.meet(place, team);
 
         let widest = (crews as u64).next_power_of_two() as i64 / 2;
-        let mut stack = LoopStack::new(place, &[]);
+        let mut stack = LoopNestBuilder::new(place, &[]);
         let round = stack.open_range(place.index(0), place.index(i64::from(widest.ilog2()) + 1));
         let inside = stack.inside;
         let distance = inside.binary("arith.shrui", inside.index(widest), round);

@@ -1,17 +1,18 @@
 //! Whether the iterations of a loop may run in parallel, where the program has not promised it.
 
+use crate::analysis::accesses::accesses_in;
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_dialects::oacc::Directive;
 
-use crate::analysis::accesses::{copied_variable, touches};
+use crate::analysis::accesses::copied_variable;
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::captures;
-use crate::analysis::dependence::{MAX_DOUBTS, Obstacle, prove_independent};
+use crate::analysis::dependence::{MAX_ALIAS_CHECKS, Obstacle, prove_independent};
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction;
-use crate::rewrite::alias_checks::dispel;
+use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::directives::add_clause;
 use crate::support::report::line_of;
@@ -29,7 +30,7 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
     }
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {
-        Ok(doubts) if doubts.len() <= MAX_DOUBTS => Ok(doubts),
+        Ok(checks) if checks.len() <= MAX_ALIAS_CHECKS => Ok(checks),
         Ok(_) => Err("too many of its arrays may overlap; llvm.noalias would say that they do not"
             .to_owned()),
         Err(Obstacle::UnknownEffects(op)) => {
@@ -59,9 +60,9 @@ pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
 
 /// The same, apart from what its own reductions write when it ends.
 pub fn stores_to_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
-    let written: Vec<_> = match touches(nest) {
+    let written: Vec<_> = match accesses_in(nest) {
         Ok(all) => {
-            Vec::from_iter(all.into_iter().filter(|touch| touch.writes).map(|touch| touch.base))
+            Vec::from_iter(all.into_iter().filter(|access| access.writes).map(|access| access.base))
         }
         Err(_) => {
             captures(nest).into_iter().filter(|value| value.ty().refers_to_memory()).collect()
@@ -85,9 +86,9 @@ pub fn shares_partial_result(nest: Op<'_>) -> bool {
     variables.any(|variable| variable.role.is_reduction())
 }
 
-/// Gives `nest` an `if` that holds when no pair of `doubts` overlaps.
-pub fn guard<'c>(nest: Op<'c>, doubts: &[[Value<'c>; 2]]) {
-    if let Some(all) = dispel(Builder::before(nest), doubts) {
+/// Gives `nest` an `if` that holds when no pair of `checks` overlaps.
+pub fn guard<'c>(nest: Op<'c>, checks: &[[Value<'c>; 2]]) {
+    if let Some(all) = emit_alias_checks(Builder::before(nest), checks) {
         add_clause(nest, Clause::new("if").with(None, Term::Value(all)));
     }
 }

@@ -75,7 +75,7 @@ pub fn nest<'c>(
     let mut say =
         |subject: &str, status, detail: &str| report.record(nest, subject, status, detail);
     match &proof {
-        Some(Ok(doubts)) if doubts.is_empty() => {
+        Some(Ok(checks)) if checks.is_empty() => {
             say("auto", Applied, "the iterations are independent")
         }
         Some(Ok(_)) => {

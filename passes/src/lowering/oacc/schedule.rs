@@ -360,7 +360,7 @@ impl<'c> Scheduler<'_, 'c> {
             None => auto::prove(Loop { op }),
         });
         let is_parallel = mode != Mode::Seq && proof.as_ref().is_none_or(Result::is_ok);
-        let doubts = proof.clone().and_then(Result::ok).unwrap_or_default();
+        let checks = proof.clone().and_then(Result::ok).unwrap_or_default();
 
         let reduces =
             !nest.carried().is_empty() || nest.variables().iter().any(|v| v.role.is_reduction());
@@ -397,7 +397,7 @@ impl<'c> Scheduler<'_, 'c> {
 
         let length = settings.vector.flatten().or(scope.sizes.vector_length);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.
-        let is_promised = is_parallel && doubts.is_empty() && scope.sizes.condition.is_none();
+        let is_promised = is_parallel && checks.is_empty() && scope.sizes.condition.is_none();
         let lanes = (settings.vector.is_some() && mode != Mode::Seq)
             .then(|| Lanes::new(length, is_promised));
 
@@ -415,8 +415,8 @@ impl<'c> Scheduler<'_, 'c> {
             may_reorder: is_promised,
             meets_all_gangs,
         };
-        if !doubts.is_empty() && (sharing != Sharing::Whole || !self.is_cpu) {
-            auto::guard(op, &doubts);
+        if !checks.is_empty() && (sharing != Sharing::Whole || !self.is_cpu) {
+            auto::guard(op, &checks);
         }
         explain::nest(self.report, op, &settings, schedule, compute, proof);
         if self.is_cpu {

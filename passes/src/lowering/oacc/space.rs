@@ -7,8 +7,8 @@ use pragmata_dialects::ir::{ContextExt, Value};
 use pragmata_dialects::oacc::{Directive, Settings, Size};
 
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
-use crate::rewrite::loops::counter_value;
+use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::loops::induction_value;
 use crate::rewrite::share::Share;
 
 /// A gang's position, and the number of gangs, along each dimension.
@@ -69,7 +69,7 @@ pub fn tile_sizes(tile: &[Size<'_>], depth: usize, default: [i64; 2]) -> Vec<i64
 
 /// The counters of `nest` in the iteration with `numbers`. A hint on a counter now belongs to the
 /// loop over its numbers.
-pub fn counter_values<'c>(
+pub fn induction_values<'c>(
     place: Builder<'c>,
     nest: &Directive<'c>,
     numbers: &[Value<'c>],
@@ -83,14 +83,14 @@ pub fn counter_values<'c>(
     nest.counters()
         .into_iter()
         .zip(numbers)
-        .map(|(counter, number)| counter_value(place, counter, *number))
+        .map(|(counter, number)| induction_value(place, counter, *number))
         .collect()
 }
 
 /// Opens loops over a space with `trips` along each axis, and returns the iteration's number
 /// along each. The outer `joined` axes are shared out together; or else the tiles are.
 pub fn open<'c>(
-    stack: &mut LoopStack<'c>,
+    stack: &mut LoopNestBuilder<'c>,
     trips: &[Value<'c>],
     joined: usize,
     tile: &[i64],
@@ -122,7 +122,7 @@ pub fn open<'c>(
 
 /// Opens loops over one gang's share of the flattened `extents`.
 fn open_share<'c>(
-    stack: &mut LoopStack<'c>,
+    stack: &mut LoopNestBuilder<'c>,
     extents: &[Value<'c>],
     share: Share<'c>,
 ) -> Vec<Value<'c>> {

@@ -17,7 +17,7 @@ use crate::lowering::oacc::partial_results::{self, Slices};
 use crate::lowering::oacc::schedule::Schedules;
 use crate::lowering::oacc::space::Gangs;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::outline::{self, Outliner};
 use crate::rewrite::reduction::combine;
 use crate::rewrite::storage::{allocate, free};
@@ -112,7 +112,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let ran = self.start(function, outliner.module, !exchanging.is_empty());
 
         for slices in partials {
-            let mut stack = LoopStack::new(host, &[]);
+            let mut stack = LoopNestBuilder::new(host, &[]);
             let gang = stack.open_range(host.index(0), ran);
             slices.variable.reduce(stack.inside, slices.of_gang(stack.inside, gang));
             stack.close(&[]);
@@ -189,7 +189,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let host = Builder::before(self.op);
         let Some(is_worth_threads) = self.is_worth_threads else { return host };
         let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
-        let mut stack = LoopStack::new(small, &[]);
+        let mut stack = LoopNestBuilder::new(small, &[]);
         let number = stack.open_range(small.index(0), self.total);
         gang(stack.inside, number, self.total);
         stack.close(&[]);
@@ -207,7 +207,7 @@ fn gather<'c>(
 ) -> Value<'c> {
     let first = place.load(buffer, &[place.index(0)]);
     let Accumulation::By(combiner) = how else { return first };
-    let mut stack = LoopStack::new(place, &[first]);
+    let mut stack = LoopNestBuilder::new(place, &[first]);
     let gang = stack.open_range(place.index(1), count);
     let combined =
         combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));

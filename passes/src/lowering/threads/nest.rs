@@ -6,7 +6,7 @@ use pragmata_dialects::oacc::{Directive, Mode, Role};
 
 use super::openmp;
 use super::terms::Terms;
-use crate::analysis::access_pattern::{self, Walk};
+use crate::analysis::access_pattern::{self, AccessPattern};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
@@ -18,7 +18,7 @@ use crate::lowering::oacc::schedule::{Lanes, Schedule};
 use crate::lowering::oacc::space::{self, Gangs};
 use crate::rewrite::builder::draft::Draft;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::directives::bind;
 use crate::rewrite::reduction::first_values;
 use crate::rewrite::{self, loops};
@@ -53,23 +53,27 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let share = share
         .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
-    let innermost = Loop { op }.counters().into_iter().take(tile.len()).next_back();
+    let innermost = Loop { op }.induction_vars().into_iter().take(tile.len()).next_back();
     let is_hinted = op.visit().any(|op| op.is("hint.bind"));
     let is_best_scalar =
         !is_hinted && innermost.is_some_and(|counter| access_pattern::is_best_scalar(op, counter));
-    let jam = match (Loop { op }.counters(), tile.len().min(trips.len())) {
+    let jam = match (Loop { op }.induction_vars(), tile.len().min(trips.len())) {
         (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
-            access_pattern::rows_to_jam(&Walk::all_in(op), all[count - 2], all[count - 1])
+            access_pattern::rows_to_jam(&AccessPattern::all_in(op), all[count - 2], all[count - 1])
         }
         _ => None,
     };
     let tile = &innermost.map_or(Vec::new(), |counter| {
-        space::tile_sizes(tile, trips.len(), access_pattern::tile(&Walk::all_in(op), counter, jam))
+        space::tile_sizes(
+            tile,
+            trips.len(),
+            access_pattern::tile(&AccessPattern::all_in(op), counter, jam),
+        )
     });
-    let mut stack = LoopStack::new(place, &first_values);
+    let mut stack = LoopNestBuilder::new(place, &first_values);
     let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
 
-    let mut arguments = space::counter_values(stack.inside, &directive, &numbers);
+    let mut arguments = space::induction_values(stack.inside, &directive, &numbers);
     arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
     for (variable, (copy, _)) in variables.iter().zip(&copies) {
         // A private copy is new in each iteration, which lets several of those run at once.

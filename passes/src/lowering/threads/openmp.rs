@@ -6,7 +6,7 @@ use pragmata_dialects::ir::{ContextExt, Op, Value};
 use crate::analysis::calls::has_body;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
+use crate::rewrite::builder::loops::LoopNestBuilder;
 use crate::rewrite::share::Share;
 use crate::rewrite::symbols::call_library;
 
@@ -79,7 +79,7 @@ pub fn deal<'c>(
     gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
     parallel(place, module, gangs, &[], |place, position, count| {
-        let mut stack = LoopStack::new(place, &[]);
+        let mut stack = LoopNestBuilder::new(place, &[]);
         let (first, end) = Share { position, count, chunk: None }.open(&mut stack, gangs);
         let number = stack.open_range(first, end);
         gang(stack.inside, number, gangs);

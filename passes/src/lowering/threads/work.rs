@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Counter, Directive, Role};
 
-use crate::analysis::accesses::of_element;
+use crate::analysis::accesses::element_access;
 use crate::analysis::loops::Loop;
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
@@ -123,6 +123,6 @@ fn weight(op: Op<'_>) -> Option<i64> {
         "math" | "complex" => Some(SLOW),
         "arith" | "index" if name.contains("div") || name.contains("rem") => Some(SLOW),
         "arith" | "index" => Some(1),
-        _ => (op.is_pure() || name == "memref.dim" || of_element(op).is_some()).then_some(1),
+        _ => (op.is_pure() || name == "memref.dim" || element_access(op).is_some()).then_some(1),
     }
 }

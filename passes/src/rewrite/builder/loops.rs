@@ -5,7 +5,7 @@ use pragmata_dialects::ir::{Op, Value, types_of};
 use super::insertion::Builder;
 
 /// Builds a nest from the outside in. Every loop hands the carried values on.
-pub struct LoopStack<'c> {
+pub struct LoopNestBuilder<'c> {
     /// The end of the innermost body.
     pub inside: Builder<'c>,
     /// The carried values as that body receives them.
@@ -13,7 +13,7 @@ pub struct LoopStack<'c> {
     outermost: Option<Op<'c>>,
 }
 
-impl<'c> LoopStack<'c> {
+impl<'c> LoopNestBuilder<'c> {
     pub fn new(place: Builder<'c>, first_values: &[Value<'c>]) -> Self {
         Self { inside: place, carried: first_values.to_vec(), outermost: None }
     }

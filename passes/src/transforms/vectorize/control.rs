@@ -3,7 +3,7 @@
 use melior::ir::Type;
 use pragmata_dialects::ir::{Block, ContextExt, Op, TypeExt, Value, types_of};
 
-use super::widen::{Mask, Parts, Widener, blend};
+use super::widen::{Mask, Parts, Vectorizer, blend};
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
 use crate::transforms::counted::For;
@@ -31,7 +31,7 @@ fn narrow<'c>(place: Builder<'c>, mask: Mask<'_, 'c>, condition: &[Value<'c>]) -
     blend(place, mask, condition, &vec![place.zero(condition[0].ty()); condition.len()])
 }
 
-impl<'c> Widener<'_, 'c> {
+impl<'c> Vectorizer<'_, 'c> {
     /// Builds a side of a branch, and returns what it yields.
     fn side(
         &mut self,
@@ -97,23 +97,28 @@ impl<'c> Widener<'_, 'c> {
     /// If its length varies, the loop is normal and its start uniform. It runs for the longest lane.
     pub fn counted_loop(&mut self, place: Builder<'c>, inner: For<'c>, mask: Mask<'_, 'c>) {
         let (mut bounds, incoming) =
-            (self.scalars.get_all(&inner.as_loop().bounds()), inner.incoming());
+            (self.scalars.get_all(&inner.as_loop().bounds()), inner.iter_args());
         let ends = self.divergence.parts_lanes(inner.op).then(|| {
-            blend(place, mask, &self.get(place, inner.to()), &self.get(place, inner.from()))
+            blend(
+                place,
+                mask,
+                &self.get(place, inner.upper_bound()),
+                &self.get(place, inner.lower_bound()),
+            )
         });
         ends.as_ref().inspect(|ends| bounds[1] = across(place, ends, "arith.maxsi", "maxsi"));
-        let firsts = self.pack(place, &inner.firsts(), &incoming);
+        let init_args = self.pack(place, &inner.init_args(), &incoming);
         let op = place
             .op("scf.for")
             .like(inner.op)
             .operands(&bounds)
-            .operands(&firsts)
-            .results(&types_of(&firsts))
+            .operands(&init_args)
+            .results(&types_of(&init_args))
             .regions(1)
             .build();
         self.note_loop(op);
         let (inside, arguments) =
-            place.enter(op.region(0), &types_of(&[&bounds[..1], &firsts].concat()));
+            place.enter(op.region(0), &types_of(&[&bounds[..1], &init_args].concat()));
         self.unpack(&inner.body().arguments(), &arguments);
 
         let running =
@@ -144,21 +149,21 @@ impl<'c> Widener<'_, 'c> {
             .zip(&handed[1..])
             .filter(|(result, _)| is_parted && !result.is_unused())
             .unzip();
-        let mut firsts = self.pack(place, &op.operands(), &test.arguments());
+        let mut init_args = self.pack(place, &op.operands(), &test.arguments());
         let mut types = self.packed_types(&body.arguments());
         if is_parted {
             let everyone =
                 vec![place.integer(self.vector(place.context().int_type(1)), 1); self.parts];
             let extras = [mask.unwrap_or(&everyone), &self.blanks(place, &results)].concat();
             types.extend(types_of(&extras));
-            firsts.extend(extras);
+            init_args.extend(extras);
         }
         let new =
-            place.op("scf.while").like(op).operands(&firsts).results(&types).regions(2).build();
+            place.op("scf.while").like(op).operands(&init_args).results(&types).regions(2).build();
         self.note_loop(new);
         let lanes = if is_parted { self.parts } else { 0 };
 
-        let (inside, arguments) = place.enter(new.region(0), &types_of(&firsts));
+        let (inside, arguments) = place.enter(new.region(0), &types_of(&init_args));
         let (running, kept) = self.unpack(&test.arguments(), &arguments).split_at(lanes);
         self.block(inside, test, if is_parted { Some(running) } else { mask });
         let mut next = self.pack(inside, &handed[1..], &body.arguments());

@@ -81,10 +81,10 @@ impl<'c> Divergence<'c> {
                 .for_each(|side| self.follow(&handed(side), &results, self.parts_lanes(op))),
             "scf.for" => {
                 let inner = For { op };
-                [inner.firsts(), handed(0)].iter().for_each(|sources| {
-                    self.follow(sources, &inner.incoming(), self.parts_lanes(op))
+                [inner.init_args(), handed(0)].iter().for_each(|sources| {
+                    self.follow(sources, &inner.iter_args(), self.parts_lanes(op))
                 });
-                self.follow(&inner.incoming(), &results, false);
+                self.follow(&inner.iter_args(), &results, false);
             }
             "scf.while" => {
                 [op.operands(), handed(1)]

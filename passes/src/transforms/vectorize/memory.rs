@@ -3,17 +3,17 @@
 use melior::ir::{Type, TypeLike};
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
 
-use super::widen::{Mask, Parts, Widener, blend, shuffle};
+use super::widen::{Mask, Parts, Vectorizer, blend, shuffle};
 use crate::analysis::access_pattern::LINE_BYTES;
-use crate::analysis::affine::Linear;
-use crate::analysis::alias::Access;
+use crate::analysis::affine::AffineExpr;
+use crate::analysis::alias::LoadOrStore;
 use crate::rewrite::builder::arithmetic::shaped_like;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::memref::Descriptor;
 use crate::support::layout::{DYNAMIC, byte_size, fixed_layout};
 use crate::transforms::bounds::write_with;
-use crate::transforms::nontemporal::STREAMS;
-use crate::transforms::scalar_replacement::disregard_other_lanes;
+use crate::transforms::nontemporal::NONTEMPORAL;
+use crate::transforms::scalar_replacement::ignore_inactive_lanes;
 use crate::transforms::temporaries::{array, sizes_of};
 
 /// The greatest stride at which loading the elements between costs less than gathering.
@@ -41,7 +41,7 @@ enum Spread<'c> {
     Scattered(Value<'c>),
 }
 
-impl<'c> Widener<'_, 'c> {
+impl<'c> Vectorizer<'_, 'c> {
     /// Gives a variable of the body a last dimension, with an element for each lane.
     pub fn variable(&mut self, place: Builder<'c>, op: Op<'c>) {
         let memory = op.result(0);
@@ -56,7 +56,7 @@ impl<'c> Widener<'_, 'c> {
 
     /// `None` if it must be done lane by lane.
     pub fn access(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) -> Option<()> {
-        let access = Access::of(op)?;
+        let access = LoadOrStore::of(op)?;
         let (memory, is_private) =
             (self.scalars.get(access.memory), self.divergence.is_private(access.memory));
         let element = memory.ty().element_or_self();
@@ -89,7 +89,9 @@ impl<'c> Widener<'_, 'c> {
                     )[0],
                 ),
                 (None, Spread::Even(1)) => loaded.push(site.load(ty)),
-                (Some(value), Spread::Even(1)) if mask.is_none() && op.has_attribute(STREAMS) => {
+                (Some(value), Spread::Even(1))
+                    if mask.is_none() && op.has_attribute(NONTEMPORAL) =>
+                {
                     site.stream(value)
                 }
                 (Some(value), Spread::Even(1)) => {
@@ -141,15 +143,16 @@ impl<'c> Widener<'_, 'c> {
         indices: &[Value<'c>],
         is_private: bool,
     ) -> Vec<(Vec<Value<'c>>, Spread<'c>)> {
-        let (counter, forms) = (
-            self.the_loop.counter(),
-            Vec::from_iter(indices.iter().map(|index| Linear::of(*index))),
+        let (iv, exprs) = (
+            self.the_loop.iv(),
+            Vec::from_iter(indices.iter().map(|index| AffineExpr::of(*index))),
         );
         let is_uniform = |index: &Value<'c>| !self.divergence.varies(*index);
-        let is_regular =
-            |form: &Linear<'c>| form.atoms().all(|atom| atom == counter || is_uniform(&atom));
+        let is_regular = |expr: &AffineExpr<'c>| {
+            expr.symbols().all(|symbol| symbol == iv || is_uniform(&symbol))
+        };
         let in_first_lane =
-            |form: &Linear<'c>| write_with(place, form, |atom| self.scalars.get(atom));
+            |expr: &AffineExpr<'c>| write_with(place, expr, |symbol| self.scalars.get(symbol));
         let starts = |first: Vec<Value<'c>>, stride: i64| {
             let part = |part: i64| {
                 let (last, rows) = first.split_last().expect("a dense memref has a dimension");
@@ -163,11 +166,11 @@ impl<'c> Widener<'_, 'c> {
         if is_private && indices.iter().all(is_uniform) {
             return starts([self.scalars.get_all(indices), vec![place.index(0)]].concat(), 1);
         }
-        if let Some((last, rows)) = forms.split_last().filter(|_| !is_private)
-            && forms.iter().all(is_regular)
-            && rows.iter().all(|row| row.coefficient(counter) == 0)
+        if let Some((last, rows)) = exprs.split_last().filter(|_| !is_private)
+            && exprs.iter().all(is_regular)
+            && rows.iter().all(|row| row.coefficient(iv) == 0)
         {
-            return starts(forms.iter().map(in_first_lane).collect(), last.coefficient(counter));
+            return starts(exprs.iter().map(in_first_lane).collect(), last.coefficient(iv));
         }
 
         let fixed = fixed_layout(memory.ty())[2].clone();
@@ -240,13 +243,13 @@ impl<'c> Site<'c> {
             .operands(&self.address())
             .operands(&[mask, self.place.zero(ty)])
             .value(ty);
-        loaded.definition().into_iter().for_each(disregard_other_lanes);
+        loaded.definition().into_iter().for_each(ignore_inactive_lanes);
         loaded
     }
 
     fn store(&self, value: Value<'c>) {
         match self.mask {
-            Some(mask) => disregard_other_lanes(
+            Some(mask) => ignore_inactive_lanes(
                 self.place
                     .op("vector.maskedstore")
                     .operands(&self.address())

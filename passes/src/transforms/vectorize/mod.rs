@@ -19,15 +19,15 @@ use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_targets::Registers;
 
 use self::divergence::Divergence;
-use self::widen::Widener;
-use super::counted::{For, Tag};
-use super::jam::lockstep;
+use self::widen::Vectorizer;
+use super::counted::{For, LoopAttr};
+use super::jam::lockstep_order;
 use super::legality::Reordering;
 use super::nest::{Nest, Verdict};
-use super::nontemporal::STREAMS;
+use super::nontemporal::NONTEMPORAL;
 use super::scalar_replacement::loop_that_gains;
 use crate::analysis::access_pattern::LINE_BYTES;
-use crate::analysis::accesses::of_element;
+use crate::analysis::accesses::element_access;
 use crate::analysis::calls::reachable;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
@@ -36,7 +36,7 @@ use crate::math::approximate;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::reduction::{combine, neutral};
-use crate::schedule::requests::Wish;
+use crate::schedule::requests::RequestedClause;
 use crate::support::layout::byte_size;
 use crate::support::report::Status;
 
@@ -63,13 +63,13 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn of<'a, 'c: 'a>(wishes: impl Iterator<Item = &'a Wish<'c>>) -> Self {
+    pub fn of<'a, 'c: 'a>(requested: impl Iterator<Item = &'a RequestedClause<'c>>) -> Self {
         let (implied, written): (Vec<_>, Vec<_>) =
-            wishes.partition(|wish| wish.source.implied_by.is_some());
+            requested.partition(|request| request.source.implied_by.is_some());
         let mut request = Self::default();
-        for wish in implied.into_iter().chain(written) {
-            let is_implied = wish.source.implied_by.is_some();
-            match wish.hint {
+        for clause in implied.into_iter().chain(written) {
+            let is_implied = clause.source.implied_by.is_some();
+            match clause.hint {
                 Hint::Vectorize(lanes) => {
                     request = Self { lanes, wants_lanes: true, is_implied, ..request }
                 }
@@ -89,14 +89,14 @@ impl Request {
 pub fn is_beyond_llvm(the_loop: For<'_>) -> bool {
     let all = reachable(the_loop.op);
     all.iter().skip(1).any(|op| {
-        Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(STREAMS)
-    }) || Tag::Wide.is_on(the_loop.op)
+        Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(NONTEMPORAL)
+    }) || LoopAttr::FullWidth.is_on(the_loop.op)
         || block_length(the_loop).is_some()
         || !transpose::find(the_loop, transpose::LEAST_SIDE).is_empty()
 }
 
 fn block_length(the_loop: For<'_>) -> Option<i64> {
-    let is_block = Tag::Block.is_on(the_loop.op) || loop_that_gains(the_loop).is_some();
+    let is_block = LoopAttr::InBlock.is_on(the_loop.op) || loop_that_gains(the_loop).is_some();
     the_loop
         .constant_trips()
         .or(the_loop.block_size())
@@ -127,15 +127,17 @@ pub fn vectorize<'c>(
     }
     let (width, parts) = choose_shape(the_loop, &divergence, registers, request, block);
     let positions = HashMap::<_, _>::from_iter(the_loop.op.walk().into_iter().zip(0..));
-    let overtaking = |earlier, later| {
-        lockstep(the_loop, [earlier, later], &|op| !op.regions().is_empty(), &|op| positions[&op])
+    let new_order = |earlier, later| {
+        lockstep_order(the_loop, [earlier, later], &|op| !op.regions().is_empty(), &|op| {
+            positions[&op]
+        })
     };
     let check = |nest: &mut Nest<'c>, lanes| {
         Reordering {
             carrier: the_loop,
             window: Some(lanes),
             keeps_updates_whole: false,
-            overtaking: &overtaking,
+            new_order: &new_order,
         }
         .check(nest)
     };
@@ -162,12 +164,12 @@ pub fn vectorize<'c>(
     For::all_in(the_loop.op)
         .into_iter()
         .skip(1)
-        .filter(|_| !Tag::Promised.is_on(the_loop.op))
-        .for_each(|inner| Tag::Promised.take_off(inner.op));
-    let squares = transpose::find_unwritten(nest, the_loop, width);
-    let mut widener = Widener::new(the_loop, &divergence, &squares, width, parts as usize);
-    let results = replace(&mut widener, &accumulations, block);
-    if widener.lane_loops > MAX_LANE_LOOPS {
+        .filter(|_| !LoopAttr::Ivdep.is_on(the_loop.op))
+        .for_each(|inner| LoopAttr::Ivdep.take_off(inner.op));
+    let transposes = transpose::find_unwritten(nest, the_loop, width);
+    let mut vectorizer = Vectorizer::new(the_loop, &divergence, &transposes, width, parts as usize);
+    let results = replace(&mut vectorizer, &accumulations, block);
+    if vectorizer.lane_loops > MAX_LANE_LOOPS {
         return Err(format!(
             "too much of its body would be done lane by lane, in more than {MAX_LANE_LOOPS} loops"
         ));
@@ -189,15 +191,19 @@ pub fn vectorize<'c>(
 fn has_better_inner_loop(the_loop: For<'_>) -> bool {
     For::all_in(the_loop.op).into_iter().skip(1).any(|inner| {
         let places = Vec::from_iter(
-            inner.op.walk().into_iter().filter_map(of_element).filter_map(|touch| touch.place()),
+            inner
+                .op
+                .walk()
+                .into_iter()
+                .filter_map(element_access)
+                .filter_map(|access| access.affine_subscripts()),
         );
-        let scattered = |counter| {
+        let scattered = |iv| {
             places
                 .iter()
                 .filter(|place| {
-                    place.iter().rev().enumerate().any(|(axis, form)| {
-                        form.coefficient(counter) != 0
-                            && (axis > 0 || form.coefficient(counter) != 1)
+                    place.iter().rev().enumerate().any(|(axis, expr)| {
+                        expr.coefficient(iv) != 0 && (axis > 0 || expr.coefficient(iv) != 1)
                     })
                 })
                 .count()
@@ -206,7 +212,7 @@ fn has_better_inner_loop(the_loop: For<'_>) -> bool {
         is_long
             && inner.as_loop().is_innermost()
             && recurrence::first_strict(inner.as_loop()).is_none()
-            && scattered(inner.counter()) < scattered(the_loop.counter())
+            && scattered(inner.iv()) < scattered(the_loop.iv())
     })
 }
 
@@ -218,12 +224,12 @@ fn choose_shape<'c>(
     request: Request,
     block: Option<i64>,
 ) -> (i64, i64) {
-    let data = the_loop.op.walk().into_iter().filter_map(|op| match of_element(op) {
-        Some(touch) => op
+    let data = the_loop.op.walk().into_iter().filter_map(|op| match element_access(op) {
+        Some(access) => op
             .operands()
             .into_iter()
             .any(|operand| divergence.varies(operand))
-            .then(|| touch.memory.ty().element_or_self()),
+            .then(|| access.memory.ty().element_or_self()),
         None => op
             .results()
             .pop()
@@ -299,7 +305,7 @@ fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>) -> bool
 
 /// The parts that an innermost loop needs, however few the registers are.
 fn least_parts(the_loop: For<'_>, width: i64) -> i64 {
-    let needs = |op: Op<'_>| match op.has_attribute(STREAMS) {
+    let needs = |op: Op<'_>| match op.has_attribute(NONTEMPORAL) {
         // A line that is half streamed and half stored by the remainder goes to memory twice.
         true => byte_size(op.operand(0).ty()).map(|bytes| LINE_BYTES / (width * bytes)),
         // A series is too long a chain for the processor to see the next iteration's beyond it.
@@ -310,21 +316,21 @@ fn least_parts(the_loop: For<'_>, width: i64) -> i64 {
 
 /// Builds the vector code ahead of the loop, and returns the loop's results.
 fn replace<'c>(
-    widener: &mut Widener<'_, 'c>,
+    vectorizer: &mut Vectorizer<'_, 'c>,
     accumulations: &[Accumulation],
     block: Option<i64>,
 ) -> Vec<Value<'c>> {
-    let (the_loop, lanes) = (widener.the_loop, widener.lanes());
+    let (the_loop, lanes) = (vectorizer.the_loop, vectorizer.lanes());
     let place = Builder::before(the_loop.op);
     let (trips, length) = (the_loop.trips(place), place.index(lanes));
     let mut sums = Vec::new();
-    for (first, accumulation) in the_loop.firsts().into_iter().zip(accumulations) {
+    for (first, accumulation) in the_loop.init_args().into_iter().zip(accumulations) {
         let others = if let Accumulation::By(combiner) = accumulation {
             neutral(place, *combiner, first)
         } else {
             first
         };
-        let mut parts = vec![widener.splat(place, others); widener.parts];
+        let mut parts = vec![vectorizer.splat(place, others); vectorizer.parts];
         parts[0] = widen::insert(place, first, parts[0], 0);
         sums.extend(parts);
     }
@@ -335,33 +341,33 @@ fn replace<'c>(
         None => place.binary("arith.divsi", trips, length),
     };
     if block.is_some() && rounds.constant() == Some(1) {
-        sums = widener.step(place, the_loop.from(), &sums, None);
+        sums = vectorizer.step(place, the_loop.lower_bound(), &sums, None);
     } else if rounds.constant() != Some(0) {
         let (main, inside) = the_loop.open_alike(place, place.index(0), rounds, &sums);
-        let first = inside.add(the_loop.from(), inside.multiply(main.counter(), length));
-        inside.finish(&widener.step(inside, first, &main.incoming(), None));
+        let first = inside.add(the_loop.lower_bound(), inside.multiply(main.iv(), length));
+        inside.finish(&vectorizer.step(inside, first, &main.iter_args(), None));
         sums = main.op.results();
     }
     let done = place.multiply(rounds, length);
     let left = place.subtract(trips, done);
     // Under a mask, each row of a square would be a gather with a branch for each lane.
-    if left.constant() != Some(0) && widener.has_squares() && sums.is_empty() {
+    if left.constant() != Some(0) && vectorizer.has_transposes() && sums.is_empty() {
         let rest = place.copy(the_loop.op);
-        rest.set_operand(0, place.add(the_loop.from(), done));
-        Tag::Spare.put_on_all([rest]);
+        rest.set_operand(0, place.add(the_loop.lower_bound(), done));
+        LoopAttr::Remainder.put_on_all([rest]);
     } else if left.constant() != Some(0) {
         let is_needed =
             left.constant().is_none().then(|| place.compare(place.index(0), Compare::Less, left));
-        widener.is_spare = rounds.constant() != Some(0);
+        vectorizer.is_remainder = rounds.constant() != Some(0);
         sums = place.provided(is_needed, &sums, |inside| {
-            widener.step(inside, inside.add(the_loop.from(), done), &sums, Some(left))
+            vectorizer.step(inside, inside.add(the_loop.lower_bound(), done), &sums, Some(left))
         });
     }
-    let totals = sums.chunks(widener.parts).zip(accumulations).zip(the_loop.firsts());
+    let totals = sums.chunks(vectorizer.parts).zip(accumulations).zip(the_loop.init_args());
     totals
         .map(|((parts, accumulation), first)| {
             if let Accumulation::By(combiner) = accumulation {
-                total(place, *combiner, parts, widener.width)
+                total(place, *combiner, parts, vectorizer.width)
             } else {
                 first
             }

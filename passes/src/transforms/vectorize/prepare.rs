@@ -2,7 +2,7 @@
 
 use pragmata_dialects::ir::{Op, TypeExt};
 
-use crate::analysis::alias::Access;
+use crate::analysis::alias::LoadOrStore;
 use crate::analysis::calls::{
     MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
 };
@@ -11,12 +11,12 @@ use crate::analysis::reduction::{self, Accumulation};
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::inline::inline;
 use crate::support::function_target;
-use crate::transforms::counted::{For, Tag};
+use crate::transforms::counted::{For, LoopAttr};
 use crate::transforms::legality::{permit, reorderable};
 use crate::transforms::nest::{Nest, Verdict};
-use crate::transforms::scalar_replacement::{Fixture, fixtures};
-use crate::transforms::temporaries::{cell, localize_scratch};
-use crate::transforms::tidy::look_through_views;
+use crate::transforms::scalar_replacement::{InvariantAccess, invariant_accesses};
+use crate::transforms::simplify::look_through_views;
+use crate::transforms::temporaries::{localize_scratch, stack_slot};
 
 /// Returns a normal loop, and how each of its carried values accumulates.
 pub fn prepare<'c>(
@@ -36,12 +36,12 @@ pub fn prepare<'c>(
             (false, _) => _ = inner.count_from_zero(),
         }
     }
-    let mut accumulations = (0..the_loop.incoming().len())
+    let mut accumulations = (0..the_loop.iter_args().len())
         .map(|position| reorderable(the_loop, position))
         .collect::<Verdict<Vec<_>>>()?;
-    for fixture in fixtures(nest, the_loop) {
-        if let Some((accumulation, carrying)) = carry(&fixture, the_loop) {
-            nest.assume(fixture.doubts);
+    for group in invariant_accesses(nest, the_loop) {
+        if let Some((accumulation, carrying)) = carry(&group, the_loop) {
+            nest.assume(group.checks);
             accumulations.push(accumulation);
             the_loop = carrying;
         }
@@ -70,7 +70,7 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
     {
         nest.grow(function, 1)?;
         let body = inline(call, function);
-        Tag::Spare.put_on_all([body]);
+        LoopAttr::Remainder.put_on_all([body]);
         localize_scratch(body);
     }
     for op in the_loop.op.walk().into_iter().rev().filter(|op| op.blocks().len() == 1) {
@@ -84,44 +84,41 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
     Ok(())
 }
 
-/// If `fixture` is a reduction that may be reordered, makes the loop carry it.
-fn carry<'c>(fixture: &Fixture<'c>, the_loop: For<'c>) -> Option<(Accumulation, For<'c>)> {
-    let accesses = fixture
+/// If `group` is a reduction that may be reordered, makes the loop carry it.
+fn carry<'c>(group: &InvariantAccess<'c>, the_loop: For<'c>) -> Option<(Accumulation, For<'c>)> {
+    let accesses = group
         .members
         .iter()
-        .map(|touch| Access::of(touch.op))
+        .map(|access| LoadOrStore::of(access.op))
         .collect::<Option<Vec<_>>>()
-        .filter(|all| fixture.is_written() && !all[0].value.ty().refers_to_memory())?;
+        .filter(|all| group.is_written() && !all[0].value.ty().refers_to_memory())?;
     let accumulation = reduction::in_memory(&accesses, the_loop.op)?;
     let values = |writes| {
         Vec::from_iter(
             accesses.iter().filter(|access| access.writes == writes).map(|access| access.value),
         )
     };
-    let preconditions = fixture.preconditions(the_loop)?;
+    let preconditions = group.preconditions(the_loop)?;
     permit(
         &Slice::forward(&values(false), the_loop.op).route_to(values(true)),
-        Tag::Lenient.is_on(the_loop.op),
+        LoopAttr::Reassociate.is_on(the_loop.op),
     )
     .then_some(())?;
 
-    let (first, runs) = fixture.fetch(the_loop, &preconditions);
+    let (first, runs) = group.fetch(the_loop, &preconditions);
     let (new, inside) = the_loop.open_alike(
         Builder::before(the_loop.op),
-        the_loop.from(),
-        the_loop.to(),
-        &[the_loop.firsts(), vec![first]].concat(),
+        the_loop.lower_bound(),
+        the_loop.upper_bound(),
+        &[the_loop.init_args(), vec![first]].concat(),
     );
-    let (mut incoming, mut results) = (new.incoming(), new.op.results());
+    let (mut incoming, mut results) = (new.iter_args(), new.op.results());
     let (own, last) =
-        (cell(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
+        (stack_slot(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
     inside.store(incoming.pop()?, own, &[]);
-    fixture.redirect(own, Builder::after(the_loop.op), runs, |_| last);
-    let yielded = inside.splice(
-        the_loop.op.region(0),
-        &[vec![new.counter()], incoming].concat(),
-        "scf.yield",
-    );
+    group.redirect(own, Builder::after(the_loop.op), runs, |_| last);
+    let yielded =
+        inside.splice(the_loop.op.region(0), &[vec![new.iv()], incoming].concat(), "scf.yield");
     inside.finish(&[yielded, vec![inside.load(own, &[])]].concat());
     the_loop.op.replace_with(&results);
     Some((accumulation, new))

@@ -7,15 +7,15 @@ use melior::ir::{Attribute, Type, TypeLike};
 use pragmata_dialects::ir::{Block, ContextExt, Op, TypeExt, Value};
 
 use super::divergence::{Divergence, can_be_shared};
-use super::transpose::Square;
+use super::transpose::Transpose;
 use crate::analysis::dataflow::inputs;
 use crate::math::approximate;
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopStack;
-use crate::rewrite::mapping::Mapping;
+use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::mapping::IrMapping;
 use crate::support::layout::DYNAMIC;
-use crate::transforms::counted::{For, Tag};
+use crate::transforms::counted::{For, LoopAttr};
 
 /// A varying value.
 pub type Parts<'c> = Vec<Value<'c>>;
@@ -23,20 +23,20 @@ pub type Parts<'c> = Vec<Value<'c>>;
 /// The lanes that take part, unless all do.
 pub type Mask<'a, 'c> = Option<&'a [Value<'c>]>;
 
-pub struct Widener<'a, 'c> {
+pub struct Vectorizer<'a, 'c> {
     pub the_loop: For<'c>,
     pub divergence: &'a Divergence<'c>,
-    squares: &'a [Square<'c>],
+    transposes: &'a [Transpose<'c>],
     pub width: i64,
     pub parts: usize,
     /// How many lanes have an iteration, unless all do.
     pub count: Option<Value<'c>>,
     /// Whether the report is to say nothing of the loops that are made.
-    pub is_spare: bool,
+    pub is_remainder: bool,
     /// How many loops over lanes it has made.
     pub lane_loops: usize,
     /// What stands for each uniform value. The loop's counter stands for that of the first lane.
-    pub scalars: Mapping<'c>,
+    pub scalars: IrMapping<'c>,
     vectors: HashMap<Value<'c>, Parts<'c>>,
 }
 
@@ -90,35 +90,35 @@ pub fn blend<'c>(
     })
 }
 
-impl<'a, 'c> Widener<'a, 'c> {
+impl<'a, 'c> Vectorizer<'a, 'c> {
     pub fn new(
         the_loop: For<'c>,
         divergence: &'a Divergence<'c>,
-        squares: &'a [Square<'c>],
+        transposes: &'a [Transpose<'c>],
         width: i64,
         parts: usize,
     ) -> Self {
         Self {
             the_loop,
             divergence,
-            squares,
+            transposes,
             width,
             parts,
             count: None,
-            is_spare: false,
+            is_remainder: false,
             lane_loops: 0,
-            scalars: Mapping::default(),
+            scalars: IrMapping::default(),
             vectors: HashMap::new(),
         }
     }
 
     /// Whether the loop is a sweep or a transposition, whose pace the caches set.
     pub fn is_paced_by_caches(&self) -> bool {
-        Tag::Wide.is_on(self.the_loop.op) || !self.squares.is_empty()
+        LoopAttr::FullWidth.is_on(self.the_loop.op) || !self.transposes.is_empty()
     }
 
-    pub fn has_squares(&self) -> bool {
-        !self.squares.is_empty()
+    pub fn has_transposes(&self) -> bool {
+        !self.transposes.is_empty()
     }
 
     pub fn lanes(&self) -> i64 {
@@ -161,14 +161,14 @@ impl<'a, 'c> Widener<'a, 'c> {
         values: &[Value<'c>],
         like: &[Value<'c>],
     ) -> Vec<Value<'c>> {
-        let form = |(value, like): (&Value<'c>, &Value<'c>)| {
+        let expr = |(value, like): (&Value<'c>, &Value<'c>)| {
             if self.divergence.varies(*like) {
                 self.get(place, *value)
             } else {
                 vec![self.scalars.get(*value)]
             }
         };
-        values.iter().zip(like).flat_map(form).collect()
+        values.iter().zip(like).flat_map(expr).collect()
     }
 
     /// Lets the first of `packed` stand for `values`, and returns the rest.
@@ -211,20 +211,20 @@ impl<'a, 'c> Widener<'a, 'c> {
             Vec::from_iter(self.count_from(place, place.index(0)).into_iter().map(below))
         });
         self.count = count;
-        self.scalars.set(the_loop.counter(), first);
-        self.set(the_loop.counter(), self.count_from(place, first));
-        self.unpack(&the_loop.incoming(), sums);
+        self.scalars.set(the_loop.iv(), first);
+        self.set(the_loop.iv(), self.count_from(place, first));
+        self.unpack(&the_loop.iter_args(), sums);
         self.block(place, the_loop.body(), mask.as_deref());
         blend(
             place,
             mask.as_deref(),
-            &self.pack(place, &the_loop.yielded(), &the_loop.incoming()),
+            &self.pack(place, &the_loop.yielded(), &the_loop.iter_args()),
             sums,
         )
     }
 
     pub fn block(&mut self, place: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
-        let mut waiting = Vec::from_iter(self.squares.iter());
+        let mut waiting = Vec::from_iter(self.transposes.iter());
         let loaded: HashSet<_> = waiting.iter().flat_map(|square| square.loads.clone()).collect();
         for op in block.statements() {
             let place = place.located(op.location());
@@ -234,7 +234,7 @@ impl<'a, 'c> Widener<'a, 'c> {
             match op.name() {
                 _ if loaded.contains(&op) => {
                     let due = waiting.extract_if(.., |square| square.loads.contains(&op));
-                    due.for_each(|square| self.load_square(place, square));
+                    due.for_each(|square| self.load_transposed(place, square));
                 }
                 "scf.if" => self.branch(place, op, mask),
                 "scf.for" => self.counted_loop(place, For { op }, mask),
@@ -251,8 +251,8 @@ impl<'a, 'c> Widener<'a, 'c> {
 
     /// Keeps the report from speaking of a loop in a remainder.
     pub fn note_loop(&self, new: Op<'c>) {
-        if self.is_spare {
-            Tag::Spare.put_on(new);
+        if self.is_remainder {
+            LoopAttr::Remainder.put_on(new);
         }
     }
 
@@ -305,7 +305,7 @@ impl<'a, 'c> Widener<'a, 'c> {
         );
         for part in 0..self.parts {
             let first = Vec::from_iter(built.iter().map(|parts| parts[part]));
-            let mut stack = LoopStack::new(place, &first);
+            let mut stack = LoopNestBuilder::new(place, &first);
             let lane = stack.open_range(place.index(0), place.index(self.width));
             let dynamic = DenseI64ArrayAttribute::new(place.context(), &[DYNAMIC]).into();
             let pick = |place: Builder<'c>, vector: Value<'c>| {
@@ -316,7 +316,7 @@ impl<'a, 'c> Widener<'a, 'c> {
                     .value(vector.ty().element_or_self())
             };
             stack.guard(mask.map(|mask| pick(stack.inside, mask[part])));
-            let (inside, mut mapping) = (stack.inside, Mapping::default());
+            let (inside, mut mapping) = (stack.inside, IrMapping::default());
             for input in &inputs {
                 mapping.set(
                     *input,
@@ -328,7 +328,7 @@ impl<'a, 'c> Widener<'a, 'c> {
                 );
             }
             let copy = mapping.copy(inside, op);
-            Tag::Spare.put_on_all([copy]);
+            LoopAttr::Remainder.put_on_all([copy]);
             let put = |(value, vector): (Value<'c>, &Value<'c>)| {
                 inside
                     .op("vector.insert")

@@ -93,7 +93,7 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
         let fault = op.error(rule, format!("'{clause}' claims {loops} loops, but {what}"));
         faults.add(op, fault.note(place.location(), note).help(repair));
     };
-    let (mut current, mut counters) = (outermost, outermost.counters());
+    let (mut current, mut counters) = (outermost, outermost.induction_vars());
     while counters.len() < loops {
         let (mut inner, mut is_blocked) = (Vec::new(), false);
         for item in contents(current.op) {
@@ -147,7 +147,7 @@ fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut 
                 "claim only the loops around it",
             );
         }
-        counters.extend(next.counters());
+        counters.extend(next.induction_vars());
         current = next;
     }
 }

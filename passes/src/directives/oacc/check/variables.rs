@@ -108,8 +108,8 @@ fn is_routines_own<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
 pub fn check_on<'c>(view: &OnDevice<'_, 'c>, faults: &mut Faults<'c>) {
     let (directive, op) = (view.directive, view.directive.op);
     let has_clause = directive.variables().iter().any(|variable| variable.role.is_reduction());
-    let carries = directive.is_loop()
-        && governed(directive).is_ok_and(|found| !found.first_values().is_empty());
+    let carries =
+        directive.is_loop() && governed(directive).is_ok_and(|found| !found.init_args().is_empty());
     let grid =
         view.parent.as_ref().filter(|parent| parent.settings(&view.device).num_gangs.len() > 1);
     let gang = view.settings.gang.map(|gang| gang.level());

@@ -4,8 +4,8 @@ use pragmata_dialects::diagnostic::Diagnostic;
 use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 
-use crate::analysis::accesses::{Callees, Touch, copied_variable, of_op};
-use crate::analysis::alias::{Access, Origin, origin, root};
+use crate::analysis::accesses::{Callees, MemoryAccess, copied_variable, of_op};
+use crate::analysis::alias::{LoadOrStore, Origin, origin, root};
 use crate::analysis::calls::function_around;
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
@@ -33,8 +33,8 @@ fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diag
         None => function_around(op),
     };
     let has_lanes = is_shared_within_gang(nest);
-    let is_shared = |touch: &Touch<'c>| {
-        let storage = root(touch.base);
+    let is_shared = |access: &MemoryAccess<'c>| {
+        let storage = root(access.base);
         let role = copied_variable(storage).map(|variable| variable.role);
         let is_declared_in = |scope| {
             storage.is_within(scope) && (role.is_some() || origin(storage) == Origin::Allocation)
@@ -43,9 +43,9 @@ fn race<'c>(nest: &Directive<'c>, launch: Option<&Directive<'c>>) -> Option<Diag
             && !role.is_some_and(|role| role.is_reduction())
             && (has_lanes || !gang_scope.is_some_and(is_declared_in))
     };
-    let accesses = op.walk().into_iter().filter(|inner| Access::of(*inner).is_some());
-    let touches = accesses.filter_map(|inner| of_op(inner, &mut Callees::new())).flatten();
-    let (write, other) = find_race(Loop { op }, &Vec::from_iter(touches.filter(is_shared)))?;
+    let accesses = op.walk().into_iter().filter(|inner| LoadOrStore::of(*inner).is_some());
+    let accesses = accesses.filter_map(|inner| of_op(inner, &mut Callees::new())).flatten();
+    let (write, other) = find_race(Loop { op }, &Vec::from_iter(accesses.filter(is_shared)))?;
     let [here, there] = [write, other].map(|access| line_of(access.location()));
     keep_in_order(
         op,

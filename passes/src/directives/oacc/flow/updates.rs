@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pragmata_dialects::ir::{Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::{Directive, Operator};
 
-use crate::analysis::alias::{Access, Origin, origin, root, uses_through_views};
+use crate::analysis::alias::{LoadOrStore, Origin, origin, root, uses_through_views};
 use crate::analysis::calls::{callee, has_body, is_function};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
@@ -14,7 +14,7 @@ use crate::analysis::reduction::{Accumulation, in_memory};
 /// The accesses of a variable in one region or one function.
 pub struct Uses<'c> {
     scope: Op<'c>,
-    accesses: Vec<Access<'c>>,
+    accesses: Vec<LoadOrStore<'c>>,
     /// The calls that pass it on.
     calls: Vec<Op<'c>>,
     /// The constructs that reduce into it.
@@ -42,7 +42,8 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
             let listed = Directive::of(user).map(|inner| inner.variables()).unwrap_or_default();
             let role =
                 listed.iter().find(|each| each.value == user.operand(index)).map(|each| each.role);
-            match (Access::of(user), callee(user).filter(|function| has_body(*function)), role) {
+            match (LoadOrStore::of(user), callee(user).filter(|function| has_body(*function)), role)
+            {
                 (Some(access), ..) => uses.accesses.push(access),
                 (_, Some(function), _) => {
                     uses.calls.push(user);
@@ -113,13 +114,13 @@ impl<'c> Uses<'c> {
     pub fn misuse(&self, operator: Operator) -> Option<(Op<'c>, String)> {
         let (slice, stores) = (Slice::forward(&self.loaded(), self.scope), self.stores());
         // An assignment to a whole array may go by way of a temporary one.
-        let is_temporary = |access: Access<'c>| {
+        let is_temporary = |access: LoadOrStore<'c>| {
             let storage = root(access.memory);
             access.address() != [storage]
                 && storage.is_within(self.scope)
                 && origin(storage) == Origin::Allocation
         };
-        if slice.ends.iter().any(|end| Access::of(end.user).is_some_and(is_temporary)) {
+        if slice.ends.iter().any(|end| LoadOrStore::of(end.user).is_some_and(is_temporary)) {
             return None;
         }
         // `if (x > m) m = x` looks at the partial result, and is a maximum all the same.
@@ -128,7 +129,7 @@ impl<'c> Uses<'c> {
                 op.is_effect_free()
                     || op.is("scf.if")
                     || self.accesses.iter().any(|a| a.op == op)
-                    || Access::of(op).is_some_and(|a| !a.writes)
+                    || LoadOrStore::of(op).is_some_and(|a| !a.writes)
             };
             end.user.is("scf.if") && end.user.visit().all(is_harmless)
                 || !end.user.successors().is_empty()

@@ -117,7 +117,7 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
             "acc.cache" => constructs::import(op, &mut recipes)?,
             "acc.global_ctor" => {
                 let mut report = Report::of(root);
-                report.settle(
+                report.record_removed(
                     op,
                     Status::Applied,
                     "the CPU shares the host's memory, so nothing moves",

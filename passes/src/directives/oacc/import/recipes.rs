@@ -14,9 +14,9 @@ use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Region, TypeExt
 use pragmata_dialects::oacc::Operator;
 
 use super::clauses::{Clauses, unsupported};
-use crate::analysis::accesses::{Touch, of_element};
-use crate::analysis::affine::{Linear, Range};
-use crate::analysis::alias::{Access, Origin, origin};
+use crate::analysis::accesses::{MemoryAccess, element_access};
+use crate::analysis::affine::{AffineExpr, Range};
+use crate::analysis::alias::{LoadOrStore, Origin, origin};
 use crate::analysis::calls::{is_call, is_call_of};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
@@ -51,32 +51,32 @@ fn only_allocates(recipe: Op<'_>) -> bool {
 /// Whether the `copy` or the `combiner` of a recipe visits each element, at one place on both sides.
 /// One that takes bounds is trusted to keep to them.
 fn is_elementwise<'c>(recipe: Op<'c>) -> bool {
-    let touches = Vec::from_iter(code(recipe.region(1)).into_iter().filter_map(of_element));
-    let spans = |subscript: &Linear<'c>, extent: Option<i64>| match subscript.terms[..] {
+    let accesses = Vec::from_iter(code(recipe.region(1)).into_iter().filter_map(element_access));
+    let spans = |subscript: &AffineExpr<'c>, extent: Option<i64>| match subscript.terms[..] {
         [] => extent == Some(1),
         [(counter, 1)] if subscript.constant == 0 => Range::of(counter).is_some_and(|range| {
-            let is = |ends: &[Linear], end| ends.iter().all(|it| it.value() == end);
+            let is = |ends: &[AffineExpr], end| ends.iter().all(|it| it.value() == end);
             is(&range.least, Some(0))
                 && is(&range.most, extent.map(|extent| extent - 1))
                 && range.stride.is_none_or(|(_, stride)| stride == 1)
         }),
         _ => false,
     };
-    let covers = |touch: &Touch<'c>| {
-        let shape = touch.base.ty().shape().unwrap_or_default();
-        touch.place().is_some_and(|place| {
-            touch.place() == touches[0].place()
+    let covers = |access: &MemoryAccess<'c>| {
+        let shape = access.base.ty().shape().unwrap_or_default();
+        access.affine_subscripts().is_some_and(|place| {
+            access.affine_subscripts() == accesses[0].affine_subscripts()
                 && place.iter().zip(shape).all(|(subscript, extent)| spans(subscript, extent))
         })
     };
-    recipe.body().arguments().len() > 1 || touches.iter().all(covers)
+    recipe.body().arguments().len() > 1 || accesses.iter().all(covers)
 }
 
 /// Whether the `copy` of a firstprivate recipe moves the elements unchanged.
 fn only_copies(recipe: Op<'_>) -> bool {
     is_elementwise(recipe)
-        && code(recipe.region(1)).into_iter().all(|op| match Access::of(op) {
-            Some(access) => access.value.definition().and_then(Access::of).is_some(),
+        && code(recipe.region(1)).into_iter().all(|op| match LoadOrStore::of(op) {
+            Some(access) => access.value.definition().and_then(LoadOrStore::of).is_some(),
             None => {
                 let is_copy = matches!(
                     op.name(),
@@ -123,7 +123,7 @@ fn operator_of<'c>(recipe: Op<'c>, contents: Type<'c>) -> Option<Operator> {
         other => other,
     };
     // Arithmetic that no element takes part in only counts loops and finds addresses.
-    let loads = steps.iter().filter_map(|op| Access::of(*op)).filter(|access| !access.writes);
+    let loads = steps.iter().filter_map(|op| LoadOrStore::of(*op)).filter(|access| !access.writes);
     let payloads = steps.iter().filter(|op| op.dialect() == "linalg").flat_map(|op| op.blocks());
     let mut elements =
         Vec::from_iter(payloads.chain(recipe.region(1).entry()).flat_map(Block::arguments));
@@ -131,8 +131,9 @@ fn operator_of<'c>(recipe: Op<'c>, contents: Type<'c>) -> Option<Operator> {
     elements.extend(loads.map(|load| load.value));
     let derived = Slice::forward(&elements, recipe);
     let is_foreign = |op: &Op<'c>| {
-        let picks =
-            ordering(*op).is_some() || op.name().ends_with(".select") || Access::of(*op).is_some();
+        let picks = ordering(*op).is_some()
+            || op.name().ends_with(".select")
+            || LoadOrStore::of(*op).is_some();
         let computes = op.results().into_iter().any(|result| derived.contains(result));
         is_call(*op)
             || computes && !picks && applied_by(*op).is_none_or(|found| found.operator != operator)

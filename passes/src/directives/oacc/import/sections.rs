@@ -12,7 +12,7 @@ use melior::ir::TypeLike;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Use, Value};
 
 use super::clauses::{Outcome, unsupported};
-use crate::analysis::alias::{Access, uses_through_views};
+use crate::analysis::alias::{LoadOrStore, uses_through_views};
 use crate::rewrite::builder::arithmetic::Compare;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::memref::{self, Descriptor};
@@ -64,7 +64,7 @@ pub fn confine<'c>(entry: Op<'c>, construct: Op<'c>) -> Outcome<'c> {
     let uses = uses_through_views(variable).into_iter().filter(is_inside);
     for Use { user, index } in Vec::from_iter(uses.filter(|each| !each.user.is_effect_free())) {
         let (here, memory) = (Builder::before(user), user.operand(index));
-        let access = Access::of(user)
+        let access = LoadOrStore::of(user)
             .filter(|access| access.memory == memory && !access.value.ty().is_vector());
         let (subscripts, shared) = match (access, array) {
             (Some(access), None) if memory == variable => {
@@ -109,7 +109,7 @@ fn to_integer<'c>(place: Builder<'c>, pointer: Value<'c>) -> Value<'c> {
     place.op("llvm.ptrtoint").operands(&[pointer]).value(place.context().int_type(64))
 }
 
-fn subscripts<'c>(place: Builder<'c>, access: &Access<'c>) -> Vec<Value<'c>> {
+fn subscripts<'c>(place: Builder<'c>, access: &LoadOrStore<'c>) -> Vec<Value<'c>> {
     let inputs = access.address().split_off(1);
     let Some(map) = access.op.attribute("map") else { return inputs };
     let apply = |map| place.op("affine.apply").attribute("map", map).operands(&inputs);

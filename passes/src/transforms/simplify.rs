@@ -6,15 +6,15 @@ use melior::ir::{AttributeLike, TypeLike};
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 
 use super::bounds::write;
-use crate::analysis::accesses::of_element;
-use crate::analysis::dataflow::may_run_anywhere;
+use crate::analysis::accesses::element_access;
+use crate::analysis::dataflow::is_speculatable;
 use crate::rewrite::builder::insertion::Builder;
 use crate::rewrite::memref;
 use crate::rewrite::motion::remove_dead_code;
 
 /// Moves each computation of an integer out of all the code that it does not depend on, and merges
 /// equal ones.
-pub fn tidy(frame: Op<'_>) {
+pub fn simplify(frame: Op<'_>) {
     remove_dead_code(frame);
     let mut seen = HashMap::new();
     for op in frame.walk() {
@@ -22,7 +22,7 @@ pub fn tidy(frame: Op<'_>) {
         let is_integer = result.ty().element_or_self().integer_width().is_some()
             && !result.ty().refers_to_memory()
             || op.is_constant();
-        if !is_integer || !op.regions().is_empty() || !may_run_anywhere(op) {
+        if !is_integer || !op.regions().is_empty() || !is_speculatable(op) {
             continue;
         }
         let operands = op.operands();
@@ -54,15 +54,15 @@ pub fn look_through_views(scope: Op<'_>) {
     for op in
         scope.walk().into_iter().filter(|op| matches!(op.name(), "memref.load" | "memref.store"))
     {
-        let Some(touch) = of_element(op)
-            .filter(|touch| touch.memory != touch.base && touch.memory.is_within(scope))
+        let Some(access) = element_access(op)
+            .filter(|access| access.memory != access.base && access.memory.is_within(scope))
         else {
             continue;
         };
-        let Some(subscripts) = touch.place() else { continue };
-        let indices = subscripts.iter().map(|form| write(Builder::before(op), form));
-        let stored: &[Value] = if touch.writes { &[op.operand(0)] } else { &[] };
-        op.set_operands(&[stored, &[touch.base], &Vec::from_iter(indices)].concat());
+        let Some(subscripts) = access.affine_subscripts() else { continue };
+        let indices = subscripts.iter().map(|expr| write(Builder::before(op), expr));
+        let stored: &[Value] = if access.writes { &[op.operand(0)] } else { &[] };
+        op.set_operands(&[stored, &[access.base], &Vec::from_iter(indices)].concat());
     }
     for op in scope.find_all("memref.dim").into_iter().filter(|op| op.operand(0).is_within(scope)) {
         let rank = op.operand(0).ty().shape().map_or(0, |shape| shape.len() as i64);
