@@ -6,6 +6,7 @@ use melior::ir::r#type::FunctionType;
 use crate::clause::{self, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
+pub use crate::ops::cache::*;
 
 const LOAD_POLICIES: [&str; 5] =
     ["uncached", "cached", "streaming", "invalidate_after_read", "const_cached"];

@@ -1,10 +1,14 @@
 //! Errors and warnings about IR.
+#![allow(unsafe_code)]
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use melior::ir::Location;
+use melior::{ContextRef, StringRef};
+use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
-use crate::ir;
+use crate::ir::{LocationExt, Op, Value, ffi};
 
 /// What is wrong at a place, which rule says so, and what to do about it.
 #[derive(Clone, Debug)]
@@ -52,8 +56,33 @@ impl<'c> Diagnostic<'c> {
     }
 
     pub fn emit(&self) -> Reported {
-        ir::emit(self.is_error, self.location, &self.headline(), &self.notes);
+        let note = |location: Location, message| ffi::Note {
+            location: location.without_marks().to_raw(),
+            message: StringRef::new(message).to_raw(),
+        };
+        let headline = self.headline();
+        let notes = Vec::from_iter(self.notes.iter().map(|(at, text)| note(*at, text)));
+        let head = note(self.location, &headline);
+        // SAFETY: the glue copies the strings before it returns.
+        unsafe { ffi::pragmataEmit(self.is_error, head, notes.as_ptr(), notes.len()) };
         Reported
+    }
+}
+
+impl<'c> Op<'c> {
+    pub fn error(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
+        Diagnostic::error(self.place_to_show(), rule, message)
+    }
+
+    pub fn warning(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
+        Diagnostic::warning(self.place_to_show(), rule, message)
+    }
+
+    /// A folded constant has lost its location, so a user of it or an operation around it stands in.
+    fn place_to_show(self) -> Location<'c> {
+        let users = self.results().into_iter().flat_map(Value::users);
+        let mut places = [self].into_iter().chain(users).chain(self.ancestors()).map(Op::location);
+        places.find(|place| place.position().is_some()).unwrap_or(self.location())
     }
 }
 
@@ -86,5 +115,25 @@ pub fn unknown(kind: &str, word: &str, known: &[&str]) -> String {
     match nearest {
         Some((_, candidate)) => format!("unknown {kind} '{word}'; did you mean '{candidate}'?"),
         None => format!("unknown {kind} '{word}'; use one of: {}", known.join(", ")),
+    }
+}
+
+/// Runs `work` for a caller in C++, and says whether it succeeded. A panic becomes an error.
+///
+/// # Safety
+///
+/// `raw` is a live operation, and stays so during the call.
+pub unsafe fn with_raw_op(
+    raw: MlirOperation,
+    work: impl FnOnce(Op<'_>) -> Result<(), Reported>,
+) -> bool {
+    let context = unsafe { ContextRef::from_raw(mlirOperationGetContext(raw)) };
+    let op = Op::wrap(unsafe { context.to_ref() }, raw).expect("a live operation");
+    match catch_unwind(AssertUnwindSafe(|| work(op))) {
+        Ok(verdict) => verdict.is_ok(),
+        Err(_) => {
+            op.error("internal", "Pragmata failed here; this is a bug in the compiler").emit();
+            false
+        }
     }
 }

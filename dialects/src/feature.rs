@@ -6,6 +6,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
+pub use crate::ops::feature::*;
 
 const REPAIR: &str = "combine predicates with feature.all, feature.any and feature.not, \
                       or make a plain value with feature.to_i1";

@@ -6,8 +6,8 @@
 
 use crate::clause::{self, Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
-use crate::ir::Op;
-use crate::ods::hint::SplitOperation;
+use crate::ir::{AttributeExt, Op};
+pub use crate::ops::hint::*;
 
 /// One clause of `hint.loop`. Each meaning has one form: `unroll(1)` is `Unroll(Off)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -235,7 +235,7 @@ pub fn check_agreement<'c>(clauses: &[Written<'c>]) -> Result<(), Diagnostic<'c>
 
 /// The block size of a `hint.split`.
 pub fn split_size(op: Op<'_>) -> Option<i64> {
-    Some(op.view::<SplitOperation>(SplitOperation::name())?.size().ok()?.value())
+    op.dyn_cast::<SplitOp>()?.attribute("size")?.as_integer()
 }
 
 pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {

@@ -9,23 +9,8 @@ pub mod feature;
 pub mod hint;
 pub mod ir;
 pub mod oacc;
+pub mod ops;
+pub mod prelude;
 mod registration;
 
 pub use registration::{handles, observe_verification, registry};
-
-/// Typed views and builders, generated from the ODS files.
-#[allow(clippy::all, reason = "generated code")]
-pub mod ods {
-    macro_rules! dialects {
-        ($($name:literal in $file:literal),*) => {$(
-            melior::dialect! {
-                name: $name,
-                files: [$file],
-                include_directory_env_vars: ["PRAGMATA_ODS"],
-            }
-        )*};
-    }
-
-    dialects!("hint" in "Hint.td", "oacc" in "Oacc.td");
-    dialects!("cache" in "Cache.td", "feature" in "Feature.td");
-}

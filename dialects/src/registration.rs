@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use melior::dialect::{DialectHandle, DialectRegistry};
 use mlir_sys::{MlirDialectHandle, MlirOperation};
 
-use crate::ir::{Op, with_raw_op};
+use crate::diagnostic::with_raw_op;
+use crate::ir::Op;
 use crate::{cache, feature, hint, oacc};
 
 unsafe extern "C" {

@@ -12,7 +12,7 @@ mod transforms;
 
 pub use lowering::gpu::spirv::binary::serialize as serialize_spirv;
 pub use lowering::hint::remarks::{Optimization, Remark, apply_remarks};
-pub use lowering::kernels::parts::description;
+pub use lowering::kernels::partition::description;
 pub use pipeline::catalogue::{CATALOGUE, Definition, PassOption};
 pub use pipeline::input::check_entry;
 pub use pipeline::order::{Lowering, Offloading};

@@ -6,7 +6,7 @@ func.func @f(%n: index) {
   // expected-note @below {{move it into the body}}
   hint.loop [unroll]
   %r = scf.for %i = %n to %n step %n iter_args(%x = %n) -> index {
-    // expected-error @below {{names a value that is no loop's counter}}
+    // expected-error @below {{names a value that is no induction variable}}
     // expected-note @below {{name an induction variable}}
     hint.loop %x [unroll]
     // expected-error @below {{names a loop twice}}

@@ -6,7 +6,7 @@
 // CHECK: {{^}}15{{$}}
 // REPORT: applied: acc.cache
 // REPORT: adjusted: acc.loop [gang, independent]
-// REPORT: runs in order, since it has no counter to share out
+// REPORT: runs in order, since it has no induction variable to share out
 func.func @main() {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32

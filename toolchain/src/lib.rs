@@ -19,13 +19,18 @@ impl Llvm {
         Self { prefix }
     }
 
+    /// The directory of LLVM's and MLIR's headers and ODS files.
+    pub fn include(&self) -> PathBuf {
+        self.prefix.join("include")
+    }
+
     /// Runs `mlir-tblgen` on `source`, writing `output` into the build's own folder.
     pub fn tablegen(&self, source: &Path, arguments: &[&str], output: &str) {
         let status = Command::new(self.prefix.join("bin/mlir-tblgen"))
             .arg(source)
             .args(arguments)
             .arg("-I")
-            .arg(self.prefix.join("include"))
+            .arg(self.include())
             .arg("-I")
             .arg(source.parent().expect("a file has a folder"))
             .arg("-o")
@@ -48,7 +53,7 @@ impl Llvm {
             .collect();
         sources.sort();
         let mut build = cc::Build::new();
-        for folder in [self.prefix.join("include"), out_dir()] {
+        for folder in [self.include(), out_dir()] {
             build.flag("-isystem").flag(folder);
         }
         build

@@ -9,7 +9,7 @@ use melior::ir::r#type::{IntegerType, MemRefType};
 use melior::ir::{Attribute, Identifier, Location, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{ffi, text_of};
+use super::ffi::{self, text_of};
 
 pub trait ContextExt {
     fn int_type(&self, width: u32) -> Type<'_>;

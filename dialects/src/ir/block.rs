@@ -5,17 +5,8 @@ use std::iter::successors;
 use melior::ir::{Location, Type, TypeLike};
 use mlir_sys::*;
 
-use super::{Op, Value, ffi, handle};
-
-handle! {
-    /// A list of operations with arguments.
-    Block(MlirBlock)
-}
-
-handle! {
-    /// A list of blocks within an operation.
-    Region(MlirRegion)
-}
+use super::ffi;
+use super::handles::{Block, Op, Region, Value};
 
 impl<'c> Block<'c> {
     /// The operation whose region holds it.

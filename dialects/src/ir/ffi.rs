@@ -46,3 +46,20 @@ unsafe extern "C" {
     -> bool;
     pub fn pragmataIntegerGet(ty: MlirType, value: i64) -> MlirAttribute;
 }
+
+/// The bytes of a string from C. melior's own reading fails on an empty one, which may be null.
+///
+/// # Safety
+///
+/// `raw` stays valid for `'a`.
+pub unsafe fn bytes_of<'a>(raw: MlirStringRef) -> &'a [u8] {
+    if raw.length == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(raw.data.cast(), raw.length) }
+    }
+}
+
+pub unsafe fn text_of<'a>(raw: MlirStringRef) -> Option<&'a str> {
+    str::from_utf8(unsafe { bytes_of(raw) }).ok()
+}

@@ -1,22 +1,33 @@
 //! Operations.
 
 use std::ffi::c_void;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::iter::successors;
-use std::mem::ManuallyDrop;
-use std::ops::Deref;
 
-use melior::ir::operation::Operation;
+use melior::ir::operation::{Operation, OperationRef};
 use melior::ir::{Attribute, AttributeLike, Identifier, Location, Module, Type, TypeLike};
 use melior::{Context, StringRef};
 use mlir_sys::*;
 
-use super::{AttributeExt, Block, LocationExt, Region, Value, ffi, handle, text_of};
-use crate::diagnostic::Diagnostic;
+use super::attribute::AttributeExt;
+use super::ffi::{self, bytes_of, text_of};
+use super::handles::{Block, Op, Region, Value};
 
-handle! {
-    /// An operation.
-    Op(MlirOperation)
+/// The kind of an operation. [`crate::ops`] has a constant for each one that we know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Opcode<'a>(pub(crate) &'a str);
+
+/// For the operations of a dialect that we have no definitions of.
+impl<'a> From<&'a str> for Opcode<'a> {
+    fn from(name: &'a str) -> Self {
+        Self(name)
+    }
+}
+
+impl Display for Opcode<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0)
+    }
 }
 
 /// What an operation does to memory, and through which value if that is known.
@@ -30,13 +41,19 @@ pub enum Effect<'c> {
 
 /// Everything that makes up a new operation.
 pub struct OpState<'a, 'c> {
-    pub name: &'a str,
+    pub opcode: Opcode<'a>,
     pub location: Location<'c>,
     pub operands: Vec<Value<'c>>,
     pub results: Vec<Type<'c>>,
     pub attributes: Vec<(&'a str, Attribute<'c>)>,
     pub regions: usize,
     pub successors: Vec<Block<'c>>,
+}
+
+impl Display for Op<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        unsafe { OperationRef::from_raw(self.raw) }.fmt(formatter)
+    }
 }
 
 /// Identity and place.
@@ -52,7 +69,7 @@ impl<'c> Op<'c> {
 
     pub fn to_bytecode(self) -> Vec<u8> {
         unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
-            unsafe { (*bytes.cast::<Vec<u8>>()).extend(super::bytes_of(part)) }
+            unsafe { (*bytes.cast::<Vec<u8>>()).extend(bytes_of(part)) }
         }
         let mut bytes = Vec::new();
         unsafe { mlirOperationWriteBytecode(self.raw, Some(append), (&raw mut bytes).cast()) };
@@ -64,19 +81,16 @@ impl<'c> Op<'c> {
         unsafe { text_of(name) }.unwrap_or("")
     }
 
-    pub fn is(self, name: &str) -> bool {
-        self.name() == name
+    pub fn opcode(self) -> Opcode<'c> {
+        Opcode(self.name())
+    }
+
+    pub fn is<'a>(self, opcode: impl Into<Opcode<'a>>) -> bool {
+        self.opcode() == opcode.into()
     }
 
     pub fn dialect(self) -> &'c str {
         self.name().split('.').next().unwrap_or("")
-    }
-
-    /// The operation as one of the types of [`crate::ods`], if it is of that kind.
-    pub fn view<T: TryFrom<Operation<'c>>>(self, name: &str) -> Option<impl Deref<Target = T>> {
-        // A generated type owns its operation, and a failed conversion would destroy it.
-        let typed = self.is(name).then(|| T::try_from(unsafe { Operation::from_raw(self.raw) }))?;
-        Some(ManuallyDrop::new(typed.ok().expect("`name` is the name of `T`")))
     }
 
     pub fn location(self) -> Location<'c> {
@@ -85,21 +99,6 @@ impl<'c> Op<'c> {
 
     pub fn set_location(self, location: Location<'c>) {
         unsafe { mlirOperationSetLocation(self.raw, location.to_raw()) }
-    }
-
-    pub fn error(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::error(self.place_to_show(), rule, message)
-    }
-
-    pub fn warning(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::warning(self.place_to_show(), rule, message)
-    }
-
-    /// A folded constant has lost its location, so a user of it or an operation around it stands in.
-    fn place_to_show(self) -> Location<'c> {
-        let users = self.results().into_iter().flat_map(Value::users);
-        let mut places = [self].into_iter().chain(users).chain(self.ancestors()).map(Op::location);
-        places.find(|place| place.position().is_some()).unwrap_or(self.location())
     }
 
     pub fn block(self) -> Block<'c> {
@@ -134,18 +133,22 @@ impl<'c> Op<'c> {
 
 /// Contents.
 impl<'c> Op<'c> {
+    pub fn operand_count(self) -> usize {
+        unsafe { mlirOperationGetNumOperands(self.raw) as usize }
+    }
+
     pub fn operands(self) -> Vec<Value<'c>> {
-        let count = unsafe { mlirOperationGetNumOperands(self.raw) };
-        let operand = |index| unsafe { mlirOperationGetOperand(self.raw, index) };
-        (0..count).filter_map(|index| Value::wrap(self.context, operand(index))).collect()
+        (0..self.operand_count()).map(|index| self.operand(index)).collect()
     }
 
     pub fn operand(self, index: usize) -> Value<'c> {
-        self.operands()[index]
+        assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
+        let raw = unsafe { mlirOperationGetOperand(self.raw, index as isize) };
+        Value { raw, context: self.context }
     }
 
     pub fn set_operand(self, index: usize, value: Value<'c>) {
-        assert!((index as isize) < unsafe { mlirOperationGetNumOperands(self.raw) });
+        assert!(index < self.operand_count());
         unsafe { mlirOperationSetOperand(self.raw, index as isize, value.raw) }
     }
 
@@ -216,9 +219,9 @@ impl<'c> Op<'c> {
         self.visit().filter(|op| test(*op)).collect()
     }
 
-    /// The operations of [`Self::walk`] that are called `name`.
-    pub fn find_all(self, name: &str) -> Vec<Self> {
-        self.select(|op| op.is(name))
+    /// The operations of [`Self::walk`] that have `opcode`.
+    pub fn find_all<'a>(self, opcode: impl Into<Opcode<'a>> + Copy) -> Vec<Self> {
+        self.select(|op| op.is(opcode))
     }
 
     pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
@@ -343,7 +346,7 @@ impl<'c> Op<'c> {
         let regions: Vec<_> = (0..state.regions).map(|_| unsafe { mlirRegionCreate() }).collect();
         let successors: Vec<_> = state.successors.iter().map(|block| block.raw).collect();
         let raw = unsafe {
-            let name = StringRef::new(state.name).to_raw();
+            let name = StringRef::new(state.opcode.0).to_raw();
             let raw = &mut mlirOperationStateGet(name, state.location.to_raw());
             mlirOperationStateAddOperands(raw, operands.len() as isize, operands.as_ptr());
             mlirOperationStateAddResults(raw, results.len() as isize, results.as_ptr());
@@ -378,13 +381,18 @@ impl<'c> Op<'c> {
         unsafe { ffi::pragmataMoveToEnd(self.raw, block.raw) }
     }
 
-    /// Gives its users `values` in place of its results, and erases it.
-    pub fn replace_with(self, values: &[Value<'c>]) {
+    /// Gives its users `values` in place of its results.
+    pub fn replace_uses(self, values: &[Value<'c>]) {
         let results = self.results();
         assert_eq!(results.len(), values.len(), "replacing {}", self.name());
         for (result, value) in results.into_iter().zip(values) {
             result.replace_with(*value);
         }
+    }
+
+    /// The same, and erases it.
+    pub fn replace_with(self, values: &[Value<'c>]) {
+        self.replace_uses(values);
         self.erase();
     }
 

@@ -6,9 +6,11 @@ use std::ops::BitOr;
 use melior::ir::{Attribute, AttributeLike, Type, TypeLike};
 use melior::{Context, StringRef};
 
-use super::{Op, TypeExt, ffi};
+use super::attribute::TypeExt;
+use super::ffi;
+use super::handles::Op;
 
-/// The liberties that may be taken with a floating-point operation.
+/// The fast-math flags of a floating-point operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FastMath(i32);
 
@@ -33,14 +35,14 @@ impl Op<'_> {
         Some(unsafe { ffi::pragmataGetFastMath(self.raw) }).filter(|bits| *bits >= 0)
     }
 
-    pub fn allows(self, leave: FastMath) -> bool {
-        self.fast_math().is_some_and(|bits| bits & leave.0 == leave.0)
+    pub fn allows(self, flags: FastMath) -> bool {
+        self.fast_math().is_some_and(|bits| bits & flags.0 == flags.0)
     }
 
-    /// Adds `leave` to its fast-math flags, if it takes any.
-    pub fn allow(self, leave: FastMath) {
+    /// Adds `flags` to its fast-math flags, if it takes any.
+    pub fn allow(self, flags: FastMath) {
         if let Some(bits) = self.fast_math() {
-            unsafe { ffi::pragmataSetFastMath(self.raw, bits | leave.0) }
+            unsafe { ffi::pragmataSetFastMath(self.raw, bits | flags.0) }
         }
     }
 

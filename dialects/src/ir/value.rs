@@ -3,12 +3,9 @@
 use melior::ir::{Type, TypeLike, ValueLike};
 use mlir_sys::*;
 
-use super::{Block, Op, ffi, handle, text_of};
-
-handle! {
-    /// The result of an operation or the argument of a block.
-    Value(MlirValue)
-}
+use super::ffi::{self, text_of};
+use super::handles::{Block, Op, Value};
+use super::op::Opcode;
 
 /// One operand of one operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +45,9 @@ impl<'c> Value<'c> {
         is_result.then(|| Op::wrap(self.context, unsafe { mlirOpResultGetOwner(self.raw) }))?
     }
 
-    /// The operation that makes it, if that is called `name`.
-    pub fn defined_by(self, name: &str) -> Option<Op<'c>> {
-        self.definition().filter(|op| op.is(name))
+    /// The operation that defines it, if that has `opcode`.
+    pub fn defined_by<'a>(self, opcode: impl Into<Opcode<'a>>) -> Option<Op<'c>> {
+        self.definition().filter(|op| op.is(opcode))
     }
 
     /// The block in which it is defined.

@@ -1,6 +1,6 @@
 //! What OpenACC's clauses mean.
 
-use super::{Compute, Operator};
+use super::operator::Operator;
 use crate::clause::{Clause, Term};
 use crate::ir::Value;
 
@@ -154,5 +154,25 @@ impl<'c> Counter<'c> {
             .with("from", Term::Value(self.from))
             .with(Comparison::TAGS[self.comparison as usize].0, Term::Value(self.bound))
             .with("step", Term::Value(self.step))
+    }
+}
+
+/// What `device_type` may name.
+pub const DEVICE_TYPES: [&str; 6] = ["*", "default", "host", "multicore", "nvidia", "radeon"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compute {
+    Parallel,
+    Serial,
+    Kernels,
+}
+
+impl Compute {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Parallel => "parallel",
+            Self::Serial => "serial",
+            Self::Kernels => "kernels",
+        }
     }
 }

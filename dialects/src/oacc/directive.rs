@@ -1,30 +1,13 @@
 //! One OpenACC directive, in either form, and the clauses that hold on a given device.
 
+use super::clauses::{Compute, Counter, Gang, Level, Mode, OaccClause, Size, Variable};
 use super::reader::Reader;
-use super::{Counter, Gang, Level, Mode, OaccClause, ROUTINE, Size, Variable};
 use crate::clause::{self, Clause};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Op, Value};
 
-/// What `device_type` may name.
-pub const DEVICE_TYPES: [&str; 6] = ["*", "default", "host", "multicore", "nvidia", "radeon"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Compute {
-    Parallel,
-    Serial,
-    Kernels,
-}
-
-impl Compute {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Parallel => "parallel",
-            Self::Serial => "serial",
-            Self::Kernels => "kernels",
-        }
-    }
-}
+/// The attribute of a function that holds the clauses of its sealed `oacc.routine`.
+pub const ROUTINE: &str = "oacc.routine";
 
 #[derive(Clone, Debug)]
 pub struct Directive<'c> {

@@ -10,10 +10,10 @@ mod operator;
 mod reader;
 mod verify;
 
-pub use clauses::{Comparison, Counter, Gang, Level, Mode, OaccClause, Role, Size, Variable};
-pub use directive::{Compute, DEVICE_TYPES, Directive, Group, Settings};
+pub use crate::ops::oacc::*;
+pub use clauses::{
+    Comparison, Compute, Counter, DEVICE_TYPES, Gang, Level, Mode, OaccClause, Role, Size, Variable,
+};
+pub use directive::{Directive, Group, ROUTINE, Settings};
 pub use operator::Operator;
 pub(crate) use verify::verify;
-
-/// The attribute of a function that holds the clauses of its sealed `oacc.routine`.
-pub const ROUTINE: &str = "oacc.routine";

@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use melior::ir::{Type, TypeLike};
 
-use super::{
-    Comparison, Compute, Counter, DEVICE_TYPES, Gang, Mode, OaccClause, Operator, Role, Size,
-    Variable,
+use super::clauses::{
+    Comparison, Compute, Counter, DEVICE_TYPES, Gang, Mode, OaccClause, Role, Size, Variable,
 };
+
+use super::operator::Operator;
 use crate::clause::{Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{Op, TypeExt, Value};

@@ -2,7 +2,9 @@
 
 use melior::ir::TypeLike;
 
-use super::{Directive, Role, names};
+use super::clauses::Role;
+use super::directive::Directive;
+use super::names;
 use crate::clause;
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, types_of};

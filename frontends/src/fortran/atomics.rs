@@ -4,7 +4,7 @@ use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{Op, Value};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::atomics::is_atomic;
 use pragmata_passes::support::report::{Report, Status};
 

@@ -11,7 +11,7 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::Operator;
 use pragmata_passes::directives::oacc::marks::{PARTIAL, keep_in_order};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::constructs::{is_construct, is_launch};
 use super::copies::{self, Purpose};

@@ -3,7 +3,7 @@
 use melior::ir::Location;
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use pragmata_passes::analysis::dataflow::inputs;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::{Report, Status};
 
 use super::fir;

@@ -12,9 +12,9 @@ use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_
 use pragmata_passes::analysis::calls::{callee, has_body, is_call_of};
 use pragmata_passes::analysis::designator::{ALIASED, INERT, PATH, VAGUE};
 use pragmata_passes::directives::oacc::marks;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
+use pragmata_passes::rewrite::descriptor::address;
 use pragmata_passes::rewrite::directives::add_clause;
-use pragmata_passes::rewrite::memref::address;
 use pragmata_passes::support::layout::DYNAMIC;
 use pragmata_passes::support::marks::SCOPED;
 use pragmata_passes::support::report::Report;

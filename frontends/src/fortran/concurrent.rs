@@ -3,7 +3,7 @@
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{Op, Value};
 use pragmata_passes::directives::oacc::marks::keep_in_order;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::IMPLIED;
 
 use super::fir;

@@ -8,7 +8,7 @@ use melior::ir::attribute::TypeAttribute;
 use melior::ir::{Attribute, Type};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::Operator;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::layout::byte_size;
 
 use super::fir;

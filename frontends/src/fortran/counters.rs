@@ -5,8 +5,8 @@
 
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value};
 use pragmata_dialects::oacc::{Comparison, Counter};
-use pragmata_passes::rewrite::builder::insertion::Builder;
-use pragmata_passes::rewrite::builder::loops::LoopNestBuilder;
+use pragmata_passes::rewrite::builder::Builder;
+use pragmata_passes::rewrite::builder::LoopNestBuilder;
 use pragmata_passes::rewrite::loops::{induction_value, trip_count};
 
 use super::loops::PLAIN;
@@ -81,7 +81,7 @@ fn extend<'c>(place: Builder<'c>, value: Value<'c>) -> Value<'c> {
         (_, Some(op)) => {
             let operands = [0, 1].map(|index| extend(place, op.operand(index)));
             let name = op.name().replace("llvm", "arith") + "i";
-            let draft = place.op(&name).operands(&operands);
+            let draft = place.op(&name[..]).operands(&operands);
             draft.attribute("overflowFlags", place.context().no_signed_wrap()).value(wide)
         }
         _ => place.resize(value, wide, true),

@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use pragmata_passes::directives::oacc::import::ENTRIES;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::{Report, Status};
 
 use super::constructs::{is_construct, is_launch};
@@ -53,7 +53,7 @@ fn keeps_device_up_to_date(op: Op<'_>) -> bool {
 fn shared_in<'c>(function: Op<'c>) -> Vec<(Op<'c>, Value<'c>)> {
     let listed = |op: Op<'c>| {
         let entries = op.operands().into_iter().filter_map(Value::definition);
-        let entries = entries.filter(|entry| ENTRIES.contains(&entry.name()));
+        let entries = entries.filter(|entry| ENTRIES.contains(&entry.opcode()));
         entries.flat_map(|entry| successors(Some(entry.operand(0)), |view| fir::source_of(*view)))
     };
     let variables = function.find_all("fir.declare");
@@ -121,7 +121,7 @@ fn remove<'c>(op: Op<'c>, report: &mut Report<'c>) {
             op.replace_with(&[op.operand(0)]);
         }
         "copyout" | "delete" | "detach" | "update_host" | "declare_exit" => op.erase(),
-        _ if ENTRIES.contains(&op.name()) => op.replace_with(&[op.operand(0)]),
+        _ if ENTRIES.contains(&op.opcode()) => op.replace_with(&[op.operand(0)]),
         _ => {}
     }
 }

@@ -3,7 +3,7 @@
 use crate::fortran::fir::build::FirBuilder;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::layout::byte_size;
 
 use super::constructs::is_construct;

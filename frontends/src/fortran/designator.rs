@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_passes::analysis::designator::{ALIASED, PATH, VAGUE};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::descriptors::{self, lower_bounds};
 use super::fir;

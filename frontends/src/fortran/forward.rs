@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use pragmata_dialects::ir::{Block, Op, Value};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::cell::{Cell, Event};
 use super::constructs::is_construct;

@@ -3,7 +3,7 @@
 use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 fn is_defined(symbol: Op<'_>) -> bool {
     !symbol.blocks().is_empty()

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::constructs::{is_construct, outermost_constructs};
 use super::fir;

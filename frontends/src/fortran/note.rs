@@ -6,8 +6,8 @@
 use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
-use pragmata_passes::rewrite::builder::draft::Draft;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
+use pragmata_passes::rewrite::builder::Draft;
 
 const KIND: &str = "note";
 

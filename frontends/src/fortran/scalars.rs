@@ -16,7 +16,7 @@ use pragmata_dialects::ir::{Op, Value};
 use pragmata_passes::analysis::calls::function_around;
 use pragmata_passes::directives::oacc::flow::private::read_before_written;
 use pragmata_passes::directives::oacc::marks::keep_in_order;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::atomics::LOCKED;
 use super::cell::Cell;

@@ -10,9 +10,9 @@
 
 use crate::fortran::fir::build::FirBuilder;
 use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::CmpI;
 use pragmata_passes::analysis::calls::function_around;
-use pragmata_passes::rewrite::builder::arithmetic::Compare;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::cell::Cell;
 use super::designator;
@@ -92,7 +92,7 @@ impl<'c> Section<'c> {
         let tests = subscripts.iter().zip(&self.0).flat_map(|(subscript, ends)| {
             let [first, last] = ends.map(|end| place.to_wide(end));
             [(first, *subscript), (*subscript, last)]
-                .map(|(left, right)| place.compare(left, Compare::LessOrEqual, right))
+                .map(|(left, right)| place.compare(left, CmpI::Sle, right))
         });
         let is_inside = place.all(Vec::from_iter(tests)).expect("an array has an axis");
         let types = Vec::from_iter(access.results().iter().map(|result| result.ty()));

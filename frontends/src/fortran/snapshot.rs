@@ -4,7 +4,7 @@
 
 use crate::fortran::fir::build::FirBuilder;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::fir;
 use super::form::{Form, Holder};

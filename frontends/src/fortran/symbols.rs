@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use melior::ir::{Attribute, Location};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 /// Says that the external procedure `name` has gang loops, unless it has a `routine` already.
 pub fn declare_gang_routine<'c>(root: Op<'c>, name: &str, location: Location<'c>) {

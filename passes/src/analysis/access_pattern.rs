@@ -1,7 +1,9 @@
 //! How the accesses of a nest move through memory as each of its loops goes on.
 
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{Op, TypeExt, Value};
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::support::cache_policy::is_controlled;
+use pragmata_dialects::prelude::*;
 
 use super::accesses::{MemoryAccess, element_access, is_local};
 use super::affine::AffineExpr;
@@ -50,6 +52,25 @@ impl<'c> AccessPattern<'c> {
         accesses
             .filter_map(|access| Some(Self { subscripts: access.affine_subscripts()?, access }))
             .collect()
+    }
+
+    /// All those of an innermost loop, if it has no other effects and none of them is strided.
+    pub fn along_rows(the_loop: For<'c>) -> Option<Vec<Self>> {
+        (the_loop.is_normal() && the_loop.as_loop().is_innermost()).then_some(())?;
+        let (effects, all) = (MemoryEffects::of(the_loop.op), Self::all_in(the_loop.op));
+        let is_regular =
+            |it: &Self| !is_controlled(it.access.op) && it.stride(the_loop.iv()) != Stride::Strided;
+        let is_complete = effects.opaque.is_empty() && effects.accesses.len() == all.len();
+        (is_complete && all.iter().all(is_regular)).then_some(all)
+    }
+
+    /// Whether it goes forward over whole words as `iv` does, which fill a vector with no shuffle.
+    pub fn is_contiguous(&self, iv: Value<'c>) -> bool {
+        let ty = self.access.base.ty();
+        ty.is_strided()
+            && fixed_layout(ty)[2].last() == Some(&1)
+            && matches!(self.element_bytes(), 4 | 8)
+            && self.subscripts.last().is_some_and(|expr| expr.coefficient(iv) == 1)
     }
 
     pub fn stride(&self, iv: Value<'c>) -> Stride {

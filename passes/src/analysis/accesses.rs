@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
+use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Directive, Role, Variable};
+use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::prelude::*;
 
 use super::affine::AffineExpr;
-use super::alias::{LoadOrStore, Origin, mixed, origin, root};
+use super::alias::{Origin, mixed, origin, root};
 use super::calls::{callee, has_body};
 use super::designator::{INERT, Name};
 use crate::support::atomics;
@@ -26,7 +27,7 @@ pub struct MemoryAccess<'c> {
     pub span: i64,
     pub writes: bool,
     /// The kind of an atomic update whose result is unused. Those of one kind commute.
-    pub atomic: Option<&'static str>,
+    pub atomic: Option<AtomicRMWKind>,
     /// What the source calls it. The subscripts then count within that.
     pub name: Option<Name>,
 }
@@ -39,7 +40,8 @@ impl<'c> MemoryAccess<'c> {
 
     /// The storage behind it.
     pub fn root(&self) -> Value<'c> {
-        let behind = |value: &Value<'c>| Some(root(value.defined_by("hint.scratch")?.operand(0)));
+        let behind =
+            |value: &Value<'c>| Some(root(value.defining_op::<hint::ScratchOp>()?.storage()));
         std::iter::successors(Some(root(self.base)), behind).last().unwrap_or(self.base)
     }
 
@@ -50,7 +52,7 @@ impl<'c> MemoryAccess<'c> {
 
     pub fn has_base_of(&self, other: &Self) -> bool {
         let global = |access: &Self| {
-            access.base.defined_by("memref.get_global").map(|_| origin(access.base))
+            access.base.defined_by(memref::GetGlobalOp).map(|_| origin(access.base))
         };
         let names = self.name.as_ref().zip(other.name.as_ref());
         names.is_some_and(|(one, other)| one.is_related_to(other))
@@ -125,7 +127,7 @@ pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAcce
         Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
         Effect::Allocate(_) => Some(None),
     };
-    let effects = if matches!(op.dialect(), "hint" | "scf") || op.name().ends_with(".prefetch") {
+    let effects = if matches!(op.dialect(), "hint" | "scf") || op.is_prefetch() {
         Vec::new()
     } else {
         op.effects()?
@@ -160,14 +162,9 @@ fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Me
 
 /// The touch of a load, a store or an atomic update, of one element of a memref or a row of them.
 pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
-    let operands = op.operands();
-    let (address, value, writes) = match (LoadOrStore::of(op), op.name()) {
-        (Some(access), _) => (access.address(), access.value, access.writes),
-        (_, "memref.atomic_rmw") => (operands[1..].to_vec(), operands[0], true),
-        (_, "vector.maskedload" | "vector.maskedstore") => {
-            (operands[..operands.len() - 2].to_vec(), *operands.last()?, op.results().is_empty())
-        }
-        _ => return None,
+    let (address, value, writes) = match op.dyn_cast::<memref::AtomicRMWOp>() {
+        Some(update) => ([vec![update.memref()], update.indices()].concat(), update.value(), true),
+        None => op.dyn_cast::<LoadOrStoreOp>().map(|it| (it.address(), it.value(), it.writes()))?,
     };
     let (memory, shape) = (address[0], address[0].ty().as_memref().and(address[0].ty().shape())?);
     let span = match value.ty().shape().as_deref() {
@@ -184,21 +181,20 @@ pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
         _ => address[1..].iter().map(|index| Some(AffineExpr::of(*index))).collect(),
     };
     let mut base = memory;
-    while let Some(view) = base
-        .definition()
-        .filter(|view| view.operands().first().is_some_and(|source| source.ty().is_mem_ref()))
+    while let Some((view, source)) =
+        base.definition().zip(base.view_source()).filter(|(_, source)| source.ty().is_mem_ref())
     {
-        match view.name() {
-            "memref.cast" | "memref.assume_alignment" => {}
-            "memref.subview" if span == 1 && has_constant_strides(view) => {
-                subscripts = through_subview(view, subscripts)
+        match view.opcode() {
+            memref::CastOp | memref::AssumeAlignmentOp => {}
+            memref::SubViewOp if span == 1 && has_constant_strides(view.cast()) => {
+                subscripts = through_subview(view.cast(), subscripts)
             }
             _ => break,
         }
-        base = view.operand(0);
+        base = source;
     }
-    let commutes = op.is_unused() && op.is("memref.atomic_rmw") && !op.result(0).ty().is_float();
-    let atomic = atomics::kind(op).filter(|kind| commutes && *kind != "assign");
+    let commutes = op.is_unused() && op.is(memref::AtomicRMWOp) && !op.result(0).ty().is_float();
+    let atomic = atomics::kind(op).filter(|kind| commutes && *kind != AtomicRMWKind::Assign);
     Some(MemoryAccess {
         op,
         memory,
@@ -211,19 +207,19 @@ pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
     })
 }
 
-fn has_constant_strides(subview: Op<'_>) -> bool {
-    mixed(subview, "static_strides", 3)
+fn has_constant_strides(subview: memref::SubViewOp<'_>) -> bool {
+    mixed(*subview, "static_strides", subview.strides())
         .iter()
         .all(|stride| stride.map_or_else(|value| value.constant().is_some(), |_| true))
 }
 
 fn through_subview<'c>(
-    view: Op<'c>,
+    view: memref::SubViewOp<'c>,
     subscripts: Vec<Option<AffineExpr<'c>>>,
 ) -> Vec<Option<AffineExpr<'c>>> {
-    let [offsets, sizes, strides] =
-        [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
-            .map(|(name, group)| mixed(view, name, group));
+    let offsets = mixed(*view, "static_offsets", view.offsets());
+    let sizes = mixed(*view, "static_sizes", view.sizes());
+    let strides = mixed(*view, "static_strides", view.strides());
     let kept_sizes = view.result(0).ty().shape().unwrap_or_default();
     let mut kept = subscripts.into_iter().zip(kept_sizes).peekable();
     let subscript = |dimension: usize| {

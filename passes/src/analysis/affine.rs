@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
-use pragmata_dialects::oacc::{Comparison, Directive};
+use pragmata_dialects::oacc::{Comparison, Counter, Directive};
+use pragmata_dialects::prelude::*;
 
 use super::loops::Loop;
 
@@ -43,12 +43,18 @@ impl<'c> AffineExpr<'c> {
         let is_in_reach = reach.replace(reach.get().saturating_sub(1)) > 0;
         let is_wide = |value: Value| value.ty().integer_width() >= Some(32);
         let expand = |op: Op<'c>| {
-            let operand = |index| Self::follow(op.operand(index), reach);
-            match op.name() {
-                "arith.addi" | "index.add" | "llvm.add" => operand(0).plus(1, &operand(1)),
-                "arith.subi" | "index.sub" | "llvm.sub" => operand(0).plus(-1, &operand(1)),
-                "arith.muli" | "index.mul" | "llvm.mul" => match (operand(0), operand(1)) {
-                    (expr, factor) | (factor, expr) if factor.terms.is_empty() => {
+            let follow = |operand| Self::follow(operand, reach);
+            let pair = || op.cast::<BinaryOp>().pair().map(follow);
+            let sum = |sign| {
+                let [lhs, rhs] = pair();
+                lhs.plus(sign, &rhs)
+            };
+            let input = || op.cast::<UnaryOp>().input();
+            match op.opcode() {
+                arith::AddIOp | index::AddOp | llvm::AddOp => sum(1),
+                arith::SubIOp | index::SubOp | llvm::SubOp => sum(-1),
+                arith::MulIOp | index::MulOp | llvm::MulOp => match pair() {
+                    [expr, factor] | [factor, expr] if factor.terms.is_empty() => {
                         // A narrow product with a large factor is a hash, and meant to wrap.
                         let is_hash = value.ty().integer_width() < Some(64)
                             && factor.constant.abs() > 1 << 16;
@@ -56,21 +62,24 @@ impl<'c> AffineExpr<'c> {
                     }
                     _ => None,
                 },
-                "arith.index_castui"
-                    if op.operand(0).ty().integer_width() == Some(64)
+                arith::IndexCastUIOp
+                    if input().ty().integer_width() == Some(64)
                         && value.ty().integer_width() == Some(64) =>
                 {
-                    Some(operand(0))
+                    Some(follow(input()))
                 }
-                "arith.index_cast" | "arith.extsi" | "index.casts" | "llvm.sext"
-                    if is_wide(op.operand(0)) =>
+                arith::IndexCastOp | arith::ExtSIOp | index::CastSOp | llvm::SExtOp
+                    if is_wide(input()) =>
                 {
-                    Some(operand(0))
+                    Some(follow(input()))
                 }
-                "arith.trunci" if op.has_no_signed_wrap() => Some(operand(0)),
-                "arith.shli" => operand(0)
-                    .times(1 << op.operand(1).constant().filter(|bits| (0..30).contains(bits))?),
-                "affine.apply" | "affine.min" | "affine.max" => {
+                arith::TruncIOp if op.has_no_signed_wrap() => Some(follow(input())),
+                arith::ShLIOp => {
+                    let shift = op.cast::<arith::ShLIOp>();
+                    follow(shift.lhs())
+                        .times(1 << shift.rhs().constant().filter(|bits| (0..30).contains(bits))?)
+                }
+                affine::AffineApplyOp | affine::AffineMinOp | affine::AffineMaxOp => {
                     match &Self::follow_map(op, "map", &op.operands(), reach)[..] {
                         [only] => only.clone(),
                         _ => None,
@@ -172,22 +181,20 @@ pub struct Range<'c> {
 impl<'c> Range<'c> {
     pub fn of(iv: Value<'c>) -> Option<Self> {
         let (op, axis) = (Loop::of_induction_var(iv)?.op, iv.position());
-        let (from, comparison, bound, step) = match op.name() {
-            "scf.for" if !op.has_attribute("unsignedCmp") => {
-                (op.operand(0), Comparison::To, op.operand(1), op.operand(2))
+        let Counter { from, comparison, bound, step } = match op.opcode() {
+            scf::ForOp if !op.has_attribute("unsignedCmp") => Loop { op }.range(),
+            scf::ParallelOp => {
+                let op = op.cast::<scf::ParallelOp>();
+                let [from, bound, step] =
+                    [op.lower_bound(), op.upper_bound(), op.step()].map(|all| all[axis]);
+                Counter { from, comparison: Comparison::To, bound, step }
             }
-            "scf.parallel" => {
-                (op.segment(0)[axis], Comparison::To, op.segment(1)[axis], op.segment(2)[axis])
-            }
-            "oacc.nest" => {
-                let iv = Directive::of(op)?.counters()[axis];
-                (iv.from, iv.comparison, iv.bound, iv.step)
-            }
-            "affine.for" => return Some(Self::of_affine(op)),
+            oacc::NestOp => Directive::of(op)?.counters()[axis],
+            affine::AffineForOp => return Some(Self::of_affine(op.cast())),
             _ => return Some(Self::default()),
         };
         let step = step.constant().filter(|step| (1..=LIMIT as u64).contains(&step.unsigned_abs()));
-        let is_rising = step.map_or((!op.is("oacc.nest")).then_some(true), |step| Some(step > 0));
+        let is_rising = step.map_or((!op.is(oacc::NestOp)).then_some(true), |step| Some(step > 0));
         let (Some(is_rising), false) = (is_rising, comparison == Comparison::Below) else {
             return Some(Self::default());
         };
@@ -205,9 +212,11 @@ impl<'c> Range<'c> {
         Some(Self { least, most, stride: step.map(|step| (first, step)) })
     }
 
-    fn of_affine(op: Op<'c>) -> Self {
-        let lower = AffineExpr::mapped(op, "lowerBoundMap", &op.segment(0));
-        let upper = AffineExpr::mapped(op, "upperBoundMap", &op.segment(1)).into_iter().flatten();
+    fn of_affine(op: affine::AffineForOp<'c>) -> Self {
+        let lower = AffineExpr::mapped(*op, "lowerBoundMap", &op.lower_bound_operands());
+        let upper = AffineExpr::mapped(*op, "upperBoundMap", &op.upper_bound_operands())
+            .into_iter()
+            .flatten();
         let step =
             op.attribute("step").and_then(|step| step.as_integer()).filter(|step| *step <= LIMIT);
         Self {

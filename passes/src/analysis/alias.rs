@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
+use pragmata_dialects::prelude::*;
 
 use super::calls::{self, callee, has_body, is_call, is_function};
 use super::loops::Loop;
@@ -12,8 +12,8 @@ use crate::support::layout::DYNAMIC;
 /// The value of which `value` is a cast, a view or an offset.
 pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
     value.view_source().or_else(|| match value.definition()? {
-        op if op.is("llvm.getelementptr") => Some(op.operand(0)),
-        op => op.is("hint.element").then(|| op.operand(1)),
+        op if let Some(gep) = op.dyn_cast::<llvm::GEPOp>() => Some(gep.base()),
+        op => Some(op.dyn_cast::<hint::ElementOp>()?.owner()),
     })
 }
 
@@ -41,10 +41,13 @@ pub fn uses_through_views(value: Value<'_>) -> Vec<Use<'_>> {
     views.iter().flat_map(|view| view.uses()).filter(|each| !makes_view(each)).collect()
 }
 
-/// A list of constants and values, such as the offsets of a view, by the name of its attribute and
-/// its group of operands.
-pub fn mixed<'c>(op: Op<'c>, attribute: &str, group: usize) -> Vec<Result<i64, Value<'c>>> {
-    let mut dynamic = op.segment(group).into_iter();
+/// A list of constants and values, such as the offsets of a view, from its two halves.
+pub fn mixed<'c>(
+    op: Op<'c>,
+    attribute: &str,
+    dynamic: Vec<Value<'c>>,
+) -> Vec<Result<i64, Value<'c>>> {
+    let mut dynamic = dynamic.into_iter();
     let entries = op.attribute(attribute).and_then(|list| list.as_integers()).unwrap_or_default();
     let entry =
         |entry| if entry == DYNAMIC { dynamic.next().map_or(Ok(0), Err) } else { Ok(entry) };
@@ -71,10 +74,10 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
             false => Origin::Unknown,
         };
     };
-    match op.name() {
-        "memref.alloc" | "memref.alloca" | "llvm.alloca" => Origin::Allocation,
-        "llvm.call" if calls::is_call_of(op, "malloc") => Origin::Allocation,
-        "memref.get_global" | "llvm.mlir.addressof" => (op.attribute("name"))
+    match op.opcode() {
+        memref::AllocOp | memref::AllocaOp | llvm::AllocaOp => Origin::Allocation,
+        llvm::CallOp if calls::is_call_of(op, "malloc") => Origin::Allocation,
+        memref::GetGlobalOp | llvm::AddressOfOp => (op.attribute("name"))
             .or(op.attribute("global_name"))
             .and_then(|name| name.as_symbol())
             .map_or(Origin::Unknown, Origin::Global),
@@ -97,35 +100,6 @@ pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
 pub fn is_noalias(function: Op<'_>, argument: usize) -> bool {
     let all = function.attribute("arg_attrs").and_then(|list| list.as_array()).unwrap_or_default();
     all.get(argument).is_some_and(|attributes| attributes.field("llvm.noalias").is_some())
-}
-
-/// A read or a write of one element, or of a vector that starts at it.
-#[derive(Clone, Debug)]
-pub struct LoadOrStore<'c> {
-    pub op: Op<'c>,
-    pub memory: Value<'c>,
-    /// What is loaded or stored.
-    pub value: Value<'c>,
-    pub writes: bool,
-}
-
-impl<'c> LoadOrStore<'c> {
-    pub fn of(op: Op<'c>) -> Option<Self> {
-        let (dialect, action) = op.name().split_once('.')?;
-        if !matches!(dialect, "memref" | "affine" | "vector" | "llvm" | "cache") {
-            return None;
-        }
-        match action {
-            "load" => Some(Self { op, memory: op.operand(0), value: op.result(0), writes: false }),
-            "store" => Some(Self { op, memory: op.operand(1), value: op.operand(0), writes: true }),
-            _ => None,
-        }
-    }
-
-    /// The operands that say where: the memory, then the indices.
-    pub fn address(&self) -> Vec<Value<'c>> {
-        self.op.operands().split_off(usize::from(self.writes))
-    }
 }
 
 /// Whether a reference to the memory of `value` may come to stand anywhere but in its views, and
@@ -163,13 +137,13 @@ fn is_captured(value: Value<'_>, captures_pointer: fn(Op<'_>, usize) -> bool) ->
 }
 
 fn captures_pointer(user: Op<'_>, operand: usize) -> bool {
-    let is_stored = LoadOrStore::of(user).is_some_and(|access| access.writes && operand == 0);
+    let is_stored = user.is_store() && operand == 0;
     let is_handed_on = user.next().is_none()
         || Loop::of(user).is_some_and(|found| found.init_args().contains(&user.operand(operand)));
     is_stored
         || is_handed_on
         || is_call(user)
         || user.results().iter().any(|result| result.ty().refers_to_memory())
-        || matches!(user.name(), "memref.extract_aligned_pointer_as_index" | "llvm.ptrtoint")
-        || matches!(user.name(), "builtin.unrealized_conversion_cast" | "llvm.insertvalue")
+        || matches!(user.opcode(), memref::ExtractAlignedPointerAsIndexOp | llvm::PtrToIntOp)
+        || matches!(user.opcode(), builtin::UnrealizedConversionCastOp | llvm::InsertValueOp)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::ir::{AttributeExt, Op};
+use pragmata_dialects::prelude::*;
 
 pub fn is_function(op: Op<'_>) -> bool {
-    matches!(op.name(), "func.func" | "llvm.func")
+    matches!(op.opcode(), func::FuncOp | llvm::LLVMFuncOp)
 }
 
 pub fn function_around(op: Op<'_>) -> Option<Op<'_>> {
@@ -17,7 +17,7 @@ pub fn has_body(function: Op<'_>) -> bool {
 }
 
 pub fn is_call(op: Op<'_>) -> bool {
-    matches!(op.name(), "func.call" | "func.call_indirect" | "llvm.call" | "cache.call")
+    matches!(op.opcode(), func::CallOp | func::CallIndirectOp | llvm::CallOp | cache::CallOp)
 }
 
 /// The function that `op` calls by name.
@@ -28,9 +28,9 @@ pub fn callee(op: Op<'_>) -> Option<Op<'_>> {
 
 /// The functions under `root` whose address is taken.
 pub fn addressed<'c>(root: Op<'c>) -> Vec<Op<'c>> {
-    let name = |op: Op<'c>| match op.name() {
-        "func.constant" => op.attribute("value"),
-        "llvm.mlir.addressof" => op.attribute("global_name"),
+    let name = |op: Op<'c>| match op.opcode() {
+        func::ConstantOp => op.attribute("value"),
+        llvm::AddressOfOp => op.attribute("global_name"),
         _ => None,
     };
     let symbols = root.walk().into_iter().filter_map(|op| op.lookup(name(op)?.as_symbol()?));

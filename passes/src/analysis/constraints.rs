@@ -3,7 +3,7 @@
 //! A question is about two *instances*: runs of some operations, perhaps in different iterations.
 //! Each has its own unknown for a value from within the loop, and they share the rest.
 
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
 use super::affine::{AffineExpr, Range};
 use super::loops::Loop;
@@ -59,9 +59,11 @@ impl<'c> Constraints<'c> {
     /// Adds all that must hold for `op` to run: the ranges of loops, and the conditions of branches.
     pub fn reach(&mut self, op: Op<'c>, instance: usize) {
         for (inner, outer) in std::iter::once(op).chain(op.ancestors()).zip(op.ancestors()) {
-            if outer.is("scf.if") && (instance == 0 || self.scope.contains(outer)) {
+            if let Some(branch) = outer.dyn_cast::<scf::IfOp>()
+                && (instance == 0 || self.scope.contains(outer))
+            {
                 let cases =
-                    self.cases(outer.operand(0), inner.block() == outer.body(), instance, 4);
+                    self.cases(branch.condition(), inner.block() == outer.body(), instance, 4);
                 self.choose(cases);
             } else if self.scope.contains(outer) {
                 Loop::of(outer)
@@ -118,49 +120,47 @@ impl<'c> Constraints<'c> {
     fn learn_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
         let itself = (vec![(Unknown::Value(result, instance), 1)], 0);
         let excess = |constraints: &mut Self, operand| {
-            difference(&itself, &constraints.of(op.operand(operand), instance))
+            difference(&itself, &constraints.of(operand, instance))
         };
-        match op.name().strip_prefix("arith.").unwrap_or(op.name()) {
-            name @ ("minsi" | "maxsi") => {
-                let slack = [0, 1].map(|operand| {
-                    scaled(&excess(self, operand), if name == "maxsi" { 1 } else { -1 }, 0)
-                });
+        match op.opcode() {
+            arith::MinSIOp | arith::MaxSIOp => {
+                let sign = if op.is(arith::MaxSIOp) { 1 } else { -1 };
+                let slack = op
+                    .cast::<BinaryOp>()
+                    .pair()
+                    .map(|operand| scaled(&excess(self, operand), sign, 0));
                 self.choose(slack.iter().map(|slack| vec![scaled(slack, -1, 0)]).collect());
                 self.system.inequalities.extend(slack);
             }
-            "select" => {
-                let mut all = Vec::new();
-                for (holds, operand) in [(true, 1), (false, 2)] {
+            arith::SelectOp => {
+                let (select, mut all) = (op.cast::<arith::SelectOp>(), Vec::new());
+                for (holds, operand) in [(true, select.true_value()), (false, select.false_value())]
+                {
                     let is_taken = equal_to(&excess(self, operand), 0);
-                    let cases = self.cases(op.operand(0), holds, instance, 2);
+                    let cases = self.cases(select.condition(), holds, instance, 2);
                     all.extend(cases.into_iter().map(|case| [case, is_taken.clone()].concat()));
                 }
                 self.choose(all);
             }
-            "memref.dim" => self.system.inequalities.push(itself),
-            name if name.contains("div") || name.starts_with("rem") => {
-                self.learn_division(op, name, instance)
+            memref::DimOp => self.system.inequalities.push(itself),
+            _ if op.is_division() && op.dialect() == "arith" => {
+                self.learn_division(op.cast(), instance)
             }
             _ => {}
         }
     }
 
-    fn learn_division(&mut self, op: Op<'c>, name: &str, instance: usize) {
-        let divisor =
-            (op.dialect() == "arith").then(|| AffineExpr::of(op.operand(1)).value()).flatten();
-        let Some(divisor @ 1..) = divisor else { return };
+    fn learn_division(&mut self, op: BinaryOp<'c>, instance: usize) {
+        let Some(divisor @ 1..) = AffineExpr::of(op.rhs()).value() else { return };
+        let is_remainder = matches!(op.opcode(), arith::RemSIOp | arith::RemUIOp);
         let (result, dividend) =
-            (Unknown::Value(op.result(0), instance), self.of(op.operand(0), instance));
-        let quotient = if name.starts_with("rem") {
-            Unknown::Multiple(op.result(0), instance)
-        } else {
-            result
-        };
+            (Unknown::Value(op.result(0), instance), self.of(op.lhs(), instance));
+        let quotient =
+            if is_remainder { Unknown::Multiple(op.result(0), instance) } else { result };
         let rest = difference(&dividend, &(vec![(quotient, divisor)], 0));
         let rounded = |sign| {
-            let is_rest = name
-                .starts_with("rem")
-                .then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
+            let is_rest =
+                is_remainder.then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
             [
                 vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)],
                 is_rest.unwrap_or_default(),
@@ -168,13 +168,13 @@ impl<'c> Constraints<'c> {
             .concat()
         };
         let (natural, negative) = (vec![dividend.clone()], vec![scaled(&dividend, -1, -1)]);
-        self.choose(match name {
-            "floordivsi" => vec![rounded(1)],
-            "ceildivsi" => vec![rounded(-1)],
-            "divsi" | "remsi" => {
+        self.choose(match op.opcode() {
+            arith::FloorDivSIOp => vec![rounded(1)],
+            arith::CeilDivSIOp => vec![rounded(-1)],
+            arith::DivSIOp | arith::RemSIOp => {
                 vec![[natural, rounded(1)].concat(), [negative, rounded(-1)].concat()]
             }
-            "ceildivui" => vec![[natural, rounded(-1)].concat(), negative],
+            arith::CeilDivUIOp => vec![[natural, rounded(-1)].concat(), negative],
             _ => vec![[natural, rounded(1)].concat(), negative],
         });
     }
@@ -188,36 +188,36 @@ impl<'c> Constraints<'c> {
         depth: u32,
     ) -> Vec<Case<Unknown<'c>>> {
         let unknown = || vec![Vec::new()];
-        let Some(op) = condition.definition().filter(|_| depth > 0) else { return unknown() };
-        let mut part = |operand, holds| self.cases(op.operand(operand), holds, instance, depth - 1);
-        let cases = match (op.name(), holds) {
-            ("arith.andi", true) | ("arith.ori", false) => {
-                let (ones, others) = (part(0, holds), part(1, holds));
+        let Some(op) = condition.defining_op::<BinaryOp>().filter(|_| depth > 0) else {
+            return unknown();
+        };
+        let mut part = |operand, holds| self.cases(operand, holds, instance, depth - 1);
+        let cases = match (op.opcode(), holds) {
+            (arith::AndIOp, true) | (arith::OrIOp, false) => {
+                let (ones, others) = (part(op.lhs(), holds), part(op.rhs(), holds));
                 ones.iter()
                     .flat_map(|one| others.iter().map(|other| [&one[..], other].concat()))
                     .collect()
             }
-            ("arith.andi" | "arith.ori", _) => [part(0, holds), part(1, holds)].concat(),
-            ("arith.xori", _) if op.operand(1).constant().is_some_and(|bit| bit != 0) => {
-                part(0, !holds)
+            (arith::AndIOp | arith::OrIOp, _) => {
+                [part(op.lhs(), holds), part(op.rhs(), holds)].concat()
             }
-            ("arith.cmpi", _) if op.operand(0).ty().integer_width() >= Some(32) => {
-                let excess = difference(
-                    &self.of(op.operand(0), instance),
-                    &self.of(op.operand(1), instance),
-                );
+            (arith::XOrIOp, _) if op.rhs().constant().is_some_and(|bit| bit != 0) => {
+                part(op.lhs(), !holds)
+            }
+            (arith::CmpIOp, _) if op.lhs().ty().integer_width() >= Some(32) => {
+                let excess = difference(&self.of(op.lhs(), instance), &self.of(op.rhs(), instance));
                 let (above, below) = (
                     |least: i64| vec![scaled(&excess, 1, -least)],
                     |least: i64| vec![scaled(&excess, -1, -least)],
                 );
-                // `eq`, `ne`, `slt`, `sle`, `sgt` and `sge`.
-                match (op.attribute("predicate").and_then(|number| number.as_integer()), holds) {
-                    (Some(0), true) | (Some(1), false) => vec![equal_to(&excess, 0)],
-                    (Some(0 | 1), _) => vec![above(1), below(1)],
-                    (Some(2), true) | (Some(5), false) => vec![below(1)],
-                    (Some(3), true) | (Some(4), false) => vec![below(0)],
-                    (Some(4), true) | (Some(3), false) => vec![above(1)],
-                    (Some(5), true) | (Some(2), false) => vec![above(0)],
+                match (CmpI::of(*op, "predicate"), holds) {
+                    (Some(CmpI::Eq), true) | (Some(CmpI::Ne), false) => vec![equal_to(&excess, 0)],
+                    (Some(CmpI::Eq | CmpI::Ne), _) => vec![above(1), below(1)],
+                    (Some(CmpI::Slt), true) | (Some(CmpI::Sge), false) => vec![below(1)],
+                    (Some(CmpI::Sle), true) | (Some(CmpI::Sgt), false) => vec![below(0)],
+                    (Some(CmpI::Sgt), true) | (Some(CmpI::Sle), false) => vec![above(1)],
+                    (Some(CmpI::Sge), true) | (Some(CmpI::Slt), false) => vec![above(0)],
                     _ => unknown(),
                 }
             }

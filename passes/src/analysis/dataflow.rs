@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::ir::{Block, Op, Use, Value};
+use pragmata_dialects::prelude::*;
 
 use super::loops::Loop;
 
@@ -11,21 +11,21 @@ pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
     let parent = user.block().owner();
     let carried = |op, index: usize| Some(Loop::of(op)?.carried().get(index)?.incoming);
     let result = |op: Op<'c>, index: usize| op.results().get(index).copied();
-    let found = match user.name() {
-        "scf.condition" if index == 0 => return parent.results(),
-        "scf.condition" => {
+    let found = match user.opcode() {
+        scf::ConditionOp if index == 0 => return parent.results(),
+        scf::ConditionOp => {
             [result(parent, index - 1), Some(parent.region(1).blocks()[0].argument(index - 1))]
         }
-        "scf.yield" if parent.is("scf.while") => [carried(parent, index), None],
-        "scf.yield"
-        | "affine.yield"
-        | "oacc.yield"
-        | "feature.yield"
-        | "memref.alloca_scope.return" => [result(parent, index), carried(parent, index)],
-        "scf.reduce" => [result(parent, index), None],
-        "scf.for" if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
-        "scf.while" => [carried(user, index), None],
-        "affine.for" | "scf.parallel" | "oacc.nest"
+        scf::YieldOp if parent.is(scf::WhileOp) => [carried(parent, index), None],
+        scf::YieldOp
+        | affine::AffineYieldOp
+        | oacc::YieldOp
+        | feature::YieldOp
+        | memref::AllocaScopeReturnOp => [result(parent, index), carried(parent, index)],
+        scf::ReduceOp => [result(parent, index), None],
+        scf::ForOp if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
+        scf::WhileOp => [carried(user, index), None],
+        affine::AffineForOp | scf::ParallelOp | oacc::NestOp
             if !init_arg_positions(user, index).is_empty() =>
         {
             let slots = init_arg_positions(user, index).into_iter();
@@ -62,8 +62,7 @@ impl<'c> Slice<'c> {
             for each in
                 value.uses().into_iter().filter(|u| u.user != scope && scope.contains(u.user))
             {
-                let leaves =
-                    each.user.parent() == Some(scope) && each.user.name().ends_with(".yield");
+                let leaves = each.user.parent() == Some(scope) && each.user.is_yield();
                 let mut next = if leaves { Vec::new() } else { successors(each) };
                 next.retain(|value| value.is_within(scope));
                 if next.is_empty() {
@@ -124,9 +123,9 @@ pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
 /// Whether `op` has no effect and cannot trap. MLIR does not see that a divisor is at least 1.
 pub fn is_speculatable(op: Op<'_>) -> bool {
     let is_positive = |value: Value| {
-        value.defined_by("arith.maxui").is_some_and(|most| most.operand(1).constant() > Some(0))
+        value.defining_op::<arith::MaxUIOp>().is_some_and(|most| most.rhs().constant() > Some(0))
     };
-    op.is_pure() || op.is("arith.ceildivui") && is_positive(op.operand(1))
+    op.is_pure() || op.dyn_cast::<arith::CeilDivUIOp>().is_some_and(|it| is_positive(it.rhs()))
 }
 
 /// Whether `value` is the same throughout `scope`: it is from outside, or is computed from such.

@@ -4,11 +4,9 @@
 //! sizes, and for `row * n + column` where the column is known to lie within `n`. All else may be
 //! anything.
 
-use crate::analysis::accesses::accesses_in;
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::accesses::MemoryAccess;
+use super::accesses::{MemoryAccess, accesses_in};
 use super::affine::AffineExpr;
 use super::alias::are_disjoint;
 use super::constraints::{Constraints, Unknown};
@@ -135,7 +133,7 @@ impl<'c> DependenceProblem<'c> {
     pub fn new(scope: Op<'c>, first: &MemoryAccess<'c>, second: &MemoryAccess<'c>) -> Option<Self> {
         let is_steady = first.name.is_some() && second.name.is_some()
             || !first.base.is_within(scope)
-            || first.base.defined_by("memref.get_global").is_some();
+            || first.base.defined_by(memref::GetGlobalOp).is_some();
         if !first.has_base_of(second) || !is_steady {
             return None;
         }
@@ -208,11 +206,10 @@ impl<'c> DependenceProblem<'c> {
                 .terms
                 .iter()
                 .filter(|(_, factor)| *factor == 1)
-                .filter_map(|(symbol, _)| symbol.defined_by("arith.muli"));
+                .filter_map(|(symbol, _)| symbol.defining_op::<arith::MulIOp>());
             products.find_map(|product| {
                 let column = expr.without(product.result(0));
-                let orders =
-                    [[0, 1], [1, 0]].map(|order| order.map(|index| product.operand(index)));
+                let orders = [[product.lhs(), product.rhs()], [product.rhs(), product.lhs()]];
                 let fits = |length| {
                     is_fixed(length) && self.lies_within(&column, length, ops[side], spans[side])
                 };

@@ -1,6 +1,6 @@
 //! What a front end says of an address through `hint.element`.
 
-use pragmata_dialects::ir::{AttributeExt, Op, Value};
+use pragmata_dialects::prelude::*;
 
 use super::affine::AffineExpr;
 
@@ -22,10 +22,10 @@ pub struct Name {
 impl Name {
     /// The name that `address` has been given, and its subscripts.
     pub fn of(address: Value<'_>) -> Option<(Self, Vec<Option<AffineExpr<'_>>>)> {
-        let op: Op = address.defined_by("hint.element")?;
+        let op = address.defining_op::<hint::ElementOp>()?;
         let path =
             op.attribute(PATH)?.as_array()?.iter().filter_map(|part| part.as_integer()).collect();
-        let subscripts = op.operands().into_iter().skip(2).map(|each| Some(AffineExpr::of(each)));
+        let subscripts = op.subscripts().into_iter().map(|each| Some(AffineExpr::of(each)));
         Some((
             Self { path, is_aliased: op.has_attribute(ALIASED), is_vague: op.has_attribute(VAGUE) },
             subscripts.collect(),

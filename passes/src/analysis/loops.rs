@@ -1,7 +1,7 @@
 //! One view of every form of loop.
 
-use pragmata_dialects::ir::{Op, Use, Value};
 use pragmata_dialects::oacc::{Comparison, Counter, Directive};
+use pragmata_dialects::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loop<'c> {
@@ -20,14 +20,14 @@ pub struct IterArg<'c> {
 impl<'c> Loop<'c> {
     pub fn of(op: Op<'c>) -> Option<Self> {
         matches!(
-            op.name(),
-            "scf.for"
-                | "affine.for"
-                | "scf.parallel"
-                | "affine.parallel"
-                | "scf.forall"
-                | "scf.while"
-                | "oacc.nest"
+            op.opcode(),
+            scf::ForOp
+                | affine::AffineForOp
+                | scf::ParallelOp
+                | affine::AffineParallelOp
+                | scf::ForallOp
+                | scf::WhileOp
+                | oacc::NestOp
         )
         .then_some(Self { op })
     }
@@ -44,7 +44,7 @@ impl<'c> Loop<'c> {
     }
 
     pub fn is_while(self) -> bool {
-        self.op.is("scf.while")
+        self.op.is(scf::WhileOp)
     }
 
     /// Whether there is no loop within it.
@@ -55,11 +55,11 @@ impl<'c> Loop<'c> {
     /// Its induction variables, outermost first.
     pub fn induction_vars(self) -> Vec<Value<'c>> {
         let mut arguments = self.op.body().arguments();
-        arguments.truncate(match self.op.name() {
-            "scf.for" | "affine.for" => 1,
-            "scf.while" => 0,
-            "scf.forall" => arguments.len() - self.op.results().len(),
-            "oacc.nest" => Directive::of(self.op).map_or(0, |nest| nest.counters().len()),
+        arguments.truncate(match self.op.opcode() {
+            scf::ForOp | affine::AffineForOp => 1,
+            scf::WhileOp => 0,
+            scf::ForallOp => arguments.len() - self.op.results().len(),
+            oacc::NestOp => Directive::of(self.op).map_or(0, |nest| nest.counters().len()),
             _ => arguments.len(),
         });
         arguments
@@ -67,20 +67,20 @@ impl<'c> Loop<'c> {
 
     /// The values that an `scf.for` counts through.
     pub fn range(self) -> Counter<'c> {
-        let [from, bound, step] = [0, 1, 2].map(|index| self.op.operand(index));
+        let op = self.op.cast::<scf::ForOp>();
         let comparison =
-            if self.op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
-        Counter { from, comparison, bound, step }
+            if op.has_attribute("unsignedCmp") { Comparison::Below } else { Comparison::To };
+        Counter { from: op.lower_bound(), comparison, bound: op.upper_bound(), step: op.step() }
     }
 
     /// The first value of each thing that it carries.
     pub fn init_args(self) -> Vec<Value<'c>> {
-        match self.op.name() {
-            "scf.for" => self.op.operands().split_off(3),
-            "affine.for" => self.op.segment(2),
-            "scf.parallel" => self.op.segment(3),
-            "scf.while" => self.op.operands(),
-            "oacc.nest" => Directive::of(self.op).map(|nest| nest.carried()).unwrap_or_default(),
+        match self.op.opcode() {
+            scf::ForOp => self.op.cast::<scf::ForOp>().init_args(),
+            affine::AffineForOp => self.op.cast::<affine::AffineForOp>().inits(),
+            scf::ParallelOp => self.op.cast::<scf::ParallelOp>().init_vals(),
+            scf::WhileOp => self.op.operands(),
+            oacc::NestOp => Directive::of(self.op).map(|nest| nest.carried()).unwrap_or_default(),
             _ => Vec::new(),
         }
     }
@@ -96,12 +96,12 @@ impl<'c> Loop<'c> {
         let op = self.op;
         let skipped = self.induction_vars().len();
         let carried = |index| {
-            let (incoming, region, index) = match op.name() {
-                "scf.parallel" => {
+            let (incoming, region, index) = match op.opcode() {
+                scf::ParallelOp => {
                     let region = op.body().terminator().region(index);
                     (region.blocks()[0].argument(0), region, 0)
                 }
-                "scf.while" => (op.body().argument(index), op.region(1), index),
+                scf::WhileOp => (op.body().argument(index), op.region(1), index),
                 _ => (op.body().argument(skipped + index), op.region(0), index),
             };
             let ends = region.blocks().into_iter().map(|block| block.terminator());

@@ -1,6 +1,6 @@
 //! Accesses that certainly meet in two iterations of a loop, where dependence asks if they may.
 
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::*;
 
 use super::accesses::MemoryAccess;
 use super::affine::{AffineExpr, Range};
@@ -20,7 +20,7 @@ pub fn find_race<'c>(
     let certain = Vec::from_iter(
         accesses
             .iter()
-            .filter(|access| always_runs(access.op, the_loop) && !access.op.is("memref.atomic_rmw"))
+            .filter(|access| always_runs(access.op, the_loop) && !access.op.is(memref::AtomicRMWOp))
             .filter(|access| access.name.as_ref().is_none_or(|name| !name.is_vague))
             .cloned(),
     );

@@ -3,10 +3,9 @@
 //! LLVM takes a request to vectorize as leave to reorder these, so we must know them: to withhold
 //! the request where the user gave no leave, and to pass the leave on where the user did.
 
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::alias::{LoadOrStore, root};
+use super::alias::root;
 use super::calls::{callee, has_body, reachable};
 use super::dataflow::Slice;
 use super::loops::{IterArg, Loop};
@@ -20,22 +19,22 @@ fn is_float(value: Value<'_>) -> bool {
 /// Whether the result of `op` is rounded, so that the order of a series of them matters.
 pub fn rounds(op: Op<'_>) -> bool {
     matches!(
-        op.name(),
-        "arith.addf"
-            | "arith.subf"
-            | "arith.mulf"
-            | "arith.divf"
-            | "math.fma"
-            | "complex.add"
-            | "complex.sub"
-            | "complex.mul"
-            | "complex.div"
-            | "llvm.fadd"
-            | "llvm.fsub"
-            | "llvm.fmul"
-            | "llvm.fdiv"
-            | "llvm.intr.fma"
-            | "llvm.intr.fmuladd"
+        op.opcode(),
+        arith::AddFOp
+            | arith::SubFOp
+            | arith::MulFOp
+            | arith::DivFOp
+            | math::FmaOp
+            | complex::AddOp
+            | complex::SubOp
+            | complex::MulOp
+            | complex::DivOp
+            | llvm::FAddOp
+            | llvm::FSubOp
+            | llvm::FMulOp
+            | llvm::FDivOp
+            | llvm::FMAOp
+            | llvm::FMulAddOp
     )
 }
 
@@ -51,8 +50,8 @@ pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
     let mut carried = the_loop.carried();
     carried.retain(|each| reduction::of_carried(the_loop, each).is_some());
     let fixed = fixed_in_loop(the_loop);
-    let is_reduced = |access: &&LoadOrStore<'c>| {
-        let same = fixed.iter().filter(|other| root(other.memory) == root(access.memory));
+    let is_reduced = |access: &&LoadOrStoreOp<'c>| {
+        let same = fixed.iter().filter(|other| root(other.memory()) == root(access.memory()));
         reduction::in_memory(&Vec::from_iter(same.cloned()), the_loop.op).is_some()
     };
     let reduced = Vec::from_iter(fixed.iter().filter(is_reduced).cloned());
@@ -60,7 +59,7 @@ pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
     carried.chain(through_memory(the_loop.op, &reduced)).collect()
 }
 
-fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<LoadOrStore<'_>> {
+fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<LoadOrStoreOp<'_>> {
     let incoming = the_loop.carried().into_iter().map(|each| each.incoming);
     at_fixed_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.induction_vars())))
 }
@@ -75,22 +74,23 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Vec<Op<'c>> 
 }
 
 /// The accesses of floats within `scope` at addresses that do not depend on `varying`.
-fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadOrStore<'c>> {
+fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadOrStoreOp<'c>> {
     let varying = Slice::forward(varying, scope);
     let is_fixed =
-        |access: &LoadOrStore| !access.address().into_iter().any(|part| varying.contains(part));
-    let accesses = scope.walk().into_iter().filter_map(LoadOrStore::of);
-    accesses.filter(|access| is_float(access.value) && is_fixed(access)).collect()
+        |access: &LoadOrStoreOp| !access.address().into_iter().any(|part| varying.contains(part));
+    let accesses = scope.walk().into_iter().filter_map(LoadOrStoreOp::unmasked);
+    accesses.filter(|access| is_float(access.value()) && is_fixed(access)).collect()
 }
 
 /// The operations within `scope` that lead from a load among `accesses` to a store among them
 /// of the same memory.
-pub fn through_memory<'c>(scope: Op<'c>, accesses: &[LoadOrStore<'c>]) -> Vec<Op<'c>> {
+pub fn through_memory<'c>(scope: Op<'c>, accesses: &[LoadOrStoreOp<'c>]) -> Vec<Op<'c>> {
     let mut route = Vec::new();
-    for store in accesses.iter().filter(|access| access.writes) {
-        let feeds = |load: &&LoadOrStore| !load.writes && root(load.memory) == root(store.memory);
-        let loaded = Vec::from_iter(accesses.iter().filter(feeds).map(|load| load.value));
-        route.extend(Slice::forward(&loaded, scope).route_to([store.value]));
+    for store in accesses.iter().filter(|access| access.writes()) {
+        let feeds =
+            |load: &&LoadOrStoreOp| !load.writes() && root(load.memory()) == root(store.memory());
+        let loaded = Vec::from_iter(accesses.iter().filter(feeds).map(|load| load.value()));
+        route.extend(Slice::forward(&loaded, scope).route_to([store.value()]));
     }
     route
 }

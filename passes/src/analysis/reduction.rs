@@ -1,13 +1,12 @@
 //! Recognises reductions: values that are only ever combined with others by one operator.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use melior::ir::TypeLike;
 use melior::ir::attribute::FloatAttribute;
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::Operator;
+use pragmata_dialects::prelude::*;
 
-use super::alias::LoadOrStore;
 use super::calls::{callee, has_body};
 use super::dataflow::Slice;
 use super::loops::{IterArg, Loop};
@@ -43,11 +42,11 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Option<Accum
 }
 
 /// How a variable accumulates, if `accesses` are all that touch it within `scope`.
-pub fn in_memory<'c>(accesses: &[LoadOrStore<'c>], scope: Op<'c>) -> Option<Accumulation> {
-    let (stores, loads): (Vec<&LoadOrStore>, Vec<_>) =
-        accesses.iter().partition(|access| access.writes);
+pub fn in_memory<'c>(accesses: &[LoadOrStoreOp<'c>], scope: Op<'c>) -> Option<Accumulation> {
+    let (stores, loads): (Vec<&LoadOrStoreOp>, Vec<_>) =
+        accesses.iter().partition(|access| access.writes());
     let sinks = Vec::from_iter(stores.iter().map(|store| Use { user: store.op, index: 0 }));
-    classify(&Vec::from_iter(loads.iter().map(|load| load.value)), &sinks, scope, MAX_CALLS)
+    classify(&Vec::from_iter(loads.iter().map(|load| load.value())), &sinks, scope, MAX_CALLS)
 }
 
 /// How the partial results `sources` accumulate on their way to `sinks`. It is no reduction if
@@ -103,7 +102,7 @@ fn is_truth(value: Value<'_>) -> bool {
 fn whole_constant(value: Value<'_>) -> Option<i64> {
     value.constant().or_else(|| {
         let float =
-            FloatAttribute::try_from(value.defined_by("arith.constant")?.attribute("value")?)
+            FloatAttribute::try_from(value.defined_by(arith::ConstantOp)?.attribute("value")?)
                 .ok()?;
         (float.value().fract() == 0.0).then_some(float.value() as i64)
     })
@@ -133,29 +132,40 @@ impl<'c> Chain<'_, 'c> {
             let exits = ends.filter(|end| end.successors().is_empty());
             Vec::from_iter(exits.map(|exit| exit.operand(position)))
         };
-        match op.name() {
-            "scf.while" if value.block() == op.body() => self.around_loop(Loop { op }, position),
-            "scf.while" => Some(vec![op.body().terminator().operand(position + 1)]),
+        match op.opcode() {
+            scf::WhileOp if value.block() == op.body() => self.around_loop(Loop { op }, position),
+            scf::WhileOp => {
+                Some(vec![op.body().terminator().cast::<scf::ConditionOp>().args()[position]])
+            }
             _ if value.definition().is_none() => {
                 let inner = Loop::of(op)?;
                 self.around_loop(inner, position.checked_sub(inner.induction_vars().len())?)
             }
-            "scf.for" | "affine.for" | "oacc.nest" => self.around_loop(Loop { op }, position),
-            "arith.select" | "llvm.select" => self.choice(op, op.operand(1), op.operand(2)),
-            "scf.if" => self.choice(op, yielded()[0], yielded()[1]),
-            "affine.if"
-            | "feature.if"
-            | "scf.index_switch"
-            | "scf.execute_region"
-            | "memref.alloca_scope" => {
+            scf::ForOp | affine::AffineForOp | oacc::NestOp => {
+                self.around_loop(Loop { op }, position)
+            }
+            arith::SelectOp | llvm::SelectOp => {
+                let [condition, yes, no] = op.operands()[..] else { return None };
+                self.choice(op, condition, yes, no)
+            }
+            scf::IfOp => {
+                self.choice(op, op.cast::<scf::IfOp>().condition(), yielded()[0], yielded()[1])
+            }
+            affine::AffineIfOp
+            | feature::IfOp
+            | scf::IndexSwitchOp
+            | scf::ExecuteRegionOp
+            | memref::AllocaScopeOp => {
                 op.operands().iter().all(|operand| !self.slice.contains(*operand)).then(yielded)
             }
-            "arith.extui" | "arith.uitofp" | "arith.index_castui" if is_truth(op.operand(0)) => {
+            arith::ExtUIOp | arith::UIToFPOp | arith::IndexCastUIOp
+                if is_truth(op.cast::<UnaryOp>().input()) =>
+            {
                 self.uses_truth = true;
                 Some(op.operands())
             }
-            "arith.cmpi" | "arith.cmpf" => self.comparison(op),
-            "func.call" => self.call(op),
+            arith::CmpIOp | arith::CmpFOp => self.comparison(op),
+            func::CallOp => self.call(op),
             _ if op.dialect() == "oacc" => Some(yielded()),
             _ => self.combination(op),
         }
@@ -171,12 +181,18 @@ impl<'c> Chain<'_, 'c> {
     /// A test of whether a partial result is true, or `eqv` or `neqv` of truths.
     fn comparison(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let index = self.partial_operand(op)?;
-        let (partial, other) = (op.operand(index), op.operand(1 - index));
-        match (op.name(), op.attribute("predicate")?.as_integer()?) {
-            // `eq` and `ne`. Either is an exclusive or, with the other operand or its opposite.
-            ("arith.cmpi", 0 | 1) if is_truth(partial) => self.agree(Operator::Xor.into(), partial),
-            // `ne`, `one` and `une`.
-            ("arith.cmpi", 1) | ("arith.cmpf", 6 | 13) if whole_constant(other) == Some(0) => {
+        let pair = op.cast::<BinaryOp>().pair();
+        let (partial, other) = (pair[index], pair[1 - index]);
+        let as_integers = CmpI::of(op, "predicate").filter(|_| op.is(arith::CmpIOp));
+        let as_floats = CmpF::of(op, "predicate").filter(|_| op.is(arith::CmpFOp));
+        match (as_integers, as_floats) {
+            // Either is an exclusive or, with the other operand or its opposite.
+            (Some(CmpI::Eq | CmpI::Ne), _) if is_truth(partial) => {
+                self.agree(Operator::Xor.into(), partial)
+            }
+            (Some(CmpI::Ne), _) | (_, Some(CmpF::One | CmpF::Une))
+                if whole_constant(other) == Some(0) =>
+            {
                 self.uses_truth = true;
                 Some(vec![partial])
             }
@@ -189,7 +205,7 @@ impl<'c> Chain<'_, 'c> {
         let function =
             callee(op).filter(|function| has_body(*function) && op.results().len() == 1)?;
         let returns = Vec::from_iter(
-            function.find_all("func.return").into_iter().map(|user| Use { user, index: 0 }),
+            function.find_all(func::ReturnOp).into_iter().map(|user| Use { user, index: 0 }),
         );
         match classify(
             &[function.body().argument(index)],
@@ -210,17 +226,19 @@ impl<'c> Chain<'_, 'c> {
 
     fn combination(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let index = self.partial_operand(op)?;
-        let is_in_place = match op.name().rsplit('.').next()? {
-            "subf" | "subi" | "fsub" | "sub" => index == 0,
-            "fma" | "fmuladd" => index == 2,
-            _ => true,
-        };
-        is_in_place.then(|| self.agree(applied_by(op)?, op.operand(index)))?
+        accumulator_positions(op)
+            .contains(&index)
+            .then(|| self.agree(applied_by(op)?, op.operand(index)))?
     }
 
     /// A select or an if: a conditional update, a flag, or a maximum spelt as a comparison.
-    fn choice(&mut self, op: Op<'c>, yes: Value<'c>, no: Value<'c>) -> Option<Vec<Value<'c>>> {
-        let condition = op.operand(0);
+    fn choice(
+        &mut self,
+        op: Op<'c>,
+        condition: Value<'c>,
+        yes: Value<'c>,
+        no: Value<'c>,
+    ) -> Option<Vec<Value<'c>>> {
         let (partial, other) = if self.slice.contains(yes) { (yes, no) } else { (no, yes) };
         if !self.slice.contains(condition) {
             return match other.constant() {
@@ -273,40 +291,66 @@ impl<'c> Chain<'_, 'c> {
     }
 }
 
-/// The operator that `op` applies. Subtracting, and the last step of a multiply-add, count as
-/// adding.
+fn is_subtraction(op: Op<'_>) -> bool {
+    [arith::SubFOp, arith::SubIOp, index::SubOp, complex::SubOp, llvm::SubOp, llvm::FSubOp]
+        .contains(&op.opcode())
+}
+
+fn is_multiply_add(op: Op<'_>) -> bool {
+    matches!(op.opcode(), math::FmaOp | vector::FMAOp | llvm::FMAOp | llvm::FMulAddOp)
+}
+
+/// The operands of `op` that may be the partial result of a reduction.
+pub fn accumulator_positions(op: Op<'_>) -> Range<usize> {
+    match op {
+        _ if is_subtraction(op) => 0..1,
+        _ if is_multiply_add(op) => 2..3,
+        _ => 0..2,
+    }
+}
+
+/// The operator that `op` applies. A subtraction and a multiply-add count as additions.
 pub fn applied_by(op: Op<'_>) -> Option<Combiner> {
-    let name = op.name().rsplit('.').next()?;
-    let operator = match name {
-        "addf" | "addi" | "fadd" | "add" | "subf" | "subi" | "fsub" | "sub" | "fma" | "fmuladd" => {
-            Operator::Add
-        }
-        "mulf" | "muli" | "fmul" | "mul" => Operator::Mul,
-        "maximumf" | "maximum" | "maxnumf" | "maxnum" | "maxsi" | "maxs" | "smax" => Operator::Max,
-        "minimumf" | "minimum" | "minnumf" | "minnum" | "minsi" | "mins" | "smin" => Operator::Min,
-        "maxui" | "maxu" | "umax" => Operator::UMax,
-        "minui" | "minu" | "umin" => Operator::UMin,
-        "andi" | "and" => Operator::And,
-        "ori" | "or" => Operator::Or,
-        "xori" | "xor" => Operator::Xor,
+    let ignores_nan = matches!(
+        op.opcode(),
+        arith::MaxNumFOp | arith::MinNumFOp | llvm::MaxNumOp | llvm::MinNumOp
+    );
+    let operator = match op.opcode() {
+        _ if is_subtraction(op) || is_multiply_add(op) => Operator::Add,
+        arith::AddIOp | index::AddOp | llvm::AddOp => Operator::Add,
+        arith::AddFOp | complex::AddOp | llvm::FAddOp => Operator::Add,
+        arith::MulIOp | index::MulOp | llvm::MulOp => Operator::Mul,
+        arith::MulFOp | complex::MulOp | llvm::FMulOp => Operator::Mul,
+        arith::MaximumFOp | arith::MaxNumFOp | llvm::MaximumOp | llvm::MaxNumOp => Operator::Max,
+        arith::MinimumFOp | arith::MinNumFOp | llvm::MinimumOp | llvm::MinNumOp => Operator::Min,
+        arith::MaxSIOp | index::MaxSOp | llvm::SMaxOp => Operator::Max,
+        arith::MinSIOp | index::MinSOp | llvm::SMinOp => Operator::Min,
+        arith::MaxUIOp | index::MaxUOp | llvm::UMaxOp => Operator::UMax,
+        arith::MinUIOp | index::MinUOp | llvm::UMinOp => Operator::UMin,
+        arith::AndIOp | index::AndOp | llvm::AndOp => Operator::And,
+        arith::OrIOp | index::OrOp | llvm::OrOp => Operator::Or,
+        arith::XOrIOp | index::XOrOp | llvm::XOrOp => Operator::Xor,
         _ => return None,
     };
-    let is_arithmetic =
-        matches!(op.dialect(), "arith" | "math" | "index" | "llvm" | "complex" | "vector");
-    is_arithmetic.then_some(Combiner { ignores_nan: name.contains("num"), ..operator.into() })
+    Some(Combiner { ignores_nan, ..operator.into() })
 }
 
 /// Whether a comparison asks for greater or for less, and whether it is unsigned.
 pub fn ordering(comparison: Op<'_>) -> Option<(bool, bool)> {
-    let predicate = comparison.attribute("predicate")?.as_integer()?;
-    let is_float = comparison.operand(0).ty().element_or_self().is_float();
     // The arith and llvm dialects number their predicates alike.
-    match (is_float, predicate) {
-        _ if !matches!(comparison.dialect(), "arith" | "llvm") => None,
-        (true, 2 | 3 | 9 | 10) | (false, 4 | 5) => Some((true, false)),
-        (true, 4 | 5 | 11 | 12) | (false, 2 | 3) => Some((false, false)),
-        (false, 8 | 9) => Some((true, true)),
-        (false, 6 | 7) => Some((false, true)),
+    match comparison.opcode() {
+        arith::CmpFOp | llvm::FCmpOp => match CmpF::of(comparison, "predicate")? {
+            CmpF::Ogt | CmpF::Oge | CmpF::Ugt | CmpF::Uge => Some((true, false)),
+            CmpF::Olt | CmpF::Ole | CmpF::Ult | CmpF::Ule => Some((false, false)),
+            _ => None,
+        },
+        arith::CmpIOp | llvm::ICmpOp => match CmpI::of(comparison, "predicate")? {
+            CmpI::Sgt | CmpI::Sge => Some((true, false)),
+            CmpI::Slt | CmpI::Sle => Some((false, false)),
+            CmpI::Ugt | CmpI::Uge => Some((true, true)),
+            CmpI::Ult | CmpI::Ule => Some((false, true)),
+            CmpI::Eq | CmpI::Ne => None,
+        },
         _ => None,
     }
 }

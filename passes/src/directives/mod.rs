@@ -1,4 +1,4 @@
-//! The four dialects as written: their import, their checks and their sealing.
+//! The four directive dialects as the user writes them: their import, checks and sealing.
 
 pub mod cache;
 pub mod feature;

@@ -1,40 +1,43 @@
-//! `--pragmata-seal`: from directives as written to a form that other passes cannot misread.
+//! `--pragmata-seal`: checks the directives, and *seals* them: ties each to its loops and variables
+//! in a form that no other pass can break by folding or moving code.
 //!
 //! A directive with an `id` is sealed already and is left alone, so sealing twice does nothing.
 
-use pragmata_dialects::diagnostic::{Reported, emit_all};
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::diagnostic::emit_all;
+use pragmata_dialects::prelude::*;
 
-use super::{feature, hint, oacc};
-use crate::rewrite::builder::insertion::Builder;
+use super::feature::check;
+use super::hint::seal;
+use super::oacc::{self, flow, import};
+use crate::rewrite::builder::Builder;
 use crate::support::report::Report;
 
 pub fn run(root: Op<'_>) -> Result<(), Reported> {
-    emit_all(feature::check::unknown_names(root))?;
+    emit_all(check::unknown_names(root))?;
     if !root.visit().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
         return Ok(());
     }
-    let (mut faults, broken) = oacc::check::check(root);
-    faults.extend(hint::seal::check(root));
+    let (mut diagnostics, broken) = oacc::check::check(root);
+    diagnostics.extend(seal::check(root));
 
-    // Whatever has no error is sealed even so, for one run to report its data flow as well.
+    // Functions without errors are still sealed, so that one run also checks their data flow.
     let mut report = Report::of(root);
     let fresh = report.register_all(root);
-    hint::seal::name_closest_loops(root);
-    let mut sound = root.blocks().into_iter().flat_map(|block| block.ops()).collect::<Vec<_>>();
-    sound.retain(|op| !broken.contains(op));
-    sound.into_iter().for_each(|op| oacc::seal::seal(op, &mut report));
-    faults.extend(oacc::flow::check(root, &fresh));
-    emit_all(faults)?;
+    seal::name_closest_loops(root);
+    for op in root.blocks().into_iter().flat_map(Block::ops).filter(|op| !broken.contains(op)) {
+        oacc::seal::seal(op, &mut report);
+    }
+    diagnostics.extend(flow::check_and_repair(root, &fresh));
+    emit_all(diagnostics)?;
 
-    hint::seal::seal(root);
+    seal::seal(root);
     report.store(root);
     Ok(())
 }
 
 /// `--oacc-import`.
 pub fn import_and_run(root: Op<'_>) -> Result<(), Reported> {
-    oacc::import::import(root)?;
+    import::import(root)?;
     run(root)
 }
 
@@ -42,7 +45,7 @@ pub fn import_and_run(root: Op<'_>) -> Result<(), Reported> {
 pub fn check(root: Op<'_>) -> Result<(), Reported> {
     let Some(block) = root.blocks().first().copied() else { return Ok(()) };
     let copy = Builder::at_start(block, root.location()).copy(root);
-    let verdict = import_and_run(copy);
+    let result = import_and_run(copy);
     copy.erase();
-    verdict
+    result
 }

@@ -1,10 +1,10 @@
-//! What each target makes of a policy.
+//! Cache policies on each target: reports what becomes of them, and makes accesses non-temporal.
 
-use melior::ir::Attribute;
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, Op};
+use pragmata_dialects::ops::llvm::AtomicOrdering;
+use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
+use crate::directives::cache::marks::writes;
 use crate::support::cache_policy::{Policy, bypasses, locality, policies};
 use crate::support::report::Status::{Adjusted, Applied, Refused};
 use crate::support::report::{Report, Status};
@@ -15,14 +15,12 @@ pub fn report(root: Op<'_>, family: Family) -> Result<(), Reported> {
     for op in root.walk() {
         let policies = policies(op.location());
         let Some(first) = policies.first() else { continue };
-        let subject = match op.name() {
-            "memref.load" | "vector.load" => "reads",
-            "memref.store" | "vector.store" | "memref.atomic_rmw" | "memref.generic_atomic_rmw" => {
-                "writes"
-            }
-            "memref.prefetch" => "prefetch",
-            "func.call" => "call",
-            _ => continue,
+        let subject = match (op.opcode(), writes(op)) {
+            (memref::PrefetchOp, _) => "prefetch",
+            (func::CallOp, _) => "call",
+            (_, Some(false)) => "reads",
+            (_, Some(true)) => "writes",
+            (_, None) => continue,
         };
         let (status, detail) = outcome(op, &policies, family);
         report.record_for(first.id, subject, status, &detail);
@@ -33,18 +31,19 @@ pub fn report(root: Op<'_>, family: Family) -> Result<(), Reported> {
 
 fn outcome(op: Op<'_>, policies: &[Policy], family: Family) -> (Status, String) {
     let is_default = |policy: &Policy| matches!(policy.name(), "cached" | "write_back");
+    let is_atomic = matches!(op.opcode(), memref::AtomicRMWOp | memref::GenericAtomicRMWOp);
     let (status, detail) = match family {
         Family::OpenCl | Family::Spirv64 => (Applied, "its pointer is decorated"),
         Family::Vulkan => (Refused, "Vulkan has no cache controls"),
         Family::Nvptx => (Refused, "LLVM has no cache controls for NVPTX"),
-        _ if op.is("memref.prefetch") => {
+        _ if op.is(memref::PrefetchOp) => {
             return (Applied, format!("locality {} of 3", locality(policies)));
         }
         _ if policies.iter().all(is_default) => (Applied, "that is what a plain access does"),
-        _ if op.is("func.call") => {
+        _ if op.is(func::CallOp) => {
             (Refused, "the function has no body here, and only SPIR-V can hand a policy on")
         }
-        _ if op.name().contains("atomic") => (Refused, "an atomic cannot be non-temporal"),
+        _ if is_atomic => (Refused, "an atomic cannot be non-temporal"),
         _ if policies.iter().all(bypasses) => (Applied, "non-temporal"),
         _ if policies.iter().any(bypasses) => {
             (Adjusted, "non-temporal at every level, since the target cannot tell them apart")
@@ -60,13 +59,13 @@ fn outcome(op: Op<'_>, policies: &[Policy], family: Family) -> (Status, String) 
 /// `--cache-to-nontemporal`.
 pub fn make_nontemporal(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let is_plain = |op: &Op| {
-        matches!(op.name(), "llvm.load" | "llvm.store")
-            && op.attribute("ordering").is_none_or(|order| order.as_integer() == Some(0))
+        matches!(op.opcode(), llvm::LoadOp | llvm::StoreOp)
+            && AtomicOrdering::of(*op, "ordering").is_none_or(|it| it == AtomicOrdering::NotAtomic)
     };
     for op in root.visit().filter(is_plain) {
-        let is_meant = |policy: &Policy| policy.writes == op.is("llvm.store") && bypasses(policy);
+        let applies = |policy: &Policy| policy.writes == op.is(llvm::StoreOp) && bypasses(policy);
         if matches!(family, Family::Cpu | Family::Amdgpu)
-            && policies(op.location()).iter().any(is_meant)
+            && policies(op.location()).iter().any(applies)
         {
             op.set_attribute("nontemporal", Attribute::unit(root.context()));
         }

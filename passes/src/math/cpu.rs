@@ -1,13 +1,11 @@
-//! `--pragmata-expand-math`: the `math` operations that upstream's conversions for a CPU lack, or
-//! compute with less care than the C library.
+//! `--pragmata-expand-math`: expands the `math` operations that upstream's conversions for a CPU
+//! lack, or compute less accurately than the C library.
 
-use melior::ir::{Attribute, Type, TypeLike};
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::real::{Real, is_product};
-use crate::rewrite::builder::arithmetic::shaped_like;
-use crate::rewrite::builder::insertion::Builder;
+use super::real::{Real, may_multiply_out, with_width};
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::shaped_like;
 use crate::rewrite::symbols::call_library;
 
 /// The masks of `llvm.is.fpclass`, for both signs.
@@ -18,32 +16,35 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
     let operations = || root.select(|op| op.dialect() == "math");
     operations().into_iter().for_each(flatten);
     for op in operations() {
-        let (place, name) = (Builder::before(op), op.name().trim_start_matches("math."));
-        let is_wide = || op.result(0).ty().element_or_self().float_width() > 64;
-        let result = match name {
+        let (b, ty) = (Builder::before(op), op.result(0).ty());
+        let is_wide = || ty.element_or_self().float_width() > 64;
+        let result = match op.opcode() {
             // Upstream computes `exp(x) - 1` and `log(1 + x)`, which are 0 for a small `x`.
-            "expm1" | "log1p" => call(op, name, root)?,
-            "acosh" | "asinh" | "atanh" | "cbrt" | "erf" | "erfc" if is_wide() => {
-                call(op, name, root)?
-            }
+            math::ExpM1Op => call_libm(op, "expm1", root)?,
+            math::Log1pOp => call_libm(op, "log1p", root)?,
+            math::AcoshOp if is_wide() => call_libm(op, "acosh", root)?,
+            math::AsinhOp if is_wide() => call_libm(op, "asinh", root)?,
+            math::AtanhOp if is_wide() => call_libm(op, "atanh", root)?,
+            math::CbrtOp if is_wide() => call_libm(op, "cbrt", root)?,
+            math::ErfOp if is_wide() => call_libm(op, "erf", root)?,
+            math::ErfcOp if is_wide() => call_libm(op, "erfc", root)?,
             // LLVM 22 can crash on vectors of `llvm.sincos`, and its back end joins the two again.
-            "sincos" => {
-                let part = |name| {
-                    place.op(name).like(op).operands(&op.operands()).value(op.operand(0).ty())
-                };
-                op.replace_with(&["math.sin", "math.cos"].map(part));
+            math::SincosOp => {
+                let part = |opcode| b.op(opcode).like(op).operands(&op.operands()).value(ty);
+                op.replace_with(&[math::SinOp, math::CosOp].map(part));
                 continue;
             }
-            "isinf" => is_of_class(op, INFINITE),
-            "isnormal" => is_of_class(op, NORMAL),
-            "clampf" => {
-                let [x, least, most] = [0, 1, 2].map(|index| Real::new(place, op.operand(index)));
-                x.extremum("arith.minimumf", most).extremum("arith.maximumf", least).value
+            math::IsInfOp => test_class(op.cast(), INFINITE),
+            math::IsNormalOp => test_class(op.cast(), NORMAL),
+            math::ClampFOp => {
+                let op = op.cast::<math::ClampFOp>();
+                let [x, min, max] = [op.value(), op.min(), op.max()].map(|it| Real::new(b, it));
+                x.extremum(arith::MinimumFOp, max).extremum(arith::MaximumFOp, min).value
             }
-            "fpowi" => power(op),
-            "ipowi" if op.operand(0).ty().element_or_self().is_index() => {
-                let [base, exponent] = [0, 1].map(|index| with_width(place, op.operand(index), 64));
-                place.resize(place.binary(op.name(), base, exponent), op.result(0).ty(), true)
+            math::FPowIOp => expand_power(op.cast()),
+            math::IPowIOp if ty.element_or_self().is_index() => {
+                let [base, exponent] = op.cast::<BinaryOp>().pair().map(|it| with_width(b, it, 64));
+                b.resize(b.binary(math::IPowIOp, base, exponent), ty, true)
             }
             _ => continue,
         };
@@ -52,39 +53,34 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
     Ok(())
 }
 
-/// Gives `op` vectors of one dimension. Upstream lowers many operations only so.
+/// Reshapes the vectors of `op` to one dimension, which many of upstream's lowerings require.
 fn flatten<'c>(op: Op<'c>) {
     let ty = op.result(0).ty();
     let Some(shape) = ty.shape().filter(|shape| shape.len() > 1 && !ty.is_scalable_vector()) else {
         return;
     };
-    let (place, length) = (Builder::before(op), shape.into_iter().flatten().product::<i64>());
+    let (b, length) = (Builder::before(op), shape.into_iter().flatten().product::<i64>());
     let row = |value: &Value<'c>| Type::vector(&[length as u64], value.ty().element_or_self());
-    let operands =
-        Vec::from_iter(op.operands().iter().map(|each| reshape(place, *each, row(each))));
-    let draft = place.op(op.name()).like(op).operands(&operands);
+    let operands = Vec::from_iter(op.operands().iter().map(|each| reshape(b, *each, row(each))));
+    let draft = b.op(op.opcode()).like(op).operands(&operands);
     let flat = draft.results(&Vec::from_iter(op.results().iter().map(row))).build();
     let results = flat.results().into_iter().zip(types_of(&op.results()));
-    op.replace_with(&Vec::from_iter(results.map(|(value, ty)| reshape(place, value, ty))));
+    op.replace_with(&Vec::from_iter(results.map(|(value, ty)| reshape(b, value, ty))));
 }
 
-fn reshape<'c>(place: Builder<'c>, vector: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    place.op("vector.shape_cast").operands(&[vector]).value(ty)
+fn reshape<'c>(b: Builder<'c>, vector: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    b.op(vector::ShapeCastOp::with(vector)).value(ty)
 }
 
-fn with_width<'c>(place: Builder<'c>, integer: Value<'c>, bits: u32) -> Value<'c> {
-    place.resize(integer, shaped_like(integer.ty(), place.context().int_type(bits)), true)
-}
-
-fn is_of_class(op: Op<'_>, mask: i64) -> Value<'_> {
+fn test_class(op: UnaryOp<'_>, mask: i64) -> Value<'_> {
     let mask = op.context().integer_of(op.context().int_type(32), mask);
-    let draft = Builder::before(op).op("llvm.intr.is.fpclass").operands(&op.operands());
+    let draft = Builder::before(*op).op(llvm::IsFPClass::with(op.input()));
     draft.attribute("bit", mask).value(op.result(0).ty())
 }
 
-/// What `function` makes of `value` in a type at least as wide as `least`, in the type of `value`.
+/// Extends `value` to `least` if it is narrower, applies `function`, and truncates the result.
 fn widened<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     value: Value<'c>,
     least: Type<'c>,
     function: impl FnOnce(Value<'c>) -> Value<'c>,
@@ -92,32 +88,27 @@ fn widened<'c>(
     if value.ty().element_or_self().float_width() >= least.float_width() {
         return function(value);
     }
-    let wide = place.op("arith.extf").operands(&[value]).value(shaped_like(value.ty(), least));
-    place.op("arith.truncf").operands(&[function(wide)]).value(value.ty())
+    let wide = b.op(arith::ExtFOp::with(value)).value(shaped_like(value.ty(), least));
+    b.op(arith::TruncFOp::with(function(wide))).value(value.ty())
 }
 
-fn power(op: Op<'_>) -> Value<'_> {
-    let (place, base, exponent) = (Builder::before(op), op.operand(0), op.operand(1));
-    // LLVM's own takes one `i32` for all lanes.
+fn expand_power(op: math::FPowIOp<'_>) -> Value<'_> {
+    let (b, base, exponent) = (Builder::before(*op), op.lhs(), op.rhs());
+    // `llvm.powi` takes one `i32` exponent for all lanes.
+    let fits = exponent.ty().integer_width().is_some_and(|bits| bits <= 32);
     let count = match exponent.constant().and_then(|count| i32::try_from(count).ok()) {
-        Some(count) => Some(place.integer(op.context().int_type(32), count.into())),
-        None => exponent
-            .ty()
-            .integer_width()
-            .filter(|bits| *bits <= 32)
-            .map(|_| with_width(place, exponent, 32)),
+        Some(count) => Some(b.integer(op.context().int_type(32), count.into())),
+        None => fits.then(|| with_width(b, exponent, 32)),
     };
-    if let Some(count) = count.filter(|_| is_product(op)) {
-        return place.op("llvm.intr.powi").operands(&[base, count]).value(base.ty());
+    if let Some(count) = count.filter(|_| may_multiply_out(op)) {
+        return b.op(llvm::PowIOp::with(base, count)).value(base.ty());
     }
-    widened(place, base, Type::float64(op.context()), |base| {
-        Real::new(place, base).to_the(exponent).value
-    })
+    widened(b, base, Type::float64(op.context()), |base| Real::new(b, base).powi(exponent).value)
 }
 
 /// Calls the C library's function `name` for each lane.
-fn call<'c>(op: Op<'c>, name: &str, root: Op<'c>) -> Result<Value<'c>, Reported> {
-    let (place, argument) = (Builder::before(op), op.operand(0));
+fn call_libm<'c>(op: Op<'c>, name: &str, root: Op<'c>) -> Result<Value<'c>, Reported> {
+    let (b, argument) = (Builder::before(op), op.cast::<UnaryOp>().input());
     let (ty, element) = (argument.ty(), argument.ty().element_or_self());
     let suffix = match element.float_width() {
         ..=32 => "f",
@@ -127,23 +118,19 @@ fn call<'c>(op: Op<'c>, name: &str, root: Op<'c>) -> Result<Value<'c>, Reported>
     };
     let name = format!("{name}{suffix}");
     let apply = |x| {
-        widened(place, x, Type::float32(op.context()), |x| {
-            call_library(place, root, &name, &[x], x.ty())
-        })
+        widened(b, x, Type::float32(op.context()), |x| call_library(b, root, &name, &[x], x.ty()))
     };
     let result = match ty.shape() {
         None => apply(argument),
         Some(_) if ty.is_scalable_vector() => {
-            let fault =
-                op.error("unsupported", format!("{} cannot take a scalable vector", op.name()));
-            return Err(fault.help("use a vector of fixed length").into());
+            let what = format!("{} cannot take a scalable vector", op.name());
+            return Err(op.error("unsupported", what).help("use a vector of fixed length").into());
         }
         Some(shape) => {
             let types = vec![element; shape.into_iter().flatten().product::<i64>() as usize];
-            let lanes =
-                place.op("vector.to_elements").operands(&[argument]).results(&types).build();
+            let lanes = b.op(vector::ToElementsOp::with(argument)).results(&types).build();
             let results = Vec::from_iter(lanes.results().into_iter().map(apply));
-            place.op("vector.from_elements").operands(&results).value(ty)
+            b.op(vector::FromElementsOp::with(&results)).value(ty)
         }
     };
     if let Some(declared) = root.lookup(&name).filter(|function| function.blocks().is_empty()) {

@@ -1,43 +1,42 @@
-//! Floats that build their own arithmetic, so that formulas read as formulas.
+//! Floating-point values whose Rust operators build `arith` operations, so formulas stay readable.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{ContextExt, FastMath, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use crate::rewrite::builder::arithmetic::{Compare, shaped_like};
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::shaped_like;
 
 #[derive(Clone, Copy)]
 pub struct Real<'c> {
-    pub place: Builder<'c>,
+    pub builder: Builder<'c>,
     pub value: Value<'c>,
 }
 
-/// A [`Real`], or a constant that takes the type of the one beside it.
+/// A [`Real`], or a constant that is built with the type of another one.
 pub trait Operand<'c>: Copy {
-    fn beside(self, other: Real<'c>) -> Real<'c>;
+    fn like(self, other: Real<'c>) -> Real<'c>;
 }
 
 impl<'c> Operand<'c> for Real<'c> {
-    fn beside(self, _: Real<'c>) -> Self {
+    fn like(self, _: Real<'c>) -> Self {
         self
     }
 }
 
 impl<'c> Operand<'c> for f64 {
-    fn beside(self, other: Real<'c>) -> Real<'c> {
-        other.with(other.place.float(other.value.ty(), self))
+    fn like(self, other: Real<'c>) -> Real<'c> {
+        other.with(other.builder.float(other.value.ty(), self))
     }
 }
 
 macro_rules! operators {
-    ($($trait:ident $method:ident $name:literal),*) => {$(
+    ($($trait:ident $method:ident $opcode:path),*) => {$(
         impl<'c, T: Operand<'c>> $trait<T> for Real<'c> {
             type Output = Self;
 
             fn $method(self, other: T) -> Self {
-                self.with(self.place.binary($name, self.value, other.beside(self).value))
+                self.with(self.builder.binary($opcode, self.value, other.like(self).value))
             }
         }
 
@@ -45,48 +44,47 @@ macro_rules! operators {
             type Output = Real<'c>;
 
             fn $method(self, other: Real<'c>) -> Real<'c> {
-                self.beside(other).$method(other)
+                self.like(other).$method(other)
             }
         }
     )*};
 }
 
-operators!(Add add "arith.addf", Sub sub "arith.subf", Mul mul "arith.mulf", Div div "arith.divf");
+operators!(Add add arith::AddFOp, Sub sub arith::SubFOp, Mul mul arith::MulFOp, Div div arith::DivFOp);
 
 impl Neg for Real<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.apply("arith.negf")
+        self.apply(arith::NegFOp)
     }
 }
 
 /// Whether a `math.fpowi` may be computed by multiplying: it has few factors, or may be approximate.
-pub fn is_product(power: Op<'_>) -> bool {
-    power.allows(FastMath::APPROXIMATE)
-        || power.operand(1).constant().is_some_and(|count| (-1..=8).contains(&count))
+pub fn may_multiply_out(power: math::FPowIOp<'_>) -> bool {
+    power.allows(FastMath::APPROXIMATE) || matches!(power.rhs().constant(), Some(-1..=8))
 }
 
 impl<'c> Real<'c> {
-    pub fn new(place: Builder<'c>, value: Value<'c>) -> Self {
-        Self { place, value }
+    pub fn new(b: Builder<'c>, value: Value<'c>) -> Self {
+        Self { builder: b, value }
     }
 
     pub fn with(self, value: Value<'c>) -> Self {
         Self { value, ..self }
     }
 
-    /// The result of an operation on this alone, such as `math.sqrt`.
-    pub fn apply(self, name: &str) -> Self {
-        self.with(self.place.op(name).operands(&[self.value]).value(self.value.ty()))
+    /// Applies a unary operation, such as `math.sqrt`.
+    pub fn apply(self, opcode: Opcode<'_>) -> Self {
+        self.with(self.builder.op(opcode).operands(&[self.value]).value(self.value.ty()))
     }
 
     pub fn abs(self) -> Self {
-        self.apply("math.absf")
+        self.apply(math::AbsFOp)
     }
 
-    pub fn nearest(self) -> Self {
-        self.apply("math.roundeven")
+    pub fn round_even(self) -> Self {
+        self.apply(math::RoundEvenOp)
     }
 
     pub fn width(self) -> u32 {
@@ -94,85 +92,68 @@ impl<'c> Real<'c> {
     }
 
     pub fn bits(self) -> Value<'c> {
-        self.place.bitcast(
-            self.value,
-            shaped_like(self.value.ty(), self.place.context().int_type(self.width())),
-        )
+        let integer = self.builder.context().int_type(self.width());
+        self.builder.bitcast(self.value, shaped_like(self.value.ty(), integer))
     }
 
-    pub fn of_bits(self, bits: Value<'c>) -> Self {
-        self.with(self.place.bitcast(bits, self.value.ty()))
+    pub fn with_bits(self, bits: Value<'c>) -> Self {
+        self.with(self.builder.bitcast(bits, self.value.ty()))
     }
 
     /// This to the power of an integer, with one rounding. Repeated squaring has one for each factor.
-    pub fn to_the(self, exponent: Value<'c>) -> Self {
-        let place = self.place;
-        let exponent = match exponent.ty().element_or_self().is_index() {
-            true => place.resize(
-                exponent,
-                shaped_like(exponent.ty(), place.context().int_type(64)),
-                true,
-            ),
-            false => exponent,
-        };
-        let real = place.op("arith.sitofp").operands(&[exponent]).value(self.value.ty());
-        let magnitude = self.with(place.binary("math.powf", self.abs().value, real));
-        let is_odd =
-            place.resize(exponent, shaped_like(exponent.ty(), place.context().int_type(1)), true);
-        magnitude.unless(
-            is_odd,
-            magnitude.with(place.binary("math.copysign", magnitude.value, self.value)),
-        )
+    pub fn powi(self, exponent: Value<'c>) -> Self {
+        let b = self.builder;
+        let is_index = exponent.ty().element_or_self().is_index();
+        let exponent = if is_index { with_width(b, exponent, 64) } else { exponent };
+        let real = b.op(arith::SIToFPOp::with(exponent)).value(self.value.ty());
+        let magnitude = self.with(b.binary(math::PowFOp, self.abs().value, real));
+        let is_odd = with_width(b, exponent, 1);
+        let signed = b.binary(math::CopySignOp, magnitude.value, self.value);
+        magnitude.unless(is_odd, self.with(signed))
     }
 
-    /// What `name` gives, which is `arith.maximumf` or one of its three kin, by comparing.
-    pub fn extremum(self, name: &str, other: Self) -> Self {
-        let is_max = name.starts_with("arith.max");
+    /// Expands `arith.maximumf`, `minimumf`, `maxnumf` or `minnumf` into comparisons and selects.
+    pub fn extremum(self, opcode: Opcode<'_>, other: Self) -> Self {
+        let is_max = matches!(opcode, arith::MaximumFOp | arith::MaxNumFOp);
+        let ignores_nan = matches!(opcode, arith::MaxNumFOp | arith::MinNumFOp);
         let wins = if is_max { other.below(self) } else { self.below(other) };
-        let is_decided = if name.ends_with("numf") { other.is_nan() } else { self.is_nan() };
-        let signs = if is_max { "arith.andi" } else { "arith.ori" };
-        let tie = self.of_bits(self.place.binary(signs, self.bits(), other.bits()));
+        let is_decided = if ignores_nan { other.is_nan() } else { self.is_nan() };
+        let signs = if is_max { arith::AndIOp } else { arith::OrIOp };
+        let tie = self.with_bits(self.builder.binary(signs, self.bits(), other.bits()));
         other.unless(self.either(wins, is_decided), self).unless(self.equals(other), tie)
     }
 
     /// A whole number as an `i64`. It must be small.
     pub fn to_integer(self) -> Value<'c> {
-        let narrow = self
-            .place
-            .op("arith.fptosi")
-            .operands(&[self.value])
-            .value(self.place.context().int_type(32));
-        self.place.resize(narrow, self.place.context().int_type(64), true)
+        let b = self.builder;
+        with_width(b, b.op(arith::FPToSIOp::with(self.value)).value(b.context().int_type(32)), 64)
     }
 
-    pub fn of_integer(self, integer: Value<'c>) -> Self {
-        self.with(self.place.op("arith.sitofp").operands(&[integer]).value(self.value.ty()))
+    pub fn with_integer(self, integer: Value<'c>) -> Self {
+        self.with(self.builder.op(arith::SIToFPOp::with(integer)).value(self.value.ty()))
     }
 
-    /// `predicate` is in the numbering of `arith.cmpf`.
-    fn compare(self, predicate: i64, other: impl Operand<'c>) -> Value<'c> {
-        let (context, operands) = (self.place.context(), [self.value, other.beside(self).value]);
-        self.place
-            .op("arith.cmpf")
-            .operands(&operands)
-            .attribute("predicate", context.integer(predicate))
+    fn compare(self, predicate: CmpF, other: impl Operand<'c>) -> Value<'c> {
+        let context = self.builder.context();
+        (self.builder.op(arith::CmpFOp::with(self.value, other.like(self).value)))
+            .attribute("predicate", context.integer(predicate as i64))
             .value(shaped_like(self.value.ty(), context.int_type(1)))
     }
 
     pub fn equals(self, other: impl Operand<'c>) -> Value<'c> {
-        self.compare(1, other)
+        self.compare(CmpF::Oeq, other)
     }
 
     pub fn above(self, other: impl Operand<'c>) -> Value<'c> {
-        self.compare(2, other)
+        self.compare(CmpF::Ogt, other)
     }
 
     pub fn below(self, other: impl Operand<'c>) -> Value<'c> {
-        self.compare(4, other)
+        self.compare(CmpF::Olt, other)
     }
 
     pub fn is_nan(self) -> Value<'c> {
-        self.compare(13, self)
+        self.compare(CmpF::Une, self)
     }
 
     pub fn is_finite(self) -> Value<'c> {
@@ -182,42 +163,47 @@ impl<'c> Real<'c> {
     /// Whether its sign bit is set.
     pub fn is_negative(self) -> Value<'c> {
         let bits = self.bits();
-        self.place.compare(bits, Compare::Less, self.place.zero(bits.ty()))
+        self.builder.compare(bits, CmpI::Slt, self.builder.zero(bits.ty()))
     }
 
     pub fn either(self, one: Value<'c>, other: Value<'c>) -> Value<'c> {
-        self.place.binary("arith.ori", one, other)
+        self.builder.binary(arith::OrIOp, one, other)
     }
 
     pub fn both(self, one: Value<'c>, other: Value<'c>) -> Value<'c> {
-        self.place.binary("arith.andi", one, other)
+        self.builder.binary(arith::AndIOp, one, other)
     }
 
     /// This, or `other` where `condition` holds.
     pub fn unless(self, condition: Value<'c>, other: impl Operand<'c>) -> Self {
-        self.with(self.place.select(condition, other.beside(self).value, self.value))
+        self.with(self.builder.select(condition, other.like(self).value, self.value))
     }
 
-    /// A NaN stays one.
+    /// A NaN passes through unchanged.
     pub fn clamp(self, low: f64, high: f64) -> Self {
         self.unless(self.below(low), low).unless(self.above(high), high)
     }
 
     pub fn with_sign_of(self, other: Self) -> Self {
-        let (place, bits) = (self.place, other.bits());
-        let sign = place.integer(bits.ty(), -1 << (self.width() - 1));
-        self.of_bits(place.binary(
-            "arith.ori",
+        let (b, bits) = (self.builder, other.bits());
+        let sign = b.integer(bits.ty(), -1 << (self.width() - 1));
+        self.with_bits(b.binary(
+            arith::OrIOp,
             self.abs().bits(),
-            place.binary("arith.andi", bits, sign),
+            b.binary(arith::AndIOp, bits, sign),
         ))
     }
 
     /// The polynomial with `coefficients`, the constant one first.
     pub fn polynomial(self, coefficients: impl DoubleEndedIterator<Item = f64>) -> Self {
-        let terms = coefficients.rev().map(|coefficient| coefficient.beside(self));
+        let terms = coefficients.rev().map(|coefficient| coefficient.like(self));
         terms.reduce(|sum, coefficient| sum * self + coefficient).expect("a coefficient")
     }
+}
+
+/// Sign-extends or truncates an integer, or each element of a vector, to `bits`.
+pub fn with_width<'c>(b: Builder<'c>, integer: Value<'c>, bits: u32) -> Value<'c> {
+    b.resize(integer, shaped_like(integer.ty(), b.context().int_type(bits)), true)
 }
 
 pub fn factorial(n: i32) -> f64 {

@@ -1,7 +1,6 @@
 //! Every pass and pipeline that can be asked for by name.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::*;
 use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
@@ -14,9 +13,9 @@ use crate::lowering::feature::{clones, guards, probes};
 use crate::lowering::gpu::arithmetic;
 use crate::lowering::gpu::spirv::module;
 use crate::lowering::hint::{loop_controls, lower};
-use crate::lowering::kernels::{self, check, offload, parts};
+use crate::lowering::kernels::{self, check, offload, partition};
 use crate::lowering::llvm::{self, allocas, atomics, selection, stack, switches, target};
-use crate::lowering::{cache, gpu, threads};
+use crate::lowering::{cache, threads};
 use crate::math::{cpu, extrema, guard};
 use crate::rewrite::loops;
 use crate::schedule;
@@ -274,7 +273,14 @@ pub static CATALOGUE: &[Definition] = &[
     aimed(
         "hint-reshape",
         "Split, order, pack, distribute, jam, unroll and vectorize loops, where that is legal",
-        Action::Lower(|op, given| schedule::reshape(op, &given.resolved(op)?)),
+        Action::Lower(|op, given| schedule::apply_hints(op, &given.resolved(op)?)),
+    ),
+    aimed(
+        "loop-transform",
+        "Apply to each scf.for the one transformation that its attribute asks for; no pipeline runs this",
+        Action::Lower(|op, given| {
+            crate::transforms::pass::transform_loops(op, &given.resolved(op)?)
+        }),
     ),
     pass(
         "pragmata-expand-atomics",
@@ -384,8 +390,12 @@ pub static CATALOGUE: &[Definition] = &[
             )
         }),
     },
-    pass("oacc-keep-host", "Erase the kernels", Action::Run(|op, _| parts::keep_host(op))),
-    pass("oacc-keep-kernels", "Erase the host code", Action::Run(|op, _| parts::keep_kernels(op))),
+    pass("oacc-keep-host", "Erase the kernels", Action::Run(|op, _| partition::keep_host(op))),
+    pass(
+        "oacc-keep-kernels",
+        "Erase the host code",
+        Action::Run(|op, _| partition::keep_kernels(op)),
+    ),
     Definition {
         name: "hint-to-loop-controls",
         summary: "Turn hints into SPIR-V's loop controls",
@@ -397,7 +407,9 @@ pub static CATALOGUE: &[Definition] = &[
     aimed(
         "pragmata-flatten-kernels",
         "Break the values of kernels into plain numbers, and their accesses into the target's",
-        Action::Offload(|op, given| gpu::flatten(op, given.gpu(op)?.family())),
+        Action::Offload(|op, given| {
+            crate::lowering::gpu::flatten_kernels(op, given.gpu(op)?.family())
+        }),
     ),
     aimed(
         "pragmata-expand-arithmetic",

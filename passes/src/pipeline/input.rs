@@ -1,8 +1,7 @@
 //! Small passes that bring any input into the shape that lowering expects.
 
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
-use pragmata_dialects::ir::{Block, ContextExt, FastMath, Op, TypeExt, Value, types_of};
+use pragmata_dialects::diagnostic::emit_all;
+use pragmata_dialects::prelude::*;
 use pragmata_targets::Target;
 
 use crate::analysis::calls::{has_body, is_function};
@@ -46,14 +45,16 @@ fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     if types.any(|ty| ty.is_tensor()) {
         let what = format!("{name} works on tensors, and Pragmata compiles buffers");
         Some(("tensor", fault(what, "bufferize first, as with --one-shot-bufferize")))
-    } else if op.is("builtin.module") {
+    } else if op.is(builtin::ModuleOp) {
         let what = "a module within a module cannot be compiled".to_owned();
         Some((name, fault(what, "move its functions to the top module")))
     } else if !COMPILED_DIALECTS.contains(&dialect) && dialect != "omp" {
         let repair = format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
         Some((dialect, fault(format!("{name} cannot be compiled"), &repair)))
-    } else if op.is("vector.print") && op.operands().iter().any(|value| !is_printable(*value)) {
-        let what = format!("vector.print cannot print {}", op.operand(0).ty());
+    } else if let Some(value) = op.dyn_cast::<vector::PrintOp>().and_then(|print| print.source())
+        && !is_printable(value)
+    {
+        let what = format!("vector.print cannot print {}", value.ty());
         Some((
             name,
             fault(what, "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits"),
@@ -83,11 +84,7 @@ pub fn check_entry(root: Op<'_>) -> Result<(), Reported> {
     let takes_nothing = main.body().arguments().is_empty();
     let takes_c_arguments = matches!(types_of(&main.body().arguments())[..],
         [count, words] if count == int && words.is_llvm_pointer_type());
-    let mut exits = main
-        .blocks()
-        .into_iter()
-        .map(Block::terminator)
-        .filter(|end| end.name().ends_with(".return"));
+    let mut exits = main.blocks().into_iter().map(Block::terminator).filter(|end| end.is_return());
     let returns_status =
         |end: Op| end.operands().is_empty() && takes_nothing || types_of(&end.operands()) == [int];
     match (takes_nothing || takes_c_arguments) && exits.all(returns_status) {

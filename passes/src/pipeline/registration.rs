@@ -7,7 +7,8 @@ use std::sync::Once;
 use melior::StringRef;
 use melior::dialect::DialectHandle;
 use mlir_sys::{MlirDialectHandle, MlirOperation, MlirStringCallback, MlirStringRef};
-use pragmata_dialects::ir::{bytes_of, with_raw_op};
+use pragmata_dialects::diagnostic::with_raw_op;
+use pragmata_dialects::ir::bytes_of;
 
 use super::catalogue::{Action, CATALOGUE, Definition, Given};
 

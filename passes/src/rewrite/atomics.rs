@@ -2,60 +2,59 @@
 
 use melior::dialect::llvm::r#type::r#struct;
 use melior::ir::attribute::DenseI64ArrayAttribute;
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::{ContextExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 use crate::support::atomics::MONOTONIC;
 use crate::support::layout::byte_size;
 
 /// The integer type that stands in for `ty` in an atomic.
-fn bits_of<'c>(place: Builder<'c>, ty: Type<'c>) -> Type<'c> {
-    place.context().int_type(8 * byte_size(ty).unwrap_or(8) as u32)
+fn bits_of<'c>(b: Builder<'c>, ty: Type<'c>) -> Type<'c> {
+    b.context().int_type(8 * byte_size(ty).unwrap_or(8) as u32)
 }
 
-fn reinterpret<'c>(place: Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+fn reinterpret<'c>(b: Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     match value.ty().is_float() || ty.is_float() {
-        true => place.bitcast(value, ty),
-        false => place.resize(value, ty, true),
+        true => b.bitcast(value, ty),
+        false => b.resize(value, ty, true),
     }
 }
 
-pub fn load<'c>(place: Builder<'c>, pointer: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    let context = place.context();
-    let bits = (place.op("llvm.load").operands(&[pointer]))
+pub fn load<'c>(b: Builder<'c>, pointer: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    let context = b.context();
+    let bits = (b.op(llvm::LoadOp::with(pointer)))
         .attribute("ordering", context.integer(MONOTONIC))
         .attribute("alignment", context.integer(byte_size(ty).unwrap_or(8)))
-        .value(bits_of(place, ty));
-    reinterpret(place, bits, ty)
+        .value(bits_of(b, ty));
+    reinterpret(b, bits, ty)
 }
 
 /// Replaces the value at `pointer` by what `compute` makes of it, and returns the old and the new.
 pub fn update<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     pointer: Value<'c>,
     ty: Type<'c>,
     compute: impl FnOnce(Builder<'c>, Value<'c>) -> Value<'c>,
 ) -> [Value<'c>; 2] {
-    let (context, bits) = (place.context(), bits_of(place, ty));
-    let retry = place.op("scf.while").results(&[ty, ty]).regions(2).build();
-    let (attempt, _) = place.enter(retry.region(0), &[]);
+    let (context, bits) = (b.context(), bits_of(b, ty));
+    let retry = b.op(scf::WhileOp).results(&[ty, ty]).regions(2).build();
+    let (attempt, _) = b.enter(retry.region(0), &[]);
     let old = load(attempt, pointer, ty);
     let new = compute(attempt, old);
     let flag = context.int_type(1);
-    let outcome = (attempt.op("llvm.cmpxchg").operands(&[pointer]))
-        .operands(&[old, new].map(|value| reinterpret(attempt, value, bits)))
+    let [expected, desired] = [old, new].map(|value| reinterpret(attempt, value, bits));
+    let outcome = attempt
+        .op(llvm::AtomicCmpXchgOp::with(pointer, expected, desired))
         .attribute("success_ordering", context.integer(MONOTONIC))
         .attribute("failure_ordering", context.integer(MONOTONIC))
         .value(r#struct(context, &[bits, flag], false));
     let position = DenseI64ArrayAttribute::new(context, &[1]);
     let swapped = attempt
-        .op("llvm.extractvalue")
-        .operands(&[outcome])
+        .op(llvm::ExtractValueOp::with(outcome))
         .attribute("position", position.into())
         .value(flag);
     let failed = attempt.not(swapped);
-    attempt.op("scf.condition").operands(&[failed, old, new]).build();
-    place.enter(retry.region(1), &[ty, ty]).0.op("scf.yield").build();
+    attempt.op(scf::ConditionOp::with(failed, &[old, new])).build();
+    b.enter(retry.region(1), &[ty, ty]).0.op(scf::YieldOp).build();
     [retry.result(0), retry.result(1)]
 }

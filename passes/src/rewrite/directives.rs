@@ -1,9 +1,9 @@
 //! Changes to directives: their clauses, and how a hint is tied to its loop.
 
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
-use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 use crate::analysis::loops::Loop;
 
 /// Replaces the clauses of an OpenACC directive.
@@ -16,15 +16,15 @@ pub fn set_clauses<'c>(directive: Op<'c>, clauses: &[Clause<'c>]) {
 /// Gives an OpenACC directive one more clause, as the last that holds on every device.
 pub fn add_clause<'c>(directive: Op<'c>, new: Clause<'c>) {
     let mut clauses = clause::read(directive).unwrap_or_default();
-    let place = clauses.iter().position(|clause| clause.name == "device_type");
-    clauses.insert(place.unwrap_or(clauses.len()), new);
+    let b = clauses.iter().position(|clause| clause.name == "device_type");
+    clauses.insert(b.unwrap_or(clauses.len()), new);
     set_clauses(directive, &clauses);
 }
 
 /// Ties a loop to a new anchor, and returns the handle for hints to name.
 pub fn bind<'c>(the_loop: Loop<'c>, counter: Option<Value<'c>>) -> Value<'c> {
     let index = the_loop.op.context().index_type();
-    let anchor = Builder::before(the_loop.op).op("hint.anchor").value(index);
+    let anchor = Builder::before(the_loop.op).op(hint::AnchorOp).value(index);
     let head = Builder::at_start(the_loop.op.body(), the_loop.op.location());
-    head.op("hint.bind").operands(&[anchor]).operands(counter.as_slice()).value(index)
+    head.op(hint::BindOp::with(anchor, counter)).value(index)
 }

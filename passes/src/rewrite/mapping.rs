@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 use crate::analysis::dataflow::inputs;
 
 #[derive(Clone, Default)]
@@ -37,8 +37,8 @@ impl<'c> IrMapping<'c> {
     }
 
     /// Copies `op`, and lets the results of the copy stand for its own.
-    pub fn copy(&mut self, place: Builder<'c>, op: Op<'c>) -> Op<'c> {
-        let copy = place.copy(op);
+    pub fn copy(&mut self, b: Builder<'c>, op: Op<'c>) -> Op<'c> {
+        let copy = b.copy(op);
         self.rename(copy);
         self.set_all(&op.results(), &copy.results());
         copy
@@ -47,7 +47,7 @@ impl<'c> IrMapping<'c> {
     /// Computes `value` again, with as many of the operations behind it as are `wanted`.
     pub fn rematerialize(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         value: Value<'c>,
         wanted: &dyn Fn(Op<'c>) -> bool,
     ) -> Value<'c> {
@@ -62,7 +62,7 @@ impl<'c> IrMapping<'c> {
             };
             match inputs(op).into_iter().find(is_due) {
                 Some(input) => pending.push(input),
-                None => _ = self.copy(place, op),
+                None => _ = self.copy(b, op),
             }
         }
         self.get(value)

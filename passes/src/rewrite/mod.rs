@@ -3,11 +3,11 @@
 pub mod alias_checks;
 pub mod atomics;
 pub mod builder;
+pub mod descriptor;
 pub mod directives;
 pub mod inline;
 pub mod loops;
 pub mod mapping;
-pub mod memref;
 pub mod motion;
 pub mod outline;
 pub mod reduction;

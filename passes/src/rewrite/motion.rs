@@ -1,8 +1,8 @@
 //! Code motion, and the removal of dead code.
 
-use pragmata_dialects::ir::{Op, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 use crate::analysis::dataflow::inputs;
 
 /// Moves what computes `value` ahead of `scope`, in which it is invariant.
@@ -15,10 +15,10 @@ pub fn hoist<'c>(value: Value<'c>, scope: Op<'c>) {
 
 /// Puts an `scf.execute_region` around `op`, and returns that.
 pub fn enclose(op: Op<'_>) -> Op<'_> {
-    let place = Builder::before(op);
-    let frame = place.op("scf.execute_region").results(&types_of(&op.results())).regions(1).build();
-    op.results().into_iter().zip(frame.results()).for_each(|(old, new)| old.replace_with(new));
-    let (inside, _) = place.enter(frame.region(0), &[]);
+    let b = Builder::before(op);
+    let frame = b.op(scf::ExecuteRegionOp).results(&types_of(&op.results())).regions(1).build();
+    op.replace_uses(&frame.results());
+    let (inside, _) = b.enter(frame.region(0), &[]);
     inside.take(op);
     inside.finish(&op.results());
     frame
@@ -38,5 +38,5 @@ pub fn remove_dead_code(scope: Op<'_>) {
 }
 
 pub fn dissolve(frame: Op<'_>) {
-    frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], "scf.yield"));
+    frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], scf::YieldOp));
 }

@@ -7,10 +7,9 @@ use std::collections::{HashMap, HashSet};
 
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Attribute, Type};
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 use crate::analysis::alias::{Origin, escapes, origin, source_of};
 use crate::analysis::calls::{function_around, has_body, is_call, is_function, reachable};
 use crate::analysis::dataflow::captures;
@@ -39,9 +38,8 @@ impl<'c> Outliner<'c> {
         let is_free = |number: &usize| !self.names.contains(&format!("{stem}{number}"));
         let number = (self.next..).find(is_free).expect("names do not run out");
         self.next = number + 1;
-        let place = Builder::after(host).located(op.location());
-        let function =
-            place.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]));
+        let b = Builder::after(host).located(op.location());
+        let function = b.function(&format!("{stem}{number}"), FunctionType::new(context, &[], &[]));
         function_target::inherit(function, host);
         function
     }
@@ -78,11 +76,11 @@ fn rematerialize<'c>(
     remade: &mut HashMap<Op<'c>, Op<'c>>,
 ) -> Value<'c> {
     if hints::is_name(value) {
-        return head.op("hint.anchor").value(value.ty());
+        return head.op(hint::AnchorOp).value(value.ty());
     }
     let is_cheap = |op: &Op| {
         op.is_constant()
-            || matches!(op.name(), "memref.get_global" | "hint.anchor")
+            || matches!(op.opcode(), memref::GetGlobalOp | hint::AnchorOp)
             || source_of(value).is_some() && op.is_effect_free()
     };
     let Some(op) = value.definition().filter(is_cheap) else { return value };
@@ -108,7 +106,7 @@ fn distinct_memories<'c>(function: Op<'c>, captured: &[Value<'c>]) -> Vec<Value<
             || op.results().into_iter().any(|result| {
                 result.ty().refers_to_memory()
                     && source_of(result).is_none()
-                    && !op.is("hint.scratch")
+                    && !op.is(hint::ScratchOp)
                     && origin(result) == Origin::Unknown
             })
     };

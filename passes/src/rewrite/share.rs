@@ -1,10 +1,9 @@
 //! The part of an iteration space that falls to one gang, worker or SIMD lane.
 
-use pragmata_dialects::ir::Value;
+use pragmata_dialects::prelude::*;
 
-use super::builder::arithmetic::Compare;
-use super::builder::insertion::Builder;
-use super::builder::loops::LoopNestBuilder;
+use super::builder::Builder;
+use super::builder::LoopNestBuilder;
 
 /// The place of one gang, worker or lane among those that share a loop.
 #[derive(Clone, Copy, Debug)]
@@ -16,34 +15,34 @@ pub struct Share<'c> {
 }
 
 impl<'c> Share<'c> {
-    pub fn is_first(self, place: Builder<'c>) -> Value<'c> {
-        place.compare(self.position, Compare::Equal, place.index(0))
+    pub fn is_first(self, b: Builder<'c>) -> Value<'c> {
+        b.compare(self.position, CmpI::Eq, b.index(0))
     }
 
     /// Where `may_share` is false, the first sharer has all the `trips` and the others none.
     pub fn provided(
         self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         may_share: Option<Value<'c>>,
         trips: &mut Value<'c>,
     ) -> Self {
         let Some(may_share) = may_share else { return self };
-        let takes_part = place.binary("arith.ori", may_share, self.is_first(place));
-        *trips = place.select(takes_part, *trips, place.index(0));
-        Self { count: place.select(may_share, self.count, place.index(1)), ..self }
+        let takes_part = b.binary(arith::OrIOp, may_share, self.is_first(b));
+        *trips = b.select(takes_part, *trips, b.index(0));
+        Self { count: b.select(may_share, self.count, b.index(1)), ..self }
     }
 
     /// The start and the end of its part of `total` things. For chunks, this opens a loop.
     pub fn open(self, stack: &mut LoopNestBuilder<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
-        let (Self { position, count, chunk }, place) = (self, stack.inside);
+        let (Self { position, count, chunk }, b) = (self, stack.inside);
         let Some(chunk) = chunk else {
-            let (each, spare) = (place.divide(total, count), place.remainder(total, count));
-            let start = |gang| place.add(place.multiply(gang, each), place.least(gang, spare));
-            return (start(position), start(place.add(position, place.index(1))));
+            let (each, spare) = (b.divide(total, count), b.remainder(total, count));
+            let start = |gang| b.add(b.multiply(gang, each), b.least(gang, spare));
+            return (start(position), start(b.add(position, b.index(1))));
         };
-        let turn = stack.open(position, place.divide_up(total, chunk), count);
-        let place = stack.inside;
-        let begin = place.multiply(turn, chunk);
-        (begin, place.add(begin, place.least(chunk, place.subtract(total, begin))))
+        let turn = stack.open(position, b.divide_up(total, chunk), count);
+        let b = stack.inside;
+        let begin = b.multiply(turn, chunk);
+        (begin, b.add(begin, b.least(chunk, b.subtract(total, begin))))
     }
 }

@@ -2,12 +2,11 @@
 
 use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
 use melior::ir::r#type::MemRefType;
-use melior::ir::{Location, Type, TypeLike};
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
-use super::builder::loops::LoopNestBuilder;
-use super::memref::{self, address};
+use super::builder::Builder;
+use super::builder::LoopNestBuilder;
+use super::descriptor::{self, address};
 use super::share::Share;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
 
@@ -32,34 +31,34 @@ pub struct Element<'c> {
 }
 
 impl<'c> Element<'c> {
-    pub fn load(&self, place: Builder<'c>) -> Value<'c> {
+    pub fn load(&self, b: Builder<'c>) -> Value<'c> {
         match self.memory.ty().is_llvm_pointer_type() {
-            true => place.op("llvm.load").operands(&[self.memory]).value(self.ty),
-            false => place.load(self.memory, &self.indices),
+            true => b.op(llvm::LoadOp::with(self.memory)).value(self.ty),
+            false => b.load(self.memory, &self.indices),
         }
     }
 
-    pub fn store(&self, place: Builder<'c>, value: Value<'c>) {
+    pub fn store(&self, b: Builder<'c>, value: Value<'c>) {
         match self.memory.ty().is_llvm_pointer_type() {
-            true => _ = place.op("llvm.store").operands(&[value, self.memory]).build(),
-            false => place.store(value, self.memory, &self.indices),
+            true => _ = b.op(llvm::StoreOp::with(value, self.memory)).build(),
+            false => b.store(value, self.memory, &self.indices),
         }
     }
 }
 
 /// `count` elements on the heap.
-pub fn allocate<'c>(place: Builder<'c>, element: Type<'c>, count: Value<'c>) -> Value<'c> {
-    let draft = place.op("memref.alloc").segments(&[&[count], &[]]);
-    draft.attribute("alignment", place.context().integer(LINE)).value(flat_type(element))
+pub fn allocate<'c>(b: Builder<'c>, element: Type<'c>, count: Value<'c>) -> Value<'c> {
+    let draft = b.op(memref::AllocOp::with(&[count], &[]));
+    draft.attribute("alignment", b.context().integer(LINE)).value(flat_type(element))
 }
 
-pub fn free<'c>(place: Builder<'c>, buffer: Value<'c>) {
-    place.op("memref.dealloc").operands(&[buffer]).build();
+pub fn free<'c>(b: Builder<'c>, buffer: Value<'c>) {
+    b.op(memref::DeallocOp::with(buffer)).build();
 }
 
 /// Rounds `bytes` up to cache lines.
-pub fn whole_lines<'c>(place: Builder<'c>, bytes: Value<'c>) -> Value<'c> {
-    place.multiply(place.divide_up(bytes, place.index(LINE)), place.index(LINE))
+pub fn whole_lines<'c>(b: Builder<'c>, bytes: Value<'c>) -> Value<'c> {
+    b.multiply(b.divide_up(bytes, b.index(LINE)), b.index(LINE))
 }
 
 pub fn flat_type(element: Type<'_>) -> Type<'_> {
@@ -111,13 +110,12 @@ impl<'c> Shape<'c> {
     }
 
     /// A copy on the stack, if it is small enough.
-    pub fn on_stack(self, place: Builder<'c>) -> Option<Value<'c>> {
+    pub fn on_stack(self, b: Builder<'c>) -> Option<Value<'c>> {
         // Within a loop it would grow the stack on every trip.
-        let place = place.function_entry();
+        let b = b.function_entry();
         byte_size(self.pointee.unwrap_or(self.ty())).filter(|bytes| *bytes <= MAX_STACK_BYTES)?;
         if let Some(pointee) = self.pointee {
-            let draft =
-                place.op("llvm.alloca").operands(&[place.integer(place.context().int_type(64), 1)]);
+            let draft = b.op(llvm::AllocaOp::with(b.integer(b.context().int_type(64), 1)));
             return Some(
                 draft.attribute("elem_type", TypeAttribute::new(pointee).into()).value(self.ty()),
             );
@@ -128,77 +126,77 @@ impl<'c> Shape<'c> {
             (self.ty().as_memref()?.strides_and_offset(), dense.strides_and_offset());
         let fits = |wanted: i64, actual: i64| wanted == DYNAMIC || wanted == actual;
         (fits(offset, 0) && wanted.into_iter().zip(strides).all(|(w, s)| fits(w, s))).then(|| {
-            let copy = place.op("memref.alloca").segments(&[&[], &[]]).value(dense.into());
+            let copy = b.op(memref::AllocaOp::with(&[], &[])).value(dense.into());
             if copy.ty() == self.ty() {
                 copy
             } else {
-                place.op("memref.cast").operands(&[copy]).value(self.ty())
+                b.op(memref::CastOp::with(copy)).value(self.ty())
             }
         })
     }
 
     /// A copy on the heap, and the buffer to free.
-    pub fn on_heap(self, place: Builder<'c>) -> (Value<'c>, Value<'c>) {
+    pub fn on_heap(self, b: Builder<'c>) -> (Value<'c>, Value<'c>) {
         if self.pointee.is_some() {
-            let buffer = allocate(place, place.context().int_type(8), self.slice_bytes(place));
-            return (self.slice(place, buffer, place.index(0)), buffer);
+            let buffer = allocate(b, b.context().int_type(8), self.slice_bytes(b));
+            return (self.slice(b, buffer, b.index(0)), buffer);
         }
-        let layout = self.layout(place);
-        let buffer = allocate(place, self.ty().element_or_self(), layout.span);
-        (self.reshape(place, buffer, &layout), buffer)
+        let layout = self.layout(b);
+        let buffer = allocate(b, self.ty().element_or_self(), layout.span);
+        (self.reshape(b, buffer, &layout), buffer)
     }
 
     /// The bytes between one copy and the next in a buffer that several threads write.
-    pub fn slice_bytes(self, place: Builder<'c>) -> Value<'c> {
-        whole_lines(place, self.bytes(place))
+    pub fn slice_bytes(self, b: Builder<'c>) -> Value<'c> {
+        whole_lines(b, self.bytes(b))
     }
 
-    pub fn bytes(self, place: Builder<'c>) -> Value<'c> {
+    pub fn bytes(self, b: Builder<'c>) -> Value<'c> {
         let (count, element) = match self.pointee {
-            Some(pointee) => (place.index(1), pointee),
-            None => (self.layout(place).span, self.ty().element_or_self()),
+            Some(pointee) => (b.index(1), pointee),
+            None => (self.layout(b).span, self.ty().element_or_self()),
         };
-        place.multiply(count, place.index(byte_size(element).unwrap_or(LINE)))
+        b.multiply(count, b.index(byte_size(element).unwrap_or(LINE)))
     }
 
     /// The copy that begins `start` bytes into `buffer`.
-    pub fn slice(self, place: Builder<'c>, buffer: Value<'c>, start: Value<'c>) -> Value<'c> {
+    pub fn slice(self, b: Builder<'c>, buffer: Value<'c>, start: Value<'c>) -> Value<'c> {
         if self.pointee.is_some() {
-            return address(place, buffer, &[start]);
+            return address(b, buffer, &[start]);
         }
-        let layout = self.layout(place);
-        let draft = place.op("memref.view").operands(&[buffer, start, layout.span]);
-        self.reshape(place, draft.value(flat_type(self.ty().element_or_self())), &layout)
+        let layout = self.layout(b);
+        let draft = b.op(memref::ViewOp::with(buffer, start, &[layout.span]));
+        self.reshape(b, draft.value(flat_type(self.ty().element_or_self())), &layout)
     }
 
-    fn sizes(self, place: Builder<'c>) -> Vec<Value<'c>> {
+    fn sizes(self, b: Builder<'c>) -> Vec<Value<'c>> {
         (0..self.ty().shape().map_or(0, |shape| shape.len()))
-            .map(|d| memref::size(place, self.original, d))
+            .map(|d| descriptor::size(b, self.original, d))
             .collect()
     }
 
     /// Keeps the strides that the type fixes, and makes the others as dense as those allow.
-    fn layout(self, place: Builder<'c>) -> Layout<'c> {
+    fn layout(self, b: Builder<'c>) -> Layout<'c> {
         let (fixed, offset) = self.ty().as_memref().expect("a ranked memref").strides_and_offset();
-        let (sizes, offset) = (self.sizes(place), offset.max(0));
-        let one = place.index(1);
+        let (sizes, offset) = (self.sizes(b), offset.max(0));
+        let one = b.index(1);
         let (mut strides, mut span) = (vec![one; sizes.len()], one);
         let mut dimensions = Vec::from_iter((0..sizes.len()).rev());
         dimensions.sort_by_key(|dimension| fixed[*dimension] == DYNAMIC);
         for d in dimensions {
-            strides[d] = if fixed[d] == DYNAMIC { span } else { place.index(fixed[d]) };
-            let last = place.subtract(place.at_least_one(sizes[d]), one);
-            span = place.add(span, place.multiply(last, strides[d]));
+            strides[d] = if fixed[d] == DYNAMIC { span } else { b.index(fixed[d]) };
+            let last = b.subtract(b.at_least_one(sizes[d]), one);
+            span = b.add(span, b.multiply(last, strides[d]));
         }
-        Layout { sizes, strides, offset, span: place.add(span, place.index(offset)) }
+        Layout { sizes, strides, offset, span: b.add(span, b.index(offset)) }
     }
 
-    fn reshape(self, place: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
-        memref::reshape(
-            place,
+    fn reshape(self, b: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
+        descriptor::reshape(
+            b,
             flat,
             self.ty(),
-            place.index(layout.offset),
+            b.index(layout.offset),
             &layout.sizes,
             &layout.strides,
         )
@@ -207,16 +205,16 @@ impl<'c> Shape<'c> {
     /// Builds `body` once for each element, with that element of each of `variables`.
     pub fn for_each<const N: usize>(
         self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         variables: [Value<'c>; N],
         body: &dyn Fn(Builder<'c>, [Element<'c>; N]),
     ) {
         if let Some(pointee) = self.pointee {
-            return for_each_member(place, pointee, variables, body);
+            return for_each_member(b, pointee, variables, body);
         }
-        let mut stack = LoopNestBuilder::new(place, &[]);
-        let (zero, ty) = (place.index(0), self.ty().element_or_self());
-        let mut sizes = self.sizes(place);
+        let mut stack = LoopNestBuilder::new(b, &[]);
+        let (zero, ty) = (b.index(0), self.ty().element_or_self());
+        let mut sizes = self.sizes(b);
         let row = self.part.and_then(|part| Some((part, sizes.pop()?)));
         let mut indices =
             Vec::from_iter(sizes.into_iter().map(|size| stack.open_range(zero, size)));
@@ -230,43 +228,42 @@ impl<'c> Shape<'c> {
 }
 
 fn for_each_member<'c, const N: usize>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     ty: Type<'c>,
     pointers: [Value<'c>; N],
     body: &dyn Fn(Builder<'c>, [Element<'c>; N]),
 ) {
-    let within = |place: Builder<'c>, member: i32, index: &[Value<'c>]| {
+    let within = |b: Builder<'c>, member: i32, index: &[Value<'c>]| {
         pointers.map(|pointer| {
-            (place.op("llvm.getelementptr").operands(&[pointer]).operands(index))
+            (b.op(llvm::GEPOp::with(pointer, index)))
                 .attribute("elem_type", TypeAttribute::new(ty).into())
                 .attribute(
                     "rawConstantIndices",
-                    DenseI32ArrayAttribute::new(place.context(), &[0, member]).into(),
+                    DenseI32ArrayAttribute::new(b.context(), &[0, member]).into(),
                 )
                 .value(pointer.ty())
         })
     };
     if let Some((element, length)) = ty.as_llvm_array() {
-        let mut stack = LoopNestBuilder::new(place, &[]);
-        let [zero, end, one] =
-            [0, length, 1].map(|n| place.integer(place.context().int_type(64), n));
+        let mut stack = LoopNestBuilder::new(b, &[]);
+        let [zero, end, one] = [0, length, 1].map(|n| b.integer(b.context().int_type(64), n));
         let index = stack.open(zero, end, one);
         for_each_member(stack.inside, element, within(stack.inside, i32::MIN, &[index]), body);
         stack.close(&[]);
     } else if let Some(members) = ty.as_llvm_struct() {
         for (position, member) in members.into_iter().enumerate() {
-            for_each_member(place, member, within(place, position as i32, &[]), body);
+            for_each_member(b, member, within(b, position as i32, &[]), body);
         }
     } else {
-        body(place, pointers.map(|memory| Element { memory, indices: Vec::new(), ty }));
+        body(b, pointers.map(|memory| Element { memory, indices: Vec::new(), ty }));
     }
 }
 
 /// Replaces a copy between ranked memrefs by loops, whose loads and stores get the locations `at`.
 pub fn copy_by_loops<'c>(copy: Op<'c>, at: [Location<'c>; 2]) {
-    let memrefs = [copy.operand(0), copy.operand(1)];
-    Shape::of(memrefs[0]).for_each(Builder::before(copy), memrefs, &|place, [from, into]| {
-        into.store(place.located(at[1]), from.load(place.located(at[0])));
+    let memrefs = copy.cast::<BinaryOp>().pair();
+    Shape::of(memrefs[0]).for_each(Builder::before(copy), memrefs, &|b, [from, into]| {
+        into.store(b.located(at[1]), from.load(b.located(at[0])));
     });
     copy.erase();
 }

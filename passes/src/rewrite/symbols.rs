@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use melior::ir::Type;
 use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::r#type::FunctionType;
-use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::builder::insertion::Builder;
+use super::builder::Builder;
 
 /// A name that starts with `stem`, ends in a number, and belongs to no symbol of `module`.
 pub fn fresh_name(module: Op<'_>, stem: &str) -> String {
@@ -29,22 +28,22 @@ pub fn private_copy<'c>(function: Op<'c>, name: &str) -> Op<'c> {
 
 /// Calls a function of a C library, declaring it in `module` unless the program has.
 pub fn call_library<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     module: Op<'c>,
     name: &str,
     arguments: &[Value<'c>],
     result: Type<'c>,
 ) -> Value<'c> {
-    let context = place.context();
+    let context = b.context();
     let declared = module.lookup(name).unwrap_or_else(|| {
         Builder::at_start(module.body(), module.location())
             .function(name, FunctionType::new(context, &types_of(arguments), &[result]))
     });
-    match declared.name() {
-        "llvm.func" => (place.op("llvm.call").segments(&[arguments, &[]]))
+    match declared.opcode() {
+        llvm::LLVMFuncOp => (b.op(llvm::CallOp::with(arguments, &[])))
             .attribute("callee", context.symbol(name))
             .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
             .value(result),
-        _ => place.call(name, arguments, &[result]).result(0),
+        _ => b.call(name, arguments, &[result]).result(0),
     }
 }

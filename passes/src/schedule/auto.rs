@@ -1,23 +1,24 @@
-//! `auto`: carries out the best of the model's schedules that is legal, and spells it as hints.
+//! `auto`: applies the best of the cost model's schedules that is legal, and prints it as hints.
 
 use std::collections::HashMap;
 
-use melior::ir::{Location, TypeLike};
 use pragmata_dialects::clause::Clause;
-use pragmata_dialects::hint::{Factor, Hint, Lanes};
-use pragmata_dialects::ir::{AttributeExt, LocationExt, Op};
+use pragmata_dialects::hint::Hint;
+use pragmata_dialects::prelude::*;
 
-use super::cost_model::{Finish, Model, Part, Schedule};
-use super::requests::{LoopId, RequestedClause, Source};
-use super::scheduler::Scheduler;
+use super::cost_model::{Model, Part, Schedule};
+use super::requests::{RequestedClause, Source};
+use super::scheduler::{Scheduler, UNLESS_ALIASED, reorder};
 use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::dataflow::is_invariant;
-use crate::analysis::loops::Loop;
+use crate::analysis::for_loop::{For, chains};
 use crate::rewrite::motion::{dissolve, enclose, hoist};
+use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::DIMENSION;
 use crate::support::report::Status;
-use crate::transforms::counted::{For, LoopAttr};
-use crate::transforms::{interchange, pack, simplify, split};
+use crate::transforms::pack::{is_used, pack};
+use crate::transforms::split::split;
+use crate::transforms::utils::simplify::simplify;
 
 /// A name for what stands at `location`. Whoever has the source can put the user's own in its place.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
@@ -27,89 +28,59 @@ fn placeholder(kind: &str, location: Location<'_>) -> String {
 }
 
 /// `outermost`, and then each time the inner loop that goes deepest.
-fn chain(outermost: For<'_>) -> Vec<For<'_>> {
-    let inner = outermost
-        .body()
-        .statements()
-        .into_iter()
-        .filter_map(For::of)
-        .map(chain)
-        .max_by_key(Vec::len);
-    [vec![outermost], inner.unwrap_or_default()].concat()
+fn deepest_chain(outermost: For<'_>) -> Vec<For<'_>> {
+    let inner = outermost.body().ops().into_iter().filter_map(For::of).map(deepest_chain);
+    [vec![outermost], inner.max_by_key(Vec::len).unwrap_or_default()].concat()
 }
 
 impl<'c> Scheduler<'_, 'c> {
-    pub fn automate(&mut self, name: LoopId) {
-        let requested = &self.requests.requested[name as usize];
-        let Some((index, request)) =
-            requested.iter().cloned().enumerate().find(|(_, request)| request.hint == Hint::Auto)
-        else {
-            return;
-        };
-        for the_loop in self
-            .nest
-            .named(name)
-            .into_iter()
-            .filter(|op| LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0)
-            .filter_map(For::of)
-        {
-            LoopAttr::Handled
-                .set(the_loop.op, LoopAttr::Handled.of(the_loop.op).unwrap_or(0) | 1 << index);
-            let is_remainder = LoopAttr::Remainder.is_on(the_loop.op);
+    pub fn apply_auto(&mut self, id: LoopId) {
+        let mut clauses = self.requests[id].clauses.iter().cloned().enumerate();
+        let Some((index, auto)) = clauses.find(|(_, it)| it.hint == Hint::Auto) else { return };
+        let due = self.nest.named(id).into_iter().filter(|op| !Handled::of(*op).has(index));
+        for the_loop in due.filter_map(For::of) {
+            Handled::of(the_loop.op).with(index).set(the_loop.op);
+            let is_reported = !LoopFlag::REMAINDER.is_on(the_loop.op);
             let (status, detail) = match self.has_own_schedule(the_loop) {
                 true => (Status::Refused, "its nest has a schedule of its own".to_owned()),
-                false => (Status::Applied, self.choose(the_loop, request.source)),
+                false => (Status::Applied, self.choose(the_loop, auto.source)),
             };
-            if !is_remainder {
-                request.record(self.report, status, &detail);
-            }
+            is_reported.then(|| auto.record(self.report, status, &detail));
         }
     }
 
     fn has_own_schedule(&self, the_loop: For<'c>) -> bool {
-        let mut names = the_loop
-            .op
-            .walk()
-            .into_iter()
-            .filter_map(|op| Some((op, LoopAttr::Id.of(op)? as usize)));
-        let is_written_step =
-            |request: &RequestedClause| request.is_step() && request.source.implied_by.is_none();
-        names.any(|(op, name)| {
-            let requested = &self.requests.requested[name];
-            self.requests.reshaped.contains(&(name as LoopId))
-                || requested.iter().any(is_written_step)
-                || op != the_loop.op && requested.iter().any(|request| request.hint == Hint::Auto)
+        the_loop.visit().any(|op| {
+            let schedules = |clause: &RequestedClause| {
+                clause.stage().is_some() && !clause.is_implied()
+                    || clause.hint == Hint::Auto && op != the_loop.op
+            };
+            LoopId::of(op).is_some_and(|id| self.requests.restructured.contains(&id))
+                || self.requests.clauses_of(op).iter().any(schedules)
         })
     }
 
     /// Returns the schedule as text.
     fn choose(&mut self, the_loop: For<'c>, source: Source<'c>) -> String {
-        let written = chain(the_loop);
-        let spellings = Vec::from_iter(
-            written.iter().map(|each| (placeholder("loop", each.op.location()), each.iv().ty())),
-        );
-        let spell = |(depth, path): &Part| match &spellings[*depth] {
+        let written = deepest_chain(the_loop);
+        let names = written.iter().map(|it| (placeholder("loop", it.location()), it.iv().ty()));
+        let names = Vec::from_iter(names);
+        let spell = |Part { depth, path }: &Part| match &names[*depth] {
             (name, ty) if path.is_empty() && !ty.is_index() => format!("{name} : {ty}"),
-            (name, _) => format!(
-                "{name}{}{}",
-                if path.is_empty() { "" } else { "." },
-                String::from_iter(path.iter().map(|is_inner| if *is_inner { 'i' } else { 'o' }))
-            ),
+            (name, _) if path.is_empty() => name.clone(),
+            (name, _) => format!("{name}.{path}"),
         };
         let loops = Vec::from_iter(written.into_iter().map(For::normalize));
-        let names = Vec::from_iter(loops.iter().map(|each| self.requests.name(each.op)));
-        let patterns = AccessPattern::all_in(loops[0].op);
-        patterns
-            .iter()
-            .map(|pattern| pattern.access.memory)
-            .filter(|memory| is_invariant(*memory, self.nest.frame))
-            .for_each(|memory| hoist(memory, self.nest.frame));
-        let arrays: HashMap<_, _> = patterns
-            .iter()
-            .filter(|pattern| !pattern.access.memory.is_within(self.nest.frame))
-            .map(|pattern| {
-                (pattern.access.memory, placeholder("array", pattern.access.op.location()))
-            })
+        let ids = loops.iter().map(|each| self.requests.id_for(each.op));
+        let ids: HashMap<_, _> = (0..).map(Part::whole).zip(ids).collect();
+        let (patterns, outside) = (AccessPattern::all_in(loops[0].op), self.nest.frame);
+        let accesses = || patterns.iter().map(|pattern| &pattern.access);
+        accesses()
+            .filter(|it| is_invariant(it.memory, outside))
+            .for_each(|it| hoist(it.memory, outside));
+        let arrays: HashMap<_, _> = accesses()
+            .filter(|access| !access.memory.is_within(outside))
+            .map(|access| (access.memory, placeholder("array", access.op.location())))
             .collect();
         let model = Model {
             loops: &loops,
@@ -117,145 +88,102 @@ impl<'c> Scheduler<'_, 'c> {
             registers: self.nest.vectors,
             caches: self.nest.caches,
         };
-        let (schedules, frame, check_uses) =
+        let (schedules, frame, uses) =
             (model.schedules(), enclose(loops[0].op), self.nest.check_uses);
 
         let mut lines = Vec::new();
         for schedule in schedules {
-            let mut known: HashMap<Part, LoopId> = names
-                .iter()
-                .enumerate()
-                .map(|(depth, name)| ((depth, Vec::new()), *name))
-                .collect();
-            let Some(is_reordered) = self.rearrange(frame, &schedule, &mut known) else { continue };
+            let mut ids = ids.clone();
+            let Some(is_reordered) = self.restructure(frame, &schedule, &mut ids) else { continue };
             for (part, size) in &schedule.splits {
-                let [outer, inner] = [false, true]
-                    .map(|is_inner| spell(&(part.0, [&part.1[..], &[is_inner]].concat())));
+                let [outer, inner] = part.halves().each_ref().map(spell);
                 lines.push(format!("{outer}, {inner} = hint.split {} by {size}", spell(part)));
             }
-            lines.extend(is_reordered.then(|| {
-                format!(
-                    "hint.order {}",
-                    Vec::from_iter(schedule.order.iter().map(spell)).join(", ")
-                )
-            }));
-            for (memory, at) in
-                schedule.packs.iter().map(|(pattern, at)| (pattern.access.memory, at))
-            {
-                let Some(array) = arrays.get(&memory) else { continue };
-                let users = self
-                    .within(frame, known[at])
-                    .into_iter()
-                    .filter(|op| pack::is_used(memory, *op));
-                let packed = Vec::from_iter(users).into_iter().filter(|op| {
-                    self.nest
-                        .attempt(For { op: *op }, |nest| pack::pack(nest, For { op: *op }, memory))
-                        .is_ok()
-                });
-                lines.extend(
-                    (packed.count() > 0)
-                        .then(|| format!("hint.pack {array} at {} : {}", spell(at), memory.ty())),
-                );
+            let order = Vec::from_iter(schedule.order.iter().map(spell)).join(", ");
+            lines.extend(is_reordered.then(|| format!("hint.order {order}")));
+            for (memref, at) in &schedule.packs {
+                if let Some(array) = arrays.get(memref)
+                    && self.try_pack(frame, *memref, ids[at])
+                {
+                    lines.push(format!("hint.pack {array} at {} : {}", spell(at), memref.ty()));
+                }
             }
-            for (part, finish) in &schedule.finishes {
-                lines.extend(
-                    self.finish(known[part], *finish, source)
-                        .map(|clause| format!("hint.loop {} [{clause}]", spell(part))),
-                );
+            for (part, hint) in &schedule.clauses {
+                let applied = self.try_clause(ids[part], *hint, source);
+                lines.extend(applied.map(|clause| format!("hint.loop {} [{clause}]", spell(part))));
             }
             break;
         }
         dissolve(frame);
-        let proviso = if self.nest.check_uses > check_uses {
-            ", unless arrays overlap, which is tested at run time"
-        } else {
-            ""
-        };
-        match lines.is_empty() {
-            true => "the nest is best as it is written".to_owned(),
-            false => format!(
-                "scheduled as if its innermost body began with these hints{proviso}:\n{}",
-                lines.join("\n")
-            ),
+        if lines.is_empty() {
+            return "the nest is best as it is written".to_owned();
         }
-    }
-
-    fn within(&self, frame: Op<'c>, name: LoopId) -> Vec<Op<'c>> {
-        frame
-            .walk()
-            .into_iter()
-            .filter(|op| Loop::of(*op).is_some() && LoopAttr::Id.of(*op) == Some(name))
-            .collect()
+        let proviso = if self.nest.check_uses > uses { UNLESS_ALIASED } else { "" };
+        let lines = lines.join("\n");
+        format!("scheduled as if its innermost body began with these hints{proviso}:\n{lines}")
     }
 
     /// Makes the splits and the order of `schedule`, or none of them. Says whether the order is new.
-    fn rearrange(
+    fn restructure(
         &mut self,
         frame: Op<'c>,
         schedule: &Schedule<'c>,
-        known: &mut HashMap<Part, LoopId>,
+        ids: &mut HashMap<Part, LoopId>,
     ) -> Option<bool> {
         let mut splits = Vec::new();
         for (part, size) in &schedule.splits {
-            let parts = [false, true].map(|is_inner| {
-                *known
-                    .entry((part.0, [&part.1[..], &[is_inner]].concat()))
-                    .or_insert_with(|| self.requests.fresh_id())
-            });
-            splits.push((known[part], *size, parts));
+            let parts = part
+                .halves()
+                .map(|half| *ids.entry(half).or_insert_with(|| self.requests.fresh_id()));
+            splits.push((ids[part], *size, parts));
         }
-        let order = Vec::from_iter(schedule.order.iter().map(|part| known[part]));
-        let outermost = frame.body().statements().into_iter().find_map(For::of)?;
+        let order = Vec::from_iter(schedule.order.iter().map(|part| ids[part]));
+        let outermost = frame.body().ops().into_iter().find_map(For::of)?;
         let is_reordered = self.nest.attempt(outermost, |nest| {
-            let scope = outermost.op.parent().unwrap_or(frame);
+            let scope = outermost.parent().unwrap_or(frame);
             for (whole, size, parts) in &splits {
-                let the_loop = For::all_in(scope)
-                    .into_iter()
-                    .find(|each| LoopAttr::Id.of(each.op) == Some(*whole))
-                    .ok_or("")?;
-                split::split(the_loop, *size)
+                let found =
+                    For::all_in(scope).into_iter().find(|it| LoopId::of(it.op) == Some(*whole));
+                split(found.ok_or("")?, *size)
                     .into_iter()
                     .zip(parts)
-                    .for_each(|(part, name)| LoopAttr::Id.set(part.op, *name));
+                    .for_each(|(it, id)| id.set(it.op));
             }
-            let Some(chain) = interchange::chains(scope, &order).pop().transpose()? else {
-                return Ok(false);
-            };
-            let is_new =
-                !chain.iter().filter_map(|each| LoopAttr::Id.of(each.op)).eq(order.iter().copied());
-            interchange::order(nest, &chain, &order).map(|()| is_new)
+            let Some(chain) = chains(scope, &order).pop().transpose()? else { return Ok(false) };
+            let is_new = !chain.iter().filter_map(|it| LoopId::of(it.op)).eq(order.iter().copied());
+            reorder(nest, &chain, &order).map(|()| is_new)
         });
-        simplify::simplify(self.nest.frame);
-        is_reordered
-            .is_ok()
-            .then(|| splits.iter().for_each(|(whole, _, parts)| self.hand_down(*whole, 0, *parts)));
-        is_reordered.ok()
+        simplify(self.nest.frame);
+        let is_reordered = is_reordered.ok()?;
+        splits
+            .into_iter()
+            .for_each(|(whole, _, parts)| self.inherit(whole, Handled::default(), parts));
+        Some(is_reordered)
+    }
+
+    /// Says whether any copy of the loop `at` has packed `memref`.
+    fn try_pack(&mut self, frame: Op<'c>, memref: Value<'c>, at: LoopId) -> bool {
+        let mut loops = For::all_in(frame);
+        loops.retain(|it| LoopId::of(it.op) == Some(at) && is_used(memref, it.op));
+        loops.retain(|it| self.nest.attempt(*it, |nest| pack(nest, *it, memref)).is_ok());
+        !loops.is_empty()
     }
 
     /// Returns the clause, unless it was refused.
-    fn finish(&mut self, name: LoopId, finish: Finish, source: Source<'c>) -> Option<Clause<'c>> {
-        let hint = match finish {
-            Finish::Vectorize => Hint::Vectorize(Lanes::default()),
-            Finish::KeepScalar => Hint::VectorizeOff,
-            Finish::Unroll(factor) => Hint::Unroll(factor),
-            Finish::Jam(count) => Hint::Jam(Factor::Count(count)),
-        };
-        let clause = hint.to_clause();
-        let (requested, refusals) = (&mut self.requests.requested[name as usize], self.refusals);
-        requested.push(RequestedClause {
-            source: Source { id: None, ..source },
+    fn try_clause(&mut self, id: LoopId, hint: Hint, source: Source<'c>) -> Option<Clause<'c>> {
+        let (clause, index, refusals) =
+            (hint.to_clause(), self.requests[id].clauses.len(), self.refusals);
+        let unreported = Source { id: None, ..source };
+        self.requests[id].clauses.push(RequestedClause {
+            source: unreported,
             clause: clause.clone(),
             hint,
         });
-        let index = requested.len() - 1;
-        self.take_clauses(name, None);
+        self.apply_clauses(id, None);
         // What is left to LLVM is reported once that has answered.
-        let is_open = |op: &Op| {
-            !LoopAttr::Remainder.is_on(*op)
-                && LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0
-        };
-        if matches!(finish, Finish::Vectorize) && self.nest.named(name).iter().any(is_open) {
-            self.requests.requested[name as usize][index].source =
+        let is_left = |op: &Op| !LoopFlag::REMAINDER.is_on(*op) && !Handled::of(*op).has(index);
+        if matches!(hint, Hint::Vectorize(_)) && self.nest.named(id).iter().any(is_left) {
+            self.requests[id].clauses[index].source =
                 Source { implied_by: Some("vectorize"), ..source };
         }
         (self.refusals == refusals).then_some(clause)

@@ -1,157 +1,182 @@
-//! Which clauses of a `hint.loop` Pragmata carries out itself, and doing so.
+//! Which clauses of a `hint.loop` Pragmata applies itself, and applying them.
 //!
 //! LLVM or the driver gets what it does as well: unrolling, and vectorizing an innermost loop.
 
-use std::cell::Cell;
+use pragmata_dialects::hint::{Factor, Hint, Lanes};
+use pragmata_dialects::prelude::*;
 
-use pragmata_dialects::hint::{Factor, Hint};
-use pragmata_dialects::ir::Op;
-
-use super::requests::{LoopId, RequestedClause};
+use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
-use crate::analysis::loops::Loop;
-use crate::support::hints::{MAX_COPIES, MAX_TRIPS, Stage};
-use crate::support::report::Status;
-use crate::support::report::Status::{Adjusted, Applied};
-use crate::transforms::counted::{For, LoopAttr};
-use crate::transforms::nest::{Nest, Verdict};
-use crate::transforms::scalar_replacement::loop_that_gains;
-use crate::transforms::split::separate_last_blocks;
-use crate::transforms::vectorize::{self, Request};
-use crate::transforms::{distribute, jam, temporaries};
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Verdict;
+use crate::support::hints::{MAX_COPIES, Stage};
+use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
+use crate::support::report::Status::{self, Adjusted, Applied};
+use crate::transforms::distribute::distribute;
+use crate::transforms::jam::jam;
+use crate::transforms::separate::separate;
+use crate::transforms::unroll::unroll;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::promotion::promotion_scope;
+use crate::transforms::utils::simplify::simplify;
+use crate::transforms::utils::temporaries;
+use crate::transforms::vectorize::shape::{Request, is_beyond_llvm};
+use crate::transforms::vectorize::vectorize;
 
 /// The copies that `jam` and `unroll` make where no count is given.
 const DEFAULT_COUNT: i64 = 4;
 
-/// Whether the clause at `index` of the loop `op` cannot be left to others.
-pub fn is_ours(requested: &[RequestedClause<'_>], index: usize, op: Op<'_>, is_cpu: bool) -> bool {
+fn vectorizes(clause: &RequestedClause<'_>) -> bool {
+    clause.stage() == Some(Stage::Vectorize)
+}
+
+/// Whether any clause of the loop `op`, from the one at `first` on, cannot be left to others.
+pub fn any_is_ours(
+    clauses: &[RequestedClause<'_>],
+    first: usize,
+    op: Op<'_>,
+    is_cpu: bool,
+) -> bool {
     let Some(the_loop) = For::of(op) else { return false };
-    let asks_for_lanes =
-        |request: &RequestedClause| matches!(request.hint, Hint::Vectorize(_) | Hint::Simd);
-    match requested[index].hint {
+    (first..clauses.len()).any(|index| match clauses[index].hint {
         Hint::Unroll(Factor::Full) => {
-            LoopAttr::InBlock.is_on(op) || loop_that_gains(the_loop).is_some()
+            LoopFlag::IN_BLOCK.is_on(op) || promotion_scope(the_loop).is_some()
         }
         Hint::Unroll(Factor::Any | Factor::Count(_)) => {
+            is_cpu && clauses[index..].iter().any(vectorizes)
+        }
+        Hint::Vectorize(_) | Hint::Simd => {
             is_cpu
-                && requested[index..]
-                    .iter()
-                    .any(|request| Stage::of(request.hint) == Some(Stage::Vectorize))
+                && clauses.iter().all(|it| it.hint != Hint::VectorizeOff)
+                && is_beyond_llvm(the_loop)
         }
-        _ if asks_for_lanes(&requested[index]) => {
-            is_cpu
-                && requested.iter().all(|request| request.hint != Hint::VectorizeOff)
-                && vectorize::is_beyond_llvm(the_loop)
-        }
-        hint => {
-            hint == Hint::Auto || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam))
-        }
-    }
+        hint => hint == Hint::Auto || clauses[index].restructures(),
+    })
 }
 
 impl<'c> Scheduler<'_, 'c> {
-    /// Carries out the clauses of the loops `name` up to `last`, or else as far as any is ours.
-    pub fn take_clauses(&mut self, name: LoopId, last: Option<usize>) {
-        let requested = self.requests.requested[name as usize].clone();
-        let is_cpu = !self.nest.is_kernel;
-        for (index, request) in requested
-            .iter()
-            .enumerate()
-            .filter(|(index, request)| request.is_step() && last.is_none_or(|last| *index <= last))
+    /// Applies the clauses of the loops `id` up to `last`, or else as far as any is ours.
+    pub fn apply_clauses(&mut self, id: LoopId, last: Option<usize>) {
+        let (clauses, is_cpu) = (self.requests[id].clauses.clone(), !self.nest.is_kernel);
+        let end = last.map_or(clauses.len(), |last| last + 1);
+        for (index, clause) in
+            clauses[..end].iter().enumerate().filter(|(_, it)| it.stage().is_some())
         {
             let is_due = |op: &Op| {
-                LoopAttr::Handled.of(*op).unwrap_or(0) >> index & 1 == 0
-                    && (last.is_some()
-                        || (index..requested.len())
-                            .any(|later| is_ours(&requested, later, *op, is_cpu)))
+                !Handled::of(*op).has(index)
+                    && (last.is_some() || any_is_ours(&clauses, index, *op, is_cpu))
             };
-            let needs_length = request.hint == Hint::Unroll(Factor::Full)
-                || Stage::of(request.hint) == Some(Stage::Vectorize);
-            if needs_length && self.nest.named(name).iter().any(is_due) {
-                separate_last_blocks(self.nest, name);
+            let needs_constant_trips =
+                clause.hint == Hint::Unroll(Factor::Full) || vectorizes(clause);
+            if needs_constant_trips && self.nest.named(id).iter().any(is_due) {
+                self.separate_full_blocks(id);
             }
-            for op in Vec::from_iter(self.nest.named(name).into_iter().filter(is_due)) {
-                self.take_clause(op, &requested, index);
+            for op in Vec::from_iter(self.nest.named(id).into_iter().filter(is_due)) {
+                self.apply_clause(op, &clauses, index);
             }
         }
     }
 
-    fn take_clause(&mut self, op: Op<'c>, requested: &[RequestedClause<'c>], index: usize) {
-        // All that is said of lanes is one request.
-        let is_about_lanes =
-            |index: usize| Stage::of(requested[index].hint) == Some(Stage::Vectorize);
-        let together =
-            Vec::from_iter((0..requested.len()).filter(|other| {
-                *other == index || is_about_lanes(index) && is_about_lanes(*other)
-            }));
-        let before = LoopAttr::Handled.of(op).unwrap_or(0);
-        LoopAttr::Handled.set(op, together.iter().fold(before, |done, index| done | 1 << index));
-        let request = Request::of(together.iter().map(|index| &requested[*index]));
-        let is_left_to_llvm = is_about_lanes(index)
-            && !self.nest.is_kernel
-            && Loop { op }.is_innermost()
-            && !LoopAttr::InBlock.is_on(op)
-            && !requested[index..].iter().any(|request| {
-                Stage::of(request.hint).is_some_and(|stage| stage < Stage::Vectorize)
-            });
-        let (block, next, is_refused) = (op.block(), op.next(), Cell::new(false));
-
-        if is_about_lanes(index) {
-            For::of(op).into_iter().for_each(temporaries::lay_out_along);
+    fn separate_full_blocks(&mut self, id: LoopId) {
+        simplify(self.nest.frame);
+        let is_due = |it: &For| {
+            it.block_size().is_some()
+                && LoopFlag::IN_BLOCK.is_on(it.op)
+                && !LoopFlag::PARTIAL_BLOCK.is_on(it.op)
+        };
+        while let Some(block) = self.nest.named(id).into_iter().filter_map(For::of).find(is_due) {
+            _ = separate(self.nest, block);
         }
-        let outcome = self.attempt(op, |nest, the_loop| match requested[index].hint {
-            Hint::Distribute => distribute::distribute(nest, the_loop)
-                .map(|count| (Applied, format!("distributed into {count} loops"))),
-            Hint::Jam(factor) => with_count(nest, the_loop, factor, "jammed", jam::jam),
-            Hint::Unroll(Factor::Full) => unroll_fully(nest, the_loop),
-            Hint::Unroll(factor) => with_count(nest, the_loop, factor, "unrolled", jam::unroll),
-            Hint::Pipeline { .. } => Err("a loop can be pipelined only last".to_owned()),
-            _ => {
-                vectorize::vectorize(nest, the_loop, request).inspect_err(|_| is_refused.set(true))
-            }
+    }
+
+    fn apply_clause(&mut self, op: Op<'c>, clauses: &[RequestedClause<'c>], index: usize) {
+        // All that is said about vectorization is one request.
+        let (hint, is_vector) = (clauses[index].hint, vectorizes(&clauses[index]));
+        let is_with = |other: &usize| *other == index || is_vector && vectorizes(&clauses[*other]);
+        let (together, handled) =
+            (Vec::from_iter((0..clauses.len()).filter(is_with)), Handled::of(op));
+        together.iter().fold(handled, |handled, index| handled.with(*index)).set(op);
+        let together = Vec::from_iter(together.into_iter().map(|index| &clauses[index]));
+        let llvm_may_try = is_vector
+            && !self.nest.is_kernel
+            && For::of(op).is_some_and(|it| it.as_loop().is_innermost())
+            && !LoopFlag::IN_BLOCK.is_on(op)
+            && !clauses[index..].iter().any(RequestedClause::restructures);
+        let (block, next, mut is_done) = (op.block(), op.next(), false);
+        For::of(op).filter(|_| is_vector).into_iter().for_each(temporaries::lay_out_along);
+        let outcome = self.attempt(op, |nest, the_loop| {
+            let verdict = match hint {
+                Hint::Distribute => distribute(nest, the_loop)
+                    .map(|n| (Applied, format!("distributed into {n} loops"))),
+                Hint::Jam(factor) => {
+                    with_count(the_loop, factor, "jammed", |n| jam(nest, the_loop, n))
+                }
+                Hint::Unroll(Factor::Full) => unroll(nest, the_loop, None)
+                    .map(|n| (Applied, format!("unrolled fully, to {n} copies"))),
+                Hint::Unroll(factor) => {
+                    with_count(the_loop, factor, "unrolled", |n| unroll(nest, the_loop, Some(n)))
+                }
+                Hint::Pipeline { .. } => Err("a loop can be pipelined only last".to_owned()),
+                _ => apply_vectorize(nest, the_loop, &together),
+            };
+            is_done = verdict.is_ok();
+            verdict
         });
-        match outcome {
+        self.has_copies |= is_done && hint != Hint::Distribute;
+        if !is_done && llvm_may_try {
             // LLVM knows a few things that we do not, such as how to test a distance at run time.
-            _ if is_refused.get() && is_left_to_llvm => {
-                let restored = block
-                    .ops()
-                    .into_iter()
-                    .take_while(|op| Some(*op) != next)
-                    .filter(|op| op.is("scf.for"))
-                    .last();
-                restored.inspect(|op| LoopAttr::Handled.set(*op, before));
-            }
-            Some((status, detail)) => together
-                .into_iter()
-                .for_each(|index| requested[index].record(self.report, status, &detail)),
-            None => {}
+            let ahead = block.ops().into_iter().take_while(|op| Some(*op) != next);
+            ahead.filter(|op| op.is(scf::ForOp)).last().inspect(|restored| handled.set(*restored));
+        } else if let Some((status, detail)) = outcome {
+            together.iter().for_each(|clause| clause.record(self.report, status, &detail));
         }
     }
 }
 
-fn with_count<'c>(
-    nest: &mut Nest<'c>,
-    the_loop: For<'c>,
+fn with_count<T>(
+    the_loop: For<'_>,
     factor: Factor,
     done: &str,
-    step: fn(&mut Nest<'c>, For<'c>, i64) -> Verdict<()>,
+    step: impl FnOnce(i64) -> Verdict<T>,
 ) -> Verdict<(Status, String)> {
     let asked = if let Factor::Count(count) = factor { count.into() } else { DEFAULT_COUNT };
     let count = the_loop.constant_trips().map_or(asked, |trips| asked.min(trips.max(1)));
     if count > MAX_COPIES.into() {
         return Err(format!("a body is copied at most {MAX_COPIES} times"));
     }
-    step(nest, the_loop, count)?;
+    step(count)?;
     Ok(match count == asked || factor == Factor::Any {
         true => (Applied, format!("{done} by {count}")),
         false => (Adjusted, format!("{done} by {count}, which is all its trips")),
     })
 }
 
-fn unroll_fully<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {
-    let trips = the_loop.constant_trips().filter(|trips| *trips <= MAX_TRIPS);
-    let trips = trips
-        .ok_or(format!("the trip count is not a constant, or is above the limit of {MAX_TRIPS}"))?;
-    jam::unroll_fully(nest, the_loop, trips)?;
-    Ok((Applied, format!("unrolled fully, to {trips} copies")))
+fn apply_vectorize<'c>(
+    nest: &mut Nest<'c>,
+    the_loop: For<'c>,
+    clauses: &[&RequestedClause<'c>],
+) -> Verdict<(Status, String)> {
+    let lanes = |clause: &&RequestedClause| match clause.hint {
+        Hint::Vectorize(lanes) => Some((lanes, clause.is_implied())),
+        Hint::Simd => Some((Lanes::default(), clause.is_implied())),
+        _ => None,
+    };
+    let interleave = clauses.iter().rev().find_map(|clause| match clause.hint {
+        Hint::Interleave(count) if !clause.is_implied() => Some(count),
+        _ => None,
+    });
+    // What the user has written takes the place of what OpenACC implies.
+    let asked = clauses.iter().filter_map(lanes).max_by_key(|(_, is_implied)| !is_implied);
+    if asked.is_none() && nest.vectors.is_some() {
+        let why =
+            "only LLVM interleaves without vectorizing, and only as its last step; 'jam' may serve";
+        return Err(why.to_owned());
+    }
+    let (lanes, is_implied) = asked.unwrap_or_default();
+    let (width, parts) = vectorize(nest, the_loop, Request { lanes, interleave, is_implied })?;
+    let is = |asked: Option<u32>, got| asked.is_none_or(|asked| i64::from(asked) == got);
+    let is_as_asked =
+        is_implied || is(lanes.width, width) && is(interleave, parts) && !lanes.scalable;
+    let detail = format!("vectorized with {width} lanes, interleaved by {parts}");
+    Ok((if is_as_asked { Applied } else { Adjusted }, detail))
 }

@@ -1,12 +1,16 @@
 //! Chooses schedules for a nest, from how its accesses move and what the processor has.
 
-use pragmata_dialects::hint::Factor;
-use pragmata_dialects::ir::Value;
-use pragmata_targets::{Caches, Registers};
+use pragmata_dialects::hint::{Factor, Hint, Lanes};
+use pragmata_dialects::prelude::*;
+use pragmata_targets::Caches;
+use pragmata_targets::Registers;
 
-use crate::analysis::access_pattern::{self, AccessPattern, Stride, is_made_of};
+use crate::analysis::access_pattern;
+use crate::analysis::access_pattern::AccessPattern;
+use crate::analysis::access_pattern::Stride;
+use crate::analysis::access_pattern::is_made_of;
+use crate::analysis::for_loop::For;
 use crate::analysis::recurrence;
-use crate::transforms::counted::For;
 
 /// The bytes of second cache for each term that a block of sums gets in one go. The more terms, the less it
 /// costs to load and store the block, and at this rate two packed panels still fit half the cache.
@@ -28,23 +32,38 @@ const FEW_TRIPS: i64 = 4;
 /// The rows or the columns up to which a matrix may be walked either way.
 const FEW_LINES: i64 = 32;
 
-/// A loop of the nest by its depth, and then for each split whether its inner part.
-pub type Part = (usize, Vec<bool>);
+const VECTORIZE: Hint = Hint::Vectorize(Lanes { width: None, scalable: false, predicate: false });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finish {
-    Vectorize,
-    KeepScalar,
-    Unroll(Factor),
-    Jam(u32),
+fn jam_by(count: u32) -> Hint {
+    Hint::Jam(Factor::Count(count))
 }
 
+/// A loop of the nest, or a part that splits have made of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub depth: usize,
+    /// For each split, `o` for its outer loop or `i` for its inner one.
+    pub path: String,
+}
+
+impl Part {
+    pub fn whole(depth: usize) -> Self {
+        Self { depth, path: String::new() }
+    }
+
+    /// The outer and the inner loop that a split makes of it.
+    pub fn halves(&self) -> [Self; 2] {
+        ['o', 'i'].map(|half| Self { depth: self.depth, path: format!("{}{half}", self.path) })
+    }
+}
+
+/// The hints that a user could write, in the order in which they apply.
 #[derive(Clone, Default)]
 pub struct Schedule<'c> {
     pub splits: Vec<(Part, i64)>,
     pub order: Vec<Part>,
-    pub packs: Vec<(AccessPattern<'c>, Part)>,
-    pub finishes: Vec<(Part, Finish)>,
+    pub packs: Vec<(Value<'c>, Part)>,
+    pub clauses: Vec<(Part, Hint)>,
 }
 
 pub struct Model<'a, 'c> {
@@ -55,14 +74,10 @@ pub struct Model<'a, 'c> {
     pub caches: Caches,
 }
 
-fn whole(depth: usize) -> Part {
-    (depth, Vec::new())
-}
-
 impl Schedule<'_> {
     fn split(&mut self, part: Part, size: i64) -> [Part; 2] {
         self.splits.push((part.clone(), size));
-        [false, true].map(|is_inner| (part.0, [&part.1[..], &[is_inner]].concat()))
+        part.halves()
     }
 }
 
@@ -94,7 +109,7 @@ impl<'c> Model<'_, 'c> {
             }
             Some(lanes) if self.is_read_once(&sums, &free, lanes) => {
                 let mut schedule = self.along_rows(lanes);
-                schedule.finishes.insert(0, (whole(sums[sums.len() - 1]), Finish::Jam(JAMS / 2)));
+                schedule.clauses.insert(0, (Part::whole(sums[sums.len() - 1]), jam_by(JAMS / 2)));
                 vec![Some(schedule)]
             }
             Some(lanes) if !sums.is_empty() => vec![
@@ -120,8 +135,7 @@ impl<'c> Model<'_, 'c> {
     }
 
     fn is_rectangular(&self) -> bool {
-        let mut bounds =
-            self.loops.iter().flat_map(|each| [each.lower_bound(), each.upper_bound()]);
+        let mut bounds = self.loops.iter().flat_map(|each| each.bounds());
         bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.iv(), 8)))
     }
 
@@ -164,7 +178,7 @@ impl<'c> Model<'_, 'c> {
 
     /// The loops as written, apart from `taken`.
     fn others(&self, taken: &[usize]) -> Vec<Part> {
-        (0..self.loops.len()).filter(|depth| !taken.contains(depth)).map(whole).collect()
+        (0..self.loops.len()).filter(|depth| !taken.contains(depth)).map(Part::whole).collect()
     }
 
     fn is_short(&self, depth: usize, length: i64) -> bool {
@@ -172,10 +186,10 @@ impl<'c> Model<'_, 'c> {
     }
 
     fn along_rows(&self, lanes: usize) -> Schedule<'c> {
-        let finishes = Vec::from_iter(self.registers.map(|_| (whole(lanes), Finish::Vectorize)));
+        let clauses = Vec::from_iter(self.registers.map(|_| (Part::whole(lanes), VECTORIZE)));
         Schedule {
-            order: [self.others(&[lanes]), vec![whole(lanes)]].concat(),
-            finishes,
+            order: [self.others(&[lanes]), vec![Part::whole(lanes)]].concat(),
+            clauses,
             ..Schedule::default()
         }
     }
@@ -191,14 +205,14 @@ impl<'c> Model<'_, 'c> {
         let [width, height] = access_pattern::tile(&self.patterns, columns, jam);
         let mut schedule = Schedule::default();
         let ([down, row], [across, column]) =
-            (schedule.split(whole(rows), height), schedule.split(whole(lanes), width));
+            (schedule.split(Part::whole(rows), height), schedule.split(Part::whole(lanes), width));
         schedule.order =
             [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
-        schedule.finishes = match jam {
+        schedule.clauses = match jam {
             _ if self.registers.is_none() => Vec::new(),
-            Some(count) => vec![(row, Finish::Jam(count as u32)), (column, Finish::Vectorize)],
+            Some(count) => vec![(row, jam_by(count as u32)), (column, VECTORIZE)],
             None if access_pattern::is_best_scalar(self.loops[0].op, columns) => {
-                vec![(column, Finish::KeepScalar)]
+                vec![(column, Hint::VectorizeOff)]
             }
             None => Vec::new(),
         };
@@ -276,10 +290,10 @@ impl<'c> Model<'_, 'c> {
         }));
         let (mut outer, mut inner) = (
             self.others(&[sums, &[lanes], rows.as_slice()].concat()),
-            Vec::from_iter(sums.iter().copied().map(whole)),
+            Vec::from_iter(sums.iter().copied().map(Part::whole)),
         );
-        let [mut panels, column] = schedule.split(whole(lanes), parts * width);
-        let blocks = rows.map(|rows| schedule.split(whole(rows), height));
+        let [mut panels, column] = schedule.split(Part::whole(lanes), parts * width);
+        let blocks = rows.map(|rows| schedule.split(Part::whole(rows), height));
         let strips = blocks.iter().map(|[strip, _]| strip.clone());
         let mut unrolled = None;
 
@@ -293,13 +307,15 @@ impl<'c> Model<'_, 'c> {
             [slabs, panels] = schedule.split(panels, fitting.max(1));
             outer.push(slabs);
             if depth.is_none() {
-                let [layers, terms] = schedule.split(whole(sum), most);
+                let [layers, terms] = schedule.split(Part::whole(sum), most);
                 outer.push(layers);
                 unrolled = (count >= 32).then(|| terms.clone());
                 inner = vec![terms];
             }
             schedule.packs.extend(
-                packed.iter().map(|pattern| ((**pattern).clone(), outer[outer.len() - 1].clone())),
+                packed
+                    .iter()
+                    .map(|pattern| (pattern.access.memory, outer[outer.len() - 1].clone())),
             );
             let is_much_read =
                 fitting > MANY_PANELS && !self.is_short(lanes, MANY_PANELS * parts * width);
@@ -308,27 +324,28 @@ impl<'c> Model<'_, 'c> {
                 Stride::Unit => is_much_read && is_plain(pattern),
                 Stride::Strided => true,
             });
-            schedule.packs.extend(
-                scattered
-                    .flat_map(|pattern| strips.clone().map(|strip| ((*pattern).clone(), strip))),
-            );
+            schedule
+                .packs
+                .extend(scattered.flat_map(|pattern| {
+                    strips.clone().map(|strip| (pattern.access.memory, strip))
+                }));
             outer.extend(strips.chain([panels]));
         } else if reuses {
             schedule
                 .packs
-                .extend(packed.iter().map(|pattern| ((**pattern).clone(), panels.clone())));
+                .extend(packed.iter().map(|pattern| (pattern.access.memory, panels.clone())));
             outer.extend([panels].into_iter().chain(strips));
         } else {
             outer.extend(strips.chain([panels]));
         }
         let row = blocks.map(|[_, row]| row);
         schedule.order = [outer, inner, Vec::from_iter(row.clone()), vec![column.clone()]].concat();
-        let finishes = [
-            row.map(|row| (row, Finish::Unroll(Factor::Full))),
-            Some((column, Finish::Vectorize)),
-            unrolled.map(|terms| (terms, Finish::Unroll(Factor::Count(UNROLLED_TERMS)))),
+        let clauses = [
+            row.map(|row| (row, Hint::Unroll(Factor::Full))),
+            Some((column, VECTORIZE)),
+            unrolled.map(|terms| (terms, Hint::Unroll(Factor::Count(UNROLLED_TERMS)))),
         ];
-        schedule.finishes = finishes.into_iter().flatten().collect();
+        schedule.clauses = clauses.into_iter().flatten().collect();
         Some(schedule)
     }
 
@@ -341,11 +358,11 @@ impl<'c> Model<'_, 'c> {
         let has_lanes = self.registers.is_some()
             && recurrence::first_strict(self.loops[last].as_loop()).is_none();
         let jam = (rows != last)
-            .then(|| (whole(rows), Finish::Jam(if has_lanes { JAMS / 2 } else { JAMS })));
+            .then(|| (Part::whole(rows), jam_by(if has_lanes { JAMS / 2 } else { JAMS })));
         Schedule {
-            finishes: jam
+            clauses: jam
                 .into_iter()
-                .chain(has_lanes.then(|| (whole(last), Finish::Vectorize)))
+                .chain(has_lanes.then(|| (Part::whole(last), VECTORIZE)))
                 .collect(),
             ..Schedule::default()
         }

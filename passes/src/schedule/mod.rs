@@ -1,31 +1,61 @@
-//! `--hint-reshape`: the loop transformations that Pragmata does itself.
+//! `--hint-reshape`: decides which loop transformations to apply, and in which order.
 //!
 //! It runs once OpenACC is lowered, so a hint on a gang's loop is about that gang's share. Each step
 //! is checked on the code as the steps before have left it, and is undone if it is refused.
+//! `PRAGMATA_LOG=trace` prints the nest after each.
 
-pub mod auto;
-pub mod clauses;
-pub mod cost_model;
-pub mod inner_loops;
-pub mod requests;
-pub mod scheduler;
+mod auto;
+mod clauses;
+mod cost_model;
+mod inner_loops;
+mod requests;
+mod scheduler;
+mod steps;
 
 use std::collections::HashSet;
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::*;
 use pragmata_targets::{Architecture, Family, Target};
 
-use self::requests::{LoopId, Requests, grant};
-use self::scheduler::Scheduler;
+use self::requests::Requests;
+use self::scheduler::{Scheduler, grant};
 use crate::analysis::calls::function_around;
+use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
 use crate::support::function_target::target_of;
 use crate::support::hints::Stage;
+use crate::support::loop_attrs::{self, LoopId};
 use crate::support::report::Report;
-use crate::transforms::counted::{self, For, LoopAttr};
-use crate::transforms::nest::Nest;
-use crate::transforms::{nontemporal, scalar_replacement};
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::promotion::promotion_scope;
+
+pub fn apply_hints(root: Op<'_>, target: &Target) -> Result<(), Reported> {
+    if !root.visit().any(|op| op.is(hint::BindOp) || op.is(hint::AnchorOp)) {
+        return Ok(());
+    }
+    // Only the hints of this module promise anything.
+    root.visit().for_each(loop_attrs::remove_all);
+    let (report, is_cpu) = (&mut Report::of(root), target.family() == Family::Cpu);
+    let mut requests = Requests::take(root, report);
+    if target.architecture() == Architecture::X86 {
+        tune_inner_loops(root, &requests, target)?;
+    }
+    if is_cpu {
+        normalize_for_llvm(root, &requests);
+    }
+    for op in root.walk() {
+        requests.clauses_of(op).iter().for_each(|it| grant(Loop { op }, it.hint, it.is_implied()));
+    }
+    for op in nests(root, &requests, is_cpu) {
+        let (mut nest, requests) = (Nest::open(op, &own_target(op, target)?), &mut requests);
+        Scheduler { nest: &mut nest, requests, report, refusals: 0, has_copies: false }.run();
+        nest.close();
+    }
+    requests.put_back(root, report);
+    root.visit().for_each(loop_attrs::remove_all);
+    report.store(root);
+    Ok(())
+}
 
 /// On a CPU, a function may have a target of its own.
 fn own_target(op: Op<'_>, target: &Target) -> Result<Target, Reported> {
@@ -35,73 +65,49 @@ fn own_target(op: Op<'_>, target: &Target) -> Result<Target, Reported> {
     }
 }
 
-pub fn reshape(root: Op<'_>, target: &Target) -> Result<(), Reported> {
-    if !root.visit().any(|op| op.is("hint.bind") || op.is("hint.anchor")) {
-        return Ok(());
-    }
-    let mut report = Report::of(root);
-    let mut requests = Requests::take(root, &mut report);
-    for the_loop in
-        For::all_in(root).into_iter().filter(|_| target.architecture() == Architecture::X86)
-    {
-        // OpenACC's `vector` leaves the how to the compiler, where a hint would not.
-        let is_free = |name: &LoopId| {
-            !requests.reshaped.contains(name)
-                && requests.requested[*name as usize]
-                    .iter()
-                    .all(|request| request.source.implied_by.is_some())
-        };
-        let is_alone = the_loop.op.ancestors().all(|outer| !LoopAttr::Id.is_on(outer));
-        if is_alone
-            && LoopAttr::Id.of(the_loop.op).as_ref().is_some_and(is_free)
+/// OpenACC's `vector` leaves the method to the compiler, which a hint on the loop or around it does not.
+fn tune_inner_loops<'c>(
+    root: Op<'c>,
+    requests: &Requests<'c>,
+    target: &Target,
+) -> Result<(), Reported> {
+    let is_free = |id| {
+        !requests.restructured.contains(&id)
+            && requests[id].clauses.iter().all(|it| it.is_implied())
+    };
+    for the_loop in For::all_in(root) {
+        if LoopId::of(the_loop.op).is_some_and(is_free)
+            && the_loop.ancestors().all(|outer| LoopId::of(outer).is_none())
             && let Some(registers) = own_target(the_loop.op, target)?.vector_registers()
         {
-            inner_loops::improve(the_loop, registers);
+            inner_loops::tune(the_loop, registers);
         }
     }
-    // LLVM cannot count the trips of a loop whose counter may step past the end of its type.
-    for the_loop in For::all_in(root).into_iter().rev().filter(|each| each.as_loop().is_innermost())
-    {
-        let requested =
-            LoopAttr::Id.of(the_loop.op).map_or(&[][..], |name| &requests.requested[name as usize]);
-        if target.family() == Family::Cpu
-            && the_loop.op.operand(2).constant() != Some(1)
-            && requested.iter().any(|request| Stage::of(request.hint) == Some(Stage::Vectorize))
+    Ok(())
+}
+
+/// LLVM cannot count the trips of a loop whose induction variable may step past the end of its type.
+fn normalize_for_llvm<'c>(root: Op<'c>, requests: &Requests<'c>) {
+    for the_loop in For::all_in(root).into_iter().rev() {
+        let mut stages = requests.clauses_of(the_loop.op).iter().map(|clause| clause.stage());
+        if the_loop.step().constant() != Some(1)
+            && stages.any(|stage| stage == Some(Stage::Vectorize))
+            && the_loop.as_loop().is_innermost()
         {
             the_loop.normalize();
         }
     }
-    let mut outermost = HashSet::new();
-    for (op, name) in
-        root.walk().into_iter().filter_map(|op| Some((op, LoopAttr::Id.of(op)? as usize)))
-    {
-        for request in &requests.requested[name] {
-            grant(Loop { op }, request.hint, request.source.implied_by.is_some());
-        }
-        let is_ours = |request| {
-            clauses::is_ours(&requests.requested[name], request, op, target.family() == Family::Cpu)
-        };
-        if requests.reshaped.contains(&(name as LoopId))
-            || (0..requests.requested[name].len()).any(is_ours)
-        {
-            outermost
-                .insert(For::of(op).and_then(scalar_replacement::loop_that_gains).unwrap_or(op));
-        }
-    }
-    let is_outermost =
-        |op: &Op| outermost.contains(op) && !op.ancestors().any(|outer| outermost.contains(&outer));
-    for op in Vec::from_iter(root.walk().into_iter().filter(is_outermost)) {
-        let mut nest = Nest::open(op, &own_target(op, target)?);
-        Scheduler { nest: &mut nest, requests: &mut requests, report: &mut report, refusals: 0 }
-            .run();
-        nest.close();
-    }
-    requests.put_back(root, &mut report);
-    for op in root.visit() {
-        [counted::DISTANCE, scalar_replacement::IGNORES_INACTIVE, nontemporal::NONTEMPORAL]
-            .into_iter()
-            .for_each(|mark| op.remove_attribute(mark));
-    }
-    report.store(root);
-    Ok(())
+}
+
+/// The outermost loop of each nest in which we apply some step ourselves.
+fn nests<'c>(root: Op<'c>, requests: &Requests<'c>, is_cpu: bool) -> Vec<Op<'c>> {
+    let is_ours = |op: &Op<'c>| {
+        LoopId::of(*op).is_some_and(|id| {
+            requests.restructured.contains(&id)
+                || clauses::any_is_ours(&requests[id].clauses, 0, *op, is_cpu)
+        })
+    };
+    let scope = |op| For::of(op).and_then(promotion_scope).unwrap_or(op);
+    let scopes: HashSet<_> = root.visit().filter(is_ours).map(scope).collect();
+    root.select(|op| scopes.contains(&op) && !op.ancestors().any(|outer| scopes.contains(&outer)))
 }

@@ -1,31 +1,27 @@
-//! The hints of a module, held apart while its loops change, and what is left of them afterwards.
+//! The hints of a module, held apart from the IR while its loops change, and what is left of them after.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::{Index, IndexMut};
 
-use melior::ir::{Attribute, Location};
 use pragmata_dialects::clause::Clause;
-use pragmata_dialects::hint::{self, Hint, split_size};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
+use pragmata_dialects::hint::{Hint, Written, split_size};
+use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::element_access;
 use crate::analysis::hints::{directives, loop_named, names};
 use crate::analysis::loops::Loop;
-use crate::analysis::recurrence;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::bind;
-use crate::rewrite::reduction::allow_reordering;
 use crate::support::hints::{Stage, refuse};
+use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{IMPLIED, Report, Status, id_of};
-use crate::transforms::counted::LoopAttr;
-use crate::transforms::legality::Update;
 
-/// Stands for a loop, and for all copies that are made of it.
-pub type LoopId = i64;
+pub const NEEDS_COUNTED_LOOP: &str = "it needs a loop with an induction variable";
 
 /// Where a request was written.
 #[derive(Clone, Copy)]
 pub struct Source<'c> {
+    /// Its row in the report.
     pub id: Option<i64>,
     pub location: Location<'c>,
     /// The OpenACC clause for which it stands.
@@ -49,266 +45,238 @@ pub enum Change<'c> {
     },
     Order(Vec<LoopId>),
     Pack {
-        source: Value<'c>,
+        memref: Value<'c>,
         at: LoopId,
     },
-    /// The clauses of one loop up to this one.
+    /// The clauses of one loop, up to the one at this position.
     Clauses(LoopId, usize),
 }
 
+/// A change to the structure of a nest. Steps apply in written order.
 #[derive(Clone)]
 pub struct Step<'c> {
     pub source: Source<'c>,
     pub change: Change<'c>,
 }
 
+/// What is asked of one loop, in written order.
+#[derive(Default)]
+pub struct LoopRequests<'c> {
+    pub clauses: Vec<RequestedClause<'c>>,
+    /// The steps that name this loop first.
+    pub steps: Vec<Step<'c>>,
+}
+
 #[derive(Default)]
 pub struct Requests<'c> {
-    /// By name, in written order.
-    pub requested: Vec<Vec<RequestedClause<'c>>>,
-    /// Those that name each loop first, in written order.
-    pub steps: Vec<Vec<Step<'c>>>,
-    /// The loops that any of those names.
-    pub reshaped: HashSet<LoopId>,
+    loops: Vec<LoopRequests<'c>>,
+    /// The loops that any step names.
+    pub restructured: HashSet<LoopId>,
+}
+
+impl<'c> Index<LoopId> for Requests<'c> {
+    type Output = LoopRequests<'c>;
+
+    fn index(&self, id: LoopId) -> &Self::Output {
+        &self.loops[id.0]
+    }
+}
+
+impl IndexMut<LoopId> for Requests<'_> {
+    fn index_mut(&mut self, id: LoopId) -> &mut Self::Output {
+        &mut self.loops[id.0]
+    }
 }
 
 impl<'c> Source<'c> {
     fn of(op: Op<'c>) -> Self {
-        Self {
-            id: id_of(op),
-            location: op.location(),
-            implied_by: op.attribute(IMPLIED_BY).and_then(|name| name.as_str()),
-        }
+        let implied_by = op.attribute(IMPLIED_BY).and_then(|name| name.as_str());
+        Self { id: id_of(op), location: op.location(), implied_by }
     }
 
     pub fn record(self, report: &mut Report<'c>, subject: &str, status: Status, detail: &str) {
         self.id.inspect(|id| report.record_for(*id, subject, status, detail));
     }
+
+    pub fn refuse(self, report: &mut Report<'c>, why: &str) {
+        self.record(report, "", Status::Refused, why);
+    }
 }
 
 impl<'c> RequestedClause<'c> {
-    pub fn is_step(&self) -> bool {
-        Stage::of(self.hint).is_some()
+    pub fn stage(&self) -> Option<Stage> {
+        Stage::of(self.hint)
+    }
+
+    pub fn is_implied(&self) -> bool {
+        self.source.implied_by.is_some()
+    }
+
+    /// Whether it is `distribute` or `jam`, which are steps of their own.
+    pub fn restructures(&self) -> bool {
+        matches!(self.stage(), Some(Stage::Distribute | Stage::Jam))
+    }
+
+    /// What the report calls it.
+    pub fn subject(&self) -> String {
+        self.source.implied_by.map_or_else(|| self.clause.to_string(), str::to_owned)
     }
 
     pub fn record(&self, report: &mut Report<'c>, status: Status, detail: &str) {
-        match (self.source.implied_by, self.hint, status) {
-            (None, ..) => self.source.record(report, &self.clause.to_string(), status, detail),
-            (_, Hint::Ivdep | Hint::Interleave(_), _) => {}
+        let (status, detail) = match (self.is_implied(), self.hint, status) {
+            (true, Hint::Ivdep | Hint::Interleave(_), _) => return,
             // OpenACC leaves the number of lanes to the compiler.
-            (Some(clause), _, Status::Refused) => self.source.record(
-                report,
-                clause,
-                Status::Adjusted,
-                &format!("one lane, since {detail}"),
-            ),
-            (Some(clause), ..) => self.source.record(report, clause, status, detail),
-        }
+            (true, _, Status::Refused) => (Status::Adjusted, &*format!("one lane, since {detail}")),
+            _ => (status, detail),
+        };
+        self.source.record(report, &self.subject(), status, detail);
     }
 }
 
 impl Change<'_> {
-    pub fn names(&self) -> Vec<LoopId> {
+    pub fn loops(&self) -> Vec<LoopId> {
         match self {
-            Self::Order(names) => names.clone(),
-            Self::Split { whole: name, .. }
-            | Self::Pack { at: name, .. }
-            | Self::Clauses(name, _) => vec![*name],
+            Self::Order(ids) => ids.clone(),
+            Self::Split { whole: id, .. } | Self::Pack { at: id, .. } | Self::Clauses(id, _) => {
+                vec![*id]
+            }
         }
     }
 }
 
 impl<'c> Requests<'c> {
-    /// Removes the hints under `root`, and tags their loops.
+    /// Removes the hints under `root`, and gives an id to each loop that they name.
     pub fn take(root: Op<'c>, report: &mut Report<'c>) -> Self {
+        const LOST: &str = "OpenACC has merged its loop with others, or it stands in another construct or guard than its loop";
         let (mut requests, mut hints) = (Self::default(), directives(root));
         let mut parts: HashMap<Value, LoopId> = HashMap::new();
         hints.sort_by_key(|op| id_of(*op));
         for op in hints {
-            let name = |handle| {
+            let id = |name| {
                 parts
-                    .get(&handle)
+                    .get(&name)
                     .copied()
-                    .or_else(|| Some(requests.name(loop_named(handle).ok()?.op)))
+                    .or_else(|| Some(requests.id_for(loop_named(name).ok()?.op)))
             };
-            match names(op).into_iter().map(name).collect::<Option<Vec<_>>>() {
-                Some(names) => {
-                    parts.extend(op.results().into_iter().zip(requests.add(op, &names, report)))
+            match names(op).into_iter().map(id).collect::<Option<Vec<_>>>() {
+                Some(ids) => {
+                    parts.extend(op.results().into_iter().zip(requests.add(op, &ids, report)))
                 }
-                None => refuse(
-                    report,
-                    op,
-                    "OpenACC has merged its loop with others, or it stands in another construct or guard than its loop",
-                ),
+                None => refuse(report, op, LOST),
             }
         }
-        root.walk()
-            .into_iter()
-            .rev()
-            .filter(|op| {
-                op.dialect() == "hint" && !matches!(op.name(), "hint.scratch" | "hint.element")
-            })
-            .for_each(Op::erase);
-        for (name, requested) in (0..).zip(&mut requests.requested) {
+        let stays =
+            |op: Op| op.dialect() != "hint" || op.is(hint::ScratchOp) || op.is(hint::ElementOp);
+        root.select(|op| !stays(op)).into_iter().rev().for_each(Op::erase);
+
+        for (id, LoopRequests { clauses, steps }) in requests.loops.iter_mut().enumerate() {
             // What OpenACC implies goes where LLVM would do it anyway.
-            let implied = Vec::from_iter(
-                requested.extract_if(.., |request| request.source.implied_by.is_some()),
-            );
-            let place = requested
-                .iter()
-                .position(|request| Stage::of(request.hint) > Some(Stage::Jam))
-                .unwrap_or(requested.len());
-            requested.splice(place..place, implied);
-            let reshapes = |(_, request): &(usize, &RequestedClause)| {
-                matches!(Stage::of(request.hint), Some(Stage::Distribute | Stage::Jam))
-            };
-            let steps = requested.iter().enumerate().filter(reshapes).map(|(last, request)| Step {
-                source: request.source,
-                change: Change::Clauses(name, last),
-            });
-            requests.steps[name as usize].extend(steps);
+            let implied = Vec::from_iter(clauses.extract_if(.., |clause| clause.is_implied()));
+            let late = clauses.iter().position(|clause| clause.stage() > Some(Stage::Jam));
+            let late = late.unwrap_or(clauses.len());
+            clauses.splice(late..late, implied);
+            for (last, clause) in clauses.iter().enumerate().filter(|(_, it)| it.restructures()) {
+                steps.push(Step {
+                    source: clause.source,
+                    change: Change::Clauses(LoopId(id), last),
+                });
+            }
+            requests.restructured.extend(steps.iter().flat_map(|step| step.change.loops()));
         }
-        requests.reshaped =
-            requests.steps.iter().flatten().flat_map(|step| step.change.names()).collect();
         requests
     }
 
+    /// The id that [`Self::fresh_id`] gives next.
+    pub fn next_id(&self) -> LoopId {
+        LoopId(self.loops.len())
+    }
+
     pub fn fresh_id(&mut self) -> LoopId {
-        self.requested.push(Vec::new());
-        self.steps.push(Vec::new());
-        self.requested.len() as LoopId - 1
+        self.loops.push(LoopRequests::default());
+        LoopId(self.loops.len() - 1)
     }
 
-    pub fn name(&mut self, the_loop: Op<'c>) -> LoopId {
-        let name = LoopAttr::Id.of(the_loop).unwrap_or_else(|| self.fresh_id());
-        LoopAttr::Id.set(the_loop, name);
-        name
+    /// The id of `the_loop`, which gets one if it has none.
+    pub fn id_for(&mut self, the_loop: Op<'c>) -> LoopId {
+        let id = LoopId::of(the_loop).unwrap_or_else(|| self.fresh_id());
+        id.set(the_loop);
+        id
     }
 
-    /// Returns the names of the loops that `op` makes. Copies of one hint count once.
-    fn add(&mut self, op: Op<'c>, names: &[LoopId], report: &mut Report<'c>) -> Vec<LoopId> {
-        let (source, first) = (Source::of(op), names[0] as usize);
-        if let Some(twin) = self.steps[first].iter().find(|step| step.source.id == source.id) {
-            return if let Change::Split { parts, .. } = twin.change {
-                parts.to_vec()
-            } else {
-                Vec::new()
-            };
+    pub fn clauses_of(&self, op: Op<'c>) -> &[RequestedClause<'c>] {
+        LoopId::of(op).map_or(&[], |id| &self[id].clauses)
+    }
+
+    /// Returns the ids of the loops that `op` makes. Copies of one hint count once.
+    fn add(&mut self, op: Op<'c>, ids: &[LoopId], report: &mut Report<'c>) -> Vec<LoopId> {
+        let (source, first) = (Source::of(op), ids[0]);
+        let made = |change: &Change| match change {
+            Change::Split { parts, .. } => parts.to_vec(),
+            _ => Vec::new(),
+        };
+        if let Some(known) = self[first].steps.iter().find(|step| step.source.id == source.id) {
+            return made(&known.change);
         }
-        let change = match op.name() {
-            "hint.split" => Change::Split {
-                whole: names[0],
-                size: split_size(op).unwrap_or(1),
-                parts: [(); 2].map(|()| self.fresh_id()),
-            },
-            "hint.order" => Change::Order(names.to_vec()),
-            "hint.pack" => Change::Pack { source: op.operand(0), at: names[0] },
+        let change = match op.opcode() {
+            hint::SplitOp => {
+                let parts = [self.fresh_id(), self.fresh_id()];
+                Change::Split { whole: first, size: split_size(op).unwrap_or(1), parts }
+            }
+            hint::OrderOp => Change::Order(ids.to_vec()),
+            hint::PackOp => Change::Pack { memref: op.cast::<hint::PackOp>().source(), at: first },
             _ => {
-                let clauses = hint::read(op).unwrap_or_default();
-                if clauses.is_empty() {
+                let (written, clauses) =
+                    (hint::read(op).unwrap_or_default(), &mut self[first].clauses);
+                if written.is_empty() {
                     source.record(report, "", Status::Applied, "it asks for nothing");
-                } else if self.requested[first].iter().all(|request| request.source.id != source.id)
-                {
-                    self.requested[first].extend(clauses.into_iter().map(|each| RequestedClause {
-                        source,
-                        clause: each.clause,
-                        hint: each.hint,
-                    }));
+                } else if clauses.iter().all(|clause| clause.source.id != source.id) {
+                    let requested =
+                        |Written { clause, hint, .. }| RequestedClause { source, clause, hint };
+                    clauses.extend(written.into_iter().map(requested));
                 }
                 return Vec::new();
             }
         };
-        self.steps[first].push(Step { source, change: change.clone() });
-        if let Change::Split { parts, .. } = change { parts.to_vec() } else { Vec::new() }
+        let ids = made(&change);
+        self[first].steps.push(Step { source, change });
+        ids
     }
 
-    /// Writes as hints again the clauses that are left to LLVM or to a driver, and removes the tags.
+    /// Writes as hints again the clauses that are left to LLVM or to a driver.
     pub fn put_back(self, root: Op<'c>, report: &mut Report<'c>) {
         for the_loop in root.walk().into_iter().filter_map(Loop::of) {
-            let (op, done) = (the_loop.op, LoopAttr::Handled.of(the_loop.op).unwrap_or(0));
-            let requested =
-                LoopAttr::Id.of(op).map_or(&[][..], |name| &self.requested[name as usize]);
-            let mut left = Vec::new();
-            for request in requested
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| done >> index & 1 == 0)
-                .map(|(_, request)| request)
-            {
-                match request.hint {
-                    Hint::Ivdep if !LoopAttr::Ivdep.is_on(op) && LoopAttr::Remainder.is_on(op) => {}
-                    Hint::Ivdep if !LoopAttr::Ivdep.is_on(op) => request.record(
-                        report,
-                        Status::Adjusted,
-                        "it no longer holds, now that the loop spans iterations of an outer one",
-                    ),
-                    hint if hint == Hint::Auto
-                        || matches!(Stage::of(hint), Some(Stage::Distribute | Stage::Jam)) =>
-                    {
-                        (the_loop.is_while() && !LoopAttr::Remainder.is_on(op)).then(|| {
-                            request.record(
-                                report,
-                                Status::Refused,
-                                "it needs a loop with a counter",
-                            )
-                        });
-                    }
-                    _ => left.push(request),
+            let (op, mut left) = (the_loop.op, Vec::new());
+            let is_remainder = LoopFlag::REMAINDER.is_on(op);
+            for (index, clause) in self.clauses_of(op).iter().enumerate() {
+                if Handled::of(op).has(index) {
+                } else if clause.hint == Hint::Ivdep && !LoopFlag::IVDEP.is_on(op) {
+                    let why =
+                        "it no longer holds, now that the loop spans iterations of an outer one";
+                    (!is_remainder).then(|| clause.record(report, Status::Adjusted, why));
+                } else if clause.hint != Hint::Auto && !clause.restructures() {
+                    left.push(clause);
+                } else if the_loop.is_while() && !is_remainder {
+                    clause.record(report, Status::Refused, NEEDS_COUNTED_LOOP);
                 }
             }
-            write(the_loop, &left, LoopAttr::Remainder.is_on(op));
-            LoopAttr::take_all_off(op);
+            write(the_loop, &left, is_remainder);
         }
     }
 }
 
-fn write<'c>(the_loop: Loop<'c>, requested: &[&RequestedClause<'c>], is_silent: bool) {
-    if requested.is_empty() {
+fn write<'c>(the_loop: Loop<'c>, clauses: &[&RequestedClause<'c>], is_silent: bool) {
+    if clauses.is_empty() {
         return;
     }
     let (handle, context) =
         (bind(the_loop, the_loop.induction_vars().pop()), the_loop.op.context());
-    let place = Builder::after(handle.definition().expect("a bind"));
-    for group in requested.chunk_by(|one, other| one.source.id == other.source.id) {
+    let b = Builder::after(handle.definition().expect("a bind"));
+    for group in clauses.chunk_by(|one, other| one.source.id == other.source.id) {
         let Source { id, location, implied_by } = group[0].source;
-        let clauses = Vec::from_iter(group.iter().map(|request| request.clause.clone()));
-        let op =
-            place.located(location).op("hint.loop").operands(&[handle]).clauses(&clauses).build();
-        let attributes = [
-            ("id", id.map(|id| context.integer(id))),
-            (IMPLIED_BY, implied_by.map(|name| context.string(name))),
-            (IMPLIED, is_silent.then(|| Attribute::unit(context))),
-        ];
-        attributes
-            .into_iter()
-            .for_each(|(name, value)| _ = value.inspect(|value| op.set_attribute(name, *value)));
-    }
-}
-
-/// Notes on a loop what `hint` promises or allows.
-pub fn grant(the_loop: Loop<'_>, hint: Hint, is_implied: bool) {
-    if hint == Hint::Ivdep {
-        LoopAttr::Ivdep.put_on(the_loop.op);
-    }
-    if is_implied || matches!(hint, Hint::Reassociate | Hint::Simd) {
-        LoopAttr::Reassociate.put_on(the_loop.op);
-    }
-    if matches!(hint, Hint::Reassociate | Hint::Simd) {
-        // `c[j] += x` is a reduction of the loop over k, even with a loop over j within that.
-        let stays = |op: &Op| {
-            element_access(*op).and_then(|access| access.affine_subscripts()).is_some_and(|place| {
-                place.iter().all(|expr| {
-                    the_loop.induction_vars().iter().all(|iv| expr.coefficient(*iv) == 0)
-                })
-            })
-        };
-        let updates = the_loop
-            .op
-            .walk()
-            .into_iter()
-            .filter(stays)
-            .filter_map(Update::of)
-            .map(|update| update.step);
-        allow_reordering(recurrence::reductions(the_loop).into_iter().chain(updates));
+        let clauses = Vec::from_iter(group.iter().map(|each| each.clause.clone()));
+        let op = b.located(location).op(hint::LoopOp::with(Some(handle))).clauses(&clauses).build();
+        id.inspect(|id| op.set_attribute("id", context.integer(*id)));
+        implied_by.inspect(|name| op.set_attribute(IMPLIED_BY, context.string(name)));
+        is_silent.then(|| op.set_attribute(IMPLIED, Attribute::unit(context)));
     }
 }

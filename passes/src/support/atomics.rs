@@ -1,35 +1,36 @@
 //! The kinds of atomic update.
 
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt};
+use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::prelude::*;
 
-/// The kinds of `memref.atomic_rmw`, in its own numbering, by the operations that they apply.
-pub const KINDS: [&str; 16] = [
-    "arith.addf",
-    "arith.addi",
-    "arith.andi",
-    "assign",
-    "arith.maximumf",
-    "arith.maxnumf",
-    "arith.maxsi",
-    "arith.maxui",
-    "arith.minimumf",
-    "arith.minnumf",
-    "arith.minsi",
-    "arith.minui",
-    "arith.mulf",
-    "arith.muli",
-    "arith.ori",
-    "arith.xori",
-];
+/// The ordering of our atomics. OpenACC asks for no more.
+pub const MONOTONIC: i64 = llvm::AtomicOrdering::Monotonic as i64;
 
-/// LLVM's ordering `monotonic`. OpenACC asks no more of an atomic.
-pub const MONOTONIC: i64 = 2;
+/// The kind of `op`, if it is a `memref.atomic_rmw`.
+pub fn kind(op: Op<'_>) -> Option<AtomicRMWKind> {
+    AtomicRMWKind::of(op, "kind").filter(|_| op.is(memref::AtomicRMWOp))
+}
 
-/// The operation that the `memref.atomic_rmw` `op` applies.
-pub fn kind(op: Op<'_>) -> Option<&'static str> {
-    let number = op.is("memref.atomic_rmw").then(|| op.attribute("kind")?.as_integer())??;
-    KINDS.get(number as usize).copied()
+/// The operation that an update of `kind` applies. An assignment applies none.
+pub fn combining_op(kind: AtomicRMWKind) -> Option<Opcode<'static>> {
+    Some(match kind {
+        AtomicRMWKind::Assign => return None,
+        AtomicRMWKind::Addf => arith::AddFOp,
+        AtomicRMWKind::Addi => arith::AddIOp,
+        AtomicRMWKind::Andi => arith::AndIOp,
+        AtomicRMWKind::Maximumf => arith::MaximumFOp,
+        AtomicRMWKind::Maxnumf => arith::MaxNumFOp,
+        AtomicRMWKind::Maxs => arith::MaxSIOp,
+        AtomicRMWKind::Maxu => arith::MaxUIOp,
+        AtomicRMWKind::Minimumf => arith::MinimumFOp,
+        AtomicRMWKind::Minnumf => arith::MinNumFOp,
+        AtomicRMWKind::Mins => arith::MinSIOp,
+        AtomicRMWKind::Minu => arith::MinUIOp,
+        AtomicRMWKind::Mulf => arith::MulFOp,
+        AtomicRMWKind::Muli => arith::MulIOp,
+        AtomicRMWKind::Ori => arith::OrIOp,
+        AtomicRMWKind::Xori => arith::XOrIOp,
+    })
 }
 
 /// Whether a processor can update a value of type `ty` atomically.

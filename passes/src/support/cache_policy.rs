@@ -1,9 +1,8 @@
 //! Cache policies, which travel as marks on the locations of accesses.
 
 use melior::Context;
-use melior::ir::Location;
 use pragmata_dialects::cache::{Control, policies_for};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op};
+use pragmata_dialects::prelude::*;
 
 const MARK: &str = "cache";
 

@@ -1,7 +1,6 @@
 //! The processor that one function is compiled for.
 
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op};
+use pragmata_dialects::prelude::*;
 use pragmata_targets::{Features, Target, TargetError};
 
 /// The features that guards have added to a function, as in `+avx2,+fma`.

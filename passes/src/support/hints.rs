@@ -1,7 +1,7 @@
 //! The order in which hints are carried out, and their limits.
 
-use pragmata_dialects::hint::{self, Factor, Hint};
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::hint::{Factor, Hint};
+use pragmata_dialects::prelude::*;
 
 use super::report::{Report, Status};
 
@@ -38,7 +38,7 @@ impl Stage {
 
 /// Refuses every clause of `op`.
 pub fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
-    let clauses = if op.is("hint.loop") { hint::read(op).unwrap_or_default() } else { Vec::new() };
+    let clauses = if op.is(hint::LoopOp) { hint::read(op).unwrap_or_default() } else { Vec::new() };
     if clauses.is_empty() {
         report.record(op, "", Status::Refused, reason);
     }

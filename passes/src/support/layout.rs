@@ -1,8 +1,7 @@
 //! The sizes of types, and the layouts of memrefs.
 
 use melior::ir::r#type::MemRefType;
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::TypeExt;
+use pragmata_dialects::prelude::*;
 
 /// How MLIR spells a size, a stride or an offset that is not constant.
 pub const DYNAMIC: i64 = i64::MIN;
@@ -70,4 +69,11 @@ pub fn fixed_layout(ty: Type<'_>) -> [Vec<i64>; 3] {
         ty.shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)).collect(),
         strides,
     ]
+}
+
+/// Whether a vector of `element` lies in memory as an array does.
+pub fn is_vector_element(element: Type<'_>) -> bool {
+    let bits =
+        if element.is_float() { Some(element.float_width()) } else { element.integer_width() };
+    matches!(bits, Some(8 | 16 | 32 | 64))
 }

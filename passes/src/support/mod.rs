@@ -5,5 +5,6 @@ pub mod cache_policy;
 pub mod function_target;
 pub mod hints;
 pub mod layout;
+pub mod loop_attrs;
 pub mod marks;
 pub mod report;

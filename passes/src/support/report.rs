@@ -8,11 +8,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
 
 use melior::Context;
-use melior::ir::{Attribute, Location};
 use pragmata_dialects::clause::{self, Clause};
-use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
+use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::hint::split_size;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op};
+use pragmata_dialects::prelude::*;
 use serde::Serialize;
 
 use super::marks;
@@ -115,8 +114,8 @@ pub fn id_of(directive: Op<'_>) -> Option<i64> {
 }
 
 pub fn is_directive(op: Op<'_>) -> bool {
-    matches!(op.name(), "hint.loop" | "hint.split" | "hint.order" | "hint.pack")
-        || op.dialect() == "oacc" && !op.is("oacc.yield")
+    matches!(op.opcode(), hint::LoopOp | hint::SplitOp | hint::OrderOp | hint::PackOp)
+        || op.dialect() == "oacc" && !op.is(oacc::YieldOp)
 }
 
 /// These have no `id`, and are known by their location.
@@ -305,7 +304,7 @@ impl<'c> Entry<'c> {
             directive: match split_size(directive) {
                 Some(size) => format!("hint.split by {size}"),
                 None if let Some(subject) = directive.attribute("subject") => {
-                    format!("{} {subject}", directive.name())
+                    format!("{} {subject}", directive.opcode())
                 }
                 None => {
                     let mut clauses = clause::read(directive).unwrap_or_default();

@@ -1,29 +1,49 @@
-//! `distribute`: a loop for each set of statements that depend on each other in a circle.
+//! Loop distribution: a loop for each strongly connected component of the dependence graph.
+//!
+//! ```text
+//! for i in 1..n                    for i in 1..n { a[i] = a[i - 1] * 2 }
+//!   a[i] = a[i - 1] * 2     =>     for i in 1..n { b[i] = c[i] }
+//!   b[i] = c[i]
+//! ```
 
-use std::collections::{BTreeSet, HashMap};
+use crate::analysis::dependence::add_check;
+use crate::analysis::legality::Assumptions;
+use crate::analysis::legality::Dependences;
+use crate::analysis::legality::NO_REMEDY;
+use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::*;
 
-use super::counted::For;
-use super::fission::{cut, repeatable, statement_of};
-use super::legality::{MemoryEffects, Reordering, ScheduleOrder, describe};
-use super::nest::{Nest, Verdict};
-use super::simplify::look_through_views;
-use super::temporaries::is_allocation;
 use crate::analysis::accesses::is_local;
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::inputs;
-use crate::analysis::dependence::{Dependence, DependenceProblem};
+use crate::analysis::dependence::Dependence;
+use crate::analysis::dependence::DependenceProblem;
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Reordering;
+use crate::analysis::legality::ScheduleOrder;
+use crate::analysis::legality::Verdict;
+use crate::analysis::legality::describe;
 use crate::analysis::presburger::equal_to;
 use crate::support::report::line_of;
+use crate::transforms::utils::fission::cut;
+use crate::transforms::utils::fission::repeatable;
+use crate::transforms::utils::fission::statement_of;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::simplify::look_through_views;
 
 /// An edge leads from a statement, by its position, to one that cannot be in an earlier loop.
-struct Graph {
+#[derive(Default)]
+struct Graph<'c> {
     edges: DiGraphMap<usize, ()>,
     /// Why the first edge that leads backwards is there.
-    knot: Option<String>,
+    cycle_reason: Option<String>,
+    /// What the missing edges rest on.
+    assumed: Assumptions<'c>,
 }
 
 /// Returns how many loops there are now.
@@ -31,11 +51,13 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
     let the_loop = the_loop.normalize();
     look_through_views(the_loop.op);
     let (repeated, mut statements) = (repeatable(nest, the_loop), the_loop.body().statements());
-    statements.retain(|op| !repeated.contains(op) && !is_allocation(*op));
-    let Graph { edges, knot } = Graph::of(nest, the_loop, &statements);
+    statements.retain(|op| !repeated.contains(op) && !op.is_allocation());
+    let Graph { edges, cycle_reason, assumed } =
+        Graph::of(&nest.dependences, the_loop, &statements);
+    nest.assume(assumed);
 
     // What only computes joins the first loop that needs it.
-    let effects = MemoryEffects::with_variables(the_loop.op);
+    let effects = MemoryEffects::with_locals(the_loop.op);
     let acting = BTreeSet::from_iter(
         effects
             .writes()
@@ -45,21 +67,21 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
             .filter_map(|op| position(the_loop, &statements, op)),
     );
     let (mut ranks, mut count) = (HashMap::new(), 0);
-    for circle in in_written_order(&edges).into_iter().rev() {
-        let follower = circle
+    for component in in_written_order(&edges).into_iter().rev() {
+        let follower = component
             .iter()
             .flat_map(|node| edges.neighbors(*node))
             .filter_map(|next| ranks.get(&next).copied())
             .max();
-        if circle.iter().any(|node| acting.contains(node)) || count == 0 {
+        if component.iter().any(|node| acting.contains(node)) || count == 0 {
             count += 1;
-            ranks.extend(circle.into_iter().map(|node| (node, count)));
+            ranks.extend(component.into_iter().map(|node| (node, count)));
         } else {
-            ranks.extend(circle.into_iter().map(|node| (node, follower.unwrap_or(count))));
+            ranks.extend(component.into_iter().map(|node| (node, follower.unwrap_or(count))));
         }
     }
     if count < 2 {
-        return Err(knot
+        return Err(cycle_reason
             .filter(|_| acting.len() > 1)
             .unwrap_or("the loop has just one statement".to_owned()));
     }
@@ -75,29 +97,31 @@ fn position<'c>(the_loop: For<'c>, statements: &[Op<'c>], op: Op<'c>) -> Option<
 /// The strongly connected components, each after all that lead to it and otherwise as written.
 fn in_written_order(edges: &DiGraphMap<usize, ()>) -> Vec<Vec<usize>> {
     let (mut left, mut ordered) = (tarjan_scc(edges), Vec::new());
-    left.sort_by_key(|circle| circle.iter().min().copied());
+    left.sort_by_key(|component| component.iter().min().copied());
     let mut waiting = BTreeSet::from_iter(edges.nodes());
     while !left.is_empty() {
-        let sources = |circle: &Vec<usize>| {
+        let sources = |component: &Vec<usize>| {
             Vec::from_iter(
-                circle.iter().flat_map(|node| edges.neighbors_directed(*node, petgraph::Incoming)),
+                component
+                    .iter()
+                    .flat_map(|node| edges.neighbors_directed(*node, petgraph::Incoming)),
             )
         };
-        let is_ready = |circle: &Vec<usize>| {
-            sources(circle)
+        let is_ready = |component: &Vec<usize>| {
+            sources(component)
                 .iter()
-                .all(|source| circle.contains(source) || !waiting.contains(source))
+                .all(|source| component.contains(source) || !waiting.contains(source))
         };
-        let circle = left.remove(left.iter().position(is_ready).unwrap_or(0));
-        circle.iter().for_each(|node| _ = waiting.remove(node));
-        ordered.push(circle);
+        let component = left.remove(left.iter().position(is_ready).unwrap_or(0));
+        component.iter().for_each(|node| _ = waiting.remove(node));
+        ordered.push(component);
     }
     ordered
 }
 
-impl Graph {
-    fn of<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, statements: &[Op<'c>]) -> Self {
-        let mut graph = Self { edges: DiGraphMap::new(), knot: None };
+impl<'c> Graph<'c> {
+    fn of(dependences: &Dependences<'c>, the_loop: For<'c>, statements: &[Op<'c>]) -> Self {
+        let mut graph = Self::default();
         let at = |op| position(the_loop, statements, op);
         for (node, op) in statements.iter().enumerate() {
             graph.edges.add_node(node);
@@ -114,7 +138,7 @@ impl Graph {
             for user in incoming.users().filter_map(at) {
                 let why = || {
                     format!(
-                        "each iteration needs a value that the one before makes, for what stands{}; neither 'ivdep' nor 'reassociate' would allow it",
+                        "each iteration needs a value that the one before makes, for what stands{}; {NO_REMEDY}",
                         line_of(statements[user].location())
                     )
                 };
@@ -124,7 +148,7 @@ impl Graph {
                 }
             }
         }
-        graph.add_effects(nest, the_loop, &at);
+        graph.add_effects(dependences, the_loop, &at);
         graph
     }
 
@@ -132,18 +156,18 @@ impl Graph {
         if let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to) {
             self.edges.add_edge(from, to, ());
             if to < from {
-                self.knot.get_or_insert_with(why);
+                self.cycle_reason.get_or_insert_with(why);
             }
         }
     }
 
-    fn add_effects<'c>(
+    fn add_effects(
         &mut self,
-        nest: &mut Nest<'c>,
+        dependences: &Dependences<'c>,
         the_loop: For<'c>,
         at: &dyn Fn(Op<'c>) -> Option<usize>,
     ) {
-        let effects = MemoryEffects::with_variables(the_loop.op);
+        let effects = MemoryEffects::with_locals(the_loop.op);
         let always = |_, _| ScheduleOrder { keys: Vec::new(), reverses_ties: true };
         let reordering = Reordering {
             carrier: the_loop,
@@ -162,17 +186,19 @@ impl Graph {
                     problem.allows(&equal_to(&gap, 0))
                 };
                 if at(one.op) < at(other.op)
-                    && nest.test_dependence(the_loop.op, [one, other], within_iteration)
+                    && dependences.test(the_loop.op, [one, other], within_iteration)
                         == Dependence::MayDepend
                 {
                     self.link(at(one.op), at(other.op), String::new);
                 } else if ![one, other].iter().any(|access| is_local(access.root(), the_loop.op)) {
                     if let Dependence::NeedsCheck(check) =
-                        nest.test_dependence(the_loop.op, [one, other], within_iteration)
+                        dependences.test(the_loop.op, [one, other], within_iteration)
                     {
-                        nest.assume([check]);
+                        add_check(&mut self.assumed.alias_checks, check);
                     }
-                    if let Err(why) = reordering.check_pair(nest, [one, other]) {
+                    if let Err(why) =
+                        reordering.check_pair(dependences, [one, other], &mut self.assumed)
+                    {
                         self.link(at(one.op), at(other.op), || why);
                     }
                 }
@@ -180,14 +206,10 @@ impl Graph {
         }
         for op in &effects.opaque {
             let touching =
-                effects.accesses.iter().map(|access| access.op).filter(|_| !op.is("vector.print"));
+                effects.accesses.iter().map(|access| access.op).filter(|_| !op.is(vector::PrintOp));
             for other in effects.opaque.iter().copied().chain(touching) {
-                let why = || {
-                    format!(
-                        "{} has effects that are not known; neither 'ivdep' nor 'reassociate' would allow it",
-                        describe(*op)
-                    )
-                };
+                let why =
+                    || format!("{} has effects that are not known; {NO_REMEDY}", describe(*op));
                 self.link(at(*op), at(other), why);
                 self.link(at(other), at(*op), why);
             }

@@ -1,97 +1,85 @@
-//! `hint.order`: nests loops anew, by exchanging neighbours.
+//! Loop interchange, for `hint.order`.
 //!
-//! Each loop in turn is brought outwards to its place. If the whole change is legal, so is each of
-//! those exchanges. Code between two loops is first cut off into loops of its own.
+//! ```text
+//! for i in 0..m                 for i in 0..m { A(i) }
+//!   A(i)                        for j in 0..n
+//!   for j in 0..n        =>       for i in 0..m
+//!     B(i, j)                       B(i, j)
+//! ```
+//!
+//! A permutation is made of swaps of neighbours, each of which brings a loop outwards. If the whole is
+//! legal, so is each swap. Code between two loops is first split off by fission.
 
+use crate::analysis::legality::NO_REMEDY;
 use std::collections::HashMap;
 
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::*;
 
-use super::bounds::{constraints, solve};
-use super::counted::{For, LoopAttr};
-use super::fission::{cut, repeatable};
-use super::legality::{Reordering, ScheduleOrder, reorderable};
-use super::nest::{Nest, Verdict};
-use super::simplify::look_through_views;
-use super::temporaries::{is_allocation, stack_slot};
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::dataflow::{inputs, is_invariant};
-use crate::rewrite::builder::insertion::Builder;
+use crate::analysis::dataflow::inputs;
+use crate::analysis::dataflow::is_invariant;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Reordering;
+use crate::analysis::legality::ScheduleOrder;
+use crate::analysis::legality::Verdict;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
-use crate::rewrite::motion::{hoist, remove_dead_code};
+use crate::rewrite::motion::hoist;
+use crate::rewrite::motion::remove_dead_code;
+use crate::support::loop_attrs::LoopFlag;
+use crate::transforms::utils::bounds::constraints;
+use crate::transforms::utils::bounds::solve;
+use crate::transforms::utils::fission::cut;
+use crate::transforms::utils::fission::repeatable;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::simplify::look_through_views;
+use crate::transforms::utils::temporaries::stack_slot;
 
-/// Each place where all of `names` stand one within another: the loops from the first to the last.
-pub fn chains<'c>(scope: Op<'c>, names: &[i64]) -> Vec<Verdict<Vec<For<'c>>>> {
-    let is_named = |op| LoopAttr::Id.of(op).is_some_and(|name| names.contains(&name));
-    let chain = |innermost: For<'c>| {
-        let mut ops = Vec::from_iter(
-            std::iter::once(innermost.op)
-                .chain(innermost.op.ancestors().take_while(|op| *op != scope)),
-        );
-        ops.truncate(ops.iter().rposition(|op| is_named(*op))? + 1);
-        let is_complete = ops.iter().filter(|op| is_named(**op)).count() == names.len();
-        let as_loop = |op| {
-            For::of(op).ok_or(format!(
-                "{} stands in an {} that is no counted loop",
-                innermost.describe(),
-                op.name()
-            ))
-        };
-        is_complete.then(|| ops.into_iter().rev().map(as_loop).collect())
-    };
-    For::all_in(scope).into_iter().filter(|each| is_named(each.op)).filter_map(chain).collect()
-}
-
-/// Puts the named loops of `chain` in the order of `names`. The others keep their places.
-pub fn order<'c>(nest: &mut Nest<'c>, chain: &[For<'c>], names: &[i64]) -> Verdict<()> {
-    let rank = |each: &For| names.iter().position(|name| LoopAttr::Id.of(each.op) == Some(*name));
-    let places = Vec::from_iter((0..chain.len()).filter(|place| rank(&chain[*place]).is_some()));
-    let mut goals = Vec::from_iter(
-        chain.iter().enumerate().map(|(place, each)| rank(each).map_or(place, |rank| places[rank])),
-    );
+/// Moves each loop of `chain`, outermost first, to the depth that `depths` gives for it.
+pub fn interchange<'c>(nest: &mut Nest<'c>, chain: &[For<'c>], depths: &[usize]) -> Verdict<()> {
     look_through_views(chain[0].op);
     let mut chain = Vec::from_iter(chain.iter().map(|each| each.normalize()));
+    let mut depths = depths.to_vec();
     for goal in 0..chain.len() {
-        let now = goals.iter().position(|other| *other == goal).unwrap_or(goal);
-        for place in (goal..now).rev() {
-            [chain[place], chain[place + 1]] = exchange(nest, chain[place], chain[place + 1])?;
-            goals.swap(place, place + 1);
+        let now = depths.iter().position(|depth| *depth == goal).unwrap_or(goal);
+        for at in (goal..now).rev() {
+            [chain[at], chain[at + 1]] = swap(nest, chain[at], chain[at + 1])?;
+            depths.swap(at, at + 1);
         }
     }
     Ok(())
 }
 
 /// Returns the new outer loop and the new inner one.
-fn exchange<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<[For<'c>; 2]> {
+fn swap<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<[For<'c>; 2]> {
     let inner = keep_only_chained(outer, inner)?;
-    let new_order = |earlier, later| {
-        let are_within = inner.op.contains(earlier) && inner.op.contains(later);
+    let new_order = &|earlier, later| {
+        let are_within = inner.contains(earlier) && inner.contains(later);
         ScheduleOrder {
             keys: Vec::from_iter(are_within.then(|| AffineExpr::symbol(inner.iv()))),
             reverses_ties: false,
         }
     };
-    Reordering { carrier: outer, window: None, keeps_updates_whole: true, new_order: &new_order }
-        .check(nest)?;
+    nest.allow(&Reordering { carrier: outer, window: None, keeps_updates_whole: true, new_order })?;
 
     let outer = isolate(nest, outer, inner)?;
     let chained = Vec::from_iter(inner.init_args().into_iter().map(|first| first.position() - 1));
     for position in 0..outer.iter_args().len() {
         if !chained.contains(&position) {
             return Err(format!(
-                "{} carries a value that {} uses; neither 'ivdep' nor 'reassociate' would allow it",
+                "{} carries a value that {} uses; {NO_REMEDY}",
                 outer.describe(),
                 inner.describe()
             ));
         }
-        reorderable(outer, position)?;
+        nest.allow_reduction(outer, position)?;
     }
     let obstacle = format!(
-        "the bounds of {} are not affine in the counter of {}",
+        "the bounds of {} are not affine in the induction variable of {}",
         inner.describe(),
         outer.describe()
     );
-    turn(outer, inner, &chained).ok_or(obstacle)
+    swap_perfect(outer, inner, &chained).ok_or(obstacle)
 }
 
 /// Moves into cells all that `inner` carries, except what it takes from `outer` and hands back.
@@ -101,8 +89,7 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
             && first.uses().len() == 1
             && result.uses().len() == 1
     };
-    let stays =
-        Vec::from_iter(inner.init_args().into_iter().zip(inner.op.results()).map(is_chained));
+    let stays = Vec::from_iter(inner.init_args().into_iter().zip(inner.results()).map(is_chained));
     if !stays.contains(&false) {
         return Ok(inner);
     }
@@ -122,21 +109,19 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
                 .transpose()?,
         );
     }
-    let merged = |place: Builder<'c>, kept: Vec<Value<'c>>| {
+    let merged = |b: Builder<'c>, kept: Vec<Value<'c>>| {
         let mut kept = kept.into_iter();
         Vec::from_iter(slots.iter().filter_map(|stack_slot| {
-            stack_slot.map(|stack_slot| place.load(stack_slot, &[])).or_else(|| kept.next())
+            stack_slot.map(|stack_slot| b.load(stack_slot, &[])).or_else(|| kept.next())
         }))
     };
-    let (new, inside) =
-        inner.open_alike(ahead, inner.lower_bound(), inner.upper_bound(), &kept(inner.init_args()));
-    let arguments = [vec![new.iv()], merged(inside, new.iter_args())].concat();
-    let yielded = inside.splice(inner.op.region(0), &arguments, "scf.yield");
+    let (new, inside) = inner.open_alike(ahead, inner.bounds(), &kept(inner.init_args()));
+    let yielded = inner.inline(inside, new.iv(), &merged(inside, new.iter_args()));
     slots.iter().zip(&yielded).for_each(|(stack_slot, value)| {
         _ = stack_slot.inspect(|stack_slot| inside.store(*value, *stack_slot, &[]))
     });
     inside.finish(&kept(yielded));
-    inner.op.replace_with(&merged(ahead, new.op.results()));
+    inner.replace_with(&merged(ahead, new.results()));
     Ok(new)
 }
 
@@ -149,7 +134,7 @@ fn isolate<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<F
         .body()
         .statements()
         .into_iter()
-        .filter(|op| !repeated.contains(op) && !is_allocation(*op))
+        .filter(|op| !repeated.contains(op) && !op.is_allocation())
     {
         let needs_loop = inputs(op)
             .iter()
@@ -174,17 +159,14 @@ fn isolate<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<F
 }
 
 /// Exchanges two loops of which the outer has no statement but repeatable ones and the inner.
-fn turn<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c>; 2]> {
+fn swap_perfect<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c>; 2]> {
     let (x, y) = (outer.iv(), inner.iv());
-    let is_rectangular = [inner.lower_bound(), inner.upper_bound()]
-        .into_iter()
-        .all(|bound| is_invariant(bound, outer.op));
+    let is_rectangular = inner.bounds().into_iter().all(|bound| is_invariant(bound, outer.op));
     let exprs = if is_rectangular { Vec::new() } else { constraints(inner, outer)? };
     let symbols = Vec::from_iter(
         exprs.iter().flat_map(AffineExpr::symbols).filter(|symbol| ![x, y].contains(symbol)),
     );
-    let own =
-        [inner.lower_bound(), inner.upper_bound()].map(|bound| is_rectangular.then_some(bound));
+    let own = inner.bounds().map(|bound| is_rectangular.then_some(bound));
     symbols.into_iter().chain(own.into_iter().flatten()).for_each(|value| hoist(value, outer.op));
 
     // The new outer loop covers all that the old inner one does for any x. Each form is greatest at one end.
@@ -204,14 +186,14 @@ fn turn<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c
         .flat_map(AffineExpr::symbols)
         .filter(|symbol| *symbol != y)
         .for_each(|symbol| hoist(symbol, outer.op));
-    let place = Builder::before(outer.op);
-    let [from, to] = solve(place, y, &hull, own, |symbol| symbol)?;
+    let b = Builder::before(outer.op);
+    let [from, to] = solve(b, y, &hull, own, |symbol| symbol)?;
     let init_args = Vec::from_iter(chained.iter().map(|position| outer.init_args()[*position]));
-    let (first, inside) = inner.open_alike(place, from, to, &init_args);
-    let range = [outer.lower_bound(), outer.upper_bound()].map(Some);
+    let (first, inside) = inner.open_alike(b, [from, to], &init_args);
+    let range = outer.bounds().map(Some);
     let [from, to] =
         solve(inside, x, &exprs, range, |symbol| if symbol == y { first.iv() } else { symbol })?;
-    let (second, within) = outer.open_alike(inside, from, to, &first.iter_args());
+    let (second, within) = outer.open_alike(inside, [from, to], &first.iter_args());
 
     let mut mapping = IrMapping::default();
     mapping.set(x, second.iv());
@@ -221,16 +203,16 @@ fn turn<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option<[For<'c
     }
     inner.move_into(within, first.iv(), &second.iter_args());
     mapping.rename(second.op);
-    inside.finish(&second.op.results());
+    inside.finish(&second.results());
     chained
         .iter()
-        .zip(first.op.results())
-        .for_each(|(position, new)| outer.op.result(*position).replace_with(new));
-    outer.op.erase();
+        .zip(first.results())
+        .for_each(|(position, new)| outer.result(*position).replace_with(new));
+    outer.erase();
     remove_dead_code(first.op);
     // The promise was for iterations within one of the other loop.
-    if !LoopAttr::Ivdep.is_on(second.op) {
-        LoopAttr::Ivdep.take_off(first.op);
+    if !LoopFlag::IVDEP.is_on(second.op) {
+        LoopFlag::IVDEP.remove(first.op);
     }
     Some([first, second])
 }

@@ -1,18 +1,19 @@
-//! The loop transformations.
+//! The loop transformations, each a module with one entry of the same name.
+//!
+//! An entry takes a [`Nest`](utils::nest::Nest) and a loop within it. It asks `analysis::legality`
+//! before it changes the order of anything, and returns the reason if it is refused. It decides
+//! nothing about profit: `schedule` does that, and `--loop-transform` applies any one on request.
 
-pub mod bounds;
-pub mod counted;
 pub mod distribute;
-pub mod fission;
 pub mod interchange;
 pub mod jam;
-pub mod legality;
-pub mod nest;
 pub mod nontemporal;
 pub mod pack;
+pub mod pass;
 pub mod peel;
 pub mod scalar_replacement;
-pub mod simplify;
+pub mod separate;
 pub mod split;
-pub mod temporaries;
+pub mod unroll;
+pub mod utils;
 pub mod vectorize;

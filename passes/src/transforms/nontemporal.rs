@@ -1,91 +1,69 @@
-//! Lets a vector loop that fills a huge array write past the caches.
+//! Versions a loop that fills a huge array, so that its vector stores can bypass the caches.
 //!
-//! A plain store first fetches its line from memory, which is a third of the traffic of a copy. An
-//! array that fits no cache gains nothing by that. Such stores must be aligned, so a few iterations
-//! run ahead of the rest.
+//! ```text
+//! for i in 0..n              if a is huge {
+//!   a[i] = ...        =>       for i in 0..k { a[i] = ... }      up to a cache line's boundary
+//!                              for i in k..n { a[i] = ... {loop.nontemporal} }
+//!                              fence
+//!                            } else { the loop as it was }
+//! ```
+//!
+//! A plain store first reads its line from memory, which is a third of the traffic of a copy, and an
+//! array that fits no cache gains nothing by that. The vectorizer makes the marked stores non-temporal.
 
-use melior::ir::Attribute;
-use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::counted::{For, LoopAttr};
-use super::legality::MemoryEffects;
-use super::peel::UnitStrideStore;
-use super::temporaries::sizes_of;
-use crate::analysis::access_pattern::{AccessPattern, LINE_BYTES};
-use crate::rewrite::builder::arithmetic::Compare;
-use crate::rewrite::builder::insertion::Builder;
+use super::utils::row_store::RowStore;
+use crate::analysis::access_pattern::LINE_BYTES;
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Verdict;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::sizes_of;
 use crate::support::layout::byte_size;
-
-/// Marks a store whose first lane is at the start of a line.
-pub const NONTEMPORAL: &str = "hint.streams";
-
-/// The ordering `seq_cst` of the LLVM dialect.
-const SEQUENTIAL: i64 = 7;
+use crate::support::loop_attrs::{LoopFlag, NONTEMPORAL};
 
 /// The least bytes of the array.
 const HUGE: i64 = 48 << 20;
 
-/// Gives the loop a twin that streams, if its array may be huge and none of its `patterns` reads that.
-pub fn add_version<'c>(row: &UnitStrideStore<'c>, patterns: &[AccessPattern<'c>]) {
-    let (the_loop, store) = (row.the_loop, &row.store.access);
-    let bytes = row.store.element_bytes();
-    if patterns
-        .iter()
-        .any(|pattern| !pattern.access.writes && pattern.access.root() == store.root())
-        || byte_size(store.base.ty()).is_some_and(|size| size < HUGE)
-    {
-        return;
+pub fn nontemporal<'c>(row: &RowStore<'c>) -> Verdict<()> {
+    let (the_loop, array, bytes) = (row.the_loop, row.store.access.base, row.store.element_bytes());
+    if row.is_read || byte_size(array.ty()).is_some_and(|size| size < HUGE) {
+        return Err("its array is read too, or fits a cache".to_owned());
     }
-    let [gap, is_long] = row.measure(LINE_BYTES);
-    let is_huge = |place: Builder<'c>| {
-        let elements = place.product(&sizes_of(place, store.base));
-        place.compare(place.index(HUGE / bytes), Compare::LessOrEqual, elements)
+    let [gap, is_long] = row.misalignment(LINE_BYTES);
+    let is_huge = |b: Builder<'c>| {
+        let elements = b.product(&sizes_of(b, array));
+        b.compare(b.index(HUGE / bytes), CmpI::Sle, elements)
     };
-    let place = Builder::before(the_loop.op);
-    let skew = place.remainder(gap, place.index(bytes));
-    let tests = [is_huge(place), is_long, place.compare(skew, Compare::Equal, place.index(0))];
-    let (branch, [huge, small]) =
-        place.branch(place.all(tests).expect("there are tests"), &types_of(&the_loop.op.results()));
-    the_loop
-        .op
-        .results()
-        .into_iter()
-        .zip(branch.results())
-        .for_each(|(old, new)| old.replace_with(new));
+    let b = Builder::before(the_loop.op);
+    let skew = b.remainder(gap, b.index(bytes));
+    let tests = b.all([is_huge(b), is_long, b.compare(skew, CmpI::Eq, b.index(0))]);
+    let (branch, [huge, small]) = b.branch(tests.expect("three"), &types_of(&the_loop.results()));
+    the_loop.replace_uses(&branch.results());
 
     // The row ends in a part of a line, whose plain store would hold up all later ones.
     let last = row.subscripts(huge, huge.subtract(the_loop.upper_bound(), huge.index(1)));
-    huge.prefetch_for_store(&[&[store.base], &last[..]].concat());
-    let twin = For { op: huge.copy(the_loop.op) };
-    row.peel(twin, gap);
-    for store in MemoryEffects::of(twin.op).writes() {
-        store.op.set_attribute(NONTEMPORAL, Attribute::unit(place.context()));
+    huge.prefetch_for_store(&[&[array], &last[..]].concat());
+    let version = For(huge.copy(the_loop.op).cast());
+    row.peel_bytes(version, gap);
+    for store in MemoryEffects::of(version.op).writes() {
+        store.op.set_attribute(NONTEMPORAL, Attribute::unit(b.context()));
     }
-    LoopAttr::Remainder.put_on(twin.op);
-    huge.finish(&twin.op.results());
+    LoopFlag::REMAINDER.set(version.op);
+    huge.finish(&version.results());
     small.take(the_loop.op);
-    small.finish(&the_loop.op.results());
-    fence_after(branch, store.base, is_huge);
-}
+    small.finish(&the_loop.results());
 
-/// Such stores are not ordered with others. So a fence follows the loops around them, as far out as
-/// those only compute.
-fn fence_after<'c>(
-    branch: Op<'c>,
-    array: Value<'c>,
-    is_huge: impl FnOnce(Builder<'c>) -> Value<'c>,
-) {
-    let loops = branch.ancestors().take_while(|op| {
-        op.is("scf.for")
+    // Such stores are not ordered with others. The fence stands outside all loops that only compute.
+    let only_computes = |op: &Op<'c>| {
+        op.is(scf::ForOp)
             && !array.is_within(*op)
             && MemoryEffects::of(*op).opaque.is_empty()
-            && op.find_all("memref.atomic_rmw").is_empty()
-    });
-    let place = Builder::after(loops.last().unwrap_or(branch));
-    place.when(Some(is_huge(place)), |place| {
-        _ = place
-            .op("llvm.fence")
-            .attribute("ordering", place.context().integer(SEQUENTIAL))
-            .build()
-    });
+            && op.find_all(memref::AtomicRMWOp).is_empty()
+    };
+    let b = Builder::after(branch.ancestors().take_while(only_computes).last().unwrap_or(branch));
+    let ordering = b.context().integer(llvm::AtomicOrdering::SeqCst as i64);
+    b.when(Some(is_huge(b)), |b| _ = b.op(llvm::FenceOp).attribute("ordering", ordering).build());
+    Ok(())
 }

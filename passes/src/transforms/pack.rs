@@ -1,31 +1,48 @@
-//! `hint.pack`: copies what one iteration uses of a memref into a dense buffer.
+//! Packing, for `hint.pack`: copies what one iteration uses of a memref into a dense buffer.
+//!
+//! ```text
+//! for j in 0..n                  for j in 0..n
+//!   for i in 0..m                  for k in 0..p { t[k] = b[k, j] }
+//!     for k in 0..p       =>       for i in 0..m
+//!       S(b[k, j])                   for k in 0..p { S(t[k]) }
+//! ```
 //!
 //! The buffer has a dimension for each inner loop on which the subscripts depend, in the order of
 //! those loops. So it is read from start to end, whatever the layout of the memref.
 
+use crate::analysis::legality::NO_REMEDY;
 use std::collections::HashSet;
 
-use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::bounds::most_trips;
-use super::counted::{For, distance};
-use super::legality::{MemoryEffects, describe};
-use super::nest::{Nest, Verdict};
-use super::simplify::look_through_views;
-use super::temporaries::{array, sizes_of};
-use crate::analysis::accesses::{MemoryAccess, element_access};
+use crate::analysis::accesses::MemoryAccess;
+use crate::analysis::accesses::element_access;
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::alias::{LoadOrStore, Origin, origin, source_of};
+use crate::analysis::alias::Origin;
+use crate::analysis::alias::origin;
+use crate::analysis::alias::source_of;
 use crate::analysis::constraints::Constraints;
-use crate::analysis::dataflow::{inputs, is_invariant, is_speculatable};
-use crate::analysis::dependence::{Dependence, DependenceProblem};
+use crate::analysis::dataflow::inputs;
+use crate::analysis::dataflow::is_invariant;
+use crate::analysis::dataflow::is_speculatable;
+use crate::analysis::dependence::Dependence;
+use crate::analysis::dependence::DependenceProblem;
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Verdict;
+use crate::analysis::legality::describe;
 use crate::analysis::presburger::difference;
-use crate::rewrite::builder::arithmetic::Compare;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::descriptor::size;
+use crate::rewrite::descriptor::sizes_of;
 use crate::rewrite::mapping::IrMapping;
-use crate::rewrite::memref::size;
 use crate::rewrite::motion::hoist;
+use crate::transforms::utils::bounds::most_trips;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::normalize::distance;
+use crate::transforms::utils::simplify::look_through_views;
+use crate::transforms::utils::temporaries::array;
 
 /// A buffer that holds elements more than once may be so many times as large as its memref, or else
 /// have so many elements.
@@ -43,7 +60,7 @@ struct PackedGroup<'c> {
 fn is_of<'c>(source: Value<'c>, access: &MemoryAccess<'c>) -> bool {
     let is_same_global =
         matches!(origin(source), Origin::Global(_)) && origin(access.base) == origin(source);
-    matches!(access.op.name(), "memref.load" | "memref.store")
+    matches!(access.op.opcode(), memref::LoadOp | memref::StoreOp)
         && (is_same_global
             || std::iter::successors(Some(access.memory), |view| source_of(*view))
                 .any(|view| view == source))
@@ -70,7 +87,7 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
     let (members, others): (Vec<_>, Vec<_>) = effects.accesses.iter().cloned().partition(is_member);
     if let Some(op) = effects.unknown_side_effect().filter(|_| !members.is_empty()) {
         return Err(format!(
-            "{} has effects that are not known, and may touch the memref; neither 'ivdep' nor 'reassociate' would allow it",
+            "{} has effects that are not known, and may touch the memref; {NO_REMEDY}",
             describe(op)
         ));
     }
@@ -102,7 +119,7 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
 /// The loops within `at` whose counters the address of `access` needs, or the bounds of such a loop.
 fn loops_behind<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
     let (mut pending, mut seen) = (
-        LoadOrStore::of(access.op).map(|access| access.address()).unwrap_or_default(),
+        LoadOrStoreOp::unmasked(access.op).map(|access| access.address()).unwrap_or_default(),
         HashSet::new(),
     );
     while let Some(value) = pending.pop() {
@@ -111,9 +128,7 @@ fn loops_behind<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'
         }
         match (value.definition(), For::of(value.block().owner())) {
             (Some(op), _) if is_speculatable(op) => pending.extend(inputs(op)),
-            (None, Some(inner)) if inner.iv() == value => {
-                pending.extend([inner.lower_bound(), inner.upper_bound()])
-            }
+            (None, Some(inner)) if inner.iv() == value => pending.extend(inner.bounds()),
             _ => {
                 return Err(format!(
                     "where {} reaches is not known at the start of the iteration",
@@ -140,12 +155,10 @@ impl<'c> PackedGroup<'c> {
             .op
             .ancestors()
             .take_while(|op| *op != self.at.op)
-            .filter(|op| !self.loops.contains(&For { op: *op }));
+            .filter(|op| self.loops.iter().all(|inner| inner.op != *op));
         others.all(|op| {
             For::of(op).is_some_and(|inner| {
-                let is_known = [inner.lower_bound(), inner.upper_bound()]
-                    .iter()
-                    .all(|bound| is_computed(*bound, self.at));
+                let is_known = inner.bounds().iter().all(|bound| is_computed(*bound, self.at));
                 guards.extend(Some(inner).filter(|_| is_known));
                 is_known || !can_be_empty(inner)
             })
@@ -168,7 +181,7 @@ impl<'c> PackedGroup<'c> {
 
     /// Whether two places in the buffer may stand for one element.
     fn repetition(&self, nest: &Nest<'c>, pair: [&MemoryAccess<'c>; 2]) -> Dependence<'c> {
-        nest.test_dependence(self.at.op, pair, |problem| {
+        nest.dependences.test(self.at.op, pair, |problem| {
             self.in_one_iteration(problem);
             self.loops.iter().any(|inner| problem.can_differ(inner.iv()))
         })
@@ -190,17 +203,16 @@ impl<'c> PackedGroup<'c> {
             return Err(too_large);
         }
         needed.into_iter().for_each(|value| hoist(value, nest.frame));
-        let place = Builder::before(nest.frame);
-        let most =
-            place.multiply(place.product(&sizes_of(place, first.base)), place.index(MAX_REPEATS));
-        match (place.product(sizes), most) {
+        let b = Builder::before(nest.frame);
+        let most = b.multiply(b.product(&sizes_of(b, first.base)), b.index(MAX_REPEATS));
+        match (b.product(sizes), most) {
             (count, _) if count.constant().is_some_and(|count| count <= FEW_ELEMENTS) => {}
             (count, most) if let Some((count, most)) = count.constant().zip(most.constant()) => {
                 return if count <= most { Ok(()) } else { Err(too_large) };
             }
             (count, most) => {
-                let most = place.binary("arith.maxsi", most, place.index(FEW_ELEMENTS));
-                nest.require(place.compare(count, Compare::LessOrEqual, most));
+                let most = b.binary(arith::MaxSIOp, most, b.index(FEW_ELEMENTS));
+                nest.conditions.push(b.compare(count, CmpI::Sle, most));
             }
         }
         Ok(())
@@ -218,7 +230,7 @@ impl<'c> PackedGroup<'c> {
         let mut relations = Vec::new();
         for rival in rivals {
             let meets = |member| {
-                nest.test_dependence(at.op, [member, rival], |problem| {
+                nest.dependences.test(at.op, [member, rival], |problem| {
                     self.in_one_iteration(problem);
                     problem.allows(&[])
                 })
@@ -241,10 +253,10 @@ impl<'c> PackedGroup<'c> {
         for (relation, one, other) in relations {
             match relation {
                 Dependence::Independent => {}
-                Dependence::NeedsCheck(check) => nest.assume([check]),
+                Dependence::NeedsCheck(check) => nest.require_checks([check]),
                 Dependence::MayDepend => {
                     return Err(format!(
-                        "{} and {} may touch one element within an iteration, and a copy would miss the write; neither 'ivdep' nor 'reassociate' would allow it",
+                        "{} and {} may touch one element within an iteration, and a copy would miss the write; {NO_REMEDY}",
                         describe(one),
                         describe(other)
                     ));
@@ -266,7 +278,7 @@ impl<'c> PackedGroup<'c> {
         let head = Builder::at_start(at.body(), first.location().without_marks());
         let extent = |(inner, limit): (&For<'c>, Option<Value<'c>>)| {
             limit.or_else(|| {
-                let bounds = [inner.lower_bound(), inner.upper_bound()];
+                let bounds = inner.bounds();
                 let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| {
                     bounds.map(|bound| {
                         IrMapping::default().rematerialize(head, bound, &|op| at.op.contains(op))
@@ -285,31 +297,25 @@ impl<'c> PackedGroup<'c> {
         self.bound(nest, &sizes)?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
-        self.sweep(head, guards.as_deref(), |place, address, slot| {
-            place.store(
-                place.located(first.location()).load(address[0], &address[1..]),
-                buffer,
-                slot,
-            )
+        self.for_each_element(head, guards.as_deref(), |b, address, slot| {
+            b.store(b.located(first.location()).load(address[0], &address[1..]), buffer, slot)
         });
         if let Some(store) = self.members.iter().find(|access| access.writes) {
             let end = Builder::before(at.body().terminator()).located(head.location);
-            self.sweep(end, guards.as_deref(), |place, address, slot| {
-                place.located(store.op.location()).store(
-                    place.load(buffer, slot),
+            self.for_each_element(end, guards.as_deref(), |b, address, slot| {
+                b.located(store.op.location()).store(
+                    b.load(buffer, slot),
                     address[0],
                     &address[1..],
                 )
             });
         }
-        for MemoryAccess { op, writes, .. } in &self.members {
+        for MemoryAccess { op, .. } in &self.members {
             let slot = self
                 .loops
                 .iter()
                 .map(|inner| Builder::before(*op).subtract(inner.iv(), inner.lower_bound()));
-            op.set_operands(&Vec::from_iter(
-                writes.then(|| op.operand(0)).into_iter().chain([buffer]).chain(slot),
-            ));
+            op.cast::<LoadOrStoreOp>().set_address(buffer, &Vec::from_iter(slot));
             op.set_location(op.location().without_marks());
         }
         Ok(buffer.ty().to_string())
@@ -317,42 +323,41 @@ impl<'c> PackedGroup<'c> {
 
     /// Builds loops over the buffer, where `visit` gets the memref with its subscripts, and those of
     /// the buffer. Without `guards`, the elements that the memref lacks are left out.
-    fn sweep(
+    fn for_each_element(
         &self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         guards: Option<&[For<'c>]>,
         visit: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>]),
     ) {
         let mut mapping = IrMapping::default();
         let is_inner = |op: Op<'c>| self.at.op.contains(op);
         let runs = guards.into_iter().flatten().map(|inner| {
-            let [from, to] = [inner.lower_bound(), inner.upper_bound()]
-                .map(|bound| mapping.rematerialize(place, bound, &is_inner));
-            place.compare(from, Compare::Less, to)
+            let [from, to] = inner.bounds().map(|bound| mapping.rematerialize(b, bound, &is_inner));
+            b.compare(from, CmpI::Slt, to)
         });
-        let runs = place.all(Vec::from_iter(runs));
-        place.when(runs, |place| {
-            let (mut stack, mut slot) = (LoopNestBuilder::new(place, &[]), Vec::new());
+        let runs = b.all(Vec::from_iter(runs));
+        b.when(runs, |b| {
+            let (mut stack, mut slot) = (LoopNestBuilder::new(b, &[]), Vec::new());
             for inner in &self.loops {
-                let [from, to] = [inner.lower_bound(), inner.upper_bound()]
+                let [from, to] = inner
+                    .bounds()
                     .map(|bound| mapping.rematerialize(stack.inside, bound, &is_inner));
                 let iv = stack.open_range(from, to);
                 mapping.set(inner.iv(), iv);
                 slot.push(stack.inside.subtract(iv, from));
             }
-            let (place, access) =
-                (stack.inside, LoadOrStore::of(self.members[0].op).expect("a load or a store"));
+            let (b, access) = (
+                stack.inside,
+                LoadOrStoreOp::unmasked(self.members[0].op).expect("a load or a store"),
+            );
             let address = Vec::from_iter(
-                access
-                    .address()
-                    .into_iter()
-                    .map(|part| mapping.rematerialize(place, part, &is_inner)),
+                access.address().into_iter().map(|part| mapping.rematerialize(b, part, &is_inner)),
             );
             let checks = address[1..].iter().enumerate().filter(|_| guards.is_none());
-            let exists = place.all(checks.map(|(dimension, index)| {
-                place.compare(*index, Compare::UnsignedLess, size(place, address[0], dimension))
+            let exists = b.all(checks.map(|(dimension, index)| {
+                b.compare(*index, CmpI::Ult, size(b, address[0], dimension))
             }));
-            place.when(exists, |place| visit(place, &address, &slot));
+            b.when(exists, |b| visit(b, &address, &slot));
             stack.close(&[]);
         });
     }
@@ -369,7 +374,6 @@ fn is_computed<'c>(value: Value<'c>, at: For<'c>) -> bool {
 
 fn can_be_empty(the_loop: For<'_>) -> bool {
     let mut constraints = Constraints::new(the_loop.op);
-    let [from, to] = [the_loop.lower_bound(), the_loop.upper_bound()]
-        .map(|bound| constraints.sum(&AffineExpr::of(bound), 0));
+    let [from, to] = the_loop.bounds().map(|bound| constraints.sum(&AffineExpr::of(bound), 0));
     constraints.system.allows(&[difference(&from, &to)])
 }

@@ -5,7 +5,7 @@ use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Attribute, Type};
 use pragmata_dialects::ir::{ContextExt, Value, types_of};
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::operations::{is_descriptor, set_segment};
 use super::variables::declared_extents;

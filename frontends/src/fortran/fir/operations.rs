@@ -7,7 +7,7 @@ use melior::ir::attribute::DenseI32ArrayAttribute;
 use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use pragmata_passes::analysis::calls::has_body;
 use pragmata_passes::analysis::dataflow::captures;
-use pragmata_passes::rewrite::builder::insertion::Builder;
+use pragmata_passes::rewrite::builder::Builder;
 
 use crate::fortran::constructs::may_take_gangs;
 use crate::fortran::copies::is_copy;

@@ -1,7 +1,6 @@
-//! `--hint-resolve`: refuses the sealed hints that can no longer be followed.
+//! `--hint-resolve`: refuses the sealed hints whose loops other passes have removed or changed.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::hints::{CHANGED, GONE, directives, loop_named, names};
 use crate::support::hints::refuse;
@@ -11,7 +10,7 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
     let mut report = Report::of(root);
     let mut refused = Vec::new();
     for op in directives(root) {
-        let fault = |name: Value| match name.defined_by("hint.split") {
+        let refusal = |name: Value| match name.defined_by(hint::SplitOp) {
             Some(split) => refused
                 .contains(&split)
                 .then_some("it names a loop that a refused hint.split would have made"),
@@ -19,15 +18,15 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
         };
         let reason = names(op)
             .into_iter()
-            .find_map(fault)
-            .or_else(|| op.is("hint.loop").then(|| check_body(op).err())?);
+            .find_map(refusal)
+            .or_else(|| op.is(hint::LoopOp).then(|| check_body(op).err())?);
         if let Some(reason) = reason {
             refuse(&mut report, op, reason);
             refused.push(op);
         }
     }
     refused.into_iter().rev().for_each(Op::erase);
-    root.find_all("hint.end").into_iter().for_each(Op::erase);
+    root.find_all(hint::EndOp).into_iter().for_each(Op::erase);
     report.store(root);
     Ok(())
 }
@@ -35,7 +34,7 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
 /// Checks that no code has been fused into a body for which independence was promised.
 fn check_body(hint: Op<'_>) -> Result<(), &'static str> {
     let handle = *hint.operands().first().ok_or(GONE)?;
-    let Some(end) = handle.users().find(|user| user.is("hint.end")) else { return Ok(()) };
+    let Some(end) = handle.users().find(|user| user.is(hint::EndOp)) else { return Ok(()) };
     let body = handle.block().statements();
     let ahead = body.iter().take_while(|op| Some(**op) != handle.definition());
     let behind = body.iter().skip_while(|op| **op != end);

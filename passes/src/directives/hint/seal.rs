@@ -9,18 +9,17 @@
 //! }                                  }
 //! ```
 //!
-//! Folding the loop puts some other value in place of `%i`, perhaps an outer counter. The anchor
-//! then stands inside that counter's loop, which gives the change away.
+//! Folding the loop replaces `%i` by another value, perhaps an outer induction variable. The anchor
+//! is then inside that variable's loop instead of ahead of it, which reveals the change.
 
 use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::hint::{self, Hint, Written};
-use pragmata_dialects::ir::{Block, Op, Value};
+use pragmata_dialects::hint::{Hint, Written};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::hints::{directives, is_name, names};
 use crate::analysis::loops::Loop;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::bind;
 use crate::support::report::id_of;
 
@@ -36,42 +35,42 @@ fn closest(hint: Op<'_>) -> Option<Target<'_>> {
     Some(around.induction_vars().pop().map_or(Target::While(around), Target::Named))
 }
 
-/// The faults of the hints that are not sealed yet.
+/// The errors of the hints that are not sealed yet.
 pub fn check(root: Op<'_>) -> Vec<Diagnostic<'_>> {
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     let mut clauses: HashMap<Target, Vec<Written>> = HashMap::new();
     for op in directives(root).into_iter().filter(|op| id_of(*op).is_none()) {
         let names = names(op);
         if names.iter().any(|name| Loop::of_induction_var(*name).is_none() && !is_name(*name)) {
-            let fault =
-                op.error("hint-needs-loop", "this hint names a value that is no loop's counter");
-            faults.push(fault.help("name an induction variable or a result of hint.split"));
+            let what = "this hint names a value that is no induction variable";
+            let help = "name an induction variable or a result of hint.split";
+            errors.push(op.error("hint-needs-loop", what).help(help));
         } else if (1..names.len()).any(|index| names[..index].contains(&names[index])) {
-            faults
-                .push(op.error("hint-order", "this order names a loop twice").help("name it once"));
-        } else if op.is("hint.loop") {
+            let error = op.error("hint-order", "this order names a loop twice");
+            errors.push(error.help("name it once"));
+        } else if op.is(hint::LoopOp) {
             let Some(target) = names.first().copied().map(Target::Named).or(closest(op)) else {
-                let fault = op.error("hint-needs-loop", "this hint stands in no loop");
-                faults.push(fault.help("move it into the body of the loop that it is for"));
+                let error = op.error("hint-needs-loop", "this hint stands in no loop");
+                errors.push(error.help("move it into the body of the loop that it is for"));
                 continue;
             };
             let all = clauses.entry(target).or_default();
             let agreed = all.len();
             all.extend(hint::read(op).unwrap_or_default());
-            if let Err(fault) = hint::check_agreement(all) {
-                faults.push(fault);
+            if let Err(error) = hint::check_agreement(all) {
+                errors.push(error);
                 all.truncate(agreed);
             }
         }
     }
-    faults
+    errors
 }
 
-/// Gives each hint without an operand the counter of its closest loop, so that it may be moved.
+/// Gives each hint without an operand the induction variable of its loop, so that it may be moved.
 pub fn name_closest_loops(root: Op<'_>) {
-    for op in root.find_all("hint.loop").into_iter().filter(|op| op.operands().is_empty()) {
-        if let Some(Target::Named(counter)) = closest(op) {
-            op.set_operands(&[counter]);
+    for op in root.find_all(hint::LoopOp).into_iter().filter(|op| op.operands().is_empty()) {
+        if let Some(Target::Named(iv)) = closest(op) {
+            op.set_operands(&[iv]);
         }
     }
 }
@@ -80,8 +79,8 @@ pub fn seal(root: Op<'_>) {
     let mut handles = HashMap::new();
     let mut moved = HashSet::new();
     for op in directives(root) {
-        let mut handle = |the_loop, counter: Option<_>| {
-            *handles.entry((the_loop, counter)).or_insert_with(|| bind(the_loop, counter))
+        let mut handle = |the_loop, iv: Option<_>| {
+            *handles.entry((the_loop, iv)).or_insert_with(|| bind(the_loop, iv))
         };
         let written = op.operands();
         let first_name = written.len() - names(op).len();
@@ -97,7 +96,7 @@ pub fn seal(root: Op<'_>) {
             || names(op).iter().any(|name| moved.contains(&name.definition()))
         {
             hoist(op);
-            close_promise(op);
+            mark_ivdep_end(op);
             moved.insert(Some(op));
         }
     }
@@ -115,19 +114,19 @@ fn hoist(hint: Op<'_>) {
     }
     let block = home.ops();
     let start = block.iter().rposition(defines_operand).map_or(0, |position| position + 1);
-    let stops = |op: &&Op| **op == hint || op.dialect() != "hint" || op.is("hint.anchor");
+    let stops = |op: &&Op| **op == hint || op.dialect() != "hint" || op.is(hint::AnchorOp);
     if let Some(next) = block[start..].iter().find(stops) {
         hint.move_before(*next);
     }
 }
 
-/// Marks the end of the body for which `hint` promises independence, if it does.
-fn close_promise(hint: Op<'_>) {
-    let promises = hint.is("hint.loop")
+/// Marks the end of the body if `hint` has an `ivdep`, so that fusing more code into it shows.
+fn mark_ivdep_end(hint: Op<'_>) {
+    let has_ivdep = hint.is(hint::LoopOp)
         && hint::read(hint)
             .is_ok_and(|clauses| clauses.iter().any(|each| each.hint == Hint::Ivdep));
-    if let (true, Some(bind)) = (promises, names(hint)[0].defined_by("hint.bind")) {
+    if let (true, Some(bind)) = (has_ivdep, names(hint)[0].defined_by(hint::BindOp)) {
         let end = Builder::before(bind.block().terminator()).located(hint.location());
-        end.op("hint.end").operands(&bind.results()).build();
+        end.op(hint::EndOp::with(bind.result(0))).build();
     }
 }

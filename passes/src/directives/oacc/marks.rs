@@ -1,14 +1,14 @@
-//! The attributes that import and the checks leave on a construct, for lowering to read.
+//! The attributes that front ends, import and the checks put on a construct, for lowering to read.
 
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op};
+use pragmata_dialects::prelude::*;
 
-/// Marks a loop of one trip that stands for an `acc.loop` with no counters.
+/// Marks a loop of one trip that stands for an `acc.loop` with no induction variables.
 pub const UNCOUNTED: &str = "oacc.uncounted";
 
 /// Marks a construct with a clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
 
-/// Marks a construct whose body takes the arrays that it reduces to be contiguous, as only copies are.
+/// Marks a construct whose body assumes that its reduction arrays are contiguous, as copies are.
 pub const PACKED: &str = "oacc.packed";
 
 /// Holds the reason why a construct, or a global, cannot be compiled for a device.
@@ -16,6 +16,13 @@ pub const HOST_ONLY: &str = "oacc.host_only";
 
 /// Holds the reason why a construct must run on one thread.
 pub const IN_ORDER: &str = "oacc.in_order";
+
+/// Holds the type that each `!llvm.ptr` among the variables of a construct points to, in order.
+pub const POINTEES: &str = "pointees";
+
+pub fn pointees(construct: Op<'_>) -> Vec<Attribute<'_>> {
+    construct.attribute(POINTEES).and_then(|list| list.as_array()).unwrap_or_default()
+}
 
 pub fn keep_in_order(construct: Op<'_>, why: &str) {
     construct.set_attribute(IN_ORDER, construct.context().string(why));

@@ -1,4 +1,4 @@
-//! OpenACC: its rules, its sealed form and its lowering.
+//! OpenACC: its import from upstream's `acc`, its rules, and its sealed form.
 
 pub mod check;
 pub mod flow;

@@ -1,15 +1,15 @@
-//! The level of parallelism that a function uses.
+//! `oacc.routine`: finds the level of parallelism that a function declares or uses.
 
 use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::ir::{AttributeExt, Op};
 use pragmata_dialects::oacc::{Directive, Level, Mode};
+use pragmata_dialects::prelude::*;
 
 use super::structure::within_same_construct;
 use crate::analysis::calls::{addressed, callee, has_body, is_call, is_function};
 
 /// The function to which an `oacc.routine` belongs, if it stands where it should.
-pub fn subject(routine: Op<'_>) -> Option<Op<'_>> {
+pub fn function_of(routine: Op<'_>) -> Option<Op<'_>> {
     let function = match routine.attribute("function") {
         Some(name) => routine.lookup(name.as_symbol()?)?,
         None => routine.parent().filter(|parent| parent.body() == routine.block())?,
@@ -28,8 +28,8 @@ impl<'c> Routines<'c> {
     pub fn of(root: Op<'c>) -> Self {
         let mut routines = HashMap::new();
         for op in root.walk() {
-            let found = match op.name() {
-                "oacc.routine" => subject(op).zip(Directive::of(op)),
+            let found = match op.opcode() {
+                oacc::RoutineOp => function_of(op).zip(Directive::of(op)),
                 _ if is_function(op) => Some(op).zip(Directive::of_function(op)),
                 _ => None,
             };

@@ -8,21 +8,21 @@
 //! }                                                 ... %i ... %own ...
 //! ```
 //!
-//! No pass can now fold the loop from under its directive, or mistake `%own` for `%t`.
+//! No pass can then fold the loop away and leave its directive, or mistake `%own` for `%t`.
 
-use melior::ir::Attribute;
 use pragmata_dialects::clause::{CLAUSES, Clause, Term};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
+use pragmata_dialects::prelude::*;
 
-use super::marks::{PACKED, PARTIAL};
-use super::routine::subject;
-use super::structure::{counted, governed, is_inert};
+use super::marks::{PACKED, PARTIAL, POINTEES};
+use super::routine::function_of;
+use super::structure::{associated_loop, counted, is_inert};
 use crate::analysis::alias::root;
 use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::loops::Loop;
-use crate::rewrite::builder::insertion::Builder;
+use crate::directives::feature::predicate::tested_by;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::loops::serialize;
 use crate::rewrite::motion::hoist;
 use crate::support::report::{IMPLIED, Report, Status, is_directive};
@@ -32,22 +32,22 @@ pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
     // Innermost first. The clauses of an outer directive name only values from outside it.
     for op in Vec::from_iter(scope.walk().into_iter().rev().filter(|op| is_directive(*op))) {
         match Directive::of(op) {
-            Some(_) if op.is("oacc.routine") => seal_routine(op, report),
-            Some(directive) if directive.is_sealed() || op.is("oacc.data") => {}
+            Some(_) if op.is(oacc::RoutineOp) => seal_routine(op, report),
+            Some(directive) if directive.is_sealed() || op.is(oacc::DataOp) => {}
             Some(directive) if directive.is_loop() => seal_loop(&directive),
             Some(directive) => seal_compute(&directive),
             None => {}
         }
     }
-    // So marked, a question about the device is not taken for an equal one about the host.
-    let inner = scope.find_all("oacc.launch").into_iter().flat_map(Op::walk);
-    for user in inner.filter(|op| matches!(op.name(), "feature.if" | "feature.to_i1")) {
+    // The attribute keeps CSE from merging a test of the device's features with one of the host's.
+    let inner = scope.find_all(oacc::LaunchOp).into_iter().flat_map(Op::walk);
+    for user in inner.filter(|op| tested_by(*op).is_some()) {
         user.set_attribute("offloaded", Attribute::unit(scope.context()));
     }
 }
 
 fn seal_routine<'c>(op: Op<'c>, report: &mut Report<'c>) {
-    if let Some((function, clauses)) = subject(op).zip(op.attribute(CLAUSES)) {
+    if let Some((function, clauses)) = function_of(op).zip(op.attribute(CLAUSES)) {
         function.set_attribute(ROUTINE, clauses);
         report.record(op, "", Status::Applied, "its loops use the gangs and lanes of their caller");
     }
@@ -60,12 +60,9 @@ fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Cl
 }
 
 /// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
-fn construct<'c>(name: &str, source: Op<'c>, clauses: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
-    let draft = Builder::before(source)
-        .op(name)
-        .clauses(clauses)
-        .attributes_from(source, &["id", "pointees", PACKED, PARTIAL]);
-    draft.results(&types_of(like)).regions(1).build()
+fn construct<'c>(kind: Opcode, source: Op<'c>, own: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
+    let draft = Builder::before(source).op(kind).clauses(own).results(&types_of(like));
+    draft.attributes_from(source, &["id", POINTEES, PACKED, PARTIAL]).regions(1).build()
 }
 
 fn launch<'c>(
@@ -74,22 +71,22 @@ fn launch<'c>(
     like: &[Value<'c>],
 ) -> Op<'c> {
     let kind = Clause::new(directive.compute().expect("a compute construct").name());
-    construct("oacc.launch", directive.op, &[vec![kind], written(directive, keep)].concat(), like)
+    construct(oacc::LaunchOp, directive.op, &[vec![kind], written(directive, keep)].concat(), like)
 }
 
 fn seal_compute(directive: &Directive<'_>) {
     let op = directive.op;
     let sealed = launch(directive, |_| true, &op.results());
     sealed.region(0).take_blocks(op.region(0));
-    own_variables(sealed, &[]);
+    privatize_variables(sealed, &[]);
     op.replace_with(&sealed.results());
 }
 
 fn seal_loop<'c>(directive: &Directive<'c>) {
     let op = directive.op;
     let depth = DEVICE_TYPES.iter().map(|device| directive.settings(&[device]).depth()).max();
-    let outermost = governed(directive).expect("the directive was checked");
-    let nest = Nest::claim(outermost, depth.unwrap_or(1));
+    let outermost = associated_loop(directive).expect("the directive was checked");
+    let nest = Nest::collect(outermost, depth.unwrap_or(1));
 
     // What the wrapper holds besides the loop goes around the sealed construct.
     let statements = op.body().statements();
@@ -99,85 +96,70 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
 
     let results = nest.loops[0].op.results();
     let mut sealed = nest.seal(op, &written(directive, belongs_to_loop));
-    own_variables(sealed, ahead);
+    privatize_variables(sealed, ahead);
 
     if directive.compute().is_some() {
         let around = launch(directive, |name| !belongs_to_loop(name), &results);
         let (inside, _) = Builder::before(op).enter(around.region(0), &[]);
         inside.take(sealed);
-        inside.op("oacc.yield").operands(&sealed.results()).build();
-        own_variables(around, ahead);
+        inside.op(oacc::YieldOp::with(&sealed.results())).build();
+        privatize_variables(around, ahead);
         read_on_device(directive, ahead);
         sealed = around;
     }
     rest[0].replace_with(&sealed.results());
-    op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+    op.replace_with(&Builder::before(op).splice(op.region(0), &[], oacc::YieldOp));
 }
 
 /// Puts each load that was moved out of a combined construct into a `serial` one of its own, since
-/// the host's memory may be out of date, and likewise each question about the processor.
+/// the host's memory may be out of date, and likewise each test of a feature.
 /// A `firstprivate` does start from the host's value.
-fn read_on_device<'c>(directive: &Directive<'c>, evicted: &[Op<'c>]) {
-    let firstprivate = Vec::from_iter(
-        directive.variables().into_iter().filter(|each| each.role == Role::FirstPrivate),
-    );
+fn read_on_device<'c>(directive: &Directive<'c>, hoisted: &[Op<'c>]) {
+    let mut firstprivate = directive.variables();
+    firstprivate.retain(|each| each.role == Role::FirstPrivate);
     let is_of_host =
         |value: &Value<'c>| firstprivate.iter().any(|each| root(each.value) == root(*value));
-    let asks = |op: Op| op.visit().any(|op| matches!(op.name(), "feature.if" | "feature.to_i1"));
-    for load in
-        evicted.iter().filter(|op| !op.is_effect_free() && op.dialect() != "hint" || asks(**op))
-    {
+    let reads_state = |op: &&Op| {
+        !op.is_effect_free() && op.dialect() != "hint"
+            || op.visit().any(|op| tested_by(op).is_some())
+    };
+    for load in hoisted.iter().filter(reads_state) {
         if load.operands().iter().any(is_of_host)
             || load.results().iter().any(|result| result.ty().refers_to_memory())
         {
             continue;
         }
-        let condition = directive
-            .clauses
-            .iter()
-            .map(|(clause, _)| clause.clone())
-            .filter(|clause| matches!(clause.name, "if" | "self"));
-        let place = Builder::before(*load);
-        let draft = place
-            .op("oacc.launch")
-            .clauses(&Vec::from_iter([Clause::new("serial")].into_iter().chain(condition)));
-        let launch = draft
-            .attribute(IMPLIED, Attribute::unit(load.context()))
-            .results(&types_of(&load.results()))
-            .regions(1)
-            .build();
-        let (inside, _) = place.enter(launch.region(0), &[]);
-        inside.op("oacc.yield").operands(&inside.copy(*load).results()).build();
+        let mut clauses = written(directive, |name| matches!(name, "if" | "self"));
+        clauses.retain(|clause| clause.name != "device_type");
+        clauses.insert(0, Clause::new("serial"));
+        let b = Builder::before(*load);
+        let draft = b.op(oacc::LaunchOp).clauses(&clauses).results(&types_of(&load.results()));
+        let launch = draft.attribute(IMPLIED, Attribute::unit(load.context())).regions(1).build();
+        let (inside, _) = b.enter(launch.region(0), &[]);
+        inside.op(oacc::YieldOp::with(&inside.copy(*load).results())).build();
         load.replace_with(&launch.results());
     }
 }
 
 /// Replaces a loop that has no directive by a sealed one with no clauses.
-pub fn adopt(the_loop: Loop<'_>) -> Op<'_> {
+pub fn seal_plain_loop(the_loop: Loop<'_>) -> Op<'_> {
     let sealed = Nest { loops: vec![the_loop] }.seal(the_loop.op, &[]);
     the_loop.op.replace_with(&sealed.results());
     sealed
 }
 
-/// The bounds of an `scf.for` or an `affine.for`, computed at `place` where they need to be.
-fn counter<'c>(the_loop: Loop<'c>, place: Builder<'c>) -> Counter<'c> {
-    let op = the_loop.op;
-    if op.is("scf.for") {
-        return the_loop.range();
-    }
-    let bound = |name, map, group| {
+/// The bounds of an `scf.for` or an `affine.for`, computed at `b` where they need to be.
+fn counter<'c>(the_loop: Loop<'c>, b: Builder<'c>) -> Counter<'c> {
+    let Some(op) = the_loop.op.dyn_cast::<affine::AffineForOp>() else { return the_loop.range() };
+    let bound = |spec, map| {
         let map: Attribute = op.attribute(map).expect("an affine.for has two maps");
-        place
-            .op(name)
-            .attribute("map", map)
-            .operands(&op.segment(group))
-            .value(op.context().index_type())
+        b.op(spec).attribute("map", map).value(op.context().index_type())
     };
     Counter {
-        from: bound("affine.max", "lowerBoundMap", 0),
+        from: bound(affine::AffineMaxOp::with(&op.lower_bound_operands()), "lowerBoundMap"),
         comparison: Comparison::To,
-        bound: bound("affine.min", "upperBoundMap", 1),
-        step: place.index(op.attribute("step").and_then(|step| step.as_integer()).unwrap_or(1)),
+        bound: bound(affine::AffineMinOp::with(&op.upper_bound_operands()), "upperBoundMap"),
+        step: b.index(op.attribute("step").and_then(|step| step.as_integer()).unwrap_or(1)),
     }
 }
 
@@ -187,9 +169,9 @@ struct Nest<'c> {
 }
 
 impl<'c> Nest<'c> {
-    /// Claims up to `depth` loops, and moves their bounds ahead of the outermost. OpenACC lets a
+    /// Collects up to `depth` loops, and moves their bounds ahead of the outermost. OpenACC lets a
     /// compiler apply a level loop by loop, so any that cannot join stay ordinary inner loops.
-    fn claim(outermost: Loop<'c>, depth: usize) -> Self {
+    fn collect(outermost: Loop<'c>, depth: usize) -> Self {
         let mut nest = Self { loops: vec![Loop { op: serialize(outermost.op) }] };
         while nest.loops.len() < depth {
             let Some(inner) = nest.next() else { break };
@@ -221,7 +203,7 @@ impl<'c> Nest<'c> {
         let carries = self.loops[0].init_args().into_iter();
         let carries = carries.map(|first| Clause::new("carry").with(None, Term::Value(first)));
         let clauses = Vec::from_iter(counters.chain(carries).chain(own.iter().cloned()));
-        let sealed = construct("oacc.nest", source, &clauses, &self.loops[0].op.results());
+        let sealed = construct(oacc::NestOp, source, &clauses, &self.loops[0].op.results());
 
         let innermost = *self.loops.last().expect("a nest has a loop");
         let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.induction_vars()));
@@ -230,20 +212,19 @@ impl<'c> Nest<'c> {
             Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
         owned.iter().zip(arguments).for_each(|(old, new)| old.replace_with(new));
         for each in &self.loops {
-            let statements = each.op.body().statements().into_iter();
-            statements
-                .filter(|op| !self.loops.contains(&Loop { op: *op }))
-                .for_each(|op| inside.take(op));
+            let mut statements = each.op.body().statements();
+            statements.retain(|op| !self.loops.contains(&Loop { op: *op }));
+            statements.into_iter().for_each(|op| inside.take(op));
         }
         let end = innermost.op.body().terminator();
-        inside.located(end.location()).op("oacc.yield").operands(&end.operands()).build();
+        inside.located(end.location()).op(oacc::YieldOp::with(&end.operands())).build();
         sealed
     }
 }
 
-/// Gives `sealed` a block argument for each of its variables. `evicted` were written within the
-/// directive, so those of them that are views of a variable are made again, of its copy.
-pub(super) fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
+/// Gives `sealed` a block argument for each of its variables. `hoisted` were moved out of the
+/// directive, so each of them that is a view of a variable is repeated inside, on its copy.
+pub(super) fn privatize_variables<'c>(sealed: Op<'c>, hoisted: &[Op<'c>]) {
     let directive = Directive::of(sealed).expect("a sealed construct");
     let head = Builder::at_start(sealed.body(), sealed.location());
     let mut renamed = Vec::new();
@@ -252,7 +233,7 @@ pub(super) fn own_variables<'c>(sealed: Op<'c>, evicted: &[Op<'c>]) {
         renamed.push((variable.value, own));
     }
     let makes_view = |op: &&Op| op.results().iter().any(|result| result.ty().refers_to_memory());
-    for op in evicted.iter().filter(makes_view) {
+    for op in hoisted.iter().filter(makes_view) {
         if inputs(*op).iter().any(|input| renamed.iter().any(|(old, _)| old == input)) {
             renamed.extend(op.results().into_iter().zip(head.copy(*op).results()));
         }

@@ -1,7 +1,8 @@
-//! How directives stand to each other and to their loops, in either form.
+//! Queries on how directives nest and which loops they apply to, whether sealed or not.
 
-use pragmata_dialects::ir::{Effect, Op};
+use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Mode, Settings};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::loops::Loop;
 
@@ -10,7 +11,7 @@ pub fn around(op: Op<'_>) -> impl Iterator<Item = Directive<'_>> {
     op.ancestors().filter_map(Directive::of)
 }
 
-/// The directives around `op` up to the closest compute construct, which starts afresh.
+/// The directives around `op` up to the closest compute construct, including that.
 pub fn around_in_construct(op: Op<'_>) -> Vec<Directive<'_>> {
     let mut found = Vec::from_iter(around(op));
     found.truncate(found.iter().position(|d| d.compute().is_some()).map_or(found.len(), |i| i + 1));
@@ -31,12 +32,11 @@ pub fn parent<'c>(directive: &Directive<'c>) -> Option<Directive<'c>> {
 pub fn within_same_construct(op: Op<'_>) -> Vec<Op<'_>> {
     let is_compute = |op: &Op| Directive::of(*op).is_some_and(|d| d.compute().is_some());
     let mut found = Vec::new();
-    let mut pending = Vec::from_iter(op.blocks().into_iter().flat_map(|block| block.ops()));
-    pending.reverse();
+    let mut pending = Vec::from_iter(op.blocks().into_iter().flat_map(Block::ops).rev());
     while let Some(next) = pending.pop() {
         if !is_compute(&next) {
             found.push(next);
-            pending.extend(next.blocks().into_iter().flat_map(|block| block.ops()).rev());
+            pending.extend(next.blocks().into_iter().flat_map(Block::ops).rev());
         }
     }
     found
@@ -44,7 +44,7 @@ pub fn within_same_construct(op: Op<'_>) -> Vec<Op<'_>> {
 
 /// The sealed loops within `op` that share its compute construct, outermost first.
 pub fn nests(op: Op<'_>) -> Vec<Op<'_>> {
-    within_same_construct(op).into_iter().filter(|op| op.is("oacc.nest")).collect()
+    within_same_construct(op).into_iter().filter(|op| op.is(oacc::NestOp)).collect()
 }
 
 /// The mode of a loop under the compute construct `parent`.
@@ -58,8 +58,8 @@ pub fn mode(settings: &Settings<'_>, parent: Option<Compute>) -> Mode {
 
 /// `op` as a loop whose trip count is known on entry.
 pub fn counted(op: Op<'_>) -> Option<Loop<'_>> {
-    let is_counted = matches!(op.name(), "scf.for" | "affine.for" | "scf.parallel")
-        || op.is("scf.forall") && op.results().is_empty();
+    let is_counted = matches!(op.opcode(), scf::ForOp | affine::AffineForOp | scf::ParallelOp)
+        || op.is(scf::ForallOp) && op.results().is_empty();
     Loop::of(op).filter(|candidate| is_counted && !candidate.induction_vars().is_empty())
 }
 
@@ -68,18 +68,16 @@ pub fn is_inert(op: Op<'_>) -> bool {
     op.dialect() == "hint" || op.is_effect_free() && Loop::of(op).is_none()
 }
 
-/// The outermost loop that a loop directive governs. Failing that, whatever stands in its place.
+/// The outermost loop associated with a loop directive, or else the operation that is in the way.
 ///
 /// Ahead of the loop there may be loads, as of the bounds in a sparse row.
-pub fn governed<'c>(directive: &Directive<'c>) -> Result<Loop<'c>, Option<Op<'c>>> {
+pub fn associated_loop<'c>(directive: &Directive<'c>) -> Result<Loop<'c>, Option<Op<'c>>> {
     if directive.is_sealed() {
         return Ok(Loop { op: directive.op });
     }
     let only_reads = |op: Op| {
-        op.regions().is_empty()
-            && op
-                .effects()
-                .is_some_and(|effects| effects.iter().all(|e| matches!(e, Effect::Read(_))))
+        let is_read = |effect: &Effect| matches!(effect, Effect::Read(_));
+        op.regions().is_empty() && op.effects().is_some_and(|all| all.iter().all(is_read))
     };
     let mut statements = directive.op.body().statements().into_iter();
     let first = statements.find(|op| !is_inert(*op) && !only_reads(*op)).ok_or(None)?;
@@ -87,20 +85,14 @@ pub fn governed<'c>(directive: &Directive<'c>) -> Result<Loop<'c>, Option<Op<'c>
     statements.find(|op| !is_inert(*op)).map_or(Ok(the_loop), |extra| Err(Some(extra)))
 }
 
-fn compute_of(nest: &Directive<'_>) -> Option<Compute> {
-    parent(nest).and_then(|launch| launch.compute())
-}
-
 /// Whether `holds` is true of the settings and the mode of `nest` on some device.
 pub fn on_some_device<'c>(
     nest: &Directive<'c>,
     holds: impl Fn(&Settings<'c>, Mode) -> bool,
 ) -> bool {
-    let compute = compute_of(nest);
-    DEVICE_TYPES
-        .iter()
-        .map(|device| nest.settings(&[device]))
-        .any(|settings| holds(&settings, mode(&settings, compute)))
+    let compute = parent(nest).and_then(|launch| launch.compute());
+    let mut all = DEVICE_TYPES.iter().map(|device| nest.settings(&[device]));
+    all.any(|settings| holds(&settings, mode(&settings, compute)))
 }
 
 /// Whether several workers or lanes of one gang may share the iterations.

@@ -1,15 +1,16 @@
-//! A private, firstprivate or reduction variable of a sealed construct, and the life of its copies.
+//! The private, firstprivate and reduction variables of a sealed construct, and the code that
+//! allocates, initializes, combines and frees their copies.
 
-use melior::ir::{Attribute, TypeLike};
-use pragmata_dialects::ir::{AttributeExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Operator, Role};
+use pragmata_dialects::prelude::*;
 
-use crate::analysis::alias::{LoadOrStore, uses_through_views};
+use super::marks::pointees;
+use crate::analysis::alias::uses_through_views;
 use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::recurrence;
 use crate::analysis::reduction::{Combiner, applied_by};
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::reduction::{self, combine, identity};
 use crate::rewrite::storage::{Shape, free};
 use crate::support::marks::FRESH;
@@ -25,13 +26,11 @@ pub struct Variable<'c> {
 }
 
 impl<'c> Variable<'c> {
-    /// Passes on the leave that a reduction gives to reorder its updates within `construct`.
+    /// If this is a reduction, permits its updates in `construct` to be reassociated.
     pub fn allow_reordering(self, construct: Op<'c>) {
         if self.role.is_reduction() {
-            reduction::allow_reordering(recurrence::through_memory(
-                construct,
-                &accesses(self.inside),
-            ));
+            let updates = recurrence::through_memory(construct, &accesses(self.inside));
+            reduction::allow_reordering(updates);
         }
     }
 
@@ -44,74 +43,69 @@ impl<'c> Variable<'c> {
         Self { shape: Shape { original, ..self.shape }, ..self }
     }
 
-    /// A new copy with its first value.
-    pub fn open(self, place: Builder<'c>) -> Copy<'c> {
-        let (storage, heap) = match self.shape.on_stack(place) {
-            Some(storage) => (storage, None),
-            None => {
-                let (storage, buffer) = self.shape.on_heap(place);
-                (storage, Some(buffer))
-            }
+    /// Allocates and initializes a copy.
+    pub fn open(self, b: Builder<'c>) -> PrivateCopy<'c> {
+        let on_heap = || {
+            let (storage, buffer) = self.shape.on_heap(b);
+            (storage, Some(buffer))
         };
-        self.initialize(place, storage);
-        Copy { value: fresh_scratch(place, storage), heap }
+        let (storage, heap) = self.shape.on_stack(b).map_or_else(on_heap, |slot| (slot, None));
+        self.initialize(b, storage);
+        PrivateCopy { value: fresh_scratch(b, storage), heap }
     }
 
-    pub fn initialize(self, place: Builder<'c>, copy: Value<'c>) {
+    pub fn initialize(self, b: Builder<'c>, copy: Value<'c>) {
         match self.role {
             Role::Private => {}
-            Role::FirstPrivate => self.assign(place, copy, self.shape.original),
-            Role::Reduction(operator) => self.shape.for_each(place, [copy], &|place, [element]| {
-                element.store(place, identity(place, operator, element.ty));
+            Role::FirstPrivate => self.assign(b, copy, self.shape.original),
+            Role::Reduction(operator) => self.shape.for_each(b, [copy], &|b, [element]| {
+                element.store(b, identity(b, operator, element.ty));
             }),
-            Role::Recipe { init, .. } => _ = place.call(init, &[copy, self.shape.original], &[]),
+            Role::Recipe { init, .. } => _ = b.call(init, &[copy, self.shape.original], &[]),
         }
     }
 
-    pub fn assign(self, place: Builder<'c>, into: Value<'c>, from: Value<'c>) {
-        self.shape.for_each(place, [into, from], &|place, [into, from]| {
-            into.store(place, from.load(place))
-        });
+    pub fn assign(self, b: Builder<'c>, into: Value<'c>, from: Value<'c>) {
+        self.shape.for_each(b, [into, from], &|b, [into, from]| into.store(b, from.load(b)));
     }
 
     /// Combines the partial result `from` into the variable, if this is a reduction.
-    pub fn reduce(self, place: Builder<'c>, from: Value<'c>) {
+    pub fn reduce(self, b: Builder<'c>, from: Value<'c>) {
         let into = self.shape.original;
         match self.role {
             Role::Reduction(operator) => {
-                self.shape.for_each(place, [into, from], &|place, [into, from]| {
+                self.shape.for_each(b, [into, from], &|b, [into, from]| {
                     let combiner = self.combiner(operator);
-                    into.store(place, combine(place, combiner, into.load(place), from.load(place)));
+                    into.store(b, combine(b, combiner, into.load(b), from.load(b)));
                 })
             }
-            Role::Recipe { combine, .. } => _ = place.call(combine, &[into, from], &[]),
+            Role::Recipe { combine, .. } => _ = b.call(combine, &[into, from], &[]),
             Role::Private | Role::FirstPrivate => {}
         }
     }
 }
 
 /// Storage for one copy.
-pub struct Copy<'c> {
+pub struct PrivateCopy<'c> {
     pub value: Value<'c>,
     heap: Option<Value<'c>>,
 }
 
-impl<'c> Copy<'c> {
+impl<'c> PrivateCopy<'c> {
     /// Storage that something else owns.
-    pub fn borrowed(place: Builder<'c>, storage: Value<'c>) -> Self {
-        Self { value: scratch(place, storage), heap: None }
+    pub fn borrowed(b: Builder<'c>, storage: Value<'c>) -> Self {
+        Self { value: scratch(b, storage), heap: None }
     }
 
-    pub fn close(self, place: Builder<'c>) {
+    pub fn close(self, b: Builder<'c>) {
         if let Some(buffer) = self.heap {
-            free(place, buffer);
+            free(b, buffer);
         }
     }
 }
 
 pub fn variables<'c>(directive: &Directive<'c>) -> Vec<Variable<'c>> {
-    let pointees = directive.op.attribute("pointees").and_then(|list| list.as_array());
-    let mut pointees = pointees.into_iter().flatten().filter_map(|pointee| pointee.as_type());
+    let mut pointees = pointees(directive.op).into_iter().filter_map(|each| each.as_type());
     let variable = |(variable, inside): (pragmata_dialects::oacc::Variable<'c>, _)| {
         let (original, role) = (variable.value, variable.role);
         let pointee = original.ty().is_llvm_pointer_type().then(|| pointees.next()).flatten();
@@ -123,22 +117,21 @@ pub fn variables<'c>(directive: &Directive<'c>) -> Vec<Variable<'c>> {
 }
 
 /// The loads and stores of `copy`, and of the copies that inner loops make of it.
-fn accesses(copy: Value<'_>) -> Vec<LoadOrStore<'_>> {
+fn accesses(copy: Value<'_>) -> Vec<LoadOrStoreOp<'_>> {
     let mut found = Vec::new();
     for each in uses_through_views(copy) {
-        found.extend(LoadOrStore::of(each.user));
+        found.extend(LoadOrStoreOp::unmasked(each.user));
         let inner = Directive::of(each.user).map(|inner| inner.copies()).unwrap_or_default();
-        let reduced = inner
-            .into_iter()
-            .filter(|(variable, _)| variable.value == copy && variable.role.is_reduction());
-        found.extend(reduced.flat_map(|(_, inside)| accesses(inside)));
+        let reduced = inner.iter().filter(|(it, _)| it.value == copy && it.role.is_reduction());
+        found.extend(reduced.flat_map(|(_, inside)| accesses(*inside)));
     }
     found
 }
 
-/// Whether the program lets a number beat a NaN when it updates `copy`.
+/// Whether the updates of `copy` prefer a number to a NaN, as `maxnumf` does.
 fn ignores_nan<'c>(copy: Value<'c>, scope: Op<'c>) -> bool {
-    let loaded = Vec::from_iter(accesses(copy).into_iter().filter(|a| !a.writes).map(|a| a.value));
+    let loaded =
+        Vec::from_iter(accesses(copy).into_iter().filter(|a| !a.writes()).map(|a| a.value()));
     let slice = Slice::forward(&loaded, scope);
     let mut steps = slice.values().filter_map(Value::definition).flat_map(|op| match is_call(op) {
         true => reachable(op),
@@ -148,12 +141,13 @@ fn ignores_nan<'c>(copy: Value<'c>, scope: Op<'c>) -> bool {
 }
 
 /// Tells later passes that iterations share `storage`, though the program says they do not.
-pub fn scratch<'c>(place: Builder<'c>, storage: Value<'c>) -> Value<'c> {
-    place.op("hint.scratch").operands(&[storage]).value(storage.ty())
+pub fn scratch<'c>(b: Builder<'c>, storage: Value<'c>) -> Value<'c> {
+    b.op(hint::ScratchOp::with(storage)).value(storage.ty())
 }
 
-pub fn fresh_scratch<'c>(place: Builder<'c>, storage: Value<'c>) -> Value<'c> {
-    let view = scratch(place, storage);
-    view.definition().inspect(|op| op.set_attribute(FRESH, Attribute::unit(place.context())));
+/// The same, for storage that was just allocated and that nothing else refers to.
+pub fn fresh_scratch<'c>(b: Builder<'c>, storage: Value<'c>) -> Value<'c> {
+    let view = scratch(b, storage);
+    view.definition().inspect(|op| op.set_attribute(FRESH, Attribute::unit(b.context())));
     view
 }

@@ -1,4 +1,4 @@
-//! The predicates that a CPU answers at run time, and the code that they guard.
+//! Lowers the predicates that a CPU answers at run time, and the code that they guard.
 
 pub mod clones;
 pub mod guards;

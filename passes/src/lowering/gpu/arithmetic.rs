@@ -1,41 +1,32 @@
-//! `--pragmata-expand-arithmetic`: spells out what a GPU lacks, or would get subtly wrong.
+//! `--pragmata-expand-arithmetic`: expands operations that a GPU lacks, or would get subtly wrong.
 
-use melior::ir::Type;
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
+use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
-use super::flatten::unsupported;
+use super::flattener::unsupported;
 use crate::math::gpu;
 use crate::math::real::Real;
-use crate::rewrite::builder::arithmetic::{Compare, high_product};
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::arithmetic::high_product;
 use crate::rewrite::motion::remove_dead_code;
 
 pub fn expand(root: Op<'_>, family: Family) -> Result<(), Reported> {
+    let is_spirv = family.is_spirv_dialect() || family == Family::Spirv64;
     // An expansion may use operations that need one themselves.
-    let mut is_settled = false;
-    while !std::mem::replace(&mut is_settled, true) {
-        for op in root.walk().into_iter().filter(|op| matches!(op.dialect(), "arith" | "math")) {
-            let place = Builder::before(op);
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for op in root.select(|op| matches!(op.dialect(), "arith" | "math")) {
+            let b = Builder::before(op);
+            let error = || unsupported(op, format!("run {}", op.name()));
             let results = match op.dialect() {
                 "math" if gpu::is_native(op, family) => None,
-                "math" => Some(
-                    gpu::expand(op, place)
-                        .ok_or_else(|| unsupported(op, format!("run {}", op.name())))?,
-                ),
-                _ if family.is_spirv_dialect()
-                    || family == Family::Spirv64
-                    || op.is("arith.remf")
-                    || op.name().contains("div") =>
-                {
-                    arith(op, place)
-                }
+                "math" => Some(gpu::expand(op, b).ok_or_else(error)?),
+                _ if is_spirv || needs_expansion_everywhere(op) => expand_arith(op, b),
                 _ => None,
             };
             if let Some(results) = results {
                 op.replace_with(&results);
-                is_settled = false;
+                has_changed = true;
             }
         }
     }
@@ -47,92 +38,94 @@ fn is_bit(ty: Type<'_>) -> bool {
     ty.integer_width() == Some(1)
 }
 
-fn arith<'c>(op: Op<'c>, place: Builder<'c>) -> Option<Vec<Value<'c>>> {
-    let (name, operands) = (op.name().strip_prefix("arith.")?, op.operands());
-    let (left, right) = (*operands.first()?, *operands.last()?);
-    let is_logic =
-        matches!(name, "andi" | "ori" | "xori" | "select" | "extui" | "extsi" | "trunci");
-    if is_bit(left.ty()) && name.ends_with("_extended") {
+fn needs_expansion_everywhere(op: Op<'_>) -> bool {
+    matches!(
+        op.opcode(),
+        arith::RemFOp
+            | arith::DivSIOp
+            | arith::DivUIOp
+            | arith::CeilDivSIOp
+            | arith::CeilDivUIOp
+            | arith::FloorDivSIOp
+    )
+}
+
+fn expand_arith<'c>(op: Op<'c>, b: Builder<'c>) -> Option<Vec<Value<'c>>> {
+    let (opcode, takes_bits) = (op.opcode(), types_of(&op.operands()).into_iter().any(is_bit));
+    match opcode {
+        arith::AndIOp | arith::OrIOp | arith::XOrIOp | arith::SelectOp => return None,
+        arith::ExtUIOp | arith::ExtSIOp | arith::TruncIOp => return None,
+        arith::AddUIExtendedOp | arith::MulUIExtendedOp | arith::MulSIExtendedOp => {}
+        arith::FPToSIOp | arith::FPToUIOp if is_bit(op.result(0).ty()) => {
+            return Some(widen_bits(op, b));
+        }
+        _ if takes_bits => return Some(widen_bits(op, b)),
+        _ => {}
+    }
+    // With `i1` operands, only the `_extended` operations get this far.
+    let [left, right] = op.dyn_cast::<BinaryOp>()?.pair();
+    if takes_bits {
         // The sum's low bit is an exclusive or. A product of two bits, signed or not, has no high bit.
-        let both = place.binary("arith.andi", left, right);
-        return Some(match name {
-            "addui_extended" => vec![place.binary("arith.xori", left, right), both],
-            _ => vec![both, place.integer(left.ty(), 0)],
+        let both = b.binary(arith::AndIOp, left, right);
+        return Some(match opcode {
+            arith::AddUIExtendedOp => vec![b.binary(arith::XOrIOp, left, right), both],
+            _ => vec![both, b.integer(left.ty(), 0)],
         });
     }
-    if !is_logic && (is_bit(left.ty()) || name.starts_with("fpto") && is_bit(op.result(0).ty())) {
-        return Some(on_wider_integers(op, place));
-    }
-    let [zero, one] = [0, 1].map(|number| move || place.integer(left.ty(), number));
-    Some(match name {
+    let [zero, one] = [0, 1].map(|number| move || b.integer(left.ty(), number));
+    Some(match opcode {
         // A device's own maximum may pick either zero, and either operand if one is NaN.
-        "maximumf" | "minimumf" | "maxnumf" | "minnumf" => {
-            vec![Real::new(place, left).extremum(op.name(), Real::new(place, right)).value]
+        arith::MaximumFOp | arith::MinimumFOp | arith::MaxNumFOp | arith::MinNumFOp => {
+            vec![Real::new(b, left).extremum(opcode, Real::new(b, right)).value]
         }
-        "remf" => vec![gpu::in_double(place, &operands, |x| gpu::remainder(x[0], x[1]))],
-        "ceildivui" | "ceildivsi" | "floordivsi" => {
-            let quotient = place.binary(
-                if name == "ceildivui" { "arith.divui" } else { "arith.divsi" },
+        arith::RemFOp => vec![gpu::in_double(b, [left, right], |[x, y]| gpu::remainder(x, y))],
+        arith::CeilDivUIOp | arith::CeilDivSIOp | arith::FloorDivSIOp => {
+            let quotient = b.binary(
+                if opcode == arith::CeilDivUIOp { arith::DivUIOp } else { arith::DivSIOp },
                 left,
                 right,
             );
-            let is_inexact =
-                place.compare(place.multiply(quotient, right), Compare::NotEqual, left);
-            let is_negative =
-                || place.compare(place.binary("arith.xori", left, right), Compare::Less, zero());
-            let (wrong_way, step) = match name {
-                "ceildivui" => (None, "arith.addi"),
-                "ceildivsi" => (Some(place.not(is_negative())), "arith.addi"),
-                _ => (Some(is_negative()), "arith.subi"),
+            let is_inexact = b.compare(b.multiply(quotient, right), CmpI::Ne, left);
+            let is_negative = || b.compare(b.binary(arith::XOrIOp, left, right), CmpI::Slt, zero());
+            let (wrong_way, step) = match opcode {
+                arith::CeilDivUIOp => (None, arith::AddIOp),
+                arith::CeilDivSIOp => (Some(b.not(is_negative())), arith::AddIOp),
+                _ => (Some(is_negative()), arith::SubIOp),
             };
-            vec![place.select(
-                place.all(wrong_way.into_iter().chain([is_inexact]))?,
-                place.binary(step, quotient, one()),
-                quotient,
-            )]
+            let must_step = b.all(wrong_way.into_iter().chain([is_inexact]))?;
+            vec![b.select(must_step, b.binary(step, quotient, one()), quotient)]
         }
-        // Upstream's goes by absolute values, and drivers differ on the least integer's.
-        "remsi" => vec![
-            place.subtract(left, place.multiply(place.binary("arith.divsi", left, right), right)),
-        ],
-        "addui_extended" => {
-            let sum = place.add(left, right);
-            vec![sum, place.compare(sum, Compare::UnsignedLess, left)]
+        // Upstream's lowering uses absolute values, and drivers differ on that of `INT_MIN`.
+        arith::RemSIOp => {
+            vec![b.subtract(left, b.multiply(b.binary(arith::DivSIOp, left, right), right))]
         }
-        "mului_extended" => vec![place.multiply(left, right), high_product(place, left, right)],
-        "mulsi_extended" => {
-            let excess = |sign, other| {
-                place.select(place.compare(sign, Compare::Less, zero()), other, zero())
-            };
-            let excess = place.add(excess(left, right), excess(right, left));
-            vec![
-                place.multiply(left, right),
-                place.subtract(high_product(place, left, right), excess),
-            ]
+        arith::AddUIExtendedOp => {
+            let sum = b.add(left, right);
+            vec![sum, b.compare(sum, CmpI::Ult, left)]
+        }
+        arith::MulUIExtendedOp => vec![b.multiply(left, right), high_product(b, left, right)],
+        arith::MulSIExtendedOp => {
+            let excess = |sign, other| b.select(b.compare(sign, CmpI::Slt, zero()), other, zero());
+            let excess = b.add(excess(left, right), excess(right, left));
+            vec![b.multiply(left, right), b.subtract(high_product(b, left, right), excess)]
         }
         _ => return None,
     })
 }
 
-/// SPIR-V's booleans are no integers.
-fn on_wider_integers<'c>(op: Op<'c>, place: Builder<'c>) -> Vec<Value<'c>> {
-    let int = op.context().int_type(32);
-    let predicate = op.attribute("predicate").and_then(|number| number.as_integer());
-    let is_signed = op.name().contains("si")
-        || predicate.is_some_and(|number| Compare::NAMES[number as usize].starts_with('s'));
-    let operands = op
-        .operands()
-        .into_iter()
-        .map(|value| if is_bit(value.ty()) { place.resize(value, int, is_signed) } else { value });
+/// Computes an operation on `i1` in `i32`, since SPIR-V's booleans are not integers.
+fn widen_bits<'c>(op: Op<'c>, b: Builder<'c>) -> Vec<Value<'c>> {
+    let (int, predicate) = (op.context().int_type(32), CmpI::of(op, "predicate"));
+    let is_signed = match op.opcode() {
+        arith::DivSIOp | arith::CeilDivSIOp | arith::FloorDivSIOp | arith::RemSIOp => true,
+        arith::MaxSIOp | arith::MinSIOp | arith::ShRSIOp | arith::SIToFPOp => true,
+        _ => matches!(predicate, Some(CmpI::Slt | CmpI::Sle | CmpI::Sgt | CmpI::Sge)),
+    };
+    let widen = |x: Value<'c>| if is_bit(x.ty()) { b.resize(x, int, is_signed) } else { x };
+    let operands = Vec::from_iter(op.operands().into_iter().map(widen));
     let old = types_of(&op.results());
-    let wide = Vec::from_iter(
-        old.iter().map(|ty| if is_bit(*ty) && predicate.is_none() { int } else { *ty }),
-    );
-    let new = place
-        .op(op.name())
-        .attributes_from(op, &["predicate"])
-        .operands(&Vec::from_iter(operands))
-        .results(&wide)
-        .build();
-    new.results().into_iter().zip(old).map(|(value, ty)| place.resize(value, ty, false)).collect()
+    let wide = old.iter().map(|ty| if is_bit(*ty) && predicate.is_none() { int } else { *ty });
+    let draft = b.op(op.opcode()).attributes_from(op, &["predicate"]).operands(&operands);
+    let new = draft.results(&Vec::from_iter(wide)).build();
+    new.results().into_iter().zip(old).map(|(value, ty)| b.resize(value, ty, false)).collect()
 }

@@ -1,22 +1,22 @@
-//! All that differs between GPUs.
+//! The interface to a target: everything that differs between kinds of GPU.
 
 use melior::Context;
-use melior::ir::{Location, Type};
-use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::prelude::*;
 use pragmata_interface::{Argument, Kernel, Kind, Predicate};
 
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::support::layout::byte_size;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
-    /// The device's memory. Only here does a pointer have an address, or point to any type.
+    /// The device's memory. Only here can a pointer be cast to an integer or to another type.
     Global,
     Workgroup,
     Private,
 }
 
-/// Where one number lies: `index` numbers of its type from `pointer`.
+/// The address of one scalar: `index` scalars of type `ty` from `pointer`.
 #[derive(Clone, Copy)]
 pub struct Slot<'c> {
     pub pointer: Value<'c>,
@@ -31,67 +31,66 @@ impl Slot<'_> {
     }
 }
 
-/// What a call hands over.
+/// An argument of a call.
 #[derive(Clone, Copy)]
-pub enum Passed<'c> {
-    Number(Value<'c>),
+pub enum CallArgument<'c> {
+    Scalar(Value<'c>),
     /// The first element of the memref that is this operand of the call.
     Memory(usize, Slot<'c>),
 }
 
-/// An access finds its cache controls among the marks on the location of its place.
+/// A target. An access finds its cache controls among the marks on the location of its builder.
 pub trait Machine<'c> {
-    /// Starts a kernel. Returns its body, and there the numbers of the workgroup and of the
-    /// invocation, followed by the arguments.
+    /// Starts a kernel. Returns its body, and there the ids of the workgroup and of the invocation,
+    /// followed by the arguments.
     fn begin(&mut self, kernel: &Kernel, location: Location<'c>) -> (Builder<'c>, Vec<Value<'c>>);
-    fn end(&mut self, place: Builder<'c>);
-    /// A pointer to `count` new numbers outside global memory.
-    fn variable(&mut self, place: Builder<'c>, space: Space, ty: Type<'c>, count: i64)
-    -> Value<'c>;
-    fn barrier(&mut self, place: Builder<'c>);
+    fn end(&mut self, b: Builder<'c>);
+    /// A pointer to `count` new scalars in private or workgroup memory.
+    fn variable(&mut self, b: Builder<'c>, space: Space, ty: Type<'c>, count: i64) -> Value<'c>;
+    fn barrier(&mut self, b: Builder<'c>);
 
-    fn advance(&self, place: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c>;
-    fn address_of(&self, place: Builder<'c>, pointer: Value<'c>) -> Value<'c>;
-    fn pointer_to(&self, place: Builder<'c>, address: Value<'c>) -> Value<'c>;
+    fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c>;
+    fn address_of(&self, b: Builder<'c>, pointer: Value<'c>) -> Value<'c>;
+    fn pointer_to(&self, b: Builder<'c>, address: Value<'c>) -> Value<'c>;
 
-    /// The most consecutive numbers in global memory that can be one access, a power of two.
+    /// The most consecutive scalars in global memory that can be one access, a power of two.
     fn widest_access(&self) -> usize;
-    fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>>;
-    fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]);
-    fn prefetch(&mut self, place: Builder<'c>, slot: Slot<'c>, locality: i64);
-    /// Applies one of [`crate::atomic::KINDS`] and returns the old value, if there is an instruction
-    /// for that. There is for `arith.ori` on 32 and 64 bits.
-    fn update(
+    fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>>;
+    fn store(&mut self, b: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]);
+    fn prefetch(&mut self, b: Builder<'c>, slot: Slot<'c>, locality: i64);
+    /// Applies an atomic update and returns the old value, if there is an instruction for that.
+    /// There always is for `Ori` on 32 and 64 bits.
+    fn atomic_rmw(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
-        kind: &str,
+        kind: AtomicRMWKind,
         value: Value<'c>,
     ) -> Option<Value<'c>>;
     /// Returns the old value of an integer of 32 or 64 bits.
     fn compare_exchange(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
         expected: Value<'c>,
         new: Value<'c>,
     ) -> Value<'c>;
 
-    /// The value of a specialization constant. Only SPIR-V leaves a predicate open.
-    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c>;
+    /// The value of a specialization constant. Only SPIR-V leaves a predicate to the driver.
+    fn predicate(&mut self, b: Builder<'c>, predicate: &Predicate) -> Value<'c>;
 
     /// Calls a function of another module, if modules can be linked.
     fn call(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         name: &str,
-        arguments: &[Passed<'c>],
+        arguments: &[CallArgument<'c>],
         result: Option<Type<'c>>,
     ) -> Option<Vec<Value<'c>>>;
 }
 
 /// The type of an argument, unless it is a buffer.
-pub fn number_type<'c>(context: &'c Context, argument: &Argument) -> Option<Type<'c>> {
+pub fn scalar_type<'c>(context: &'c Context, argument: &Argument) -> Option<Type<'c>> {
     matches!(argument.kind, Kind::FirstGang | Kind::Start | Kind::Scalar).then(|| {
         match &argument.ty[..] {
             "f32" => Type::float32(context),
@@ -101,7 +100,13 @@ pub fn number_type<'c>(context: &'c Context, argument: &Argument) -> Option<Type
     })
 }
 
-/// Whether `module` has an operation of `kind` called `name`. The source may still have another.
-pub fn is_declared(module: Op<'_>, kind: &str, name: &str) -> bool {
-    module.body().ops().into_iter().any(|op| op.is(kind) && op.symbol_name() == Some(name))
+/// Whether `module` has an `opcode` called `name`. The source may still have another symbol so
+/// named.
+pub fn is_declared(module: Op<'_>, opcode: Opcode<'_>, name: &str) -> bool {
+    module.body().ops().into_iter().any(|op| op.is(opcode) && op.symbol_name() == Some(name))
+}
+
+/// The type of `count` scalars of type `ty` in one access.
+pub fn vector_of(count: usize, ty: Type<'_>) -> Type<'_> {
+    if count == 1 { ty } else { Type::vector(&[count as u64], ty) }
 }

@@ -7,8 +7,7 @@
 
 use std::collections::HashSet;
 
-use melior::ir::Attribute;
-use pragmata_dialects::ir::{LocationExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::{MemoryAccess, element_access, is_local};
 use crate::analysis::alias::{Origin, escapes, origin, root};
@@ -19,13 +18,13 @@ use crate::support::marks::ACCESS_GROUP;
 use crate::support::report::line_of;
 
 /// The functions in which private storage may be reached other than through its views.
-pub fn leaky_functions(root: Op<'_>) -> HashSet<Op<'_>> {
-    let scratch = root.find_all("hint.scratch").into_iter();
+pub fn with_escaping_scratch(root: Op<'_>) -> HashSet<Op<'_>> {
+    let scratch = root.find_all(hint::ScratchOp).into_iter();
     scratch.filter(|op| escapes(op.result(0))).filter_map(function_around).collect()
 }
 
-/// Why the promise is certainly false, if it is.
-pub fn disproof(the_loop: Loop<'_>) -> Option<String> {
+/// A description of a certain race that contradicts the `ivdep`, if there is one.
+pub fn race(the_loop: Loop<'_>) -> Option<String> {
     let is_shared =
         |access: &MemoryAccess| !access.is_of_scratch() && !is_local(access.root(), the_loop.op);
     let accesses = the_loop.op.walk().into_iter().filter_map(element_access).filter(is_shared);
@@ -38,19 +37,15 @@ pub fn disproof(the_loop: Loop<'_>) -> Option<String> {
 pub fn mark_accesses<'c>(
     the_loop: Loop<'c>,
     group: Attribute<'c>,
-    leaky: &HashSet<Op<'c>>,
+    escaping: &HashSet<Op<'c>>,
 ) -> bool {
     let scope = the_loop.op;
     let is_shared_by_iterations = |storage: Value| {
-        storage.defined_by("hint.scratch").is_some()
+        storage.defined_by(hint::ScratchOp).is_some()
             || origin(storage) == Origin::Allocation && storage.is_within(scope)
     };
-    let mut storage = scope
-        .walk()
-        .into_iter()
-        .flat_map(Op::results)
-        .filter(|each| is_shared_by_iterations(*each));
-    let has_escaped = function_around(scope).is_some_and(|function| leaky.contains(&function))
+    let mut storage = scope.visit().flat_map(Op::results).filter(|it| is_shared_by_iterations(*it));
+    let has_escaped = function_around(scope).is_some_and(|function| escaping.contains(&function))
         || storage.any(escapes);
     let is_covered = |memory: Value| match root(memory) {
         root if is_shared_by_iterations(root) => false,
@@ -60,11 +55,8 @@ pub fn mark_accesses<'c>(
     let mut covers_all = true;
     for op in scope.walk() {
         // An operation with regions lowers to branches around accesses that are marked themselves.
-        if op.dialect() == "hint"
-            || op.is_effect_free()
-            || Loop::of(op).is_some()
-            || op.is("scf.if")
-        {
+        let is_control_flow = Loop::of(op).is_some() || op.is(scf::IfOp);
+        if op.dialect() == "hint" || op.is_effect_free() || is_control_flow {
             continue;
         }
         let mut memories = op.operands().into_iter().filter(|value| value.ty().refers_to_memory());

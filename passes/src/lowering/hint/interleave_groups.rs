@@ -1,10 +1,10 @@
-//! Where stock LLVM cannot be trusted with `ivdep`.
+//! Finds the loops in which stock LLVM's interleave groups could miscompile an `ivdep`.
 //!
-//! Under `parallel_accesses` its vectorizer looks for no dependences, not even within one iteration,
-//! and yet it moves strided accesses together to make an interleave group of them. Pragmata's back end
-//! checks that just ahead of the vectorizer. For others, this must foresee inlining and unrolling.
+//! Under `parallel_accesses` its vectorizer looks for no dependences, not even within an iteration,
+//! yet it moves strided accesses together to form an interleave group. Pragmata's back end checks
+//! that just ahead of the vectorizer. For stock LLVM, this must foresee inlining and unrolling.
 
-use pragmata_dialects::ir::{Op, TypeExt};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::accesses::{Callees, MemoryAccess, of_op};
@@ -13,7 +13,7 @@ use crate::analysis::alias::are_disjoint;
 use crate::analysis::calls::{callee, has_body};
 use crate::analysis::loops::Loop;
 
-/// Past this many accesses, the answer is yes unasked.
+/// Past this many accesses, reordering is assumed without looking.
 const MAX_ACCESSES: usize = 256;
 
 /// Whether grouping could carry an access of `the_loop` past another to the same memory.
@@ -60,15 +60,12 @@ fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<MemoryAccess<'c>>) -> Option<(
 
 /// Whether `access` may leave out elements between one iteration and the next.
 fn may_skip<'c>(access: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
-    let (ty, counter) = (access.base.ty(), the_loop.induction_vars().pop());
-    let Some((place, counter)) =
-        access.affine_subscripts().zip(counter).filter(|_| ty.is_strided())
-    else {
-        return true;
-    };
-    let step = Range::of(counter).and_then(|range| range.stride).map(|(_, step)| step.abs());
-    let pattern = AccessPattern { access: access.clone(), subscripts: place };
-    match pattern.stride(counter) {
+    let (ty, iv) = (access.base.ty(), the_loop.induction_vars().pop());
+    let known = access.affine_subscripts().zip(iv).filter(|_| ty.is_strided());
+    let Some((subscripts, iv)) = known else { return true };
+    let step = Range::of(iv).and_then(|range| range.stride).map(|(_, step)| step.abs());
+    let pattern = AccessPattern { access: access.clone(), subscripts };
+    match pattern.stride(iv) {
         Stride::Invariant => false,
         Stride::Unit => {
             step != Some(1)
@@ -86,19 +83,17 @@ fn may_alias<'c>(one: &MemoryAccess<'c>, other: &MemoryAccess<'c>) -> bool {
     }
 }
 
-/// Whether two accesses in one iteration of `the_loop` may touch one element, and one writes it.
+/// Whether two accesses in one iteration of `the_loop` may reach one element, and one writes it.
 fn may_conflict<'c>(one: &MemoryAccess<'c>, other: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
+    let is_direct = |op| Loop::around(op).is_some_and(|around| around.op == the_loop.op);
     let differs = |(left, right): (&AffineExpr<'c>, &AffineExpr<'c>)| {
-        let is_fixed = [one, other]
-            .iter()
-            .all(|each| Loop::around(each.op).is_some_and(|it| it.op == the_loop.op));
-        is_fixed && left.plus(-1, right).and_then(|gap| gap.value()).is_some_and(|gap| gap != 0)
+        left.plus(-1, right).and_then(|gap| gap.value()).is_some_and(|gap| gap != 0)
     };
-    let is_apart = one.base == other.base
+    let subscripts = one.affine_subscripts().zip(other.affine_subscripts());
+    let is_disjoint = one.base == other.base
         && (one.span, other.span) == (1, 1)
-        && one
-            .affine_subscripts()
-            .zip(other.affine_subscripts())
-            .is_some_and(|(left, right)| left.iter().zip(&right).any(differs));
-    (one.writes || other.writes) && may_alias(one, other) && !is_apart
+        && is_direct(one.op)
+        && is_direct(other.op)
+        && subscripts.is_some_and(|(left, right)| left.iter().zip(&right).any(differs));
+    (one.writes || other.writes) && may_alias(one, other) && !is_disjoint
 }

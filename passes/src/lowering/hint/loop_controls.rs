@@ -1,17 +1,16 @@
-//! `--hint-to-loop-controls`: spells the hints of each loop as SPIR-V's loop controls.
+//! `--hint-to-loop-controls`: translates the hints of each loop to SPIR-V's loop controls.
 
-use pragmata_dialects::diagnostic::Reported;
 use pragmata_dialects::hint::{Factor, Hint, Written};
-use pragmata_dialects::ir::{Op, UpstreamExt};
+use pragmata_dialects::prelude::*;
 
-use super::access_groups::{leaky_functions, mark_accesses};
+use super::access_groups::{mark_accesses, with_escaping_scratch};
 use super::lower::replace_hints;
 use crate::lowering::gpu::spirv::control::Controls;
 use crate::support::report::Status::{Adjusted, Applied, Refused};
 
-/// What is not `for_own_backend` must be safe with MLIR's own serializer.
+/// Unless it is `for_own_backend`, the result must be safe with MLIR's own serializer.
 pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Reported> {
-    let leaky = leaky_functions(root);
+    let escaping = with_escaping_scratch(root);
     replace_hints(root, |the_loop, clauses, report| {
         let mut controls = Controls::default();
         for Written { op, clause, hint } in clauses {
@@ -22,7 +21,9 @@ pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Repor
                     controls.count = for_own_backend.then_some(count.into());
                     Ok("PartialCount")
                 }
-                Hint::Ivdep if mark_accesses(the_loop, root.context().access_group(), &leaky) => {
+                Hint::Ivdep
+                    if mark_accesses(the_loop, root.context().access_group(), &escaping) =>
+                {
                     Ok("DependencyInfinite")
                 }
                 Hint::Ivdep => Err((
@@ -41,23 +42,17 @@ pub fn to_loop_controls(root: Op<'_>, for_own_backend: bool) -> Result<(), Repor
                 }
                 Ok("PartialCount") if !for_own_backend => {
                     controls.names.push("Unroll");
-                    Err((
-                        Adjusted,
-                        "the loop control Unroll, since MLIR's serializer writes no count",
-                    ))
+                    let detail = "the loop control Unroll, since MLIR's serializer writes no count";
+                    Err((Adjusted, detail))
                 }
                 other => other,
             };
             controls.names.extend(control.ok());
-            match control {
-                Ok(name) => report.record(
-                    op,
-                    clause,
-                    Applied,
-                    format!("left to the driver as the loop control {name}"),
-                ),
-                Err((status, detail)) => report.record(op, clause, status, detail),
-            }
+            let (status, detail) = match control {
+                Ok(name) => (Applied, format!("left to the driver as the loop control {name}")),
+                Err((status, detail)) => (status, detail.to_owned()),
+            };
+            report.record(op, clause, status, detail);
         }
         controls.attach(the_loop.op);
     });

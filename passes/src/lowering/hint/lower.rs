@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::hint::{self, Hint, Written};
-use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, LocationExt, Op, UpstreamExt};
+use pragmata_dialects::hint::{Hint, Written};
+use pragmata_dialects::prelude::*;
 
 use super::{access_groups, interleave_groups, metadata, plan};
 use crate::analysis::hints::loop_named;
@@ -15,12 +14,13 @@ use crate::support::hints::{Stage, refuse};
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
 
-/// What is not `for_own_backend` must be safe with stock LLVM.
+/// Unless it is `for_own_backend`, the result must be safe with stock LLVM.
 pub fn to_metadata(root: Op<'_>, for_own_backend: bool) -> Result<(), Reported> {
-    let leaky = access_groups::leaky_functions(root);
+    let escaping = access_groups::with_escaping_scratch(root);
     let mut numbers = 0..;
     replace_hints(root, |the_loop, clauses, report| {
-        lower_loop(the_loop, numbers.next().unwrap_or(0), clauses, &leaky, for_own_backend, report);
+        let number = numbers.next().unwrap_or(0);
+        lower_loop(the_loop, number, clauses, &escaping, for_own_backend, report);
     });
     Ok(())
 }
@@ -32,8 +32,8 @@ pub(super) fn replace_hints<'c>(
 ) {
     let mut report = Report::of(root);
     let mut hints: HashMap<Op, Vec<Op>> = HashMap::new();
-    for op in root.find_all("hint.loop") {
-        match op.operands().pop().and_then(|handle| loop_named(handle).ok()) {
+    for op in root.find_all(hint::LoopOp) {
+        match op.cast::<hint::LoopOp>().target().and_then(|handle| loop_named(handle).ok()) {
             Some(the_loop) => hints.entry(the_loop.op).or_default().push(op),
             None => refuse(&mut report, op, "it is not tied to a loop"),
         }
@@ -47,8 +47,9 @@ pub(super) fn replace_hints<'c>(
         lower(the_loop, hints.into_iter().flat_map(|(_, clauses)| clauses).collect(), &mut report);
     }
     for op in root.select(|op| op.dialect() == "hint").into_iter().rev() {
-        match op.name() {
-            "hint.scratch" | "hint.element" => op.replace_with(&[op.operand(0)]),
+        match op.opcode() {
+            hint::ScratchOp => op.replace_with(&[op.cast::<hint::ScratchOp>().storage()]),
+            hint::ElementOp => op.replace_with(&[op.cast::<hint::ElementOp>().address()]),
             _ => op.erase(),
         }
     }
@@ -70,7 +71,7 @@ fn lower_loop<'c>(
     the_loop: Loop<'c>,
     number: i64,
     clauses: Vec<Written<'c>>,
-    leaky: &HashSet<Op<'c>>,
+    escaping: &HashSet<Op<'c>>,
     for_own_backend: bool,
     report: &mut Report<'c>,
 ) {
@@ -79,27 +80,27 @@ fn lower_loop<'c>(
         clauses.into_iter().partition(|each| implied_by(each.op).is_some());
     // What OpenACC implies goes where LLVM would do it anyway.
     let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Jam);
-    let place = clauses.iter().position(late).unwrap_or(clauses.len());
-    clauses.splice(place..place, implied);
+    let at = clauses.iter().position(late).unwrap_or(clauses.len());
+    clauses.splice(at..at, implied);
 
-    let asks = |wanted: fn(Hint) -> bool| clauses.iter().any(|each| wanted(each.hint));
-    if asks(|hint| matches!(hint, Hint::Reassociate | Hint::Simd)) {
+    let has = |wanted: fn(Hint) -> bool| clauses.iter().any(|each| wanted(each.hint));
+    if has(|hint| matches!(hint, Hint::Reassociate | Hint::Simd)) {
         reduction::allow_reordering(recurrence::reductions(the_loop));
     }
-    let vectorizes = asks(|hint| Stage::of(hint) == Some(Stage::Vectorize));
+    let vectorizes = has(|hint| Stage::of(hint) == Some(Stage::Vectorize));
     let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
-    let is_promised = asks(|hint| hint == Hint::Ivdep);
-    let disproof = is_promised.then(|| access_groups::disproof(the_loop)).flatten();
-    let is_withheld = is_promised && !for_own_backend && interleave_groups::may_reorder(the_loop);
-    let group = (is_promised && disproof.is_none() && !is_withheld).then(|| context.access_group());
-    let covers_all = group.is_none_or(|group| access_groups::mark_accesses(the_loop, group, leaky));
+    let has_ivdep = has(|hint| hint == Hint::Ivdep);
+    let race = has_ivdep.then(|| access_groups::race(the_loop)).flatten();
+    let is_withheld = has_ivdep && !for_own_backend && interleave_groups::may_reorder(the_loop);
+    let group = (has_ivdep && race.is_none() && !is_withheld).then(|| context.access_group());
+    let covers_all =
+        group.is_none_or(|group| access_groups::mark_accesses(the_loop, group, escaping));
 
     let mut kept = Vec::new();
-    for (Written { op, clause, hint }, refusal) in
-        clauses.iter().zip(plan::refusals(&clauses, strict))
-    {
+    let refusals = plan::refusals(&clauses, strict);
+    for (Written { op, clause, hint }, refusal) in clauses.iter().zip(refusals) {
         let is_implied = implied_by(*op).is_some();
-        let refusal = refusal.or(disproof.clone().filter(|_| *hint == Hint::Ivdep));
+        let refusal = refusal.or(race.clone().filter(|_| *hint == Hint::Ivdep));
         if refusal.is_none() && !(is_implied && clauses.iter().any(|other| overrides(other, *hint)))
         {
             kept.push(*hint);
@@ -115,7 +116,10 @@ fn lower_loop<'c>(
                     "not handed to LLVM, which could then reorder the accesses of one iteration";
                 (Status::Adjusted, why.to_owned())
             }
-            (None, hint) => handed_over(*hint, covers_all),
+            (None, Hint::Ivdep) if !covers_all => {
+                (Status::Adjusted, "it covers every access but those of local variables".to_owned())
+            }
+            (None, hint) => (Status::Applied, describe_applied(*hint).to_owned()),
         };
         let request = (refusal.is_none() && Stage::of(*hint).is_some()).then(|| Request {
             loop_number: number,
@@ -148,18 +152,11 @@ fn overrides(written: &Written<'_>, implied: Hint) -> bool {
     same_kind && implied_by(written.op).is_none()
 }
 
-fn handed_over(hint: Hint, covers_all: bool) -> (Status, String) {
-    let detail = match hint {
-        Hint::Ivdep if !covers_all => {
-            return (
-                Status::Adjusted,
-                "it covers every access but those of local variables".to_owned(),
-            );
-        }
+fn describe_applied(hint: Hint) -> &'static str {
+    match hint {
         Hint::Ivdep => "every access is marked independent",
         Hint::Reassociate => "floating-point reductions may be reordered",
         hint if Stage::of(hint).is_none() => "switched off for this loop",
         _ => "left to LLVM as loop metadata",
-    };
-    (Status::Applied, detail.to_owned())
+    }
 }

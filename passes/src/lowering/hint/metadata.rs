@@ -1,13 +1,12 @@
-//! Spells a list of hints as an `#llvm.loop_annotation`.
+//! Translates a list of hints to an `#llvm.loop_annotation`.
 //!
-//! Steps stand side by side wherever LLVM's own order already keeps them apart. Then a step that
-//! fails does not take the later ones along, and stock `mlir-translate` writes a shape that LLVM
+//! Transformations share one annotation wherever LLVM's pass order already sequences them. Then one
+//! that fails does not cancel the later ones, and stock `mlir-translate` writes metadata that LLVM
 //! obeys. A follow-up is used only where it must be: LLVM unrolls fully before anything else.
 
 use melior::Context;
-use melior::ir::Attribute;
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
-use pragmata_dialects::ir::{ContextExt, UpstreamExt};
+use pragmata_dialects::prelude::*;
 
 use crate::support::hints::Stage;
 
@@ -45,11 +44,8 @@ impl<'c> Fields<'c> {
 
         if !later.is_empty() {
             let inner = Self { context, entries: Vec::new() };
-            self.entries.push((
-                "vectorize",
-                "followupAll",
-                inner.describe(&[later, &switches].concat(), group, true),
-            ));
+            let followup = inner.describe(&[later, &switches].concat(), group, true);
+            self.entries.push(("vectorize", "followupAll", followup));
         }
 
         self.entries.sort_by_key(|(part, ..)| *part);

@@ -4,7 +4,7 @@
 //! only as far as it was written in that order.
 
 use pragmata_dialects::hint::{Factor, Hint, Written};
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::*;
 
 use crate::support::hints::{MAX_COPIES, Stage};
 use crate::support::report::line_of;
@@ -25,9 +25,8 @@ pub fn refusals(clauses: &[Written<'_>], strict: Option<Op<'_>>) -> Vec<Option<S
 
 fn own_refusal(current: &Written<'_>, strict: Option<Op<'_>>) -> Option<String> {
     match current.hint {
-        Hint::Auto => Some("it needs a loop with a counter".to_owned()),
-        hint if Stage::of(hint).is_some_and(|stage| stage < Stage::Vectorize) => {
-            Some("it needs a loop with a counter".to_owned())
+        hint if hint == Hint::Auto || Stage::of(hint).is_some_and(|it| it < Stage::Vectorize) => {
+            Some("it needs a loop with an induction variable".to_owned())
         }
         Hint::Unroll(Factor::Count(count)) if count > MAX_COPIES => {
             Some(format!("a body is copied at most {MAX_COPIES} times"))

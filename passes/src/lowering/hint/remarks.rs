@@ -34,16 +34,14 @@ type Verdict = (Status, String);
 pub fn apply_remarks(report: &mut Report<'_>, optimization: Optimization<'_>) {
     let mut by_loop: HashMap<i64, Vec<&Remark>> = HashMap::new();
     if let Optimization::Remarks(remarks) = optimization {
-        remarks
-            .iter()
-            .for_each(|remark| by_loop.entry(remark.loop_number).or_default().push(remark));
+        remarks.iter().for_each(|each| by_loop.entry(each.loop_number).or_default().push(each));
     }
     for outcome in report.outcomes_mut() {
         let Some(request) = outcome.request.take() else { continue };
-        let history = History(by_loop.get(&request.loop_number).map_or(&[], Vec::as_slice));
+        let remarks = LoopRemarks(by_loop.get(&request.loop_number).map_or(&[], Vec::as_slice));
         (outcome.status, outcome.detail) = match optimization {
             Optimization::None => refused("-O0 transforms no loop"),
-            Optimization::Remarks(_) => history.judge(&request),
+            Optimization::Remarks(_) => remarks.verdict(&request),
         };
         if request.is_implied && outcome.status == Status::Refused {
             (outcome.status, outcome.detail) =
@@ -75,22 +73,22 @@ impl Remark {
 }
 
 /// The remarks about one loop.
-struct History<'a>(&'a [&'a Remark]);
+struct LoopRemarks<'a>(&'a [&'a Remark]);
 
-impl History<'_> {
-    fn judge(&self, request: &Request<'_>) -> Verdict {
+impl LoopRemarks<'_> {
+    fn verdict(&self, request: &Request<'_>) -> Verdict {
         let Ok(hint) = Hint::parse(&request.clause) else { return refused("it is not a hint") };
         // Inlining copies a loop, and a remainder has remarks of its own. The best one counts.
         let successes = self.0.iter().filter_map(|remark| success(hint, remark));
         successes.min_by_key(|(status, _)| *status).unwrap_or_else(|| self.failure(hint, request))
     }
 
-    fn said(&self, pass: &str, name: &str) -> bool {
+    fn has_remark(&self, pass: &str, name: &str) -> bool {
         self.0.iter().any(|remark| remark.pass == pass && remark.name.starts_with(name))
     }
 
     /// The first reason that `pass` gave for doing nothing.
-    fn complaint(&self, pass: &str) -> Option<String> {
+    fn missed_reason(&self, pass: &str) -> Option<String> {
         let texts = self.0.iter().filter(|remark| remark.pass == pass);
         let reason = texts.filter_map(|remark| remark.message.split_once(": ")).next()?.1;
         let first_sentence = reason.split(['\n', '.']).next()?;
@@ -98,28 +96,28 @@ impl History<'_> {
     }
 
     fn failure(&self, hint: Hint, request: &Request<'_>) -> Verdict {
-        if self.said("loop-idiom", "ProcessLoop") {
+        if self.has_remark("loop-idiom", "ProcessLoop") {
             return adjusted("LLVM replaced the loop by a call to memset or memcpy");
         }
         let past_limit = self.0.iter().find(|remark| remark.name == "PastLimit");
         let reason = match hint {
             Hint::Unroll(_) if past_limit.is_some() => past_limit.map(|it| it.message.clone()),
             Hint::Pipeline { .. } => Some("LLVM runs no software pipeliner for this target".into()),
-            _ if self.said("loop-unroll", "FullyUnrolled") => {
+            _ if self.has_remark("loop-unroll", "FullyUnrolled") => {
                 Some("LLVM unrolled the loop fully".into())
             }
-            _ if self.said("loop-delete", "") => {
+            _ if self.has_remark("loop-delete", "") => {
                 Some("LLVM removed the loop, which it could do without".into())
             }
             Hint::Unroll(Factor::Full) => Some(format!(
                 "the trip count is not a constant, or is above the limit of {MAX_TRIPS}"
             )),
             Hint::Unroll(_) => None,
-            _ => self.complaint("loop-vectorize").or_else(|| {
+            _ => self.missed_reason("loop-vectorize").or_else(|| {
                 (!request.is_innermost).then(|| "LLVM vectorizes only innermost loops".into())
             }),
         };
-        let fallback = match (self.said("pragmata", "Survived"), hint) {
+        let fallback = match (self.has_remark("pragmata", "Survived"), hint) {
             (false, _) => "LLVM had removed or merged the loop by then",
             (true, Hint::Unroll(_)) => "LLVM left the loop as it was, and gave no reason",
             (true, _) => "LLVM found no vector code for this loop on this target",
@@ -140,10 +138,8 @@ fn success(hint: Hint, remark: &Remark) -> Option<Verdict> {
             let as_asked = lanes.width.is_none_or(|asked| width.parse() == Ok(asked))
                 && (is_scalable || !lanes.scalable);
             let interleaved = remark.count("InterleaveCount");
-            applied_if(
-                as_asked,
-                format!("vectorized with {factor} lanes, interleaved by {interleaved}"),
-            )
+            let detail = format!("vectorized with {factor} lanes, interleaved by {interleaved}");
+            applied_if(as_asked, detail)
         }
         (Hint::Interleave(asked), "loop-vectorize", "Vectorized" | "Interleaved") => {
             let count = remark.count("InterleaveCount");

@@ -1,21 +1,21 @@
-//! Which variables move to the device and back.
+//! Data movement: which variables are copied to the device and back.
 
-use melior::ir::TypeLike;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{Effect, Op, TypeExt, Use, Value};
+use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Directive, OaccClause, Role};
+use pragmata_dialects::prelude::*;
 use pragmata_interface::calls::Motion;
 
 use super::host::Host;
 use crate::analysis::alias::uses_through_views;
 use crate::analysis::dataflow::inputs;
 use crate::directives::oacc::structure::around;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::add_clause;
 use crate::support::report::Status;
 
-/// What the data clauses of `directive` ask for.
-fn written<'c>(directive: &Directive<'c>) -> Vec<(Motion, Value<'c>)> {
+/// The data movement that the clauses of `directive` request.
+fn explicit<'c>(directive: &Directive<'c>) -> Vec<(Motion, Value<'c>)> {
     let mut variables = Vec::new();
     for (clause, meaning) in &directive.clauses {
         if !matches!(meaning, OaccClause::Data(_)) || clause.name == "no_create" {
@@ -37,33 +37,22 @@ fn written<'c>(directive: &Directive<'c>) -> Vec<(Motion, Value<'c>)> {
 
 /// Replaces an `oacc.data`.
 pub fn lower_construct<'c>(op: Op<'c>, host: &mut Host<'_, 'c>) {
-    let (directive, place) = (Directive::of(op).expect("a data construct"), Builder::before(op));
+    let (directive, b) = (Directive::of(op).expect("a data construct"), Builder::before(op));
     let condition = directive.settings(host.offload.device_types()).condition;
-    host.surround(op, &written(&directive), condition.map(|flag| place.truth(flag)));
-    match host.offload.device {
-        _ if op.operands().is_empty() => {
-            host.report.record(op, "", Status::Applied, "nothing moves")
-        }
-        Some(_) => host.report.record(
-            op,
-            "",
-            Status::Applied,
-            "its variables stay on the device until it ends",
-        ),
-        None => host.report.record(
-            op,
-            "",
-            Status::Adjusted,
-            "moving data is left to the host of the kernels",
-        ),
-    }
-    for launch in op.find_all("oacc.launch") {
+    host.map_around(op, &explicit(&directive), condition.map(|flag| b.truth(flag)));
+    let (status, detail) = match host.offload.device {
+        _ if op.operands().is_empty() => (Status::Applied, "nothing moves"),
+        Some(_) => (Status::Applied, "its variables stay on the device until it ends"),
+        None => (Status::Adjusted, "moving data is left to the host of the kernels"),
+    };
+    host.report.record(op, "", status, detail);
+    for launch in op.find_all(oacc::LaunchOp) {
         let own = Directive::of(launch).and_then(default_of);
         if own.is_none() && around(launch).find_map(default_of) == Some("present") {
             add_clause(launch, Clause::new("default").with(None, Term::Word("present")));
         }
     }
-    op.replace_with(&Builder::before(op).splice(op.region(0), &[], "oacc.yield"));
+    op.replace_with(&Builder::before(op).splice(op.region(0), &[], oacc::YieldOp));
 }
 
 fn default_of(directive: Directive<'_>) -> Option<&str> {
@@ -73,10 +62,10 @@ fn default_of(directive: Directive<'_>) -> Option<&str> {
     })
 }
 
-/// Moves what the clauses of a compute construct name, and demands what `default(present)` does.
-pub fn honour_clauses<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
+/// Lowers the data clauses of a compute construct, and the checks that `default(present)` implies.
+pub fn lower_clauses<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let directive = Directive::of(launch).expect("a sealed construct");
-    host.surround(launch, &written(&directive), None);
+    host.map_around(launch, &explicit(&directive), None);
 
     if std::iter::once(directive).chain(around(launch)).find_map(default_of) == Some("present") {
         // Scalars and the variables of other clauses are exempt.
@@ -85,7 +74,7 @@ pub fn honour_clauses<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
         let is_array = |value: &Value| value.ty().shape().is_some_and(|shape| !shape.is_empty());
         let arrays = memrefs(launch).filter(|value| is_array(value) && !named.contains(value));
         let present = Motion { is_present: true, ..Motion::default() };
-        host.surround(launch, &Vec::from_iter(arrays.map(|array| (present, array))), None);
+        host.map_around(launch, &Vec::from_iter(arrays.map(|array| (present, array))), None);
     }
 }
 
@@ -93,28 +82,26 @@ fn memrefs(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     inputs(op).into_iter().filter(|value| value.ty().is_mem_ref())
 }
 
-/// What `scope` needs moved if no clause has moved it. What it only reads need not come back.
+/// The implicit data movement of `scope`. What it only reads is not copied back.
 pub fn implicit(scope: Op<'_>) -> Vec<(Motion, Value<'_>)> {
-    let is_touched =
+    let is_accessed =
         |memref: &_| uses_within(*memref, scope).any(|each| role(each) != Some(Role::Private));
     let motion = |memref| Motion {
         copies_in: true,
         copies_out: is_written(memref, scope),
         ..Motion::default()
     };
-    memrefs(scope).filter(is_touched).map(|memref| (motion(memref), memref)).collect()
+    memrefs(scope).filter(is_accessed).map(|memref| (motion(memref), memref)).collect()
 }
 
 pub fn is_written<'c>(memref: Value<'c>, scope: Op<'c>) -> bool {
+    let is_read = |effect: &Effect| matches!(effect, Effect::Read(_));
     let only_reads = |each: Use<'c>| match role(each) {
         Some(role) => !role.is_reduction(),
         None if each.user.results().iter().any(|result| result.ty().refers_to_memory()) => false,
         None if each.user.next().is_none() => false,
-        None if each.user.is("memref.prefetch") => true,
-        None => each
-            .user
-            .effects()
-            .is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_)))),
+        None if each.user.is(memref::PrefetchOp) => true,
+        None => each.user.effects().is_some_and(|all| all.iter().all(is_read)),
     };
     !uses_within(memref, scope).all(only_reads)
 }

@@ -1,80 +1,77 @@
-//! Turns the code that a gang runs into the code that each of its invocations runs.
+//! Turns the code of a gang into the SPMD code that each of its invocations runs.
 //!
-//! Outside the loops that they share, the invocations of a team all read, and so agree on every
-//! value and every branch. Only the first writes, and hands the others what it has computed. A
-//! barrier stands between any two steps that touch memory, unless both only read.
+//! Outside the loops that they share, the invocations of a team all execute the loads, so every
+//! value and branch is uniform. Only the leader executes what writes, and broadcasts the results. A
+//! barrier separates any two steps that access memory, unless both only read.
 
-use pragmata_dialects::ir::{Block, Op, Value, types_of};
+use pragmata_dialects::prelude::*;
 
-use super::memory::{self, is_allocation};
+use super::address_spaces;
 use super::offload::Offload;
 use super::plan::Plan;
-use super::runs::{Run, Step, Traffic, redirect, steps};
+use super::segments::{MemoryEffect, Segment, Step, replace_uses, split_into_steps};
 use super::team::Team;
 use crate::lowering::oacc::space::Gangs;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 
 pub struct Gang<'a, 'c> {
     pub plan: &'a Plan<'c>,
     pub offload: &'a Offload,
     /// All its invocations.
     pub whole: Team<'c>,
-    /// Its place among the gangs, unless it is the only one.
+    /// Its position in the grid, unless it is the only gang.
     pub gangs: Option<Gangs<'c>>,
-    /// The loop that has an invocation for each iteration.
-    pub covered: Option<Op<'c>>,
-    /// What its invocations may have done since they last met.
-    pending: Traffic,
+    /// See [`Grid::direct_loop`](super::grid::Grid::direct_loop).
+    pub direct_loop: Option<Op<'c>>,
+    /// What its invocations may have done to memory since the last barrier.
+    pending: MemoryEffect,
 }
 
 impl<'a, 'c> Gang<'a, 'c> {
     pub fn new(plan: &'a Plan<'c>, offload: &'a Offload, thread: Value<'c>) -> Self {
         let whole =
             Team { size: plan.size(), workgroup_size: plan.size(), thread, is_active: None };
-        Self { plan, offload, whole, gangs: None, covered: None, pending: Traffic::None }
+        Self { plan, offload, whole, gangs: None, direct_loop: None, pending: MemoryEffect::None }
     }
 
-    /// Makes it safe for `team` to cause `traffic` next.
-    pub fn begin(&mut self, place: Builder<'c>, team: Team<'c>, traffic: Traffic) {
-        if team.size > 1 && traffic != Traffic::None {
-            if self.pending.max(traffic) == Traffic::Writes {
-                self.meet(place, team);
+    /// Builds a barrier if `team` needs one before code that has `effect`, and records that effect.
+    pub fn sync_for(&mut self, b: Builder<'c>, team: Team<'c>, effect: MemoryEffect) {
+        if team.size > 1 && effect != MemoryEffect::None {
+            if self.pending.max(effect) == MemoryEffect::Write {
+                self.barrier(b, team);
             }
-            self.have(traffic);
+            self.record(effect);
         }
     }
 
-    /// Notes `traffic` that conflicts with nothing before it.
-    pub fn have(&mut self, traffic: Traffic) {
-        self.pending = self.pending.max(traffic);
+    /// Records an `effect` that conflicts with nothing before it.
+    pub fn record(&mut self, effect: MemoryEffect) {
+        self.pending = self.pending.max(effect);
     }
 
-    /// Has all invocations wait for each other, if any may have touched memory since they last did.
-    pub fn meet(&mut self, place: Builder<'c>, team: Team<'c>) {
-        if team.size > 1 && std::mem::take(&mut self.pending) != Traffic::None {
-            place.op("gpu.barrier").build();
+    /// Builds a barrier, unless no invocation has accessed memory since the last one.
+    pub fn barrier(&mut self, b: Builder<'c>, team: Team<'c>) {
+        if team.size > 1 && std::mem::take(&mut self.pending) != MemoryEffect::None {
+            b.op(gpu::BarrierOp).build();
         }
     }
 
     /// Lowers the statements of `block` for `team`.
-    pub fn block(&mut self, block: Block<'c>, team: Team<'c>) {
+    pub fn lower_block(&mut self, block: Block<'c>, team: Team<'c>) {
         if team.size == 1 {
-            return block.statements().into_iter().for_each(|op| self.alone(op, team));
+            return block.statements().into_iter().for_each(|op| self.lower_serial(op, team));
         }
-        block
-            .statements()
-            .into_iter()
-            .filter(|op| is_allocation(*op))
-            .for_each(|op| _ = team.own(op.result(0)));
-        for step in steps(block, |op| self.plan.spreads(op)) {
+        let allocations = block.statements().into_iter().filter(|op| op.is_allocation());
+        allocations.for_each(|op| _ = team.mark_shared(op.result(0)));
+        for step in split_into_steps(block, |op| self.plan.distributes(op)) {
             match step {
-                Step::Run(run) => self.run(&run, team),
-                Step::Apart(op) if op.is("oacc.nest") => self.nest(op, team),
-                Step::Apart(op) => {
-                    self.meet(Builder::before(op), team);
+                Step::Segment(segment) => self.lower_segment(&segment, team),
+                Step::Single(op) if op.is(oacc::NestOp) => self.lower_nest(op, team),
+                Step::Single(op) => {
+                    self.barrier(Builder::before(op), team);
                     for inner in op.blocks() {
-                        self.block(inner, team);
-                        self.meet(Builder::before(inner.terminator()), team);
+                        self.lower_block(inner, team);
+                        self.barrier(Builder::before(inner.terminator()), team);
                     }
                 }
             }
@@ -82,53 +79,47 @@ impl<'a, 'c> Gang<'a, 'c> {
     }
 
     /// Lowers the loops of `op`, which each invocation runs for itself.
-    fn alone(&mut self, op: Op<'c>, team: Team<'c>) {
+    fn lower_serial(&mut self, op: Op<'c>, team: Team<'c>) {
         let alone = Team { size: 1, is_active: None, ..team };
-        match op.name() {
-            "oacc.nest" => self.nest(op, alone),
-            _ => op.blocks().into_iter().for_each(|block| self.block(block, alone)),
+        match op.opcode() {
+            oacc::NestOp => self.lower_nest(op, alone),
+            _ => op.blocks().into_iter().for_each(|block| self.lower_block(block, alone)),
         }
     }
 
-    fn run(&mut self, run: &Run<'c>, team: Team<'c>) {
-        let last = *run.ops.last().expect("a run has an operation");
-        let (place, traffic, (values, uses)) = (
-            Builder::after(last).located(run.ops[0].location()),
-            Traffic::of(&run.ops),
-            run.outputs(),
-        );
-        self.begin(Builder::before(run.ops[0]), team, traffic);
-        let take = |place: Builder<'c>| run.ops.iter().for_each(|op| place.take(*op));
+    fn lower_segment(&mut self, segment: &Segment<'c>, team: Team<'c>) {
+        let last = *segment.ops.last().expect("a segment has an operation");
+        let b = Builder::after(last).located(segment.ops[0].location());
+        let (effect, (values, uses)) = (MemoryEffect::of(&segment.ops), segment.outputs());
+        self.sync_for(Builder::before(segment.ops[0]), team, effect);
+        let take = |b: Builder<'c>| segment.ops.iter().for_each(|op| b.take(*op));
 
-        if traffic == Traffic::Writes {
-            let cells =
-                Vec::from_iter(values.iter().map(|value| team.allocate(place, value.ty(), &[])));
+        if effect == MemoryEffect::Write {
+            let slots =
+                Vec::from_iter(values.iter().map(|value| team.allocate(b, value.ty(), &[])));
             let mut body = None;
-            team.lead(place, |place| {
-                take(place);
-                values.iter().zip(&cells).for_each(|(value, cell)| place.store(*value, *cell, &[]));
-                body = Some(place.block().owner());
+            team.on_leader(b, |b| {
+                take(b);
+                values.iter().zip(&slots).for_each(|(value, slot)| b.store(*value, *slot, &[]));
+                body = Some(b.block().owner());
             });
-            if !cells.is_empty() {
-                self.begin(place, team, Traffic::Reads);
+            if !slots.is_empty() {
+                self.sync_for(b, team, MemoryEffect::Read);
             }
-            redirect(&uses, &Vec::from_iter(cells.iter().map(|cell| place.load(*cell, &[]))));
-            run.ops.iter().for_each(|op| self.alone(*op, team));
-            let allocations = body.into_iter().flat_map(Op::walk).filter(|op| is_allocation(*op));
-            allocations.for_each(|op| memory::assign(op, team.size, false));
+            replace_uses(&uses, &Vec::from_iter(slots.iter().map(|slot| b.load(*slot, &[]))));
+            segment.ops.iter().for_each(|op| self.lower_serial(*op, team));
+            let allocations = body.into_iter().flat_map(Op::walk).filter(|op| op.is_allocation());
+            allocations.for_each(|op| address_spaces::set_team(op, team.size, false));
         } else {
             if team.is_active.is_some() {
-                let nothing =
-                    Vec::from_iter(types_of(&values).into_iter().map(|ty| place.poison(ty)));
-                redirect(
-                    &uses,
-                    &place.provided(team.is_active, &nothing, |place| {
-                        take(place);
-                        values
-                    }),
-                );
+                let poison = Vec::from_iter(types_of(&values).into_iter().map(|ty| b.poison(ty)));
+                let guarded = b.provided(team.is_active, &poison, |b| {
+                    take(b);
+                    values
+                });
+                replace_uses(&uses, &guarded);
             }
-            run.ops.iter().for_each(|op| self.alone(*op, team));
+            segment.ops.iter().for_each(|op| self.lower_serial(*op, team));
         }
     }
 }

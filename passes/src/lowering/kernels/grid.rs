@@ -1,36 +1,36 @@
-//! Decides how many gangs a launch has.
+//! Chooses the grid of a launch: how many gangs it has along each dimension.
 
-use pragmata_dialects::ir::{Op, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Size};
+use pragmata_dialects::prelude::*;
 
 use super::iterations;
 use super::offload::Offload;
-use super::plan::{Plan, is_modest};
-use super::runs::Traffic;
+use super::plan::{Plan, is_small};
+use super::segments::MemoryEffect;
 use crate::analysis::dataflow::is_invariant;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::auto::is_gangs_own;
 use crate::lowering::oacc::schedule::Schedules;
 use crate::lowering::oacc::space::size_value;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::loops::trip_count;
 use crate::rewrite::motion::hoist;
 
-/// The most gangs where each costs something, on a GPU and on a CPU that plays one.
-const MANY: [i64; 2] = [1024, 256];
+/// The limit on gangs that each have an overhead: on a GPU, and on a CPU that emulates one.
+const MAX_GANGS: [i64; 2] = [1024, 256];
 /// The most bytes for the gangs' partial results for one variable, unless one gang needs more.
-const PARTIAL_BYTES: i64 = 16 << 20;
+const MAX_PARTIAL_BYTES: i64 = 16 << 20;
 
 /// The gangs of a launch that has several.
 #[derive(Clone, Copy)]
 pub struct Grid<'c> {
     pub counts: [Value<'c>; 3],
-    /// The loop that has an invocation for each iteration, and so needs no loop.
-    pub covered: Option<Op<'c>>,
+    /// The loop whose iterations map one to one to invocations, so that the kernel needs no loop.
+    pub direct_loop: Option<Op<'c>>,
 }
 
-/// Why `launch` must make do with one gang, if it must. Workgroups cannot wait for each other.
+/// Why `launch` can have only one gang, if that is so. Workgroups cannot wait for each other.
 pub fn needs_single_gang<'c>(launch: Op<'c>, schedules: &Schedules<'c>) -> Option<&'c str> {
     let is_contended = |nest: Op<'c>| {
         let mut variables = Directive::of(nest).into_iter().flat_map(|nest| nest.variables());
@@ -61,63 +61,55 @@ impl<'c> Grid<'c> {
         offload: &Offload,
     ) -> Option<Self> {
         let (op, host) = (launch.op, Builder::before(launch.op));
-        let asked = launch.settings(offload.device_types()).num_gangs;
+        let requested = launch.settings(offload.device_types()).num_gangs;
         let is_one = |size: &Size| size.constant() == Some(1);
         if launch.compute() == Some(Compute::Serial)
-            || !asked.is_empty() && asked.iter().all(is_one)
+            || !requested.is_empty() && requested.iter().all(is_one)
         {
             return None;
         }
         let mut counts = [host.index(1); 3];
-        if !asked.is_empty() {
-            for (count, size) in counts.iter_mut().zip(asked) {
+        if !requested.is_empty() {
+            for (count, size) in counts.iter_mut().zip(requested) {
                 *count = size_value(host, size).unwrap_or(*count);
             }
-            return Some(Self { counts, covered: None });
+            return Some(Self { counts, direct_loop: None });
         }
 
         let count = &mut counts[usize::from(schedules.dimension_to_fill(op)?) - 1];
-        let (loops, many) = (
-            schedules.outermost_gang_nests(op),
-            host.index(MANY[usize::from(offload.limits().is_emulated)]),
-        );
-        let wanted = Vec::from_iter(loops.iter().map(|nest| gangs_for(*nest, op, plan, offload)));
-        let most = wanted
-            .iter()
-            .map(|each| each.unwrap_or(many))
-            .reduce(|one, other| host.binary("arith.maxui", one, other))?;
+        let loops = schedules.outermost_gang_nests(op);
+        let limit = host.index(MAX_GANGS[usize::from(offload.limits().is_emulated)]);
+        let wanted =
+            Vec::from_iter(loops.iter().map(|nest| build_gang_count(*nest, op, plan, offload)));
+        let most = wanted.iter().map(|each| each.unwrap_or(limit));
+        let most = most.reduce(|one, other| host.binary(arith::MaxUIOp, one, other))?;
         let are_free =
             matches!(wanted[..], [Some(_)]) && gangs_cost_nothing(launch, loops[0], offload);
-        let covered = Some(loops[0]).filter(|nest| are_free && can_cover(*nest, plan, offload));
-        *count = if covered.is_some() || are_free && !offload.runs_lanes_in_turn() {
-            most
-        } else {
-            host.least(most, many)
-        };
+        let direct_loop =
+            Some(loops[0]).filter(|nest| are_free && can_map_directly(*nest, plan, offload));
+        let is_unlimited = direct_loop.is_some() || are_free && !offload.serializes_lanes();
+        *count = if is_unlimited { most } else { host.least(most, limit) };
         if !are_free {
             *count = partial_sizes(op).into_iter().fold(*count, |count, bytes| {
-                host.least(count, host.divide(host.index(PARTIAL_BYTES), bytes))
+                host.least(count, host.divide(host.index(MAX_PARTIAL_BYTES), bytes))
             });
         }
         *count = host.at_least_one(*count);
-        Some(Self { counts, covered })
+        Some(Self { counts, direct_loop })
     }
 }
 
 /// The bytes of a gang's partial result, for each array of the host that `launch` reduces into.
 fn partial_sizes(launch: Op<'_>) -> Vec<Value<'_>> {
     let directives = nests(launch).into_iter().chain([launch]).filter_map(Directive::of);
-    let reduced = directives
-        .flat_map(|each| variable::variables(&each))
-        .filter(|each| each.role.is_reduction());
-    let arrays = reduced
-        .map(|each| each.shape)
-        .filter(|shape| !shape.is_scalar() && !shape.original.is_within(launch));
+    let variables = directives.flat_map(|each| variable::variables(&each));
+    let reduced = variables.filter(|each| each.role.is_reduction()).map(|each| each.shape);
+    let arrays = reduced.filter(|shape| !shape.is_scalar() && !shape.original.is_within(launch));
     arrays.map(|shape| shape.slice_bytes(Builder::before(launch))).collect()
 }
 
-/// The gangs that would each have one step of `nest` to do, if the host can tell.
-fn gangs_for<'c>(
+/// Computes on the host, if possible, how many gangs give each invocation one iteration of `nest`.
+fn build_gang_count<'c>(
     nest: Op<'c>,
     launch: Op<'c>,
     plan: &Plan<'c>,
@@ -127,7 +119,7 @@ fn gangs_for<'c>(
     let counters = directive.counters();
     let bounds =
         Vec::from_iter(counters.iter().flat_map(|each| [each.from, each.bound, each.step]));
-    // The host must not divide by a step that the loop's surroundings would have ruled out.
+    // A zero step may be ruled out by code around the loop, and the host must not divide by it.
     let is_safe =
         nest.parent() == Some(launch) || counters.iter().all(|each| each.step.constant() > Some(0));
     if !is_safe || !bounds.iter().all(|bound| is_invariant(*bound, launch)) {
@@ -137,16 +129,11 @@ fn gangs_for<'c>(
     let trips = Vec::from_iter(counters.into_iter().map(|counter| trip_count(host, counter)));
     let settings = directive.settings(offload.device_types());
     let tile = if plan.loops[&nest].schedule.may_reorder { &settings.tile[..] } else { &[] };
-    Some(iterations::steps(
-        host,
-        &trips[..settings.depth().min(trips.len())],
-        tile,
-        plan.width(nest),
-        offload,
-    ))
+    let shared = &trips[..settings.depth().min(trips.len())];
+    Some(iterations::gangs_needed(host, shared, tile, plan.width(nest), offload))
 }
 
-/// Whether a gang has nothing to do or to keep but for its iterations of `nest`.
+/// Whether a gang has no work and no storage apart from its iterations of `nest`.
 fn gangs_cost_nothing<'c>(launch: &Directive<'c>, nest: Op<'c>, offload: &Offload) -> bool {
     let mut others = launch.op.body().statements();
     others.retain(|op| *op != nest);
@@ -154,27 +141,27 @@ fn gangs_cost_nothing<'c>(launch: &Directive<'c>, nest: Op<'c>, offload: &Offloa
     let reduces = |each: &Directive<'c>| {
         each.variables()
             .iter()
-            .any(|each| each.role.is_reduction() && is_invariant(each.value, launch.op))
+            .any(|it| it.role.is_reduction() && is_invariant(it.value, launch.op))
     };
     let has_chunks =
         all[0].settings(offload.device_types()).gang.is_some_and(|gang| gang.chunk.is_some());
     nest.parent() == Some(launch.op)
         && launch.op.results().is_empty()
         && nest.results().is_empty()
-        && launch.variables().iter().all(|each| !each.role.is_reduction() && is_modest(each.value))
-        && Traffic::of(&others) < Traffic::Writes
+        && launch.variables().iter().all(|each| !each.role.is_reduction() && is_small(each.value))
+        && MemoryEffect::of(&others) < MemoryEffect::Write
         && !all.iter().any(reduces)
         && !has_chunks
 }
 
-/// Whether nothing needs the loop of `nest` to remain a loop.
-fn can_cover<'c>(nest: Op<'c>, plan: &Plan<'c>, offload: &Offload) -> bool {
+/// Whether the iterations of `nest` can map one to one to invocations.
+fn can_map_directly<'c>(nest: Op<'c>, plan: &Plan<'c>, offload: &Offload) -> bool {
     let directive = Directive::of(nest).expect("a sealed loop");
     let settings = directive.settings(offload.device_types());
-    let counters = &nest.body().arguments()[..directive.counters().len()];
+    let ivs = &nest.body().arguments()[..directive.counters().len()];
     plan.width(nest) > 1
-        && counters.len() <= settings.depth()
+        && ivs.len() <= settings.depth()
         && settings.tile.is_empty()
         && settings.condition.is_none()
-        && !counters.iter().flat_map(|counter| counter.users()).any(|user| user.is("hint.bind"))
+        && !ivs.iter().flat_map(|iv| iv.users()).any(|user| user.is(hint::BindOp))
 }

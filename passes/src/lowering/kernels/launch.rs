@@ -1,23 +1,22 @@
 //! Replaces an `oacc.launch` by a kernel, and by a second one where gangs have results to combine.
 
 use melior::ir::r#type::MemRefType;
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{Op, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Role};
+use pragmata_dialects::prelude::*;
 
 use super::data::is_written;
-use super::finish::Partials;
 use super::gang::Gang;
+use super::gang_reduction::Partials;
 use super::grid::{Grid, needs_single_gang};
 use super::host::Host;
-use super::kernel::Draft;
+use super::kernel::KernelBuilder;
 use super::plan::Plan;
-use super::runs::Traffic;
+use super::segments::MemoryEffect;
 use crate::directives::oacc::variable::{self, Variable, scratch};
 use crate::lowering::oacc::partial_results;
 use crate::lowering::oacc::schedule::Schedules;
 use crate::lowering::oacc::space::Gangs;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::support::report::Status;
 
 pub fn lower<'c>(
@@ -25,14 +24,14 @@ pub fn lower<'c>(
     schedules: &Schedules<'c>,
     host: &mut Host<'_, 'c>,
 ) -> Result<(), Reported> {
-    let (directive, offload, place) =
+    let (directive, offload, b) =
         (Directive::of(op).expect("a sealed construct"), host.offload, Builder::before(op));
     let plan = Plan::decide(op, schedules, offload, &mut host.report);
     let single =
         needs_single_gang(op, schedules).filter(|_| directive.compute() != Some(Compute::Serial));
     let grid =
         if single.is_some() { None } else { Grid::choose(&directive, schedules, &plan, offload) };
-    let total = place.product(&grid.map_or(Vec::new(), |grid| grid.counts.to_vec()));
+    let total = b.product(&grid.map_or(Vec::new(), |grid| grid.counts.to_vec()));
     single.inspect(|why| {
         host.report.record(op, "gangs", Status::Adjusted, format!("one gang, since {why}"))
     });
@@ -43,38 +42,36 @@ pub fn lower<'c>(
         *variable = snapshot(op, *variable);
         host.formulas.name(variable.shape.original, "firstprivate", &original);
     }
-    let cells = Vec::from_iter(op.results().into_iter().map(|result| {
+    let slots = Vec::from_iter(op.results().into_iter().map(|result| {
         let ty = MemRefType::new(result.ty(), &[], None, None);
-        place.function_entry().op("memref.alloca").segments(&[&[], &[]]).value(ty.into())
+        b.function_entry().op(memref::AllocaOp::with(&[], &[])).value(ty.into())
     }));
-    cells
-        .iter()
-        .enumerate()
-        .for_each(|(position, cell)| host.formulas.name(*cell, "result", &position.to_string()));
+    for (position, slot) in slots.iter().enumerate() {
+        host.formulas.name(*slot, "result", &position.to_string());
+    }
     let partials = grid.map(|_| {
         variables.extend(partial_results::adopt_shared_reductions(op));
         Partials::new(op, total, &variables, schedules, host)
     });
 
-    let draft = Draft::open(op, host);
-    let mut gang = Gang::new(&plan, offload, draft.thread);
-    gang.gangs = grid.map(|grid| Gangs::locate(draft.inside, draft.gang, grid.counts));
-    gang.covered = grid.and_then(|grid| grid.covered);
+    let kernel = KernelBuilder::open(op, host);
+    let mut gang = Gang::new(&plan, offload, kernel.thread);
+    gang.gangs = grid.map(|grid| Gangs::locate(kernel.inside, kernel.gang, grid.counts));
+    gang.direct_loop = grid.and_then(|grid| grid.direct_loop);
     let end = op.body().terminator();
     for (position, value) in end.operands().into_iter().enumerate() {
+        let b = Builder::before(end);
         match &partials {
-            Some(partials) => {
-                Builder::before(end).store(value, partials.results[position].0, &[draft.gang])
-            }
-            None => Builder::before(end).store(value, cells[position], &[]),
+            Some(partials) => b.store(value, partials.results[position].0, &[kernel.gang]),
+            None => b.store(value, slots[position], &[]),
         }
     }
-    run_body(op, &mut gang, &draft, &variables, partials.as_ref());
-    draft.launch(plan.size(), total, host)?;
+    lower_body(op, &mut gang, &kernel, &variables, partials.as_ref());
+    kernel.launch(plan.size(), total, host)?;
 
-    partials.map_or(Ok(()), |partials| partials.combine(op, &cells, host))?;
+    partials.map_or(Ok(()), |partials| partials.combine(op, &slots, host))?;
     let after = Builder::after(op);
-    op.replace_with(&Vec::from_iter(cells.iter().map(|cell| after.load(*cell, &[]))));
+    op.replace_with(&Vec::from_iter(slots.iter().map(|slot| after.load(*slot, &[]))));
     Ok(())
 }
 
@@ -86,15 +83,15 @@ fn snapshot<'c>(launch: Op<'c>, variable: Variable<'c>) -> Variable<'c> {
     snapshot
 }
 
-/// Moves the body of `launch` into the kernel, between the opening and the closing of its copies.
-fn run_body<'c>(
+/// Moves the body of `launch` into the kernel, and gives it the gang's copies of its variables.
+fn lower_body<'c>(
     launch: Op<'c>,
     gang: &mut Gang<'_, 'c>,
-    draft: &Draft<'c>,
+    kernel: &KernelBuilder<'c>,
     variables: &[Variable<'c>],
     partials: Option<&Partials<'c>>,
 ) {
-    let (place, whole) = (draft.inside, gang.whole);
+    let (b, whole) = (kernel.inside, gang.whole);
     let mut slices = partials.into_iter().flat_map(|partials| &partials.variables);
     let (mut arguments, mut copies) = (Vec::<Value>::new(), Vec::new());
     for variable in variables {
@@ -103,19 +100,21 @@ fn run_body<'c>(
             continue;
         }
         if let Some(slices) = variable.role.is_reduction().then(|| slices.next()).flatten() {
-            let slice = slices.of_gang(place, draft.gang);
-            whole.work_on(place, *variable, |place, variable| variable.initialize(place, slice));
-            arguments.push(scratch(place, slice));
+            let slice = slices.of_gang(b, kernel.gang);
+            whole.distribute(b, *variable, |b, variable| variable.initialize(b, slice));
+            arguments.push(scratch(b, slice));
         } else {
-            let copy = gang.open(place, *variable, whole, false);
+            let copy = gang.open_copy(b, *variable, whole, false);
             arguments.push(copy.value);
             copies.push(copy);
         }
-        gang.have(if variable.role == Role::Private { Traffic::None } else { Traffic::Writes });
+        if variable.role != Role::Private {
+            gang.record(MemoryEffect::Write);
+        }
     }
     launch.body().replace_arguments(&arguments);
-    gang.block(launch.body(), whole);
-    place.splice(launch.region(0), &[], "oacc.yield");
+    gang.lower_block(launch.body(), whole);
+    b.splice(launch.region(0), &[], oacc::YieldOp);
     launch.body().terminator().set_operands(&[]);
-    copies.into_iter().for_each(|copy| gang.close(place, copy, whole));
+    copies.into_iter().for_each(|copy| gang.close_copy(b, copy, whole));
 }

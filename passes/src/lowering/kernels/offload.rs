@@ -9,7 +9,7 @@ use crate::lowering::oacc::device_types::device_types;
 #[derive(Clone, Debug)]
 pub struct Offload {
     pub target: Target,
-    /// Those of a device that Pragmata itself will drive.
+    /// The limits of the device, if Pragmata's own runtime will launch the kernels.
     pub device: Option<Limits>,
 }
 
@@ -23,7 +23,7 @@ impl Offload {
     }
 
     /// Whether the invocations of a workgroup run one after another, as PoCL runs them.
-    pub fn runs_lanes_in_turn(&self) -> bool {
+    pub fn serializes_lanes(&self) -> bool {
         self.limits().is_emulated && self.target.family() == Family::OpenCl
     }
 }

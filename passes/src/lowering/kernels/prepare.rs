@@ -1,18 +1,16 @@
-//! Brings compute constructs into the shape that a kernel needs.
+//! Normalizes compute constructs into the form that a kernel needs.
 
 use std::collections::HashSet;
 
-use melior::ir::Attribute;
 use pragmata_dialects::clause::{self, Clause};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value, types_of};
 use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::prelude::*;
 
 use super::host::Host;
 use crate::analysis::alias::root;
 use crate::analysis::calls::{addressed, callee, has_body, is_function, reachable};
 use crate::analysis::dataflow::is_invariant;
-use crate::rewrite::builder::arithmetic::Compare;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::set_clauses;
 use crate::rewrite::inline::inline;
 use crate::rewrite::motion::{hoist, remove_dead_code};
@@ -25,35 +23,35 @@ pub const WHOLE_FUNCTION: &str = "oacc.whole_function";
 /// In a module with no compute construct, runs each public function that no other calls as if it
 /// were a `serial` one.
 pub fn offload_whole_functions(root: Op<'_>) {
-    if !root.find_all("oacc.launch").is_empty() {
+    if !root.find_all(oacc::LaunchOp).is_empty() {
         return;
     }
     let called: HashSet<_> = root.walk().into_iter().filter_map(callee).collect();
-    for function in root.find_all("func.func") {
+    for function in root.find_all(func::FuncOp) {
         let is_public =
             function.attribute("sym_visibility").is_none_or(|how| how.as_str() == Some("public"));
         if !is_public || !has_body(function) || called.contains(&function) {
             continue;
         }
         let (statements, end) = (function.body().statements(), function.body().terminator());
-        let place = Builder::before(end).located(function.location());
-        let draft = place.op("oacc.launch").clauses(&[Clause::new("serial")]).regions(1);
+        let b = Builder::before(end).located(function.location());
+        let draft = b.op(oacc::LaunchOp).clauses(&[Clause::new("serial")]).regions(1);
         let draft = draft.attribute(WHOLE_FUNCTION, Attribute::unit(root.context()));
         let launch = draft.results(&types_of(&end.operands())).build();
-        let (inside, _) = place.enter(launch.region(0), &[]);
+        let (inside, _) = b.enter(launch.region(0), &[]);
         statements.into_iter().for_each(|op| inside.take(op));
-        inside.op("oacc.yield").operands(&end.operands()).build();
+        inside.op(oacc::YieldOp::with(&end.operands())).build();
         end.set_operands(&launch.results());
     }
 }
 
 /// Calls by name wherever the pointer of an indirect call is a constant.
-pub fn call_directly(root: Op<'_>) {
-    for call in root.find_all("func.call_indirect") {
-        let constant = call.operand(0).defined_by("func.constant");
+pub fn devirtualize_calls(root: Op<'_>) {
+    for call in root.all::<func::CallIndirectOp>() {
+        let constant = call.callee().defined_by(func::ConstantOp);
         if let Some(name) = constant.and_then(|op| op.attribute("value")?.as_symbol()) {
-            let direct =
-                Builder::before(call).call(name, &call.operands()[1..], &types_of(&call.results()));
+            let types = types_of(&call.results());
+            let direct = Builder::before(*call).call(name, &call.callee_operands(), &types);
             call.replace_with(&direct.results());
         }
     }
@@ -65,43 +63,36 @@ pub fn routines_of<'c>(launches: &[Op<'c>]) -> HashSet<Op<'c>> {
     all.filter(|op| is_function(*op) && has_body(*op)).collect()
 }
 
-/// Erases those of `routines` that live on in kernels alone.
+/// Erases those of `routines` that only kernels called, and that have been inlined there.
 pub fn erase_unused<'c>(root: Op<'c>, mut routines: HashSet<Op<'c>>) {
-    let others = root
-        .body()
-        .ops()
-        .into_iter()
-        .filter(|op| !routines.contains(op) || op.symbol_name() == Some("main"));
+    let is_root = |op: &Op<'c>| !routines.contains(op) || op.symbol_name() == Some("main");
+    let others = root.body().ops().into_iter().filter(is_root);
     let needed = Vec::from_iter(others.chain(addressed(root)).flat_map(reachable));
     needed.iter().for_each(|op| _ = routines.remove(op));
     routines.into_iter().for_each(Op::erase);
 }
 
-/// Makes `if` and `self` a branch between the device and a `serial` copy of `launch`, which is left for the CPU.
+/// Lowers `if` and `self` to a branch between `launch` and a `serial` copy of it for the CPU.
 pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let settings =
         Directive::of(launch).expect("a sealed construct").settings(host.offload.device_types());
-    let (place, mut conditions) = (Builder::before(launch), Vec::new());
+    let (b, mut conditions) = (Builder::before(launch), Vec::new());
     if let Some(flag) = settings.condition {
         host.report.record(launch, "if", Status::Applied, "when false, the host runs it in order");
-        conditions.push(place.truth(flag));
+        conditions.push(b.truth(flag));
     }
     if let Some(flag) = settings.on_host {
-        host.report.record(
-            launch,
-            "self",
-            Status::Adjusted,
-            "when true, the host runs it in order",
-        );
-        let never = || place.integer(launch.context().int_type(1), 0);
-        conditions.push(flag.map_or_else(never, |flag| place.not(place.truth(flag))));
+        let detail = "when true, the host runs it in order";
+        host.report.record(launch, "self", Status::Adjusted, detail);
+        let never = || b.integer(launch.context().int_type(1), 0);
+        conditions.push(flag.map_or_else(never, |flag| b.not(b.truth(flag))));
     }
-    let Some(is_offloaded) = place.all(conditions) else { return };
+    let Some(is_offloaded) = b.all(conditions) else { return };
     let mut clauses = clause::read(launch).unwrap_or_default();
     clauses.retain(|clause| !matches!(clause.name, "if" | "self"));
     set_clauses(launch, &clauses);
 
-    let (branch, [on_device, on_host]) = place.branch(is_offloaded, &types_of(&launch.results()));
+    let (branch, [on_device, on_host]) = b.branch(is_offloaded, &types_of(&launch.results()));
     launch.results().into_iter().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
     let copy = on_host.copy(launch);
     on_host.finish(&copy.results());
@@ -112,8 +103,10 @@ pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     set_clauses(copy, &[vec![Clause::new("serial")], clauses].concat());
     for op in copy.walk().into_iter().rev() {
         match op.dialect() {
-            "hint" if op.is("hint.element") => op.replace_with(&[op.operand(0)]),
-            "hint" if !op.is("hint.scratch") => op.erase(),
+            _ if let Some(op) = op.dyn_cast::<hint::ElementOp>() => {
+                op.replace_with(&[op.address()])
+            }
+            "hint" if !op.is(hint::ScratchOp) => op.erase(),
             _ => op.remove_attribute("id"),
         }
     }
@@ -129,49 +122,50 @@ pub fn simplify(scope: Op<'_>) {
     }
     for op in scope.walk().into_iter().skip(1).rev() {
         let unwrap = |exit| op.replace_with(&Builder::before(op).splice(op.region(0), &[], exit));
-        match op.name() {
-            "scf.execute_region" if op.blocks().len() == 1 => unwrap("scf.yield"),
-            "memref.alloca_scope" => unwrap("memref.alloca_scope.return"),
-            "scf.index_switch" => switch_to_branches(op),
-            "memref.copy" if op.operands().iter().all(|each| each.ty().as_memref().is_some()) => {
+        match op.opcode() {
+            scf::ExecuteRegionOp if op.blocks().len() == 1 => unwrap(scf::YieldOp),
+            memref::AllocaScopeOp => unwrap(memref::AllocaScopeReturnOp),
+            scf::IndexSwitchOp => switch_to_branches(op.cast()),
+            memref::CopyOp if op.operands().iter().all(|each| each.ty().as_memref().is_some()) => {
                 copy_by_loops(op, [op.location(); 2]);
             }
-            "memref.get_global" => op.move_before(scope),
-            "memref.reinterpret_cast" if !op.operand(0).is_within(scope) => reach_base(op, scope),
+            memref::GetGlobalOp => op.move_before(scope),
+            memref::ReinterpretCastOp => capture_base(op.cast(), scope),
             _ => {}
         }
     }
     remove_dead_code(scope);
 }
 
-/// `cast` counts from the base of its source, and only that source's own elements would cross.
-fn reach_base<'c>(cast: Op<'c>, scope: Op<'c>) {
-    let source = cast.operand(0);
-    match source.defined_by("memref.extract_strided_metadata") {
-        Some(parts) => cast.set_operand(0, Builder::before(cast).copy(parts).result(0)),
-        None if root(source) != source && is_invariant(cast.result(0), scope) => {
-            hoist(cast.result(0), scope)
-        }
+/// Makes the kernel capture the right memref for `cast`. Its offset counts from the base of its
+/// source, but capturing that source would copy only the source's own elements to the device.
+fn capture_base<'c>(cast: memref::ReinterpretCastOp<'c>, scope: Op<'c>) {
+    let (source, view) = (cast.source(), cast.result(0));
+    match source.defined_by(memref::ExtractStridedMetadataOp) {
+        _ if source.is_within(scope) => {}
+        Some(metadata) => cast.set_source(Builder::before(*cast).copy(metadata).result(0)),
+        None if root(source) != source && is_invariant(view, scope) => hoist(view, scope),
         None => {}
     }
 }
 
-fn switch_to_branches(switch: Op<'_>) {
-    fn from_case<'c>(
-        place: Builder<'c>,
-        switch: Op<'c>,
-        cases: &[i64],
-        first: usize,
-    ) -> Vec<Value<'c>> {
-        let Some(case) = cases.get(first) else {
-            return place.splice(switch.region(0), &[], "scf.yield");
-        };
-        let matches = place.compare(switch.operand(0), Compare::Equal, place.index(*case));
-        let (branch, [yes, no]) = place.branch(matches, &types_of(&switch.results()));
-        yes.finish(&yes.splice(switch.region(first + 1), &[], "scf.yield"));
-        no.finish(&from_case(no, switch, cases, first + 1));
-        branch.results()
-    }
+fn switch_to_branches(switch: scf::IndexSwitchOp<'_>) {
     let cases = switch.attribute("cases").and_then(|cases| cases.as_integers()).unwrap_or_default();
-    switch.replace_with(&from_case(Builder::before(switch), switch, &cases, 0));
+    let cases = Vec::from_iter(cases.into_iter().zip(switch.regions().into_iter().skip(1)));
+    switch.replace_with(&if_chain(Builder::before(*switch), switch, &cases));
+}
+
+fn if_chain<'c>(
+    b: Builder<'c>,
+    switch: scf::IndexSwitchOp<'c>,
+    cases: &[(i64, Region<'c>)],
+) -> Vec<Value<'c>> {
+    let [(case, region), rest @ ..] = cases else {
+        return b.splice(switch.default_region(), &[], scf::YieldOp);
+    };
+    let matches = b.compare(switch.arg(), CmpI::Eq, b.index(*case));
+    let (branch, [yes, no]) = b.branch(matches, &types_of(&switch.results()));
+    yes.finish(&yes.splice(*region, &[], scf::YieldOp));
+    no.finish(&if_chain(no, switch, rest));
+    branch.results()
 }

@@ -1,23 +1,22 @@
-//! Invocations that run the same code with the same values: a gang, a worker, or one alone.
+//! A team is invocations that run the same code with uniform values: a gang, a worker, or one lane.
 
-use melior::ir::Type;
 use melior::ir::r#type::MemRefType;
-use pragmata_dialects::ir::Value;
 use pragmata_dialects::oacc::Role;
+use pragmata_dialects::prelude::*;
 
-use super::memory;
+use super::address_spaces;
 use crate::directives::oacc::variable::Variable;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::share::Share;
 
-/// The teams of one size divide their workgroup, and each is a stretch of consecutive invocations.
+/// The teams of one size partition their workgroup into ranges of consecutive invocations.
 #[derive(Clone, Copy)]
 pub struct Team<'c> {
     pub size: i64,
     pub workgroup_size: i64,
     /// The number of this invocation in its workgroup.
     pub thread: Value<'c>,
-    /// Where this is false the team has no iteration. It touches nothing, but meets every barrier.
+    /// Where this is false the team has no iteration. It accesses nothing, but joins every barrier.
     pub is_active: Option<Value<'c>>,
 }
 
@@ -28,58 +27,56 @@ impl<'c> Team<'c> {
     }
 
     /// The same team, active only if `condition` holds too.
-    pub fn provided(self, place: Builder<'c>, condition: Option<Value<'c>>) -> Self {
-        Self { is_active: place.all(self.is_active.into_iter().chain(condition)), ..self }
+    pub fn provided(self, b: Builder<'c>, condition: Option<Value<'c>>) -> Self {
+        Self { is_active: b.all(self.is_active.into_iter().chain(condition)), ..self }
     }
 
     /// Which team of its size it is in the workgroup.
-    pub fn number(self, place: Builder<'c>) -> Value<'c> {
-        place.divide(self.thread, place.index(self.size))
+    pub fn number(self, b: Builder<'c>) -> Value<'c> {
+        b.divide(self.thread, b.index(self.size))
     }
 
-    /// The place of the smaller team `part` among those that make up this one.
-    pub fn share(self, place: Builder<'c>, part: Self) -> Share<'c> {
-        let count = place.index(self.size / part.size);
+    /// The position of the smaller team `part` among those that make up this one.
+    pub fn share(self, b: Builder<'c>, part: Self) -> Share<'c> {
+        let count = b.index(self.size / part.size);
         let position = match self.size == self.workgroup_size {
-            true => part.number(place),
-            false => place.remainder(part.number(place), count),
+            true => part.number(b),
+            false => b.remainder(part.number(b), count),
         };
         Share { position, count, chunk: None }
     }
 
-    /// Builds `body` for the first invocation of an active team.
-    pub fn lead(self, place: Builder<'c>, body: impl FnOnce(Builder<'c>)) {
-        let is_first = (self.size > 1).then(|| self.share(place, self.split(1)).is_first(place));
-        place.when(self.provided(place, is_first).is_active, body);
+    /// Builds `body` for the leader: the first invocation of an active team.
+    pub fn on_leader(self, b: Builder<'c>, body: impl FnOnce(Builder<'c>)) {
+        let is_first = (self.size > 1).then(|| self.share(b, self.split(1)).is_first(b));
+        b.when(self.provided(b, is_first).is_active, body);
     }
 
     /// Builds `body`, which goes through the elements of `variable`, so that each is visited once.
-    pub fn work_on(
+    pub fn distribute(
         self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         mut variable: Variable<'c>,
         body: impl FnOnce(Builder<'c>, Variable<'c>),
     ) {
-        if self.size == 1
-            || variable.shape.is_scalar()
-            || matches!(variable.role, Role::Recipe { .. })
-        {
-            return self.lead(place, |place| body(place, variable));
+        let has_recipe = matches!(variable.role, Role::Recipe { .. });
+        if self.size == 1 || variable.shape.is_scalar() || has_recipe {
+            return self.on_leader(b, |b| body(b, variable));
         }
-        variable.shape.part = Some(self.share(place, self.split(1)));
-        place.when(self.is_active, |place| body(place, variable));
+        variable.shape.part = Some(self.share(b, self.split(1)));
+        b.when(self.is_active, |b| body(b, variable));
     }
 
     /// Memory for values of type `element`, of which each team has its own.
-    pub fn allocate(self, place: Builder<'c>, element: Type<'c>, shape: &[i64]) -> Value<'c> {
+    pub fn allocate(self, b: Builder<'c>, element: Type<'c>, shape: &[i64]) -> Value<'c> {
         let ty = MemRefType::new(element, shape, None, None);
-        self.own(place.op("memref.alloca").segments(&[&[], &[]]).value(ty.into()))
+        self.mark_shared(b.op(memref::AllocaOp::with(&[], &[])).value(ty.into()))
     }
 
-    /// Makes the allocation `buffer` one of which each team has its own.
-    pub fn own(self, buffer: Value<'c>) -> Value<'c> {
+    /// Marks the allocation `buffer` as shared within each team.
+    pub fn mark_shared(self, buffer: Value<'c>) -> Value<'c> {
         if self.size > 1 {
-            buffer.definition().inspect(|op| memory::assign(*op, self.size, true));
+            buffer.definition().inspect(|op| address_spaces::set_team(*op, self.size, true));
         }
         buffer
     }

@@ -1,16 +1,15 @@
-//! `--pragmata-place-allocas`: moves stack variables to where they do no harm.
+//! `--pragmata-place-allocas`: moves stack slots to the entry block, or large ones to the heap.
 //!
 //! LLVM keeps a variable in a register only if it is allocated in the entry block. One that is
 //! allocated in a loop grows the stack with every iteration, and a thread's stack is small.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::alias::{escapes, visibly_escapes};
 use crate::analysis::calls::is_function;
 use crate::analysis::loops::Loop;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::memref::address;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::address;
 use crate::rewrite::storage::{allocate, free};
 use crate::support::layout::{MAX_STACK_BYTES, byte_size};
 use crate::support::marks::SCOPED;
@@ -19,9 +18,9 @@ use crate::support::marks::SCOPED;
 const MAX_DECLARED_BYTES: i64 = 1024 * 1024;
 
 pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
-    for alloca in root.select(|op| op.name().ends_with(".alloca")).into_iter().rev() {
+    for alloca in root.select(|op| op.is_alloca()).into_iter().rev() {
         let is_transparent =
-            |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is("scf.parallel");
+            |op: &Op| matches!(op.dialect(), "scf" | "memref") && !op.is(scf::ParallelOp);
         let function =
             alloca.ancestors().find(|op| !is_transparent(op)).filter(|op| is_function(*op));
         let is_scoped = alloca.has_attribute(SCOPED);
@@ -30,21 +29,21 @@ pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
             alloca.remove_attribute(SCOPED);
         }
         // A `memref.alloca` ends with the body of its loop or function, whatever a callee may keep.
-        let is_scope = matches!(alloca.block().owner().name(), "scf.for" | "func.func");
-        let is_kept =
-            if alloca.is("memref.alloca") && is_scope { visibly_escapes } else { escapes };
-        let Some(function) = function.filter(|_| is_scoped || !is_kept(alloca.result(0))) else {
+        let is_scope = matches!(alloca.block().owner().opcode(), scf::ForOp | func::FuncOp);
+        let may_escape =
+            if alloca.is(memref::AllocaOp) && is_scope { visibly_escapes } else { escapes };
+        let Some(function) = function.filter(|_| is_scoped || !may_escape(alloca.result(0))) else {
             continue;
         };
-        let piles_up =
-            Loop::around(alloca).is_some() && !alloca.block().owner().is("memref.alloca_scope");
+        let grows_stack =
+            Loop::around(alloca).is_some() && !alloca.block().owner().is(memref::AllocaScopeOp);
         match bytes_allocated(alloca) {
             Some(..=MAX_STACK_BYTES) => move_to_entry(alloca, function),
             Some(bytes) if is_scoped => match bytes > MAX_DECLARED_BYTES {
                 true => keep_on_heap(alloca, bytes, function),
                 false => move_to_entry(alloca, function),
             },
-            bytes if piles_up || bytes > Some(MAX_DECLARED_BYTES) => move_to_heap(alloca),
+            bytes if grows_stack || bytes > Some(MAX_DECLARED_BYTES) => move_to_heap(alloca),
             _ => {}
         }
     }
@@ -63,20 +62,20 @@ fn keep_on_heap<'c>(alloca: Op<'c>, bytes: i64, function: Op<'c>) {
     let head = Builder::at_start(function.body(), alloca.location());
     let buffer = allocate(head, head.context().int_type(8), head.index(bytes));
     alloca.replace_with(&[address(head, buffer, &[])]);
-    let ends = function.blocks().into_iter().map(|block| block.terminator());
-    ends.filter(|end| end.name().ends_with(".return"))
-        .for_each(|end| free(Builder::before(end), buffer));
+    let ends = function.blocks().into_iter().map(Block::terminator);
+    ends.filter(|end| end.is_return()).for_each(|end| free(Builder::before(end), buffer));
 }
 
 /// Frees the variable at the end of its block, provided that its uses end there.
 fn move_to_heap(alloca: Op<'_>) {
     let end = alloca.block().terminator();
-    if alloca.is("memref.alloca") && end.successors().is_empty() {
-        let draft = Builder::before(alloca).op("memref.alloc").operands(&alloca.operands());
-        let buffer = draft
-            .attributes_from(alloca, &["operandSegmentSizes", "alignment"])
-            .value(alloca.result(0).ty());
-        Builder::before(end).op("memref.dealloc").operands(&[buffer]).build();
+    if let Some(alloca) = alloca.dyn_cast::<memref::AllocaOp>()
+        && end.successors().is_empty()
+    {
+        let spec = memref::AllocOp::with(&alloca.dynamic_sizes(), &alloca.symbol_operands());
+        let draft = Builder::before(*alloca).op(spec).attributes_from(*alloca, &["alignment"]);
+        let buffer = draft.value(alloca.result(0).ty());
+        Builder::before(end).op(memref::DeallocOp::with(buffer)).build();
         alloca.replace_with(&[buffer]);
     }
 }

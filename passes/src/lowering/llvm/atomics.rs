@@ -1,36 +1,32 @@
-//! `--pragmata-expand-atomics`: the atomics that upstream cannot lower become compare-and-swap loops.
+//! `--pragmata-expand-atomics`: atomics that upstream cannot lower become compare-and-swap loops.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::ops::arith::AtomicRMWKind::{Mulf, Muli};
+use pragmata_dialects::prelude::*;
 
 use crate::rewrite::atomics::{load, update};
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::memref::address;
-use crate::support::atomics::{is_atomic, kind, only_reads};
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::address;
+use crate::support::atomics::{combining_op, is_atomic, kind, only_reads};
 
-/// `--pragmata-expand-atomics`.
-pub fn expand(root: Op<'_>) -> Result<(), Reported> {
-    let updates = root.select(|op| op.is("memref.generic_atomic_rmw") || kind(op).is_some());
+pub fn expand<'c>(root: Op<'c>) -> Result<(), Reported> {
+    let updates = root.select(|op| op.is(memref::GenericAtomicRMWOp) || kind(op).is_some());
     for op in updates.into_iter().rev() {
-        let multiplication = kind(op).filter(|kind| kind.starts_with("arith.mul"));
-        let (place, ty) = (Builder::before(op), op.result(0).ty());
+        let (b, ty) = (Builder::before(op), op.result(0).ty());
         if !is_atomic(ty) {
-            let fault = op.error("unsupported", format!("no processor has atomics on {ty}"));
-            return Err(fault.help("use an integer or a float of 8, 16, 32 or 64 bits").into());
+            let error = op.error("unsupported", format!("no processor has atomics on {ty}"));
+            return Err(error.help("use an integer or a float of 8, 16, 32 or 64 bits").into());
         }
-        let operands = op.operands();
-        let [old, _] = match multiplication {
-            Some(name) => {
-                let pointer = address(place, operands[1], &operands[2..]);
-                update(place, pointer, ty, |place, old| place.binary(name, old, operands[0]))
-            }
-            None if kind(op).is_some() => continue,
-            None if only_reads(op) => {
-                [load(place, address(place, operands[0], &operands[1..]), ty); 2]
-            }
-            None => update(place, address(place, operands[0], &operands[1..]), ty, |place, old| {
-                place.splice(op.region(0), &[old], "memref.atomic_yield")[0]
-            }),
+        let [old, _] = if let Some(op) = op.dyn_cast::<memref::AtomicRMWOp>() {
+            let multiplication = kind(*op).filter(|kind| matches!(kind, Mulf | Muli));
+            let Some(opcode) = multiplication.and_then(combining_op) else { continue };
+            let pointer = address(b, op.memref(), &op.indices());
+            update(b, pointer, ty, |b, old| b.binary(opcode, old, op.value()))
+        } else {
+            let op = op.cast::<memref::GenericAtomicRMWOp>();
+            let pointer = address(b, op.memref(), &op.indices());
+            let body =
+                |b: Builder<'c>, old| b.splice(op.region(0), &[old], memref::AtomicYieldOp)[0];
+            if only_reads(*op) { [load(b, pointer, ty); 2] } else { update(b, pointer, ty, body) }
         };
         op.replace_with(&[old]);
     }

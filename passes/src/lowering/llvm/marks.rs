@@ -1,11 +1,9 @@
-//! Carries facts across upstream's conversion, which drops attributes but keeps locations.
+//! Carries facts across the conversion to LLVM as marks on locations, since it drops attributes.
 
 use std::collections::HashSet;
 
 use melior::dialect::llvm::attributes::{Linkage, linkage};
-use melior::ir::{Attribute, TypeLike};
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, LocationExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::alias::{is_noalias, uses_through_views};
 use crate::analysis::calls::{callee, has_body, is_call};
@@ -23,17 +21,20 @@ const NO_INLINE: &str = "no_inline";
 /// The mark on an access whose address may be below its memref's first element.
 const BACKWARDS: &str = "backwards";
 
+fn mark(op: Op<'_>, name: &str, number: i64) {
+    op.set_location(op.location().with_mark(op.context(), name, op.context().integer(number)));
+}
+
 /// `--pragmata-mark-strides`. Upstream tells LLVM that no address is reached by a negative step.
 pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
     let may_go_back = |value: &Value| {
-        let is_open = |stride: &i64| *stride == DYNAMIC || *stride < 0;
+        let may_be_negative = |stride: &i64| *stride == DYNAMIC || *stride < 0;
         let ty = value.ty();
-        ty.is_strided() && !ty.is_dense() && fixed_layout(ty)[2].iter().any(is_open)
+        ty.is_strided() && !ty.is_dense() && fixed_layout(ty)[2].iter().any(may_be_negative)
     };
-    let context = root.context();
     for op in root.visit().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
         if op.operands().iter().any(may_go_back) {
-            op.set_location(op.location().with_mark(context, BACKWARDS, context.integer(1)));
+            mark(op, BACKWARDS, 1);
         }
     }
     Ok(())
@@ -42,21 +43,17 @@ pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
 /// `--pragmata-mark-functions`.
 pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
     let context = root.context();
-    for function in root.find_all("func.func").into_iter().filter(|function| has_body(*function)) {
+    for function in root.find_all(func::FuncOp).into_iter().filter(|function| has_body(*function)) {
         let is_private =
             function.attribute("sym_visibility").and_then(|v| v.as_str()) == Some("private");
-        let is_settled =
+        let keeps_linkage =
             ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
-        if is_private && !is_settled && function.symbol_name() != Some("main") {
+        if is_private && !keeps_linkage && function.symbol_name() != Some("main") {
             function.set_attribute("llvm.linkage", linkage(context, Linkage::Internal));
         }
 
         if function.has_attribute(NO_INLINE) {
-            function.set_location(function.location().with_mark(
-                context,
-                NO_INLINE,
-                context.integer(1),
-            ));
+            mark(function, NO_INLINE, 1);
         }
 
         // A ranked memref becomes two pointers, an offset, sizes and strides. All access goes
@@ -69,8 +66,7 @@ pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
                 && is_noalias(function, argument.position())
                 && !may_be_freed(argument, &mut HashSet::new())
             {
-                let mark = context.integer(position as i64 + 1);
-                function.set_location(function.location().with_mark(context, NOALIAS, mark));
+                mark(function, NOALIAS, position as i64 + 1);
             }
             position += rank
                 .map_or(1 + usize::from(argument.ty().is_unranked_mem_ref()), |rank| 3 + 2 * rank);
@@ -89,7 +85,7 @@ fn may_be_freed<'c>(memref: Value<'c>, seen: &mut HashSet<Value<'c>>) -> bool {
                 let next = successors(each);
                 let mut aliases = next.into_iter().filter(|value| value.ty().refers_to_memory());
                 is_call(each.user)
-                    || each.user.is("memref.dealloc")
+                    || each.user.is(memref::DeallocOp)
                     || aliases.any(|a| may_be_freed(a, seen))
             }
         })
@@ -111,20 +107,18 @@ pub fn apply_marks(root: Op<'_>) -> Result<(), Reported> {
         }
         // Upstream leaves it on an `llvm.cond_br` where translation does not see it.
         op.make_inherent("loop_annotation");
-        if let (Some(number), true) =
-            (location.marks(LOOP_NUMBER).pop(), op.has_attribute("loop_annotation"))
-        {
+        let number = location.marks(LOOP_NUMBER).pop();
+        if let Some(number) = number.filter(|_| op.has_attribute("loop_annotation")) {
             op.set_attribute(LOOP_NUMBER, number);
         }
         // A C wrapper shares the location of its function, but not its arguments.
-        if op.is("llvm.func")
+        if op.is(llvm::LLVMFuncOp)
             && !op.symbol_name().is_some_and(|name| name.starts_with("_mlir_ciface_"))
         {
             mark_noalias(op, &location.marks(NOALIAS));
-            location
-                .marks(NO_INLINE)
-                .iter()
-                .for_each(|_| op.set_attribute(NO_INLINE, Attribute::unit(context)));
+            if !location.marks(NO_INLINE).is_empty() {
+                op.set_attribute(NO_INLINE, Attribute::unit(context));
+            }
         }
         op.set_location(location.without_marks());
     }

@@ -8,8 +8,7 @@ pub mod stack;
 pub mod switches;
 pub mod target;
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::*;
 
 /// `--pragmata-check-output`.
 pub fn check_output(root: Op<'_>) -> Result<(), Reported> {

@@ -16,15 +16,14 @@ use melior::ir::attribute::TypeAttribute;
 use petgraph::Incoming;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graphmap::DiGraphMap;
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{Block, ContextExt, Op};
+use pragmata_dialects::prelude::*;
 
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::support::marks::SCOPED;
 
 pub fn reclaim_stack(root: Op<'_>) -> Result<(), Reported> {
-    for function in root.find_all("llvm.func") {
-        let allocas = function.select(|op| op.is("llvm.alloca") && op.has_attribute(SCOPED));
+    for function in root.find_all(llvm::LLVMFuncOp) {
+        let allocas = function.select(|op| op.is(llvm::AllocaOp) && op.has_attribute(SCOPED));
         allocas.iter().for_each(|alloca| alloca.remove_attribute(SCOPED));
         if !allocas.is_empty() {
             reclaim_in(function, &allocas.iter().map(|alloca| alloca.block()).collect());
@@ -60,18 +59,17 @@ fn reclaim_in<'c>(function: Op<'c>, growing: &HashSet<Block<'c>>) {
     }
 }
 
-/// Has `header` cut the stack back to what it was at the end of one of `entries`.
+/// Makes `header` restore the stack pointer that was saved at the end of one of `entries`.
 fn restore_at<'c>(header: Block<'c>, entries: impl Iterator<Item = Block<'c>>) {
-    let place = Builder::at_start(header, header.terminator().location());
-    let (head, ty) = (place.function_entry(), pointer(place.context(), 0));
-    let wide = place.context().int_type(64);
-    let one =
-        head.op("llvm.mlir.constant").attribute("value", place.context().integer(1)).value(wide);
-    let draft = head.op("llvm.alloca").operands(&[one]);
+    let b = Builder::at_start(header, header.terminator().location());
+    let (head, ty) = (b.function_entry(), pointer(b.context(), 0));
+    let wide = b.context().int_type(64);
+    let one = head.op(llvm::ConstantOp).attribute("value", b.context().integer(1)).value(wide);
+    let draft = head.op(llvm::AllocaOp::with(one));
     let slot = draft.attribute("elem_type", TypeAttribute::new(ty).into()).value(ty);
     for end in entries.map(|entry| Builder::before(entry.terminator())) {
-        end.op("llvm.store").operands(&[end.op("llvm.intr.stacksave").value(ty), slot]).build();
+        end.op(llvm::StoreOp::with(end.op(llvm::StackSaveOp).value(ty), slot)).build();
     }
-    let top = place.op("llvm.load").operands(&[slot]).value(ty);
-    place.op("llvm.intr.stackrestore").operands(&[top]).build();
+    let top = b.op(llvm::LoadOp::with(slot)).value(ty);
+    b.op(llvm::StackRestoreOp::with(top)).build();
 }

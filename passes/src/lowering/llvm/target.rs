@@ -1,14 +1,11 @@
-//! `--pragmata-set-target`.
+//! `--pragmata-set-target`: sets the module's triple and data layout, and each function's CPU.
 
-use melior::ir::TypeLike;
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value};
+use pragmata_dialects::prelude::*;
 use pragmata_targets::{Architecture, Family, Target};
 
 use crate::analysis::calls::has_body;
 use crate::support::function_target;
 
-/// Names the target on the module, and on each function the processor that it is for.
 pub fn set_target(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     check_floats(root, target)?;
     let context = root.context();
@@ -18,7 +15,7 @@ pub fn set_target(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         return Ok(());
     }
 
-    for function in root.find_all("llvm.func") {
+    for function in root.find_all(llvm::LLVMFuncOp) {
         let own = function_target::target_of(function, target)?;
         function_target::remove_attributes(function);
         if has_body(function) {
@@ -42,11 +39,8 @@ fn check_floats(root: Op<'_>, target: &Target) -> Result<(), Reported> {
         let ty = value.ty().element_or_self();
         ty.is_float() && ty.float_width() == 80
     };
-    let Some(op) =
-        root.visit().find(|op| op.operands().into_iter().chain(op.results()).any(is_f80))
-    else {
-        return Ok(());
-    };
+    let has_f80 = |op: &Op| op.operands().into_iter().chain(op.results()).any(is_f80);
+    let Some(op) = root.visit().find(has_f80) else { return Ok(()) };
     let what = format!("{} has no f80, which only x86 computes with", target.triple());
     Err(op.error("unsupported", what).help("use f64 or f128").into())
 }

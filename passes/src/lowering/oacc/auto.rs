@@ -1,11 +1,10 @@
 //! Whether the iterations of a loop may run in parallel, where the program has not promised it.
 
-use crate::analysis::accesses::accesses_in;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::copied_variable;
+use crate::analysis::accesses::{accesses_in, copied_variable};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::captures;
@@ -13,7 +12,7 @@ use crate::analysis::dependence::{MAX_ALIAS_CHECKS, Obstacle, prove_independent}
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction;
 use crate::rewrite::alias_checks::emit_alias_checks;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::add_clause;
 use crate::support::report::line_of;
 
@@ -61,16 +60,13 @@ pub fn writes_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
 /// The same, apart from what its own reductions write when it ends.
 pub fn stores_to_gangs_own<'c>(nest: Op<'c>, launch: Op<'c>) -> bool {
     let written: Vec<_> = match accesses_in(nest) {
-        Ok(all) => {
-            Vec::from_iter(all.into_iter().filter(|access| access.writes).map(|access| access.base))
-        }
-        Err(_) => {
-            captures(nest).into_iter().filter(|value| value.ty().refers_to_memory()).collect()
-        }
+        Ok(all) => all.into_iter().filter(|each| each.writes).map(|each| each.base).collect(),
+        Err(_) => captures(nest).into_iter().filter(|each| each.ty().refers_to_memory()).collect(),
     };
     written.into_iter().any(|memory| is_gangs_own(memory, launch))
 }
 
+/// Whether each gang of `launch` has its own `memory`.
 pub fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
     let storage = root(memory);
     match copied_variable(storage) {
@@ -79,7 +75,7 @@ pub fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
     }
 }
 
-/// Whether `nest` uses the copy of an outer reduction without a copy of its own. That is left where
+/// Whether `nest` uses the copy of an outer reduction without a copy of its own. That happens where
 /// the updates could not be recognised, and only one thread may then make them.
 pub fn shares_partial_result(nest: Op<'_>) -> bool {
     let mut variables = captures(nest).into_iter().filter_map(|value| copied_variable(root(value)));

@@ -2,7 +2,7 @@
 
 use pragmata_targets::Family;
 
-/// The device types to which a target answers, best first.
+/// The device types that match a target, the most specific first.
 pub const fn device_types(family: Family) -> &'static [&'static str] {
     match family {
         Family::Cpu => &["multicore", "host", "default"],

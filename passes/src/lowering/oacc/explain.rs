@@ -1,162 +1,131 @@
-//! Tells the report what the scheduler has decided.
+//! Records the scheduler's decisions in the report.
 
-use melior::ir::Location;
-use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Settings, Size};
-use pragmata_targets::Family;
+use pragmata_dialects::prelude::*;
 
 use super::auto::Proof;
-use super::device_types::device_types;
+
 use super::schedule::{Schedule, Sharing};
 use crate::directives::oacc::marks::UNCOUNTED;
 use crate::support::report::Status::{Adjusted, Applied};
-use crate::support::report::{Report, line_of};
+use crate::support::report::{Report, Status, line_of};
 
-/// How a CPU runs the gangs of `launch`. `single` is why there must be but one, and `fills` says
-/// whether its loops have work for many.
-pub fn threads<'c>(
-    report: &mut Report<'c>,
-    launch: &Directive<'c>,
-    single: Option<&str>,
-    fills: bool,
-) {
-    let sizes = launch.settings(device_types(Family::Cpu));
-    let mut say =
-        |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
-    match (launch.compute(), &sizes.num_gangs[..]) {
-        _ if let Some(why) = single => say("", Adjusted, &format!("one gang, since {why}")),
-        (Some(Compute::Serial), _) => say("", Applied, "runs in order on the calling thread"),
-        (Some(Compute::Kernels), _) => say("", Applied, "each loop that gangs share is a launch"),
-        (_, []) if fills => say("", Applied, "a gang for each thread shares its gang loops"),
-        (_, []) => say("", Applied, "one gang, since more would only repeat its work"),
-        (_, counts) => {
-            let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
-            say(
-                "",
-                Applied,
-                &format!("gangs: {}", Vec::from_iter(counts.iter().map(count)).join(" x ")),
-            );
-        }
-    }
-    if sizes.on_host.is_some() {
-        say("self", Applied, "the CPU is the local device");
-    }
-    if sizes.condition.is_some() {
-        say("if", Applied, "when false, one gang on the calling thread");
-    }
+/// Writes the report's rows for one directive.
+pub struct Explainer<'a, 'c> {
+    pub report: &'a mut Report<'c>,
+    pub directive: &'a Directive<'c>,
+    pub settings: &'a Settings<'c>,
 }
 
-/// `plain` is where the loops are that it could share out unasked, and why it does not.
-pub fn launch<'c>(
-    report: &mut Report<'c>,
-    launch: &Directive<'c>,
-    plain: &[(Location<'c>, Option<String>)],
-) {
-    let mut say =
-        |subject: &str, status, detail: &str| report.record(launch.op, subject, status, detail);
-    for (place, obstacle) in plain {
-        let detail = obstacle.as_ref().map(|why| format!("runs in order, since {why}"));
-        let detail = detail.as_deref().unwrap_or("it is independent, so gangs share it");
-        say(&format!("the loop{}", line_of(*place)), Applied, detail);
+impl<'c> Explainer<'_, 'c> {
+    fn say(&mut self, subject: &str, status: Status, detail: &str) {
+        self.report.record(self.directive.op, subject, status, detail);
     }
-    for (clause, _) in launch.clauses.iter().filter(|(_, meaning)| *meaning == OaccClause::Queue) {
-        say(clause.name, Adjusted, "every construct runs synchronously");
-    }
-}
 
-pub fn nest<'c>(
-    report: &mut Report<'c>,
-    nest: Op<'c>,
-    settings: &Settings<'c>,
-    schedule: Schedule,
-    compute: Option<Compute>,
-    proof: Option<Proof<'c>>,
-) {
-    let mut say =
-        |subject: &str, status, detail: &str| report.record(nest, subject, status, detail);
-    match &proof {
-        Some(Ok(checks)) if checks.is_empty() => {
-            say("auto", Applied, "the iterations are independent")
+    /// How a CPU runs the gangs of a launch. `single` is why there must be only one, and `fills`
+    /// says whether its loops have work for many.
+    pub fn threads(&mut self, single: Option<&str>, fills: bool) {
+        let (status, detail) = match (self.directive.compute(), &self.settings.num_gangs[..]) {
+            _ if let Some(why) = single => (Adjusted, &*format!("one gang, since {why}")),
+            (Some(Compute::Serial), _) => (Applied, "runs in order on the calling thread"),
+            (Some(Compute::Kernels), _) => (Applied, "each loop that gangs share is a launch"),
+            (_, []) if fills => (Applied, "a gang for each thread shares its gang loops"),
+            (_, []) => (Applied, "one gang, since more would only repeat its work"),
+            (_, counts) => {
+                let count = |size: &Size| size.constant().map_or("N".to_owned(), |n| n.to_string());
+                let grid = Vec::from_iter(counts.iter().map(count)).join(" x ");
+                (Applied, &*format!("gangs: {grid}"))
+            }
+        };
+        self.say("", status, detail);
+        if self.settings.on_host.is_some() {
+            self.say("self", Applied, "the CPU is the local device");
         }
-        Some(Ok(_)) => {
-            say("auto", Applied, "independent unless arrays overlap, which is tested at run time")
+        if self.settings.condition.is_some() {
+            self.say("if", Applied, "when false, one gang on the calling thread");
         }
-        Some(Err(obstacle)) => say(
-            if schedule.mode == Mode::Auto { "auto" } else { "loop" },
-            Adjusted,
-            &format!("runs in order, since {obstacle}"),
-        ),
-        None => {}
     }
-    match (schedule.sharing, schedule.mode, settings.gang) {
-        _ if nest.has_attribute(UNCOUNTED) && schedule.mode != Mode::Seq => {
-            say("loop", Adjusted, "runs in order, since it has no counter to share out");
-        }
-        _ if matches!(proof, Some(Err(_))) => {}
-        (Sharing::Gangs(_), _, None) => {
-            say("gang", Applied, "implied; the gangs share the iterations")
-        }
-        (Sharing::Gangs(_), ..) => say("gang", Applied, "the gangs share the iterations"),
-        (Sharing::Workers, ..) => {}
-        (.., Some(_)) if compute.is_none() => {
-            say("gang", Applied, "the gangs of its caller share the iterations")
-        }
-        (_, Mode::Seq, _) if !settings.levels().is_empty() => {
-            say("loop", Adjusted, "runs in order, since 'serial' has one gang, worker and lane");
-        }
-        (_, Mode::Seq, _) => say("loop", Applied, "runs in order"),
-        _ if schedule.lanes.is_none() => say("loop", Applied, "runs within one gang"),
-        _ => {}
-    }
-}
 
-/// On a CPU. What becomes of `vector` is known only later, and is told with the hints.
-pub fn workers_and_lanes<'c>(
-    report: &mut Report<'c>,
-    nest: Op<'c>,
-    settings: &Settings<'c>,
-    schedule: Schedule,
-) {
-    let mut say =
-        |subject: &str, status, detail: &str| report.record(nest, subject, status, detail);
-    if schedule.sharing == Sharing::Workers {
-        say("worker", Applied, "the workers share the iterations, on threads");
-    } else if settings.worker.is_some() && schedule.mode != Mode::Seq {
-        say(
-            "worker",
-            Adjusted,
-            "one worker; there are more only where they are counted and one gang runs",
-        );
-    }
-    match schedule.lanes.filter(|lanes| !lanes.is_as_asked).map(|lanes| lanes.count) {
-        Some(Some(count)) => {
-            say("vector length", Adjusted, &format!("{count}, the nearest below that LLVM has"))
+    /// `plain` lists the loops without a directive, each with the reason if it is not shared out.
+    pub fn launch(&mut self, plain: &[(Location<'c>, Option<String>)]) {
+        for (location, refusal) in plain {
+            let detail = refusal.as_ref().map(|why| format!("runs in order, since {why}"));
+            let detail = detail.as_deref().unwrap_or("it is independent, so gangs share it");
+            self.say(&format!("the loop{}", line_of(*location)), Applied, detail);
         }
-        Some(None) => say("vector length", Adjusted, "the target's own, since it is no constant"),
-        None => {}
+        for (clause, _) in self.directive.clauses.iter().filter(|(_, it)| *it == OaccClause::Queue)
+        {
+            self.say(clause.name, Adjusted, "every construct runs synchronously");
+        }
     }
-}
 
-/// What becomes of `collapse` and `tile`.
-pub fn shape<'c>(
-    report: &mut Report<'c>,
-    nest: &Directive<'c>,
-    settings: &Settings<'c>,
-    schedule: Schedule,
-) {
-    let mut say =
-        |subject: &str, status, detail: &str| report.record(nest.op, subject, status, detail);
-    let (depth, owned) = (settings.depth(), nest.counters().len());
-    let subject = if settings.tile.is_empty() { "collapse" } else { "tile" };
-    if !settings.tile.is_empty() && !schedule.may_reorder {
-        say(subject, Adjusted, "not tiled, since the iterations may have to keep their order");
-    } else if owned < depth {
-        say(
-            subject,
-            Adjusted,
-            &format!("covers {owned} of {depth} loops, since code between them must run once"),
-        );
-    } else if depth > 1 || !settings.tile.is_empty() {
-        say(subject, Applied, &format!("covers {depth} loops"));
+    pub fn nest(&mut self, schedule: Schedule, compute: Option<Compute>, proof: Option<Proof<'c>>) {
+        match &proof {
+            Some(Ok(checks)) if checks.is_empty() => {
+                self.say("auto", Applied, "the iterations are independent")
+            }
+            Some(Ok(_)) => {
+                let detail = "independent unless arrays overlap, which is tested at run time";
+                self.say("auto", Applied, detail)
+            }
+            Some(Err(why)) => {
+                let subject = if schedule.mode == Mode::Auto { "auto" } else { "loop" };
+                self.say(subject, Adjusted, &format!("runs in order, since {why}"))
+            }
+            None => {}
+        }
+        let (subject, status, detail) = match (schedule.sharing, schedule.mode, self.settings.gang)
+        {
+            _ if self.directive.op.has_attribute(UNCOUNTED) && schedule.mode != Mode::Seq => {
+                ("loop", Adjusted, "runs in order, since it has no induction variable to share out")
+            }
+            _ if matches!(proof, Some(Err(_))) => return,
+            (Sharing::Gangs(_), _, None) => {
+                ("gang", Applied, "implied; the gangs share the iterations")
+            }
+            (Sharing::Gangs(_), ..) => ("gang", Applied, "the gangs share the iterations"),
+            (Sharing::Workers, ..) => return,
+            (.., Some(_)) if compute.is_none() => {
+                ("gang", Applied, "the gangs of its caller share the iterations")
+            }
+            (_, Mode::Seq, _) if !self.settings.levels().is_empty() => {
+                ("loop", Adjusted, "runs in order, since 'serial' has one gang, worker and lane")
+            }
+            (_, Mode::Seq, _) => ("loop", Applied, "runs in order"),
+            _ if schedule.lanes.is_none() => ("loop", Applied, "runs within one gang"),
+            _ => return,
+        };
+        self.say(subject, status, detail);
+    }
+
+    /// On a CPU. What becomes of `vector` is known only later, and is told with the hints.
+    pub fn workers_and_lanes(&mut self, schedule: Schedule) {
+        if schedule.sharing == Sharing::Workers {
+            self.say("worker", Applied, "the workers share the iterations, on threads");
+        } else if self.settings.worker.is_some() && schedule.mode != Mode::Seq {
+            let why = "one worker; there are more only where they are counted and one gang runs";
+            self.say("worker", Adjusted, why);
+        }
+        let detail = match schedule.lanes.filter(|it| !it.is_as_asked).map(|it| it.count) {
+            Some(Some(count)) => &format!("{count}, the nearest below that LLVM has"),
+            Some(None) => "the target's own, since it is no constant",
+            None => return,
+        };
+        self.say("vector length", Adjusted, detail);
+    }
+
+    pub fn collapse_and_tile(&mut self, schedule: Schedule) {
+        let (depth, owned) = (self.settings.depth(), self.directive.counters().len());
+        let is_tiled = !self.settings.tile.is_empty();
+        let subject = if is_tiled { "tile" } else { "collapse" };
+        if is_tiled && !schedule.may_reorder {
+            let why = "not tiled, since the iterations may have to keep their order";
+            self.say(subject, Adjusted, why);
+        } else if owned < depth {
+            let why = "since code between them must run once";
+            self.say(subject, Adjusted, &format!("covers {owned} of {depth} loops, {why}"));
+        } else if depth > 1 || is_tiled {
+            self.say(subject, Applied, &format!("covers {depth} loops"));
+        }
     }
 }

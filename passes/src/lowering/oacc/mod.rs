@@ -1,17 +1,17 @@
-//! What the lowerings for CPUs and for GPUs share: how each loop is scheduled, its iterations,
-//! and the copies of its variables.
+//! What the lowerings for CPUs and for GPUs share: how each loop is scheduled, its iteration space,
+//! and the partial results of its reductions.
 
 pub mod auto;
 pub mod device_types;
 pub mod explain;
 pub mod partial_results;
 pub mod schedule;
+pub mod scheduler;
 pub mod space;
 
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::diagnostic::{Diagnostic, Reported, emit_all};
-use pragmata_dialects::ir::{Op, TypeExt, types_of};
+use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::oacc::{Compute, Directive};
+use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
 use self::device_types::device_types;
@@ -20,33 +20,22 @@ use crate::directives::oacc::variable;
 
 /// Refuses the directives under `root` that cannot be lowered.
 pub fn check(root: Op<'_>, family: Family) -> Result<(), Reported> {
-    emit_all(
-        root.walk()
-            .into_iter()
-            .filter_map(Directive::of)
-            .flat_map(|each| unsupported(&each, family)),
-    )
+    emit_all(root.visit().filter_map(Directive::of).flat_map(|each| unsupported(&each, family)))
 }
 
 fn unsupported<'c>(directive: &Directive<'c>, family: Family) -> Vec<Diagnostic<'c>> {
     let op = directive.op;
-    let mut faults = Vec::new();
-    if !directive.is_sealed() && !op.is("oacc.data") {
-        return vec![
-            op.error("unsupported", "this directive is not sealed")
-                .help("run --pragmata-seal first"),
-        ];
+    let (mut errors, error) = (Vec::new(), |what: &str| op.error("unsupported", what));
+    if !directive.is_sealed() && !op.is(oacc::DataOp) {
+        return vec![error("this directive is not sealed").help("run --pragmata-seal first")];
     }
     if function_around(op).is_none() {
-        faults.push(op.error("unsupported", "this construct stands in no function"));
+        errors.push(error("this construct stands in no function"));
     }
     for variable in variable::variables(directive) {
-        if let Some(obstacle) = variable.shape.obstacle() {
-            let what =
-                format!("no copy can be made of a {}: {obstacle}", variable.shape.original.ty());
-            faults.push(
-                op.error("unsupported", what).help("list a ranked memref with a plain layout"),
-            );
+        if let Some(why) = variable.shape.obstacle() {
+            let what = format!("no copy can be made of a {}: {why}", variable.shape.original.ty());
+            errors.push(error(&what).help("list a ranked memref with a plain layout"));
         }
     }
     let fits_memref = |ty: &Type| {
@@ -58,12 +47,9 @@ fn unsupported<'c>(directive: &Directive<'c>, family: Family) -> Vec<Diagnostic<
     };
     let may_cross_threads = directive.compute() == Some(Compute::Parallel)
         || directive.settings(device_types(family)).gang.is_some();
-    if let Some(ty) =
-        types_of(&op.results()).into_iter().find(|ty| may_cross_threads && !fits_memref(ty))
-    {
-        faults.push(
-            op.error("unsupported", format!("gangs cannot return a {ty}")).help("store it instead"),
-        );
+    let mut types = types_of(&op.results()).into_iter();
+    if let Some(ty) = types.find(|ty| may_cross_threads && !fits_memref(ty)) {
+        errors.push(error(&format!("gangs cannot return a {ty}")).help("store it instead"));
     }
-    faults
+    errors
 }

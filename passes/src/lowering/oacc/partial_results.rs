@@ -1,16 +1,16 @@
 //! Where gangs keep the partial results of a reduction.
 
-use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::dataflow::is_invariant;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{Variable, variables};
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::motion;
 use crate::rewrite::storage::allocate;
 
-/// Where the gangs leave their partial results for one variable.
+/// A buffer with one slice for each gang's partial result of one variable.
 #[derive(Clone, Copy)]
 pub struct Slices<'c> {
     pub variable: Variable<'c>,
@@ -26,8 +26,8 @@ impl<'c> Slices<'c> {
         Self { variable, buffer, bytes }
     }
 
-    pub fn of_gang(self, place: Builder<'c>, gang: Value<'c>) -> Value<'c> {
-        self.variable.shape.slice(place, self.buffer, place.multiply(gang, self.bytes))
+    pub fn of_gang(self, b: Builder<'c>, gang: Value<'c>) -> Value<'c> {
+        self.variable.shape.slice(b, self.buffer, b.multiply(gang, self.bytes))
     }
 }
 
@@ -50,10 +50,8 @@ pub fn adopt_shared_reductions(launch: Op<'_>) -> Vec<Variable<'_>> {
                 adopted.push(variable);
                 variable.inside
             });
-            let operands = nest.op.operands().into_iter();
-            nest.op.set_operands(&Vec::from_iter(
-                operands.map(|each| if each == written { inside } else { each }),
-            ));
+            let renamed = |each| if each == written { inside } else { each };
+            nest.op.set_operands(&Vec::from_iter(nest.op.operands().into_iter().map(renamed)));
         }
     }
     adopted

@@ -1,13 +1,13 @@
-//! The iterations of a sealed loop, and the `scf.for` loops that visit a gang's share of them.
+//! The iteration space of a sealed loop, and the `scf.for` loops that visit a gang's share of it.
 //!
-//! Iterations are numbered from 0 along each axis, and a counter is computed from its number.
-//! So no counter is ever stepped past its bound, however near that is to the end of its type.
+//! Iterations are numbered from 0 along each axis, and each induction variable is computed from its
+//! number. So none is ever stepped past its bound, however near that is to the end of its type.
 
-use pragmata_dialects::ir::{ContextExt, Value};
 use pragmata_dialects::oacc::{Directive, Settings, Size};
+use pragmata_dialects::prelude::*;
 
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::LoopNestBuilder;
 use crate::rewrite::loops::induction_value;
 use crate::rewrite::share::Share;
 
@@ -20,40 +20,40 @@ pub struct Gangs<'c> {
 
 impl<'c> Gangs<'c> {
     /// Where gang number `gang` stands.
-    pub fn locate(place: Builder<'c>, gang: Value<'c>, counts: [Value<'c>; 3]) -> Self {
-        let ([across, down, deep], zero) = (counts, place.index(0));
+    pub fn locate(b: Builder<'c>, gang: Value<'c>, counts: [Value<'c>; 3]) -> Self {
+        let ([across, down, deep], zero) = (counts, b.index(0));
         if [down, deep].map(Value::constant) == [Some(1); 2] {
             return Self { position: [gang, zero, zero], counts };
         }
-        let position = unflatten(place, gang, &[deep, down, across]);
+        let position = unflatten(b, gang, &[deep, down, across]);
         Self { position: [position[2], position[1], position[0]], counts }
     }
 
-    /// Its share of a loop with `settings` that is dealt out along `dimension`.
-    pub fn share(self, place: Builder<'c>, dimension: u8, settings: &Settings<'c>) -> Share<'c> {
+    /// Its share of a loop with `settings` that is distributed along `dimension`.
+    pub fn share(self, b: Builder<'c>, dimension: u8, settings: &Settings<'c>) -> Share<'c> {
         Share {
             position: self.position[usize::from(dimension) - 1],
             count: self.counts[usize::from(dimension) - 1],
-            chunk: settings.gang.and_then(|gang| size_value(place, gang.chunk?)),
+            chunk: settings.gang.and_then(|gang| size_value(b, gang.chunk?)),
         }
     }
 }
 
 /// A size as an index of at least 1, unless it is `*`.
-pub fn size_value<'c>(place: Builder<'c>, size: Size<'c>) -> Option<Value<'c>> {
-    Some(place.at_least_one(match (size.constant(), size) {
-        (Some(constant), _) => place.index(constant.max(1)),
-        (_, Size::Value(value)) => place.resize(value, place.context().index_type(), true),
+pub fn size_value<'c>(b: Builder<'c>, size: Size<'c>) -> Option<Value<'c>> {
+    Some(b.at_least_one(match (size.constant(), size) {
+        (Some(constant), _) => b.index(constant.max(1)),
+        (_, Size::Value(value)) => b.resize(value, b.context().index_type(), true),
         _ => return None,
     }))
 }
 
 /// The coordinates of number `flat` in a space of `extents`, the last of which runs fastest.
-pub fn unflatten<'c>(place: Builder<'c>, flat: Value<'c>, extents: &[Value<'c>]) -> Vec<Value<'c>> {
+pub fn unflatten<'c>(b: Builder<'c>, flat: Value<'c>, extents: &[Value<'c>]) -> Vec<Value<'c>> {
     let (mut numbers, mut rest) = (Vec::new(), flat);
     for extent in extents[1..].iter().rev() {
-        numbers.push(place.remainder(rest, *extent));
-        rest = place.divide(rest, *extent);
+        numbers.push(b.remainder(rest, *extent));
+        rest = b.divide(rest, *extent);
     }
     numbers.push(rest);
     numbers.reverse();
@@ -67,80 +67,75 @@ pub fn tile_sizes(tile: &[Size<'_>], depth: usize, default: [i64; 2]) -> Vec<i64
     tile.iter().enumerate().map(size).rev().take(depth).collect()
 }
 
-/// The counters of `nest` in the iteration with `numbers`. A hint on a counter now belongs to the
-/// loop over its numbers.
+/// The induction variables of `nest` in the iteration with `numbers`. Moves the hints on each to
+/// the loop over its numbers.
 pub fn induction_values<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     nest: &Directive<'c>,
     numbers: &[Value<'c>],
 ) -> Vec<Value<'c>> {
-    for (counter, number) in nest.op.body().arguments().into_iter().zip(numbers) {
-        counter
-            .users()
-            .filter(|user| user.is("hint.bind"))
-            .for_each(|bind| bind.set_operand(1, *number));
+    for (iv, number) in nest.op.body().arguments().into_iter().zip(numbers) {
+        let binds = iv.users().filter_map(Op::dyn_cast::<hint::BindOp>);
+        binds.for_each(|bind| bind.set_counter(Some(*number)));
     }
-    nest.counters()
-        .into_iter()
-        .zip(numbers)
-        .map(|(counter, number)| induction_value(place, counter, *number))
-        .collect()
+    let counters = nest.counters().into_iter().zip(numbers);
+    counters.map(|(counter, number)| induction_value(b, counter, *number)).collect()
 }
 
 /// Opens loops over a space with `trips` along each axis, and returns the iteration's number
-/// along each. The outer `joined` axes are shared out together; or else the tiles are.
+/// along each. The outer `collapsed` axes are shared out together; or else the tiles are.
 pub fn open<'c>(
-    stack: &mut LoopNestBuilder<'c>,
+    loops: &mut LoopNestBuilder<'c>,
     trips: &[Value<'c>],
-    joined: usize,
+    collapsed: usize,
     tile: &[i64],
     share: Option<Share<'c>>,
 ) -> Vec<Value<'c>> {
-    let place = stack.inside;
-    let sizes = Vec::from_iter(tile.iter().map(|size| place.index(*size)));
+    let b = loops.inside;
+    let sizes = Vec::from_iter(tile.iter().map(|size| b.index(*size)));
     let extents = match sizes.len() {
-        0 => trips[..joined.min(trips.len())].to_vec(),
-        _ => trips.iter().zip(&sizes).map(|(trips, size)| place.divide_up(*trips, *size)).collect(),
+        0 => trips[..collapsed.min(trips.len())].to_vec(),
+        _ => trips.iter().zip(&sizes).map(|(trips, size)| b.divide_up(*trips, *size)).collect(),
     };
-    let zero = place.index(0);
+    let zero = b.index(0);
     let mut numbers = match share {
-        Some(share) => open_share(stack, &extents, share),
-        None => extents.iter().map(|extent| stack.open_range(zero, *extent)).collect(),
+        Some(share) => open_share(loops, &extents, share),
+        None => extents.iter().map(|extent| loops.open_range(zero, *extent)).collect(),
     };
-    let place = stack.inside;
+    let b = loops.inside;
     let edges = Vec::from_iter(sizes.iter().enumerate().map(|(axis, size)| {
-        let start = place.multiply(numbers[axis], *size);
-        (start, place.add(start, place.least(*size, place.subtract(trips[axis], start))))
+        let start = b.multiply(numbers[axis], *size);
+        (start, b.add(start, b.least(*size, b.subtract(trips[axis], start))))
     }));
     for (axis, (start, end)) in edges.into_iter().enumerate() {
-        numbers[axis] = stack.open_range(start, end);
+        numbers[axis] = loops.open_range(start, end);
     }
     let rest =
-        Vec::from_iter(trips[numbers.len()..].iter().map(|trips| stack.open_range(zero, *trips)));
+        Vec::from_iter(trips[numbers.len()..].iter().map(|trips| loops.open_range(zero, *trips)));
     [numbers, rest].concat()
 }
 
 /// Opens loops over one gang's share of the flattened `extents`.
 fn open_share<'c>(
-    stack: &mut LoopNestBuilder<'c>,
+    loops: &mut LoopNestBuilder<'c>,
     extents: &[Value<'c>],
     share: Share<'c>,
 ) -> Vec<Value<'c>> {
-    let total = stack.inside.product(extents);
-    let (begin, end) = share.open(stack, total);
-    let place = stack.inside;
+    let total = loops.inside.product(extents);
+    let (begin, end) = share.open(loops, total);
+    let b = loops.inside;
     let Some((&length, outer @ [_, ..])) = extents.split_last() else {
-        return vec![stack.open_range(begin, end)];
+        return vec![loops.open_range(begin, end)];
     };
 
     // Walking the share row by row keeps an inner loop that can be vectorized, and divides once
     // per row. Only the first and the last row may be partial.
-    let divisor = place.at_least_one(length);
-    let row = stack.open_range(place.divide(begin, divisor), place.divide_up(end, divisor));
-    let place = stack.inside;
-    let mut numbers = unflatten(place, row, outer);
-    let row_start = place.multiply(row, length);
-    let first = place.subtract(place.binary("arith.maxui", begin, row_start), row_start);
-    numbers.push(stack.open_range(first, place.least(place.subtract(end, row_start), length)));
+    let divisor = b.at_least_one(length);
+    let row = loops.open_range(b.divide(begin, divisor), b.divide_up(end, divisor));
+    let b = loops.inside;
+    let mut numbers = unflatten(b, row, outer);
+    let row_start = b.multiply(row, length);
+    let first = b.subtract(b.binary(arith::MaxUIOp, begin, row_start), row_start);
+    numbers.push(loops.open_range(first, b.least(b.subtract(end, row_start), length)));
     numbers
 }

@@ -1,28 +1,27 @@
-//! A launch of several gangs.
+//! Lowers a launch of several gangs to an outlined function and a parallel region.
 //!
 //! Each gang leaves its partial results in a slice of its own, and the host combines the slices
 //! in order. So for a given number of gangs, a reduction has the same bits on every run and on
 //! any number of threads.
 
-use melior::ir::Type;
 use melior::ir::r#type::MemRefType;
-use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Role};
+use pragmata_dialects::prelude::*;
 
 use super::{nest, openmp};
 use crate::analysis::reduction::Accumulation;
 use crate::directives::oacc::structure::nests;
-use crate::directives::oacc::variable::{self, Copy, Variable};
+use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
 use crate::lowering::oacc::partial_results::{self, Slices};
 use crate::lowering::oacc::schedule::Schedules;
 use crate::lowering::oacc::space::Gangs;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::LoopNestBuilder;
 use crate::rewrite::outline::{self, Outliner};
 use crate::rewrite::reduction::combine;
 use crate::rewrite::storage::{allocate, free};
 
-/// A launch of several gangs, on its way to becoming a function and a parallel region.
+/// A launch of several gangs that is being lowered.
 pub struct Fork<'a, 'c> {
     op: Op<'c>,
     schedules: &'a Schedules<'c>,
@@ -48,16 +47,8 @@ impl<'a, 'c> Fork<'a, 'c> {
         let mut variables = variable::variables(launch);
         variables.iter().for_each(|variable| variable.allow_reordering(op));
         variables.extend(partial_results::adopt_shared_reductions(op));
-        Self {
-            op,
-            schedules,
-            nests: nests(op),
-            variables,
-            counts,
-            total,
-            is_worth_threads,
-            buffers: Vec::new(),
-        }
+        let (nests, buffers) = (nests(op), Vec::new());
+        Self { op, schedules, nests, variables, counts, total, is_worth_threads, buffers }
     }
 
     fn allocate(&mut self, element: Type<'c>, count: Value<'c>) -> Value<'c> {
@@ -85,7 +76,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let opened =
             Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
         let values = Vec::from_iter(opened.iter().map(|(copy, _)| copy.value));
-        let yielded = inside.splice(op.region(0), &values, "oacc.yield");
+        let yielded = inside.splice(op.region(0), &values, oacc::YieldOp);
         let mut results = Vec::new();
         for value in yielded {
             let how = self.schedules.across_gangs(value, &exchanging);
@@ -95,15 +86,15 @@ impl<'a, 'c> Fork<'a, 'c> {
         }
         let mut partials = Vec::new();
         for (copy, slices) in opened {
-            if let Some((slices, is_apart)) = slices {
-                if is_apart {
+            if let Some((slices, is_on_stack)) = slices {
+                if is_on_stack {
                     slices.variable.assign(inside, slices.of_gang(inside, gang), copy.value);
                 }
                 partials.push(slices);
             }
             copy.close(inside);
         }
-        inside.op("func.return").build();
+        inside.op(func::ReturnOp).build();
 
         exchanging.iter().for_each(|nest| self.exchange(*nest, gang, running));
         self.nests
@@ -112,54 +103,54 @@ impl<'a, 'c> Fork<'a, 'c> {
         let ran = self.start(function, outliner.module, !exchanging.is_empty());
 
         for slices in partials {
-            let mut stack = LoopNestBuilder::new(host, &[]);
-            let gang = stack.open_range(host.index(0), ran);
-            slices.variable.reduce(stack.inside, slices.of_gang(stack.inside, gang));
-            stack.close(&[]);
+            let mut loops = LoopNestBuilder::new(host, &[]);
+            let gang = loops.open_range(host.index(0), ran);
+            slices.variable.reduce(loops.inside, slices.of_gang(loops.inside, gang));
+            loops.close(&[]);
         }
-        let results =
-            Vec::from_iter(results.into_iter().map(|(buffer, how)| gather(host, buffer, ran, how)));
+        let results = Vec::from_iter(
+            results.into_iter().map(|(buffer, how)| combine_all(host, buffer, ran, how)),
+        );
         self.buffers.iter().for_each(|buffer| free(host, *buffer));
         op.replace_with(&results);
     }
 
-    /// A gang's copy of `variable`. For a reduction, also its slices, and whether the copy stands
-    /// apart from them: a small one does, so that LLVM can keep it in registers.
+    /// A gang's copy of `variable`. For a reduction, also its slices, and whether the copy is on
+    /// the stack instead of in its slice: a small one is, so that LLVM can keep it in registers.
     fn open(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         variable: Variable<'c>,
         gang: Value<'c>,
-    ) -> (Copy<'c>, Option<(Slices<'c>, bool)>) {
+    ) -> (PrivateCopy<'c>, Option<(Slices<'c>, bool)>) {
         if !variable.role.is_reduction() {
-            return (variable.open(place), None);
+            return (variable.open(b), None);
         }
         let slices = Slices::new(Builder::before(self.op), variable, self.total);
         self.buffers.push(slices.buffer);
-        let apart = matches!(variable.role, Role::Reduction(_))
-            .then(|| variable.shape.on_stack(place))
-            .flatten();
-        let storage = apart.unwrap_or_else(|| slices.of_gang(place, gang));
-        variable.initialize(place, storage);
-        (Copy::borrowed(place, storage), Some((slices, apart.is_some())))
+        let has_operator = matches!(variable.role, Role::Reduction(_));
+        let slot = has_operator.then(|| variable.shape.on_stack(b)).flatten();
+        let storage = slot.unwrap_or_else(|| slices.of_gang(b, gang));
+        variable.initialize(b, storage);
+        (PrivateCopy::borrowed(b, storage), Some((slices, slot.is_some())))
     }
 
     /// Gives every gang the combined results of `nest`, in place of its own.
     fn exchange(&mut self, nest: Op<'c>, gang: Value<'c>, running: Value<'c>) {
-        let place = Builder::after(nest);
+        let b = Builder::after(nest);
         let uses = Vec::from_iter(nest.results().into_iter().map(Value::uses));
         let buffers = Vec::from_iter(nest.results().into_iter().map(|result| {
             let buffer = self.allocate(result.ty(), self.total);
-            place.store(result, buffer, &[gang]);
+            b.store(result, buffer, &[gang]);
             buffer
         }));
-        openmp::barrier(place);
+        openmp::barrier(b);
         let accumulations = self.schedules.of(nest).accumulations(nest);
         for ((buffer, how), uses) in buffers.into_iter().zip(accumulations).zip(uses) {
-            let combined = gather(place, buffer, running, how);
+            let combined = combine_all(b, buffer, running, how);
             uses.iter().for_each(|each| each.user.set_operand(each.index, combined));
         }
-        openmp::barrier(place);
+        openmp::barrier(b);
     }
 
     /// Runs `function` for each gang, and returns how many there were.
@@ -167,49 +158,49 @@ impl<'a, 'c> Fork<'a, 'c> {
         let host = Builder::before(self.op);
         let (name, captured) =
             (function.symbol_name().unwrap_or(""), outline::close(function, &[]));
-        let call = |place: Builder<'c>, gang, gangs| {
-            _ = place.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
+        let call = |b: Builder<'c>, gang, gangs| {
+            _ = b.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };
         if !all_at_once {
-            openmp::deal(self.unless_small(call), module, self.total, call);
+            openmp::distribute(self.unless_small(call), module, self.total, call);
             return self.total;
         }
-        let cell = MemRefType::new(self.total.ty(), &[], None, None).into();
-        let ran = host.op("memref.alloca").segments(&[&[], &[]]).value(cell);
-        openmp::team(host, module, self.total, |place, gang, gangs| {
-            call(place, gang, gangs);
-            openmp::critical(place, |place| place.store(gangs, ran, &[]));
+        let slot_type = MemRefType::new(self.total.ty(), &[], None, None).into();
+        let ran = host.op(memref::AllocaOp::with(&[], &[])).value(slot_type);
+        openmp::team(host, module, self.total, |b, gang, gangs| {
+            call(b, gang, gangs);
+            openmp::critical(b, |b| b.store(gangs, ran, &[]));
         });
         host.load(ran, &[])
     }
 
-    /// Runs each `gang` of a small launch in turn, and returns the place for any other launch.
+    /// Runs each `gang` of a small launch in turn, and returns the insertion point for a large one.
     /// A parallel region would be too slow for that, even with its `if` false.
     fn unless_small(&self, gang: impl Fn(Builder<'c>, Value<'c>, Value<'c>)) -> Builder<'c> {
         let host = Builder::before(self.op);
         let Some(is_worth_threads) = self.is_worth_threads else { return host };
         let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
-        let mut stack = LoopNestBuilder::new(small, &[]);
-        let number = stack.open_range(small.index(0), self.total);
-        gang(stack.inside, number, self.total);
-        stack.close(&[]);
+        let mut loops = LoopNestBuilder::new(small, &[]);
+        let number = loops.open_range(small.index(0), self.total);
+        gang(loops.inside, number, self.total);
+        loops.close(&[]);
         [large, small].into_iter().for_each(|side| side.finish(&[]));
         Builder::before(branch.body().terminator())
     }
 }
 
 /// Combines the first `count` values of `buffer`, in order.
-fn gather<'c>(
-    place: Builder<'c>,
+fn combine_all<'c>(
+    b: Builder<'c>,
     buffer: Value<'c>,
     count: Value<'c>,
     how: Accumulation,
 ) -> Value<'c> {
-    let first = place.load(buffer, &[place.index(0)]);
+    let first = b.load(buffer, &[b.index(0)]);
     let Accumulation::By(combiner) = how else { return first };
-    let mut stack = LoopNestBuilder::new(place, &[first]);
-    let gang = stack.open_range(place.index(1), count);
+    let mut loops = LoopNestBuilder::new(b, &[first]);
+    let gang = loops.open_range(b.index(1), count);
     let combined =
-        combine(stack.inside, combiner, stack.carried[0], stack.inside.load(buffer, &[gang]));
-    stack.close(&[combined])[0]
+        combine(loops.inside, combiner, loops.carried[0], loops.inside.load(buffer, &[gang]));
+    loops.close(&[combined])[0]
 }

@@ -1,17 +1,18 @@
 //! Replaces an `oacc.launch` by code for one gang, or by a fork of several.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{Op, Value, types_of};
 use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
+use pragmata_dialects::prelude::*;
 
 use super::fork::Fork;
-use super::{nest, openmp, work};
+use super::openmp::{self, MAX_TEAM};
+use super::{nest, work};
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::schedule::{Schedules, Sharing};
 use crate::lowering::oacc::space::size_value;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::outline::Outliner;
 use crate::support::report::{Report, Status};
 
@@ -27,23 +28,24 @@ pub fn lower<'c>(
     let under_kernels =
         directive.compute() == Some(Compute::Kernels) && schedules.needs_single_gang(op).is_none();
     // Lowering a loop lowers those within it, so the ones to isolate are listed first.
-    let is_apart = |nest: &Op<'c>| match schedules.of(*nest).sharing {
+    let needs_own_launch = |nest: &Op<'c>| match schedules.of(*nest).sharing {
         Sharing::Gangs(_) => under_kernels,
         sharing => sharing == Sharing::Workers,
     };
-    for nest in Vec::from_iter(nests(op).into_iter().filter(is_apart)) {
+    for nest in Vec::from_iter(nests(op).into_iter().filter(needs_own_launch)) {
         let own = Directive::of(nest).expect("a sealed loop").settings(CPU);
         let count = match schedules.of(nest).sharing {
             Sharing::Workers => own.worker.flatten().or(settings.num_workers),
             _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
         };
-        start(&isolate(nest, count, settings.condition), always_fork, schedules, outliner, report);
+        let launch = isolate(nest, count, settings.condition);
+        lower_launch(&launch, always_fork, schedules, outliner, report);
     }
-    start(&directive, always_fork, schedules, outliner, report);
+    lower_launch(&directive, always_fork, schedules, outliner, report);
 }
 
 /// Lowers a launch with the loops that are still its own.
-fn start<'c>(
+fn lower_launch<'c>(
     directive: &Directive<'c>,
     always_fork: bool,
     schedules: &Schedules<'c>,
@@ -54,26 +56,17 @@ fn start<'c>(
     let is_single = schedules.needs_single_gang(op).is_some();
     let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
         .then(|| gang_counts(op, &settings, schedules, outliner.module));
-    match counts.flatten() {
-        Some(counts) => {
-            let is_our_choice = !always_fork
-                && settings.num_gangs.is_empty()
-                && schedules.exchanging_nests(op).is_empty();
-            let is_worth_threads = is_our_choice.then(|| work::is_worth_threads(op)).flatten();
-            let fork = Fork::new(directive, counts, is_worth_threads, schedules);
-            let may_be_many =
-                |size: &Size| size.constant().is_none_or(|count| count > openmp::MAX_TEAM);
-            if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {
-                let detail = format!(
-                    "at most {}, since the gangs wait for each other's results",
-                    openmp::MAX_TEAM
-                );
-                report.record(op, "num_gangs", Status::Adjusted, detail);
-            }
-            fork.lower(outliner);
-        }
-        None => run_in_place(directive, schedules),
+    let Some(counts) = counts.flatten() else { return run_in_place(directive, schedules) };
+    let is_our_choice =
+        !always_fork && settings.num_gangs.is_empty() && schedules.exchanging_nests(op).is_empty();
+    let is_worth_threads = is_our_choice.then(|| work::emit_threshold_test(op)).flatten();
+    let fork = Fork::new(directive, counts, is_worth_threads, schedules);
+    let may_be_many = |size: &Size| size.constant().is_none_or(|count| count > MAX_TEAM);
+    if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {
+        let detail = format!("at most {MAX_TEAM}, since the gangs wait for each other's results");
+        report.record(op, "num_gangs", Status::Adjusted, detail);
     }
+    fork.lower(outliner);
 }
 
 /// Wraps a loop in a `parallel` construct of its own, with `count` gangs.
@@ -82,65 +75,61 @@ fn isolate<'c>(
     count: Option<Size<'c>>,
     condition: Option<Value<'c>>,
 ) -> Directive<'c> {
-    let place = Builder::before(nest);
-    let count = count.and_then(|size| size_value(place, size));
+    let b = Builder::before(nest);
+    let count = count.and_then(|size| size_value(b, size));
     let options = [("num_gangs", count), ("if", condition)].into_iter();
     let options =
         options.filter_map(|(name, value)| Some(Clause::new(name).with(None, Term::Value(value?))));
     let clauses = Vec::from_iter([Clause::new("parallel")].into_iter().chain(options));
-    let launch = place
-        .op("oacc.launch")
-        .clauses(&clauses)
-        .results(&types_of(&nest.results()))
-        .regions(1)
-        .build();
+    let draft = b.op(oacc::LaunchOp).clauses(&clauses);
+    let launch = draft.results(&types_of(&nest.results())).regions(1).build();
     nest.results().into_iter().zip(launch.results()).for_each(|(old, new)| old.replace_with(new));
-    let (inside, _) = place.enter(launch.region(0), &[]);
+    let (inside, _) = b.enter(launch.region(0), &[]);
     inside.take(nest);
-    inside.op("oacc.yield").operands(&nest.results()).build();
+    inside.op(oacc::YieldOp::with(&nest.results())).build();
     Directive::of(launch).expect("a sealed construct")
 }
 
 /// The number of gangs along each dimension, unless there is just one gang.
-/// Left to us, there is a gang for each thread.
+/// By default there is a gang for each thread.
 fn gang_counts<'c>(
     launch: Op<'c>,
     settings: &Settings<'c>,
     schedules: &Schedules<'c>,
     module: Op<'c>,
 ) -> Option<[Value<'c>; 3]> {
-    let place = Builder::before(launch);
+    let b = Builder::before(launch);
     let mut counts = [None; 3];
     if settings.num_gangs.is_empty() {
         counts[usize::from(schedules.dimension_to_fill(launch)?) - 1] =
-            Some(openmp::available(place, module));
+            Some(openmp::max_threads(b, module));
     } else if settings.num_gangs.iter().all(|size| Size::constant(*size) == Some(1)) {
         return None;
     }
     for (count, size) in counts.iter_mut().zip(&settings.num_gangs) {
-        *count = size_value(place, *size);
+        *count = size_value(b, *size);
     }
-    let one = place.index(1);
-    let is_on = settings.condition.map(|flag| place.truth(flag));
+    let one = b.index(1);
+    let is_on = settings.condition.map(|flag| b.truth(flag));
     Some(counts.map(|count| match (count, is_on) {
-        (Some(count), Some(is_on)) => place.select(is_on, count, one),
+        (Some(count), Some(is_on)) => b.select(is_on, count, one),
         _ => count.unwrap_or(one),
     }))
 }
 
 /// Lowers a construct with one gang, which is the thread that meets it.
 fn run_in_place<'c>(launch: &Directive<'c>, schedules: &Schedules<'c>) {
-    let (op, place) = (launch.op, Builder::before(launch.op));
+    let (op, b) = (launch.op, Builder::before(launch.op));
     let (variables, loops) = (variable::variables(launch), nests(op));
     if launch.compute() != Some(Compute::Serial) {
         variables.iter().for_each(|variable| variable.allow_reordering(op));
     }
-    let copies = Vec::from_iter(variables.iter().map(|variable| variable.open(place)));
+    let copies = Vec::from_iter(variables.iter().map(|variable| variable.open(b)));
     let results =
-        place.splice(op.region(0), &Vec::from_iter(copies.iter().map(|c| c.value)), "oacc.yield");
+        b.splice(op.region(0), &Vec::from_iter(copies.iter().map(|c| c.value)), oacc::YieldOp);
     for (variable, copy) in variables.into_iter().zip(copies) {
-        variable.reduce(place, copy.value);
-        copy.close(place);
+        variable.reduce(b, copy.value);
+        copy.close(b);
     }
     op.replace_with(&results);
     loops.into_iter().for_each(|nest| nest::lower(nest, schedules.of(nest), None));

@@ -1,27 +1,28 @@
 //! Replaces an `oacc.nest` by ordinary loops.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Directive, Mode, Role};
+use pragmata_dialects::prelude::*;
 
 use super::openmp;
-use super::terms::Terms;
+use super::reduction_canonicalization::Canonicalizer;
 use crate::analysis::access_pattern::{self, AccessPattern};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
 use crate::analysis::{recurrence, reduction};
 use crate::directives::oacc::marks::PACKED;
-use crate::directives::oacc::variable::{self, Copy, Variable};
+use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
 use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::schedule::{Lanes, Schedule};
 use crate::lowering::oacc::space::{self, Gangs};
-use crate::rewrite::builder::draft::Draft;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::Draft;
+use crate::rewrite::builder::LoopNestBuilder;
 use crate::rewrite::directives::bind;
+use crate::rewrite::loops::{number_dimensions, trip_count};
 use crate::rewrite::reduction::first_values;
-use crate::rewrite::{self, loops};
 use crate::support::marks::IMPLIED_BY;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
@@ -30,71 +31,65 @@ const MAX_WIDTH: i64 = 64;
 /// Lowers `op` for one of `gangs`, or for the only gang. Its results are that gang's own.
 pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let directive = Directive::of(op).expect("a sealed loop");
-    let (place, variables) = (Builder::before(op), variable::variables(&directive));
+    let (b, variables) = (Builder::before(op), variable::variables(&directive));
     let settings = directive.settings(CPU);
     let is_contended = gangs.is_some() && schedule.meets_all_gangs;
     let gangs = schedule.sharing.dimension().zip(gangs);
-    let share = gangs.map(|(dimension, gangs)| gangs.share(place, dimension, &settings));
+    let share = gangs.map(|(dimension, gangs)| gangs.share(b, dimension, &settings));
     // With one gang, a worker loop within may be lowered already, and hide what this one reduces.
     let first_values = match share {
-        Some(_) => first_values(place, &directive.carried(), &schedule.accumulations(op), share),
+        Some(_) => first_values(b, &directive.carried(), &schedule.accumulations(op), share),
         None => directive.carried(),
     };
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }
-    let mut terms = schedule.lanes.map(|_| Terms::choose(op, &variables)).unwrap_or_default();
-    let copies =
-        Vec::from_iter(variables.iter().map(|variable| open(place, *variable, is_contended)));
+    let canonicalizer = schedule.lanes.map(|_| Canonicalizer::new(op, &variables));
+    let mut canonicalizer = canonicalizer.unwrap_or_default();
+    let copies = Vec::from_iter(variables.iter().map(|variable| open(b, *variable, is_contended)));
 
     let counters = directive.counters();
-    let mut trips =
-        Vec::from_iter(counters.iter().map(|counter| loops::trip_count(place, *counter)));
-    let share = share
-        .map(|share| share.provided(place, schedule.may_share(place, &settings), &mut trips[0]));
+    let mut trips = Vec::from_iter(counters.iter().map(|counter| trip_count(b, *counter)));
+    let share =
+        share.map(|share| share.provided(b, schedule.may_share(b, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.induction_vars().into_iter().take(tile.len()).next_back();
-    let is_hinted = op.visit().any(|op| op.is("hint.bind"));
+    let is_hinted = op.visit().any(|op| op.is(hint::BindOp));
     let is_best_scalar =
-        !is_hinted && innermost.is_some_and(|counter| access_pattern::is_best_scalar(op, counter));
+        !is_hinted && innermost.is_some_and(|iv| access_pattern::is_best_scalar(op, iv));
     let jam = match (Loop { op }.induction_vars(), tile.len().min(trips.len())) {
         (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
             access_pattern::rows_to_jam(&AccessPattern::all_in(op), all[count - 2], all[count - 1])
         }
         _ => None,
     };
-    let tile = &innermost.map_or(Vec::new(), |counter| {
-        space::tile_sizes(
-            tile,
-            trips.len(),
-            access_pattern::tile(&AccessPattern::all_in(op), counter, jam),
-        )
+    let tile = &innermost.map_or(Vec::new(), |iv| {
+        let default = access_pattern::tile(&AccessPattern::all_in(op), iv, jam);
+        space::tile_sizes(tile, trips.len(), default)
     });
-    let mut stack = LoopNestBuilder::new(place, &first_values);
-    let numbers = space::open(&mut stack, &trips, settings.depth(), tile, share);
+    let mut loops = LoopNestBuilder::new(b, &first_values);
+    let numbers = space::open(&mut loops, &trips, settings.depth(), tile, share);
 
-    let mut arguments = space::induction_values(stack.inside, &directive, &numbers);
-    arguments.extend(stack.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
+    let mut arguments = space::induction_values(loops.inside, &directive, &numbers);
+    arguments.extend(loops.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
     for (variable, (copy, _)) in variables.iter().zip(&copies) {
         // A private copy is new in each iteration, which lets several of those run at once.
-        let scratch = copy
-            .value
-            .definition()
-            .filter(|_| variable.role == Role::Private && schedule.mode != Mode::Seq);
-        scratch.inspect(|scratch| stack.inside.take(*scratch));
+        if variable.role == Role::Private && schedule.mode != Mode::Seq {
+            copy.value.definition().inspect(|scratch| loops.inside.take(*scratch));
+        }
     }
-    terms.begin(stack.inside, &mut arguments);
-    let mut yielded = stack.inside.splice(op.region(0), &arguments, "oacc.yield");
-    terms.end(stack.inside, &arguments, counters.len(), &mut yielded);
-    let results = stack.close(&yielded);
-    loops::number_dimensions(&numbers);
+    canonicalizer.begin(loops.inside, &mut arguments);
+    let mut yielded = loops.inside.splice(op.region(0), &arguments, oacc::YieldOp);
+    canonicalizer.end(loops.inside, &arguments, counters.len(), &mut yielded);
+    let results = loops.close(&yielded);
+    number_dimensions(&numbers);
 
     if let Some(count) = jam {
         hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
             .build();
     }
     if let Some(lanes) = schedule.lanes {
-        ask_for_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
+        request_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
     } else if jam.is_some() {
         hint(numbers[tile.len() - 1], &[Clause::new("vectorize")]).build();
     } else if is_best_scalar {
@@ -104,12 +99,10 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     for (variable, (copy, finish)) in variables.into_iter().zip(copies) {
         match finish {
             Finish::Nothing => {}
-            Finish::Reduce => variable.reduce(place, copy.value),
-            Finish::ReduceInTurn => {
-                openmp::critical(place, |place| variable.reduce(place, copy.value))
-            }
+            Finish::Reduce => variable.reduce(b, copy.value),
+            Finish::ReduceInCritical => openmp::critical(b, |b| variable.reduce(b, copy.value)),
         }
-        copy.close(place);
+        copy.close(b);
     }
     op.replace_with(&results);
 }
@@ -129,36 +122,38 @@ enum Finish {
     Nothing,
     Reduce,
     /// Other gangs may be reducing into the same variable.
-    ReduceInTurn,
+    ReduceInCritical,
 }
 
 /// A gang runs its iterations on one thread, so it needs one copy, and for a reduction into
 /// something of its own, none. A scalar gets one anyway, for LLVM to keep in a register.
-fn open<'c>(place: Builder<'c>, variable: Variable<'c>, is_contended: bool) -> (Copy<'c>, Finish) {
+fn open<'c>(
+    b: Builder<'c>,
+    variable: Variable<'c>,
+    is_contended: bool,
+) -> (PrivateCopy<'c>, Finish) {
     let storage = root(variable.shape.original);
-    let is_copy = storage.defined_by("hint.scratch").is_some();
+    let is_copy = storage.defined_by(hint::ScratchOp).is_some();
     let gang_body = function_around(variable.inside.block().owner());
     let is_gangs_own = (is_copy || origin(storage) == Origin::Allocation)
         && gang_body.is_some_and(|body| storage.is_within(body));
     let is_packed = variable.inside.block().owner().has_attribute(PACKED);
     match variable.role.is_reduction() {
-        false => (variable.open(place), Finish::Nothing),
-        true if is_contended && !is_gangs_own => (variable.open(place), Finish::ReduceInTurn),
-        true if variable.shape.is_scalar() || is_packed => (variable.open(place), Finish::Reduce),
-        true => (Copy::borrowed(place, variable.shape.original), Finish::Nothing),
+        false => (variable.open(b), Finish::Nothing),
+        true if is_contended && !is_gangs_own => (variable.open(b), Finish::ReduceInCritical),
+        true if variable.shape.is_scalar() || is_packed => (variable.open(b), Finish::Reduce),
+        true => (PrivateCopy::borrowed(b, variable.shape.original), Finish::Nothing),
     }
 }
 
-fn hint<'c>(counter: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
-    let handle = bind(Loop { op: counter.block().owner() }, Some(counter));
-    Builder::after(handle.definition().expect("a bind"))
-        .op("hint.loop")
-        .operands(&[handle])
-        .clauses(clauses)
+fn hint<'c>(iv: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
+    let handle = bind(Loop { op: iv.block().owner() }, Some(iv));
+    let b = Builder::after(handle.definition().expect("a bind"));
+    b.op(hint::LoopOp::with(Some(handle))).clauses(clauses)
 }
 
-/// Hands the loop over `number` to the machinery of hints, on behalf of the `vector` of `nest`.
-fn ask_for_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
+/// Expresses the `vector` clause of `nest` as a hint on the loop over `number`.
+fn request_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
     let mut clauses = vec![Clause::new("vectorize")];
     if let Some(count) = lanes.count {
         clauses = vec![Clause::new("vectorize").with("width", Term::Integer(count.min(MAX_WIDTH)))];

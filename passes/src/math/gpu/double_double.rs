@@ -1,6 +1,8 @@
-//! Numbers of about 106 bits, each the sum of two `f64`. No step may be fused with another.
+//! Double-double arithmetic: about 106 bits, as the sum of two `f64`. No step may be contracted.
 
 use std::ops::{Add, Div, Mul};
+
+use pragmata_dialects::prelude::*;
 
 use crate::math::real::{Operand, Real};
 
@@ -11,44 +13,42 @@ pub struct Pair<'c> {
 }
 
 impl<'c> Pair<'c> {
-    pub fn constant(beside: Real<'c>, parts: [f64; 2]) -> Self {
-        Self { high: parts[0].beside(beside), low: parts[1].beside(beside) }
+    pub fn constant(other: Real<'c>, parts: [f64; 2]) -> Self {
+        Self { high: parts[0].like(other), low: parts[1].like(other) }
     }
 
     /// The exact sum, by Knuth's method.
-    pub fn sum(a: Real<'c>, b: impl Operand<'c>) -> Self {
-        let (b, high) = (b.beside(a), a + b);
-        let taken = high - a;
-        Self { high, low: (a - (high - taken)) + (b - taken) }
+    pub fn sum(x: Real<'c>, y: impl Operand<'c>) -> Self {
+        let (y, high) = (y.like(x), x + y);
+        let taken = high - x;
+        Self { high, low: (x - (high - taken)) + (y - taken) }
     }
 
     /// The exact product, by Dekker's method.
-    pub fn product(a: Real<'c>, b: Real<'c>) -> Self {
+    pub fn product(x: Real<'c>, y: Real<'c>) -> Self {
         let halves = |x: Real<'c>| {
             let scaled = x * 134_217_729.0;
             let upper = scaled - (scaled - x);
             (upper, x - upper)
         };
-        let ((a1, a2), (b1, b2), high) = (halves(a), halves(b), a * b);
-        Self { high, low: (((a1 * b1 - high) + a1 * b2) + a2 * b1) + a2 * b2 }
+        let ((x1, x2), (y1, y2), high) = (halves(x), halves(y), x * y);
+        Self { high, low: (((x1 * y1 - high) + x1 * y2) + x2 * y1) + x2 * y2 }
     }
 
     /// The sum, rounded so that its last bit tells whether it was exact. Rounding that again is
     /// the same as rounding once.
     pub fn round_to_odd(self) -> Real<'c> {
-        let (Self { high, low }, place) = (self, self.high.place);
-        let inwards = place.binary("arith.xori", high.is_negative(), low.is_negative());
-        let truncated = place.subtract(high.bits(), place.resize(inwards, high.bits().ty(), false));
-        high.unless(
-            low.abs().above(0.0),
-            high.of_bits(place.binary("arith.ori", truncated, place.wide(1))),
-        )
+        let (Self { high, low }, b) = (self, self.high.builder);
+        let inwards = b.binary(arith::XOrIOp, high.is_negative(), low.is_negative());
+        let truncated = b.subtract(high.bits(), b.resize(inwards, high.bits().ty(), false));
+        let is_inexact = low.abs().above(0.0);
+        high.unless(is_inexact, high.with_bits(b.binary(arith::OrIOp, truncated, b.wide(1))))
     }
 }
 
 impl<'c> From<Real<'c>> for Pair<'c> {
     fn from(high: Real<'c>) -> Self {
-        Self { high, low: 0.0.beside(high) }
+        Self { high, low: 0.0.like(high) }
     }
 }
 

@@ -1,6 +1,8 @@
-//! Exponentials, logarithms, and what is made of them.
+//! Exponentials, logarithms, and the functions built on them: powers, hyperbolics and `erf`.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E, PI, SQRT_2};
+
+use pragmata_dialects::prelude::*;
 
 use super::double_double::Pair;
 use crate::math::real::{Operand, Real, factorial};
@@ -14,27 +16,31 @@ const LN_2_PARTS: [f64; 2] = [0.6931471803691238, 1.9082149292705877e-10];
 
 /// 2 to the power of the whole number `k`, which is from -1022 to 1023.
 fn power_of_two(k: Real<'_>) -> Real<'_> {
-    k.of_bits(k.place.binary("arith.shli", (k + 1023.0).to_integer(), k.place.wide(52)))
+    k.with_bits(k.builder.binary(arith::ShLIOp, (k + 1023.0).to_integer(), k.builder.wide(52)))
 }
 
 /// `k` and `p` such that e^x is 2^k (1 + p).
 fn reduce(x: Pair<'_>) -> (Real<'_>, Pair<'_>) {
     let high = x.high.clamp(-750.0, 750.0);
-    let low = 0.0.beside(high).unless(high.equals(x.high), x.low);
-    let k = (high * LOG2_E).nearest().unless(high.is_nan(), 0.0);
+    let low = 0.0.like(high).unless(high.equals(x.high), x.low);
+    let k = (high * LOG2_E).round_even().unless(high.is_nan(), 0.0);
     let r = Pair::sum(high - k * LN_2_PARTS[0], low - k * LN_2_PARTS[1]);
     let rest = r.high * r.high * r.high.polynomial((2..=14).map(|n| 1.0 / factorial(n)));
     (k, Pair { high: r.high, low: rest + r.low * (r.high + 1.0) })
 }
 
-pub fn exp<'c>(x: impl Into<Pair<'c>>) -> Real<'c> {
-    let (k, p) = reduce(x.into());
-    let (half, sum) = ((k * 0.5).nearest(), Pair::sum(p.high, 1.0));
+pub fn exp(x: Real<'_>) -> Real<'_> {
+    exp_pair(x.into())
+}
+
+fn exp_pair(x: Pair<'_>) -> Real<'_> {
+    let (k, p) = reduce(x);
+    let (half, sum) = ((k * 0.5).round_even(), Pair::sum(p.high, 1.0));
     (sum.high + (sum.low + p.low)) * power_of_two(half) * power_of_two(k - half)
 }
 
 pub fn exp2(x: Real<'_>) -> Real<'_> {
-    exp(Pair::from(x.clamp(-1100.0, 1100.0)) * Pair::constant(x, LN_2_PAIR))
+    exp_pair(Pair::from(x.clamp(-1100.0, 1100.0)) * Pair::constant(x, LN_2_PAIR))
 }
 
 pub fn expm1(x: Real<'_>) -> Real<'_> {
@@ -46,12 +52,12 @@ pub fn expm1(x: Real<'_>) -> Real<'_> {
 
 /// The logarithm of a finite `x` above zero, to 64 bits.
 fn log_pair(x: Real<'_>) -> Pair<'_> {
-    let (place, is_tiny) = (x.place, x.below(f64::MIN_POSITIVE));
+    let (b, is_tiny) = (x.builder, x.below(f64::MIN_POSITIVE));
     let bits = x.unless(is_tiny, x * 2f64.powi(64)).bits();
-    let fraction = place.binary("arith.andi", bits, place.wide((1 << 52) - 1));
-    let m = x.of_bits(place.binary("arith.ori", fraction, place.wide(1023 << 52)));
-    let e = x.of_integer(place.binary("arith.shrui", bits, place.wide(52)))
-        - 1023.0.beside(x).unless(is_tiny, 1087.0);
+    let fraction = b.binary(arith::AndIOp, bits, b.wide((1 << 52) - 1));
+    let m = x.with_bits(b.binary(arith::OrIOp, fraction, b.wide(1023 << 52)));
+    let e = x.with_integer(b.binary(arith::ShRUIOp, bits, b.wide(52)))
+        - 1023.0.like(x).unless(is_tiny, 1087.0);
     let (e, m) = (e.unless(m.above(SQRT_2), e + 1.0), m.unless(m.above(SQRT_2), m * 0.5));
 
     // log m = 2 (s + s^3/3 + s^5/5 + ...)
@@ -63,51 +69,51 @@ fn log_pair(x: Real<'_>) -> Pair<'_> {
         + Pair { high: half.high * 2.0, low: half.low * 2.0 }
 }
 
-/// `log`, or else what a logarithm is at the edges of its domain.
-fn at_edges<'c>(x: Real<'c>, log: Real<'c>) -> Real<'c> {
+/// `log`, or the special value of a logarithm where `x` is zero, negative, infinite or NaN.
+fn with_special_cases<'c>(x: Real<'c>, log: Real<'c>) -> Real<'c> {
     x.unless(x.is_finite(), log)
         .unless(x.equals(0.0), f64::NEG_INFINITY)
         .unless(x.below(0.0), f64::NAN)
 }
 
 pub fn log(x: Real<'_>) -> Real<'_> {
-    at_edges(x, log_pair(x).high)
+    with_special_cases(x, log_pair(x).high)
 }
 
 pub fn log_times(x: Real<'_>, factor: [f64; 2]) -> Real<'_> {
-    at_edges(x, (log_pair(x) * Pair::constant(x, factor)).high)
+    with_special_cases(x, (log_pair(x) * Pair::constant(x, factor)).high)
 }
 
 pub fn log1p(x: Real<'_>) -> Real<'_> {
     let Pair { high, low } = Pair::sum(x, 1.0);
     let lost = low / high;
     let sum = log_pair(high) + Pair::sum(lost, -0.5 * lost * lost);
-    at_edges(high, sum.high).unless(x.equals(0.0), x)
+    with_special_cases(high, sum.high).unless(x.equals(0.0), x)
 }
 
 pub fn pow<'c>(x: Real<'c>, y: Real<'c>) -> Real<'c> {
-    let (size, place) = (x.abs(), x.place);
-    let is_whole = |y: Real<'c>| y.nearest().equals(y);
+    let (size, b) = (x.abs(), x.builder);
+    let is_whole = |y: Real<'c>| y.round_even().equals(y);
     let is_infinite = size.equals(f64::INFINITY);
     let extreme =
-        0.0.beside(x).unless(place.binary("arith.xori", is_infinite, y.below(0.0)), f64::INFINITY);
-    let power = exp(log_pair(size) * y.clamp(-1e30, 1e30).into())
+        0.0.like(x).unless(b.binary(arith::XOrIOp, is_infinite, y.below(0.0)), f64::INFINITY);
+    let power = exp_pair(log_pair(size) * y.clamp(-1e30, 1e30).into())
         .unless(x.either(is_infinite, x.equals(0.0)), extreme);
-    let is_odd = x.both(is_whole(y), place.not(is_whole(y * 0.5)));
-    let has_no_root = x.both(x.both(x.below(0.0), x.is_finite()), place.not(is_whole(y)));
+    let is_odd = x.both(is_whole(y), b.not(is_whole(y * 0.5)));
+    let has_no_root = x.both(x.both(x.below(0.0), x.is_finite()), b.not(is_whole(y)));
     (power.unless(is_odd, power.with_sign_of(x)))
         .unless(x.either(has_no_root, x.either(x.is_nan(), y.is_nan())), f64::NAN)
         .unless(x.either(x.equals(1.0), y.equals(0.0)), 1.0)
 }
 
 pub fn cbrt(x: Real<'_>) -> Real<'_> {
-    let root = exp(log_pair(x.abs()) * Pair::constant(x, THIRD)).with_sign_of(x);
+    let root = exp_pair(log_pair(x.abs()) * Pair::constant(x, THIRD)).with_sign_of(x);
     x.unless(x.both(x.is_finite(), x.abs().above(0.0)), root)
 }
 
-/// e^|x| / 2, which is finite a little longer than e^|x|.
+/// e^|x| / 2, computed so that it overflows later than e^|x|.
 fn half_exp(x: Real<'_>) -> Real<'_> {
-    exp(Pair::from(x.abs().clamp(0.0, 750.0)) + Pair::constant(x, LN_2_PAIR.map(|part| -part)))
+    exp_pair(Pair::from(x.abs().clamp(0.0, 750.0)) + Pair::constant(x, LN_2_PAIR.map(|part| -part)))
 }
 
 pub fn sinh(x: Real<'_>) -> Real<'_> {
@@ -127,19 +133,19 @@ pub fn tanh(x: Real<'_>) -> Real<'_> {
 
 pub fn asinh(x: Real<'_>) -> Real<'_> {
     let a = x.abs();
-    let near = a + a * a / (1.0 + (1.0 + a * a).apply("math.sqrt"));
+    let near = a + a * a / (1.0 + (1.0 + a * a).apply(math::SqrtOp));
     log1p_or_of_twice(near, a).with_sign_of(x)
 }
 
 pub fn acosh(x: Real<'_>) -> Real<'_> {
     let t = x - 1.0;
-    log1p_or_of_twice(t + (t * (t + 2.0)).apply("math.sqrt"), x).unless(x.below(1.0), f64::NAN)
+    log1p_or_of_twice(t + (t * (t + 2.0)).apply(math::SqrtOp), x).unless(x.below(1.0), f64::NAN)
 }
 
 /// log(1 + near), or log(2 x) where x is so large that the two agree, and `near` may have overflowed.
 fn log1p_or_of_twice<'c>(near: Real<'c>, x: Real<'c>) -> Real<'c> {
     let is_large = x.above(1e20);
-    log1p(near.unless(is_large, x)) + 0.0.beside(x).unless(is_large, LN_2)
+    log1p(near.unless(is_large, x)) + 0.0.like(x).unless(is_large, LN_2)
 }
 
 pub fn atanh(x: Real<'_>) -> Real<'_> {
@@ -158,10 +164,10 @@ fn erfc_far(x: Real<'_>) -> Real<'_> {
     let x = x.clamp(0.5, 30.0);
     let square = Pair::product(x, x);
     let nodes = (1..=13).rev().map(|n| f64::from(n * n) / 4.0);
-    let sum = nodes.fold(0.0.beside(x), |sum, node| sum + (-node).exp() / (square.high + node))
+    let sum = nodes.fold(0.0.like(x), |sum, node| sum + (-node).exp() / (square.high + node))
         + 0.5 / square.high;
     let pole = (2.0 / expm1(4.0 * PI * x)).unless(x.above(2.0 * PI), 0.0);
-    x / PI * sum * exp(Pair { high: -square.high, low: -square.low }) - pole
+    x / PI * sum * exp_pair(Pair { high: -square.high, low: -square.low }) - pole
 }
 
 pub fn erf(x: Real<'_>) -> Real<'_> {

@@ -1,229 +1,220 @@
-//! The `math` dialect for GPUs that have no library, or whose instructions only approximate.
+//! Expands the `math` dialect for GPUs that have no library, or whose instructions only
+//! approximate.
 //!
-//! Every function is computed in `f64`, so a narrower result is all but always correctly rounded.
+//! Every function is computed in `f64`, so a narrower result is almost always correctly rounded.
 
 pub mod double_double;
 pub mod exponential;
 pub mod trigonometric;
 
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::{FastMath, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
 use self::double_double::Pair;
 use self::exponential::*;
 use self::trigonometric::{atan2, other_leg, sin_cos};
-use super::real::{Operand, Real, is_product};
-use crate::rewrite::builder::arithmetic::Compare;
-use crate::rewrite::builder::insertion::Builder;
+use super::real::{Operand, Real, may_multiply_out};
+use crate::rewrite::builder::Builder;
 
-const EVERYWHERE: [&str; 4] = ["absf", "ceil", "floor", "sqrt"];
-const IN_OPENCL: [&str; 17] = [
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh", "erf", "exp", "log",
-    "powf", "sin", "sinh", "tan", "tanh",
-];
-/// What an instruction approximates in `f32`, for code with `fastmath<afn>`.
-const APPROXIMATED: [&str; 5] = ["cos", "exp", "log", "sin", "fma"];
-
-/// Whether upstream's conversion of `op` gives a good result on `family`.
+/// Whether upstream's conversion of `op` gives an accurate result on `family`.
 pub fn is_native(op: Op<'_>, family: Family) -> bool {
-    let name = op.name().trim_start_matches("math.");
-    let may_approximate = op.allows(FastMath::APPROXIMATE) && op.result(0).ty().is_f32();
-    EVERYWHERE.contains(&name)
-        || family == Family::OpenCl && IN_OPENCL.contains(&name) && !op.result(0).ty().is_f16()
-        // Where vectors are narrow, lavapipe's goes through a 32-bit integer.
-        || name == "roundeven" && family != Family::Vulkan
-        || name == "fma" && (family != Family::Vulkan || op.allows(FastMath::CONTRACT))
-        || may_approximate
-            && matches!(family, Family::Vulkan | Family::Amdgpu)
-            && APPROXIMATED.contains(&name)
+    let ty = op.result(0).ty();
+    let has_library = family == Family::OpenCl && !ty.is_f16();
+    // These GPUs have instructions that approximate in `f32`, for code with `fastmath<afn>`.
+    let has_instruction = matches!(family, Family::Vulkan | Family::Amdgpu) && ty.is_f32();
+    let may_approximate = has_instruction && op.allows(FastMath::APPROXIMATE);
+    match op.opcode() {
+        math::AbsFOp | math::CeilOp | math::FloorOp | math::SqrtOp => true,
+        math::CosOp | math::ExpOp | math::LogOp | math::SinOp => has_library || may_approximate,
+        math::TanOp | math::AcosOp | math::AsinOp | math::AtanOp | math::Atan2Op => has_library,
+        math::CoshOp | math::SinhOp | math::TanhOp => has_library,
+        math::AcoshOp | math::AsinhOp | math::AtanhOp | math::ErfOp | math::PowFOp => has_library,
+        // Where vectors are narrow, lavapipe rounds by converting to a 32-bit integer.
+        math::RoundEvenOp => family != Family::Vulkan,
+        math::FmaOp => family != Family::Vulkan || op.allows(FastMath::CONTRACT) || may_approximate,
+        _ => false,
+    }
 }
 
-/// What `function` makes of `operands` in `f64`, in the type of the first.
-pub fn in_double<'c>(
-    place: Builder<'c>,
-    operands: &[Value<'c>],
-    function: impl FnOnce(&[Real<'c>]) -> Real<'c>,
+/// Extends `operands` to `f64`, applies `function`, and truncates the result to their type.
+pub fn in_double<'c, const N: usize>(
+    b: Builder<'c>,
+    operands: [Value<'c>; N],
+    function: impl FnOnce([Real<'c>; N]) -> Real<'c>,
 ) -> Value<'c> {
-    let (ty, double) = (operands[0].ty(), Type::float64(place.context()));
-    let convert = |name, value: Value<'c>, into| {
-        if ty == double { value } else { place.op(name).operands(&[value]).value(into) }
-    };
-    let wide = Vec::from_iter(
-        operands.iter().map(|value| Real::new(place, convert("arith.extf", *value, double))),
-    );
-    convert("arith.truncf", function(&wide).value, ty)
-}
-
-/// The results of `op`, from simpler operations.
-pub fn expand<'c>(op: Op<'c>, place: Builder<'c>) -> Option<Vec<Value<'c>>> {
-    let (name, operands) = (op.name().trim_start_matches("math."), op.operands());
-    let function: fn(&[Real<'c>]) -> Real<'c> = match name {
-        "exp" => |x| exp(x[0]),
-        "exp2" => |x| exp2(x[0]),
-        "expm1" => |x| expm1(x[0]),
-        "log" => |x| log(x[0]),
-        "log2" => |x| log_times(x[0], LOG2_E_PAIR),
-        "log10" => |x| log_times(x[0], LOG10_E_PAIR),
-        "log1p" => |x| log1p(x[0]),
-        "powf" => |x| pow(x[0], x[1]),
-        "cbrt" => |x| cbrt(x[0]),
-        "sinh" => |x| sinh(x[0]),
-        "cosh" => |x| cosh(x[0]),
-        "tanh" => |x| tanh(x[0]),
-        "asinh" => |x| asinh(x[0]),
-        "acosh" => |x| acosh(x[0]),
-        "atanh" => |x| atanh(x[0]),
-        "erf" => |x| erf(x[0]),
-        "erfc" => |x| erfc(x[0]),
-        "sin" => |x| sin_cos(x[0])[0],
-        "cos" => |x| sin_cos(x[0])[1],
-        "tan" => |x| sin_cos(x[0]).into_iter().reduce(|sin, cos| sin / cos).expect("two values"),
-        "atan" => |x| atan2(x[0], 1.0.beside(x[0])),
-        "atan2" => |x| atan2(x[0], x[1]),
-        "asin" => |x| atan2(x[0], other_leg(x[0])),
-        "acos" => |x| atan2(other_leg(x[0]), x[0]),
-        "fma" if operands[0].ty().is_f64() => |x| fused(x),
-        "fma" => |x| Pair::sum(x[0] * x[1], x[2]).round_to_odd(),
-        "fpowi" if !is_product(op) => {
-            return Some(vec![in_double(place, &operands[..1], |x| x[0].to_the(operands[1]))]);
-        }
-        "sincos" => {
-            return Some(
-                ["math.sin", "math.cos"]
-                    .map(|name| Real::new(place, operands[0]).apply(name).value)
-                    .to_vec(),
-            );
-        }
-        _ if operands[0].ty().is_float() => return Some(vec![exact(name, place, &operands)?]),
-        _ => return Some(vec![on_integers(name, place, &operands)?]),
-    };
-    Some(vec![in_double(place, &operands, function)])
-}
-
-/// Boldo and Melquiond's multiply-add with one rounding. Vulkan's own may round twice.
-fn fused<'c>(x: &[Real<'c>]) -> Real<'c> {
-    let product = Pair::product(x[0], x[1]);
-    let sum = Pair::sum(product.high, x[2]);
-    let tail = Pair::sum(sum.low, product.low).round_to_odd();
+    let (ty, double) = (operands[0].ty(), Type::float64(b.context()));
+    let convert = |value, cast, into| if ty == double { value } else { b.op(cast).value(into) };
     let result =
-        sum.high.unless(tail.both(tail.is_finite(), tail.abs().above(0.0)), sum.high + tail);
-    // The product may overflow on its own, though it is finite in truth.
-    let is_finite = tail.both(x[0].is_finite(), x[1].is_finite());
-    result.unless(tail.both(is_finite, x[2].abs().equals(f64::INFINITY)), x[2])
+        function(operands.map(|x| Real::new(b, convert(x, arith::ExtFOp::with(x), double)))).value;
+    convert(result, arith::TruncFOp::with(result), ty)
 }
 
-/// The functions that need no more precision than their operands have.
-fn exact<'c>(name: &str, place: Builder<'c>, operands: &[Value<'c>]) -> Option<Value<'c>> {
-    let x = Real::new(place, operands[0]);
-    Some(match name {
-        "isnan" => x.is_nan(),
-        "isinf" => x.abs().equals(f64::INFINITY),
-        "isfinite" => x.is_finite(),
-        "isnormal" => {
-            let ty = x.value.ty();
-            let least = if ty.is_f16() {
-                -14
-            } else if ty.is_f64() {
-                -1022
-            } else {
-                -126
-            };
-            x.both(x.is_finite(), place.not(x.abs().below(2f64.powi(least))))
+/// Builds the results of `op` from simpler operations.
+pub fn expand<'c>(op: Op<'c>, b: Builder<'c>) -> Option<Vec<Value<'c>>> {
+    if let Some(op) = op.dyn_cast::<math::SincosOp>() {
+        let x = Real::new(b, op.operand());
+        return Some(vec![x.apply(math::SinOp).value, x.apply(math::CosOp).value]);
+    }
+    Some(vec![match op.opcode() {
+        math::FmaOp => {
+            let op = op.cast::<math::FmaOp>();
+            let fma = if op.a().ty().is_f64() { wide_fma } else { narrow_fma };
+            in_double(b, [op.a(), op.b(), op.c()], fma)
         }
-        "copysign" => x.with_sign_of(x.with(operands[1])).value,
-        "rsqrt" => (1.0 / x.apply("math.sqrt")).value,
-        "trunc" => x.abs().apply("math.floor").with_sign_of(x).value,
-        "round" => {
-            let down = x.abs().apply("math.floor");
-            (down + 1.0).unless((x.abs() - down).below(0.5), down).with_sign_of(x).value
+        math::ClampFOp if op.result(0).ty().is_float() => {
+            let op = op.cast::<math::ClampFOp>();
+            b.binary(arith::MaximumFOp, b.binary(arith::MinimumFOp, op.value(), op.max()), op.min())
         }
-        "roundeven" => {
-            let down = x.abs().apply("math.floor");
-            let (rest, half) = (x.abs() - down, down * 0.5);
-            let stays = x.both(rest.equals(0.5), half.apply("math.floor").equals(half));
-            (down + 1.0).unless(x.either(rest.below(0.5), stays), down).with_sign_of(x).value
+        _ if let Some(op) = op.dyn_cast() => expand_binary(op, b)?,
+        _ => expand_unary(op.dyn_cast()?, b)?,
+    }])
+}
+
+fn expand_unary<'c>(op: UnaryOp<'c>, b: Builder<'c>) -> Option<Value<'c>> {
+    let function: fn(Real<'_>) -> Real<'_> = match op.opcode() {
+        math::ExpOp => exp,
+        math::Exp2Op => exp2,
+        math::ExpM1Op => expm1,
+        math::LogOp => log,
+        math::Log2Op => |x| log_times(x, LOG2_E_PAIR),
+        math::Log10Op => |x| log_times(x, LOG10_E_PAIR),
+        math::Log1pOp => log1p,
+        math::CbrtOp => cbrt,
+        math::SinhOp => sinh,
+        math::CoshOp => cosh,
+        math::TanhOp => tanh,
+        math::AsinhOp => asinh,
+        math::AcoshOp => acosh,
+        math::AtanhOp => atanh,
+        math::ErfOp => erf,
+        math::ErfcOp => erfc,
+        math::SinOp => |x| sin_cos(x)[0],
+        math::CosOp => |x| sin_cos(x)[1],
+        math::TanOp => |x| sin_cos(x).into_iter().reduce(|sin, cos| sin / cos).expect("two values"),
+        math::AtanOp => |x| atan2(x, 1.0.like(x)),
+        math::AsinOp => |x| atan2(x, other_leg(x)),
+        math::AcosOp => |x| atan2(other_leg(x), x),
+        opcode if op.input().ty().is_float() => return exact(opcode, Real::new(b, op.input())),
+        opcode => return on_integer(opcode, b, op.input()),
+    };
+    Some(in_double(b, [op.input()], |[x]| function(x)))
+}
+
+fn expand_binary<'c>(op: BinaryOp<'c>, b: Builder<'c>) -> Option<Value<'c>> {
+    let ([lhs, rhs], ty) = (op.pair(), op.lhs().ty());
+    let x = Real::new(b, lhs);
+    Some(match op.opcode() {
+        math::PowFOp => in_double(b, op.pair(), |[x, y]| pow(x, y)),
+        math::Atan2Op => in_double(b, op.pair(), |[y, x]| atan2(y, x)),
+        math::CopySignOp if ty.is_float() => x.with_sign_of(x.with(rhs)).value,
+        math::FPowIOp if !may_multiply_out(op.cast()) => in_double(b, [lhs], |[x]| x.powi(rhs)),
+        math::FPowIOp if ty.is_float() => {
+            let power = by_squaring(b, arith::MulFOp, b.float(ty, 1.0), lhs, magnitude(b, rhs));
+            x.with(power).unless(is_negative(b, rhs), 1.0 / x.with(power)).value
         }
-        "clampf" => place.binary(
-            "arith.maximumf",
-            place.binary("arith.minimumf", x.value, operands[2]),
-            operands[1],
-        ),
-        "fpowi" => {
-            let power = x.with(by_squaring(
-                place,
-                "arith.mulf",
-                1.0.beside(x).value,
-                x.value,
-                magnitude(place, operands[1]),
-            ));
-            power.unless(is_negative(place, operands[1]), 1.0 / power).value
+        math::IPowIOp if ty.integer_width().is_some() => {
+            let power = by_squaring(b, arith::MulIOp, b.integer(ty, 1), lhs, magnitude(b, rhs));
+            let divides = is_negative(b, rhs);
+            let is_not_unit = b.compare(magnitude(b, lhs), CmpI::Ne, b.integer(ty, 1));
+            b.select(x.both(divides, is_not_unit), b.integer(ty, 0), power)
         }
         _ => return None,
     })
 }
 
-fn is_negative<'c>(place: Builder<'c>, integer: Value<'c>) -> Value<'c> {
-    place.compare(integer, Compare::Less, place.zero(integer.ty()))
+/// The product of two narrower floats is exact in `f64`, so only the sum needs care.
+fn narrow_fma<'c>([x, y, z]: [Real<'c>; 3]) -> Real<'c> {
+    Pair::sum(x * y, z).round_to_odd()
 }
 
-fn magnitude<'c>(place: Builder<'c>, integer: Value<'c>) -> Value<'c> {
-    place.select(
-        is_negative(place, integer),
-        place.subtract(place.zero(integer.ty()), integer),
-        integer,
-    )
+/// Boldo and Melquiond's multiply-add with one rounding. Vulkan's own may round twice.
+fn wide_fma<'c>([x, y, z]: [Real<'c>; 3]) -> Real<'c> {
+    let product = Pair::product(x, y);
+    let sum = Pair::sum(product.high, z);
+    let tail = Pair::sum(sum.low, product.low).round_to_odd();
+    let result =
+        sum.high.unless(tail.both(tail.is_finite(), tail.abs().above(0.0)), sum.high + tail);
+    // The rounded product may overflow although both factors are finite.
+    let is_finite = tail.both(x.is_finite(), y.is_finite());
+    result.unless(tail.both(is_finite, z.abs().equals(f64::INFINITY)), z)
+}
+
+/// The functions that need no more precision than their operands have.
+fn exact<'c>(opcode: Opcode<'_>, x: Real<'c>) -> Option<Value<'c>> {
+    Some(match opcode {
+        math::IsNaNOp => x.is_nan(),
+        math::IsInfOp => x.abs().equals(f64::INFINITY),
+        math::IsFiniteOp => x.is_finite(),
+        math::IsNormalOp => {
+            let min_exponent = match x.value.ty() {
+                ty if ty.is_f16() => -14,
+                ty if ty.is_f64() => -1022,
+                _ => -126,
+            };
+            x.both(x.is_finite(), x.builder.not(x.abs().below(2f64.powi(min_exponent))))
+        }
+        math::RsqrtOp => (1.0 / x.apply(math::SqrtOp)).value,
+        math::TruncOp => x.abs().apply(math::FloorOp).with_sign_of(x).value,
+        math::RoundOp => {
+            let down = x.abs().apply(math::FloorOp);
+            (down + 1.0).unless((x.abs() - down).below(0.5), down).with_sign_of(x).value
+        }
+        math::RoundEvenOp => {
+            let down = x.abs().apply(math::FloorOp);
+            let (rest, half) = (x.abs() - down, down * 0.5);
+            let stays = x.both(rest.equals(0.5), half.apply(math::FloorOp).equals(half));
+            (down + 1.0).unless(x.either(rest.below(0.5), stays), down).with_sign_of(x).value
+        }
+        _ => return None,
+    })
+}
+
+fn is_negative<'c>(b: Builder<'c>, integer: Value<'c>) -> Value<'c> {
+    b.compare(integer, CmpI::Slt, b.zero(integer.ty()))
+}
+
+fn magnitude<'c>(b: Builder<'c>, integer: Value<'c>) -> Value<'c> {
+    b.select(is_negative(b, integer), b.subtract(b.zero(integer.ty()), integer), integer)
 }
 
 fn by_squaring<'c>(
-    place: Builder<'c>,
-    times: &str,
+    b: Builder<'c>,
+    multiply: Opcode<'_>,
     unit: Value<'c>,
     base: Value<'c>,
     exponent: Value<'c>,
 ) -> Value<'c> {
-    let one = place.integer(exponent.ty(), 1);
-    place.repeat(&[unit, base, exponent], |place, now| {
-        let is_odd = place.truth(place.binary("arith.andi", now[2], one));
-        let (product, rest) = (
-            place.select(is_odd, place.binary(times, now[0], now[1]), now[0]),
-            place.binary("arith.shrui", now[2], one),
-        );
-        (place.truth(rest), vec![product, place.binary(times, now[1], now[1]), rest])
+    let one = b.integer(exponent.ty(), 1);
+    b.repeat(&[unit, base, exponent], |b, carried| {
+        let (product, square, exponent) = (carried[0], carried[1], carried[2]);
+        let is_odd = b.truth(b.binary(arith::AndIOp, exponent, one));
+        let product = b.select(is_odd, b.binary(multiply, product, square), product);
+        let rest = b.binary(arith::ShRUIOp, exponent, one);
+        (b.truth(rest), vec![product, b.binary(multiply, square, square), rest])
     })[0]
 }
 
-fn on_integers<'c>(name: &str, place: Builder<'c>, operands: &[Value<'c>]) -> Option<Value<'c>> {
-    let (x, ty) = (operands[0], operands[0].ty());
-    let (width, number) = (ty.integer_width()?, |value| place.integer(ty, value));
+fn on_integer<'c>(opcode: Opcode<'_>, b: Builder<'c>, x: Value<'c>) -> Option<Value<'c>> {
+    let (width, number) = (x.ty().integer_width()?, |value| b.integer(x.ty(), value));
     let steps = || (0..width.ilog2()).map(|step| 1i64 << step);
-    let down = |value, by| place.binary("arith.shrui", value, number(by));
-    let ones = |value| {
+    let down = |value, by| b.binary(arith::ShRUIOp, value, number(by));
+    let popcount = |value| {
         steps().fold(value, |counts, by| {
             let mask = number((u64::MAX / ((1 << by) + 1)) as i64);
-            place.add(
-                place.binary("arith.andi", counts, mask),
-                place.binary("arith.andi", down(counts, by), mask),
-            )
+            let masked = |value| b.binary(arith::AndIOp, value, mask);
+            b.add(masked(counts), masked(down(counts, by)))
         })
     };
-    let flipped = |value| place.binary("arith.xori", value, number(-1));
-    Some(match name {
-        "absi" => magnitude(place, x),
-        "ctpop" => ones(x),
-        "cttz" => ones(place.binary("arith.andi", flipped(x), place.subtract(x, number(1)))),
-        "ctlz" => ones(flipped(
-            steps().fold(x, |bits, by| place.binary("arith.ori", bits, down(bits, by))),
-        )),
-        "ipowi" => {
-            let power =
-                by_squaring(place, "arith.muli", number(1), x, magnitude(place, operands[1]));
-            let vanishes = place.all([
-                is_negative(place, operands[1]),
-                place.compare(magnitude(place, x), Compare::NotEqual, number(1)),
-            ])?;
-            place.select(vanishes, number(0), power)
+    let flipped = |value| b.binary(arith::XOrIOp, value, number(-1));
+    Some(match opcode {
+        math::AbsIOp => magnitude(b, x),
+        math::CtPopOp => popcount(x),
+        math::CountTrailingZerosOp => {
+            popcount(b.binary(arith::AndIOp, flipped(x), b.subtract(x, number(1))))
         }
+        math::CountLeadingZerosOp => popcount(flipped(
+            steps().fold(x, |bits, by| b.binary(arith::OrIOp, bits, down(bits, by))),
+        )),
         _ => return None,
     })
 }
@@ -231,23 +222,18 @@ fn on_integers<'c>(name: &str, place: Builder<'c>, operands: &[Value<'c>]) -> Op
 /// C's `fmod`, which is exact. Each round takes off the largest multiple of `y` by a power of two.
 pub fn remainder<'c>(x: Real<'c>, y: Real<'c>) -> Real<'c> {
     let is_defined = x.both(x.is_finite(), y.abs().above(0.0));
-    let rest =
-        x.place.repeat(&[f64::NAN.beside(x).unless(is_defined, x.abs()).value], |place, now| {
-            let (rest, divisor) = (Real::new(place, now[0]), Real { place, ..y }.abs());
-            // Exponents can be subtracted only among normal numbers.
-            let is_tiny = divisor.below(f64::MIN_POSITIVE);
-            let scale = 1.0.beside(rest).unless(rest.both(is_tiny, rest.below(1.0)), 2f64.powi(64));
-            let unit = divisor.unless(is_tiny, divisor * 2f64.powi(64)).bits();
-            let gap = place.binary(
-                "arith.andi",
-                place.subtract((rest * scale).bits(), unit),
-                place.wide(-1 << 52),
-            );
-            let goes_on = rest.either(rest.above(divisor), rest.equals(divisor));
-            (
-                goes_on,
-                vec![rest.unless(goes_on, rest - rest.of_bits(place.add(unit, gap)) / scale).value],
-            )
-        });
+    let start = f64::NAN.like(x).unless(is_defined, x.abs());
+    let rest = x.builder.repeat(&[start.value], |b, carried| {
+        let (rest, divisor) = (Real::new(b, carried[0]), Real { builder: b, ..y }.abs());
+        // Exponents can be subtracted only among normal numbers.
+        let is_tiny = divisor.below(f64::MIN_POSITIVE);
+        let scale = 1.0.like(rest).unless(rest.both(is_tiny, rest.below(1.0)), 2f64.powi(64));
+        let unit = divisor.unless(is_tiny, divisor * 2f64.powi(64)).bits();
+        let gap = b.subtract((rest * scale).bits(), unit);
+        let gap = b.binary(arith::AndIOp, gap, b.wide(-1 << 52));
+        let goes_on = rest.either(rest.above(divisor), rest.equals(divisor));
+        let next = rest.unless(goes_on, rest - rest.with_bits(b.add(unit, gap)) / scale);
+        (goes_on, vec![next.value])
+    });
     x.with(rest[0]).with_sign_of(x)
 }

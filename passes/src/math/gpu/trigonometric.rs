@@ -2,17 +2,17 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use pragmata_dialects::ir::Value;
+use pragmata_dialects::prelude::*;
 
 use super::double_double::Pair;
 use crate::math::real::{Operand, Real, factorial};
-use crate::rewrite::builder::arithmetic::{Compare, high_product};
+use crate::rewrite::builder::arithmetic::high_product;
 
 const QUARTER_TURN: [f64; 2] = [FRAC_PI_2, 6.123233995736766e-17];
 /// The first two parts have 33 bits, so their products with a count below 2^20 are exact.
 const QUARTER_TURN_PARTS: [f64; 3] =
     [1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21];
-/// The bits of 2/pi. The point stands after the first word.
+/// The bits of 2/pi. The binary point is after the first word.
 const QUARTERS_PER_RADIAN: [u64; 20] = [
     0,
     0xa2f9_836e_4e44_1529,
@@ -40,81 +40,56 @@ const QUARTERS_PER_RADIAN: [u64; 20] = [
 fn reduce(x: Real<'_>) -> (Value<'_>, Pair<'_>) {
     let is_large = x.above(1e6);
     let small = x.unless(x.either(is_large, x.is_nan()), 0.0);
-    let k = (small * FRAC_2_PI).nearest();
+    let k = (small * FRAC_2_PI).round_even();
     let [first, second, third] = QUARTER_TURN_PARTS.map(|part| -k * part);
     let rest = Pair::sum(small + first, second) + third.into();
-    let all = x.place.provided(
-        Some(is_large),
-        &[k.to_integer(), rest.high.value, rest.low.value],
-        |place| {
-            let (quarters, rest) = reduce_large(Real { place, ..x });
-            vec![quarters, rest.high.value, rest.low.value]
-        },
-    );
-    (
-        all[0],
-        Pair {
-            high: f64::NAN.beside(x).unless(x.is_finite(), x.with(all[1])),
-            low: x.with(all[2]),
-        },
-    )
+    let parts = [k.to_integer(), rest.high.value, rest.low.value];
+    let parts = x.builder.provided(Some(is_large), &parts, |b| {
+        let (quarters, rest) = reduce_large(Real { builder: b, ..x });
+        vec![quarters, rest.high.value, rest.low.value]
+    });
+    let high = f64::NAN.like(x).unless(x.is_finite(), x.with(parts[1]));
+    (parts[0], Pair { high, low: x.with(parts[2]) })
 }
 
-/// Payne and Hanek's way: only 192 bits of 2/pi bear on the angle within a turn.
+/// Payne and Hanek's range reduction: only 192 bits of 2/pi affect the angle within a turn.
 fn reduce_large(x: Real<'_>) -> (Value<'_>, Pair<'_>) {
-    let place = x.place;
-    let by = |name, value, number| place.binary(name, value, place.wide(number));
-    let or = |one, other| place.binary("arith.ori", one, other);
-    let mantissa = by("arith.ori", by("arith.andi", x.bits(), (1 << 52) - 1), 1 << 52);
+    let b = x.builder;
+    let by = |opcode, value, number| b.binary(opcode, value, b.wide(number));
+    let or = |one, other| b.binary(arith::OrIOp, one, other);
+    let mantissa = by(arith::OrIOp, by(arith::AndIOp, x.bits(), (1 << 52) - 1), 1 << 52);
     let skipped =
-        place.least(by("arith.subi", by("arith.shrui", x.bits(), 52), 1075 - 62), place.wide(1033));
-    let (word, bit) = (by("arith.shrui", skipped, 6), by("arith.andi", skipped, 63));
+        b.least(by(arith::SubIOp, by(arith::ShRUIOp, x.bits(), 52), 1075 - 62), b.wide(1033));
+    let (word, bit) = (by(arith::ShRUIOp, skipped, 6), by(arith::AndIOp, skipped, 63));
     let words = [0, 1, 2, 3].map(|ahead| {
         let table = (0..).zip(&QUARTERS_PER_RADIAN[ahead..]);
         table.fold(word, |other, (index, bits)| {
-            place.select(
-                place.compare(word, Compare::Equal, place.wide(index)),
-                place.wide(*bits as i64),
-                other,
-            )
+            b.select(b.compare(word, CmpI::Eq, b.wide(index)), b.wide(*bits as i64), other)
         })
     });
     let [top, middle, bottom] = [0, 1, 2].map(|at| {
-        let next = place.binary(
-            "arith.shrui",
-            by("arith.shrui", words[at + 1], 1),
-            place.subtract(place.wide(63), bit),
-        );
-        or(place.binary("arith.shli", words[at], bit), next)
+        let next = by(arith::ShRUIOp, words[at + 1], 1);
+        let next = b.binary(arith::ShRUIOp, next, b.subtract(b.wide(63), bit));
+        or(b.binary(arith::ShLIOp, words[at], bit), next)
     });
-    let carried = high_product(place, mantissa, bottom);
-    let low = place.add(place.multiply(mantissa, middle), carried);
-    let carry = place.resize(place.compare(low, Compare::UnsignedLess, carried), low.ty(), false);
-    let high = place.add(
-        place.add(place.multiply(mantissa, top), high_product(place, mantissa, middle)),
-        carry,
-    );
+    let carried = high_product(b, mantissa, bottom);
+    let low = b.add(b.multiply(mantissa, middle), carried);
+    let carry = b.resize(b.compare(low, CmpI::Ult, carried), low.ty(), false);
+    let high = b.add(b.add(b.multiply(mantissa, top), high_product(b, mantissa, middle)), carry);
 
-    // The top two bits count quarters. Read as signed, the rest is the way to the nearest.
-    let quarters = by("arith.shrui", by("arith.addi", high, 1 << 61), 62);
-    let pieces = [
-        (by("arith.shrsi", by("arith.shli", high, 2), 22), -42),
-        (
-            or(
-                by("arith.shli", by("arith.andi", high, (1 << 20) - 1), 22),
-                by("arith.shrui", low, 42),
-            ),
-            -84,
-        ),
-        (by("arith.andi", low, (1 << 42) - 1), -126),
-    ];
+    // The top two bits are the quadrant. The rest, read as signed, is the offset from the nearest.
+    let quarters = by(arith::ShRUIOp, by(arith::AddIOp, high, 1 << 61), 62);
+    let first = by(arith::ShRSIOp, by(arith::ShLIOp, high, 2), 22);
+    let second = by(arith::ShLIOp, by(arith::AndIOp, high, (1 << 20) - 1), 22);
+    let second = or(second, by(arith::ShRUIOp, low, 42));
+    let pieces = [(first, -42), (second, -84), (by(arith::AndIOp, low, (1 << 42) - 1), -126)];
     let [first, second, third] =
-        pieces.map(|(piece, scale)| x.of_integer(piece) * 2f64.powi(scale));
+        pieces.map(|(piece, scale)| x.with_integer(piece) * 2f64.powi(scale));
     (quarters, (Pair::sum(first, second) + third.into()) * Pair::constant(x, QUARTER_TURN))
 }
 
 pub fn sin_cos(x: Real<'_>) -> [Real<'_>; 2] {
-    let (place, (quarters, Pair { high: r, low })) = (x.place, reduce(x.abs()));
+    let (b, (quarters, Pair { high: r, low })) = (x.builder, reduce(x.abs()));
     let square = r * r;
     let series = |first: i32| {
         square.polynomial((0..8).map(|n| (-1f64).powi(n + first / 2) / factorial(first + 2 * n)))
@@ -123,8 +98,8 @@ pub fn sin_cos(x: Real<'_>) -> [Real<'_>; 2] {
     let start = Pair::sum(-0.5 * square, 1.0);
     let cos = start.high + (start.low + (square * square * series(4) - r * low));
 
-    let has_bit = |number, bit| place.truth(place.binary("arith.andi", number, place.wide(bit)));
-    let [sin, cos] = [quarters, place.add(quarters, place.wide(1))].map(|quarters| {
+    let has_bit = |number, bit| b.truth(b.binary(arith::AndIOp, number, b.wide(bit)));
+    let [sin, cos] = [quarters, b.add(quarters, b.wide(1))].map(|quarters| {
         let size = sin.unless(has_bit(quarters, 1), cos);
         size.unless(has_bit(quarters, 2), -size)
     });
@@ -139,11 +114,11 @@ pub fn atan2<'c>(y: Real<'c>, x: Real<'c>) -> Real<'c> {
         .unless(up.equals(0.0), 0.0);
 
     // atan t = atan c + atan u, for the nearest quarter c
-    let c = (t * 4.0 - 0.25).nearest() * 0.25;
+    let c = (t * 4.0 - 0.25).round_even() * 0.25;
     let u = (t - c) / (1.0 + t * c);
     let known = [0.25, 0.5, 0.75, 1.0]
         .into_iter()
-        .fold(0.0.beside(x), |other, each: f64| other.unless(c.equals(each), each.atan()));
+        .fold(0.0.like(x), |other, each: f64| other.unless(c.equals(each), each.atan()));
     let series = (u * u).polynomial((1..=12).map(|n| (-1f64).powi(n) / f64::from(2 * n + 1)));
     let angle = known + (u + u * u * u * series);
 
@@ -157,5 +132,5 @@ pub fn atan2<'c>(y: Real<'c>, x: Real<'c>) -> Real<'c> {
 
 /// The other leg of a right triangle whose hypotenuse is 1.
 pub fn other_leg(x: Real<'_>) -> Real<'_> {
-    ((1.0 - x) * (1.0 + x)).apply("math.sqrt").unless(x.abs().above(1.0), f64::NAN)
+    ((1.0 - x) * (1.0 + x)).apply(math::SqrtOp).unless(x.abs().above(1.0), f64::NAN)
 }

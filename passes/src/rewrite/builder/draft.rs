@@ -1,9 +1,10 @@
 //! An operation that is being described.
 
 use melior::ir::attribute::DenseI32ArrayAttribute;
-use melior::ir::{Attribute, Type};
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
-use pragmata_dialects::ir::{Block, Op, OpState, Value};
+use pragmata_dialects::ir::OpState;
+use pragmata_dialects::ops::view::{OpSpec, SEGMENT_SIZES};
+use pragmata_dialects::prelude::*;
 
 use super::insertion::Builder;
 
@@ -14,17 +15,16 @@ pub struct Draft<'a, 'c> {
 }
 
 impl<'c> Builder<'c> {
-    pub fn op(self, name: &str) -> Draft<'_, 'c> {
-        let (operands, results, attributes, regions, successors) = Default::default();
-        let state = OpState {
-            name,
-            location: self.location,
-            operands,
-            results,
-            attributes,
-            regions,
-            successors,
-        };
+    /// Starts an operation from its opcode, or from what the `with` of a view returns.
+    pub fn op<'a>(self, spec: impl Into<OpSpec<'a, 'c>>) -> Draft<'a, 'c> {
+        let OpSpec { opcode, operands, segments } = spec.into();
+        let (results, mut attributes, regions, successors) = <(_, Vec<_>, _, _)>::default();
+        attributes.extend(segments.map(|sizes| {
+            (SEGMENT_SIZES, DenseI32ArrayAttribute::new(self.context(), &sizes).into())
+        }));
+        let location = self.location;
+        let state =
+            OpState { opcode, location, operands, results, attributes, regions, successors };
         Draft { builder: self, state }
     }
 }
@@ -39,7 +39,7 @@ impl<'a, 'c> Draft<'a, 'c> {
     pub fn segments(self, groups: &[&[Value<'c>]]) -> Self {
         let sizes = Vec::from_iter(groups.iter().map(|group| group.len() as i32));
         let sizes = DenseI32ArrayAttribute::new(self.builder.context(), &sizes);
-        self.operands(&groups.concat()).attribute("operandSegmentSizes", sizes.into())
+        self.operands(&groups.concat()).attribute(SEGMENT_SIZES, sizes.into())
     }
 
     /// A clause list, and the operands that it names.

@@ -1,8 +1,7 @@
 //! An insertion point, and how code is copied or moved to one.
 
 use melior::Context;
-use melior::ir::{Location, Type};
-use pragmata_dialects::ir::{Block, Op, Region, Value};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::{function_around, is_function};
 

@@ -1,6 +1,6 @@
 //! Nests of `scf.for`.
 
-use pragmata_dialects::ir::{Op, Value, types_of};
+use pragmata_dialects::prelude::*;
 
 use super::insertion::Builder;
 
@@ -14,14 +14,14 @@ pub struct LoopNestBuilder<'c> {
 }
 
 impl<'c> LoopNestBuilder<'c> {
-    pub fn new(place: Builder<'c>, first_values: &[Value<'c>]) -> Self {
-        Self { inside: place, carried: first_values.to_vec(), outermost: None }
+    pub fn new(b: Builder<'c>, first_values: &[Value<'c>]) -> Self {
+        Self { inside: b, carried: first_values.to_vec(), outermost: None }
     }
 
     /// Opens a loop within the innermost one, and returns its counter.
     pub fn open(&mut self, from: Value<'c>, to: Value<'c>, step: Value<'c>) -> Value<'c> {
         let types = types_of(&self.carried);
-        let draft = self.inside.op("scf.for").operands(&[from, to, step]).operands(&self.carried);
+        let draft = self.inside.op(scf::ForOp::with(from, to, step, &self.carried));
         let op = draft.results(&types).regions(1).build();
         self.hand_on(op);
         let arguments;
@@ -55,7 +55,7 @@ impl<'c> LoopNestBuilder<'c> {
     /// Ends the innermost body with `values`, and returns the results of the nest.
     pub fn close(self, values: &[Value<'c>]) -> Vec<Value<'c>> {
         let Some(outermost) = self.outermost else { return values.to_vec() };
-        self.inside.op("scf.yield").operands(values).build();
+        self.inside.op(scf::YieldOp::with(values)).build();
         outermost.results()
     }
 }

@@ -2,9 +2,7 @@
 
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::Region;
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value, types_of};
+use pragmata_dialects::prelude::*;
 
 use super::draft::Draft;
 use super::insertion::Builder;
@@ -12,17 +10,22 @@ use super::insertion::Builder;
 impl<'c> Builder<'c> {
     pub fn load(self, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
         let element = memref.ty().element_or_self();
-        self.op("memref.load").operands(&[memref]).operands(indices).value(element)
+        self.op(memref::LoadOp::with(memref, indices)).value(element)
     }
 
     pub fn store(self, value: Value<'c>, memref: Value<'c>, indices: &[Value<'c>]) {
-        self.op("memref.store").operands(&[value, memref]).operands(indices).build();
+        self.op(memref::StoreOp::with(value, memref, indices)).build();
     }
 
-    /// A `memref.prefetch` of data, which still needs its operands.
-    pub fn prefetch(self, for_writing: bool, locality: i64) -> Draft<'static, 'c> {
+    /// A `memref.prefetch` of data at `address`: a memref and its subscripts.
+    pub fn prefetch(
+        self,
+        address: &[Value<'c>],
+        for_writing: bool,
+        locality: i64,
+    ) -> Draft<'static, 'c> {
         let context = self.context();
-        self.op("memref.prefetch")
+        self.op(memref::PrefetchOp::with(address[0], &address[1..]))
             .attribute("isWrite", context.boolean(for_writing))
             .attribute("isDataCache", context.boolean(true))
             .attribute("localityHint", context.integer_of(context.int_type(32), locality))
@@ -31,12 +34,12 @@ impl<'c> Builder<'c> {
     /// Brings the line at `address`, a memref and its subscripts, into the first cache for writing.
     pub fn prefetch_for_store(self, address: &[Value<'c>]) {
         const CLOSEST: i64 = 3;
-        self.prefetch(true, CLOSEST).operands(address).build();
+        self.prefetch(address, true, CLOSEST).build();
     }
 
     /// An `scf.if` with two empty blocks, and their ends.
     pub fn branch(self, condition: Value<'c>, results: &[Type<'c>]) -> (Op<'c>, [Self; 2]) {
-        let op = self.op("scf.if").operands(&[condition]).results(results).regions(2).build();
+        let op = self.op(scf::IfOp::with(condition)).results(results).regions(2).build();
         (op, [0, 1].map(|index| self.enter(op.region(index), &[]).0))
     }
 
@@ -56,8 +59,8 @@ impl<'c> Builder<'c> {
 
     /// Builds `body` where it runs if `condition` holds or is absent.
     pub fn when(self, condition: Option<Value<'c>>, body: impl FnOnce(Self)) {
-        self.provided(condition, &[], |place| {
-            body(place);
+        self.provided(condition, &[], |b| {
+            body(b);
             Vec::new()
         });
     }
@@ -69,10 +72,10 @@ impl<'c> Builder<'c> {
         step: impl FnOnce(Self, &[Value<'c>]) -> (Value<'c>, Vec<Value<'c>>),
     ) -> Vec<Value<'c>> {
         let types = types_of(first);
-        let op = self.op("scf.while").operands(first).results(&types).regions(2).build();
+        let op = self.op(scf::WhileOp::with(first)).results(&types).regions(2).build();
         let (inside, values) = self.enter(op.region(0), &types);
         let (again, next) = step(inside, &values);
-        inside.op("scf.condition").operands(&[again]).operands(&next).build();
+        inside.op(scf::ConditionOp::with(again, &next)).build();
         let (back, values) = self.enter(op.region(1), &types);
         back.finish(&values);
         op.results()
@@ -80,27 +83,33 @@ impl<'c> Builder<'c> {
 
     /// Moves the code of `region` here, with `arguments` for its own, and returns what it hands
     /// to the terminators called `exit`. Several blocks go into an `scf.execute_region`.
-    pub fn splice(self, region: Region<'c>, arguments: &[Value<'c>], exit: &str) -> Vec<Value<'c>> {
+    pub fn splice<'a>(
+        self,
+        region: Region<'c>,
+        arguments: &[Value<'c>],
+        exit: impl Into<Opcode<'a>> + Copy,
+    ) -> Vec<Value<'c>> {
         let blocks = region.blocks();
         blocks[0].replace_arguments(arguments);
-        let exits = Vec::from_iter(blocks.iter().map(|b| b.terminator()).filter(|op| op.is(exit)));
+        let exits =
+            Vec::from_iter(blocks.iter().map(|each| each.terminator()).filter(|op| op.is(exit)));
         if let ([block], [end]) = (&blocks[..], &exits[..]) {
             block.statements().into_iter().for_each(|op| self.take(op));
             return end.operands();
         }
         let types = exits.first().map(|end| types_of(&end.operands())).unwrap_or_default();
         for end in exits {
-            Self::before(end).op("scf.yield").operands(&end.operands()).build();
+            Self::before(end).op(scf::YieldOp::with(&end.operands())).build();
             end.erase();
         }
-        let wrapper = self.op("scf.execute_region").results(&types).regions(1).build();
+        let wrapper = self.op(scf::ExecuteRegionOp).results(&types).regions(1).build();
         wrapper.region(0).take_blocks(region);
         wrapper.results()
     }
 
     /// Ends a block of `scf`.
     pub fn finish(self, values: &[Value<'c>]) {
-        self.op("scf.yield").operands(values).build();
+        self.op(scf::YieldOp::with(values)).build();
     }
 
     /// Some value of type `ty`, where any will do.
@@ -115,12 +124,12 @@ impl<'c> Builder<'c> {
 
     /// A value of which nothing is known.
     pub fn poison(self, ty: Type<'c>) -> Value<'c> {
-        self.op("ub.poison").value(ty)
+        self.op(ub::PoisonOp).value(ty)
     }
 
     /// A private function with no body yet.
     pub fn function(self, name: &str, ty: FunctionType<'c>) -> Op<'c> {
-        (self.op("func.func").regions(1))
+        (self.op(func::FuncOp).regions(1))
             .attribute("sym_name", self.context().string(name))
             .attribute("sym_visibility", self.context().string("private"))
             .attribute("function_type", TypeAttribute::new(ty.into()).into())
@@ -129,7 +138,7 @@ impl<'c> Builder<'c> {
 
     pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {
         let callee = self.context().symbol(callee);
-        self.op("func.call")
+        self.op(func::CallOp)
             .attribute("callee", callee)
             .operands(arguments)
             .results(results)

@@ -1,16 +1,16 @@
 //! Which values may differ from lane to lane.
 
+use crate::support::layout::is_vector_element;
 use std::collections::HashSet;
 
-use melior::ir::TypeLike;
-use pragmata_dialects::ir::{Effect, Op, TypeExt, Value};
+use pragmata_dialects::ir::Effect;
+use pragmata_dialects::prelude::*;
 
-use super::memory;
 use crate::analysis::dataflow::inputs;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Verdict;
 use crate::support::report::line_of;
-use crate::transforms::counted::For;
-use crate::transforms::nest::Verdict;
-use crate::transforms::temporaries::{is_allocation, is_plain};
+use crate::transforms::utils::temporaries::is_plain;
 
 pub struct Divergence<'c> {
     varying: HashSet<Value<'c>>,
@@ -26,13 +26,13 @@ pub fn can_be_shared(op: Op<'_>) -> bool {
                 .effects()
                 .is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_))))
     };
-    op.is("memref.store") || op.visit().all(only_reads)
+    op.is(memref::StoreOp) || op.visit().all(only_reads)
 }
 
 impl<'c> Divergence<'c> {
     pub fn of(the_loop: For<'c>) -> Verdict<Self> {
-        let all = the_loop.op.walk().split_off(1);
-        let private = all.iter().filter(|op| is_allocation(**op)).map(|op| op.result(0)).collect();
+        let all = the_loop.walk().split_off(1);
+        let private = all.iter().filter(|op| op.is_allocation()).map(|op| op.result(0)).collect();
         let mut this = Self { varying: the_loop.body().arguments().into_iter().collect(), private };
         let mut known = 0;
         while std::mem::replace(&mut known, this.varying.len()) < known {
@@ -51,11 +51,13 @@ impl<'c> Divergence<'c> {
     }
 
     /// Whether some lanes may leave a loop, or take a branch, without the others.
-    pub fn parts_lanes(&self, op: Op<'c>) -> bool {
-        match op.name() {
-            "scf.while" => self.varies(op.body().terminator().operand(0)),
-            "scf.for" => self.varies(op.operand(1)),
-            _ => self.varies(op.operand(0)),
+    pub fn is_divergent(&self, op: Op<'c>) -> bool {
+        match op.opcode() {
+            scf::WhileOp => {
+                self.varies(op.body().terminator().cast::<scf::ConditionOp>().condition())
+            }
+            scf::ForOp => self.varies(op.cast::<scf::ForOp>().upper_bound()),
+            _ => self.varies(op.cast::<scf::IfOp>().condition()),
         }
     }
 
@@ -75,25 +77,25 @@ impl<'c> Divergence<'c> {
         let (results, handed) = (op.results(), |region: usize| {
             op.region(region).entry().map_or(Vec::new(), |block| block.terminator().operands())
         });
-        match op.name() {
-            "scf.if" => [0, 1]
+        match op.opcode() {
+            scf::IfOp => [0, 1]
                 .into_iter()
-                .for_each(|side| self.follow(&handed(side), &results, self.parts_lanes(op))),
-            "scf.for" => {
-                let inner = For { op };
+                .for_each(|side| self.follow(&handed(side), &results, self.is_divergent(op))),
+            scf::ForOp => {
+                let inner = For(op.cast());
                 [inner.init_args(), handed(0)].iter().for_each(|sources| {
-                    self.follow(sources, &inner.iter_args(), self.parts_lanes(op))
+                    self.follow(sources, &inner.iter_args(), self.is_divergent(op))
                 });
                 self.follow(&inner.iter_args(), &results, false);
             }
-            "scf.while" => {
+            scf::WhileOp => {
                 [op.operands(), handed(1)]
                     .iter()
                     .for_each(|sources| self.follow(sources, &op.body().arguments(), false));
                 self.follow(&handed(0)[1..], &op.region(1).blocks()[0].arguments(), false);
-                self.follow(&handed(0)[1..], &results, self.parts_lanes(op));
+                self.follow(&handed(0)[1..], &results, self.is_divergent(op));
             }
-            _ if is_allocation(op) => {}
+            _ if op.is_allocation() => {}
             _ => {
                 let differs = inputs(op)
                     .into_iter()
@@ -126,20 +128,20 @@ impl<'c> Divergence<'c> {
                 odd.ty()
             ));
         }
-        let is_known = matches!(op.name(), "scf.if" | "scf.for" | "scf.while");
+        let is_known = matches!(op.opcode(), scf::IfOp | scf::ForOp | scf::WhileOp);
         if !op.regions().is_empty()
             && !is_known
             && inputs(op).into_iter().any(|input| self.is_private(input))
-            || op.walk().into_iter().skip(1).any(is_allocation) && !is_known
+            || op.walk().into_iter().skip(1).any(Op::is_allocation) && !is_known
         {
-            return Err(format!("lanes cannot go through the {}{at}", op.name()));
+            return Err(format!("lanes cannot go through the {}{at}", op.opcode()));
         }
         let fits_lanes = |memory: Value| {
-            memory::has_vectors(memory.ty().element_or_self())
+            is_vector_element(memory.ty().element_or_self())
                 || memory.ty().element_or_self().integer_width() == Some(1)
         };
         let is_scalar_use = |user: Op| user.dialect() == "memref";
-        if is_allocation(op)
+        if op.is_allocation()
             && (!is_plain(op)
                 || !op.result(0).users().all(is_scalar_use)
                 || !fits_lanes(op.result(0))

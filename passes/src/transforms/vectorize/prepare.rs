@@ -1,22 +1,32 @@
 //! Brings a loop into the shape that lanes need: no calls, no views, and reductions as carried values.
 
-use pragmata_dialects::ir::{Op, TypeExt};
+use crate::analysis::legality::Assumptions;
+use crate::analysis::legality::may_reassociate;
+use crate::transforms::utils::normalize::mark_remainder;
+use pragmata_dialects::prelude::*;
 
-use crate::analysis::alias::LoadOrStore;
-use crate::analysis::calls::{
-    MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
-};
-use crate::analysis::dataflow::{Slice, is_invariant};
-use crate::analysis::reduction::{self, Accumulation};
-use crate::rewrite::builder::insertion::Builder;
+use crate::analysis::calls::MAX_INLINED;
+use crate::analysis::calls::callee;
+use crate::analysis::calls::function_around;
+use crate::analysis::calls::has_body;
+use crate::analysis::calls::is_too_much_to_inline;
+use crate::analysis::calls::reachable;
+use crate::analysis::dataflow::Slice;
+use crate::analysis::dataflow::is_invariant;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Verdict;
+use crate::analysis::reduction;
+use crate::analysis::reduction::Accumulation;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::inline;
 use crate::support::function_target;
-use crate::transforms::counted::{For, LoopAttr};
-use crate::transforms::legality::{permit, reorderable};
-use crate::transforms::nest::{Nest, Verdict};
-use crate::transforms::scalar_replacement::{InvariantAccess, invariant_accesses};
-use crate::transforms::simplify::look_through_views;
-use crate::transforms::temporaries::{localize_scratch, stack_slot};
+use crate::support::loop_attrs::LoopFlag;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::promotion::InvariantAccess;
+
+use crate::transforms::utils::simplify::look_through_views;
+use crate::transforms::utils::temporaries::localize_scratch;
+use crate::transforms::utils::temporaries::stack_slot;
 
 /// Returns a normal loop, and how each of its carried values accumulates.
 pub fn prepare<'c>(
@@ -27,8 +37,8 @@ pub fn prepare<'c>(
     inline_calls(nest, the_loop)?;
     look_through_views(the_loop.op);
     for inner in For::all_in(the_loop.op).into_iter().skip(1) {
-        let [from, to, step] =
-            [0, 1, 2].map(|index| is_invariant(inner.op.operand(index), the_loop.op));
+        let [from, to, step] = [inner.lower_bound(), inner.upper_bound(), inner.step()]
+            .map(|it| is_invariant(it, the_loop.op));
         match (from && step, to) {
             (true, true) => {}
             (true, false) => _ = inner.normalize(),
@@ -37,11 +47,11 @@ pub fn prepare<'c>(
         }
     }
     let mut accumulations = (0..the_loop.iter_args().len())
-        .map(|position| reorderable(the_loop, position))
+        .map(|position| nest.allow_reduction(the_loop, position))
         .collect::<Verdict<Vec<_>>>()?;
-    for group in invariant_accesses(nest, the_loop) {
-        if let Some((accumulation, carrying)) = carry(&group, the_loop) {
-            nest.assume(group.checks);
+    for group in InvariantAccess::all_in(&nest.dependences, the_loop) {
+        if let Some((accumulation, carrying)) = carry(nest, &group, the_loop) {
+            nest.require_checks(group.checks);
             accumulations.push(accumulation);
             the_loop = carrying;
         }
@@ -64,19 +74,19 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
     };
     while let Some((call, function)) = the_loop
         .op
-        .find_all("func.call")
+        .find_all(func::CallOp)
         .into_iter()
         .find_map(|call| Some((call, callee(call).filter(can_inline)?)))
     {
         nest.grow(function, 1)?;
         let body = inline(call, function);
-        LoopAttr::Remainder.put_on_all([body]);
+        mark_remainder(body);
         localize_scratch(body);
     }
-    for op in the_loop.op.walk().into_iter().rev().filter(|op| op.blocks().len() == 1) {
-        let exit = match op.name() {
-            "scf.execute_region" => "scf.yield",
-            "memref.alloca_scope" => "memref.alloca_scope.return",
+    for op in the_loop.walk().into_iter().rev().filter(|op| op.blocks().len() == 1) {
+        let exit = match op.opcode() {
+            scf::ExecuteRegionOp => scf::YieldOp,
+            memref::AllocaScopeOp => memref::AllocaScopeReturnOp,
             _ => continue,
         };
         op.replace_with(&Builder::before(op).splice(op.region(0), &[], exit));
@@ -85,41 +95,38 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
 }
 
 /// If `group` is a reduction that may be reordered, makes the loop carry it.
-fn carry<'c>(group: &InvariantAccess<'c>, the_loop: For<'c>) -> Option<(Accumulation, For<'c>)> {
-    let accesses = group
-        .members
-        .iter()
-        .map(|access| LoadOrStore::of(access.op))
-        .collect::<Option<Vec<_>>>()
-        .filter(|all| group.is_written() && !all[0].value.ty().refers_to_memory())?;
-    let accumulation = reduction::in_memory(&accesses, the_loop.op)?;
+fn carry<'c>(
+    nest: &mut Nest<'c>,
+    group: &InvariantAccess<'c>,
+    the_loop: For<'c>,
+) -> Option<(Accumulation, For<'c>)> {
+    let accesses = &group.members;
+    let is_plain =
+        |access: &LoadOrStoreOp| !access.is_masked() && !access.value().ty().refers_to_memory();
+    (group.is_written() && accesses.iter().all(is_plain)).then_some(())?;
+    let accumulation = reduction::in_memory(accesses, the_loop.op)?;
     let values = |writes| {
         Vec::from_iter(
-            accesses.iter().filter(|access| access.writes == writes).map(|access| access.value),
+            accesses.iter().filter(|access| access.writes() == writes).map(|access| access.value()),
         )
     };
-    let preconditions = group.preconditions(the_loop)?;
-    permit(
-        &Slice::forward(&values(false), the_loop.op).route_to(values(true)),
-        LoopAttr::Reassociate.is_on(the_loop.op),
-    )
-    .then_some(())?;
-
-    let (first, runs) = group.fetch(the_loop, &preconditions);
+    let guards = group.guards(the_loop)?;
+    let route = Slice::forward(&values(false), the_loop.op).route_to(values(true));
+    may_reassociate(&route, LoopFlag::REASSOCIATE.is_on(the_loop.op)).then_some(())?;
+    nest.assume(Assumptions { reassociated: route, ..Assumptions::default() });
+    let (first, runs) = group.load_ahead(the_loop, &guards);
     let (new, inside) = the_loop.open_alike(
         Builder::before(the_loop.op),
-        the_loop.lower_bound(),
-        the_loop.upper_bound(),
+        the_loop.bounds(),
         &[the_loop.init_args(), vec![first]].concat(),
     );
-    let (mut incoming, mut results) = (new.iter_args(), new.op.results());
+    let (mut incoming, mut results) = (new.iter_args(), new.results());
     let (own, last) =
-        (stack_slot(inside, first).expect("what a memref holds fits a cell"), results.pop()?);
+        (stack_slot(inside, first).expect("what a memref holds fits a stack slot"), results.pop()?);
     inside.store(incoming.pop()?, own, &[]);
     group.redirect(own, Builder::after(the_loop.op), runs, |_| last);
-    let yielded =
-        inside.splice(the_loop.op.region(0), &[vec![new.iv()], incoming].concat(), "scf.yield");
+    let yielded = the_loop.inline(inside, new.iv(), &incoming);
     inside.finish(&[yielded, vec![inside.load(own, &[])]].concat());
-    the_loop.op.replace_with(&results);
+    the_loop.replace_with(&results);
     Some((accumulation, new))
 }

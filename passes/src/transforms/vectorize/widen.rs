@@ -1,21 +1,23 @@
 //! Makes the vector code for the operations of a body.
 
-use std::collections::{HashMap, HashSet};
+use crate::transforms::utils::normalize::mark_remainder;
+use std::collections::HashMap;
+use std::collections::HashSet;
 
 use melior::ir::attribute::DenseI64ArrayAttribute;
-use melior::ir::{Attribute, Type, TypeLike};
-use pragmata_dialects::ir::{Block, ContextExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::divergence::{Divergence, can_be_shared};
+use super::divergence::Divergence;
+use super::divergence::can_be_shared;
 use super::transpose::Transpose;
 use crate::analysis::dataflow::inputs;
+use crate::analysis::for_loop::For;
 use crate::math::approximate;
-use crate::rewrite::builder::arithmetic::Compare;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::builder::loops::LoopNestBuilder;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::builder::LoopNestBuilder;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::layout::DYNAMIC;
-use crate::transforms::counted::{For, LoopAttr};
+use crate::support::loop_attrs::LoopFlag;
 
 /// A varying value.
 pub type Parts<'c> = Vec<Value<'c>>;
@@ -40,42 +42,37 @@ pub struct Vectorizer<'a, 'c> {
     vectors: HashMap<Value<'c>, Parts<'c>>,
 }
 
-fn position<'c>(place: Builder<'c>, lane: i64) -> Attribute<'c> {
-    DenseI64ArrayAttribute::new(place.context(), &[lane]).into()
+fn position<'c>(b: Builder<'c>, lane: i64) -> Attribute<'c> {
+    DenseI64ArrayAttribute::new(b.context(), &[lane]).into()
 }
 
-pub fn extract<'c>(place: Builder<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
-    place
-        .op("vector.extract")
-        .operands(&[vector])
-        .attribute("static_position", position(place, lane))
+pub fn extract<'c>(b: Builder<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
+    b.op(vector::ExtractOp::with(vector, &[]))
+        .attribute("static_position", position(b, lane))
         .value(vector.ty().element_or_self())
 }
 
-pub fn insert<'c>(place: Builder<'c>, value: Value<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
-    place
-        .op("vector.insert")
-        .operands(&[value, vector])
-        .attribute("static_position", position(place, lane))
+pub fn insert<'c>(b: Builder<'c>, value: Value<'c>, vector: Value<'c>, lane: i64) -> Value<'c> {
+    b.op(vector::InsertOp::with(value, vector, &[]))
+        .attribute("static_position", position(b, lane))
         .value(vector.ty())
 }
 
 pub fn shuffle<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     vector: Value<'c>,
     lanes: impl Iterator<Item = i64>,
 ) -> Value<'c> {
     let lanes = Vec::from_iter(lanes);
-    let draft = place
-        .op("vector.shuffle")
-        .operands(&[vector, vector])
-        .attribute("mask", DenseI64ArrayAttribute::new(place.context(), &lanes).into());
+    let draft = b
+        .op(vector::ShuffleOp::with(vector, vector))
+        .attribute("mask", DenseI64ArrayAttribute::new(b.context(), &lanes).into());
     draft.value(Type::vector(&[lanes.len() as u64], vector.ty().element_or_self()))
 }
 
 /// `new` in the lanes of `mask`, and `old` in the others.
 pub fn blend<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     mask: Mask<'_, 'c>,
     new: &[Value<'c>],
     old: &[Value<'c>],
@@ -85,7 +82,7 @@ pub fn blend<'c>(
             .cycle()
             .zip(new)
             .zip(old)
-            .map(|((mask, new), old)| place.select(*mask, *new, *old))
+            .map(|((mask, new), old)| b.select(*mask, *new, *old))
             .collect()
     })
 }
@@ -114,7 +111,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
     /// Whether the loop is a sweep or a transposition, whose pace the caches set.
     pub fn is_paced_by_caches(&self) -> bool {
-        LoopAttr::FullWidth.is_on(self.the_loop.op) || !self.transposes.is_empty()
+        LoopFlag::FULL_WIDTH.is_on(self.the_loop.op) || !self.transposes.is_empty()
     }
 
     pub fn has_transposes(&self) -> bool {
@@ -129,24 +126,22 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         Type::vector(&[self.width as u64], element)
     }
 
-    pub fn splat(&self, place: Builder<'c>, value: Value<'c>) -> Value<'c> {
-        place.splat(value, self.vector(value.ty()))
+    pub fn splat(&self, b: Builder<'c>, value: Value<'c>) -> Value<'c> {
+        b.splat(value, self.vector(value.ty()))
     }
 
     /// `first`, plus the number of each lane.
-    pub fn count_from(&self, place: Builder<'c>, first: Value<'c>) -> Parts<'c> {
-        let steps = place.op("vector.step").value(self.vector(place.context().index_type()));
-        let part = |part| {
-            place.add(self.splat(place, place.add(first, place.index(part * self.width))), steps)
-        };
+    pub fn count_from(&self, b: Builder<'c>, first: Value<'c>) -> Parts<'c> {
+        let steps = b.op(vector::StepOp).value(self.vector(b.context().index_type()));
+        let part = |part| b.add(self.splat(b, b.add(first, b.index(part * self.width))), steps);
         (0..self.parts as i64).map(part).collect()
     }
 
     /// A value of the body in all lanes.
-    pub fn get(&self, place: Builder<'c>, value: Value<'c>) -> Parts<'c> {
+    pub fn get(&self, b: Builder<'c>, value: Value<'c>) -> Parts<'c> {
         match self.divergence.varies(value) {
             true => self.vectors[&value].clone(),
-            false => vec![self.splat(place, self.scalars.get(value)); self.parts],
+            false => vec![self.splat(b, self.scalars.get(value)); self.parts],
         }
     }
 
@@ -155,15 +150,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     }
 
     /// `values`, one after another, each in the form of one of `like`: a scalar, or its parts.
-    pub fn pack(
-        &self,
-        place: Builder<'c>,
-        values: &[Value<'c>],
-        like: &[Value<'c>],
-    ) -> Vec<Value<'c>> {
+    pub fn pack(&self, b: Builder<'c>, values: &[Value<'c>], like: &[Value<'c>]) -> Vec<Value<'c>> {
         let expr = |(value, like): (&Value<'c>, &Value<'c>)| {
             if self.divergence.varies(*like) {
-                self.get(place, *value)
+                self.get(b, *value)
             } else {
                 vec![self.scalars.get(*value)]
             }
@@ -193,58 +183,54 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     /// Builds the iterations from `first` on: one for each lane, or just `count`. Returns the next `sums`.
     pub fn step(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         first: Value<'c>,
         sums: &[Value<'c>],
         count: Option<Value<'c>>,
     ) -> Vec<Value<'c>> {
-        let (the_loop, narrow) = (self.the_loop, place.context().int_type(32));
+        let (the_loop, narrow) = (self.the_loop, b.context().int_type(32));
         let mask = count.map(|count| {
-            let count = self.splat(place, place.resize(count, narrow, true));
+            let count = self.splat(b, b.resize(count, narrow, true));
             let below = |number| {
-                place.compare(
-                    place.op("arith.index_cast").operands(&[number]).value(count.ty()),
-                    Compare::Less,
+                b.compare(
+                    b.op(arith::IndexCastOp::with(number)).value(count.ty()),
+                    CmpI::Slt,
                     count,
                 )
             };
-            Vec::from_iter(self.count_from(place, place.index(0)).into_iter().map(below))
+            Vec::from_iter(self.count_from(b, b.index(0)).into_iter().map(below))
         });
         self.count = count;
         self.scalars.set(the_loop.iv(), first);
-        self.set(the_loop.iv(), self.count_from(place, first));
+        self.set(the_loop.iv(), self.count_from(b, first));
         self.unpack(&the_loop.iter_args(), sums);
-        self.block(place, the_loop.body(), mask.as_deref());
-        blend(
-            place,
-            mask.as_deref(),
-            &self.pack(place, &the_loop.yielded(), &the_loop.iter_args()),
-            sums,
-        )
+        self.block(b, the_loop.body(), mask.as_deref());
+        blend(b, mask.as_deref(), &self.pack(b, &the_loop.yielded(), &the_loop.iter_args()), sums)
     }
 
-    pub fn block(&mut self, place: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
+    pub fn block(&mut self, b: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
         let mut waiting = Vec::from_iter(self.transposes.iter());
         let loaded: HashSet<_> = waiting.iter().flat_map(|square| square.loads.clone()).collect();
         for op in block.statements() {
-            let place = place.located(op.location());
+            let b = b.located(op.location());
             let differs = inputs(op)
                 .into_iter()
                 .any(|input| self.divergence.varies(input) || self.divergence.is_private(input));
-            match op.name() {
+            match op.opcode() {
                 _ if loaded.contains(&op) => {
                     let due = waiting.extract_if(.., |square| square.loads.contains(&op));
-                    due.for_each(|square| self.load_transposed(place, square));
+                    due.for_each(|square| self.load_transposed(b, square));
                 }
-                "scf.if" => self.branch(place, op, mask),
-                "scf.for" => self.counted_loop(place, For { op }, mask),
-                "scf.while" => self.open_loop(place, op, mask),
-                "memref.alloc" | "memref.alloca" => self.variable(place, op),
-                "memref.dealloc" if self.divergence.is_private(op.operand(0)) => {}
-                _ if !differs && can_be_shared(op) => _ = self.scalars.copy(place, op),
-                "memref.load" | "memref.store" if self.access(place, op, mask).is_some() => {}
-                _ if self.elementwise(place, op, mask).is_some() => {}
-                _ => self.lane_by_lane(place, op, mask),
+                scf::IfOp => self.branch(b, op, mask),
+                scf::ForOp => self.for_loop(b, For(op.cast()), mask),
+                scf::WhileOp => self.while_loop(b, op, mask),
+                memref::AllocOp | memref::AllocaOp => self.variable(b, op),
+                memref::DeallocOp
+                    if self.divergence.is_private(op.cast::<memref::DeallocOp>().memref()) => {}
+                _ if !differs && can_be_shared(op) => _ = self.scalars.copy(b, op),
+                memref::LoadOp | memref::StoreOp if self.access(b, op, mask).is_some() => {}
+                _ if self.elementwise(b, op, mask).is_some() => {}
+                _ => self.scalarize(b, op, mask),
             }
         }
     }
@@ -252,41 +238,35 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     /// Keeps the report from speaking of a loop in a remainder.
     pub fn note_loop(&self, new: Op<'c>) {
         if self.is_remainder {
-            LoopAttr::Remainder.put_on(new);
+            LoopFlag::REMAINDER.set(new);
         }
     }
 
-    fn elementwise(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) -> Option<()> {
-        let name = match op.name() {
-            "index.add" => "arith.addi",
-            "index.sub" => "arith.subi",
-            "index.mul" => "arith.muli",
+    fn elementwise(&mut self, b: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) -> Option<()> {
+        let opcode = match op.opcode() {
+            index::AddOp => arith::AddIOp,
+            index::SubOp => arith::SubIOp,
+            index::MulOp => arith::MulIOp,
             // These loop or divide, which the nonsense in an idle lane could upset.
-            "math.ipowi" | "math.fpowi" => return None,
-            name if matches!(op.dialect(), "arith" | "math") => name,
+            math::IPowIOp | math::FPowIOp => return None,
+            opcode if matches!(op.dialect(), "arith" | "math") => opcode,
             _ => return None,
         };
         let is_number =
             |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
         op.operands().iter().all(is_number).then_some(())?;
         let mut operands =
-            Vec::from_iter(op.operands().into_iter().map(|operand| self.get(place, operand)));
-        if !op.is_pure() && op.operands().len() == 2 && !op.operand(1).ty().is_float() {
-            operands[1] = blend(
-                place,
-                mask,
-                &operands[1],
-                &vec![place.integer(operands[1][0].ty(), 1); self.parts],
-            );
+            Vec::from_iter(op.operands().into_iter().map(|operand| self.get(b, operand)));
+        if !op.is_pure() && op.dyn_cast::<BinaryOp>().is_some_and(|it| !it.rhs().ty().is_float()) {
+            operands[1] =
+                blend(b, mask, &operands[1], &vec![b.integer(operands[1][0].ty(), 1); self.parts]);
         }
         let types = Vec::from_iter(op.results().into_iter().map(|result| self.vector(result.ty())));
         let build = |part: usize| {
             let operands = Vec::from_iter(operands.iter().map(|parts| parts[part]));
-            match approximate::expand(op, place, &operands) {
+            match approximate::expand(op, b, &operands) {
                 Some(result) => vec![result],
-                None => {
-                    place.op(name).like(op).operands(&operands).results(&types).build().results()
-                }
+                None => b.op(opcode).like(op).operands(&operands).results(&types).build().results(),
             }
         };
         let built = Vec::from_iter((0..self.parts).map(build));
@@ -297,21 +277,19 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     }
 
     /// Runs `op` as it is for each lane in turn.
-    fn lane_by_lane(&mut self, place: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) {
+    fn scalarize(&mut self, b: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) {
         self.lane_loops += self.parts;
         let (inputs, results) = (inputs(op), op.results());
         let mut built = Vec::from_iter(
-            results.iter().map(|result| vec![place.zero(self.vector(result.ty())); self.parts]),
+            results.iter().map(|result| vec![b.zero(self.vector(result.ty())); self.parts]),
         );
         for part in 0..self.parts {
             let first = Vec::from_iter(built.iter().map(|parts| parts[part]));
-            let mut stack = LoopNestBuilder::new(place, &first);
-            let lane = stack.open_range(place.index(0), place.index(self.width));
-            let dynamic = DenseI64ArrayAttribute::new(place.context(), &[DYNAMIC]).into();
-            let pick = |place: Builder<'c>, vector: Value<'c>| {
-                place
-                    .op("vector.extract")
-                    .operands(&[vector, lane])
+            let mut stack = LoopNestBuilder::new(b, &first);
+            let lane = stack.open_range(b.index(0), b.index(self.width));
+            let dynamic = DenseI64ArrayAttribute::new(b.context(), &[DYNAMIC]).into();
+            let pick = |b: Builder<'c>, vector: Value<'c>| {
+                b.op(vector::ExtractOp::with(vector, &[lane]))
                     .attribute("static_position", dynamic)
                     .value(vector.ty().element_or_self())
             };
@@ -328,11 +306,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 );
             }
             let copy = mapping.copy(inside, op);
-            LoopAttr::Remainder.put_on_all([copy]);
+            mark_remainder(copy);
             let put = |(value, vector): (Value<'c>, &Value<'c>)| {
                 inside
-                    .op("vector.insert")
-                    .operands(&[value, *vector, lane])
+                    .op(vector::InsertOp::with(value, *vector, &[lane]))
                     .attribute("static_position", dynamic)
                     .value(vector.ty())
             };

@@ -1,21 +1,22 @@
-//! Which clauses a directive may have, and which may meet.
+//! The rules on which clauses a directive may have, and which may appear together.
 
 use pragmata_dialects::clause::Clause;
 use pragmata_dialects::oacc::names::{DATA, LEVELS, MODES, NESTS, QUEUES, SIZES};
 use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Gang, Group, Mode, OaccClause};
+use pragmata_dialects::prelude::*;
 
-use super::context::Faults;
-use crate::directives::oacc::routine::{Routines, subject};
+use super::context::Diagnostics;
+use crate::directives::oacc::routine::{Routines, function_of};
 
-pub fn check<'c>(directive: &Directive<'c>, routines: &Routines<'c>, faults: &mut Faults<'c>) {
-    let mut checker = Checker { directive, faults };
+pub fn check<'c>(directive: &Directive<'c>, routines: &Routines<'c>, diags: &mut Diagnostics<'c>) {
+    let mut checker = Checker { directive, diags };
     checker.placement();
     checker.repetition();
     checker.grid_size();
     for device in DEVICE_TYPES {
-        checker.meetings(device);
+        checker.combinations(device);
     }
-    if directive.op.is("oacc.routine") {
+    if directive.op.is(oacc::RoutineOp) {
         checker.routine(routines);
     }
 }
@@ -23,7 +24,7 @@ pub fn check<'c>(directive: &Directive<'c>, routines: &Routines<'c>, faults: &mu
 /// The clauses that may follow a `device_type`, and those that may only come before.
 fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) {
     let (mut grouped, mut general) = (Vec::new(), vec!["device_type"]);
-    if directive.op.is("oacc.routine") {
+    if directive.op.is(oacc::RoutineOp) {
         grouped.extend(LEVELS.iter().chain(&["seq"]));
     }
     if directive.is_loop() {
@@ -32,7 +33,7 @@ fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) 
         general.extend(directive.is_sealed().then_some("firstprivate"));
     }
     let compute = directive.compute();
-    if compute.is_some() || directive.op.is("oacc.data") {
+    if compute.is_some() || directive.op.is(oacc::DataOp) {
         grouped.extend(QUEUES);
         general.extend(DATA.iter().chain(&["if", "default"]));
     }
@@ -54,13 +55,13 @@ fn named<'a, 'c>(groups: &[Group<'a, 'c>], names: &[&str]) -> Vec<&'a Clause<'c>
 
 struct Checker<'a, 'c> {
     directive: &'a Directive<'c>,
-    faults: &'a mut Faults<'c>,
+    diags: &'a mut Diagnostics<'c>,
 }
 
 impl<'c> Checker<'_, 'c> {
-    fn error(&mut self, rule: &'static str, what: String, repair: &str) {
+    fn error(&mut self, rule: &'static str, what: impl std::fmt::Display, help: &str) {
         let op = self.directive.op;
-        self.faults.add(op, op.error(rule, what).help(repair));
+        self.diags.add(op, op.error(rule, what).help(help));
     }
 
     fn placement(&mut self) {
@@ -75,20 +76,13 @@ impl<'c> Checker<'_, 'c> {
                 if is_sealed || grouped.contains(name) {
                     continue;
                 } else if !general.contains(name) {
-                    let repair =
-                        format!("it takes {}", [&grouped[..], &general].concat().join(", "));
-                    self.error(
-                        "clause-not-allowed",
-                        format!("{construct} does not take '{name}'"),
-                        &repair,
-                    );
+                    let help = format!("it takes {}", [&grouped[..], &general].concat().join(", "));
+                    let what = format!("{construct} does not take '{name}'");
+                    self.error("clause-not-allowed", what, &help);
                 } else if !group.devices.is_empty() {
                     let what = format!("'{name}' may not follow 'device_type'");
-                    self.error(
-                        "after-device-type",
-                        what,
-                        "move it ahead of the first 'device_type'",
-                    );
+                    let help = "move it ahead of the first 'device_type'";
+                    self.error("after-device-type", what, help);
                 }
             }
         }
@@ -109,7 +103,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn grid_size(&mut self) {
-        let (most, repair) = match self.directive.compute() {
+        let (most, help) = match self.directive.compute() {
             Some(Compute::Kernels) => (1, "under 'kernels' it takes one"),
             _ => (3, "gangs have at most three dimensions"),
         };
@@ -117,17 +111,14 @@ impl<'c> Checker<'_, 'c> {
             if let OaccClause::NumGangs(sizes) = meaning
                 && sizes.len() > most
             {
-                self.error(
-                    "num-gangs-arity",
-                    format!("'num_gangs' has {} values", sizes.len()),
-                    repair,
-                );
+                let what = format!("'num_gangs' has {} values", sizes.len());
+                self.error("num-gangs-arity", what, help);
             }
         }
     }
 
     /// Checks the clauses that `device` gets together.
-    fn meetings(&mut self, device: &str) {
+    fn combinations(&mut self, device: &str) {
         let directive = self.directive;
         let (defaults, own) = (directive.groups()[0], directive.groups_for(&[device]));
         for name in NESTS.iter().chain(&SIZES) {
@@ -156,37 +147,27 @@ impl<'c> Checker<'_, 'c> {
             self.error("seq-with-level", what, "remove one of the two");
         }
         if settings.collapse.is_some() && !settings.tile.is_empty() {
+            let what = "'tile' and 'collapse' together have no agreed meaning";
+            let help = "Pragmata tiles, and shares out the tiles; remove 'collapse'";
             let op = directive.op;
-            let fault = op.warning(
-                "tile-with-collapse",
-                "'tile' and 'collapse' together have no agreed meaning",
-            );
-            self.faults
-                .add(op, fault.help("Pragmata tiles, and shares out the tiles; remove 'collapse'"));
+            self.diags.add(op, op.warning("tile-with-collapse", what).help(help));
         }
     }
 
     fn routine(&mut self, routines: &Routines<'c>) {
         let (directive, op) = (self.directive, self.directive.op);
-        let Some(function) = subject(op) else {
-            let repair = "put it in a function's entry block, or write oacc.routine @name";
-            return self.error(
-                "routine-function",
-                "this routine belongs to no function".into(),
-                repair,
-            );
+        let Some(function) = function_of(op) else {
+            let help = "put it in a function's entry block, or write oacc.routine @name";
+            let what = "this routine belongs to no function";
+            return self.error("routine-function", what, help);
         };
         let groups = directive.groups();
         let levels = |groups: &[Group]| named(groups, &["gang", "worker", "vector", "seq"]).len();
         let per_device = DEVICE_TYPES
             .map(|device| levels(&groups[..1]) + levels(&directive.groups_for(&[device])));
         if levels(&groups) == 0 || per_device.iter().any(|count| *count > 1) {
-            let what = "a routine names exactly one level".to_owned();
-            self.error(
-                "routine-one-level",
-                what,
-                "write one of 'gang', 'worker', 'vector' and 'seq'",
-            );
+            let help = "write one of 'gang', 'worker', 'vector' and 'seq'";
+            self.error("routine-one-level", "a routine names exactly one level", help);
         }
         for (clause, meaning) in &directive.clauses {
             let is_plain = match meaning {
@@ -196,11 +177,8 @@ impl<'c> Checker<'_, 'c> {
             };
             if !is_plain {
                 let what = format!("'{}' takes no such argument on a routine", clause.name);
-                self.error(
-                    "routine-arg",
-                    what,
-                    "only gang(dim: N) has one; give sizes where it is called",
-                );
+                let help = "only gang(dim: N) has one; give sizes where it is called";
+                self.error("routine-arg", what, help);
             }
         }
         let meaning = |routine: &Directive<'c>, device| {
@@ -208,13 +186,11 @@ impl<'c> Checker<'_, 'c> {
             (settings.levels(), settings.mode == Some(Mode::Seq))
         };
         if let Some(first) = routines.get(function)
-            && DEVICE_TYPES
-                .iter()
-                .any(|device| meaning(first, device) != meaning(directive, device))
+            && DEVICE_TYPES.iter().any(|it| meaning(first, it) != meaning(directive, it))
         {
-            let fault = op.error("routine-one-level", "this function already has another level");
-            self.faults
-                .add(op, fault.note(first.op.location(), "it is given here").help("keep one"));
+            let error = op.error("routine-one-level", "this function already has another level");
+            self.diags
+                .add(op, error.note(first.op.location(), "it is given here").help("keep one"));
         }
     }
 }

@@ -1,10 +1,9 @@
-//! What the rules are given: a directive as one device sees it, and the list of faults.
+//! What the rules are given: a directive as one device sees it, and the list of diagnostics.
 
 use std::collections::HashSet;
 
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{Directive, Settings};
+use pragmata_dialects::prelude::*;
 
 /// A directive as one device sees it.
 pub struct OnDevice<'a, 'c> {
@@ -15,16 +14,16 @@ pub struct OnDevice<'a, 'c> {
 }
 
 #[derive(Default)]
-pub struct Faults<'c> {
+pub struct Diagnostics<'c> {
     pub found: Vec<Diagnostic<'c>>,
-    /// A fault that several devices or several clauses share is reported once.
+    /// A diagnostic that several devices or several clauses share is reported once.
     seen: HashSet<(Op<'c>, String)>,
 }
 
-impl<'c> Faults<'c> {
-    pub fn add(&mut self, op: Op<'c>, fault: Diagnostic<'c>) {
-        if self.seen.insert((op, fault.headline())) {
-            self.found.push(fault);
+impl<'c> Diagnostics<'c> {
+    pub fn add(&mut self, op: Op<'c>, diagnostic: Diagnostic<'c>) {
+        if self.seen.insert((op, diagnostic.headline())) {
+            self.found.push(diagnostic);
         }
     }
 }

@@ -1,74 +1,49 @@
-//! The loops that a directive governs.
+//! The rules for the loops that are associated with a directive.
 
-use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::{DEVICE_TYPES, Directive, Mode, OaccClause};
+use pragmata_dialects::prelude::*;
 
-use super::context::Faults;
+use super::context::Diagnostics;
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction;
-use crate::directives::oacc::structure::{counted, governed, is_inert, mode, parent};
+use crate::directives::oacc::structure::{associated_loop, counted, is_inert, mode, parent};
 
-/// A claim on nested loops, and the rules that it must keep.
-struct Claim {
-    clause: &'static str,
-    loops: usize,
-    force: bool,
-    /// The rules on depth, tightness, one loop, `while` and directives.
-    rules: [&'static str; 5],
-}
+/// The rules for the loops of a clause: on depth, tight nesting, one loop, `while` and directives.
+type Rules = [&'static str; 5];
+const COLLAPSE: Rules = [
+    "collapse-depth",
+    "collapse-tight",
+    "collapse-one-loop",
+    "collapse-while",
+    "collapse-directive",
+];
+const TILE: Rules = ["tile-depth", "tile-tight", "tile-one-loop", "tile-while", "tile-directive"];
 
-pub fn check<'c>(directive: &Directive<'c>, faults: &mut Faults<'c>) {
+pub fn check<'c>(directive: &Directive<'c>, diags: &mut Diagnostics<'c>) {
     let op = directive.op;
-    let outermost = match governed(directive) {
+    let outermost = match associated_loop(directive) {
         Ok(outermost) => outermost,
         Err(culprit) => {
-            let mut fault =
+            let mut error =
                 op.error("loop-needs-for", format!("{} must hold one counted loop", op.name()));
             if let Some(culprit) = culprit {
-                fault = fault.note(culprit.location(), format!("it holds {} here", culprit.name()));
+                error = error.note(culprit.location(), format!("it holds {} here", culprit.name()));
             }
-            let repair = "wrap one scf.for, affine.for, scf.parallel or scf.forall";
-            return faults.add(op, fault.help(repair));
+            let help = "wrap one scf.for, affine.for, scf.parallel or scf.forall";
+            return diags.add(op, error.help(help));
         }
     };
     for meaning in directive.meanings() {
-        let claim = match meaning {
-            OaccClause::Collapse { count, force } => Claim {
-                clause: "collapse",
-                loops: *count,
-                force: *force,
-                rules: [
-                    "collapse-depth",
-                    "collapse-tight",
-                    "collapse-one-loop",
-                    "collapse-while",
-                    "collapse-directive",
-                ],
-            },
-            OaccClause::Tile(sizes) => Claim {
-                clause: "tile",
-                loops: sizes.len(),
-                force: false,
-                rules: [
-                    "tile-depth",
-                    "tile-tight",
-                    "tile-one-loop",
-                    "tile-while",
-                    "tile-directive",
-                ],
-            },
-            _ => continue,
-        };
-        check_claim(op, outermost, &claim, faults);
+        check_nested_loops(op, outermost, meaning, diags);
     }
     let compute = parent(directive).and_then(|parent| parent.compute());
     let modes = DEVICE_TYPES.map(|device| mode(&directive.settings(&[device]), compute));
     if modes.contains(&Mode::Independent) {
-        check_carried(op, outermost, faults);
+        check_carried(op, outermost, diags);
     }
     if modes.iter().any(|mode| *mode != Mode::Seq) {
-        check_step(directive, outermost, faults);
+        check_step(directive, outermost, diags);
     }
 }
 
@@ -86,73 +61,68 @@ fn contents(op: Op<'_>) -> Vec<Op<'_>> {
     found
 }
 
-fn check_claim<'c>(op: Op<'c>, outermost: Loop<'c>, claim: &Claim, faults: &mut Faults<'c>) {
-    let Claim { clause, loops, force, rules: [depth, tight, one_loop, no_while, no_directive] } =
-        *claim;
-    let mut report = |rule, what: &str, place: Op<'c>, note: &str, repair: &str| {
-        let fault = op.error(rule, format!("'{clause}' claims {loops} loops, but {what}"));
-        faults.add(op, fault.note(place.location(), note).help(repair));
+/// Checks the loops that `clause` applies to, if it is a `collapse` or a `tile`.
+fn check_nested_loops<'c>(
+    op: Op<'c>,
+    outermost: Loop<'c>,
+    clause: &OaccClause,
+    diags: &mut Diagnostics<'c>,
+) {
+    let (clause, loops, force, [depth, tight, one_loop, no_while, no_directive]) = match clause {
+        OaccClause::Collapse { count, force } => ("collapse", *count, *force, COLLAPSE),
+        OaccClause::Tile(sizes) => ("tile", sizes.len(), false, TILE),
+        _ => return,
     };
-    let (mut current, mut counters) = (outermost, outermost.induction_vars());
-    while counters.len() < loops {
-        let (mut inner, mut is_blocked) = (Vec::new(), false);
-        for item in contents(current.op) {
+    let mut report = |rule, what: &str, at: Op<'c>, note: &str, help: &str| {
+        let error = op.error(rule, format!("'{clause}' claims {loops} loops, but {what}"));
+        diags.add(op, error.note(at.location(), note).help(help));
+    };
+    let (mut current, mut ivs) = (outermost, outermost.induction_vars());
+    while ivs.len() < loops {
+        let (mut inner, mut is_blocked, items) = (Vec::new(), false, contents(current.op));
+        let goes_deeper = items.iter().any(|op| Loop::of(*op).is_some() || op.dialect() == "oacc");
+        for item in items {
             if item.dialect() == "oacc" {
-                let repair = "remove the inner directive, or claim fewer loops";
-                report(no_directive, "a directive stands among them", item, "it is here", repair);
+                let help = "remove the inner directive, or claim fewer loops";
+                report(no_directive, "a directive stands among them", item, "it is here", help);
                 is_blocked = true;
             } else if let Some(found) = counted(item) {
                 inner.push(found);
             } else if Loop::of(item).is_some() {
-                let repair = "make it a counted loop, or claim fewer loops";
-                report(no_while, "a loop among them is not counted", item, "it is here", repair);
+                let help = "make it a counted loop, or claim fewer loops";
+                report(no_while, "a loop among them is not counted", item, "it is here", help);
                 is_blocked = true;
-            } else if !force
-                && contents(current.op)
-                    .iter()
-                    .any(|op| Loop::of(*op).is_some() || op.dialect() == "oacc")
-            {
-                let repair = match clause {
+            } else if !force && goes_deeper {
+                let help = match clause {
                     "collapse" => "move it into the innermost loop, or write collapse(force: N)",
                     _ => "move it into the innermost loop, or tile fewer loops",
                 };
-                report(tight, "code stands between them", item, "it is here", repair);
+                report(tight, "code stands between them", item, "it is here", help);
             }
         }
         if let Some(second) = inner.get(1) {
-            let repair = "give each its own nest, or claim fewer loops";
-            report(
-                one_loop,
-                "one of them holds two loops",
-                second.op,
-                "the second is here",
-                repair,
-            );
+            let help = "give each its own nest, or claim fewer loops";
+            report(one_loop, "one of them holds two loops", second.op, "the second is here", help);
         }
         let Some(&next) = inner.first() else {
             if !is_blocked {
-                let what = format!("the nest has {}", counters.len());
+                let what = format!("the nest has {}", ivs.len());
                 report(depth, &what, current.op, "the innermost is here", "claim fewer loops");
             }
             return;
         };
-        let varying = Slice::forward(&counters, outermost.op);
+        let varying = Slice::forward(&ivs, outermost.op);
         if next.bounds().into_iter().any(|bound| varying.contains(bound)) {
-            let what = "the bounds of one depend on the counter of another";
-            report(
-                "nest-rectangular",
-                what,
-                next.op,
-                "it is this loop",
-                "claim only the loops around it",
-            );
+            let what = "the bounds of one depend on the induction variable of another";
+            let help = "claim only the loops around it";
+            report("nest-rectangular", what, next.op, "it is this loop", help);
         }
-        counters.extend(next.induction_vars());
+        ivs.extend(next.induction_vars());
         current = next;
     }
 }
 
-fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
+fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, diags: &mut Diagnostics<'c>) {
     for (index, carried) in outermost.carried().iter().enumerate() {
         if reduction::of_carried(outermost, carried).is_none() {
             let what = format!(
@@ -160,24 +130,25 @@ fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
             );
             let note =
                 "the loop may only combine it with other values, by one operator, and hand it on";
-            let fault =
+            let error =
                 op.error("reduction-unrecognised", what).note(outermost.op.location(), note);
-            faults.add(op, fault.help("compute it from the counter, or mark the loop 'seq'"));
+            diags.add(
+                op,
+                error.help("compute it from the induction variable, or mark the loop 'seq'"),
+            );
         }
     }
 }
 
-fn check_step<'c>(directive: &Directive<'c>, outermost: Loop<'c>, faults: &mut Faults<'c>) {
+fn check_step<'c>(directive: &Directive<'c>, outermost: Loop<'c>, diags: &mut Diagnostics<'c>) {
     let op = directive.op;
-    let is_signed = outermost.op.is("scf.for") && !outermost.op.has_attribute("unsignedCmp");
-    let stands_still =
-        directive.counters().iter().any(|counter| counter.step.constant() == Some(0));
-    if stands_still || is_signed && outermost.op.operand(2).constant().is_some_and(|step| step <= 0)
-    {
-        let fault =
+    let signed =
+        outermost.op.dyn_cast::<scf::ForOp>().filter(|it| !it.has_attribute("unsignedCmp"));
+    let has_zero_step = directive.counters().iter().any(|it| it.step.constant() == Some(0));
+    if has_zero_step || signed.and_then(|it| it.step().constant()).is_some_and(|step| step <= 0) {
+        let error =
             op.error("loop-trip-count", "the step of this loop does not head for its bound");
-        let fault = fault.note(outermost.op.location(), "the loop is here");
-        faults
-            .add(op, fault.help("give it a step that is not zero, and for scf.for is above zero"));
+        let help = "give it a step that is not zero, and for scf.for is above zero";
+        diags.add(op, error.note(outermost.op.location(), "the loop is here").help(help));
     }
 }

@@ -1,7 +1,8 @@
 //! The rules of OpenACC that need to know where data flows, through calls too.
 //!
 //! They are checked on the sealed form, where each copy of a variable is a value of its own.
-//! A warning is given only for what is certain, so a correct program gets none.
+//! A warning is given only for what is certain, so a correct program gets none. A construct
+//! that would compute something else in parallel is repaired, or made to run in order.
 
 pub mod private;
 pub mod race;
@@ -11,28 +12,28 @@ pub mod updates;
 
 use std::collections::HashSet;
 
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::Op;
 use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::prelude::*;
 
 use crate::support::report::id_of;
 
-/// Checks the sealed constructs whose ids are `fresh`, and gives them the reductions they lack.
-pub fn check<'c>(root: Op<'c>, fresh: &HashSet<i64>) -> Vec<Diagnostic<'c>> {
+/// Checks the sealed constructs whose ids are `fresh`, and repairs those that break a rule.
+pub fn check_and_repair<'c>(root: Op<'c>, fresh: &HashSet<i64>) -> Vec<Diagnostic<'c>> {
     let is_fresh = |op: &Op| {
-        matches!(op.name(), "oacc.launch" | "oacc.nest")
+        matches!(op.opcode(), oacc::LaunchOp | oacc::NestOp)
             && id_of(*op).is_some_and(|id| fresh.contains(&id))
     };
     let constructs = Vec::from_iter(root.walk().into_iter().filter(is_fresh));
-    let mut faults = span::infer(&constructs);
+    let mut diags = span::infer(&constructs);
     for op in constructs {
-        Directive::of(op).inspect(|construct| reductions::check(construct, root, &mut faults));
-        // Those checks may change its clauses.
+        Directive::of(op).inspect(|it| reductions::withdraw_misused(it, root, &mut diags));
+        // That may change its clauses.
         let Some(construct) = Directive::of(op) else { continue };
-        private::check(&construct, &mut faults);
+        private::initialize_early_reads(&construct, &mut diags);
         if construct.is_loop() {
-            race::check(&construct, &mut faults);
+            diags.extend(race::serialize_if_racy(&construct));
+            diags.extend(race::check_sizes(&construct));
         }
     }
-    faults
+    diags
 }

@@ -1,11 +1,12 @@
-//! `private-uninit`: a private copy that is read before it is written starts from the original's value.
+//! The rule `private-uninit`: a private variable that is read before it is written becomes
+//! `firstprivate`.
 
 use std::collections::HashSet;
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{Effect, Op, Use, Value};
+use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Directive, Role};
+use pragmata_dialects::prelude::*;
 
 use crate::analysis::alias::{escapes, uses_through_views};
 use crate::analysis::calls::{callee, has_body};
@@ -13,13 +14,11 @@ use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::rewrite::directives::set_clauses;
 
-pub fn check<'c>(construct: &Directive<'c>, faults: &mut Vec<Diagnostic<'c>>) {
+pub fn initialize_early_reads<'c>(construct: &Directive<'c>, diags: &mut Vec<Diagnostic<'c>>) {
     let (op, mut initialized) = (construct.op, Vec::new());
-    for (variable, copy) in
-        construct.copies().into_iter().filter(|(variable, _)| variable.role == Role::Private)
-    {
+    for (variable, copy) in construct.copies().into_iter().filter(|it| it.0.role == Role::Private) {
         if let First::Read(read) = first_access(copy, op, &mut HashSet::new()) {
-            faults.push(read_before_written(op, copy.name(), read));
+            diags.push(read_before_written(op, copy.name(), read));
             initialized.push(Term::Value(variable.value));
         }
     }
@@ -45,9 +44,10 @@ pub fn read_before_written<'c>(
     let name = name.map_or("a private variable".to_owned(), |name| format!("the private '{name}'"));
     let what =
         format!("{name} is read before it is written, so it starts from the original's value");
-    let warning =
-        construct.warning("private-uninit", what).note(read.location(), "it is read here");
-    warning.help("write it first, or use 'firstprivate' or 'reduction'")
+    construct
+        .warning("private-uninit", what)
+        .note(read.location(), "it is read here")
+        .help("write it first, or use 'firstprivate' or 'reduction'")
 }
 
 enum First<'c> {
@@ -58,12 +58,8 @@ enum First<'c> {
     Write,
 }
 
-fn first_access<'c>(
-    memory: Value<'c>,
-    scope: Op<'c>,
-    entered: &mut HashSet<Value<'c>>,
-) -> First<'c> {
-    if !entered.insert(memory)
+fn first_access<'c>(memory: Value<'c>, scope: Op<'c>, seen: &mut HashSet<Value<'c>>) -> First<'c> {
+    if !seen.insert(memory)
         || escapes(memory)
         || scope.visit().any(|op| !op.successors().is_empty())
     {
@@ -72,7 +68,7 @@ fn first_access<'c>(
     let uses = uses_through_views(memory);
     let ordered =
         scope.walk().into_iter().flat_map(|op| uses.iter().filter(move |each| each.user == op));
-    let mut accesses = Vec::from_iter(ordered.map(|each| (each.user, access(*each, entered))));
+    let mut accesses = Vec::from_iter(ordered.map(|each| (each.user, access(*each, seen))));
     accesses.retain(|(_, access)| !matches!(access, First::Nothing));
     let is_written = accesses.iter().any(|(_, access)| matches!(access, First::Write));
     match accesses.into_iter().next() {
@@ -85,17 +81,16 @@ fn first_access<'c>(
 
 /// Whether `op` stands in a branch, or in a loop whose bounds may keep it from running at first.
 fn is_conditional<'c>(op: Op<'c>, scope: Op<'c>) -> bool {
-    let is_sure =
-        |inner: Loop<'c>| inner.bounds().into_iter().all(|bound| is_invariant(bound, scope));
-    !op.ancestors()
-        .take_while(|around| *around != scope)
-        .all(|around| Loop::of(around).is_some_and(is_sure))
+    let always_runs =
+        |it: Loop<'c>| it.bounds().into_iter().all(|bound| is_invariant(bound, scope));
+    let mut between = op.ancestors().take_while(|around| *around != scope);
+    !between.all(|around| Loop::of(around).is_some_and(always_runs))
 }
 
-fn access<'c>(Use { user, index }: Use<'c>, entered: &mut HashSet<Value<'c>>) -> First<'c> {
+fn access<'c>(Use { user, index }: Use<'c>, seen: &mut HashSet<Value<'c>>) -> First<'c> {
     let memory = user.operand(index);
     if let Some(function) = callee(user).filter(|function| has_body(*function)) {
-        return first_access(function.body().argument(index), function, entered);
+        return first_access(function.body().argument(index), function, seen);
     }
     if let Some(inner) = Directive::of(user) {
         let is_read =

@@ -1,32 +1,32 @@
-//! `reduction-use`, `reduction-early-read` and `reduction-orphan-private`.
+//! The rules `reduction-use`, `reduction-early-read` and `reduction-orphan-private`.
 //!
 //! A reduction that breaks one of the first two is withdrawn, and its construct runs in order.
 
 use std::collections::HashSet;
 
-use melior::ir::TypeLike;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_dialects::oacc::{Compute, Directive, Mode, Role};
+use pragmata_dialects::prelude::*;
 
 use super::updates::uses;
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::dataflow::is_invariant;
-use crate::directives::oacc::marks::{PACKED, PARTIAL, keep_in_order};
+use crate::directives::oacc::marks::{PACKED, PARTIAL, POINTEES, keep_in_order, pointees};
 use crate::directives::oacc::structure::{around_in_construct, nests, on_some_device, parent};
 use crate::directives::oacc::variable::{Variable, variables};
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::set_clauses;
 
-pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Diagnostic<'c>>) {
+pub fn withdraw_misused<'c>(
+    construct: &Directive<'c>,
+    module: Op<'c>,
+    diags: &mut Vec<Diagnostic<'c>>,
+) {
     let op = construct.op;
     let mut broken = Vec::new();
-    for (variable, copy) in
-        construct.copies().into_iter().filter(|(variable, _)| variable.role.is_reduction())
-    {
-        let earlier = faults.len();
+    for (variable, copy) in construct.copies().into_iter().filter(|it| it.0.role.is_reduction()) {
+        let earlier = diags.len();
         // What looks like a misuse of a section may be a use of the rest of its array.
         if let Role::Reduction(operator) = variable.role
             && !op.has_attribute(PARTIAL)
@@ -35,24 +35,23 @@ pub fn check<'c>(construct: &Directive<'c>, module: Op<'c>, faults: &mut Vec<Dia
         {
             let name = operator.name();
             let subject = copy.name().map_or("a variable".to_owned(), |name| format!("'{name}'"));
-            let warning = op.warning(
-                "reduction-use",
-                format!("{subject} is reduced by '{name}', but is not only updated by it"),
-            );
-            let repair = "so this runs in order; use another variable for that";
-            faults.push(warning.note(culprit.location(), what).help(repair));
+            let message =
+                format!("{subject} is reduced by '{name}', but is not only updated by it");
+            let warning = op.warning("reduction-use", message);
+            let help = "so this runs in order; use another variable for that";
+            diags.push(warning.note(culprit.location(), what).help(help));
         }
         match parent(construct) {
             _ if !construct.is_loop() => {}
-            Some(launch) => faults.extend(early_read(construct, &launch, variable.value)),
-            None => faults.extend(orphan_shared(op, variable.value, module, &mut HashSet::new())),
+            Some(launch) => diags.extend(early_read(construct, &launch, variable.value)),
+            None => diags.extend(orphan_shared(op, variable.value, module, &mut HashSet::new())),
         }
-        broken.extend((faults.len() > earlier).then_some(copy));
+        broken.extend((diags.len() > earlier).then_some(copy));
     }
     broken.into_iter().for_each(|copy| withdraw(op, copy));
 }
 
-/// Has `construct` work on the variable of which `copy` was the copy, with one thread.
+/// Removes the reduction that `copy` belongs to: one thread then works on the variable itself.
 fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
     let directive = Directive::of(construct).expect("a sealed construct");
     let copies = directive.copies();
@@ -82,16 +81,11 @@ fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
         |clause: &Clause| clause.arguments.iter().any(|each| matches!(each.term, Term::Value(_)));
     clauses.retain(|clause| clause.name != "reduction" || lists_variable(clause));
     set_clauses(construct, &clauses);
-    if let Some(mut pointees) = construct.attribute("pointees").and_then(|all| all.as_array())
-        && variable.ty().is_llvm_pointer_type()
-    {
-        pointees.remove(
-            copies[..index]
-                .iter()
-                .filter(|(each, _)| each.value.ty().is_llvm_pointer_type())
-                .count(),
-        );
-        construct.set_attribute("pointees", construct.context().array(pointees));
+    if construct.has_attribute(POINTEES) && variable.ty().is_llvm_pointer_type() {
+        let earlier = copies[..index].iter().filter(|(it, _)| it.value.ty().is_llvm_pointer_type());
+        let mut pointees = pointees(construct);
+        pointees.remove(earlier.count());
+        construct.set_attribute(POINTEES, construct.context().array(pointees));
     }
     copy.replace_with(stand_in);
     construct.body().erase_argument(copy);
@@ -150,24 +144,24 @@ fn early_read<'c>(
     Some(warning.help("read it after the construct, or carry the value in iter_args"))
 }
 
-/// The fault, if the orphaned `nest` comes to reduce into a `variable` that is not private.
+/// An error if the orphaned `nest` comes to reduce into a `variable` that is not private.
 fn orphan_shared<'c>(
     nest: Op<'c>,
     variable: Value<'c>,
     module: Op<'c>,
     seen: &mut HashSet<Value<'c>>,
 ) -> Option<Diagnostic<'c>> {
-    const RULE: &str = "reduction-orphan-private";
-    const WHAT: &str = "an orphaned loop reduces into a variable that gangs share";
-    const REPAIR: &str = "reduce into a local variable, or declare the reduction around the call";
+    let error = |at, note: String| {
+        let what = "an orphaned loop reduces into a variable that gangs share";
+        let help = "reduce into a local variable, or declare the reduction around the call";
+        nest.error("reduction-orphan-private", what).note(at, note).help(help)
+    };
     let storage = root(variable);
     let function = storage.block().owner();
     match origin(storage) {
         Origin::Global(name) => {
-            let note = format!("it is the global @{name}");
-            return Some(
-                nest.error(RULE, WHAT).note(storage.definition()?.location(), note).help(REPAIR),
-            );
+            let at = storage.definition()?.location();
+            return Some(error(at, format!("it is the global @{name}")));
         }
         // A view that the routine picks for itself may well differ from gang to gang.
         Origin::Argument { .. } if is_whole(variable) && seen.insert(storage) => {}
@@ -177,21 +171,18 @@ fn orphan_shared<'c>(
         module.walk().into_iter().filter(|op| is_call(*op) && callee(*op) == Some(function));
     calls.find_map(|call| {
         let given = call.operand(storage.position());
-        let Some(launch) =
-            around_in_construct(call).pop().filter(|outer| outer.compute().is_some())
-        else {
+        let outermost = around_in_construct(call).pop();
+        let Some(launch) = outermost.filter(|outer| outer.compute().is_some()) else {
             return orphan_shared(nest, given, module, seen)
                 .filter(|_| !matches!(origin(root(given)), Origin::Global(_)));
         };
-        (is_invariant(given, launch.op) && has_gangs(call, &launch)).then(|| {
-            nest.error(RULE, WHAT)
-                .note(call.location(), "this call passes one that is not private")
-                .help(REPAIR)
-        })
+        (is_invariant(given, launch.op) && has_gangs(call, &launch))
+            .then(|| error(call.location(), "this call passes one that is not private".into()))
     })
 }
 
 /// Whether `view` is its root, cast or not.
 fn is_whole(view: Value<'_>) -> bool {
-    view.defined_by("memref.cast").map_or(view == root(view), |cast| is_whole(cast.operand(0)))
+    let cast = view.defining_op::<memref::CastOp>();
+    cast.map_or(view == root(view), |cast| is_whole(cast.source()))
 }

@@ -1,16 +1,15 @@
-//! `reduction-span`: an accumulation that runs through nested loops is a reduction on each of them.
+//! The rule `reduction-span`: a reduction that spans nested loops is inferred on each of them.
 
 use std::collections::HashSet;
 
-use melior::ir::TypeLike;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Use, Value};
 use pragmata_dialects::oacc::{Directive, Mode, Operator, Role};
+use pragmata_dialects::prelude::*;
 
 use super::updates::uses;
 use crate::analysis::alias::views;
 use crate::analysis::calls::{callee, has_body};
+use crate::directives::oacc::marks::{POINTEES, pointees};
 use crate::directives::oacc::structure::{
     around_in_construct, is_shared_within_gang, on_some_device, parent,
 };
@@ -21,7 +20,7 @@ use crate::rewrite::directives::add_clause;
 struct Declared<'c> {
     construct: Op<'c>,
     operator: Operator,
-    /// Its place among the variables of that construct.
+    /// Its position among the variables of that construct.
     position: usize,
 }
 
@@ -38,8 +37,7 @@ pub fn infer<'c>(constructs: &[Op<'c>]) -> Vec<Diagnostic<'c>> {
         }
     }
     all.iter().for_each(|declared| inference.outwards(*declared));
-    all.iter()
-        .for_each(|declared| inference.inwards(*declared, declared.copy().1, &mut HashSet::new()));
+    all.iter().for_each(|each| inference.inwards(*each, each.copy().1, &mut HashSet::new()));
     inference.warnings
 }
 
@@ -61,7 +59,7 @@ struct Inference<'c> {
 }
 
 impl<'c> Inference<'c> {
-    /// The loops around a declared reduction, as far out as they do nothing else with the variable.
+    /// Infers a declared reduction on the loops around it that do nothing else with the variable.
     fn outwards(&mut self, declared: Declared<'c>) {
         if !declared.directive().is_loop() {
             return;
@@ -69,11 +67,11 @@ impl<'c> Inference<'c> {
         let variable = declared.copy().0;
         let around = around_in_construct(declared.construct).into_iter().filter(Directive::is_loop);
         for outer in around.take_while(|outer| !variable.is_within(outer.op)) {
-            self.adopt(&outer, variable, declared);
+            self.add_reduction(&outer, variable, declared);
         }
     }
 
-    /// The loops that update `copy` directly, here or in a callee.
+    /// Infers it on the loops that update `copy` directly, here or in a callee.
     fn inwards(&mut self, declared: Declared<'c>, copy: Value<'c>, seen: &mut HashSet<Value<'c>>) {
         if !seen.insert(copy) {
             return;
@@ -84,69 +82,50 @@ impl<'c> Inference<'c> {
             }
             let loops = around_in_construct(user).into_iter().filter(Directive::is_loop);
             for inner in loops.take_while(|inner| !copy.is_within(inner.op)) {
-                self.adopt(&inner, copy, declared);
+                self.add_reduction(&inner, copy, declared);
             }
         }
     }
 
     /// Makes `variable` a reduction of `nest`, if that only updates it and may run in parallel.
-    fn adopt(&mut self, nest: &Directive<'c>, variable: Value<'c>, declared: Declared<'c>) {
-        let (op, context) = (nest.op, nest.op.context());
+    fn add_reduction(&mut self, nest: &Directive<'c>, variable: Value<'c>, declared: Declared<'c>) {
+        let (op, operator) = (nest.op, declared.operator);
         let found = uses(variable, op);
         let is_grid = |launch: Directive<'c>| {
             on_some_device(&launch, |settings, _| settings.num_gangs.len() > 1)
         };
-        let may_be_gang = on_some_device(nest, |settings, _| {
-            settings.gang.is_some() || settings.levels().is_empty()
-        });
+        let may_be_gang = on_some_device(nest, |it, _| it.gang.is_some() || it.levels().is_empty());
         // A view from outside the loop would go on naming the original.
-        let has_outer_views = views(variable)[1..]
-            .iter()
-            .any(|v| !v.is_within(op) && v.users().any(|user| op.contains(user)));
+        let is_outer_view = |v: &Value| !v.is_within(op) && v.users().any(|user| op.contains(user));
         if !self.constructs.contains(&op)
             || !on_some_device(nest, |_, mode| mode != Mode::Seq)
             || may_be_gang && parent(nest).is_none_or(is_grid)
-            || has_outer_views
+            || views(variable)[1..].iter().any(is_outer_view)
             || found.iter().all(|uses| uses.is_empty())
-            || !found.iter().all(|uses| uses.are_updates(declared.operator))
-            || !found
-                .iter()
-                .flat_map(|uses| &uses.reducers)
-                .all(|inner| reduces_by(*inner, declared.operator))
+            || !found.iter().all(|uses| uses.are_updates(operator))
+            || !found.iter().flat_map(|uses| &uses.reducers).all(|it| reduces_by(*it, operator))
         {
             return;
         }
 
         variable.replace_within(op, op.body().add_argument(variable.ty(), op.location()));
-        add_clause(
-            op,
-            Clause::new("reduction").with(declared.operator.name(), Term::Value(variable)),
-        );
+        add_clause(op, Clause::new("reduction").with(operator.name(), Term::Value(variable)));
         if variable.ty().is_llvm_pointer_type() {
-            let pointees = |op: Op<'c>| {
-                op.attribute("pointees").and_then(|list| list.as_array()).unwrap_or_default()
-            };
             let earlier = declared.directive().variables().into_iter().take(declared.position);
             let index = earlier.filter(|each| each.value.ty().is_llvm_pointer_type()).count();
-            op.set_attribute(
-                "pointees",
-                context
-                    .array(pointees(op).into_iter().chain([pointees(declared.construct)[index]])),
-            );
+            let all = pointees(op).into_iter().chain([pointees(declared.construct)[index]]);
+            op.set_attribute(POINTEES, op.context().array(all));
         }
 
         // A gang may well add up its own share in the copy that its compute construct gives it.
         if declared.directive().is_loop() || is_shared_within_gang(nest) {
-            let name = declared.operator.name();
+            let name = operator.name();
             let what = format!(
                 "a reduction by '{name}' runs through this loop, which does not declare it"
             );
-            let warning = op
-                .warning("reduction-span", what)
-                .note(declared.construct.location(), "it is declared here");
-            self.warnings.push(
-                warning.help(format!("Pragmata infers it; add reduction({name}: ...) to say so")),
-            );
+            let help = format!("Pragmata infers it; add reduction({name}: ...) to say so");
+            let (warning, at) = (op.warning("reduction-span", what), declared.construct.location());
+            self.warnings.push(warning.note(at, "it is declared here").help(help));
         }
     }
 }

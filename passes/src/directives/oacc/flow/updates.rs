@@ -1,25 +1,32 @@
-//! How a variable is used within a construct: is it only ever updated by one operator?
+//! Classifies the uses of a variable in a construct, to tell whether one operator only updates it.
 
 use std::collections::HashSet;
 
-use pragmata_dialects::ir::{Op, TypeExt, Use, Value};
 use pragmata_dialects::oacc::{Directive, Operator};
+use pragmata_dialects::prelude::*;
 
-use crate::analysis::alias::{LoadOrStore, Origin, origin, root, uses_through_views};
+use crate::analysis::alias::{Origin, origin, root, uses_through_views};
 use crate::analysis::calls::{callee, has_body, is_function};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{Accumulation, in_memory};
 
+const ADDITIVE: &[Opcode] =
+    &[arith::AddFOp, arith::AddIOp, arith::AddUIExtendedOp, arith::SubFOp, arith::SubIOp];
+const MULTIPLICATIVE: &[Opcode] = {
+    use arith::*;
+    &[MulFOp, MulIOp, MulSIExtendedOp, MulUIExtendedOp, DivFOp, DivSIOp, DivUIOp]
+};
+
 /// The accesses of a variable in one region or one function.
 pub struct Uses<'c> {
     scope: Op<'c>,
-    accesses: Vec<LoadOrStore<'c>>,
+    accesses: Vec<LoadOrStoreOp<'c>>,
     /// The calls that pass it on.
     calls: Vec<Op<'c>>,
     /// The constructs that reduce into it.
     pub reducers: Vec<Op<'c>>,
-    /// The uses that are none of the above, nor questions about its size.
+    /// The uses that are none of the above, nor queries of its size.
     others: Vec<Op<'c>>,
 }
 
@@ -28,13 +35,8 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
     let (mut found, mut pending, mut seen) =
         (Vec::new(), vec![(variable, scope)], HashSet::from([variable]));
     while let Some((variable, scope)) = pending.pop() {
-        let mut uses = Uses {
-            scope,
-            accesses: Vec::new(),
-            calls: Vec::new(),
-            reducers: Vec::new(),
-            others: Vec::new(),
-        };
+        let (accesses, calls, reducers, others) = Default::default();
+        let mut uses = Uses { scope, accesses, calls, reducers, others };
         for Use { user, index } in uses_through_views(variable) {
             if user == scope || !scope.contains(user) || user.is_effect_free() {
                 continue;
@@ -42,8 +44,8 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
             let listed = Directive::of(user).map(|inner| inner.variables()).unwrap_or_default();
             let role =
                 listed.iter().find(|each| each.value == user.operand(index)).map(|each| each.role);
-            match (LoadOrStore::of(user), callee(user).filter(|function| has_body(*function)), role)
-            {
+            let function = callee(user).filter(|function| has_body(*function));
+            match (LoadOrStoreOp::unmasked(user), function, role) {
                 (Some(access), ..) => uses.accesses.push(access),
                 (_, Some(function), _) => {
                     uses.calls.push(user);
@@ -59,8 +61,8 @@ pub fn uses<'c>(variable: Value<'c>, scope: Op<'c>) -> Vec<Uses<'c>> {
     found
 }
 
-/// Whether an update that looks like `found` may be how a program spells `declared`.
-fn spells(found: Operator, declared: Operator) -> bool {
+/// Whether an update that looks like `found` may be another way to write `declared`.
+fn implements(found: Operator, declared: Operator) -> bool {
     use Operator::*;
     found == declared
         || matches!(
@@ -78,15 +80,13 @@ fn spells(found: Operator, declared: Operator) -> bool {
 
 impl<'c> Uses<'c> {
     fn loaded(&self) -> Vec<Value<'c>> {
-        self.accesses.iter().filter(|access| !access.writes).map(|access| access.value).collect()
+        self.reads().map(|load| load.result(0)).collect()
     }
 
+    /// The use of the stored value in each store.
     fn stores(&self) -> Vec<Use<'c>> {
-        self.accesses
-            .iter()
-            .filter(|access| access.writes)
-            .map(|access| Use { user: access.op, index: 0 })
-            .collect()
+        let stores = self.accesses.iter().filter(|access| access.writes());
+        stores.map(|store| Use { user: store.op, index: 0 }).collect()
     }
 
     fn accumulation(&self) -> Option<Accumulation> {
@@ -97,15 +97,15 @@ impl<'c> Uses<'c> {
         self.accesses.is_empty() && self.reducers.is_empty() && self.others.is_empty()
     }
 
-    /// An operation that may read the variable for its value.
+    /// The operations that may read the variable for its value.
     pub fn reads(&self) -> impl Iterator<Item = Op<'c>> {
-        self.accesses.iter().filter(|access| !access.writes).map(|access| access.op)
+        self.accesses.iter().filter(|access| !access.writes()).map(|access| access.op)
     }
 
     /// Whether every use is certainly an update by `operator`.
     pub fn are_updates(&self, operator: Operator) -> bool {
         let is_update =
-            |found| matches!(found, Accumulation::By(by) if spells(by.operator, operator));
+            |found| matches!(found, Accumulation::By(by) if implements(by.operator, operator));
         self.others.is_empty()
             && (self.accesses.is_empty() || self.accumulation().is_some_and(is_update))
     }
@@ -114,72 +114,66 @@ impl<'c> Uses<'c> {
     pub fn misuse(&self, operator: Operator) -> Option<(Op<'c>, String)> {
         let (slice, stores) = (Slice::forward(&self.loaded(), self.scope), self.stores());
         // An assignment to a whole array may go by way of a temporary one.
-        let is_temporary = |access: LoadOrStore<'c>| {
-            let storage = root(access.memory);
+        let is_temporary = |access: LoadOrStoreOp<'c>| {
+            let storage = root(access.memory());
             access.address() != [storage]
                 && storage.is_within(self.scope)
                 && origin(storage) == Origin::Allocation
         };
-        if slice.ends.iter().any(|end| LoadOrStore::of(end.user).is_some_and(is_temporary)) {
+        if slice.ends.iter().any(|end| LoadOrStoreOp::unmasked(end.user).is_some_and(is_temporary))
+        {
             return None;
         }
         // `if (x > m) m = x` looks at the partial result, and is a maximum all the same.
         let only_guards_stores = |end: &Use<'c>| {
             let is_harmless = |op: Op<'c>| {
                 op.is_effect_free()
-                    || op.is("scf.if")
+                    || op.is(scf::IfOp)
                     || self.accesses.iter().any(|a| a.op == op)
-                    || LoadOrStore::of(op).is_some_and(|a| !a.writes)
+                    || LoadOrStoreOp::unmasked(op).is_some_and(|a| !a.writes())
             };
-            end.user.is("scf.if") && end.user.visit().all(is_harmless)
+            end.user.is(scf::IfOp) && end.user.visit().all(is_harmless)
                 || !end.user.successors().is_empty()
         };
         // A value that goes to or comes from another function may be updated there.
-        let goes_on = |end: &Use<'c>| end.user.is("func.return") || self.calls.contains(&end.user);
+        let crosses_call =
+            |end: &Use<'c>| end.user.is(func::ReturnOp) || self.calls.contains(&end.user);
         let mut received = Vec::from_iter(self.calls.iter().flat_map(|call| call.results()));
         if is_function(self.scope) {
-            received.extend(
-                self.scope
-                    .body()
-                    .arguments()
-                    .into_iter()
-                    .filter(|each| !each.ty().refers_to_memory()),
-            );
+            let arguments = self.scope.body().arguments().into_iter();
+            received.extend(arguments.filter(|each| !each.ty().refers_to_memory()));
         }
         let received = Slice::forward(&received, self.scope);
-        if let Some(leak) = slice
-            .ends
-            .iter()
-            .find(|end| !stores.contains(end) && !only_guards_stores(end) && !goes_on(end))
-        {
+        let is_leak = |end: &&Use<'c>| {
+            !stores.contains(end) && !only_guards_stores(end) && !crosses_call(end)
+        };
+        if let Some(leak) = slice.ends.iter().find(is_leak) {
             return Some((leak.user, "this uses its partial result".to_owned()));
         }
         let always_runs = |op: Op<'c>| {
             let mut between = op.ancestors().take_while(|around| *around != self.scope);
             self.scope.blocks().len() == 1 && between.all(|around| Loop::of(around).is_some())
         };
+        let stored = |store: &Use<'c>| store.user.cast::<LoadOrStoreOp>().value();
         let overwrites = |store: &&Use<'c>| {
-            ![&slice, &received].iter().any(|from| from.contains(store.user.operand(0)))
+            !slice.contains(stored(store))
+                && !received.contains(stored(store))
                 && always_runs(store.user)
         };
         if let Some(store) = stores.iter().find(overwrites) {
             return Some((store.user, "this overwrites its partial result".to_owned()));
         }
         let foreign = match self.accumulation() {
-            Some(Accumulation::By(by)) if !spells(by.operator, operator) => {
-                return Some((
-                    stores.first()?.user,
-                    format!("this updates it by '{}'", by.operator.name()),
-                ));
+            Some(Accumulation::By(by)) if !implements(by.operator, operator) => {
+                let what = format!("this updates it by '{}'", by.operator.name());
+                return Some((stores.first()?.user, what));
             }
-            None if operator == Operator::Add => ["arith.mul", "arith.div"],
-            None if operator == Operator::Mul => ["arith.add", "arith.sub"],
+            None if operator == Operator::Add => MULTIPLICATIVE,
+            None if operator == Operator::Mul => ADDITIVE,
             _ => return None,
         };
-        let route = slice.route_to(stores.iter().map(|store| store.user.operand(0)));
-        let step = route
-            .into_iter()
-            .find(|op| foreign.iter().any(|prefix| op.name().starts_with(prefix)))?;
+        let route = slice.route_to(stores.iter().map(stored));
+        let step = route.into_iter().find(|op| foreign.contains(&op.opcode()))?;
         Some((step, format!("this applies {} to its partial result", step.name())))
     }
 }

@@ -1,139 +1,123 @@
-//! `acc.atomic.read`, `write`, `update` and `capture`.
+//! Imports `acc.atomic.read`, `write`, `update` and `capture`.
 //!
 //! Their `if` may only take atomicity away, so it is ignored.
 
-use melior::ir::{Type, TypeLike};
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
 use super::clauses::{Outcome, unsupported};
 use crate::rewrite;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::memref::address;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::address;
 use crate::support::atomics;
 
 pub fn import(op: Op<'_>) -> Outcome<'_> {
-    let parts = if op.is("acc.atomic.capture") { op.body().statements() } else { vec![op] };
-    let (place, variable) = (Builder::before(op), parts[0].operand(0));
-    let is_read = |part: &&Op| part.is("acc.atomic.read");
-    let (read, change) = (parts.iter().find(is_read), parts.iter().find(|part| !is_read(part)));
-    let ty = match change {
-        Some(write) if write.is("acc.atomic.write") => write.operand(1).ty(),
-        Some(update) => update.body().argument(0).ty(),
-        None => op.attribute("element_type").and_then(|ty| ty.as_type()).unwrap_or(variable.ty()),
+    let parts = if op.is(acc::AtomicCaptureOp) { op.body().statements() } else { vec![op] };
+    let read = parts.iter().find_map(|part| part.dyn_cast::<acc::AtomicReadOp>());
+    let (b, change) = (Builder::before(op), parts.iter().find(|part| !part.is(acc::AtomicReadOp)));
+    // Both parts of a capture have the same variable.
+    let (variable, ty) = match change {
+        Some(op) if let Some(op) = op.dyn_cast::<acc::AtomicWriteOp>() => (op.x(), op.expr().ty()),
+        Some(op) => (op.cast::<acc::AtomicUpdateOp>().x(), op.body().argument(0).ty()),
+        None => {
+            let x = op.cast::<acc::AtomicReadOp>().x();
+            (x, op.attribute("element_type").and_then(|ty| ty.as_type()).unwrap_or(x.ty()))
+        }
     };
-    let mut variables = read.map(|read| read.operand(1)).into_iter().chain([variable]);
+    let mut variables = read.map(|read| read.v()).into_iter().chain([variable]);
     let holds_ty = |each: Value| {
         each.ty().is_llvm_pointer_type()
             || each.ty().is_strided() && each.ty().element_or_self() == ty
     };
     if !atomics::is_atomic(ty) || !variables.all(holds_ty) {
-        return Err(unsupported(
-            op,
-            format!(
-                "its variables must hold one integer or float of 8 to 64 bits, and {ty} is given"
-            ),
-        ));
+        let why = "its variables must hold one integer or float of 8 to 64 bits";
+        return Err(unsupported(op, format!("{why}, and {ty} is given")));
     }
 
     let [old, new] = match change {
-        Some(change) => apply(place, *change, variable, ty),
-        None if variable.ty().is_mem_ref() => update(place, variable, ty, |_, old| old),
-        None => [rewrite::atomics::load(place, variable, ty); 2],
+        Some(change) => apply(b, *change, variable, ty),
+        None if variable.ty().is_mem_ref() => update(b, variable, ty, |_, old| old),
+        None => [rewrite::atomics::load(b, variable, ty); 2],
     };
     if let Some(read) = read {
         let value = if *read == parts[0] { old } else { new };
-        match read.operand(1) {
-            into if into.ty().is_mem_ref() => place.store(value, into, &first_element(place, into)),
-            into => _ = place.op("llvm.store").operands(&[value, into]).build(),
+        match read.v() {
+            into if into.ty().is_mem_ref() => b.store(value, into, &first_element(b, into)),
+            into => _ = b.op(llvm::StoreOp::with(value, into)).build(),
         }
     }
     op.erase();
     Ok(())
 }
 
-fn first_element<'c>(place: Builder<'c>, memref: Value<'c>) -> Vec<Value<'c>> {
-    memref.ty().shape().into_iter().flatten().map(|_| place.index(0)).collect()
+fn first_element<'c>(b: Builder<'c>, memref: Value<'c>) -> Vec<Value<'c>> {
+    memref.ty().shape().into_iter().flatten().map(|_| b.index(0)).collect()
 }
 
 /// Replaces the variable's value by what `compute` makes of it, and returns the old and the new.
 fn update<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     variable: Value<'c>,
     ty: Type<'c>,
     compute: impl FnOnce(Builder<'c>, Value<'c>) -> Value<'c>,
 ) -> [Value<'c>; 2] {
     if !variable.ty().is_mem_ref() {
-        return rewrite::atomics::update(place, variable, ty, compute);
+        return rewrite::atomics::update(b, variable, ty, compute);
     }
-    let draft = place
-        .op("memref.generic_atomic_rmw")
-        .operands(&[variable])
-        .operands(&first_element(place, variable));
+    let draft = b.op(memref::GenericAtomicRMWOp::with(variable, &first_element(b, variable)));
     let op = draft.results(&[ty]).regions(1).build();
-    let (inside, old) = place.enter(op.region(0), &[ty]);
+    let (inside, old) = b.enter(op.region(0), &[ty]);
     let new = compute(inside, old[0]);
-    inside.op("memref.atomic_yield").operands(&[new]).build();
-    let again = place.copy(op);
-    let new = place.splice(again.region(0), &op.results(), "memref.atomic_yield")[0];
+    inside.op(memref::AtomicYieldOp::with(new)).build();
+    let again = b.copy(op);
+    let new = b.splice(again.region(0), &op.results(), memref::AtomicYieldOp)[0];
     again.erase();
     [op.result(0), new]
 }
 
 /// Carries out a write or an update, and returns the old value and the new.
-fn apply<'c>(
-    place: Builder<'c>,
-    change: Op<'c>,
-    variable: Value<'c>,
-    ty: Type<'c>,
-) -> [Value<'c>; 2] {
-    let is_write = change.is("acc.atomic.write");
-    let simple = if is_write { Some(("assign", change.operand(1))) } else { one_step(change) };
-    let kind = simple.and_then(|(name, _)| atomics::KINDS.iter().position(|kind| *kind == name));
+fn apply<'c>(b: Builder<'c>, change: Op<'c>, variable: Value<'c>, ty: Type<'c>) -> [Value<'c>; 2] {
+    let stored = change.dyn_cast().map(acc::AtomicWriteOp::expr);
+    // The operation that combines the old value with an operand. A write has none.
+    let simple = match stored {
+        Some(value) => Some((None, value)),
+        None => single_operation(change).map(|(opcode, operand)| (Some(opcode), operand)),
+    };
+    let mut kinds = arith::AtomicRMWKind::ALL.iter().copied();
+    let kind = simple.and_then(|(opcode, _)| kinds.find(|it| atomics::combining_op(*it) == opcode));
     match simple.zip(kind).filter(|_| variable.ty().is_mem_ref() && !ty.is_index()) {
-        Some(((name, operand), kind)) => {
-            let draft = place
-                .op("memref.atomic_rmw")
-                .operands(&[operand, variable])
-                .operands(&first_element(place, variable));
-            let old = draft.attribute("kind", place.context().integer(kind as i64)).value(ty);
-            [old, if is_write { operand } else { place.binary(name, old, operand) }]
+        Some(((opcode, operand), kind)) => {
+            let draft =
+                b.op(memref::AtomicRMWOp::with(operand, variable, &first_element(b, variable)));
+            let old = draft.attribute("kind", b.context().integer(kind as i64)).value(ty);
+            [old, opcode.map_or(operand, |opcode| b.binary(opcode, old, operand))]
         }
-        None if let Some(("llvm.add", operand)) = simple
+        None if let Some((Some(llvm::AddOp), operand)) = simple
             && !variable.ty().is_mem_ref() =>
         {
-            /// The operation `add` of `llvm.atomicrmw`.
-            const ADD: i64 = 1;
-            let old = (place.op("llvm.atomicrmw").operands(&[variable, operand]))
-                .attribute("bin_op", place.context().integer(ADD))
-                .attribute("ordering", place.context().integer(atomics::MONOTONIC))
+            let old = (b.op(llvm::AtomicRMWOp::with(variable, operand)))
+                .attribute("bin_op", b.context().integer(llvm::AtomicBinOp::Add as i64))
+                .attribute("ordering", b.context().integer(atomics::MONOTONIC))
                 .value(ty);
-            [old, place.add(old, operand)]
+            [old, b.add(old, operand)]
         }
-        None if is_write => update(place, variable, ty, |_, _| change.operand(1)),
+        None if let Some(value) = stored => update(b, variable, ty, |_, _| value),
         None => {
-            let compute =
-                |place: Builder<'c>, old| place.splice(change.region(0), &[old], "acc.yield")[0];
+            let compute = |b: Builder<'c>, old| b.splice(change.region(0), &[old], acc::YieldOp)[0];
             // Upstream's atomic takes no body with effects.
-            match variable.ty().is_mem_ref()
-                && !change.body().statements().into_iter().all(Op::is_effect_free)
-            {
-                true => rewrite::atomics::update(place, address(place, variable, &[]), ty, compute),
-                false => update(place, variable, ty, compute),
+            let has_effects = !change.body().statements().into_iter().all(Op::is_effect_free);
+            match variable.ty().is_mem_ref() && has_effects {
+                true => rewrite::atomics::update(b, address(b, variable, &[]), ty, compute),
+                false => update(b, variable, ty, compute),
             }
         }
     }
 }
 
 /// The one operation of an update and its other operand, if that is all there is to it.
-fn one_step(update: Op<'_>) -> Option<(&str, Value<'_>)> {
+fn single_operation(update: Op<'_>) -> Option<(Opcode<'_>, Value<'_>)> {
     let (body, old) = (update.body(), update.body().argument(0));
-    match body.statements()[..] {
-        [step] if body.terminator().operands() == step.results() => match step.operands()[..] {
-            [left, right] if (left == old) != (right == old) => {
-                Some((step.name(), if left == old { right } else { left }))
-            }
-            _ => None,
-        },
-        _ => None,
-    }
+    let [step] = body.statements()[..] else { return None };
+    let [lhs, rhs] = step.dyn_cast::<BinaryOp>()?.pair();
+    (body.terminator().operands() == step.results() && (lhs == old) != (rhs == old))
+        .then_some((step.opcode(), if lhs == old { rhs } else { lhs }))
 }

@@ -1,9 +1,8 @@
 //! Reads the clauses of an `acc` operation, which keeps each kind in lists of its own.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::diagnostic::Diagnostic;
-use pragmata_dialects::ir::{AttributeExt, Op, TypeExt, Value};
 use pragmata_dialects::oacc::DEVICE_TYPES;
+use pragmata_dialects::prelude::*;
 
 /// Clauses, each with the device type that it is for, if only for one.
 pub struct Clauses<'c> {
@@ -20,10 +19,15 @@ fn size(value: Value<'_>) -> Term<'_> {
     }
 }
 
-/// The modifiers of a data operation, such as `zero` and `alwaysin`.
-pub fn modifiers(op: Op<'_>) -> Vec<String> {
+/// Whether a data operation has one of the modifiers `names`, such as `zero` and `alwaysin`.
+pub fn has_modifier(op: Op<'_>, names: &[&str]) -> bool {
     let text = op.attribute("modifiers").map(|all| all.to_string()).unwrap_or_default();
-    text.split(['<', '>', ',', ' ', '|']).map(str::to_owned).collect()
+    text.split(['<', '>', ',', ' ', '|']).any(|name| names.contains(&name))
+}
+
+/// A view of any data entry operation. They all have the operands of `acc.copyin`.
+pub fn as_entry(op: Op<'_>) -> acc::CopyinOp<'_> {
+    acc::CopyinOp { op }
 }
 
 impl<'c> Clauses<'c> {
@@ -53,34 +57,32 @@ impl<'c> Clauses<'c> {
 
     /// The clause `name`, bare, for each device type in `attribute`.
     pub fn flags(&mut self, name: &'static str, attribute: &str) {
-        self.found
-            .extend(self.devices(attribute).into_iter().map(|device| (device, Clause::new(name))));
+        let devices = self.devices(attribute).into_iter();
+        self.found.extend(devices.map(|device| (device, Clause::new(name))));
     }
 
-    /// The clause `name` with constants from `attribute`, and device types from its twin.
+    /// The clause `name` with constants from `attribute`, each for its device type.
     pub fn constants(&mut self, name: &'static str, tag: Option<&'static str>, attribute: &str) {
-        let list =
-            self.op.attribute(attribute).and_then(|list| list.as_array()).unwrap_or_default();
-        for (device, value) in self.devices(&format!("{attribute}DeviceType")).into_iter().zip(list)
-        {
+        let list = self.op.attribute(attribute).and_then(|list| list.as_array());
+        let devices = self.devices(&format!("{attribute}DeviceType"));
+        for (device, value) in devices.into_iter().zip(list.unwrap_or_default()) {
             let term = Term::Integer(value.as_integer().unwrap_or(0));
             self.found.push((device, Clause::new(name).with(tag, term)));
         }
     }
 
-    /// The clause `name` with the operands of `group`. The attributes that begin with `stem` say
-    /// how they divide among device types, and what tags they have.
-    pub fn sizes(&mut self, name: &'static str, group: usize, stem: &str) {
+    /// The clause `name` with `operands`. The attributes that begin with `stem` say how they divide
+    /// among device types, and what tags they have.
+    pub fn sizes(&mut self, name: &'static str, operands: Vec<Value<'c>>, stem: &str) {
         let devices = self.devices(&format!("{stem}DeviceType"));
         let counts =
             self.op.attribute(&format!("{stem}Segments")).and_then(|counts| counts.as_integers());
         let tags = self.cases(&format!("{stem}ArgType"));
         let tag = |index: usize| {
-            ["num", "dim", "static"]
-                .into_iter()
-                .find(|tag| tags.get(index).is_some_and(|t| t.eq_ignore_ascii_case(tag)))
+            let case = tags.get(index)?;
+            ["num", "dim", "static"].into_iter().find(|tag| case.eq_ignore_ascii_case(tag))
         };
-        let mut operands = self.op.segment(group).into_iter().enumerate();
+        let mut operands = operands.into_iter().enumerate();
         for (position, device) in devices.into_iter().enumerate() {
             let count =
                 counts.as_ref().and_then(|counts| counts.get(position).copied()).unwrap_or(1);
@@ -95,59 +97,54 @@ impl<'c> Clauses<'c> {
         }
     }
 
-    pub fn queues(&mut self, async_group: usize) {
+    pub fn queues(&mut self, queues: Vec<Value<'c>>, awaited: Vec<Value<'c>>) {
         self.flags("async", "asyncOnly");
-        self.sizes("async", async_group, "asyncOperands");
+        self.sizes("async", queues, "asyncOperands");
         self.flags("wait", "waitOnly");
-        self.sizes("wait", async_group + 1, "waitOperands");
+        self.sizes("wait", awaited, "waitOperands");
     }
 
-    pub fn condition(&mut self, group: usize) {
-        for flag in self.op.segment(group) {
+    pub fn condition(&mut self, flag: Option<Value<'c>>) {
+        if let Some(flag) = flag {
             self.push(Clause::new("if").with(None, Term::Value(flag)));
         }
     }
 
-    pub fn on_host(&mut self, group: usize) {
-        match self.op.segment(group).pop() {
+    pub fn on_host(&mut self, flag: Option<Value<'c>>) {
+        match flag {
             Some(flag) => self.push(Clause::new("self").with(None, Term::Value(flag))),
             None if self.op.has_attribute("selfAttr") => self.push(Clause::new("self")),
             None => {}
         }
     }
 
-    /// The data clauses of `group`, and `default`.
-    pub fn data(&mut self, group: usize) {
-        for entry in self.op.segment(group).into_iter().filter_map(Value::definition) {
-            let asked = entry
-                .attribute("dataClause")
-                .and_then(|clause| clause.enum_case())
-                .unwrap_or_default();
-            let name = match (entry.name(), &asked[..]) {
+    /// The data clauses of `entries`, and `default`.
+    pub fn data(&mut self, entries: Vec<Value<'c>>) {
+        for entry in entries.into_iter().filter_map(Value::definition) {
+            let asked = entry.attribute("dataClause").and_then(|clause| clause.enum_case());
+            let (asked, variable) = (asked.unwrap_or_default(), as_entry(entry).var());
+            let name = match (entry.opcode(), &asked[..]) {
                 (_, "acc_copy" | "acc_reduction") => "copy",
-                ("acc.copyin", _) if entry.has_attribute(COPIED_OUT) => "copy",
-                ("acc.create", _) if entry.has_attribute(COPIED_OUT) => "copyout",
+                (acc::CopyinOp, _) if entry.has_attribute(COPIED_OUT) => "copy",
+                (acc::CreateOp, _) if entry.has_attribute(COPIED_OUT) => "copyout",
                 (_, "acc_copyout" | "acc_copyout_zero") => "copyout",
-                ("acc.copyin", _) => "copyin",
-                ("acc.create", _) => "create",
-                ("acc.nocreate", _) => "no_create",
-                ("acc.deviceptr", _) => "deviceptr",
-                ("acc.attach", _) => "attach",
+                (acc::CopyinOp, _) => "copyin",
+                (acc::CreateOp, _) => "create",
+                (acc::NoCreateOp, _) => "no_create",
+                (acc::DevicePtrOp, _) => "deviceptr",
+                (acc::AttachOp, _) => "attach",
                 _ => "present",
             };
-            if entry.operand(0).ty().refers_to_memory() {
+            if variable.ty().refers_to_memory() {
                 let zeroes = matches!(name, "create" | "copyout")
-                    && (asked.ends_with("_zero")
-                        || modifiers(entry).iter().any(|name| name == "zero"));
-                self.push(
-                    Clause::new(name).with(zeroes.then_some("zero"), Term::Value(entry.operand(0))),
-                );
+                    && (matches!(&asked[..], "acc_create_zero" | "acc_copyout_zero")
+                        || has_modifier(entry, &["zero"]));
+                self.push(Clause::new(name).with(zeroes.then_some("zero"), Term::Value(variable)));
             }
         }
         // A front end has checked `default(none)` against its own idea of a variable.
-        if self.op.attribute("defaultAttr").and_then(|kind| kind.enum_case()).as_deref()
-            == Some("present")
-        {
+        let default = self.op.attribute("defaultAttr").and_then(|kind| kind.enum_case());
+        if default.as_deref() == Some("present") {
             self.push(Clause::new("default").with(None, Term::Word("present")));
         }
     }
@@ -156,9 +153,8 @@ impl<'c> Clauses<'c> {
     pub fn finish(self) -> Vec<Clause<'c>> {
         let mut all = Vec::new();
         for device in std::iter::once(None).chain(DEVICE_TYPES.map(Some)) {
-            let own = Vec::from_iter(
-                self.found.iter().filter(|(own, _)| *own == device).map(|(_, c)| c.clone()),
-            );
+            let own = self.found.iter().filter(|(own, _)| *own == device);
+            let own = Vec::from_iter(own.map(|(_, clause)| clause.clone()));
             let head = |name| {
                 Clause::new("device_type")
                     .with(None, if name == "*" { Term::Star } else { Term::Word(name) })

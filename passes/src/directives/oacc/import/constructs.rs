@@ -1,92 +1,89 @@
-//! Compute, loop and data constructs, and routines.
-//!
-//! The numbers here are those of upstream's groups of operands.
+//! Imports compute, loop and data constructs, and routines.
 
-use melior::ir::Attribute;
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
-use pragmata_dialects::oacc::{Comparison, Counter};
+use pragmata_dialects::oacc::{Comparison, Compute, Counter};
+use pragmata_dialects::prelude::*;
 
 use super::clauses::{Clauses, Outcome, unsupported};
 use super::recipes::Recipes;
 use super::sections;
 use crate::directives::oacc::marks::{HOST_ONLY, IN_ORDER, PARTIAL, UNCOUNTED};
-use crate::directives::oacc::seal::own_variables;
+use crate::directives::oacc::seal::privatize_variables;
 use crate::directives::oacc::structure::counted;
-use crate::rewrite::builder::insertion::Builder;
+use crate::rewrite::builder::Builder;
 use crate::support::report::{IMPLIED, WRITTEN_AS};
 
 pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
-    match op.name() {
-        "acc.parallel" | "acc.serial" | "acc.kernels" => compute(op, recipes),
-        "acc.loop" => the_loop(op, recipes),
-        "acc.routine" => routine(op),
-        "acc.data" => {
-            let mut clauses = Clauses::new(op);
-            clauses.condition(0);
-            clauses.data(3);
-            clauses.queues(1);
+    match op.opcode() {
+        acc::ParallelOp | acc::SerialOp | acc::KernelsOp => compute(op, recipes),
+        acc::LoopOp => the_loop(op.cast(), recipes),
+        acc::RoutineOp => routine(op),
+        acc::DataOp => {
+            let (mut clauses, view) = (Clauses::new(op), op.cast::<acc::DataOp>());
+            clauses.condition(view.if_cond());
+            clauses.data(view.data_clause_operands());
+            clauses.queues(view.async_operands(), view.wait_operands());
             data(op, &clauses.finish())
         }
         // Where memory is shared these do nothing, and an empty `oacc.data` says so in the report.
-        "acc.enter_data" | "acc.exit_data" | "acc.update" | "acc.wait" | "acc.init"
-        | "acc.shutdown" | "acc.cache" | "acc.set" | "acc.host_data" | "acc.declare"
-        | "acc.declare_enter" => data(op, &[]),
+        acc::EnterDataOp
+        | acc::ExitDataOp
+        | acc::UpdateOp
+        | acc::WaitOp
+        | acc::InitOp
+        | acc::ShutdownOp
+        | acc::CacheOp
+        | acc::SetOp
+        | acc::HostDataOp
+        | acc::DeclareOp
+        | acc::DeclareEnterOp => data(op, &[]),
         _ => Err(unsupported(op, "it has no counterpart in oacc")),
     }
 }
 
-/// Makes the operation `name` with the body of `op`, if that has one, and erases `op`.
-fn rebuild<'c>(op: Op<'c>, name: &str, clauses: &[Clause<'c>]) -> Op<'c> {
-    let place = Builder::before(op);
-    let draft = place
-        .op(name)
-        .clauses(clauses)
-        .attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED, PARTIAL])
-        .regions(1);
+/// Makes an `opcode` with the body of `op`, if that has one, and erases `op`.
+fn rebuild<'c>(op: Op<'c>, opcode: Opcode, clauses: &[Clause<'c>]) -> Op<'c> {
+    let b = Builder::before(op);
+    let draft = b.op(opcode).clauses(clauses).regions(1);
+    let draft = draft.attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED, PARTIAL]);
     let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
     let entries = op.operands().into_iter().filter_map(Value::definition);
-    if entries.flat_map(Op::operands).any(|operand| operand.defined_by("acc.bounds").is_some()) {
+    if entries.flat_map(Op::operands).any(|each| each.defined_by(acc::DataBoundsOp).is_some()) {
         new.set_attribute(PARTIAL, Attribute::unit(op.context()));
     }
     if let Some(what) = needs_shared_memory(op) {
         new.set_attribute(HOST_ONLY, what);
     }
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
-    let (inside, arguments) = place.enter(new.region(0), &types_of(&arguments));
+    let (inside, arguments) = b.enter(new.region(0), &types_of(&arguments));
     for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {
-        Builder::before(end).op("oacc.yield").build();
+        Builder::before(end).op(oacc::YieldOp).build();
         end.erase();
     }
     if !op.blocks().is_empty() {
-        inside.splice(op.region(0), &arguments, "oacc.yield");
+        inside.splice(op.region(0), &arguments, oacc::YieldOp);
     }
-    inside.op("oacc.yield").build();
+    inside.op(oacc::YieldOp).build();
     op.erase();
     new
 }
 
 /// What `op` asks for that means nothing on a CPU, and that `oacc` cannot ask of a device.
 fn needs_shared_memory(op: Op<'_>) -> Option<Attribute<'_>> {
-    let why = match op.name() {
-        "acc.set" if op.has_attribute("device_type") || !op.segment(1).is_empty() => {
-            "acc.set cannot choose another device"
-        }
-        "acc.shutdown" => "acc.shutdown cannot free the data on a device",
-        _ => {
-            return op
-                .operands()
-                .into_iter()
-                .find_map(|entry| entry.definition()?.attribute(HOST_ONLY));
-        }
+    let picks_device =
+        |set: acc::SetOp| set.has_attribute("device_type") || set.device_num().is_some();
+    let why = match op.opcode() {
+        acc::SetOp if picks_device(op.cast()) => "acc.set cannot choose another device",
+        acc::ShutdownOp => "acc.shutdown cannot free the data on a device",
+        _ => return op.operands().iter().find_map(|it| it.definition()?.attribute(HOST_ONLY)),
     };
     Some(op.context().string(why))
 }
 
-/// Replaces `op` by the construct `name`, with copies for the results of `acc.private` and its kin.
+/// Replaces `op` by an `opcode`, with copies for its private, firstprivate and reduction `entries`.
 fn construct<'c>(
     op: Op<'c>,
-    name: &str,
+    opcode: Opcode,
     mut clauses: Clauses<'c>,
     entries: &[Value<'c>],
     recipes: &mut Recipes<'c>,
@@ -95,79 +92,87 @@ fn construct<'c>(
         return Err(unsupported(op, "its results are used; pass them through memory"));
     }
     let copies = recipes.copies(entries, &mut clauses)?;
-    entries
-        .iter()
-        .filter_map(|entry| entry.definition())
-        .try_for_each(|entry| sections::confine(entry, op))?;
-    let new = rebuild(op, name, &clauses.finish());
+    for entry in entries.iter().filter_map(|entry| entry.definition()) {
+        sections::confine(entry, op)?;
+    }
+    let new = rebuild(op, opcode, &clauses.finish());
     copies.complete(new);
-    if name != "oacc.loop" {
-        own_variables(new, &[]);
+    if opcode != oacc::LoopOp {
+        privatize_variables(new, &[]);
     }
     Ok(())
 }
 
 fn compute<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     let mut clauses = Clauses::new(op);
-    clauses.push(Clause::new(&op.name()["acc.".len()..]));
-    let condition = if op.is("acc.serial") { 2 } else { 5 };
-    if !op.is("acc.serial") {
-        clauses.sizes("num_gangs", 2, "numGangs");
-        clauses.sizes("num_workers", 3, "numWorkers");
-        clauses.sizes("vector_length", 4, "vectorLength");
+    // The three constructs give their operands the same names, but share no view.
+    macro_rules! read {
+        ($op:ident, $kind:expr, $sizes:expr) => {{
+            let [gangs, workers, length] = $sizes;
+            clauses.push(Clause::new($kind.name()));
+            clauses.sizes("num_gangs", gangs, "numGangs");
+            clauses.sizes("num_workers", workers, "numWorkers");
+            clauses.sizes("vector_length", length, "vectorLength");
+            clauses.queues($op.async_operands(), $op.wait_operands());
+            clauses.condition($op.if_cond());
+            clauses.on_host($op.self_cond());
+            clauses.data($op.data_clause_operands());
+            [$op.reduction_operands(), $op.private_operands(), $op.firstprivate_operands()].concat()
+        }};
     }
-    clauses.queues(0);
-    clauses.condition(condition);
-    clauses.on_host(condition + 1);
-    clauses.data(condition + 5);
-    let entries = Vec::from_iter((2..5).flat_map(|offset| op.segment(condition + offset)));
-    construct(op, "oacc.launch", clauses, &entries, recipes)
+    let entries = if let Some(op) = op.dyn_cast::<acc::ParallelOp>() {
+        read!(op, Compute::Parallel, [op.num_gangs(), op.num_workers(), op.vector_length()])
+    } else if let Some(op) = op.dyn_cast::<acc::KernelsOp>() {
+        read!(op, Compute::Kernels, [op.num_gangs(), op.num_workers(), op.vector_length()])
+    } else {
+        let op = op.cast::<acc::SerialOp>();
+        read!(op, Compute::Serial, [vec![], vec![], vec![]])
+    };
+    construct(op, oacc::LaunchOp, clauses, &entries, recipes)
 }
 
-fn the_loop<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
-    let (place, counters) = (Builder::before(op), op.body().arguments());
-    let mut clauses = Clauses::new(op);
-    let inclusive = op
-        .attribute("inclusiveUpperbound")
-        .and_then(|flags| flags.as_integers())
-        .unwrap_or_default();
-    if counters.len() != op.segment(0).len() {
-        return Err(unsupported(op, "it needs one block argument for each lower bound"));
+fn the_loop<'c>(op: acc::LoopOp<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
+    let (b, ivs, mut clauses) = (Builder::before(*op), op.body().arguments(), Clauses::new(*op));
+    let inclusive = op.attribute("inclusiveUpperbound").and_then(|flags| flags.as_integers());
+    let inclusive = inclusive.unwrap_or_default();
+    if ivs.len() != op.lowerbound().len() {
+        return Err(unsupported(*op, "it needs one block argument for each lower bound"));
     }
-    for (axis, counter) in counters.iter().enumerate() {
-        let [from, bound, step] =
-            [0, 1, 2].map(|group| place.resize(op.segment(group)[axis], counter.ty(), true));
+    for (axis, iv) in ivs.iter().enumerate() {
+        let bounds = [op.lowerbound(), op.upperbound(), op.step()];
+        let [from, bound, step] = bounds.map(|all| b.resize(all[axis], iv.ty(), true));
         let comparison =
             if inclusive.get(axis) == Some(&1) { Comparison::Through } else { Comparison::To };
         clauses.push(Counter { from, comparison, bound, step }.to_clause());
     }
 
-    // Without counters it is a wrapper, as ours are. Around anything but a counted loop, it can
-    // still be a construct of one trip.
-    let wraps_loop = counters.is_empty()
+    // Without induction variables it wraps a loop, as `oacc.loop` does. Around anything but a
+    // counted loop, it can still be a construct with one iteration.
+    let wraps_loop = ivs.is_empty()
         && op.blocks().len() == 1
         && op.body().ops().into_iter().any(|op| counted(op).is_some());
-    let is_uncounted = counters.is_empty() && !wraps_loop;
+    let is_uncounted = ivs.is_empty() && !wraps_loop;
     if is_uncounted {
-        let [from, bound] = [0, 1].map(|n| place.index(n));
+        let [from, bound] = [0, 1].map(|n| b.index(n));
         clauses.push(Counter { from, comparison: Comparison::To, bound, step: bound }.to_clause());
         op.body().add_argument(from.ty(), op.location());
         op.set_attribute(UNCOUNTED, Attribute::unit(op.context()));
     }
-    ["gang", "worker", "vector", "seq", "independent"]
-        .into_iter()
-        .for_each(|name| clauses.flags(name, name));
-    clauses.flags("auto", "auto_");
-    clauses.sizes("gang", 3, "gangOperands");
-    clauses.sizes("worker", 4, "workerNumOperands");
-    clauses.sizes("vector", 5, "vectorOperands");
-    clauses.sizes("tile", 6, "tileOperands");
-    clauses.constants("collapse", Some("force"), "collapse");
-    if counters.len() > 1 && !clauses.has("collapse") && !clauses.has("tile") {
-        clauses.push(Clause::new("collapse").with(None, Term::Integer(counters.len() as i64)));
+    for name in ["gang", "worker", "vector", "seq", "independent"] {
+        clauses.flags(name, name);
     }
-    let entries: Vec<Value> = (8..11).flat_map(|group| op.segment(group)).collect();
-    construct(op, if wraps_loop { "oacc.loop" } else { "oacc.nest" }, clauses, &entries, recipes)
+    clauses.flags("auto", "auto_");
+    clauses.sizes("gang", op.gang_operands(), "gangOperands");
+    clauses.sizes("worker", op.worker_num_operands(), "workerNumOperands");
+    clauses.sizes("vector", op.vector_operands(), "vectorOperands");
+    clauses.sizes("tile", op.tile_operands(), "tileOperands");
+    clauses.constants("collapse", Some("force"), "collapse");
+    if ivs.len() > 1 && !clauses.has("collapse") && !clauses.has("tile") {
+        clauses.push(Clause::new("collapse").with(None, Term::Integer(ivs.len() as i64)));
+    }
+    let entries = [op.private_operands(), op.firstprivate_operands(), op.reduction_operands()];
+    let opcode = if wraps_loop { oacc::LoopOp } else { oacc::NestOp };
+    construct(*op, opcode, clauses, &entries.concat(), recipes)
 }
 
 fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
@@ -175,7 +180,7 @@ fn data<'c>(op: Op<'c>, clauses: &[Clause<'c>]) -> Outcome<'c> {
         // The token of a `declare_enter` reaches only the `declare_exit`, which will be erased.
         result.users().for_each(|user| user.set_operands(&[]));
     }
-    rebuild(op, "oacc.data", clauses);
+    rebuild(op, oacc::DataOp, clauses);
     Ok(())
 }
 
@@ -192,11 +197,8 @@ fn routine(op: Op<'_>) -> Outcome<'_> {
     // With no level it says no more than an implicit routine does.
     let clauses = clauses.finish();
     if !clauses.is_empty() {
-        Builder::before(op)
-            .op("oacc.routine")
-            .attribute("function", function)
-            .clauses(&clauses)
-            .build();
+        let draft = Builder::before(op).op(oacc::RoutineOp);
+        draft.attribute("function", function).clauses(&clauses).build();
     }
     op.erase();
     Ok(())

@@ -1,8 +1,8 @@
-//! Upstream's `acc` dialect, as `oacc`.
+//! Converts upstream's `acc` dialect to `oacc`.
 //!
-//! There a clause's variable passes through an operation of its own, and the body may use either
-//! that result or the original. Here every such result first becomes the original again, and each
-//! construct then takes its variables over, innermost first, as sealing does.
+//! In `acc`, a clause's variable passes through a data entry operation, and the body may use either
+//! that result or the original. Each such result is first replaced by the original, and each
+//! construct then privatizes its variables, innermost first, as sealing does.
 
 pub mod atomics;
 pub mod clauses;
@@ -10,118 +10,109 @@ pub mod constructs;
 pub mod recipes;
 pub mod sections;
 
-use melior::ir::Attribute;
-use pragmata_dialects::diagnostic::{Reported, emit_all};
-use pragmata_dialects::ir::{ContextExt, Op};
+use pragmata_dialects::diagnostic::emit_all;
+use pragmata_dialects::prelude::*;
 
-use self::clauses::{COPIED_OUT, unsupported};
+use self::clauses::{COPIED_OUT, as_entry, has_modifier, unsupported};
 use self::recipes::Recipes;
 use super::marks::HOST_ONLY;
 use crate::support::report::{Report, Status};
 
-/// The operations that stand for a variable in a clause.
-pub const ENTRIES: [&str; 16] = [
-    "acc.private",
-    "acc.firstprivate",
-    "acc.firstprivate_map",
-    "acc.reduction",
-    "acc.deviceptr",
-    "acc.present",
-    "acc.copyin",
-    "acc.create",
-    "acc.nocreate",
-    "acc.attach",
-    "acc.getdeviceptr",
-    "acc.update_device",
-    "acc.use_device",
-    "acc.declare_device_resident",
-    "acc.declare_link",
-    "acc.cache",
+/// The data entry operations, each of which stands for a variable in a clause.
+pub const ENTRIES: [Opcode; 16] = [
+    acc::PrivateOp,
+    acc::FirstprivateOp,
+    acc::FirstprivateMapInitialOp,
+    acc::ReductionOp,
+    acc::DevicePtrOp,
+    acc::PresentOp,
+    acc::CopyinOp,
+    acc::CreateOp,
+    acc::NoCreateOp,
+    acc::AttachOp,
+    acc::GetDevicePtrOp,
+    acc::UpdateDeviceOp,
+    acc::UseDeviceOp,
+    acc::DeclareDeviceResidentOp,
+    acc::DeclareLinkOp,
+    acc::CacheOp,
 ];
 
-/// The operations that only finish what others began, or that only others refer to.
-const LEFTOVERS: [&str; 11] = [
-    "acc.copyout",
-    "acc.delete",
-    "acc.detach",
-    "acc.update_host",
-    "acc.declare_exit",
-    "acc.bounds",
-    "acc.global_ctor",
-    "acc.global_dtor",
-    "acc.private.recipe",
-    "acc.firstprivate.recipe",
-    "acc.reduction.recipe",
+/// The data exit operations, and those that mean something only where others refer to them.
+const AUXILIARY: [Opcode; 11] = [
+    acc::CopyoutOp,
+    acc::DeleteOp,
+    acc::DetachOp,
+    acc::UpdateHostOp,
+    acc::DeclareExitOp,
+    acc::DataBoundsOp,
+    acc::GlobalConstructorOp,
+    acc::GlobalDestructorOp,
+    acc::PrivateRecipeOp,
+    acc::FirstprivateRecipeOp,
+    acc::ReductionRecipeOp,
 ];
+
+/// The attribute of a variable in a `declare` directive.
+const DECLARE: &str = "acc.declare";
 
 pub fn import(root: Op<'_>) -> Result<(), Reported> {
-    let is_passive = |op: Op| ENTRIES.contains(&op.name()) || LEFTOVERS.contains(&op.name());
+    let is_passive = |op: Op| ENTRIES.contains(&op.opcode()) || AUXILIARY.contains(&op.opcode());
     let mut all = root.walk();
     all.retain(|op| op.dialect() == "acc" && !op.ancestors().any(is_passive));
     let (passive, active): (Vec<_>, Vec<_>) = all.into_iter().partition(|op| is_passive(*op));
 
     // Only the operand lists of constructs keep the results, to find the recipes by.
-    for entry in passive.iter().filter(|op| ENTRIES.contains(&op.name())) {
-        let (variable, result) = (entry.operand(0), entry.result(0));
+    for entry in passive.iter().filter(|op| ENTRIES.contains(&op.opcode())) {
+        let (variable, result) = (as_entry(*entry).var(), entry.result(0));
         if variable.ty() != result.ty() {
             return Err(unsupported(*entry, "its result has another type than its variable").into());
         }
-        if result.users().any(|user| user.is("acc.copyout")) {
+        if result.users().any(|user| user.is(acc::CopyoutOp)) {
             entry.set_attribute(COPIED_OUT, Attribute::unit(root.context()));
         }
-        if clauses::modifiers(*entry).iter().any(|name| name == "capture") {
-            return Err(
-                unsupported(*entry, "the modifier 'capture' needs a copy of its own").into()
-            );
+        if has_modifier(*entry, &["capture"]) {
+            let why = "the modifier 'capture' needs a copy of its own";
+            return Err(unsupported(*entry, why).into());
         }
-        let mut motions = result.users().filter(|user| user.is("acc.copyout")).chain([*entry]);
+        let mut motions = result.users().filter(|user| user.is(acc::CopyoutOp)).chain([*entry]);
         let forbid = |why| entry.set_attribute(HOST_ONLY, root.context().string(why));
-        if motions.any(|op| clauses::modifiers(op).iter().any(|name| name.starts_with("always"))) {
+        if motions.any(|op| has_modifier(op, &["always", "alwaysin", "alwaysout"])) {
             forbid("the modifier 'always' cannot move data that is present");
-        } else if !entry.segment(1).is_empty() {
+        } else if as_entry(*entry).var_ptr_ptr().is_some() {
             forbid("a pointer cannot be attached on a device");
         }
-        let lists = |user: Op| {
-            matches!(
-                user.name(),
-                "acc.parallel" | "acc.serial" | "acc.kernels" | "acc.loop" | "acc.data"
-            )
-        };
-        result
-            .uses()
-            .iter()
-            .filter(|u| !lists(u.user))
-            .for_each(|u| u.user.set_operand(u.index, variable));
+        let constructs = [acc::ParallelOp, acc::SerialOp, acc::KernelsOp, acc::LoopOp, acc::DataOp];
+        for each in result.uses().iter().filter(|each| !constructs.contains(&each.user.opcode())) {
+            each.user.set_operand(each.index, variable);
+        }
     }
 
     let mut recipes = Recipes::default();
     let is_part = |op: &Op| {
-        matches!(op.name(), "acc.yield" | "acc.terminator")
-            || op.parent().is_some_and(|parent| parent.is("acc.atomic.capture"))
+        matches!(op.opcode(), acc::YieldOp | acc::TerminatorOp)
+            || op.parent().is_some_and(|parent| parent.is(acc::AtomicCaptureOp))
     };
     let active = Vec::from_iter(active.into_iter().filter(|op| !is_part(op)));
-    let faults = active.into_iter().rev().filter_map(|op| match op.name() {
-        name if name.starts_with("acc.atomic.") => atomics::import(op).err(),
+    let errors = active.into_iter().rev().filter_map(|op| match op.opcode() {
+        acc::AtomicReadOp | acc::AtomicWriteOp | acc::AtomicUpdateOp | acc::AtomicCaptureOp => {
+            atomics::import(op).err()
+        }
         _ => constructs::import(op, &mut recipes).err(),
     });
-    let mut faults = Vec::from_iter(faults);
-    faults.reverse();
-    emit_all(faults)?;
+    emit_all(Vec::from_iter(errors).into_iter().rev())?;
 
     for op in passive.into_iter().rev() {
         if !op.is_unused() {
             return Err(unsupported(op, "something other than a clause uses its result").into());
         }
-        match op.name() {
+        match op.opcode() {
             // It is a directive of its own, and so has a row in the report.
-            "acc.cache" => constructs::import(op, &mut recipes)?,
-            "acc.global_ctor" => {
+            acc::CacheOp => constructs::import(op, &mut recipes)?,
+            acc::GlobalConstructorOp => {
                 let mut report = Report::of(root);
-                report.record_removed(
-                    op,
-                    Status::Applied,
-                    "the CPU shares the host's memory, so nothing moves",
-                );
+                let detail = "the CPU shares the host's memory, so nothing moves";
+                report.record_removed(op, Status::Applied, detail);
                 report.store(root);
                 op.erase();
             }
@@ -129,15 +120,13 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         }
     }
     for op in root.walk() {
-        if op.has_attribute("acc.declare") && op.symbol_name().is_some() {
-            op.set_attribute(
-                HOST_ONLY,
-                root.context().string("acc.declare cannot keep a global on a device"),
-            );
+        if op.has_attribute(DECLARE) && op.symbol_name().is_some() {
+            let why = "acc.declare cannot keep a global on a device";
+            op.set_attribute(HOST_ONLY, root.context().string(why));
         }
-        ["acc.routine_info", "acc.declare", "acc.declare_action"]
-            .iter()
-            .for_each(|name| op.remove_attribute(name));
+        for name in ["acc.routine_info", DECLARE, "acc.declare_action"] {
+            op.remove_attribute(name);
+        }
     }
     Ok(())
 }

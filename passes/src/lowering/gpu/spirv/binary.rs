@@ -1,7 +1,6 @@
-//! The words of a SPIR-V module.
+//! Serializes a `spirv.module` to its binary form.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, Op};
+use pragmata_dialects::prelude::*;
 
 use super::module::PARTIAL_COUNTS;
 
@@ -11,14 +10,14 @@ const PARTIAL_COUNT: u32 = 0x100;
 
 /// The `spirv.module` in `root`, or no words if there is none.
 pub fn serialize(root: Op<'_>) -> Result<Vec<u32>, Reported> {
-    let Some(module) = root.find_all("spirv.module").pop() else { return Ok(Vec::new()) };
-    let words = module.serialize_spirv().ok_or(Reported)?;
+    let Some(module) = root.find_all(spirv::ModuleOp).pop() else { return Ok(Vec::new()) };
+    let common = module.serialize_spirv().ok_or(Reported)?;
     let counts =
         module.attribute(PARTIAL_COUNTS).and_then(|list| list.as_array()).unwrap_or_default();
     let mut counts = counts.into_iter().filter_map(|count| count.as_integer());
 
     // Upstream writes `PartialCount` without its number, which no driver survives.
-    let (header, mut rest) = words.split_at(HEADER_WORDS);
+    let (header, mut rest) = common.split_at(HEADER_WORDS);
     let mut whole = header.to_vec();
     while let Some(first) = rest.first() {
         let instruction;

@@ -4,8 +4,8 @@
 //! builtin module until upstream has converted their arithmetic, and only then move into one.
 
 pub mod binary;
+pub mod common;
 pub mod control;
 pub mod module;
 pub mod opencl;
 pub mod vulkan;
-pub mod words;

@@ -1,19 +1,16 @@
-//! Gathers the converted kernels into a `spirv.module`, and says what that needs of a device.
+//! Moves the converted kernels into a `spirv.module`, and declares the capabilities that it needs.
 
 use std::collections::BTreeSet;
 
-use melior::ir::{Attribute, Type, TypeLike};
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{
-    AttributeExt, ContextExt, FastMath, LocationExt, Op, TypeExt, UpstreamExt, Value,
-};
+use pragmata_dialects::prelude::*;
 use pragmata_interface::Kernel;
 use pragmata_targets::Family;
 
-use super::control::structure;
+use super::common::is_atomic;
+use super::control::lower_control_flow;
 use crate::analysis::calls::has_body;
-use crate::lowering::kernels::parts::description;
-use crate::rewrite::builder::insertion::Builder;
+use crate::lowering::kernels::partition::description;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::motion::remove_dead_code;
 
 /// The attribute of a `spirv.module` that holds the number of each `PartialCount` in it, in order.
@@ -24,16 +21,14 @@ const ENVIRONMENT: &str = "spirv.target_env";
 /// The mark of an operation that may be fused with another.
 const CONTRACTS: &str = "contracts";
 
-/// `--pragmata-spirv-environment`: readies `root` for upstream's conversions, which may use any type.
+/// `--pragmata-spirv-environment`: sets a target environment in which upstream may use any type.
 pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let context = root.context();
     let has_bfloat =
         |op: &Op| op.results().iter().any(|result| result.ty() == Type::bfloat16(context));
     if let Some(op) = root.visit().find(has_bfloat) {
-        return Err(op
-            .error("device", "a kernel in SPIR-V cannot hold a bf16")
-            .help("use f16 or f32")
-            .into());
+        let error = op.error("device", "a kernel in SPIR-V cannot hold a bf16");
+        return Err(error.help("use f16 or f32").into());
     }
     let (capabilities, extensions) = match family {
         Family::Vulkan => (
@@ -46,10 +41,8 @@ pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let text = format!(
         "#spirv.target_env<#spirv.vce<v1.5, [{capabilities}, {types}], [{extensions}]>, #spirv.resource_limits<>>"
     );
-    root.set_attribute(
-        ENVIRONMENT,
-        Attribute::parse(context, &text).expect("a well-formed attribute"),
-    );
+    let environment = Attribute::parse(context, &text).expect("a well-formed attribute");
+    root.set_attribute(ENVIRONMENT, environment);
     for op in root.walk().into_iter().filter(|op| op.allows(FastMath::CONTRACT)) {
         op.set_location(op.location().with_mark(context, CONTRACTS, Attribute::unit(context)));
     }
@@ -66,12 +59,11 @@ pub fn assemble(root: Op<'_>, family: Family) -> Result<(), Reported> {
     remove_dead_code(root);
     let mut parts = root.body().ops();
     // Variables come before functions, and declarations before definitions.
-    parts.sort_by_key(|op| op.is("spirv.func").then(|| has_body(*op)));
-    let counts = Vec::from_iter(parts.iter().flat_map(|op| structure(*op)));
+    parts.sort_by_key(|op| op.is(spirv::FuncOp).then(|| has_body(*op)));
+    let counts = Vec::from_iter(parts.iter().flat_map(|op| lower_control_flow(*op)));
     if let Some(left) = root.walk().into_iter().skip(1).find(|op| op.dialect() != "spirv") {
-        return Err(left
-            .error("device", format!("{} has no counterpart in SPIR-V", left.name()))
-            .into());
+        let what = format!("{} has no counterpart in SPIR-V", left.name());
+        return Err(left.error("device", what).into());
     }
 
     let (models, version) = match family {
@@ -81,36 +73,28 @@ pub fn assemble(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let capabilities = capabilities(root, family);
     let extensions =
         if capabilities.contains("CacheControlsINTEL") { "SPV_INTEL_cache_controls" } else { "" };
-    let needs = format!(
-        "#spirv.vce<v1.{version}, [{}], [{extensions}]>",
-        Vec::from_iter(capabilities.iter().copied()).join(", ")
-    );
-    let place = Builder::at_end(root.body(), root.location());
-    let module = (place.op("spirv.module").regions(1).spelt("vce_triple", &needs))
+    let list = Vec::from_iter(capabilities).join(", ");
+    let needs = format!("#spirv.vce<v1.{version}, [{list}], [{extensions}]>");
+    let b = Builder::at_end(root.body(), root.location());
+    let module = (b.op(spirv::ModuleOp).regions(1).spelt("vce_triple", &needs))
         .spelt("addressing_model", &format!("#spirv.addressing_model<{}>", models[0]))
         .spelt("memory_model", &format!("#spirv.memory_model<{}>", models[1]))
         .build();
     if !counts.is_empty() {
-        module.set_attribute(
-            PARTIAL_COUNTS,
-            context.array(counts.into_iter().map(|count| context.integer(count))),
-        );
+        let counts = counts.into_iter().map(|count| context.integer(count));
+        module.set_attribute(PARTIAL_COUNTS, context.array(counts));
     }
-    let (inside, _) = place.enter(module.region(0), &[]);
+    let (inside, _) = b.enter(module.region(0), &[]);
     parts.iter().for_each(|op| inside.take(*op));
     for kernel in &kernels {
-        let function = parts
-            .iter()
-            .find(|op| op.symbol_name() == Some(&kernel.name))
-            .expect("a kernel is a function");
-        declare_entry(inside, *function, kernel, family, version);
+        let function = parts.iter().find(|op| op.symbol_name() == Some(&kernel.name));
+        declare_entry(inside, *function.expect("a kernel is a function"), kernel, family, version);
     }
     for op in module.walk() {
         op.set_location(op.location().without_marks());
         // These would need an extension.
-        ["no_signed_wrap", "no_unsigned_wrap"]
-            .into_iter()
-            .for_each(|name| op.remove_attribute(name));
+        op.remove_attribute("no_signed_wrap");
+        op.remove_attribute("no_unsigned_wrap");
     }
     Ok(())
 }
@@ -131,10 +115,9 @@ fn capabilities(root: Op<'_>, family: Family) -> BTreeSet<&'static str> {
     });
     for ty in values(root).map(Value::ty) {
         let number = ty.element_or_self();
-        let (needed, storage) = match (
-            number.is_float(),
-            if number.is_float() { Some(number.float_width()) } else { number.integer_width() },
-        ) {
+        let width =
+            if number.is_float() { Some(number.float_width()) } else { number.integer_width() };
+        let (needed, storage) = match (number.is_float(), width) {
             (true, Some(16)) => (Some("Float16"), Some("StorageBuffer16BitAccess")),
             (true, Some(64)) => (Some("Float64"), None),
             (false, Some(16)) => (Some("Int16"), Some("StorageBuffer16BitAccess")),
@@ -146,71 +129,57 @@ fn capabilities(root: Op<'_>, family: Family) -> BTreeSet<&'static str> {
     }
     for op in root.walk() {
         let is_wide = || op.result(0).ty().integer_width() == Some(64);
-        all.extend((op.name().starts_with("spirv.Atomic") && is_wide()).then_some("Int64Atomics"));
+        all.extend((is_atomic(op) && is_wide()).then_some("Int64Atomics"));
         all.extend(op.has_attribute("linkage_attributes").then_some("Linkage"));
-        all.extend(
-            op.attributes()
-                .iter()
-                .any(|(name, _)| name.starts_with("cache_control_"))
-                .then_some("CacheControlsINTEL"),
-        );
+        let controls = ["cache_control_load_intel", "cache_control_store_intel"];
+        all.extend(controls.iter().any(|it| op.has_attribute(it)).then_some("CacheControlsINTEL"));
     }
     all
 }
 
 fn declare_entry<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     function: Op<'c>,
     kernel: &Kernel,
     family: Family,
     version: u32,
 ) {
-    let (context, name) = (place.context(), place.context().symbol(&kernel.name));
+    let (context, name) = (b.context(), b.context().symbol(&kernel.name));
     // Before version 1.4, the interface is only the built-in variables.
-    let used = function
-        .find_all("spirv.mlir.addressof")
-        .into_iter()
-        .filter_map(|op| op.attribute("variable")?.as_symbol());
+    let addresses = function.find_all(spirv::AddressOfOp).into_iter();
+    let used = addresses.filter_map(|op| op.attribute("variable")?.as_symbol());
     let is_listed = |variable: &&str| {
         version >= 4 || function.lookup(variable).is_some_and(|op| op.has_attribute("built_in"))
     };
-    let interface = BTreeSet::from_iter(used.filter(is_listed))
-        .into_iter()
-        .map(|variable| context.symbol(variable));
+    let interface = BTreeSet::from_iter(used.filter(is_listed));
     let model = if family == Family::Vulkan { "GLCompute" } else { "Kernel" };
-    (place
-        .op("spirv.EntryPoint")
-        .spelt("execution_model", &format!("#spirv.execution_model<{model}>")))
-    .attribute("fn", name)
-    .attribute("interface", context.array(interface))
-    .build();
+    b.op(spirv::EntryPointOp)
+        .spelt("execution_model", &format!("#spirv.execution_model<{model}>"))
+        .attribute("fn", name)
+        .attribute("interface", context.array(interface.iter().map(|it| context.symbol(it))))
+        .build();
     let set_mode = |mode: &str, numbers: &[u32]| {
         let numbers =
             numbers.iter().map(|number| context.integer_of(context.int_type(32), (*number).into()));
-        let draft = place
-            .op("spirv.ExecutionMode")
+        let draft = b
+            .op(spirv::ExecutionModeOp)
             .spelt("execution_mode", &format!("#spirv.execution_mode<{mode}>"));
         draft.attribute("fn", name).attribute("values", context.array(numbers)).build();
     };
     set_mode("LocalSize", &[kernel.workgroup_size, 1, 1]);
 
     // Unless told otherwise, a driver may fuse, reorder, and assume that there is no NaN.
-    let rounds =
-        |op: &Op| matches!(op.name(), "spirv.FAdd" | "spirv.FSub" | "spirv.FMul" | "spirv.FDiv");
-    let strict = Vec::from_iter(
-        function
-            .walk()
-            .into_iter()
-            .filter(rounds)
-            .filter(|op| op.location().marks(CONTRACTS).is_empty()),
-    );
+    let strict = function.select(|op| {
+        matches!(op.opcode(), spirv::FAddOp | spirv::FSubOp | spirv::FMulOp | spirv::FDivOp)
+            && op.location().marks(CONTRACTS).is_empty()
+    });
     if family == Family::Vulkan {
         strict.iter().for_each(|op| op.set_attribute("no_contraction", Attribute::unit(context)));
         let widths =
             values(function).map(Value::ty).filter(|ty| ty.is_float()).map(|ty| ty.float_width());
-        BTreeSet::from_iter(widths)
-            .into_iter()
-            .for_each(|width| set_mode("SignedZeroInfNanPreserve", &[width]));
+        for width in BTreeSet::from_iter(widths) {
+            set_mode("SignedZeroInfNanPreserve", &[width]);
+        }
     } else if !strict.is_empty() {
         set_mode("ContractionOff", &[]);
     }

@@ -1,13 +1,16 @@
 //! SPIR-V for OpenCL. A buffer is a pointer to bytes.
 
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Attribute, Location, Type};
-use pragmata_dialects::ir::{ContextExt, Op, Value, types_of};
+use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::ops::view::OpSpec;
+use pragmata_dialects::prelude::*;
 use pragmata_interface::{Kernel, Predicate};
 
-use super::words::{self, aligned, pointer_type};
-use crate::lowering::gpu::machine::{Machine, Passed, Slot, Space, is_declared, number_type};
-use crate::rewrite::builder::insertion::Builder;
+use super::common::{self, aligned, pointer_type};
+use crate::lowering::gpu::machine::{
+    CallArgument, Machine, Slot, Space, is_declared, scalar_type, vector_of,
+};
+use crate::rewrite::builder::Builder;
 use crate::support::cache_policy::{self, Policy};
 
 /// OpenCL C's `prefetch(const global char *, size_t)`.
@@ -24,48 +27,43 @@ const CONTROLS: [&[&str]; 2] = [
 pub struct OpenCl<'c> {
     module: Op<'c>,
     /// The variable of this kernel that is read after each barrier.
-    spacer: Option<Value<'c>>,
+    dummy: Option<Value<'c>>,
 }
 
 impl<'c> OpenCl<'c> {
     pub fn new(module: Op<'c>) -> Self {
-        Self { module, spacer: None }
+        Self { module, dummy: None }
     }
 
     fn bytes_type(&self) -> Type<'c> {
-        pointer_type(
-            Builder::at_end(self.module.body(), self.module.location()),
-            self.module.context().int_type(8),
-            GLOBAL,
-        )
+        let b = Builder::at_end(self.module.body(), self.module.location());
+        pointer_type(b, b.context().int_type(8), GLOBAL)
     }
 
-    /// A new pointer to a `pointee` at `slot`, decorated with the policies that `is_meant` picks.
-    fn locate(
+    /// A new pointer to a `pointee` at `slot`, decorated with the cache policies that pass
+    /// `applies`.
+    fn pointer_at(
         &self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
         pointee: Type<'c>,
-        is_meant: impl Fn(&Policy) -> bool,
+        applies: impl Fn(&Policy) -> bool,
     ) -> Value<'c> {
         if slot.space != Space::Global {
-            return words::element(place, slot, slot.index);
+            return common::element(b, slot, slot.index);
         }
         let step = |pointer: Value<'c>, ty, index| {
-            let ty = pointer_type(place, ty, GLOBAL);
-            let typed = if pointer.ty() == ty {
-                pointer
-            } else {
-                place.op("spirv.Bitcast").operands(&[pointer]).value(ty)
-            };
-            place.op("spirv.InBoundsPtrAccessChain").operands(&[typed, index]).value(ty)
+            let ty = pointer_type(b, ty, GLOBAL);
+            let cast = || b.op(spirv::BitcastOp::with(pointer)).value(ty);
+            let typed = if pointer.ty() == ty { pointer } else { cast() };
+            b.op(spirv::InBoundsPtrAccessChainOp::with(typed, index, &[])).value(ty)
         };
         let mut pointer = step(slot.pointer, slot.ty, slot.index);
         if pointee != slot.ty {
-            pointer = step(pointer, pointee, place.wide(0));
+            pointer = step(pointer, pointee, b.wide(0));
         }
         let policies =
-            Vec::from_iter(cache_policy::policies(place.location).into_iter().filter(is_meant));
+            Vec::from_iter(cache_policy::policies(b.location).into_iter().filter(applies));
         for (writes, kind) in [(false, "load"), (true, "store")] {
             let spell = |policy: &Policy| {
                 let (level, control) =
@@ -73,196 +71,153 @@ impl<'c> OpenCl<'c> {
                 let text = format!(
                     "#spirv.cache_control_{kind}_intel<cache_level = {level}, {kind}_cache_control = {control}>"
                 );
-                Attribute::parse(place.context(), &text).expect("a well-formed attribute")
+                Attribute::parse(b.context(), &text).expect("a well-formed attribute")
             };
             let controls =
                 Vec::from_iter(policies.iter().filter(|policy| policy.writes == writes).map(spell));
             if let (Some(chain), false) = (pointer.definition(), controls.is_empty()) {
-                chain.set_attribute(
-                    &format!("cache_control_{kind}_intel"),
-                    place.context().array(controls),
-                );
+                let name = format!("cache_control_{kind}_intel");
+                chain.set_attribute(&name, b.context().array(controls));
             }
         }
         pointer
     }
 
-    fn invoke(
+    fn call_external(
         &self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         name: &str,
         arguments: &[Value<'c>],
         result: Option<Type<'c>>,
     ) -> Vec<Value<'c>> {
-        let context = place.context();
-        if !is_declared(self.module, "spirv.func", name) {
+        let context = b.context();
+        if !is_declared(self.module, spirv::FuncOp, name) {
             let linkage = format!(
                 "#spirv.linkage_attributes<linkage_name = {}, linkage_type = <Import>>",
                 context.string(name)
             );
             let ty = FunctionType::new(context, &types_of(arguments), result.as_slice());
-            words::function(self.module, name, ty, self.module.location())
+            common::function(self.module, name, ty, self.module.location())
                 .spelt("linkage_attributes", &linkage)
                 .build();
         }
-        place
-            .op("spirv.FunctionCall")
-            .attribute("callee", context.symbol(name))
-            .operands(arguments)
-            .results(result.as_slice())
-            .build()
-            .results()
+        let call = b.op(spirv::FunctionCallOp::with(arguments)).results(result.as_slice());
+        call.attribute("callee", context.symbol(name)).build().results()
     }
-}
-
-fn vector_of(count: usize, ty: Type<'_>) -> Type<'_> {
-    if count == 1 { ty } else { Type::vector(&[count as u64], ty) }
 }
 
 impl<'c> Machine<'c> for OpenCl<'c> {
     fn begin(&mut self, kernel: &Kernel, location: Location<'c>) -> (Builder<'c>, Vec<Value<'c>>) {
         let context = self.module.context();
-        let types = Vec::from_iter(
-            kernel
-                .arguments
-                .iter()
-                .map(|each| number_type(context, each).unwrap_or(self.bytes_type())),
-        );
-        let function = words::function(
-            self.module,
-            &kernel.name,
-            FunctionType::new(context, &types, &[]),
-            location,
-        )
-        .build();
-        let (place, arguments) = Builder::before(function).enter(function.region(0), &types);
-        (
-            place,
-            [&words::coordinates(self.module, place, context.int_type(64))[..], &arguments]
-                .concat(),
-        )
+        let type_of = |argument| scalar_type(context, argument).unwrap_or(self.bytes_type());
+        let types = Vec::from_iter(kernel.arguments.iter().map(type_of));
+        let ty = FunctionType::new(context, &types, &[]);
+        let function = common::function(self.module, &kernel.name, ty, location).build();
+        let (b, arguments) = Builder::before(function).enter(function.region(0), &types);
+        (b, [&common::coordinates(self.module, b, context.int_type(64))[..], &arguments].concat())
     }
 
-    fn end(&mut self, place: Builder<'c>) {
-        self.spacer = None;
-        place.op("spirv.Return").build();
+    fn end(&mut self, b: Builder<'c>) {
+        self.dummy = None;
+        b.op(spirv::ReturnOp).build();
     }
 
-    fn variable(
-        &mut self,
-        place: Builder<'c>,
-        space: Space,
-        ty: Type<'c>,
-        count: i64,
-    ) -> Value<'c> {
-        words::variable(self.module, place, space, ty, count)
+    fn variable(&mut self, b: Builder<'c>, space: Space, ty: Type<'c>, count: i64) -> Value<'c> {
+        common::variable(self.module, b, space, ty, count)
     }
 
-    fn barrier(&mut self, place: Builder<'c>) {
-        words::barrier(place, "SequentiallyConsistent|WorkgroupMemory|CrossWorkgroupMemory");
-        // Where a branch directly follows a barrier, PoCL 7.1 sends all invocations the way of the
-        // last. Its optimizer may move everything else from between them, but not this.
-        let int = place.context().int_type(32);
-        let cell = self.spacer.get_or_insert_with(|| {
-            words::variable(self.module, words::function_entry(place), Space::Workgroup, int, 1)
+    fn barrier(&mut self, b: Builder<'c>) {
+        common::barrier(b, "SequentiallyConsistent|WorkgroupMemory|CrossWorkgroupMemory");
+        // Where a branch directly follows a barrier, PoCL 7.1 makes all invocations branch like the
+        // last. A volatile load is what its optimizer cannot move from between the two.
+        let int = b.context().int_type(32);
+        let pointer = *self.dummy.get_or_insert_with(|| {
+            common::variable(self.module, common::function_entry(b), Space::Workgroup, int, 1)
         });
-        let cell = words::element(
-            place,
-            Slot { pointer: *cell, space: Space::Workgroup, ty: int, index: place.wide(0) },
-            place.wide(0),
-        );
-        place
-            .op("spirv.Load")
-            .operands(&[cell])
+        let slot = Slot { pointer, space: Space::Workgroup, ty: int, index: b.wide(0) };
+        b.op(spirv::LoadOp::with(common::element(b, slot, b.wide(0))))
             .spelt("memory_access", "#spirv.memory_access<Volatile>")
             .value(int);
     }
 
-    fn advance(&self, place: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
-        place.op("spirv.PtrAccessChain").operands(&[pointer, bytes]).value(pointer.ty())
+    fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
+        b.op(spirv::PtrAccessChainOp::with(pointer, bytes, &[])).value(pointer.ty())
     }
 
-    fn address_of(&self, place: Builder<'c>, pointer: Value<'c>) -> Value<'c> {
-        place.op("spirv.ConvertPtrToU").operands(&[pointer]).value(place.context().int_type(64))
+    fn address_of(&self, b: Builder<'c>, pointer: Value<'c>) -> Value<'c> {
+        b.op(spirv::ConvertPtrToUOp::with(pointer)).value(b.context().int_type(64))
     }
 
-    fn pointer_to(&self, place: Builder<'c>, address: Value<'c>) -> Value<'c> {
-        place.op("spirv.ConvertUToPtr").operands(&[address]).value(self.bytes_type())
+    fn pointer_to(&self, b: Builder<'c>, address: Value<'c>) -> Value<'c> {
+        b.op(spirv::ConvertUToPtrOp::with(address)).value(self.bytes_type())
     }
 
     fn widest_access(&self) -> usize {
         4
     }
 
-    fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {
+    fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {
         let ty = vector_of(count, slot.ty);
-        let pointer = self.locate(place, slot, ty, |policy| !policy.writes);
-        let all = aligned(place.op("spirv.Load").operands(&[pointer]), slot, "Aligned").value(ty);
-        (0..count)
-            .map(|lane| if count == 1 { all } else { words::component(place, all, lane, slot.ty) })
-            .collect()
+        let pointer = self.pointer_at(b, slot, ty, |policy| !policy.writes);
+        let all = aligned(b.op(spirv::LoadOp::with(pointer)), slot, "Aligned").value(ty);
+        let extract = |lane| common::component(b, all, lane, slot.ty);
+        if count == 1 { vec![all] } else { (0..count).map(extract).collect() }
     }
 
-    fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
+    fn store(&mut self, b: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
         let ty = vector_of(values.len(), slot.ty);
-        let all = if let [one] = values {
-            *one
-        } else {
-            place.op("spirv.CompositeConstruct").operands(values).value(ty)
-        };
-        let pointer = self.locate(place, slot, ty, |policy| policy.writes);
-        aligned(place.op("spirv.Store").operands(&[pointer, all]), slot, "Aligned").build();
+        let construct = || b.op(spirv::CompositeConstructOp::with(values)).value(ty);
+        let all = if let [one] = values { *one } else { construct() };
+        let pointer = self.pointer_at(b, slot, ty, |policy| policy.writes);
+        aligned(b.op(spirv::StoreOp::with(pointer, all)), slot, "Aligned").build();
     }
 
-    fn prefetch(&mut self, place: Builder<'c>, slot: Slot<'c>, _: i64) {
-        let pointer = self.locate(place, slot, place.context().int_type(8), |_| true);
-        self.invoke(place, PREFETCH, &[pointer, place.wide(slot.bytes())], None);
+    fn prefetch(&mut self, b: Builder<'c>, slot: Slot<'c>, _: i64) {
+        let pointer = self.pointer_at(b, slot, b.context().int_type(8), |_| true);
+        self.call_external(b, PREFETCH, &[pointer, b.wide(slot.bytes())], None);
     }
 
-    fn update(
+    fn atomic_rmw(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
-        kind: &str,
+        kind: AtomicRMWKind,
         value: Value<'c>,
     ) -> Option<Value<'c>> {
-        let name = words::update_for(slot, kind)?;
-        Some(words::atomic(
-            place,
-            name,
-            "Device",
-            &[self.locate(place, slot, slot.ty, |policy| policy.writes), value],
-        ))
+        let opcode = common::rmw_opcode(slot, kind)?;
+        let operands = vec![self.pointer_at(b, slot, slot.ty, |policy| policy.writes), value];
+        Some(common::atomic(b, OpSpec { opcode, operands, segments: None }, "Device", value.ty()))
     }
 
     fn compare_exchange(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
         expected: Value<'c>,
         new: Value<'c>,
     ) -> Value<'c> {
-        let pointer = self.locate(place, slot, slot.ty, |policy| policy.writes);
-        words::atomic(place, "spirv.AtomicCompareExchange", "Device", &[pointer, new, expected])
+        let pointer = self.pointer_at(b, slot, slot.ty, |policy| policy.writes);
+        let exchange = spirv::AtomicCompareExchangeOp::with(pointer, new, expected);
+        common::atomic(b, exchange, "Device", new.ty())
     }
 
-    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c> {
-        words::specialization(self.module, place, predicate)
+    fn predicate(&mut self, b: Builder<'c>, predicate: &Predicate) -> Value<'c> {
+        common::spec_constant(self.module, b, predicate)
     }
 
     fn call(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         name: &str,
-        arguments: &[Passed<'c>],
+        arguments: &[CallArgument<'c>],
         result: Option<Type<'c>>,
     ) -> Option<Vec<Value<'c>>> {
         let arguments = Vec::from_iter(arguments.iter().map(|argument| match *argument {
-            Passed::Number(value) => value,
-            Passed::Memory(operand, slot) => {
-                self.locate(place, slot, slot.ty, |policy| policy.operand == operand)
+            CallArgument::Scalar(value) => value,
+            CallArgument::Memory(operand, slot) => {
+                self.pointer_at(b, slot, slot.ty, |policy| policy.operand == operand)
             }
         }));
-        Some(self.invoke(place, name, &arguments, result))
+        Some(self.call_external(b, name, &arguments, result))
     }
 }

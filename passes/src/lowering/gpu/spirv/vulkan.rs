@@ -4,13 +4,17 @@
 
 use melior::ir::attribute::FloatAttribute;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{Location, Type};
-use pragmata_dialects::ir::{ContextExt, Op, UpstreamExt, Value};
+use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::ops::view::OpSpec;
+use pragmata_dialects::prelude::*;
 use pragmata_interface::{Kernel, Predicate};
 
-use super::words::{self, aligned, pointer_type};
-use crate::lowering::gpu::machine::{Machine, Passed, Slot, Space, number_type};
-use crate::rewrite::builder::insertion::Builder;
+use super::common::{self, aligned, pointer_type};
+use crate::lowering::gpu::machine::{CallArgument, Machine, Slot, Space, scalar_type};
+use crate::rewrite::builder::Builder;
+
+/// The memory scope of atomics.
+const SCOPE: &str = "QueueFamily";
 
 pub struct Vulkan<'c> {
     module: Op<'c>,
@@ -24,36 +28,29 @@ impl<'c> Vulkan<'c> {
     }
 }
 
-fn locate<'c>(place: Builder<'c>, slot: Slot<'c>) -> Value<'c> {
+fn pointer_at<'c>(b: Builder<'c>, slot: Slot<'c>) -> Value<'c> {
     if slot.space != Space::Global {
-        return words::element(
-            place,
-            slot,
-            place.resize(slot.index, place.context().int_type(32), false),
-        );
+        return common::element(b, slot, b.resize(slot.index, b.context().int_type(32), false));
     }
-    let address = place.add(slot.pointer, place.multiply(slot.index, place.wide(slot.bytes())));
-    place.op("spirv.ConvertUToPtr").operands(&[address]).value(pointer_type(
-        place,
-        slot.ty,
-        "PhysicalStorageBuffer",
-    ))
+    let address = b.add(slot.pointer, b.multiply(slot.index, b.wide(slot.bytes())));
+    let ty = pointer_type(b, slot.ty, "PhysicalStorageBuffer");
+    b.op(spirv::ConvertUToPtrOp::with(address)).value(ty)
 }
 
-/// Mesa 22 takes either zero for the other where it sees a constant, as in `x + 0.0`, whatever the
-/// module asks for. So a kernel makes its zeros from the lowest bit of an `address` that is even.
+/// Mesa 22 confuses +0 and -0 where it sees a constant, as in `x + 0.0`, whatever the module
+/// requests. So a kernel computes its zeros from the lowest bit of an `address` that is even.
 fn hide_zeros(address: Value<'_>) {
-    for constant in address.block().owner().find_all("arith.constant") {
-        let (place, zero) = (Builder::before(constant), constant.result(0));
+    for constant in address.block().owner().find_all(arith::ConstantOp) {
+        let (b, zero) = (Builder::before(constant), constant.result(0));
         let number = constant.attribute("value").and_then(|it| FloatAttribute::try_from(it).ok());
         let Some(number) = number.map(|it| it.value()).filter(|number| *number == 0.0) else {
             continue;
         };
-        let bit = place.binary("arith.andi", address, place.wide(1));
-        let bit = place.resize(bit, place.context().int_type(32), false);
-        let mut hidden = place.op("arith.uitofp").operands(&[bit]).value(zero.ty());
+        let bit = b.binary(arith::AndIOp, address, b.wide(1));
+        let bit = b.resize(bit, b.context().int_type(32), false);
+        let mut hidden = b.op(arith::UIToFPOp::with(bit)).value(zero.ty());
         if number.is_sign_negative() {
-            hidden = place.op("arith.negf").operands(&[hidden]).value(zero.ty());
+            hidden = b.op(arith::NegFOp::with(hidden)).value(zero.ty());
         }
         constant.replace_with(&[hidden]);
     }
@@ -68,68 +65,48 @@ impl<'c> Machine<'c> for Vulkan<'c> {
     fn begin(&mut self, kernel: &Kernel, location: Location<'c>) -> (Builder<'c>, Vec<Value<'c>>) {
         let context = self.module.context();
         let (int, wide) = (context.int_type(32), context.int_type(64));
-        let function = words::function(
-            self.module,
-            &kernel.name,
-            FunctionType::new(context, &[], &[]),
-            location,
-        )
-        .build();
-        let (place, _) = Builder::before(function).enter(function.region(0), &[]);
+        let ty = FunctionType::new(context, &[], &[]);
+        let function = common::function(self.module, &kernel.name, ty, location).build();
+        let (b, _) = Builder::before(function).enter(function.region(0), &[]);
         let block =
-            words::named_type(place, "!spirv.ptr<!spirv.struct<(i64 [0]), Block>, PushConstant>");
-        let block = words::global(self.module, place, "__pragmata_arguments", block, None);
+            common::named_type(b, "!spirv.ptr<!spirv.struct<(i64 [0]), Block>, PushConstant>");
+        let block = common::global(self.module, b, "__pragmata_arguments", block, None);
         let first =
-            place.op("spirv.Constant").attribute("value", context.integer_of(int, 0)).value(int);
-        let member = place.op("spirv.AccessChain").operands(&[block, first]).value(pointer_type(
-            place,
-            wide,
-            "PushConstant",
-        ));
-        let start = place.op("spirv.Load").operands(&[member]).value(wide);
+            b.op(spirv::ConstantOp).attribute("value", context.integer_of(int, 0)).value(int);
+        let member = b.op(spirv::AccessChainOp::with(block, &[first]));
+        let member = member.value(pointer_type(b, wide, "PushConstant"));
+        let start = b.op(spirv::LoadOp::with(member)).value(wide);
 
         self.arguments = Some(start);
-        let mut values = words::coordinates(self.module, place, int).to_vec();
+        let mut values = common::coordinates(self.module, b, int).to_vec();
         for (position, argument) in (0..).zip(&kernel.arguments) {
-            let ty = number_type(context, argument).unwrap_or(wide);
-            let slot = Slot {
-                pointer: place.add(start, place.wide(8 * position)),
-                space: Space::Global,
-                ty,
-                index: place.wide(0),
-            };
-            values.push(
-                aligned(place.op("spirv.Load").operands(&[locate(place, slot)]), slot, "Aligned")
-                    .value(ty),
-            );
+            let ty = scalar_type(context, argument).unwrap_or(wide);
+            let pointer = b.add(start, b.wide(8 * position));
+            let slot = Slot { pointer, space: Space::Global, ty, index: b.wide(0) };
+            let load = b.op(spirv::LoadOp::with(pointer_at(b, slot)));
+            values.push(aligned(load, slot, "Aligned").value(ty));
         }
-        (place, values)
+        (b, values)
     }
 
-    fn end(&mut self, place: Builder<'c>) {
+    fn end(&mut self, b: Builder<'c>) {
         self.arguments.take().into_iter().for_each(hide_zeros);
-        place.op("spirv.Return").build();
+        b.op(spirv::ReturnOp).build();
     }
 
-    fn variable(
-        &mut self,
-        place: Builder<'c>,
-        space: Space,
-        ty: Type<'c>,
-        count: i64,
-    ) -> Value<'c> {
-        words::variable(self.module, place, space, ty, count)
+    fn variable(&mut self, b: Builder<'c>, space: Space, ty: Type<'c>, count: i64) -> Value<'c> {
+        common::variable(self.module, b, space, ty, count)
     }
 
-    fn barrier(&mut self, place: Builder<'c>) {
-        words::barrier(
-            place,
+    fn barrier(&mut self, b: Builder<'c>) {
+        common::barrier(
+            b,
             "AcquireRelease|UniformMemory|WorkgroupMemory|MakeAvailable|MakeVisible",
         );
     }
 
-    fn advance(&self, place: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
-        place.add(pointer, bytes)
+    fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
+        b.add(pointer, bytes)
     }
 
     fn address_of(&self, _: Builder<'c>, pointer: Value<'c>) -> Value<'c> {
@@ -144,63 +121,52 @@ impl<'c> Machine<'c> for Vulkan<'c> {
         1
     }
 
-    fn load(&mut self, place: Builder<'c>, slot: Slot<'c>, _: usize) -> Vec<Value<'c>> {
+    fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, _: usize) -> Vec<Value<'c>> {
         vec![
-            aligned(place.op("spirv.Load").operands(&[locate(place, slot)]), slot, flags(slot))
+            aligned(b.op(spirv::LoadOp::with(pointer_at(b, slot))), slot, flags(slot))
                 .value(slot.ty),
         ]
     }
 
-    fn store(&mut self, place: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
-        aligned(
-            place.op("spirv.Store").operands(&[locate(place, slot), values[0]]),
-            slot,
-            flags(slot),
-        )
-        .build();
+    fn store(&mut self, b: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]) {
+        aligned(b.op(spirv::StoreOp::with(pointer_at(b, slot), values[0])), slot, flags(slot))
+            .build();
     }
 
     fn prefetch(&mut self, _: Builder<'c>, _: Slot<'c>, _: i64) {}
 
-    fn update(
+    fn atomic_rmw(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
-        kind: &str,
+        kind: AtomicRMWKind,
         value: Value<'c>,
     ) -> Option<Value<'c>> {
-        Some(words::atomic(
-            place,
-            words::update_for(slot, kind)?,
-            "QueueFamily",
-            &[locate(place, slot), value],
-        ))
+        let opcode = common::rmw_opcode(slot, kind)?;
+        let update = OpSpec { opcode, operands: vec![pointer_at(b, slot), value], segments: None };
+        Some(common::atomic(b, update, SCOPE, value.ty()))
     }
 
     fn compare_exchange(
         &mut self,
-        place: Builder<'c>,
+        b: Builder<'c>,
         slot: Slot<'c>,
         expected: Value<'c>,
         new: Value<'c>,
     ) -> Value<'c> {
-        words::atomic(
-            place,
-            "spirv.AtomicCompareExchange",
-            "QueueFamily",
-            &[locate(place, slot), new, expected],
-        )
+        let exchange = spirv::AtomicCompareExchangeOp::with(pointer_at(b, slot), new, expected);
+        common::atomic(b, exchange, SCOPE, new.ty())
     }
 
-    fn predicate(&mut self, place: Builder<'c>, predicate: &Predicate) -> Value<'c> {
-        words::specialization(self.module, place, predicate)
+    fn predicate(&mut self, b: Builder<'c>, predicate: &Predicate) -> Value<'c> {
+        common::spec_constant(self.module, b, predicate)
     }
 
     fn call(
         &mut self,
         _: Builder<'c>,
         _: &str,
-        _: &[Passed<'c>],
+        _: &[CallArgument<'c>],
         _: Option<Type<'c>>,
     ) -> Option<Vec<Value<'c>>> {
         None

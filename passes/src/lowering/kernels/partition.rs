@@ -1,7 +1,6 @@
-//! Tells the kernels of a module from its host code.
+//! Partitions a module into kernels and host code, by the description that lists its kernels.
 
-use pragmata_dialects::diagnostic::Reported;
-use pragmata_dialects::ir::{AttributeExt, ContextExt, Op};
+use pragmata_dialects::prelude::*;
 use pragmata_interface::Description;
 
 use crate::analysis::calls::{callee, has_body};

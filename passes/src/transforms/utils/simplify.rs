@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use melior::ir::{AttributeLike, TypeLike};
-use pragmata_dialects::ir::{Op, TypeExt, Value};
+use melior::ir::AttributeLike;
+use pragmata_dialects::prelude::*;
 
-use super::bounds::write;
 use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::is_speculatable;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::memref;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor;
 use crate::rewrite::motion::remove_dead_code;
+use crate::transforms::utils::bounds::write;
 
 /// Moves each computation of an integer out of all the code that it does not depend on, and merges
 /// equal ones.
@@ -41,7 +41,7 @@ pub fn simplify(frame: Op<'_>) {
             op.attributes().into_iter().map(|(name, value)| (name, value.to_raw().ptr)),
         );
         let first = *seen
-            .entry((op.block(), op.name(), operands, attributes, result.ty().to_raw().ptr))
+            .entry((op.block(), op.opcode(), operands, attributes, result.ty().to_raw().ptr))
             .or_insert(result);
         if first != result {
             op.replace_with(&[first]);
@@ -51,8 +51,10 @@ pub fn simplify(frame: Op<'_>) {
 
 /// Has each load and store within `scope` name the memref behind a view that is made there.
 pub fn look_through_views(scope: Op<'_>) {
-    for op in
-        scope.walk().into_iter().filter(|op| matches!(op.name(), "memref.load" | "memref.store"))
+    for op in scope
+        .walk()
+        .into_iter()
+        .filter(|op| matches!(op.opcode(), memref::LoadOp | memref::StoreOp))
     {
         let Some(access) = element_access(op)
             .filter(|access| access.memory != access.base && access.memory.is_within(scope))
@@ -61,17 +63,16 @@ pub fn look_through_views(scope: Op<'_>) {
         };
         let Some(subscripts) = access.affine_subscripts() else { continue };
         let indices = subscripts.iter().map(|expr| write(Builder::before(op), expr));
-        let stored: &[Value] = if access.writes { &[op.operand(0)] } else { &[] };
-        op.set_operands(&[stored, &[access.base], &Vec::from_iter(indices)].concat());
+        op.cast::<LoadOrStoreOp>().set_address(access.base, &Vec::from_iter(indices));
     }
-    for op in scope.find_all("memref.dim").into_iter().filter(|op| op.operand(0).is_within(scope)) {
-        let rank = op.operand(0).ty().shape().map_or(0, |shape| shape.len() as i64);
+    for op in scope.all::<memref::DimOp>().into_iter().filter(|op| op.source().is_within(scope)) {
+        let rank = op.source().ty().shape().map_or(0, |shape| shape.len() as i64);
         if let Some(dimension) =
-            op.operand(1).constant().filter(|dimension| (0..rank).contains(dimension))
+            op.index().constant().filter(|dimension| (0..rank).contains(dimension))
         {
-            op.replace_with(&[memref::size(
-                Builder::before(op),
-                op.operand(0),
+            op.replace_with(&[descriptor::size(
+                Builder::before(*op),
+                op.source(),
                 dimension as usize,
             )]);
         }

@@ -1,23 +1,27 @@
 //! Storage for values that a loop no longer makes and uses in one iteration.
 //!
-//! Such a value first gets a *cell*, a variable in the loop's body. Each loop that is then cut apart
+//! Such a value first gets a *stack slot*, a variable in the loop's body. Each loop that is then cut apart
 //! between its uses gives the variable a dimension. LLVM turns what stays small back into values.
 
 use melior::ir::r#type::MemRefType;
-use melior::ir::{Attribute, Type, TypeLike};
-use pragmata_dialects::ir::{ContextExt, Op, TypeExt, Value};
+use pragmata_dialects::prelude::*;
 
-use super::bounds::most_trips;
-use super::counted::For;
-use super::nest::{Nest, Verdict};
+use crate::analysis::for_loop::For;
+use crate::transforms::utils::bounds::most_trips;
+
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::alias::{root, uses_through_views};
+use crate::analysis::alias::root;
+use crate::analysis::alias::uses_through_views;
 use crate::analysis::dataflow::is_invariant;
-use crate::rewrite::builder::insertion::Builder;
-use crate::rewrite::memref::size;
+use crate::analysis::legality::Verdict;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::sizes_of;
 use crate::rewrite::motion::hoist;
-use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
-use crate::support::marks::{FRESH, IN_WORKGROUP};
+use crate::support::layout::DYNAMIC;
+use crate::support::layout::MAX_STACK_BYTES;
+use crate::support::layout::byte_size;
+use crate::support::marks::FRESH;
+use crate::support::marks::IN_WORKGROUP;
 use crate::support::report::line_of;
 
 /// Marks an allocation that has yet to be put on the stack or the heap.
@@ -26,22 +30,17 @@ const TEMPORARY: &str = "hint.temporary";
 /// That of a cache line, and of the widest vector.
 const ALIGNMENT: i64 = 64;
 
-pub fn is_allocation(op: Op<'_>) -> bool {
-    matches!(op.name(), "memref.alloc" | "memref.alloca")
-}
-
-pub fn array<'c>(place: Builder<'c>, element: Type<'c>, sizes: &[Value<'c>]) -> Value<'c> {
+pub fn array<'c>(b: Builder<'c>, element: Type<'c>, sizes: &[Value<'c>]) -> Value<'c> {
     let shape = Vec::from_iter(sizes.iter().map(|size| size.constant().unwrap_or(DYNAMIC)));
     let dynamic = Vec::from_iter(sizes.iter().copied().filter(|size| size.constant().is_none()));
-    let draft = place
-        .op("memref.alloca")
-        .segments(&[&dynamic, &[]])
-        .attribute(TEMPORARY, Attribute::unit(place.context()));
+    let draft = b
+        .op(memref::AllocaOp::with(&dynamic, &[]))
+        .attribute(TEMPORARY, Attribute::unit(b.context()));
     draft.value(MemRefType::new(element, &shape, None, None).into())
 }
 
-/// A cell for values like `value`.
-pub fn stack_slot<'c>(place: Builder<'c>, value: Value<'c>) -> Verdict<Value<'c>> {
+/// A stack slot for values like `value`.
+pub fn stack_slot<'c>(b: Builder<'c>, value: Value<'c>) -> Verdict<Value<'c>> {
     let ty = value.ty();
     match ty.is_index()
         || ty.is_integer()
@@ -49,33 +48,28 @@ pub fn stack_slot<'c>(place: Builder<'c>, value: Value<'c>) -> Verdict<Value<'c>
         || ty.is_complex()
         || ty.is_vector() && !ty.is_scalable_vector()
     {
-        true => Ok(array(place, ty, &[])),
+        true => Ok(array(b, ty, &[])),
         false => Err(format!("a {ty} would have to be kept for each iteration")),
     }
 }
 
 /// Whether a variable is only loaded from, stored to and freed.
 pub fn is_plain(variable: Op<'_>) -> bool {
-    let mut uses = variable.result(0).uses().into_iter().map(|each| (each.user.name(), each.index));
+    let mut uses =
+        variable.result(0).uses().into_iter().map(|each| (each.user.opcode(), each.index));
     uses.all(|each| {
         matches!(
             each,
-            ("memref.load" | "memref.dealloc" | "vector.load", 0)
-                | ("memref.store" | "vector.store", 1)
+            (memref::LoadOp | memref::DeallocOp | vector::LoadOp, 0)
+                | (memref::StoreOp | vector::StoreOp, 1)
         )
     }) && !variable.has_attribute(IN_WORKGROUP)
 }
 
-pub fn sizes_of<'c>(place: Builder<'c>, memory: Value<'c>) -> Vec<Value<'c>> {
-    (0..memory.ty().shape().map_or(0, |shape| shape.len()))
-        .map(|dimension| size(place, memory, dimension))
-        .collect()
-}
-
 /// Replaces a variable in the body of a normal loop by one ahead of it, with a slice for each iteration.
 pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
-    let (memory, place) = (variable.result(0), Builder::before(the_loop.op));
-    let sizes = Some(sizes_of(place, memory)).filter(|sizes| {
+    let (memory, b) = (variable.result(0), Builder::before(the_loop.op));
+    let sizes = Some(sizes_of(b, memory)).filter(|sizes| {
         is_plain(variable) && sizes.iter().all(|size| is_invariant(*size, the_loop.op))
     });
     let sizes = sizes.ok_or(format!("the variable{} would have to be kept for each iteration of {}, and its size or its uses do not allow that", line_of(variable.location()), the_loop.describe()))?;
@@ -86,20 +80,20 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
         the_loop
             .op
             .ancestors()
-            .take_while(|outer| outer.is("scf.for") || outer.is("scf.execute_region")),
+            .take_while(|outer| outer.is(scf::ForOp) || outer.is(scf::ExecuteRegionOp)),
     );
     let trips = scopes
         .into_iter()
         .rev()
         .find_map(|scope| most_trips(the_loop, scope))
-        .unwrap_or_else(|| the_loop.trips(place));
+        .unwrap_or_else(|| the_loop.trips(b));
     let slices = array(
-        place.located(variable.location()),
+        b.located(variable.location()),
         memory.ty().element_or_self(),
         &[&[trips], &sizes[..]].concat(),
     );
     for each in memory.uses() {
-        if each.user.is("memref.dealloc") {
+        if each.user.is(memref::DeallocOp) {
             each.user.erase();
             continue;
         }
@@ -116,21 +110,22 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
 
 /// Turns the temporaries that `the_loop` writes, so that its lanes will find their elements side by side.
 pub fn lay_out_along(the_loop: For<'_>) {
-    for store in the_loop.op.find_all("memref.store") {
-        let memory = store.operand(1);
+    for store in the_loop.all::<memref::StoreOp>() {
+        let memory = store.memref();
         let variable = memory.definition().filter(|op| op.has_attribute(TEMPORARY));
-        let Some(variable) = variable.filter(|op| !the_loop.op.contains(*op)) else { continue };
+        let Some(variable) = variable.filter(|op| !the_loop.contains(*op)) else { continue };
         let moves = |index: &Value| AffineExpr::of(*index).coefficient(the_loop.iv()) != 0;
-        let subscripts = store.operands().split_off(2);
+        let subscripts = store.indices();
         let axis = subscripts.iter().rposition(moves).filter(|axis| axis + 1 < subscripts.len());
         let (Some(axis), users) = (axis, memory.uses()) else { continue };
-        if !users.iter().all(|each| matches!(each.user.name(), "memref.load" | "memref.store")) {
+        if !users.iter().all(|each| matches!(each.user.opcode(), memref::LoadOp | memref::StoreOp))
+        {
             continue;
         }
-        let place = Builder::after(variable);
-        let mut sizes = sizes_of(place, memory);
+        let b = Builder::after(variable);
+        let mut sizes = sizes_of(b, memory);
         sizes[axis..].rotate_left(1);
-        let turned = array(place, memory.ty().element_or_self(), &sizes);
+        let turned = array(b, memory.ty().element_or_self(), &sizes);
         for each in users {
             let mut operands = each.user.operands();
             operands[each.index] = turned;
@@ -143,8 +138,8 @@ pub fn lay_out_along(the_loop: For<'_>) {
 
 /// Makes each private copy within `frame` a variable of the body that it is private to.
 pub fn localize_scratch(frame: Op<'_>) {
-    for scratch in frame.find_all("hint.scratch").into_iter().filter(|op| op.has_attribute(FRESH)) {
-        let storage = scratch.operand(0);
+    for scratch in frame.all::<hint::ScratchOp>().into_iter().filter(|op| op.has_attribute(FRESH)) {
+        let storage = scratch.storage();
         let is_confined = uses_through_views(root(storage)).iter().all(|each| {
             std::iter::once(each.user)
                 .chain(each.user.ancestors())
@@ -152,11 +147,11 @@ pub fn localize_scratch(frame: Op<'_>) {
         });
         let can_move =
             |op: &Op| is_confined && op.operands().is_empty() && !op.has_attribute(IN_WORKGROUP);
-        let Some(variable) = root(storage).defined_by("memref.alloca").filter(can_move) else {
+        let Some(variable) = root(storage).defined_by(memref::AllocaOp).filter(can_move) else {
             continue;
         };
         let head = Builder::at_start(scratch.block(), scratch.location());
-        [Some(variable), storage.defined_by("memref.cast")]
+        [Some(variable), storage.defined_by(memref::CastOp)]
             .into_iter()
             .flatten()
             .for_each(|op| head.take(op));
@@ -172,9 +167,9 @@ fn fits_stack(temporary: Op<'_>) -> bool {
     byte_size(temporary.result(0).ty()).is_some_and(|bytes| bytes <= MAX_STACK_BYTES)
 }
 
-/// Checks that the target has room for the temporaries within `scope`.
-pub fn check(nest: &Nest<'_>, scope: Op<'_>) -> Verdict<()> {
-    match nest.is_kernel && !within(scope).all(fits_stack) {
+/// Checks that a kernel has room for the temporaries within `scope`.
+pub fn check_fit_kernel(scope: Op<'_>) -> Verdict<()> {
+    match !within(scope).all(fits_stack) {
         true => Err(format!(
             "it needs a buffer, and in a kernel that must have a fixed size of at most {MAX_STACK_BYTES} bytes; split the loops within it"
         )),
@@ -183,26 +178,26 @@ pub fn check(nest: &Nest<'_>, scope: Op<'_>) -> Verdict<()> {
 }
 
 /// Puts on the heap, outside as many loops as can be, what does not fit the stack.
-pub fn allocate(nest: &Nest<'_>) {
-    for temporary in Vec::from_iter(within(nest.frame)) {
+pub fn allocate(frame: Op<'_>, is_kernel: bool) {
+    for temporary in Vec::from_iter(within(frame)) {
         let (ty, context) = (temporary.result(0).ty(), temporary.context());
         temporary.remove_attribute(TEMPORARY);
-        if !nest.is_kernel && ty.shape().is_some_and(|shape| !shape.is_empty()) {
+        if !is_kernel && ty.shape().is_some_and(|shape| !shape.is_empty()) {
             temporary.set_attribute("alignment", context.integer(ALIGNMENT));
         }
         if fits_stack(temporary) {
             continue;
         }
         let is_known = |outer: &Op| {
-            *outer != nest.frame && temporary.operands().iter().all(|size| !size.is_within(*outer))
+            *outer != frame && temporary.operands().iter().all(|size| !size.is_within(*outer))
         };
         let outermost = temporary.ancestors().take_while(is_known).last();
-        let place = Builder::before(outermost.unwrap_or(temporary));
+        let b = Builder::before(outermost.unwrap_or(temporary));
         let buffer =
-            place.op("memref.alloc").like(temporary).operands(&temporary.operands()).value(ty);
+            b.op(memref::AllocOp).like(temporary).operands(&temporary.operands()).value(ty);
         let end = outermost
             .map_or_else(|| Builder::before(temporary.block().terminator()), Builder::after);
-        end.op("memref.dealloc").operands(&[buffer]).build();
-        temporary.replace_with(&[place.op("hint.scratch").operands(&[buffer]).value(ty)]);
+        end.op(memref::DeallocOp::with(buffer)).build();
+        temporary.replace_with(&[b.op(hint::ScratchOp::with(buffer)).value(ty)]);
     }
 }

@@ -1,30 +1,32 @@
 //! The bounds of normal loops, as constraints and back, and their limits over a nest.
 
-use pragmata_dialects::ir::{ContextExt, Op, Value};
+use pragmata_dialects::prelude::*;
 
-use super::counted::{DISTANCE, For, distance};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
-use crate::rewrite::builder::insertion::Builder;
+use crate::analysis::for_loop::For;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::motion::hoist;
+use crate::support::loop_attrs::TRIP_COUNT;
+use crate::transforms::utils::normalize::distance;
 
 /// The largest block that gets room in full, though the loop that was split may be shorter.
 const MAX_FIXED_BLOCK: i64 = 512;
 
 /// The code for `expr`, with `value_of` for its atoms.
 pub fn write_with<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     expr: &AffineExpr<'c>,
     mut value_of: impl FnMut(Value<'c>) -> Value<'c>,
 ) -> Value<'c> {
-    expr.terms.iter().fold(place.index(expr.constant), |sum, (symbol, factor)| {
-        let symbol = place.resize(value_of(*symbol), place.context().index_type(), true);
-        place.add(sum, place.multiply(symbol, place.index(*factor)))
+    expr.terms.iter().fold(b.index(expr.constant), |sum, (symbol, factor)| {
+        let symbol = b.resize(value_of(*symbol), b.context().index_type(), true);
+        b.add(sum, b.multiply(symbol, b.index(*factor)))
     })
 }
 
-pub fn write<'c>(place: Builder<'c>, expr: &AffineExpr<'c>) -> Value<'c> {
-    write_with(place, expr, |symbol| symbol)
+pub fn write<'c>(b: Builder<'c>, expr: &AffineExpr<'c>) -> Value<'c> {
+    write_with(b, expr, |symbol| symbol)
 }
 
 /// Forms that are not negative just where `inner` runs. Apart from the two counters, their atoms
@@ -46,15 +48,20 @@ pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<
             continue;
         };
         let (op, rest) = (symbol.definition()?, expr.without(symbol));
-        let with = |operand| rest.plus(sign, &AffineExpr::of(op.operand(operand)));
-        match (op.name(), sign) {
-            ("arith.minsi", 1..) | ("arith.maxsi", ..0) => pending.extend([with(0)?, with(1)?]),
+        let with = |operand| rest.plus(sign, &AffineExpr::of(operand));
+        let pair = || op.cast::<BinaryOp>().pair();
+        match (op.opcode(), sign) {
+            (arith::MinSIOp, 1..) | (arith::MaxSIOp, ..0) => {
+                pending.extend([with(pair()[0])?, with(pair()[1])?])
+            }
             // What it bounds is at least 1, so its 0 and a negative difference are as good.
-            ("arith.select", 1) if op.has_attribute(DISTANCE) => pending.push(with(1)?),
-            ("arith.ceildivsi", 1 | -1) => {
-                let divisor =
-                    AffineExpr::of(op.operand(1)).value().filter(|divisor| *divisor > 0)?;
-                let scaled = rest.times(divisor)?.plus(sign, &AffineExpr::of(op.operand(0)))?;
+            (arith::SelectOp, 1) if op.has_attribute(TRIP_COUNT) => {
+                pending.push(with(op.cast::<arith::SelectOp>().true_value())?)
+            }
+            (arith::CeilDivSIOp, 1 | -1) => {
+                let [dividend, divisor] = pair().map(AffineExpr::of);
+                let divisor = divisor.value().filter(|divisor| *divisor > 0)?;
+                let scaled = rest.times(divisor)?.plus(sign, &dividend)?;
                 pending.push(scaled.shifted(if sign > 0 { divisor - 1 } else { 0 })?);
             }
             _ => return None,
@@ -65,7 +72,7 @@ pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<
 
 /// Narrows the first value and the end of `iv` to where no form is negative.
 pub fn solve<'c>(
-    place: Builder<'c>,
+    b: Builder<'c>,
     iv: Value<'c>,
     exprs: &[AffineExpr<'c>],
     mut range: [Option<Value<'c>>; 2],
@@ -73,33 +80,31 @@ pub fn solve<'c>(
 ) -> Option<[Value<'c>; 2]> {
     for expr in exprs {
         let (factor, rest) = (expr.coefficient(iv), expr.without(iv));
-        let (side, name, dividend) = match factor {
+        let (side, opcode, dividend) = match factor {
             0 => continue,
-            1.. => (0, "arith.maxsi", rest.times(-1)?),
-            _ => (1, "arith.minsi", rest.shifted(1)?),
+            1.. => (0, arith::MaxSIOp, rest.times(-1)?),
+            _ => (1, arith::MinSIOp, rest.shifted(1)?),
         };
-        let bound = place.divide_up_signed(
-            write_with(place, &dividend, &mut value_of),
-            place.index(factor.abs()),
-        );
-        range[side] = Some(range[side].map_or(bound, |other| place.binary(name, other, bound)));
+        let bound =
+            b.divide_up_signed(write_with(b, &dividend, &mut value_of), b.index(factor.abs()));
+        range[side] = Some(range[side].map_or(bound, |other| b.binary(opcode, other, bound)));
     }
     Some([range[0]?, range[1]?])
 }
 
 /// No fewer than the trips of a normal loop anywhere in `scope`, computed ahead of that.
 pub fn most_trips<'c>(the_loop: For<'c>, scope: Op<'c>) -> Option<Value<'c>> {
-    let place = Builder::before(scope);
+    let b = Builder::before(scope);
     if let Some(trips) =
         the_loop.constant_trips().or(the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK))
     {
-        return Some(place.index(trips.max(0)));
+        return Some(b.index(trips.max(0)));
     }
     let (from, to) = (
         limit(&AffineExpr::of(the_loop.lower_bound()), scope, false)?,
         limit(&AffineExpr::of(the_loop.upper_bound()), scope, true)?,
     );
-    Some(distance(place, from, to))
+    Some(distance(b, from, to))
 }
 
 /// A number that `expr` never passes within `scope`, upwards if `greatest`.
@@ -113,7 +118,7 @@ fn limit<'c>(expr: &AffineExpr<'c>, scope: Op<'c>, greatest: bool) -> Option<Val
 }
 
 fn symbol_limit<'c>(symbol: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<Value<'c>> {
-    let place = Builder::before(scope);
+    let b = Builder::before(scope);
     if is_invariant(symbol, scope) {
         hoist(symbol, scope);
         return Some(symbol);
@@ -131,25 +136,26 @@ fn symbol_limit<'c>(symbol: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<
             greatest,
         );
     };
-    let of = |operand| limit(&AffineExpr::of(op.operand(operand)), scope, greatest);
-    match op.name() {
-        name @ ("arith.minsi" | "arith.maxsi") => match (of(0), of(1)) {
-            (Some(one), Some(other)) => Some(extreme(place, name, one, other)),
-            (one, other) => one.or(other).filter(|_| greatest == (name == "arith.minsi")),
+    let of = |operand| limit(&AffineExpr::of(operand), scope, greatest);
+    match op.opcode() {
+        opcode @ (arith::MinSIOp | arith::MaxSIOp) => match op.cast::<BinaryOp>().pair().map(of) {
+            [Some(one), Some(other)] => Some(extreme(b, opcode, one, other)),
+            [one, other] => one.or(other).filter(|_| greatest == (opcode == arith::MinSIOp)),
         },
-        "arith.select" => Some(extreme(
-            place,
-            if greatest { "arith.maxsi" } else { "arith.minsi" },
-            of(1)?,
-            of(2)?,
-        )),
-        name @ ("arith.ceildivsi" | "arith.divsi") => {
+        arith::SelectOp => {
+            let select = op.cast::<arith::SelectOp>();
+            let opcode = if greatest { arith::MaxSIOp } else { arith::MinSIOp };
+            Some(extreme(b, opcode, of(select.true_value())?, of(select.false_value())?))
+        }
+        opcode @ (arith::CeilDivSIOp | arith::DivSIOp) => {
+            let [dividend, divisor] = op.cast::<BinaryOp>().pair();
             let (dividend, divisor) =
-                (of(0)?, op.operand(1).constant().filter(|divisor| *divisor > 0)?);
+                (of(dividend)?, divisor.constant().filter(|divisor| *divisor > 0)?);
             Some(match dividend.constant() {
-                Some(n) => place
-                    .index(n / divisor + i64::from(name == "arith.ceildivsi" && n % divisor > 0)),
-                None => place.binary(name, dividend, place.index(divisor)),
+                Some(n) => b.index(
+                    n / divisor + i64::from(opcode == arith::CeilDivSIOp && n % divisor > 0),
+                ),
+                None => b.binary(opcode, dividend, b.index(divisor)),
             })
         }
         _ => None,
@@ -157,10 +163,10 @@ fn symbol_limit<'c>(symbol: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<
 }
 
 /// `arith.minsi` or `arith.maxsi`, so that limits which are constants stay constants.
-fn extreme<'c>(place: Builder<'c>, name: &str, one: Value<'c>, other: Value<'c>) -> Value<'c> {
+fn extreme<'c>(b: Builder<'c>, opcode: Opcode<'_>, one: Value<'c>, other: Value<'c>) -> Value<'c> {
     match one.constant().zip(other.constant()) {
-        Some((left, right)) if (left < right) == (name == "arith.minsi") => one,
+        Some((left, right)) if (left < right) == (opcode == arith::MinSIOp) => one,
         Some(_) => other,
-        None => place.binary(name, one, other),
+        None => b.binary(opcode, one, other),
     }
 }

@@ -1,19 +1,24 @@
 //! Cuts a loop into several over the same iterations, each with a group of its statements.
 
-use std::collections::{HashMap, HashSet};
+use crate::analysis::legality::NO_REMEDY;
+use std::collections::HashMap;
+use std::collections::HashSet;
 
-use pragmata_dialects::ir::{Op, Value};
+use pragmata_dialects::prelude::*;
 
-use super::counted::For;
-use super::legality::{MemoryEffects, Reordering, ScheduleOrder};
-use super::nest::{Nest, Verdict};
-use super::temporaries::{self, is_allocation};
 use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::inputs;
-use crate::rewrite::builder::insertion::Builder;
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::Reordering;
+use crate::analysis::legality::ScheduleOrder;
+use crate::analysis::legality::Verdict;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::cache_policy;
 use crate::support::report::line_of;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::temporaries;
 
 /// The statement of `the_loop` that is `op` or holds it.
 pub fn statement_of<'c>(the_loop: For<'c>, op: Op<'c>) -> Op<'c> {
@@ -25,7 +30,8 @@ pub fn statement_of<'c>(the_loop: For<'c>, op: Op<'c>) -> Op<'c> {
 
 /// The statements that give the same whenever they run, so that each group can have its own.
 pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>> {
-    let (effects, mut found) = (MemoryEffects::with_variables(the_loop.op), HashSet::new());
+    let (effects, mut found) = (MemoryEffects::with_locals(the_loop.op), HashSet::new());
+    let mut needed = Vec::new();
     for op in the_loop.body().statements() {
         let is_at_hand = |value: &Value<'c>| {
             *value == the_loop.iv()
@@ -40,12 +46,14 @@ pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>>
                 && effects.unknown_side_effect().is_none()
                 && !cache_policy::is_controlled(op)
         });
-        let checks = load.and_then(|load| nest.separate(the_loop.op, &load, effects.writes()).ok());
+        let checks =
+            load.and_then(|load| nest.dependences.separate(the_loop.op, &load, effects.writes()));
         if op.is_effect_free() || checks.is_some() {
-            nest.assume(checks.unwrap_or_default());
+            needed.extend(checks.into_iter().flatten());
             found.insert(op);
         }
     }
+    nest.require_checks(needed);
     found
 }
 
@@ -58,19 +66,18 @@ pub fn cut<'c>(
     count: usize,
 ) -> Verdict<Vec<For<'c>>> {
     let group_of = |op| groups.get(&statement_of(the_loop, op)).copied();
-    let new_order = |earlier, later| ScheduleOrder {
+    let new_order = &|earlier, later| ScheduleOrder {
         keys: Vec::new(),
         reverses_ties: group_of(later)
             .zip(group_of(earlier))
             .is_some_and(|(later, earlier)| later < earlier),
     };
-    Reordering {
+    nest.allow(&Reordering {
         carrier: the_loop,
         window: None,
         keeps_updates_whole: true,
-        new_order: &new_order,
-    }
-    .check(nest)?;
+        new_order,
+    })?;
     let owners = owners(the_loop, &groups, count)?;
 
     let sources = the_loop.iter_args().into_iter().zip(owners.clone());
@@ -81,13 +88,13 @@ pub fn cut<'c>(
     for (value, group) in Vec::from_iter(sources.chain(results)) {
         hand_on(the_loop, value, group, &mut groups)?;
     }
-    for variable in the_loop.body().statements().into_iter().filter(|op| is_allocation(*op)) {
+    for variable in the_loop.body().statements().into_iter().filter(|op| op.is_allocation()) {
         temporaries::expand(variable, the_loop)?;
     }
 
     let loops =
         Vec::from_iter((0..count).map(|group| move_group(the_loop, group, &groups, &owners)));
-    the_loop.op.erase();
+    the_loop.erase();
     Ok(loops)
 }
 
@@ -118,7 +125,7 @@ fn owners<'c>(
             let at =
                 yielded[position].definition().map_or(String::new(), |op| line_of(op.location()));
             return Err(format!(
-                "each iteration of {} starts from a value that the one before makes{at}; neither 'ivdep' nor 'reassociate' would allow it",
+                "each iteration of {} starts from a value that the one before makes{at}; {NO_REMEDY}",
                 the_loop.describe()
             ));
         }
@@ -141,11 +148,11 @@ fn hand_on<'c>(
     if strangers.is_empty() {
         return Ok(());
     }
-    let place = value
+    let b = value
         .definition()
-        .map_or(Builder::at_start(the_loop.body(), the_loop.op.location()), Builder::after);
-    let stack_slot = temporaries::stack_slot(place, value)?;
-    groups.insert(place.op("memref.store").operands(&[value, stack_slot]).build(), group);
+        .map_or(Builder::at_start(the_loop.body(), the_loop.location()), Builder::after);
+    let stack_slot = temporaries::stack_slot(b, value)?;
+    groups.insert(b.op(memref::StoreOp::with(value, stack_slot, &[])).build(), group);
     for (each, other) in strangers {
         let loaded = Builder::before(each.user).load(stack_slot, &[]);
         each.user.set_operand(each.index, loaded);
@@ -171,8 +178,7 @@ fn move_group<'c>(
     };
     let (new, inside) = the_loop.open_alike(
         Builder::before(the_loop.op),
-        the_loop.lower_bound(),
-        the_loop.upper_bound(),
+        the_loop.bounds(),
         &own(the_loop.init_args()),
     );
     let mut mapping = IrMapping::default();
@@ -191,9 +197,9 @@ fn move_group<'c>(
             .into_iter()
             .map(|value| mapping.rematerialize(inside, value, &is_repeated)),
     ));
-    own(the_loop.op.results())
+    own(the_loop.results())
         .into_iter()
-        .zip(new.op.results())
+        .zip(new.results())
         .for_each(|(old, new)| old.replace_with(new));
     new
 }

@@ -1,0 +1,178 @@
+//! A loop nest while it is transformed: what its steps have assumed, and how a step is undone.
+//!
+//! A nest that needs run-time checks is versioned when it is closed:
+//!
+//! ```text
+//! if checks { transformed nest } else { the nest as it was }
+//! ```
+
+use pragmata_dialects::prelude::*;
+use pragmata_targets::{Caches, Family, Registers, Target};
+
+use super::normalize::mark_remainder;
+use super::simplify::simplify;
+use super::temporaries;
+use crate::analysis::dependence::{AliasCheck, MAX_ALIAS_CHECKS, add_check};
+use crate::analysis::for_loop::For;
+use crate::analysis::legality::{Assumptions, Dependences, Reordering, Verdict, reorderable};
+use crate::analysis::reduction::Accumulation;
+use crate::rewrite::alias_checks::emit_alias_checks;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::motion::{dissolve, enclose, hoist};
+use crate::support::layout::{MAX_STACK_BYTES, byte_size};
+use crate::support::loop_attrs::LoopId;
+
+/// The most operations that copying may add to one nest.
+const MAX_GROWTH: usize = 100_000;
+
+/// The most stack that the copies of a body's variables may take.
+const MAX_COPIED_BYTES: i64 = 1 << 20;
+
+pub struct Nest<'c> {
+    /// An `scf.execute_region` around all that the outermost loop has become.
+    pub frame: Op<'c>,
+    /// A copy of the frame as it was, which runs where a check fails.
+    fallback: Op<'c>,
+    pub dependences: Dependences<'c>,
+    alias_checks: Vec<AliasCheck<'c>>,
+    /// How often a step has relied on one of those.
+    pub check_uses: usize,
+    /// What else must hold for the transformed nest to run.
+    pub conditions: Vec<Value<'c>>,
+    /// How many more operations it may grow by.
+    room: usize,
+    pub is_kernel: bool,
+    pub vectors: Option<Registers>,
+    pub caches: Caches,
+}
+
+impl<'c> Nest<'c> {
+    pub fn open(outermost: Op<'c>, target: &Target) -> Self {
+        let (frame, is_kernel) = (enclose(outermost), target.family() != Family::Cpu);
+        temporaries::localize_scratch(frame);
+        let fallback = Builder::after(frame).copy(frame);
+        simplify(frame);
+        Self {
+            frame,
+            fallback,
+            dependences: Dependences::new(frame, is_kernel),
+            alias_checks: Vec::new(),
+            check_uses: 0,
+            conditions: Vec::new(),
+            room: MAX_GROWTH,
+            is_kernel,
+            vectors: target.vector_registers(),
+            caches: target.caches(),
+        }
+    }
+
+    /// All copies of the loop `id`.
+    pub fn named(&self, id: LoopId) -> Vec<Op<'c>> {
+        self.frame.select(|op| LoopId::of(op) == Some(id))
+    }
+
+    /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.
+    pub fn attempt<T>(
+        &mut self,
+        the_loop: For<'c>,
+        step: impl FnOnce(&mut Self) -> Verdict<T>,
+    ) -> Verdict<T> {
+        let (checks, conditions, room) =
+            (self.alias_checks.len(), self.conditions.len(), self.room);
+        let frame = enclose(the_loop.op);
+        let backup = Builder::before(frame).copy(frame);
+        let verdict = step(self).and_then(|done| self.check_limits(frame).map(|()| done));
+        if verdict.is_ok() {
+            backup.erase();
+            dissolve(frame);
+            tracing::trace!("after a step:\n{}", self.frame);
+            return verdict;
+        }
+        frame.replace_with(&backup.results());
+        dissolve(backup);
+        self.alias_checks.truncate(checks);
+        self.conditions.truncate(conditions);
+        self.room = room;
+        match self.dependences.is_exhausted() {
+            true => {
+                Err("earlier steps have left its nest with too many accesses to compare".into())
+            }
+            false => verdict,
+        }
+    }
+
+    fn check_limits(&self, changed: Op<'c>) -> Verdict<()> {
+        if self.is_kernel {
+            temporaries::check_fit_kernel(changed)?;
+        }
+        let why = "too many of its arrays may overlap; llvm.noalias would say that they do not";
+        (self.alias_checks.len() <= MAX_ALIAS_CHECKS).then_some(()).ok_or(why.to_owned())
+    }
+
+    /// Charges `copies` more of `op` to the budget.
+    pub fn grow(&mut self, op: Op<'c>, copies: i64) -> Verdict<()> {
+        let variables = op.find_all(memref::AllocaOp).into_iter();
+        let sizes = variables.filter_map(|each| byte_size(each.result(0).ty()));
+        let bytes: i64 = sizes.map(|bytes| bytes.min(MAX_STACK_BYTES)).sum();
+        if bytes.saturating_mul(copies) > MAX_COPIED_BYTES {
+            return Err(format!(
+                "the copies of its variables would take more than {MAX_COPIED_BYTES} bytes of the stack"
+            ));
+        }
+        let left = self.room.checked_sub(op.visit().count().saturating_mul(copies as usize));
+        self.room =
+            left.ok_or(format!("its nest would grow by more than {MAX_GROWTH} operations"))?;
+        Ok(())
+    }
+
+    /// Lets the transformed nest run only where `checks` pass.
+    pub fn require_checks(&mut self, checks: impl IntoIterator<Item = AliasCheck<'c>>) {
+        for check in checks {
+            check.into_iter().for_each(|memory| hoist(memory, self.frame));
+            add_check(&mut self.alias_checks, check);
+            self.check_uses += 1;
+        }
+    }
+
+    /// Makes true what a legality check has assumed.
+    pub fn assume(&mut self, Assumptions { alias_checks, reassociated }: Assumptions<'c>) {
+        self.require_checks(alias_checks);
+        let is_integer = |op: &Op| op.results().iter().all(|it| it.ty().integer_width().is_some());
+        reassociated
+            .into_iter()
+            .filter(is_integer)
+            .for_each(|op| op.remove_attribute("overflowFlags"));
+    }
+
+    /// Prepares for `reordering`, if it is legal.
+    pub fn allow(&mut self, reordering: &Reordering<'_, 'c>) -> Verdict<()> {
+        reordering.check(&self.dependences).map(|assumed| self.assume(assumed))
+    }
+
+    /// Prepares to reorder the reduction that `the_loop` carries at `position`, if that is legal.
+    pub fn allow_reduction(&mut self, the_loop: For<'c>, position: usize) -> Verdict<Accumulation> {
+        let (accumulation, assumed) = reorderable(the_loop, position)?;
+        self.assume(assumed);
+        Ok(accumulation)
+    }
+
+    pub fn close(self) {
+        let Self { frame, fallback, .. } = self;
+        simplify(frame);
+        temporaries::allocate(frame, self.is_kernel);
+        let b = Builder::before(frame);
+        let conditions =
+            emit_alias_checks(b, &self.alias_checks).into_iter().chain(self.conditions);
+        let Some(may_run) = b.all(conditions) else {
+            fallback.erase();
+            return dissolve(frame);
+        };
+        let (branch, sides) = b.branch(may_run, &types_of(&frame.results()));
+        frame.replace_uses(&branch.results());
+        mark_remainder(fallback);
+        for (side, version) in sides.into_iter().zip([frame, fallback]) {
+            side.finish(&side.splice(version.region(0), &[], scf::YieldOp));
+            version.erase();
+        }
+    }
+}
