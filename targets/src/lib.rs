@@ -1,5 +1,6 @@
 //! The processors that Pragmata compiles for. This crate knows LLVM's tables, and nothing of MLIR.
 
+mod costs;
 mod formula;
 pub mod intrinsics;
 mod llvm;
@@ -8,11 +9,12 @@ mod question;
 mod tables;
 mod tuning;
 
+pub use costs::{Costs, gpu};
 pub use formula::{Fact, Formula};
 pub use llvm::Machine;
 pub use question::{Question, UnknownName};
 pub use tables::{Architecture, Feature, Features, Processor, Table};
-pub use tuning::{Caches, Registers};
+pub use tuning::Registers;
 
 /// A target as the user names it. Whatever is left out has a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

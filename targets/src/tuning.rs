@@ -2,20 +2,8 @@
 
 use pragmata_tune::{OptIn, split};
 
-use crate::{Architecture, Target, TargetError};
-
-/// Intel's fix for the flaw called Downfall makes the gathers of these families slower than scalar
-/// loads. LLVM's models are of the processors without it.
-const SLOW_TO_GATHER: [&str; 8] = [
-    "skylake",
-    "skx",
-    "cascadelake",
-    "cooperlake",
-    "cannonlake",
-    "icelake",
-    "tigerlake",
-    "rocketlake",
-];
+use crate::costs::{Costs, PROCESSORS, VECTOR_REGISTERS};
+use crate::{Target, TargetError};
 
 impl Target {
     /// The tuning features that directives may change for `processor`.
@@ -49,8 +37,8 @@ impl Target {
 
     /// Its [`features`](Self::features), and what we tune otherwise than LLVM does.
     pub fn tuned_features(&self) -> String {
-        let avoids_gathers = SLOW_TO_GATHER.iter().any(|name| self.tuned_for().starts_with(name))
-            && self.written("prefer-no-gather").is_none();
+        let avoids_gathers =
+            self.costs().has_slow_gathers && self.written("prefer-no-gather").is_none();
         let all = self.features.split_terminator(',');
         Vec::from_iter(all.chain(avoids_gathers.then_some("+prefer-no-gather"))).join(",")
     }
@@ -78,30 +66,14 @@ pub struct Registers {
     pub count: u32,
 }
 
-/// The bytes of cache that one core can count on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Caches {
-    pub second: i64,
-    /// Of the largest that delivers vectors as fast as a block of sums uses them. Up to Zen 4,
-    /// whose units take 256 bits at a time, that is the third.
-    pub feeding: i64,
-}
-
 impl Target {
     /// `None` for a GPU, and for a CPU without vectors.
     pub fn vector_registers(&self) -> Option<Registers> {
         let (table, features) = (self.architecture.table(), self.all_features());
         let model = table.processors.get(self.tuned_for());
-        let has = |feature: &str| features.contains(feature);
-        let (widest, count) = match self.architecture {
-            Architecture::X86 if has("avx512f") => (512, 32),
-            Architecture::X86 if has("avx") => (256, 16),
-            Architecture::X86 if has("sse2") => (128, 16),
-            Architecture::Aarch64 => (128, 32),
-            Architecture::Riscv if has("v") => (if has("zvl256b") { 256 } else { 128 }, 32),
-            _ => return None,
-        };
+        let &(.., widest, count) = VECTOR_REGISTERS.iter().find(|(architecture, needs, ..)| {
+            *architecture == self.architecture && needs.iter().all(|name| features.contains(*name))
+        })?;
         let narrowed = |heeds_model: bool| {
             let in_model = |name| heeds_model && model.is_some_and(|it| it.tuning.contains(name));
             let prefers = |name| self.written(name).unwrap_or_else(|| in_model(name));
@@ -111,16 +83,13 @@ impl Target {
         Some(Registers { bits: narrowed(false), llvm_bits: narrowed(true), count })
     }
 
-    /// LLVM does not know them, so this goes by the processor's kind.
-    pub fn caches(&self) -> Caches {
-        let is_zen = self.tuned_for().starts_with("znver");
-        let (second, feeding) = match self.architecture {
-            Architecture::X86 if self.tuned_for() == "znver4" => (1024, 4096),
-            Architecture::X86 if self.all_features().contains("avx512f") => (1024, 1024),
-            Architecture::X86 if is_zen => (512, 4096),
-            Architecture::X86 => (256, 256),
-            _ => (512, 512),
-        };
-        Caches { second: second << 10, feeding: feeding << 10 }
+    /// Those of the processor that it is tuned for.
+    pub fn costs(&self) -> &'static Costs {
+        let row = PROCESSORS.iter().find(|(architecture, names, feature, _)| {
+            *architecture == self.architecture
+                && names.iter().any(|name| self.tuned_for().starts_with(name))
+                && feature.is_none_or(|feature| self.all_features().contains(feature))
+        });
+        row.map_or(&Costs::GENERIC, |(.., costs)| costs)
     }
 }

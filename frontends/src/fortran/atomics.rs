@@ -1,6 +1,5 @@
 //! `!$acc atomic`. An integer or a real gets the processor's atomics, and anything else a lock.
 
-use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{Op, Value};
@@ -9,6 +8,7 @@ use pragmata_passes::support::atomics::is_atomic;
 use pragmata_passes::support::report::{Report, Status};
 
 use super::form::Form;
+use crate::fortran::fir::build::FirBuilder;
 
 /// Marks a store that is made under the lock.
 pub const LOCKED: &str = "locked";

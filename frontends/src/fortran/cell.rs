@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use pragmata_dialects::ir::{Block, Op, Use, Value};
 
 use super::constructs::is_launch;
-use super::copies;
-use super::fir;
 use super::form::Form;
 use super::note::{self, Note};
+use super::{copies, fir};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {

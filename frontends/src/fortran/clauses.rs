@@ -3,7 +3,6 @@
 //! Where threads cannot have [copies](super::copies) of one, its construct runs in order. A reduction
 //! then needs none, and a private variable gets a [snapshot](super::snapshot).
 
-use crate::fortran::fir::build::FirBuilder;
 use std::collections::HashSet;
 use std::iter::successors;
 
@@ -15,10 +14,10 @@ use pragmata_passes::rewrite::builder::Builder;
 
 use super::constructs::{is_construct, is_launch};
 use super::copies::{self, Purpose};
-use super::fir;
 use super::form::{Form, Holder};
 use super::sections::Section;
-use super::snapshot;
+use super::{fir, snapshot};
+use crate::fortran::fir::build::FirBuilder;
 
 /// The groups of operands that list the variables.
 fn groups(construct: Op<'_>) -> std::ops::Range<usize> {

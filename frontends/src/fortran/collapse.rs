@@ -6,8 +6,7 @@ use pragmata_passes::analysis::dataflow::inputs;
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::{Report, Status};
 
-use super::fir;
-use super::{callees, loops};
+use super::{callees, fir, loops};
 
 /// Loops that flang has made one of.
 pub struct JoinedNest<'c> {

@@ -6,11 +6,10 @@ use pragmata_passes::directives::oacc::marks::keep_in_order;
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::IMPLIED;
 
-use super::fir;
 use super::form::Form;
 use super::forward::dissolve_association;
 use super::loops::{self, Latch, may_be_shared};
-use super::{clauses, constructs};
+use super::{clauses, constructs, fir};
 
 /// Makes loops of the `acc` dialect of those in `scope`, ahead of any other change to its loops.
 pub fn restore(scope: Op<'_>) {

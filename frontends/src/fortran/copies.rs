@@ -3,7 +3,6 @@
 //! Flang's recipes lose lower bounds and start some reductions at the wrong number, so none is run.
 //! The body is instead rebuilt around the address of a copy, which a note stands for.
 
-use crate::fortran::fir::build::FirBuilder;
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::{Attribute, Type};
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, TypeExt, Use, Value};
@@ -14,6 +13,7 @@ use pragmata_passes::support::layout::byte_size;
 use super::fir;
 use super::form::{Form, Holder};
 use super::note::{Note, note_of};
+use crate::fortran::fir::build::FirBuilder;
 
 /// The attributes of a note. One with a `UNIT` has a size and a stride for each axis as its further
 /// operands, in those units. Any other has storage of the variable's type.

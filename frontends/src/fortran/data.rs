@@ -9,8 +9,7 @@ use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::{Report, Status};
 
 use super::constructs::{is_construct, is_launch};
-use super::fir;
-use super::library;
+use super::{fir, library};
 
 const SHARES_MEMORY: &str = "the CPU shares the host's memory, so nothing moves";
 

@@ -1,15 +1,14 @@
 //! Makes the reading of descriptors cheap, and plain to see through.
 
-use crate::fortran::fir::build::FirBuilder;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::ir::{Op, TypeExt, Value};
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::layout::byte_size;
 
 use super::constructs::is_construct;
-use super::fir;
 use super::form::Form;
-use super::note;
+use super::{fir, note};
+use crate::fortran::fir::build::FirBuilder;
 
 /// Whether nothing within `scope` can allocate a variable, or point a pointer elsewhere.
 pub fn are_steady(scope: Op<'_>) -> bool {

@@ -3,7 +3,6 @@
 //! Fortran lets two names mean one object only through pointers, targets and EQUIVALENCE. So these
 //! tell the dependence analysis more than any address could.
 
-use crate::fortran::fir::build::FirBuilder;
 use std::collections::HashMap;
 
 use melior::ir::Attribute;
@@ -15,6 +14,7 @@ use super::descriptors::{self, lower_bounds};
 use super::fir;
 use super::form::{Form, Holder};
 use super::note::{self, Note};
+use crate::fortran::fir::build::FirBuilder;
 
 /// The last parts of a path for the descriptor of an allocatable or a pointer, and for its data.
 const DESCRIPTOR: i64 = -1;

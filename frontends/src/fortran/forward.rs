@@ -1,6 +1,5 @@
 //! A load whose value is known gives way to that value, so that subscripts show what they are.
 
-use crate::fortran::fir::build::FirBuilder;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -12,6 +11,7 @@ use super::constructs::is_construct;
 use super::fir;
 use super::form::Form;
 use super::independence::scalars_of;
+use crate::fortran::fir::build::FirBuilder;
 
 pub fn forward_stores(scope: Op<'_>) {
     forward_within(scope, &mut Known::new());

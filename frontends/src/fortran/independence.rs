@@ -13,10 +13,9 @@ use super::atomics::LOCKED;
 use super::cell::Cell;
 use super::constructs::{is_launch, may_take_gangs};
 use super::copies::{self, Purpose};
-use super::fir;
 use super::form::Form;
 use super::loops::{is_outermost_shared, may_be_shared, splits_gang};
-use super::{callees, concurrent, note, updates};
+use super::{callees, concurrent, fir, note, updates};
 
 fn is_promised(op: Op<'_>) -> bool {
     may_be_shared(op) && op.has_attribute("independent") && !is_in_order(op)

@@ -1,9 +1,10 @@
 //! The procedures of `use openacc`. Each object gets a copy, and the linker keeps one.
 
-use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_passes::rewrite::builder::Builder;
+
+use crate::fortran::fir::build::FirBuilder;
 
 fn is_defined(symbol: Op<'_>) -> bool {
     !symbol.blocks().is_empty()

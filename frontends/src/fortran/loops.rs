@@ -3,7 +3,6 @@
 //! Flang would make branches of a loop with no directive. It has already done so with a loop whose
 //! body has an EXIT, a DO WHILE or a SELECT CASE, at any depth.
 
-use crate::fortran::fir::build::FirBuilder;
 use std::collections::{HashMap, HashSet};
 
 use melior::ir::Attribute;
@@ -12,6 +11,7 @@ use pragmata_passes::rewrite::builder::Builder;
 
 use super::constructs::{is_construct, outermost_constructs};
 use super::fir;
+use crate::fortran::fir::build::FirBuilder;
 
 /// Marks an `acc.loop` that stands for a loop with no directive.
 pub const PLAIN: &str = "plain";

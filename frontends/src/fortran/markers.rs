@@ -10,8 +10,7 @@ use pragmata_passes::support::report::IMPLIED;
 
 use super::constructs::{is_construct, is_launch};
 use super::data::Shared;
-use super::fir;
-use super::{clauses, independence, snapshot};
+use super::{clauses, fir, independence, snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {

@@ -3,11 +3,11 @@
 //! A note is an empty piece of inline assembly. Flang leaves one in its place with its attributes,
 //! and lowers its operands like any others.
 
-use crate::fortran::fir::build::FirBuilder;
 use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
-use pragmata_passes::rewrite::builder::Builder;
-use pragmata_passes::rewrite::builder::Draft;
+use pragmata_passes::rewrite::builder::{Builder, Draft};
+
+use crate::fortran::fir::build::FirBuilder;
 
 const KIND: &str = "note";
 

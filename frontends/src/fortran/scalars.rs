@@ -8,7 +8,6 @@
 //!    names it.
 //! 4. A private one that may be read before it is written starts from the original's value.
 
-use crate::fortran::fir::build::FirBuilder;
 use std::collections::HashMap;
 
 use pragmata_dialects::diagnostic::Diagnostic;
@@ -23,11 +22,11 @@ use super::cell::Cell;
 use super::constructs::{is_construct, is_launch, outermost_constructs};
 use super::copies::{self, Purpose};
 use super::data::Shared;
-use super::fir;
 use super::form::Form;
 use super::independence::{first_read, is_live_after, scalars_of};
 use super::loops::{Counters, is_directive, may_be_shared};
-use super::{callees, concurrent, updates};
+use super::{callees, concurrent, fir, updates};
+use crate::fortran::fir::build::FirBuilder;
 
 /// Returns warnings.
 pub fn settle<'c>(

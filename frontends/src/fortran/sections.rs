@@ -8,16 +8,15 @@
 //! ... h(i) = x            =>    else                h(i) = x
 //! ```
 
-use crate::fortran::fir::build::FirBuilder;
 use pragmata_dialects::ir::{Op, Value};
 use pragmata_dialects::prelude::CmpI;
 use pragmata_passes::analysis::calls::function_around;
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::cell::Cell;
-use super::designator;
-use super::fir;
 use super::form::Form;
+use super::{designator, fir};
+use crate::fortran::fir::build::FirBuilder;
 
 /// The first and the last subscript on each axis, counted from 0.
 pub struct Section<'c>(Vec<[Value<'c>; 2]>);

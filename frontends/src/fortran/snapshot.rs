@@ -2,13 +2,13 @@
 //!
 //! Flang's runtime makes a deep copy on the heap, from the variable's descriptor.
 
-use crate::fortran::fir::build::FirBuilder;
 use pragmata_dialects::ir::{ContextExt, Op, Value};
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::fir;
 use super::form::{Form, Holder};
 use super::sections::Section;
+use crate::fortran::fir::build::FirBuilder;
 
 /// Has `construct` work on a copy of `variable`, which is declared.
 pub fn substitute<'c>(construct: Op<'c>, variable: Value<'c>) {

@@ -7,10 +7,9 @@ use pragmata_passes::analysis::reduction::{applied_by, ordering};
 
 use super::atomics::LOCKED;
 use super::cell::Cell;
-use super::copies;
-use super::fir;
 use super::form::Form;
 use super::note::Note;
+use super::{copies, fir};
 
 /// How many calls deep an update is followed.
 const MAX_CALLS: u32 = 4;

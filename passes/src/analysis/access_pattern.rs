@@ -1,30 +1,13 @@
 //! How the accesses of a nest move through memory as each of its loops goes on.
 
-use crate::analysis::effects::MemoryEffects;
-use crate::analysis::for_loop::For;
-use crate::support::cache_policy::is_controlled;
 use pragmata_dialects::prelude::*;
 
 use super::accesses::{MemoryAccess, element_access, is_local};
 use super::affine::AffineExpr;
-use super::calls::is_call;
+use crate::analysis::effects::MemoryEffects;
+use crate::analysis::for_loop::For;
+use crate::support::cache_policy::is_controlled;
 use crate::support::layout::{byte_size, fixed_layout};
-
-/// The bytes of a row of a tile: where all accesses go along the rows, and where one goes across.
-const LONG_ROW: i64 = 2048;
-const SHORT_ROW: i64 = 256;
-
-pub const LINE_BYTES: i64 = 64;
-
-/// The rows of a tile.
-const ROWS: i64 = 32;
-
-/// The elements in a row of a tile whose rows are jammed.
-const JAMMED_ROW: i64 = 128;
-
-/// The elements in a row of a tile where the strides are not known. Its lines fit a second cache, and
-/// a shorter one can lose to the plain loops.
-const STRIDED_ROW: i64 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stride {
@@ -104,54 +87,4 @@ pub fn is_made_of<'c>(value: Value<'c>, iv: Value<'c>, depth: u32) -> bool {
     value == iv
         || operands
             .is_some_and(|all| all.into_iter().any(|operand| is_made_of(operand, iv, depth - 1)))
-}
-
-pub fn goes_across<'c>(patterns: &[AccessPattern<'c>], iv: Value<'c>) -> bool {
-    patterns.iter().any(|pattern| pattern.stride(iv) == Stride::Strided)
-}
-
-/// Whether a loop goes across rows and computes so little that gathers would cost more than vectors save.
-pub fn is_best_scalar<'c>(scope: Op<'c>, iv: Value<'c>) -> bool {
-    let computes = |op: &Op| {
-        op.dialect() == "math"
-            || is_call(*op)
-            || op.dialect() == "arith" && op.result(0).ty().is_float() && !op.is_constant()
-    };
-    goes_across(&AccessPattern::all_in(scope), iv)
-        && scope.walk().iter().filter(|op| computes(op)).count() <= 2
-}
-
-/// How many `rows` to jam, if the loop over `columns` writes along rows and loads across them. Those
-/// loads then take whole cache lines, which vectors can turn over.
-pub fn rows_to_jam<'c>(
-    patterns: &[AccessPattern<'c>],
-    rows: Value<'c>,
-    columns: Value<'c>,
-) -> Option<i64> {
-    let mut crossing = patterns.iter().filter(|pattern| pattern.stride(columns) == Stride::Strided);
-    let bytes =
-        crossing.clone().map(AccessPattern::element_bytes).min().filter(|bytes| *bytes >= 4)?;
-    let is_turned = |pattern: &AccessPattern<'c>| {
-        !pattern.access.writes && pattern.stride(rows) == Stride::Unit
-    };
-    (crossing.all(is_turned) && patterns.iter().all(AccessPattern::has_dense_rows))
-        .then_some(LINE_BYTES / bytes)
-}
-
-/// The size of a tile along the `innermost` loop, and along the others. Where an access goes across
-/// the rows, each row of the tile keeps a cache line of it in use. `jammed` rows use such a line up
-/// at once, so their tile is wide and low, which leaves few streams of stores.
-pub fn tile<'c>(
-    patterns: &[AccessPattern<'c>],
-    innermost: Value<'c>,
-    jammed: Option<i64>,
-) -> [i64; 2] {
-    if let Some(rows) = jammed {
-        return [JAMMED_ROW, 4 * rows];
-    }
-    if !patterns.iter().all(AccessPattern::has_dense_rows) {
-        return [STRIDED_ROW, ROWS];
-    }
-    let bytes = patterns.iter().map(AccessPattern::element_bytes).max().unwrap_or(8);
-    [(if goes_across(patterns, innermost) { SHORT_ROW } else { LONG_ROW } / bytes).max(1), ROWS]
 }

@@ -6,8 +6,8 @@ use pragmata_targets::Family;
 
 use crate::directives::cache::marks::writes;
 use crate::support::cache_policy::{Policy, bypasses, locality, policies};
-use crate::support::report::Status::{Adjusted, Applied, Refused};
-use crate::support::report::{Report, Status};
+use crate::support::report::Report;
+use crate::support::report::Status::{self, Adjusted, Applied, Refused};
 
 /// `--cache-report`.
 pub fn report(root: Op<'_>, family: Family) -> Result<(), Reported> {

@@ -4,8 +4,7 @@
 use pragmata_dialects::prelude::*;
 
 use super::real::{Real, may_multiply_out, with_width};
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::shaped_like;
+use crate::rewrite::builder::{Builder, shaped_like};
 use crate::rewrite::symbols::call_library;
 
 /// The masks of `llvm.is.fpclass`, for both signs.

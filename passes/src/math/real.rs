@@ -4,8 +4,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use pragmata_dialects::prelude::*;
 
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::shaped_like;
+use crate::rewrite::builder::{Builder, shaped_like};
 
 #[derive(Clone, Copy)]
 pub struct Real<'c> {

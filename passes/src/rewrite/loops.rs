@@ -3,8 +3,7 @@
 use pragmata_dialects::oacc::{Comparison, Counter};
 use pragmata_dialects::prelude::*;
 
-use super::builder::Builder;
-use super::builder::LoopNestBuilder;
+use super::builder::{Builder, LoopNestBuilder};
 use crate::analysis::alias::mixed;
 use crate::analysis::loops::Loop;
 use crate::support::marks::DIMENSION;

@@ -2,8 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::builder::Builder;
-use super::builder::LoopNestBuilder;
+use super::builder::{Builder, LoopNestBuilder};
 
 /// The place of one gang, worker or lane among those that share a loop.
 #[derive(Clone, Copy, Debug)]

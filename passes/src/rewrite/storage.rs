@@ -3,15 +3,12 @@
 use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
-use super::builder::Builder;
-use super::builder::LoopNestBuilder;
+use super::builder::{Builder, LoopNestBuilder};
 use super::descriptor::{self, address};
 use super::share::Share;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
-
-/// The size of a cache line. Buffers and the slices of gangs begin on one.
-const LINE: i64 = 64;
 
 /// What a copy must look like.
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +43,12 @@ impl<'c> Element<'c> {
     }
 }
 
-/// `count` elements on the heap.
+/// `count` elements on the heap, from the start of a cache line.
 pub fn allocate<'c>(b: Builder<'c>, element: Type<'c>, count: Value<'c>) -> Value<'c> {
     let draft = b.op(memref::AllocOp::with(&[count], &[]));
-    draft.attribute("alignment", b.context().integer(LINE)).value(flat_type(element))
+    draft
+        .attribute("alignment", b.context().integer(Costs::GENERIC.cache_line))
+        .value(flat_type(element))
 }
 
 pub fn free<'c>(b: Builder<'c>, buffer: Value<'c>) {
@@ -58,7 +57,8 @@ pub fn free<'c>(b: Builder<'c>, buffer: Value<'c>) {
 
 /// Rounds `bytes` up to cache lines.
 pub fn whole_lines<'c>(b: Builder<'c>, bytes: Value<'c>) -> Value<'c> {
-    b.multiply(b.divide_up(bytes, b.index(LINE)), b.index(LINE))
+    let line = || b.index(Costs::GENERIC.cache_line);
+    b.multiply(b.divide_up(bytes, line()), line())
 }
 
 pub fn flat_type(element: Type<'_>) -> Type<'_> {
@@ -156,7 +156,7 @@ impl<'c> Shape<'c> {
             Some(pointee) => (b.index(1), pointee),
             None => (self.layout(b).span, self.ty().element_or_self()),
         };
-        b.multiply(count, b.index(byte_size(element).unwrap_or(LINE)))
+        b.multiply(count, b.index(byte_size(element).unwrap_or(Costs::GENERIC.cache_line)))
     }
 
     /// The copy that begins `start` bytes into `buffer`.

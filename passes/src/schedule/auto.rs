@@ -82,12 +82,8 @@ impl<'c> Scheduler<'_, 'c> {
             .filter(|access| !access.memory.is_within(outside))
             .map(|access| (access.memory, placeholder("array", access.op.location())))
             .collect();
-        let model = Model {
-            loops: &loops,
-            patterns,
-            registers: self.nest.vectors,
-            caches: self.nest.caches,
-        };
+        let model =
+            Model { loops: &loops, patterns, registers: self.nest.vectors, costs: self.nest.costs };
         let (schedules, frame, uses) =
             (model.schedules(), enclose(loops[0].op), self.nest.check_uses);
 

@@ -2,13 +2,10 @@
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
-use pragmata_targets::Caches;
-use pragmata_targets::Registers;
+use pragmata_targets::{Costs, Registers};
 
-use crate::analysis::access_pattern;
-use crate::analysis::access_pattern::AccessPattern;
-use crate::analysis::access_pattern::Stride;
-use crate::analysis::access_pattern::is_made_of;
+use super::tiling;
+use crate::analysis::access_pattern::{AccessPattern, Stride, is_made_of};
 use crate::analysis::for_loop::For;
 use crate::analysis::recurrence;
 
@@ -23,9 +20,6 @@ const MANY_PANELS: i64 = 32;
 /// The terms of a long sum that share one step of the rows' addresses, where a block has many rows.
 const UNROLLED_TERMS: u32 = 4;
 
-/// The copies that hide the latency of a scalar sum.
-const JAMS: u32 = 8;
-
 /// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
 const FEW_TRIPS: i64 = 4;
 
@@ -34,8 +28,8 @@ const FEW_LINES: i64 = 32;
 
 const VECTORIZE: Hint = Hint::Vectorize(Lanes { width: None, scalable: false, predicate: false });
 
-fn jam_by(count: u32) -> Hint {
-    Hint::Jam(Factor::Count(count))
+fn jam_by(count: i64) -> Hint {
+    Hint::Jam(Factor::Count(count as u32))
 }
 
 /// A loop of the nest, or a part that splits have made of it.
@@ -71,7 +65,7 @@ pub struct Model<'a, 'c> {
     pub loops: &'a [For<'c>],
     pub patterns: Vec<AccessPattern<'c>>,
     pub registers: Option<Registers>,
-    pub caches: Caches,
+    pub costs: &'a Costs,
 }
 
 impl Schedule<'_> {
@@ -109,7 +103,9 @@ impl<'c> Model<'_, 'c> {
             }
             Some(lanes) if self.is_read_once(&sums, &free, lanes) => {
                 let mut schedule = self.along_rows(lanes);
-                schedule.clauses.insert(0, (Part::whole(sums[sums.len() - 1]), jam_by(JAMS / 2)));
+                schedule
+                    .clauses
+                    .insert(0, (Part::whole(sums[sums.len() - 1]), jam_by(self.costs.chains / 2)));
                 vec![Some(schedule)]
             }
             Some(lanes) if !sums.is_empty() => vec![
@@ -201,8 +197,8 @@ impl<'c> Model<'_, 'c> {
         let rows =
             (0..self.loops.len()).find(|depth| self.stride(crossing, *depth) == Stride::Unit)?;
         let columns = self.loops[lanes].iv();
-        let jam = access_pattern::rows_to_jam(&self.patterns, self.loops[rows].iv(), columns);
-        let [width, height] = access_pattern::tile(&self.patterns, columns, jam);
+        let jam = tiling::rows_to_jam(&self.patterns, self.loops[rows].iv(), columns, self.costs);
+        let [width, height] = tiling::tile(&self.patterns, columns, jam, self.costs);
         let mut schedule = Schedule::default();
         let ([down, row], [across, column]) =
             (schedule.split(Part::whole(rows), height), schedule.split(Part::whole(lanes), width));
@@ -210,8 +206,8 @@ impl<'c> Model<'_, 'c> {
             [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
         schedule.clauses = match jam {
             _ if self.registers.is_none() => Vec::new(),
-            Some(count) => vec![(row, jam_by(count as u32)), (column, VECTORIZE)],
-            None if access_pattern::is_best_scalar(self.loops[0].op, columns) => {
+            Some(count) => vec![(row, jam_by(count)), (column, VECTORIZE)],
+            None if tiling::is_best_scalar(self.loops[0].op, columns) => {
                 vec![(column, Hint::VectorizeOff)]
             }
             None => Vec::new(),
@@ -298,9 +294,9 @@ impl<'c> Model<'_, 'c> {
         let mut unrolled = None;
 
         if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
-            let most = self.caches.second / BYTES_PER_TERM;
+            let most = self.costs.l2_cache / BYTES_PER_TERM;
             let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * most / 2);
-            let fitting = self.caches.feeding
+            let fitting = self.costs.panel_cache
                 / 2
                 / (depth.unwrap_or(most).max(1) * parts * width * bytes * packed.len() as i64);
             let slabs;
@@ -357,8 +353,12 @@ impl<'c> Model<'_, 'c> {
         }
         let has_lanes = self.registers.is_some()
             && recurrence::first_strict(self.loops[last].as_loop()).is_none();
-        let jam = (rows != last)
-            .then(|| (Part::whole(rows), jam_by(if has_lanes { JAMS / 2 } else { JAMS })));
+        let jam = (rows != last).then(|| {
+            (
+                Part::whole(rows),
+                jam_by(if has_lanes { self.costs.chains / 2 } else { self.costs.chains }),
+            )
+        });
         Schedule {
             clauses: jam
                 .into_iter()

@@ -1,6 +1,6 @@
 //! Tunes innermost loops that go along rows. Under OpenACC's `vector`, x86-64 gains more than LLVM gives it.
 
-use pragmata_targets::Registers;
+use pragmata_targets::{Costs, Registers};
 
 use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::for_loop::For;
@@ -13,11 +13,11 @@ use crate::transforms::vectorize::shape::is_beyond_llvm;
 /// A loop with fewer trips, if they are known, is better unrolled.
 const FEW_TRIPS: i64 = 16;
 
-pub fn tune(the_loop: For<'_>, registers: Registers) {
+pub fn tune(the_loop: For<'_>, registers: Registers, costs: &'static Costs) {
     let Some(patterns) = AccessPattern::along_rows(the_loop) else { return };
-    let is_widened = registers.llvm_bits < registers.bits && is_simple(the_loop, &patterns);
+    let is_widened = registers.llvm_bits < registers.bits && is_simple(the_loop, &patterns, costs);
     let bits = if is_widened { registers.bits } else { registers.llvm_bits };
-    if let Some(row) = RowStore::of(the_loop, &patterns) {
+    if let Some(row) = RowStore::of(the_loop, &patterns, costs) {
         _ = nontemporal(&row);
         // Whether an element is approximated or computed by the library must not depend on its address.
         if bits >= 256 && !is_beyond_llvm(the_loop) {
@@ -30,10 +30,11 @@ pub fn tune(the_loop: For<'_>, registers: Registers) {
 }
 
 /// Whether LLVM knows no trick for the loop that our vectorizer lacks.
-fn is_simple<'c>(the_loop: For<'c>, patterns: &[AccessPattern<'c>]) -> bool {
+fn is_simple<'c>(the_loop: For<'c>, patterns: &[AccessPattern<'c>], costs: &Costs) -> bool {
     let moving = || patterns.iter().filter(|it| it.stride(the_loop.iv()) != Stride::Invariant);
     // Where the row is too short to be aligned, each whole register would straddle two lines.
-    let least = moving().filter(|it| it.access.writes).map(least_trips).fold(FEW_TRIPS, i64::max);
+    let stores = moving().filter(|it| it.access.writes);
+    let least = stores.map(|store| least_trips(store, costs)).fold(FEW_TRIPS, i64::max);
     the_loop.constant_trips().is_none_or(|trips| trips >= least)
         && the_loop.body().statements().iter().all(|op| op.regions().is_empty())
         && moving().all(|pattern| pattern.is_contiguous(the_loop.iv()))

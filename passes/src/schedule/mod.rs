@@ -11,6 +11,7 @@ mod inner_loops;
 mod requests;
 mod scheduler;
 mod steps;
+pub mod tiling;
 
 use std::collections::HashSet;
 
@@ -78,9 +79,10 @@ fn tune_inner_loops<'c>(
     for the_loop in For::all_in(root) {
         if LoopId::of(the_loop.op).is_some_and(is_free)
             && the_loop.ancestors().all(|outer| LoopId::of(outer).is_none())
-            && let Some(registers) = own_target(the_loop.op, target)?.vector_registers()
+            && let own = own_target(the_loop.op, target)?
+            && let Some(registers) = own.vector_registers()
         {
-            inner_loops::tune(the_loop, registers);
+            inner_loops::tune(the_loop, registers, own.costs());
         }
     }
     Ok(())

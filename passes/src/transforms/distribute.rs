@@ -6,12 +6,7 @@
 //!   b[i] = c[i]
 //! ```
 
-use crate::analysis::dependence::add_check;
-use crate::analysis::legality::Assumptions;
-use crate::analysis::legality::Dependences;
-use crate::analysis::legality::NO_REMEDY;
-use std::collections::BTreeSet;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
@@ -20,19 +15,15 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::accesses::is_local;
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::inputs;
-use crate::analysis::dependence::Dependence;
-use crate::analysis::dependence::DependenceProblem;
+use crate::analysis::dependence::{Dependence, DependenceProblem, add_check};
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Reordering;
-use crate::analysis::legality::ScheduleOrder;
-use crate::analysis::legality::Verdict;
-use crate::analysis::legality::describe;
+use crate::analysis::legality::{
+    Assumptions, Dependences, NO_REMEDY, Reordering, ScheduleOrder, Verdict, describe,
+};
 use crate::analysis::presburger::equal_to;
 use crate::support::report::line_of;
-use crate::transforms::utils::fission::cut;
-use crate::transforms::utils::fission::repeatable;
-use crate::transforms::utils::fission::statement_of;
+use crate::transforms::utils::fission::{cut, repeatable, statement_of};
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::simplify::look_through_views;
 

@@ -10,27 +10,20 @@
 //! A permutation is made of swaps of neighbours, each of which brings a loop outwards. If the whole is
 //! legal, so is each swap. Code between two loops is first split off by fission.
 
-use crate::analysis::legality::NO_REMEDY;
 use std::collections::HashMap;
 
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::dataflow::inputs;
-use crate::analysis::dataflow::is_invariant;
+use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Reordering;
-use crate::analysis::legality::ScheduleOrder;
-use crate::analysis::legality::Verdict;
+use crate::analysis::legality::{NO_REMEDY, Reordering, ScheduleOrder, Verdict};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
-use crate::rewrite::motion::hoist;
-use crate::rewrite::motion::remove_dead_code;
+use crate::rewrite::motion::{hoist, remove_dead_code};
 use crate::support::loop_attrs::LoopFlag;
-use crate::transforms::utils::bounds::constraints;
-use crate::transforms::utils::bounds::solve;
-use crate::transforms::utils::fission::cut;
-use crate::transforms::utils::fission::repeatable;
+use crate::transforms::utils::bounds::{constraints, solve};
+use crate::transforms::utils::fission::{cut, repeatable};
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::simplify::look_through_views;
 use crate::transforms::utils::temporaries::stack_slot;

@@ -14,7 +14,6 @@
 use pragmata_dialects::prelude::*;
 
 use super::utils::row_store::RowStore;
-use crate::analysis::access_pattern::LINE_BYTES;
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
@@ -23,18 +22,15 @@ use crate::rewrite::descriptor::sizes_of;
 use crate::support::layout::byte_size;
 use crate::support::loop_attrs::{LoopFlag, NONTEMPORAL};
 
-/// The least bytes of the array.
-const HUGE: i64 = 48 << 20;
-
 pub fn nontemporal<'c>(row: &RowStore<'c>) -> Verdict<()> {
     let (the_loop, array, bytes) = (row.the_loop, row.store.access.base, row.store.element_bytes());
-    if row.is_read || byte_size(array.ty()).is_some_and(|size| size < HUGE) {
+    if row.is_read || byte_size(array.ty()).is_some_and(|size| size < row.costs.beyond_caches) {
         return Err("its array is read too, or fits a cache".to_owned());
     }
-    let [gap, is_long] = row.misalignment(LINE_BYTES);
+    let [gap, is_long] = row.misalignment(row.costs.cache_line);
     let is_huge = |b: Builder<'c>| {
         let elements = b.product(&sizes_of(b, array));
-        b.compare(b.index(HUGE / bytes), CmpI::Sle, elements)
+        b.compare(b.index(row.costs.beyond_caches / bytes), CmpI::Sle, elements)
     };
     let b = Builder::before(the_loop.op);
     let skew = b.remainder(gap, b.index(bytes));

@@ -10,32 +10,22 @@
 //! The buffer has a dimension for each inner loop on which the subscripts depend, in the order of
 //! those loops. So it is read from start to end, whatever the layout of the memref.
 
-use crate::analysis::legality::NO_REMEDY;
 use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::MemoryAccess;
-use crate::analysis::accesses::element_access;
+use crate::analysis::accesses::{MemoryAccess, element_access};
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::alias::Origin;
-use crate::analysis::alias::origin;
-use crate::analysis::alias::source_of;
+use crate::analysis::alias::{Origin, origin, source_of};
 use crate::analysis::constraints::Constraints;
-use crate::analysis::dataflow::inputs;
-use crate::analysis::dataflow::is_invariant;
-use crate::analysis::dataflow::is_speculatable;
-use crate::analysis::dependence::Dependence;
-use crate::analysis::dependence::DependenceProblem;
+use crate::analysis::dataflow::{inputs, is_invariant, is_speculatable};
+use crate::analysis::dependence::{Dependence, DependenceProblem};
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Verdict;
-use crate::analysis::legality::describe;
+use crate::analysis::legality::{NO_REMEDY, Verdict, describe};
 use crate::analysis::presburger::difference;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
-use crate::rewrite::descriptor::size;
-use crate::rewrite::descriptor::sizes_of;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
+use crate::rewrite::descriptor::{size, sizes_of};
 use crate::rewrite::mapping::IrMapping;
 use crate::rewrite::motion::hoist;
 use crate::transforms::utils::bounds::most_trips;

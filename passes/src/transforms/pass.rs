@@ -55,8 +55,8 @@ const STEPS: [(&str, Step); 11] = [
             _ => Ok(()),
         }
     }),
-    ("peel", |_, the_loop, bytes| peel::peel(&row_store(the_loop)?, count(bytes)?)),
-    ("nontemporal", |_, the_loop, _| nontemporal::nontemporal(&row_store(the_loop)?)),
+    ("peel", |nest, the_loop, bytes| peel::peel(&row_store(nest, the_loop)?, count(bytes)?)),
+    ("nontemporal", |nest, the_loop, _| nontemporal::nontemporal(&row_store(nest, the_loop)?)),
 ];
 
 fn count(value: Option<i64>) -> Verdict<i64> {
@@ -64,8 +64,9 @@ fn count(value: Option<i64>) -> Verdict<i64> {
     count.ok_or(format!("it takes a number from 1 to {MAX_COPIES}"))
 }
 
-fn row_store(the_loop: For<'_>) -> Verdict<RowStore<'_>> {
-    let row = AccessPattern::along_rows(the_loop).and_then(|all| RowStore::of(the_loop, &all));
+fn row_store<'c>(nest: &Nest<'c>, the_loop: For<'c>) -> Verdict<RowStore<'c>> {
+    let row = AccessPattern::along_rows(the_loop)
+        .and_then(|all| RowStore::of(the_loop, &all, nest.costs));
     row.ok_or("it is no innermost loop whose one store fills a long row".to_owned())
 }
 

@@ -8,8 +8,7 @@ use pragmata_dialects::ir::{ContextExt, Value, types_of};
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::operations::{is_descriptor, set_segment};
-use super::variables::declared_extents;
-use super::variables::{Extent, is_declared};
+use super::variables::{Extent, declared_extents, is_declared};
 use crate::fortran::form::Form;
 
 /// The lower bound, the extent, and the stride in bytes of one dimension.

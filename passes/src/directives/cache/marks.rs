@@ -11,7 +11,6 @@ use crate::analysis::calls::{callee, has_body};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::storage::copy_by_loops;
 use crate::rewrite::symbols::{fresh_name, private_copy};
-
 use crate::support::cache_policy::{Policy, is_controlled, locality, policies};
 use crate::support::report::{Report, Status};
 

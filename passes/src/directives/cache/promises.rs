@@ -2,8 +2,8 @@
 //! A promise is refused if the loops around its load provably break it.
 
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
-use crate::analysis::access_pattern::LINE_BYTES;
 use crate::analysis::accesses::{Callees, MemoryAccess, element_access, of_op};
 use crate::analysis::affine::{AffineExpr, Range};
 use crate::analysis::calls::{callee, is_call};
@@ -80,7 +80,7 @@ fn find_write(load: &MemoryAccess<'_>) -> Option<String> {
 fn find_second_read(load: &MemoryAccess<'_>) -> Option<String> {
     const PROMISE: &str = "it promises that its cache line is not read again";
     let offset = byte_offset(load)?;
-    let reach = LINE_BYTES.max(load.span * element_bytes(load)?);
+    let reach = Costs::GENERIC.cache_line.max(load.span * element_bytes(load)?);
     let around = load.op.ancestors().take_while(|op| !op.is(oacc::LaunchOp));
     let loops = around.filter_map(Loop::of).filter(|each| is_invariant(load.base, each.op));
     let steps = loops.flat_map(inductions).filter_map(|(value, by)| step(&offset, value, by));

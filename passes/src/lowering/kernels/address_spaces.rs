@@ -5,6 +5,7 @@
 
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
+use pragmata_targets::gpu::MAX_PRIVATE_BYTES;
 
 use crate::analysis::alias::{escapes, root, uses_through_views, views};
 use crate::analysis::dataflow::is_invariant;
@@ -22,9 +23,6 @@ use crate::support::marks::IN_WORKGROUP;
 const TEAM: &str = "oacc.team";
 /// Marks an allocation that more than one invocation accesses.
 const SHARED: &str = "oacc.shared";
-
-/// The size of the largest variable that goes in private memory.
-const MAX_PRIVATE_BYTES: i64 = 256;
 
 /// Gives each team of `size` invocations one instance of `allocation`, unless it has a team
 /// already.

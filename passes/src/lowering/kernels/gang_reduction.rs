@@ -16,8 +16,7 @@ use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::directives::oacc::variable::Variable;
 use crate::lowering::oacc::partial_results::Slices;
 use crate::lowering::oacc::schedule::Schedules;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::reduction::{combine, first_values};
 use crate::rewrite::storage::{allocate, free};
 

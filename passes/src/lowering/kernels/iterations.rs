@@ -2,15 +2,12 @@
 
 use pragmata_dialects::oacc::Size;
 use pragmata_dialects::prelude::*;
+use pragmata_targets::gpu::DEFAULT_TILE;
 
 use super::offload::Offload;
 use crate::lowering::oacc::space::{tile_sizes, unflatten};
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::share::Share;
-
-/// What `*` means in a `tile`, for the innermost loop and for the others.
-pub const DEFAULT_TILE: [i64; 2] = [32, 8];
 
 /// How the iterations of one loop nest are distributed.
 pub struct Distribution<'a, 'c> {

@@ -31,7 +31,6 @@ use pragmata_dialects::prelude::*;
 use self::host::Host;
 use self::offload::Offload;
 use super::oacc::schedule::Schedules;
-
 use crate::support::report::Report;
 
 pub fn lower_for_device(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {

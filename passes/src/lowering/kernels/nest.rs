@@ -2,9 +2,10 @@
 
 use pragmata_dialects::oacc::{Directive, Role};
 use pragmata_dialects::prelude::*;
+use pragmata_targets::gpu::DEFAULT_TILE;
 
 use super::gang::Gang;
-use super::iterations::{DEFAULT_TILE, Distribution, Iteration};
+use super::iterations::{Distribution, Iteration};
 use super::plan::{LoopPlan, Mapping};
 use super::segments::MemoryEffect;
 use super::team::Team;
@@ -12,8 +13,7 @@ use crate::analysis::reduction::Accumulation;
 use crate::directives::oacc::variable::{self, Variable, scratch};
 use crate::lowering::oacc::partial_results::Slices;
 use crate::lowering::oacc::space;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::loops::trip_count;
 use crate::rewrite::reduction::first_values;
 use crate::rewrite::share::Share;

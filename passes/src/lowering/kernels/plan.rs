@@ -8,6 +8,9 @@ use std::collections::HashMap;
 
 use pragmata_dialects::oacc::{Directive, Mode, Settings, Size};
 use pragmata_dialects::prelude::*;
+use pragmata_targets::gpu::{
+    DEFAULT_NUM_WORKERS, DEFAULT_VECTOR_LENGTH, SHORT_VECTOR_LENGTH, SMALL_PRIVATE_BYTES,
+};
 
 use super::offload::Offload;
 use crate::analysis::dataflow::is_invariant;
@@ -20,15 +23,6 @@ use crate::support::layout::byte_size;
 use crate::support::report::Report;
 use crate::support::report::Status::{Adjusted, Applied};
 
-/// The lanes of a gang that has one worker, where no clause gives a `vector_length`.
-const DEFAULT_VECTOR_LENGTH: i64 = 128;
-/// The default `vector_length` with several workers, private data of unknown size, or many barriers
-/// on an emulated GPU.
-const SHORT_VECTOR_LENGTH: i64 = 32;
-/// The workers of a gang that has a worker loop, where no clause gives a `num_workers`.
-const DEFAULT_NUM_WORKERS: i64 = 4;
-/// The most private bytes that are cheap to give each gang, or each lane that no clause requested.
-const SMALL_PRIVATE_BYTES: i64 = 4096;
 /// The most private bytes of all invocations of a gang together. The workgroup shrinks to fit.
 const MAX_GANG_PRIVATE_BYTES: i64 = 128 << 20;
 

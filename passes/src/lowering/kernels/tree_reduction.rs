@@ -9,8 +9,7 @@ use super::team::Team;
 use crate::analysis::reduction::Combiner;
 use crate::directives::oacc::variable::Variable;
 use crate::lowering::oacc::partial_results::Slices;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::reduction::combine;
 
 impl<'c> Gang<'_, 'c> {

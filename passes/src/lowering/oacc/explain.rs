@@ -4,11 +4,10 @@ use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Settings, Si
 use pragmata_dialects::prelude::*;
 
 use super::auto::Proof;
-
 use super::schedule::{Schedule, Sharing};
 use crate::directives::oacc::marks::UNCOUNTED;
-use crate::support::report::Status::{Adjusted, Applied};
-use crate::support::report::{Report, Status, line_of};
+use crate::support::report::Status::{self, Adjusted, Applied};
+use crate::support::report::{Report, line_of};
 
 /// Writes the report's rows for one directive.
 pub struct Explainer<'a, 'c> {

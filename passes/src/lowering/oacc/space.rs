@@ -6,8 +6,7 @@
 use pragmata_dialects::oacc::{Directive, Settings, Size};
 use pragmata_dialects::prelude::*;
 
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::loops::induction_value;
 use crate::rewrite::share::Share;
 

@@ -3,10 +3,11 @@
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::oacc::{Directive, Mode, Role};
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
 use super::openmp;
 use super::reduction_canonicalization::Canonicalizer;
-use crate::analysis::access_pattern::{self, AccessPattern};
+use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::function_around;
 use crate::analysis::loops::Loop;
@@ -17,12 +18,11 @@ use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::schedule::{Lanes, Schedule};
 use crate::lowering::oacc::space::{self, Gangs};
 use crate::rewrite;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::Draft;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, Draft, LoopNestBuilder};
 use crate::rewrite::directives::bind;
 use crate::rewrite::loops::{number_dimensions, trip_count};
 use crate::rewrite::reduction::first_values;
+use crate::schedule::tiling;
 use crate::support::marks::IMPLIED_BY;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
@@ -54,17 +54,16 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         share.map(|share| share.provided(b, schedule.may_share(b, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.induction_vars().into_iter().take(tile.len()).next_back();
-    let is_hinted = op.visit().any(|op| op.is(hint::BindOp));
-    let is_best_scalar =
-        !is_hinted && innermost.is_some_and(|iv| access_pattern::is_best_scalar(op, iv));
+    let (is_hinted, costs) = (op.visit().any(|op| op.is(hint::BindOp)), &Costs::GENERIC);
+    let is_best_scalar = !is_hinted && innermost.is_some_and(|iv| tiling::is_best_scalar(op, iv));
     let jam = match (Loop { op }.induction_vars(), tile.len().min(trips.len())) {
         (all, count @ 2..) if count == all.len() && !is_hinted && (Loop { op }).is_innermost() => {
-            access_pattern::rows_to_jam(&AccessPattern::all_in(op), all[count - 2], all[count - 1])
+            tiling::rows_to_jam(&AccessPattern::all_in(op), all[count - 2], all[count - 1], costs)
         }
         _ => None,
     };
     let tile = &innermost.map_or(Vec::new(), |iv| {
-        let default = access_pattern::tile(&AccessPattern::all_in(op), iv, jam);
+        let default = tiling::tile(&AccessPattern::all_in(op), iv, jam, costs);
         space::tile_sizes(tile, trips.len(), default)
     });
     let mut loops = LoopNestBuilder::new(b, &first_values);

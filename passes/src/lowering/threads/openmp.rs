@@ -4,8 +4,7 @@ use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::has_body;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::share::Share;
 use crate::rewrite::symbols::call_library;
 

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use pragmata_dialects::oacc::{Counter, Directive, Role};
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
 use crate::analysis::accesses::element_access;
 use crate::analysis::loops::Loop;
@@ -14,14 +15,7 @@ use crate::lowering::oacc::device_types::CPU;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::loops::trip_count;
 
-/// About as many simple operations as run in the time that starting and joining threads takes.
-const ENOUGH: i64 = 8192;
-
-/// How many of those a division or a function of `math` counts for.
-const SLOW: i64 = 16;
-
-/// How many iterations of a `vector` loop count as one.
-const LANES: i64 = 8;
+const COSTS: Costs = Costs::GENERIC;
 
 /// Builds the test ahead of `launch`, unless its work cannot be told from there.
 pub fn emit_threshold_test(launch: Op<'_>) -> Option<Value<'_>> {
@@ -33,12 +27,12 @@ pub fn emit_threshold_test(launch: Op<'_>) -> Option<Value<'_>> {
         return None;
     };
     // The bounds of a loop that would not have been reached may be poison.
-    let is_enough = b.compare(work, CmpI::Eq, b.index(ENOUGH));
+    let is_enough = b.compare(work, CmpI::Eq, b.index(COSTS.fork));
     b.finish(&[b.op(llvm::FreezeOp::with(is_enough)).value(flag)]);
     Some(frame.result(0))
 }
 
-/// Counts operations, up to [`ENOUGH`].
+/// Counts operations, up to the cost of a fork.
 struct Estimate<'c> {
     launch: Op<'c>,
     builder: Builder<'c>,
@@ -60,10 +54,10 @@ impl<'c> Estimate<'c> {
                 }
             }
         }
-        let capped = |count| b.least(count, b.index(ENOUGH));
+        let capped = |count| b.least(count, b.index(COSTS.fork));
         let mut work = capped(b.add(nested, b.index(plain.max(1))));
         let has_lanes = Directive::of(op).is_some_and(|each| each.settings(CPU).vector.is_some());
-        let mut lanes = has_lanes.then(|| b.index(LANES));
+        let mut lanes = has_lanes.then(|| b.index(COSTS.vector_speedup));
         for Counter { from, comparison, bound, step } in counters.into_iter().rev() {
             step.constant().filter(|step| *step != 0)?;
             let [from, bound, step] = [from, bound, step].map(|value| self.copy_ahead(value));
@@ -118,8 +112,8 @@ fn weight(op: Op<'_>) -> Option<i64> {
     match op.dialect() {
         "hint" => Some(0),
         _ if op.is(arith::ConstantOp) => Some(0),
-        "math" | "complex" => Some(SLOW),
-        _ if op.is_division() => Some(SLOW),
+        "math" | "complex" => Some(COSTS.math_function),
+        _ if op.is_division() => Some(COSTS.division),
         "arith" | "index" => Some(1),
         _ => (op.is_pure() || op.is(memref::DimOp) || element_access(op).is_some()).then_some(1),
     }

@@ -1,8 +1,6 @@
 //! Cuts a loop into several over the same iterations, each with a group of its statements.
 
-use crate::analysis::legality::NO_REMEDY;
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::prelude::*;
 
@@ -10,9 +8,7 @@ use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Reordering;
-use crate::analysis::legality::ScheduleOrder;
-use crate::analysis::legality::Verdict;
+use crate::analysis::legality::{NO_REMEDY, Reordering, ScheduleOrder, Verdict};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::cache_policy;

@@ -7,7 +7,7 @@
 //! ```
 
 use pragmata_dialects::prelude::*;
-use pragmata_targets::{Caches, Family, Registers, Target};
+use pragmata_targets::{Costs, Family, Registers, Target};
 
 use super::normalize::mark_remainder;
 use super::simplify::simplify;
@@ -43,7 +43,7 @@ pub struct Nest<'c> {
     room: usize,
     pub is_kernel: bool,
     pub vectors: Option<Registers>,
-    pub caches: Caches,
+    pub costs: &'static Costs,
 }
 
 impl<'c> Nest<'c> {
@@ -62,7 +62,7 @@ impl<'c> Nest<'c> {
             room: MAX_GROWTH,
             is_kernel,
             vectors: target.vector_registers(),
-            caches: target.caches(),
+            costs: target.costs(),
         }
     }
 
@@ -159,7 +159,7 @@ impl<'c> Nest<'c> {
     pub fn close(self) {
         let Self { frame, fallback, .. } = self;
         simplify(frame);
-        temporaries::allocate(frame, self.is_kernel);
+        temporaries::allocate(frame, (!self.is_kernel).then_some(self.costs.cache_line));
         let b = Builder::before(frame);
         let conditions =
             emit_alias_checks(b, &self.alias_checks).into_iter().chain(self.conditions);

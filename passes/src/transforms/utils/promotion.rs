@@ -1,9 +1,9 @@
 //! Finds the elements whose address is invariant in a loop, and moves them to stack slots.
 
-use crate::analysis::affine::AffineExpr;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::{MemoryAccess, element_access};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::dependence::AliasCheck;
 use crate::analysis::effects::MemoryEffects;

@@ -1,6 +1,7 @@
 //! An innermost loop whose one store writes consecutive elements of a row.
 
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
 use super::bounds::write_with;
 use crate::analysis::access_pattern::AccessPattern;
@@ -11,12 +12,9 @@ use crate::rewrite::descriptor::address;
 use crate::rewrite::motion::hoist;
 use crate::support::loop_attrs;
 
-/// The least bytes that one run of the loop writes, for which peeling pays.
-const LONG: i64 = 1024;
-
 /// The fewest trips for which `store` is aligned.
-pub fn least_trips(store: &AccessPattern<'_>) -> i64 {
-    LONG / store.element_bytes()
+pub fn least_trips(store: &AccessPattern<'_>, costs: &Costs) -> i64 {
+    costs.min_peeled_row / store.element_bytes()
 }
 
 pub struct RowStore<'c> {
@@ -24,19 +22,24 @@ pub struct RowStore<'c> {
     pub store: AccessPattern<'c>,
     /// Whether the loop also reads the array.
     pub is_read: bool,
+    pub costs: &'static Costs,
 }
 
 impl<'c> RowStore<'c> {
     /// `None` also if the row is known to be short. `patterns` are all the accesses of the loop.
-    pub fn of(the_loop: For<'c>, patterns: &[AccessPattern<'c>]) -> Option<Self> {
+    pub fn of(
+        the_loop: For<'c>,
+        patterns: &[AccessPattern<'c>],
+        costs: &'static Costs,
+    ) -> Option<Self> {
         let (stores, loads): (Vec<_>, Vec<_>) = patterns.iter().partition(|it| it.access.writes);
         let [store]: [&AccessPattern; 1] = stores.try_into().ok()?;
         let is_read = loads.iter().any(|load| load.access.root() == store.access.root());
-        let row = Self { the_loop, store: store.clone(), is_read };
+        let row = Self { the_loop, store: store.clone(), is_read, costs };
         (store.access.op.is(memref::StoreOp)
             && store.access.op.block() == the_loop.body()
             && store.is_contiguous(the_loop.iv())
-            && the_loop.constant_trips().is_none_or(|trips| trips >= least_trips(store))
+            && the_loop.constant_trips().is_none_or(|trips| trips >= least_trips(store, costs))
             && row.selectors().all(|value| is_invariant(value, the_loop.op)))
         .then_some(row)
     }
@@ -59,7 +62,7 @@ impl<'c> RowStore<'c> {
         self.selectors().for_each(|value| hoist(value, the_loop.op));
         let first = address(b, self.store.access.base, &self.subscripts(b, the_loop.lower_bound()));
         let start = b.op(llvm::PtrToIntOp::with(first)).value(b.context().int_type(64));
-        let (zero, least) = (b.index(0), b.index(least_trips(&self.store)));
+        let (zero, least) = (b.index(0), b.index(least_trips(&self.store, self.costs)));
         let back = b.subtract(zero, b.resize(start, zero.ty(), false));
         [b.remainder(back, b.index(boundary)), b.compare(least, CmpI::Sle, the_loop.trips(b))]
     }

@@ -6,29 +6,21 @@
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::for_loop::For;
-use crate::transforms::utils::bounds::most_trips;
-
 use crate::analysis::affine::AffineExpr;
-use crate::analysis::alias::root;
-use crate::analysis::alias::uses_through_views;
+use crate::analysis::alias::{root, uses_through_views};
 use crate::analysis::dataflow::is_invariant;
+use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::sizes_of;
 use crate::rewrite::motion::hoist;
-use crate::support::layout::DYNAMIC;
-use crate::support::layout::MAX_STACK_BYTES;
-use crate::support::layout::byte_size;
-use crate::support::marks::FRESH;
-use crate::support::marks::IN_WORKGROUP;
+use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
+use crate::support::marks::{FRESH, IN_WORKGROUP};
 use crate::support::report::line_of;
+use crate::transforms::utils::bounds::most_trips;
 
 /// Marks an allocation that has yet to be put on the stack or the heap.
 const TEMPORARY: &str = "hint.temporary";
-
-/// That of a cache line, and of the widest vector.
-const ALIGNMENT: i64 = 64;
 
 pub fn array<'c>(b: Builder<'c>, element: Type<'c>, sizes: &[Value<'c>]) -> Value<'c> {
     let shape = Vec::from_iter(sizes.iter().map(|size| size.constant().unwrap_or(DYNAMIC)));
@@ -178,12 +170,14 @@ pub fn check_fit_kernel(scope: Op<'_>) -> Verdict<()> {
 }
 
 /// Puts on the heap, outside as many loops as can be, what does not fit the stack.
-pub fn allocate(frame: Op<'_>, is_kernel: bool) {
+pub fn allocate(frame: Op<'_>, alignment: Option<i64>) {
     for temporary in Vec::from_iter(within(frame)) {
         let (ty, context) = (temporary.result(0).ty(), temporary.context());
         temporary.remove_attribute(TEMPORARY);
-        if !is_kernel && ty.shape().is_some_and(|shape| !shape.is_empty()) {
-            temporary.set_attribute("alignment", context.integer(ALIGNMENT));
+        if let Some(bytes) = alignment
+            && ty.shape().is_some_and(|shape| !shape.is_empty())
+        {
+            temporary.set_attribute("alignment", context.integer(bytes));
         }
         if fits_stack(temporary) {
             continue;

@@ -2,10 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::widen::Mask;
-use super::widen::Parts;
-use super::widen::Vectorizer;
-use super::widen::blend;
+use super::widen::{Mask, Parts, Vectorizer, blend};
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
 

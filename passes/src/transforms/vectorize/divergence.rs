@@ -1,6 +1,5 @@
 //! Which values may differ from lane to lane.
 
-use crate::support::layout::is_vector_element;
 use std::collections::HashSet;
 
 use pragmata_dialects::ir::Effect;
@@ -9,6 +8,7 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
+use crate::support::layout::is_vector_element;
 use crate::support::report::line_of;
 use crate::transforms::utils::temporaries::is_plain;
 

@@ -1,39 +1,21 @@
 //! The loads and stores of lanes: of neighbouring elements, a few apart, or anywhere.
 
-use super::transpose::{Transpose, transpose};
-use crate::rewrite::builder::Draft;
-use crate::support::layout::is_vector_element;
-use crate::support::loop_attrs::IGNORES_INACTIVE;
 use pragmata_dialects::ops::view::OpSpec;
 use pragmata_dialects::prelude::*;
 
-use super::widen::Mask;
-use super::widen::Parts;
-use super::widen::Vectorizer;
-use super::widen::blend;
-use super::widen::shuffle;
-use crate::analysis::access_pattern::LINE_BYTES;
+use super::transpose::{Transpose, transpose};
+use super::widen::{Mask, Parts, Vectorizer, blend, shuffle};
 use crate::analysis::affine::AffineExpr;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::shaped_like;
-use crate::rewrite::descriptor::Descriptor;
-use crate::rewrite::descriptor::sizes_of;
-use crate::support::layout::DYNAMIC;
-use crate::support::layout::byte_size;
-use crate::support::layout::fixed_layout;
-use crate::support::loop_attrs::NONTEMPORAL;
+use crate::rewrite::builder::{Builder, Draft, shaped_like};
+use crate::rewrite::descriptor::{Descriptor, sizes_of};
+use crate::support::layout::{DYNAMIC, byte_size, fixed_layout, is_vector_element};
+use crate::support::loop_attrs::{IGNORES_INACTIVE, NONTEMPORAL};
 use crate::transforms::utils::bounds::write_with;
 use crate::transforms::utils::temporaries::array;
-
-/// The greatest stride at which loading the elements between costs less than gathering.
-const MAX_STRIDE: i64 = 4;
 
 /// x86 gathers no elements of under four bytes, so under a mask LLVM gives each lane a branch. Past
 /// this many lanes, a loop over them spares minutes of compiling.
 const MAX_BRANCHES: i64 = 16;
-
-/// How far ahead of a store its row is prefetched.
-const LEAD_BYTES: i64 = 2 * LINE_BYTES;
 
 /// Where the lanes of one part find their elements.
 enum Spread<'c> {
@@ -93,19 +75,20 @@ impl<'c> Vectorizer<'_, 'c> {
                 (Some(value), Spread::Even(1))
                     if mask.is_none() && op.has_attribute(NONTEMPORAL) =>
                 {
-                    site.stream(value)
+                    site.store_nontemporal(value, self.costs.cache_line)
                 }
                 (Some(value), Spread::Even(1)) => {
                     if mask.is_none()
-                        && byte_size(ty) == Some(LINE_BYTES)
+                        && byte_size(ty) == Some(self.costs.cache_line)
                         && self.is_paced_by_caches()
                     {
-                        site.prefetch_ahead();
+                        site.prefetch_ahead(self.costs.store_prefetch_distance);
                     }
                     site.store(value)
                 }
                 (None, Spread::Even(stride))
-                    if mask.is_none() && (1..=MAX_STRIDE).contains(&stride.abs()) =>
+                    if mask.is_none()
+                        && (1..=self.costs.max_dense_stride).contains(&stride.abs()) =>
                 {
                     loaded.push(site.load_every(stride, self.width))
                 }
@@ -268,16 +251,15 @@ impl<'c> Site<'c> {
     }
 
     /// Stores leave the core in order, so one that waits for its line holds up all the others.
-    fn prefetch_ahead(&self) {
+    fn prefetch_ahead(&self, distance: i64) {
         let bytes = byte_size(self.ty.element_or_self()).unwrap_or(1);
         self.builder.prefetch_for_store(
-            &[vec![self.memory], self.moved(LEAD_BYTES / bytes).indices].concat(),
+            &[vec![self.memory], self.moved(distance / bytes).indices].concat(),
         );
     }
 
-    fn stream(&self, value: Value<'c>) {
-        let (context, bytes) =
-            (self.builder.context(), byte_size(self.ty).unwrap_or(1).min(LINE_BYTES));
+    fn store_nontemporal(&self, value: Value<'c>, line: i64) {
+        let (context, bytes) = (self.builder.context(), byte_size(self.ty).unwrap_or(1).min(line));
         let draft = self.builder.op(vector::StoreOp::with(value, self.memory, &self.indices));
         draft
             .attribute("nontemporal", context.boolean(true))

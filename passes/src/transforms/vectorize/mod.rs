@@ -19,22 +19,21 @@ pub mod shape;
 mod transpose;
 mod widen;
 
+use std::collections::HashMap;
+
+use pragmata_dialects::prelude::*;
+
 use self::divergence::Divergence;
 use self::shape::{Request, block_length, choose_shape, has_better_inner_loop};
 use self::widen::Vectorizer;
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Verdict;
-use crate::analysis::legality::{Reordering, ScheduleOrder};
-use crate::analysis::reduction::Accumulation;
-use crate::analysis::reduction::Combiner;
+use crate::analysis::legality::{Reordering, ScheduleOrder, Verdict};
+use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::rewrite::builder::Builder;
-use crate::rewrite::reduction::combine;
-use crate::rewrite::reduction::neutral;
+use crate::rewrite::reduction::{combine, neutral};
 use crate::support::loop_attrs::LoopFlag;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
-use pragmata_dialects::prelude::*;
-use std::collections::HashMap;
 
 /// The most loops over lanes in one vector loop. LLVM unrolls each, and then takes minutes over thousands.
 const MAX_LANE_LOOPS: usize = 128;
@@ -56,7 +55,7 @@ pub fn vectorize<'c>(
     if request.is_implied && has_better_inner_loop(the_loop) {
         return Err("an inner loop walks memory in order and this one does not, so the lanes are left to that".to_owned());
     }
-    let (width, parts) = choose_shape(the_loop, &divergence, registers, request, block);
+    let (width, parts) = choose_shape(the_loop, &divergence, registers, nest.costs, request, block);
     let positions = HashMap::<_, _>::from_iter(the_loop.walk().into_iter().zip(0..));
     let new_order = &|earlier, later| {
         let is_joint = |op: Op| !op.regions().is_empty();
@@ -91,7 +90,8 @@ pub fn vectorize<'c>(
         .filter(|_| !LoopFlag::IVDEP.is_on(the_loop.op))
         .for_each(|inner| LoopFlag::IVDEP.remove(inner.op));
     let transposes = transpose::find_unwritten(nest, the_loop, width);
-    let mut vectorizer = Vectorizer::new(the_loop, &divergence, &transposes, width, parts as usize);
+    let mut vectorizer =
+        Vectorizer::new(the_loop, &divergence, &transposes, nest.costs, width, parts as usize);
     let results = replace(&mut vectorizer, &accumulations, block);
     if vectorizer.lane_loops > MAX_LANE_LOOPS {
         return Err(format!(

@@ -1,32 +1,23 @@
 //! Brings a loop into the shape that lanes need: no calls, no views, and reductions as carried values.
 
-use crate::analysis::legality::Assumptions;
-use crate::analysis::legality::may_reassociate;
-use crate::transforms::utils::normalize::mark_remainder;
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::calls::MAX_INLINED;
-use crate::analysis::calls::callee;
-use crate::analysis::calls::function_around;
-use crate::analysis::calls::has_body;
-use crate::analysis::calls::is_too_much_to_inline;
-use crate::analysis::calls::reachable;
-use crate::analysis::dataflow::Slice;
-use crate::analysis::dataflow::is_invariant;
+use crate::analysis::calls::{
+    MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
+};
+use crate::analysis::dataflow::{Slice, is_invariant};
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::Verdict;
-use crate::analysis::reduction;
-use crate::analysis::reduction::Accumulation;
+use crate::analysis::legality::{Assumptions, Verdict, may_reassociate};
+use crate::analysis::reduction::{self, Accumulation};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::inline;
 use crate::support::function_target;
 use crate::support::loop_attrs::LoopFlag;
 use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::normalize::mark_remainder;
 use crate::transforms::utils::promotion::InvariantAccess;
-
 use crate::transforms::utils::simplify::look_through_views;
-use crate::transforms::utils::temporaries::localize_scratch;
-use crate::transforms::utils::temporaries::stack_slot;
+use crate::transforms::utils::temporaries::{localize_scratch, stack_slot};
 
 /// Returns a normal loop, and how each of its carried values accumulates.
 pub fn prepare<'c>(

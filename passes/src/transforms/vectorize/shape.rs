@@ -1,8 +1,11 @@
 //! Chooses the vector width and the interleave count, and says which loops LLVM vectorizes as well.
 
+use pragmata_dialects::hint::Lanes;
+use pragmata_dialects::prelude::*;
+use pragmata_targets::{Costs, Registers};
+
 use super::divergence::Divergence;
 use super::transpose;
-use crate::analysis::access_pattern::LINE_BYTES;
 use crate::analysis::accesses::element_access;
 use crate::analysis::calls::reachable;
 use crate::analysis::for_loop::For;
@@ -10,12 +13,8 @@ use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::math::approximate;
 use crate::support::layout::byte_size;
-use crate::support::loop_attrs::LoopFlag;
-use crate::support::loop_attrs::NONTEMPORAL;
+use crate::support::loop_attrs::{LoopFlag, NONTEMPORAL};
 use crate::transforms::utils::promotion::promotion_scope;
-use pragmata_dialects::hint::Lanes;
-use pragmata_dialects::prelude::*;
-use pragmata_targets::Registers;
 
 /// The most lanes of one vector, and the most vectors of one value.
 const MAX_WIDTH: u32 = 64;
@@ -23,9 +22,6 @@ const MAX_PARTS: u32 = 16;
 
 /// The longest block of a split that is done in one step, with no loop left.
 const MAX_BLOCK: i64 = 256;
-
-/// How many other operations run in the time of a division or a square root.
-const DIVISION_COST: usize = 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Request {
@@ -87,6 +83,7 @@ pub fn choose_shape<'c>(
     the_loop: For<'c>,
     divergence: &Divergence<'c>,
     registers: Registers,
+    costs: &Costs,
     request: Request,
     block: Option<i64>,
 ) -> (i64, i64) {
@@ -116,7 +113,7 @@ pub fn choose_shape<'c>(
         .filter(|width| width.count_ones() == 1 && *width <= MAX_WIDTH)
         .map(i64::from);
     let width = if request.is_implied {
-        let most = if waits_for_divider(the_loop, divergence) {
+        let most = if waits_for_divider(the_loop, divergence, costs) {
             lanes_in(registers.llvm_bits)
         } else {
             native
@@ -134,7 +131,7 @@ pub fn choose_shape<'c>(
     if block.is_some() {
         return (width, needed.unwrap_or(1));
     }
-    // Eight chains of operations hide the latency of two units, if the registers can hold them.
+    // Independent chains of operations hide latency, if the registers can hold them.
     let inner = the_loop.walk().into_iter().skip(1).filter_map(Loop::of);
     let chains = inner
         .map(|inner| {
@@ -151,19 +148,21 @@ pub fn choose_shape<'c>(
         / width
         / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
     let room = if transpose::find(the_loop, width).is_empty() { room } else { 1 };
-    let least = if chains.is_none() { least_parts(the_loop, width) } else { 1 };
-    let chosen = 1 << room.max(least).clamp(1, 8).min(needed.unwrap_or(i64::MAX)).ilog2();
+    let least = if chains.is_none() { least_parts(the_loop, width, costs) } else { 1 };
+    let chosen =
+        1 << room.max(least).clamp(1, costs.chains).min(needed.unwrap_or(i64::MAX)).ilog2();
     (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
 }
 
 /// Whether quotients and roots set the pace of all its inner loops. The divider takes a whole register
 /// in halves, so where whole ones slow the clock they only lose.
-fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>) -> bool {
+fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>, costs: &Costs) -> bool {
     let waits = |inner: &Loop<'c>| {
         let work = inner.op.select(|op| op.results().into_iter().any(|it| divergence.varies(it)));
         let slow =
             work.iter().filter(|op| matches!(op.opcode(), arith::DivFOp | math::SqrtOp)).count();
-        !work.iter().any(|op| approximate::applies_to(*op)) && work.len() <= slow * DIVISION_COST
+        !work.iter().any(|op| approximate::applies_to(*op))
+            && work.len() <= slow * costs.division as usize
     };
     let inner = the_loop.visit().skip(1).filter_map(Loop::of);
     let innermost = Vec::from_iter(inner.filter(|inner| inner.is_innermost()));
@@ -171,11 +170,11 @@ fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>) -> bool
 }
 
 /// The parts that an innermost loop needs, however few the registers are.
-fn least_parts(the_loop: For<'_>, width: i64) -> i64 {
+fn least_parts(the_loop: For<'_>, width: i64, costs: &Costs) -> i64 {
     let needs = |op: Op<'_>| match op.has_attribute(NONTEMPORAL) {
         // A line that is half streamed and half stored by the remainder goes to memory twice.
         true => byte_size(op.cast::<LoadOrStoreOp>().value().ty())
-            .map(|bytes| LINE_BYTES / (width * bytes)),
+            .map(|bytes| costs.cache_line / (width * bytes)),
         // A series is too long a chain for the processor to see the next iteration's beyond it.
         false => approximate::applies_to(op).then_some(2),
     };

@@ -3,7 +3,6 @@
 //! One such load is a gather. But where the body also loads the next elements of each row, as it
 //! does after `jam`, they form a square block. That is loaded row by row, and transposed by shuffles.
 
-use crate::support::layout::is_vector_element;
 use std::collections::BTreeMap;
 
 use melior::ir::attribute::DenseI64ArrayAttribute;
@@ -16,7 +15,7 @@ use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
 use crate::support::cache_policy;
-use crate::support::layout::fixed_layout;
+use crate::support::layout::{fixed_layout, is_vector_element};
 use crate::transforms::utils::nest::Nest;
 
 /// The fewest neighbours for which LLVM is not left to gather.

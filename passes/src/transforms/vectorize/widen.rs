@@ -1,23 +1,21 @@
 //! Makes the vector code for the operations of a body.
 
-use crate::transforms::utils::normalize::mark_remainder;
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use melior::ir::attribute::DenseI64ArrayAttribute;
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
-use super::divergence::Divergence;
-use super::divergence::can_be_shared;
+use super::divergence::{Divergence, can_be_shared};
 use super::transpose::Transpose;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
 use crate::math::approximate;
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::LoopNestBuilder;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::mapping::IrMapping;
 use crate::support::layout::DYNAMIC;
 use crate::support::loop_attrs::LoopFlag;
+use crate::transforms::utils::normalize::mark_remainder;
 
 /// A varying value.
 pub type Parts<'c> = Vec<Value<'c>>;
@@ -29,6 +27,7 @@ pub struct Vectorizer<'a, 'c> {
     pub the_loop: For<'c>,
     pub divergence: &'a Divergence<'c>,
     transposes: &'a [Transpose<'c>],
+    pub costs: &'static Costs,
     pub width: i64,
     pub parts: usize,
     /// How many lanes have an iteration, unless all do.
@@ -92,6 +91,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         the_loop: For<'c>,
         divergence: &'a Divergence<'c>,
         transposes: &'a [Transpose<'c>],
+        costs: &'static Costs,
         width: i64,
         parts: usize,
     ) -> Self {
@@ -99,6 +99,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             the_loop,
             divergence,
             transposes,
+            costs,
             width,
             parts,
             count: None,

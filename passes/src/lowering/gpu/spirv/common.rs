@@ -3,14 +3,12 @@
 use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::ops::arith::AtomicRMWKind;
-
 use pragmata_dialects::ops::view::OpSpec;
 use pragmata_dialects::prelude::*;
 use pragmata_interface::Predicate;
 
 use crate::lowering::gpu::machine::{Slot, Space, is_declared};
-use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::Draft;
+use crate::rewrite::builder::{Builder, Draft};
 use crate::rewrite::symbols::fresh_name;
 
 /// The atomic updates that have an instruction without extensions.
