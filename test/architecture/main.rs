@@ -25,10 +25,11 @@ fn check(directory: &str) -> Vec<String> {
     let modules =
         Vec::from_iter(sources.filter(|path| path.extension() == Some("rs".as_ref())).map(parse));
     let mut faults = rules::cycles(&modules);
-    if Path::new(directory).starts_with("passes") {
+    let is = |name| Path::new(directory).ends_with(Path::new(name).join("src"));
+    if is("passes") {
         faults.extend([rules::layers(&modules), rules::pure_analyses(&modules)].concat());
     }
-    if ["passes", "tools"].iter().any(|name| Path::new(directory).starts_with(name)) {
+    if is("passes") || is("tools") {
         faults.extend(rules::typed_operations(&modules));
     }
     faults.sort();
