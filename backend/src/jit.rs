@@ -11,7 +11,9 @@ use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 
-use crate::{Error, Format, LlvmModule, libraries};
+use crate::error::Error;
+use crate::libraries;
+use crate::module::{Format, LlvmModule};
 
 unsafe extern "C" {
     fn fflush(stream: *mut c_void) -> c_int;

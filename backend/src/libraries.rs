@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::Error;
+
 /// The OpenMP runtime, conversions for 16-bit floats, and helpers like `rtclock` and
 /// `printMemrefF32` for programs that were written for `mlir-runner`.
 const NAMES: [&str; 4] = [
@@ -21,12 +23,12 @@ pub fn installed() -> Vec<PathBuf> {
 }
 
 /// The error for `symbols`, which no library defines.
-pub fn undefined(symbols: Vec<String>) -> crate::Error {
+pub fn undefined(symbols: Vec<String>) -> Error {
     match symbols.iter().any(|symbol| symbol.starts_with("__kmpc_")) {
-        true => crate::Error::Library {
+        true => Error::Library {
             name: folder().join(NAMES[0]).display().to_string(),
             reason: "threads need LLVM's OpenMP runtime; install libomp-22-dev".to_owned(),
         },
-        false => crate::Error::Undefined(symbols),
+        false => Error::Undefined(symbols),
     }
 }

@@ -7,7 +7,10 @@ use std::{env, fs};
 
 use pragmata_targets::Target;
 
-use crate::{Error, Format, LlvmModule, Scratch, libraries};
+use crate::error::Error;
+use crate::libraries;
+use crate::module::{Format, LlvmModule};
+use crate::scratch::Scratch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {

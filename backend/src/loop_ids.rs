@@ -10,7 +10,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use llvm_sys::prelude::*;
 
-use crate::module::{functions, linked_list};
+use crate::lists::{functions, linked_list};
 
 /// The metadata in which translation leaves a loop's number, and the property that then holds it.
 const NUMBER: &str = "pragmata.loop";

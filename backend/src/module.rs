@@ -20,8 +20,10 @@ use llvm_sys::target_machine::{
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 use pragmata_targets::{Family, Machine, Target};
 
+use crate::error::Error;
+use crate::lists::{functions, linked_list};
+use crate::loop_ids;
 use crate::remarks::{Heard, Remark, listen};
-use crate::{Error, loop_ids};
 
 /// Settings that LLVM has only as options of the whole process.
 const OPTIONS: [&CStr; 4] = [
@@ -72,19 +74,6 @@ pub fn on_fatal_error(handler: fn(&str) -> !) {
             pragmataAbortWithErrnoWithoutMemory();
         }
     }
-}
-
-/// The items of one of LLVM's intrusive lists.
-pub(crate) unsafe fn linked_list<T>(
-    first: *mut T,
-    next: unsafe extern "C" fn(*mut T) -> *mut T,
-) -> impl Iterator<Item = *mut T> {
-    let some = |item: *mut T| (!item.is_null()).then_some(item);
-    std::iter::successors(some(first), move |item| some(unsafe { next(*item) }))
-}
-
-pub(crate) unsafe fn functions(module: LLVMModuleRef) -> impl Iterator<Item = LLVMValueRef> {
-    unsafe { linked_list(LLVMGetFirstFunction(module), LLVMGetNextFunction) }
 }
 
 /// Takes over a string that LLVM has allocated.

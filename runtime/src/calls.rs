@@ -10,9 +10,9 @@ use std::thread;
 
 use pragmata_interface::{Description, calls};
 
-use crate::driver::failed_to;
+use crate::api::Result;
+use crate::driver::{Device, failed_to};
 use crate::session::Session;
-use crate::{Device, Result};
 
 /// Eight times what a main thread usually has.
 const STACK_BYTES: usize = 64 << 20;

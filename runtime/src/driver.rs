@@ -2,9 +2,64 @@
 
 use std::fmt::Display;
 
-use pragmata_interface::Kernel;
+use pragmata_interface::{Kernel, Limits};
 
-use crate::{Error, Listing, Result};
+use crate::api::{Api, Error, Result};
+
+/// A device as its driver presents it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    pub name: String,
+    pub limits: Limits,
+    /// Its features and extensions, as feature predicates name them, and the words of its name.
+    pub traits: Vec<String>,
+    /// Why it cannot run our kernels, if it cannot.
+    pub obstacle: Option<&'static str>,
+}
+
+/// A device that is ready for kernels.
+pub struct Device {
+    pub(crate) listing: Listing,
+    pub(crate) driver: Box<dyn Driver>,
+}
+
+impl Listing {
+    /// The types that it lacks, as feature predicates name them.
+    pub fn lacks(&self) -> impl Iterator<Item = &'static str> {
+        Capability::ALL
+            .into_iter()
+            .map(Capability::feature)
+            .filter(|feature| !self.traits.iter().any(|known| known == feature))
+    }
+}
+
+impl Device {
+    pub fn listing(&self) -> &Listing {
+        &self.listing
+    }
+}
+
+/// The [`Listing::traits`] of a device of `api` that has these `names`.
+pub fn traits(
+    api: Api,
+    limits: Limits,
+    names: &str,
+    has: impl Fn(Capability) -> bool,
+    extensions: impl Iterator<Item = String>,
+) -> Vec<String> {
+    let features = Capability::ALL.into_iter().filter(|each| has(*each)).map(Capability::feature);
+    let words = format!("{api} {names}").to_lowercase();
+    let words =
+        words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words
+        .chain(
+            features.chain(limits.is_emulated.then_some("emulated")).map(|name| -> &str { name }),
+        )
+        .map(str::to_owned)
+        .chain(extensions)
+        .collect()
+}
 
 /// Memory on the device, by a number that its driver gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

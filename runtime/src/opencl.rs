@@ -9,17 +9,17 @@ use std::sync::Once;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::memory::{self, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
-use opencl3::{device, kernel, platform};
+use opencl3::{kernel, platform};
 use pragmata_interface::{Kernel, Limits};
 
-use crate::driver::{Buffer, Capability, Driver, Operand, failed_to};
-use crate::{Api, Device, Error, Listing, Result, traits};
+use crate::api::{Api, Error, Result};
+use crate::driver::{Buffer, Capability, Device, Driver, Listing, Operand, failed_to, traits};
 
 /// The most bytes that it is cheaper to put in a new buffer than to send through the queue.
 const SMALL_BYTES: usize = 4096;

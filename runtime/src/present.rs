@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use pragmata_interface::calls::Motion;
 
+use crate::api::{Error, Result};
 use crate::driver::{Buffer, Driver};
 use crate::ranges::{Ranges, View};
-use crate::{Error, Result};
 
 /// Blocks begin and end on multiples of this, so every element keeps its alignment.
 const ALIGNMENT: usize = 64;

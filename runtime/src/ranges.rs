@@ -108,7 +108,7 @@ impl Ranges {
 mod tests {
     use std::collections::BTreeSet;
 
-    use super::*;
+    use crate::ranges::*;
 
     fn random_view(random: &mut fastrand::Rng) -> (View, BTreeSet<usize>) {
         let dimensions = Vec::from_iter(

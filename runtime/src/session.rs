@@ -4,10 +4,10 @@
 use pragmata_interface::calls::Motion;
 use pragmata_interface::{Description, Kind};
 
-use crate::driver::{Buffer, Capability, Driver, Operand};
+use crate::api::{Error, Result};
+use crate::driver::{Buffer, Capability, Device, Driver, Operand};
 use crate::present::Present;
 use crate::ranges::View;
-use crate::{Device, Error, Result};
 
 /// The most scratch memory for one dispatch, unless a single gang needs more.
 const MAX_SCRATCH: usize = 256 << 20;

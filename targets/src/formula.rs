@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::{Architecture, Features};
+use crate::tables::{Architecture, Features};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {

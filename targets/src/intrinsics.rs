@@ -1,7 +1,8 @@
 //! The features that an intrinsic needs.
 
+use crate::formula::Formula;
 use crate::llvm::{self, Intrinsic};
-use crate::{Architecture, Formula};
+use crate::tables::Architecture;
 
 /// For the intrinsics that stand for none of Clang's builtins.
 const RULES: &str = include_str!("intrinsics.txt");

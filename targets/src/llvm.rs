@@ -2,14 +2,10 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::ptr::null_mut;
 use std::sync::Once;
 
 use llvm_sys::core::LLVMDisposeMessage;
-use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData};
 use llvm_sys::target_machine::*;
-
-use crate::{Family, Target};
 
 type Text = *const c_char;
 type NameCallback = unsafe extern "C" fn(Text, Text, Text, Text, *mut c_void);
@@ -26,20 +22,20 @@ unsafe extern "C" {
     fn pragmataLookUpIntrinsic(name: Text, needs: *mut Text) -> i32;
 }
 
-fn initialize() {
+pub fn initialize() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| pragmataInitializeTargets());
 }
 
 /// A name with a NUL in it names nothing, and nor does the empty one that stands in for it.
-fn c_string(text: &str) -> CString {
+pub fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
 /// # Safety
 ///
 /// `message` is a string that LLVM has allocated for its caller.
-unsafe fn take(message: *mut c_char) -> String {
+pub unsafe fn take(message: *mut c_char) -> String {
     let text = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
     unsafe { LLVMDisposeMessage(message) };
     text
@@ -115,53 +111,5 @@ pub fn intrinsic(name: &str) -> Option<Intrinsic> {
         _ => Some(Intrinsic::Special(
             (!needs.is_null()).then(|| unsafe { CStr::from_ptr(needs) }.to_str().unwrap_or("")),
         )),
-    }
-}
-
-/// LLVM's code generator for one target. It makes position-independent code.
-pub struct Machine(LLVMTargetMachineRef);
-
-impl Machine {
-    /// `level` is that of `-O`.
-    pub fn new(target: &Target, level: u8) -> Self {
-        use LLVMCodeGenOptLevel::*;
-        initialize();
-        // What we know of SPIR-V devices, LLVM does not.
-        let own = |text| if target.family() == Family::Spirv64 { "" } else { text };
-        let [triple, cpu, features] =
-            [target.triple(), own(target.cpu()), own(target.features())].map(c_string);
-        let level = match level {
-            0 => LLVMCodeGenLevelNone,
-            1 => LLVMCodeGenLevelLess,
-            2 => LLVMCodeGenLevelDefault,
-            _ => LLVMCodeGenLevelAggressive,
-        };
-        let (reloc, model) = (LLVMRelocMode::LLVMRelocPIC, LLVMCodeModel::LLVMCodeModelDefault);
-        let (mut backend, mut error) = (null_mut(), null_mut());
-        unsafe {
-            let failed = LLVMGetTargetFromTriple(triple.as_ptr(), &mut backend, &mut error);
-            assert!(failed == 0, "a resolved target has a back end: {}", take(error));
-            let (triple, cpu, features) = (triple.as_ptr(), cpu.as_ptr(), features.as_ptr());
-            Self(LLVMCreateTargetMachine(backend, triple, cpu, features, level, reloc, model))
-        }
-    }
-
-    pub fn as_raw(&self) -> LLVMTargetMachineRef {
-        self.0
-    }
-
-    pub fn data_layout(&self) -> String {
-        unsafe {
-            let layout = LLVMCreateTargetDataLayout(self.0);
-            let text = take(LLVMCopyStringRepOfTargetData(layout));
-            LLVMDisposeTargetData(layout);
-            text
-        }
-    }
-}
-
-impl Drop for Machine {
-    fn drop(&mut self) {
-        unsafe { LLVMDisposeTargetMachine(self.0) }
     }
 }

@@ -1,7 +1,9 @@
 //! What each question of the `feature` dialect means, and what a target knows of the answer.
 
-use crate::tables::nearest;
-use crate::{Architecture, Fact, Family, Features, Formula, Table, Target, intrinsics, probe};
+use crate::formula::{Fact, Formula};
+use crate::tables::{Architecture, Features, Table, nearest, suggest};
+use crate::target::{Family, Target};
+use crate::{intrinsics, probe};
 
 /// The features that a system can switch off in a processor that has them.
 const NEED_THE_SYSTEM: [&str; 6] = ["avx", "avx2", "avx512f", "sve", "sme", "v"];
@@ -15,7 +17,7 @@ pub enum Question<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no target has the {kind} '{name}'{}", crate::suggest(.nearest))]
+#[error("no target has the {kind} '{name}'{}", suggest(.nearest))]
 pub struct UnknownName {
     kind: &'static str,
     name: String,

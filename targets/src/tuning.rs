@@ -3,7 +3,7 @@
 use pragmata_tune::{OptIn, split};
 
 use crate::costs::{Costs, PROCESSORS, VECTOR_REGISTERS};
-use crate::{Target, TargetError};
+use crate::target::{Target, TargetError};
 
 impl Target {
     /// The tuning features that directives may change for `processor`.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use ::pragmata_runtime as runtime;
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
@@ -10,27 +11,16 @@ use pragmata_backend::{self as backend, Format, LlvmModule};
 use pragmata_dialects::ir::Op;
 use pragmata_interface::Description;
 use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, apply_remarks, check_entry};
-use pragmata_runtime as runtime;
 use pragmata_targets::{Family, Question, Target};
 
+use crate::diagnostic::{Diagnostic, Position, Severity};
+use crate::error::Error;
+use crate::fortran::{self, Directives};
 use crate::frontend::Frontend;
-use crate::{
-    DeviceRequest, Diagnostic, Error, Link, Options, Position, Severity, Source, limits, link,
-    names, pass,
-};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Artifact {
-    /// The IR after LLVM's optimizer.
-    LlvmIr,
-    Assembly,
-    Object,
-    SharedLibrary,
-    Executable,
-    /// A SPIR-V binary.
-    Spirv,
-}
+use crate::link::{self, Link};
+use crate::options::{Artifact, DeviceRequest, Options};
+use crate::source::Source;
+use crate::{limits, names, pass};
 
 /// A source in MLIR's `llvm` and `omp` dialects, with its hints as loop annotations; or for
 /// `spirv-opencl` and `spirv-vulkan`, its kernels in the `spirv` dialect.
@@ -68,7 +58,7 @@ impl LoweredModule {
 
     fn lower(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
-        let mut module = frontend.parse()?;
+        let (mut module, _) = parse(&frontend)?;
         frontend.lower(&mut module, false)?;
         let root = frontend.root(&module);
         Report::of(root).announce(options.strict).map_err(frontend.refusal())?;
@@ -78,6 +68,16 @@ impl LoweredModule {
         let text = text.map_err(|error| Error::Backend(error.to_string()))?;
         Ok(Self { text, warnings: frontend.diagnostics.take() })
     }
+}
+
+/// The module, and the directives of a Fortran source.
+fn parse<'c>(frontend: &'c Frontend<'_>) -> Result<(Module<'c>, Option<Directives>), Error> {
+    let _span = tracing::debug_span!("parse").entered();
+    limits::check(frontend.source)?;
+    if frontend.source.is_fortran() {
+        return fortran::translate(frontend).map(|(module, directives)| (module, Some(directives)));
+    }
+    Ok((frontend.source.parse(&frontend.context).ok_or(()).map_err(frontend.refusal())?, None))
 }
 
 /// Has LLVM optimize `module`, and settles in `report` the hints that were left to it.
@@ -136,7 +136,7 @@ impl Program {
 
     fn make(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
-        let mut module = frontend.parse()?;
+        let (mut module, directives) = parse(&frontend)?;
         let entry_faults = entry_faults(&frontend, frontend.root(&module));
         let (description, offloaded) = match options.device {
             Some(_) if !frontend.target.is_host() => {
@@ -175,7 +175,7 @@ impl Program {
             is_fortran: source.is_fortran(),
             description,
             target: frontend.target.clone(),
-            report: match frontend.fortran_directives.get() {
+            report: match directives {
                 Some(directives) => directives.rows(rows, source),
                 None => rows,
             },

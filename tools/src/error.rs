@@ -1,6 +1,6 @@
 use pragmata_targets::{Family, Target, TargetError};
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

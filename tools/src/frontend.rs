@@ -1,7 +1,5 @@
 //! The part of a compilation that happens in MLIR.
 
-use std::cell::OnceCell;
-
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
@@ -13,8 +11,11 @@ use pragmata_passes::{LOWERED, Offloading, Report, description, serialize_spirv}
 use pragmata_runtime::{Api, Listing};
 use pragmata_targets::{Family, Target, TargetRequest};
 
-use crate::diagnostic::Collector;
-use crate::{Diagnostic, Error, Options, Source, fortran, limits, pass};
+use crate::diagnostic::{Collector, Diagnostic};
+use crate::error::Error;
+use crate::options::Options;
+use crate::pass;
+use crate::source::Source;
 
 pub struct Frontend<'a> {
     pub context: Context,
@@ -22,8 +23,6 @@ pub struct Frontend<'a> {
     pub target: Target,
     pub source: &'a Source,
     pub options: &'a Options,
-    /// Those of a Fortran source, once it is parsed.
-    pub fortran_directives: OnceCell<fortran::Directives>,
 }
 
 impl<'a> Frontend<'a> {
@@ -34,27 +33,11 @@ impl<'a> Frontend<'a> {
         // It numbers loops for the back end, even in a module that came here lowered.
         context.get_or_load_dialect("hint");
         let diagnostics = Collector::attach(&context, source.name());
-        Ok(Self {
-            context,
-            diagnostics,
-            source,
-            options,
-            target,
-            fortran_directives: OnceCell::new(),
-        })
+        Ok(Self { context, diagnostics, source, options, target })
     }
 
     pub fn refusal<Cause>(&self) -> impl Fn(Cause) -> Error {
         |_| Error::Input(self.diagnostics.take())
-    }
-
-    pub fn parse(&self) -> Result<Module<'_>, Error> {
-        let _span = tracing::debug_span!("parse").entered();
-        limits::check(self.source)?;
-        if self.source.is_fortran() {
-            return fortran::translate(self);
-        }
-        self.source.parse(&self.context).ok_or(()).map_err(self.refusal())
     }
 
     pub fn root<'m>(&'m self, module: &'m Module<'_>) -> Op<'m> {

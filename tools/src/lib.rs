@@ -43,14 +43,14 @@ mod options;
 pub mod pass;
 mod source;
 
-pub use compile::{Artifact, LoweredModule, Program};
+pub use compile::{LoweredModule, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::Error;
-pub use fortran::FortranOptions;
+
 pub use link::Link;
 /// The version of melior whose types this library takes.
 pub use melior;
-pub use options::{DeviceRequest, Options};
+pub use options::{Artifact, DeviceRequest, FortranOptions, Options};
 pub use pragmata_interface::Description;
 pub use pragmata_passes::{Row, Status};
 pub use pragmata_runtime::{Api, Error as DeviceError};

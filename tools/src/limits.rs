@@ -4,8 +4,9 @@
 use melior::Context;
 use pragmata_dialects::ir::Op;
 
-use crate::diagnostic::Collector;
-use crate::{Diagnostic, Error, Position, Source};
+use crate::diagnostic::{Collector, Diagnostic, Position};
+use crate::error::Error;
+use crate::source::Source;
 
 pub const MAX_BYTES: usize = 256 << 20;
 

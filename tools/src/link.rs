@@ -10,7 +10,9 @@ use std::{fs, io};
 use pragmata_backend::{self as backend, Linkage, LlvmModule, Scratch};
 use pragmata_targets::{Family, Target, TargetRequest};
 
-use crate::{Artifact, Error, fortran};
+use crate::error::Error;
+use crate::fortran;
+use crate::options::Artifact;
 
 /// What goes to the linker. The runtimes of OpenMP and of Fortran are added where they are needed.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,9 @@
 //! `%loop_4_3`, and the memref of an access there `%array_4_3`. Where several loops have come from
 //! that place, the second is `%loop_4_3_1`.
 
-use crate::{Row, Source};
+use pragmata_passes::Row;
+
+use crate::source::Source;
 
 /// How far below an OpenACC directive the counters of its loops are looked for.
 const REACH: usize = 64;

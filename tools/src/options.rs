@@ -1,10 +1,25 @@
 //! What a compilation is for, and what leave it has.
 
+use std::path::PathBuf;
+
 use pragmata_passes::Lowering;
 use pragmata_runtime::Api;
 use pragmata_targets::{Target, TargetRequest};
 
-use crate::{Error, FortranOptions};
+use crate::error::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Artifact {
+    /// The IR after LLVM's optimizer.
+    LlvmIr,
+    Assembly,
+    Object,
+    SharedLibrary,
+    Executable,
+    /// A SPIR-V binary.
+    Spirv,
+}
 
 /// A device on which a program is to run its compute constructs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +27,20 @@ pub struct DeviceRequest {
     pub api: Api,
     /// Its place among [`Api::devices`]; by default the first that is no CPU, or else the first.
     pub index: Option<usize>,
+}
+
+/// What only Fortran sources need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FortranOptions {
+    /// Where to look for modules and for `INCLUDE` files, as by `-I`.
+    pub include_folders: Vec<PathBuf>,
+    /// `NAME` or `NAME=VALUE` for the preprocessor, as by `-D`.
+    pub definitions: Vec<String>,
+    /// Where `.mod` files are written, as by `-J`. Without it none is kept.
+    pub module_folder: Option<PathBuf>,
+    /// More of flang's own flags, such as `-fdefault-real-8`.
+    pub flags: Vec<String>,
 }
 
 /// The counterparts of the commands' flags. Start from the default, and set fields.

@@ -35,8 +35,10 @@ use melior::{Context, StringRef};
 use mlir_sys::{MlirStringRef, mlirOpPassManagerAddPipeline};
 use pragmata_dialects::ir::{Op, bytes_of};
 
-use crate::diagnostic::Collector;
-use crate::{Diagnostic, Error, Options, limits};
+use crate::diagnostic::{Collector, Diagnostic};
+use crate::error::Error;
+use crate::limits;
+use crate::options::Options;
 
 /// Adds the passes that import upstream's `acc`, check all directives, and put them in a form that
 /// other passes cannot misread. Add these ahead of any pass that changes loops.

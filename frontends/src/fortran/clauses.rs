@@ -16,7 +16,7 @@ use super::constructs::{is_construct, is_launch};
 use super::copies::{self, Purpose};
 use super::form::{Form, Holder};
 use super::sections::Section;
-use super::{fir, snapshot};
+use super::{fir, note, snapshot};
 use crate::fortran::fir::build::FirBuilder;
 
 /// The groups of operands that list the variables.
@@ -87,7 +87,7 @@ fn serialize(construct: Op<'_>, why: &str) {
 /// The variable, the component or the copy that a clause names through `view`.
 pub fn variable_of(view: Value<'_>) -> Option<Value<'_>> {
     match view.definition()?.name() {
-        _ if copies::is_copy(view) => Some(view),
+        _ if note::is_copy(view) => Some(view),
         "fir.declare" | "fir.coordinate_of" => Some(view),
         "fir.load" => variable_of(view.definition()?.operand(0)),
         "fir.array_coor" => None,

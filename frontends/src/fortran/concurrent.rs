@@ -6,10 +6,10 @@ use pragmata_passes::directives::oacc::marks::keep_in_order;
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::IMPLIED;
 
+use super::constructs::{self, may_be_shared};
 use super::form::Form;
-use super::forward::dissolve_association;
-use super::loops::{self, Latch, may_be_shared};
-use super::{clauses, constructs, fir};
+use super::loops::{self, Latch};
+use super::{clauses, fir};
 
 /// Makes loops of the `acc` dialect of those in `scope`, ahead of any other change to its loops.
 pub fn restore(scope: Op<'_>) {
@@ -68,7 +68,7 @@ fn reduce_in_place(op: Op<'_>) {
     for (copy, variable) in copies.into_iter().zip(variables) {
         let declarations = Vec::from_iter(copy.users().filter(|user| user.is("fir.declare")));
         copy.replace_with(variable);
-        declarations.into_iter().for_each(dissolve_association);
+        declarations.into_iter().for_each(fir::dissolve_association);
     }
     op.body().keep_arguments(arguments.len());
     fir::set_segment(op, 4, &[]);
@@ -116,7 +116,7 @@ fn share(wrapper: Op<'_>) {
         let (inside, counters) = loops::open(place, axes);
         let op = inside.block().owner();
         op.set_attribute("independent", op.attribute("seq").expect("a plain loop is seq"));
-        ["seq", loops::PLAIN].into_iter().for_each(|name| op.remove_attribute(name));
+        ["seq", constructs::PLAIN].into_iter().for_each(|name| op.remove_attribute(name));
         op.set_attribute(IMPLIED, Attribute::unit(op.context()));
         (inside, counters)
     });

@@ -2,7 +2,8 @@
 
 use pragmata_dialects::ir::Op;
 
-use super::loops::{may_be_shared, names_level, splits_gang};
+/// Marks an `acc.loop` that stands for a loop with no directive.
+pub const PLAIN: &str = "plain";
 
 pub fn is_launch(op: Op<'_>) -> bool {
     matches!(op.name(), "acc.parallel" | "acc.serial" | "acc.kernels")
@@ -21,4 +22,27 @@ pub fn outermost_constructs(function: Op<'_>) -> Vec<Op<'_>> {
 /// Whether `op` is a loop that names gangs, or no level at all.
 pub fn may_take_gangs(op: Op<'_>) -> bool {
     may_be_shared(op) && (names_level(op, "gang") || !splits_gang(op))
+}
+
+/// Whether `op` is a loop with a directive.
+pub fn is_directive(op: Op<'_>) -> bool {
+    is_construct(op) && op.is("acc.loop") && !op.has_attribute(PLAIN)
+}
+
+/// Whether `op` is a loop whose directive lets its iterations run at once.
+pub fn may_be_shared(op: Op<'_>) -> bool {
+    is_directive(op) && !op.has_attribute("seq")
+}
+
+pub fn is_outermost_shared(op: Op<'_>) -> bool {
+    may_be_shared(op) && !op.ancestors().any(may_be_shared)
+}
+
+pub fn names_level(op: Op<'_>, level: &str) -> bool {
+    op.attributes().iter().any(|(name, _)| name.starts_with(level))
+}
+
+/// Whether the loop `op` names workers or lanes.
+pub fn splits_gang(op: Op<'_>) -> bool {
+    names_level(op, "worker") || names_level(op, "vector")
 }

@@ -12,7 +12,7 @@ use pragmata_passes::support::layout::byte_size;
 
 use super::fir;
 use super::form::{Form, Holder};
-use super::note::{Note, note_of};
+use super::note::{Note, REBUILT, is_copy, note_of};
 use crate::fortran::fir::build::FirBuilder;
 
 /// The attributes of a note. One with a `UNIT` has a size and a stride for each axis as its further
@@ -31,19 +31,11 @@ pub const INITIALIZED: &str = "initialized";
 /// Marks the note of a reduction whose variable may have gaps, where its copy has none.
 pub const STRIDED: &str = "strided";
 
-/// Marks the descriptor of a copy.
-const REBUILT: &str = "rebuilt";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Private,
     FirstPrivate,
     Reduction(Operator),
-}
-
-/// Whether `value` is a copy, or the descriptor of one.
-pub fn is_copy(value: Value<'_>) -> bool {
-    note_of(value).is_some() || value.definition().is_some_and(|op| op.has_attribute(REBUILT))
 }
 
 /// The operator of `op`, if that is the note of a reduction.

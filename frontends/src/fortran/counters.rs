@@ -8,7 +8,7 @@ use pragmata_dialects::oacc::{Comparison, Counter};
 use pragmata_passes::rewrite::builder::{Builder, LoopNestBuilder};
 use pragmata_passes::rewrite::loops::{induction_value, trip_count};
 
-use super::loops::PLAIN;
+use super::constructs::PLAIN;
 
 /// Also makes an `scf.for` of each loop that has no directive.
 pub fn widen(root: Op<'_>) {

@@ -9,7 +9,6 @@ use pragmata_passes::rewrite::builder::Builder;
 use super::cell::{Cell, Event};
 use super::constructs::is_construct;
 use super::fir;
-use super::form::Form;
 use super::independence::scalars_of;
 use crate::fortran::fir::build::FirBuilder;
 
@@ -66,16 +65,5 @@ fn forward<'c>(block: Block<'c>, known: &mut Known<'c>) {
             Some((_, value)) => op.replace_with(&[*value]),
             None => known.extend(Cell::of(variable).map(|cell| (variable, (cell.into(), value)))),
         }
-    }
-}
-
-/// An associate name for a whole scalar is just that variable.
-pub fn dissolve_association(declaration: Op<'_>) {
-    let selector = declaration.operand(0);
-    if selector.defined_by("fir.declare").is_some()
-        && Form::of(selector).is_some_and(|form| form.is_scalar(selector.context()))
-        && selector.ty() == declaration.result(0).ty()
-    {
-        declaration.result(0).replace_with(selector);
     }
 }

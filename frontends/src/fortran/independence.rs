@@ -11,10 +11,11 @@ use pragmata_passes::support::report::{IMPLIED, Report, Status};
 
 use super::atomics::LOCKED;
 use super::cell::Cell;
-use super::constructs::{is_launch, may_take_gangs};
+use super::constructs::{
+    is_launch, is_outermost_shared, may_be_shared, may_take_gangs, splits_gang,
+};
 use super::copies::{self, Purpose};
 use super::form::Form;
-use super::loops::{is_outermost_shared, may_be_shared, splits_gang};
 use super::{callees, concurrent, fir, note, updates};
 
 fn is_promised(op: Op<'_>) -> bool {
@@ -187,7 +188,7 @@ fn is_carried<'c>(variable: Value<'c>, op: Op<'c>) -> bool {
 /// `s%total = s%total + a(i)`, an element, a string or an allocatable. Stores have been forwarded.
 pub fn check_parts<'c>(op: Op<'c>) {
     let is_single = |address: Value| {
-        let is_variable = address.defined_by("fir.declare").is_some() || copies::is_copy(address);
+        let is_variable = address.defined_by("fir.declare").is_some() || note::is_copy(address);
         Form::of(address).is_some_and(|form| {
             form.extents.is_empty() && !(is_variable && form.is_scalar(op.context()))
         })

@@ -9,12 +9,9 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, Block, ContextExt, Op, Value, types_of};
 use pragmata_passes::rewrite::builder::Builder;
 
-use super::constructs::{is_construct, outermost_constructs};
+use super::constructs::{PLAIN, outermost_constructs};
 use super::fir;
 use crate::fortran::fir::build::FirBuilder;
-
-/// Marks an `acc.loop` that stands for a loop with no directive.
-pub const PLAIN: &str = "plain";
 
 /// The variables of DO loops. OpenACC makes them private unasked.
 #[derive(Default)]
@@ -226,27 +223,4 @@ fn recount(op: Op<'_>) -> Option<()> {
         old.erase();
     }
     Some(())
-}
-
-/// Whether `op` is a loop with a directive.
-pub fn is_directive(op: Op<'_>) -> bool {
-    is_construct(op) && op.is("acc.loop") && !op.has_attribute(PLAIN)
-}
-
-/// Whether `op` is a loop whose directive lets its iterations run at once.
-pub fn may_be_shared(op: Op<'_>) -> bool {
-    is_directive(op) && !op.has_attribute("seq")
-}
-
-pub fn is_outermost_shared(op: Op<'_>) -> bool {
-    may_be_shared(op) && !op.ancestors().any(may_be_shared)
-}
-
-pub fn names_level(op: Op<'_>, level: &str) -> bool {
-    op.attributes().iter().any(|(name, _)| name.starts_with(level))
-}
-
-/// Whether the loop `op` names workers or lanes.
-pub fn splits_gang(op: Op<'_>) -> bool {
-    names_level(op, "worker") || names_level(op, "vector")
 }

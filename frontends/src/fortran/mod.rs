@@ -41,22 +41,24 @@ mod updates;
 
 use pragmata_dialects::diagnostic::{Reported, emit_all};
 use pragmata_dialects::ir::Op;
+use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::Report;
 
 pub use self::collapse::{JoinedNest, joined_nests};
 pub use self::complete::complete;
 use self::constructs::{is_construct, outermost_constructs};
+use self::fir::build::FirBuilder;
 pub use self::form::Form;
-use self::forward::dissolve_association;
 pub use self::library::{link_library, uses_library};
 pub use self::markers::Marker;
+use self::note::Note;
 pub use self::symbols::{declare_gang_routine, declare_module_variables};
 
 /// Leaves compute constructs, loops, routines and atomics as the only `acc` operations of `root`,
 /// with no type of FIR's on any. Returns the rows of the directives that are gone.
 pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
     let (mut report, mut warnings) = (Report::default(), Vec::new());
-    root.find_all("fir.declare").into_iter().for_each(dissolve_association);
+    root.find_all("fir.declare").into_iter().for_each(fir::dissolve_association);
     let mut shared = data::remove_directives(root, &mut report);
     let mut functions = root.find_all("func.func");
     functions.iter().for_each(|function| atomics::prepare(*function, &mut report));
@@ -81,10 +83,21 @@ pub fn prepare(root: Op<'_>) -> Result<Report<'_>, Reported> {
             descriptors::count_in_elements(scope);
             descriptors::read_once(scope);
         }
-        note::keep_variables(function);
+        keep_variables(function);
     }
     for recipe in root.body().ops().into_iter().filter(|op| op.name().ends_with(".recipe")) {
         recipe.erase();
     }
     emit_all(warnings).map(|()| report)
+}
+
+/// Flang moves all storage to the entry of its function, and `complete` moves it back to the closest
+/// construct around its uses. This makes the declaration of a variable one of those.
+fn keep_variables(function: Op<'_>) {
+    for declaration in function.find_all("fir.declare") {
+        if declaration.operand(0).defined_by("fir.alloca").is_some() {
+            let place = Builder::after(declaration);
+            Note::Variable.write(place, &[place.to_pointer(declaration.result(0))]).build();
+        }
+    }
 }

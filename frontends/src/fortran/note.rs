@@ -7,9 +7,10 @@ use melior::ir::Attribute;
 use pragmata_dialects::ir::{AttributeExt, ContextExt, Op, Value};
 use pragmata_passes::rewrite::builder::{Builder, Draft};
 
-use crate::fortran::fir::build::FirBuilder;
-
 const KIND: &str = "note";
+
+/// Marks the descriptor of a copy.
+pub const REBUILT: &str = "rebuilt";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Note {
@@ -42,18 +43,12 @@ impl Note {
     }
 }
 
-/// Flang moves all storage to the entry of its function, and `complete` moves it back to the closest
-/// construct around its uses. This makes the declaration of a variable one of those.
-pub fn keep_variables(function: Op<'_>) {
-    for declaration in function.find_all("fir.declare") {
-        if declaration.operand(0).defined_by("fir.alloca").is_some() {
-            let place = Builder::after(declaration);
-            Note::Variable.write(place, &[place.to_pointer(declaration.result(0))]).build();
-        }
-    }
-}
-
 /// The note whose copy `variable` is.
 pub fn note_of(variable: Value<'_>) -> Option<Op<'_>> {
     variable.defined_by("fir.convert")?.operand(0).definition().filter(|op| Note::Copy.is(*op))
+}
+
+/// Whether `value` is a copy, or the descriptor of one.
+pub fn is_copy(value: Value<'_>) -> bool {
+    note_of(value).is_some() || value.definition().is_some_and(|op| op.has_attribute(REBUILT))
 }

@@ -19,12 +19,14 @@ use pragmata_passes::rewrite::builder::Builder;
 
 use super::atomics::LOCKED;
 use super::cell::Cell;
-use super::constructs::{is_construct, is_launch, outermost_constructs};
+use super::constructs::{
+    is_construct, is_directive, is_launch, may_be_shared, outermost_constructs,
+};
 use super::copies::{self, Purpose};
 use super::data::Shared;
 use super::form::Form;
 use super::independence::{first_read, is_live_after, scalars_of};
-use super::loops::{Counters, is_directive, may_be_shared};
+use super::loops::Counters;
 use super::{callees, concurrent, fir, updates};
 use crate::fortran::fir::build::FirBuilder;
 

@@ -3,8 +3,8 @@
 use ash::vk;
 use pragmata_interface::Limits;
 
-use crate::driver::{Capability, failed_to};
-use crate::{Api, Listing, Result, traits};
+use crate::api::{Api, Result};
+use crate::driver::{Capability, Listing, failed_to, traits};
 
 pub struct Instance {
     raw: ash::Instance,

@@ -3,7 +3,7 @@
 use ash::prelude::VkResult;
 use ash::vk;
 
-use crate::Result;
+use crate::api::Result;
 use crate::driver::failed_to;
 
 pub struct Commands {

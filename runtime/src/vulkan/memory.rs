@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ash::prelude::VkResult;
 use ash::vk::{self, BufferUsageFlags as Usage, Handle, MemoryPropertyFlags as Kind};
 
+use crate::api::{Error, Result};
 use crate::driver::{Buffer, failed_to};
-use crate::{Error, Result};
 
 /// Allocating is slow, so this many small buffers are kept for the next construct.
 const SPARES: usize = 32;

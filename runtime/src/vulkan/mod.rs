@@ -13,8 +13,8 @@ use pragmata_interface::Kernel;
 use self::adapter::{Adapter, Instance};
 use self::commands::Commands;
 use self::memory::Heap;
-use crate::driver::{Buffer, Driver, Operand, failed_to};
-use crate::{Device, Listing, Result};
+use crate::api::Result;
+use crate::driver::{Buffer, Device, Driver, Listing, Operand, failed_to};
 
 /// The most bytes that a command can carry itself, and so the most for a kernel's arguments.
 const INLINE_BYTES: usize = 65536;

@@ -1,6 +1,6 @@
 //! Linux's hardware capabilities, which tell only of what it has switched on.
 
-use super::{HWCAP, HWCAP2, Probe, Test, Word, entry, hexadecimal};
+use super::words::{HWCAP, HWCAP2, Probe, Test, Word, entry, hexadecimal};
 
 const FIRST: &str =
     "fp-armv8:0 neon:1 aes:3,4 sha2:5,6 crypto:3,4,5,6 crc:7 lse:8 fullfp16:9,10 rdm:12

@@ -1,6 +1,6 @@
 //! Linux's hardware capabilities for the single letters, and `riscv_hwprobe` for the rest.
 
-use super::{HWCAP, Probe, Test, Word};
+use super::words::{HWCAP, Probe, Test, Word};
 use crate::llvm;
 
 const LETTERS: &str = "a:0 c:2 d:3 f:5 i:8 m:12 v:21";

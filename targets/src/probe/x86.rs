@@ -1,6 +1,6 @@
 //! `cpuid`, and the state that the system must save.
 
-use super::{Probe, Test, Word, entry, hexadecimal};
+use super::words::{Probe, Test, Word, entry, hexadecimal};
 
 const EAX: usize = 0;
 const EBX: usize = 1;

@@ -1,6 +1,22 @@
 //! The directives of each architecture. `docs/targets.md` says what they do.
 
-use crate::{Catalogue, Directive};
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Directive {
+    /// LLVM's name for the feature, which is also the spelling that adds it.
+    pub feature: &'static str,
+    /// The spelling that removes it. `no-` is no operator: some lack it, and some features have it.
+    pub negative: &'static str,
+    /// A feature that comes with this one, and without which it cannot be.
+    pub implies: Option<&'static str>,
+}
+
+/// The directives of one architecture.
+#[derive(Clone, Copy, Debug)]
+pub struct Catalogue {
+    pub directives: &'static [Directive],
+    /// The processors that opt in, each with a feature. `None` if all take every directive.
+    pub(crate) opt_ins: Option<&'static [(&'static str, &'static str)]>,
+}
 
 const fn pair(feature: &'static str, negative: &'static str) -> Directive {
     Directive { feature, negative, implies: None }

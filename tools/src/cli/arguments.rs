@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
+use pragmata_runtime::Api;
+use pragmata_targets::{Family, Target, TargetRequest};
 
-use pragmata_targets::{Family, Target};
-
-use crate::{Api, Artifact, DeviceRequest, FortranOptions, Link, Options, TargetRequest};
+use crate::link::Link;
+use crate::options::{Artifact, DeviceRequest, FortranOptions, Options};
 
 /// Compiles MLIR and Fortran loops that carry directives to threaded SIMD code, or to GPU kernels.
 #[derive(Parser)]
-#[command(name = "pragmata", version = super::VERSION)]
+#[command(name = "pragmata", version = super::messages::VERSION)]
 pub enum Command {
     /// Compile a program and run its @main
     Run {

@@ -6,13 +6,20 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use pragmata_interface::Description;
+use pragmata_passes::Status;
 use pragmata_targets::{Target, TargetRequest};
 
 use super::arguments::{Command, Device, Format, Input, Kind, Linking};
 use super::job::{Job, failure};
-use super::{Failure, files, listing, render, start, watch};
+use super::messages::Failure;
+use super::start::start;
+use super::{files, listing, render, watch};
+use crate::compile::{LoweredModule, Program};
+use crate::error::Error;
 use crate::link::execute;
-use crate::{Artifact, Description, Error, LoweredModule, Options, Program, Source, Status};
+use crate::options::{Artifact, Options};
+use crate::source::Source;
 
 pub fn main() -> ExitCode {
     start("pragmata", || match command()? {

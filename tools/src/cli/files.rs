@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use pragmata_backend::Scratch;
 
-use super::{Failure, reproducer};
-use crate::Source;
+use super::messages::Failure;
+use super::reproducer;
 use crate::limits::MAX_BYTES;
+use crate::source::Source;
 
 const DRAFT: &str = "draft";
 const STDIN: &str = "<stdin>";

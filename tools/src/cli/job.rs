@@ -6,8 +6,12 @@ use std::rc::Rc;
 use pragmata_backend::Scratch;
 
 use super::arguments::{Device, Input, Linking};
-use super::{Failure, files, render, watch};
-use crate::{Artifact, Error, Options, Program, Source};
+use super::messages::Failure;
+use super::{files, render, watch};
+use crate::compile::Program;
+use crate::error::Error;
+use crate::options::{Artifact, Options};
+use crate::source::Source;
 
 #[derive(Clone)]
 pub struct Job {

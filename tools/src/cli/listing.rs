@@ -1,8 +1,7 @@
 //! What `pragmata targets` prints. Each name is the first word of an indented line.
 
+use pragmata_runtime::{Api, Error};
 use pragmata_targets::{Target, TargetError, TargetRequest};
-
-use crate::{Api, DeviceError};
 
 /// The targets, and then each device under the name by which `--device` knows it.
 pub fn everything() -> String {
@@ -17,7 +16,7 @@ pub fn everything() -> String {
                 let obstacle = device.obstacle.map(|why| format!(" (unusable: it {why})"));
                 format!("  {name}:{index}  {}{}", device.name, obstacle.unwrap_or_default())
             })),
-            Err(DeviceError::NoDevice { reason, .. }) => {
+            Err(Error::NoDevice { reason, .. }) => {
                 lines.push(format!("  {name}: none, since {reason}"))
             }
             Err(error) => lines.push(format!("  {name}: none, since {error}")),

@@ -13,7 +13,7 @@ use melior::pass::PassManager;
 use mlir_sys::MlirDialectRegistry;
 use pragmata_dialects::ir::Op;
 
-use super::{answers_version, c_arguments, start};
+use super::start::{answers_version, c_arguments, start};
 use crate::diagnostic::Collector;
 use crate::{limits, pass};
 

@@ -13,9 +13,12 @@ use mlir_sys::{MlirDialectRegistry, MlirStringRef};
 use pragmata_dialects::ir::bytes_of;
 use pragmata_passes::CATALOGUE;
 
+use super::files;
 use super::job::failure;
-use super::{Failure, answers_version, c_arguments, files, has_flag, start};
-use crate::{Source, limits};
+use super::messages::Failure;
+use super::start::{answers_version, c_arguments, has_flag, start};
+use crate::limits;
+use crate::source::Source;
 
 const USAGE: &str = "\
 Runs passes on MLIR with the hint, oacc, cache and feature dialects.

@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
-use super::say;
-use crate::{Diagnostic, Position, Row, Source};
+use pragmata_passes::Row;
+
+use super::messages::say;
+use crate::diagnostic::{Diagnostic, Position};
+use crate::source::Source;
 
 /// The most characters of a source line that are shown.
 const WIDTH: usize = 200;

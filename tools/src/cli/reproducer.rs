@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs, io};
 
-use super::VERSION;
-use crate::Source;
+use super::messages::VERSION;
+use crate::source::Source;
 
 /// Each with the argument that named it.
 static SOURCES: Mutex<Vec<(PathBuf, Source)>> = Mutex::new(Vec::new());

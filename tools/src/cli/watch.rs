@@ -7,7 +7,8 @@
 use std::ffi::c_int;
 use std::io::{self, Read};
 use std::os::fd::IntoRawFd;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 use std::{mem, panic, ptr, thread};
 
@@ -16,7 +17,8 @@ use libc::{
 };
 use pragmata_backend::Scratch;
 
-use super::{reproducer, say};
+use super::messages::say;
+use super::reproducer;
 
 /// The exit status after a fault of our own, which `sysexits.h` calls `EX_SOFTWARE`.
 const INTERNAL: c_int = 70;

@@ -6,7 +6,7 @@ use pragmata_dialects::cache::{FLOAT_ATOMICS, INTEGER_ATOMICS, policies_for};
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{ContextExt, TypeExt};
 
-use super::Parts;
+use super::parts::Parts;
 
 /// A policy for reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use melior::Context;
 use melior::ir::{Location, Operation, Region, Type, Value};
 use pragmata_dialects::ir::ContextExt;
 
-use super::Parts;
+use super::parts::Parts;
 
 fn predicate<'c>(
     context: &'c Context,

@@ -3,10 +3,10 @@
 
 use melior::Context;
 use melior::ir::{Location, Operation, Value};
-pub use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::ir::ContextExt;
 
-use super::Parts;
+use super::parts::Parts;
+pub use pragmata_dialects::hint::{Factor, Hint, Lanes};
 
 /// `hint.loop`. Without a `target` it is for the closest loop.
 pub fn r#loop<'c>(

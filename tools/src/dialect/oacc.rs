@@ -4,9 +4,9 @@ use melior::Context;
 use melior::ir::{Location, Operation, Region, Type, Value};
 use pragmata_dialects::clause::{self, Term};
 use pragmata_dialects::ir::{self, ContextExt};
-pub use pragmata_dialects::oacc::Operator;
 
-use super::Parts;
+use super::parts::Parts;
+pub use pragmata_dialects::oacc::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

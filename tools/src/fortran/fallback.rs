@@ -9,8 +9,9 @@ use pragmata_frontends::fortran::joined_nests;
 use super::flang::Flang;
 use super::listing::{Control, Kind, Listing};
 use super::messages::UNSUPPORTED;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::Error;
 use crate::frontend::Frontend;
-use crate::{Diagnostic, Error, Severity};
 
 pub struct Compiled<'c> {
     pub fir: Module<'c>,

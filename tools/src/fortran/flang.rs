@@ -10,7 +10,10 @@ use pragmata_targets::Target;
 
 use super::listing::Listing;
 use super::messages;
-use crate::{Diagnostic, Error, Options, Source};
+use crate::diagnostic::Diagnostic;
+use crate::error::Error;
+use crate::options::Options;
+use crate::source::Source;
 
 const LIBRARY: &str = include_str!("openacc.f90");
 

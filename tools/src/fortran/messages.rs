@@ -1,6 +1,6 @@
 //! Flang's messages, as diagnostics.
 
-use crate::{Diagnostic, Position, Severity};
+use crate::diagnostic::{Diagnostic, Position, Severity};
 
 /// Ends a message about a failure of flang's own.
 pub const UNSUPPORTED: &str = " [unsupported]";

@@ -10,8 +10,6 @@ mod omissions;
 mod rows;
 mod text;
 
-use std::path::PathBuf;
-
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use pragmata_frontends::fortran as passes;
@@ -21,29 +19,16 @@ use self::fallback::Compiled;
 use self::flang::Flang;
 pub use self::flang::runtime;
 pub use self::rows::Directives;
+use crate::error::Error;
 use crate::frontend::Frontend;
-use crate::{Error, Source};
+use crate::source::Source;
 
 /// Those in which `prepare` and `complete` write.
 const DIALECTS: [&str; 10] =
     ["acc", "arith", "cf", "func", "hint", "llvm", "memref", "oacc", "scf", "ub"];
 
-/// What only Fortran sources need.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct FortranOptions {
-    /// Where to look for modules and for `INCLUDE` files, as by `-I`.
-    pub include_folders: Vec<PathBuf>,
-    /// `NAME` or `NAME=VALUE` for the preprocessor, as by `-D`.
-    pub definitions: Vec<String>,
-    /// Where `.mod` files are written, as by `-J`. Without it none is kept.
-    pub module_folder: Option<PathBuf>,
-    /// More of flang's own flags, such as `-fdefault-real-8`.
-    pub flags: Vec<String>,
-}
-
 /// The source of `frontend` in the `llvm` and `oacc` dialects.
-pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
+pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<(Module<'c>, Directives), Error> {
     if frontend.options.device.is_some() || frontend.target.family() != Family::Cpu {
         return Err(Error::FortranOnGpu);
     }
@@ -59,7 +44,7 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     let library = flang.compile_library()?;
     let Compiled { fir, warnings, listing, refused } = fallback::compile(frontend, &flang, read)?;
     frontend.diagnostics.extend(warnings);
-    let directives = frontend.fortran_directives.get_or_init(|| Directives::new(&listing, source));
+    let directives = Directives::new(&listing, source);
     let root = frontend.root(&fir);
     if passes::uses_library(root) {
         passes::link_library(root, frontend.root(&read(library)?));
@@ -80,7 +65,7 @@ pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     context.set_allow_unregistered_dialects(false);
     frontend.run(&mut module, "reconcile-unrealized-casts")?;
     passes::complete(frontend.root(&module), &report).map_err(frontend.refusal())?;
-    Ok(module)
+    Ok((module, directives))
 }
 
 fn failure(frontend: &Frontend<'_>) -> Error {

@@ -8,7 +8,7 @@ use pragmata_dialects::ir::Op;
 use pragmata_frontends::fortran as passes;
 
 use super::text;
-use crate::Source;
+use crate::source::Source;
 
 /// `routine(name) gang`, where `name` is only EXTERNAL.
 pub fn restore_gang_routines(root: Op<'_>, source: &Source) {

@@ -7,11 +7,11 @@ use std::collections::HashMap;
 use melior::Context;
 use melior::ir::Location;
 use pragmata_dialects::ir::{LocationExt, Op};
-use pragmata_passes::Report;
+use pragmata_passes::{Report, Row, Status};
 
 use super::listing::{Listing, Statement};
 use super::text::{self, Written};
-use crate::{Row, Source, Status};
+use crate::source::Source;
 
 /// The directives of a source and of the files that it includes, by file and in written order.
 pub struct Directives(HashMap<String, Vec<Written>>);

@@ -10,8 +10,8 @@ use pragmata_passes::analysis::dataflow::captures;
 use pragmata_passes::rewrite::builder::Builder;
 
 use crate::fortran::constructs::may_take_gangs;
-use crate::fortran::copies::is_copy;
 use crate::fortran::form::peel;
+use crate::fortran::note::is_copy;
 
 pub fn is_descriptor(value: Value<'_>) -> bool {
     let text = value.ty().to_string();

@@ -126,3 +126,14 @@ pub fn extents<'c>(variable: Value<'c>, form: &Form) -> Option<Vec<Extent<'c>>> 
     declared_extents(variable, form)
         .filter(|all| !all.iter().any(|each| each.as_ref().is_err_and(is_assumed)))
 }
+
+/// An associate name for a whole scalar is just that variable.
+pub fn dissolve_association(declaration: Op<'_>) {
+    let selector = declaration.operand(0);
+    if selector.defined_by("fir.declare").is_some()
+        && Form::of(selector).is_some_and(|form| form.is_scalar(selector.context()))
+        && selector.ty() == declaration.result(0).ty()
+    {
+        declaration.result(0).replace_with(selector);
+    }
+}
