@@ -1,13 +1,13 @@
-//! How the accesses of a nest move through memory as each of its loops goes on.
+//! The stride of each access of a nest along each of its loops.
 
 use pragmata_dialects::prelude::*;
 
-use super::accesses::{MemoryAccess, element_access, is_local};
+use super::accesses::{MemoryAccess, element_accesses, is_local};
 use super::affine::AffineExpr;
-use crate::analysis::effects::MemoryEffects;
-use crate::analysis::for_loop::For;
+use super::effects::MemoryEffects;
+use super::for_loop::For;
 use crate::support::cache_policy::is_controlled;
-use crate::support::layout::{byte_size, fixed_layout};
+use crate::support::layout::{byte_size, fixed_strides, has_unit_stride};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stride {
@@ -25,15 +25,14 @@ pub struct AccessPattern<'c> {
 }
 
 impl<'c> AccessPattern<'c> {
-    /// Those within `scope`, apart from its own variables'.
+    /// Those within `scope`, except of its local variables.
     pub fn all_in(scope: Op<'c>) -> Vec<Self> {
-        let accesses = scope
-            .walk()
-            .into_iter()
-            .filter_map(element_access)
-            .filter(|access| !is_local(access.root(), scope));
-        accesses
-            .filter_map(|access| Some(Self { subscripts: access.affine_subscripts()?, access }))
+        let pattern = |access: MemoryAccess<'c>| {
+            Some(Self { subscripts: access.affine_subscripts()?, access })
+        };
+        element_accesses(scope)
+            .filter(|it| !is_local(it.root(), scope))
+            .filter_map(pattern)
             .collect()
     }
 
@@ -47,18 +46,16 @@ impl<'c> AccessPattern<'c> {
         (is_complete && all.iter().all(is_regular)).then_some(all)
     }
 
-    /// Whether it goes forward over whole words as `iv` does, which fill a vector with no shuffle.
+    /// Whether it steps with `iv` through consecutive 4- or 8-byte elements, which need no shuffle.
     pub fn is_contiguous(&self, iv: Value<'c>) -> bool {
-        let ty = self.access.base.ty();
-        ty.is_strided()
-            && fixed_layout(ty)[2].last() == Some(&1)
+        has_unit_stride(self.access.base.ty())
             && matches!(self.element_bytes(), 4 | 8)
             && self.subscripts.last().is_some_and(|expr| expr.coefficient(iv) == 1)
     }
 
     pub fn stride(&self, iv: Value<'c>) -> Stride {
         let along = |(axis, expr): (usize, &AffineExpr<'c>)| match expr.coefficient(iv).abs() {
-            _ if expr.symbols().any(|symbol| symbol != iv && is_made_of(symbol, iv, 8)) => {
+            _ if expr.symbols().any(|symbol| symbol != iv && depends_on(symbol, iv)) => {
                 Stride::Strided
             }
             0 => Stride::Invariant,
@@ -71,7 +68,7 @@ impl<'c> AccessPattern<'c> {
     /// Whether neighbours along the last axis are known to be neighbours in memory.
     pub fn has_dense_rows(&self) -> bool {
         let ty = self.access.base.ty();
-        !ty.is_strided() || fixed_layout(ty)[2].last().is_none_or(|stride| *stride == 1)
+        !ty.is_strided() || fixed_strides(ty).last().is_none_or(|stride| *stride == 1)
     }
 
     pub fn element_bytes(&self) -> i64 {
@@ -79,12 +76,11 @@ impl<'c> AccessPattern<'c> {
     }
 }
 
-pub fn is_made_of<'c>(value: Value<'c>, iv: Value<'c>, depth: u32) -> bool {
-    let operands = value
-        .definition()
-        .filter(|_| depth > 0 && value.is_within(iv.block().owner()))
-        .map(Op::operands);
-    value == iv
-        || operands
-            .is_some_and(|all| all.into_iter().any(|operand| is_made_of(operand, iv, depth - 1)))
+/// Whether `value` is computed from `iv` by a few operations.
+pub fn depends_on<'c>(value: Value<'c>, iv: Value<'c>) -> bool {
+    fn search<'c>(value: Value<'c>, iv: Value<'c>, depth: u32) -> bool {
+        let op = value.definition().filter(|_| depth > 0 && value.is_within(iv.block().owner()));
+        value == iv || op.into_iter().flat_map(Op::operands).any(|it| search(it, iv, depth - 1))
+    }
+    search(value, iv, 8)
 }

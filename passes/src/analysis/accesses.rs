@@ -1,16 +1,17 @@
-//! All that the body of a loop reads and writes outside its own variables.
+//! The memory accesses of operations, loops and functions.
 
 use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Directive, Role, Variable};
 use pragmata_dialects::ops::arith::AtomicRMWKind;
+use pragmata_dialects::ops::view::View;
 use pragmata_dialects::prelude::*;
 
 use super::affine::AffineExpr;
 use super::alias::{Origin, mixed, origin, root};
 use super::calls::{callee, has_body};
-use super::designator::{INERT, Name};
+use super::designator::{Designator, INERT};
 use crate::support::atomics;
 
 /// One operation's reading or writing of one memory.
@@ -28,14 +29,14 @@ pub struct MemoryAccess<'c> {
     pub writes: bool,
     /// The kind of an atomic update whose result is unused. Those of one kind commute.
     pub atomic: Option<AtomicRMWKind>,
-    /// What the source calls it. The subscripts then count within that.
-    pub name: Option<Name>,
+    /// The source variable that it accesses. The subscripts are then relative to that.
+    pub designator: Option<Designator>,
 }
 
 impl<'c> MemoryAccess<'c> {
     fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
-        let (name, subscripts) = Name::of(memory).unzip();
-        Self { op, memory, base: memory, subscripts, span: 1, writes, atomic: None, name }
+        let (designator, subscripts) = Designator::of(memory).unzip();
+        Self { op, memory, base: memory, subscripts, span: 1, writes, atomic: None, designator }
     }
 
     /// The storage behind it.
@@ -45,7 +46,7 @@ impl<'c> MemoryAccess<'c> {
         std::iter::successors(Some(root(self.base)), behind).last().unwrap_or(self.base)
     }
 
-    /// Whether it is of storage that iterations share only since they were compiled.
+    /// Whether it accesses a private variable whose storage lowering has shared among iterations.
     pub fn is_of_scratch(&self) -> bool {
         self.root() != root(self.base)
     }
@@ -54,8 +55,8 @@ impl<'c> MemoryAccess<'c> {
         let global = |access: &Self| {
             access.base.defined_by(memref::GetGlobalOp).map(|_| origin(access.base))
         };
-        let names = self.name.as_ref().zip(other.name.as_ref());
-        names.is_some_and(|(one, other)| one.is_related_to(other))
+        let designators = self.designator.as_ref().zip(other.designator.as_ref());
+        designators.is_some_and(|(one, other)| one.is_related_to(other))
             || self.base == other.base
             || global(self).is_some() && global(self) == global(other)
     }
@@ -66,10 +67,10 @@ impl<'c> MemoryAccess<'c> {
     }
 }
 
-/// What the regions of `scope` touch, or else an operation whose effects are unknown.
+/// The non-local accesses in the regions of `scope`, or an operation whose effects are unknown.
 pub fn accesses_in(scope: Op<'_>) -> Result<Vec<MemoryAccess<'_>>, Op<'_>> {
     let (mut all, mut callees) = (Vec::new(), Callees::new());
-    for op in scope.walk().into_iter().skip(1) {
+    for op in scope.visit().skip(1) {
         all.extend(of_op(op, &mut callees).ok_or(op)?);
     }
     all.retain(|access| !is_local(root(access.base), scope));
@@ -83,19 +84,15 @@ pub fn is_local<'c>(root: Value<'c>, scope: Op<'c>) -> bool {
 
 /// The variable of which `value` is the copy, if it is such a block argument of a sealed construct.
 pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
-    let construct =
-        value.definition().is_none().then(|| Directive::of(value.block().owner()))??;
-    construct
-        .copies()
-        .into_iter()
-        .find(|(_, inside)| *inside == value)
-        .map(|(variable, _)| variable)
+    let owner = value.definition().is_none().then(|| value.block().owner())?;
+    let mut copies = Directive::of(owner)?.copies().into_iter();
+    copies.find_map(|(variable, copy)| (copy == value).then_some(variable))
 }
 
-/// What each function met so far touches. That is unknown while it is being read, and so in recursion.
+/// The accesses of each function seen so far. `None` while it is analysed, and so for recursion.
 pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<MemoryAccess<'c>>>>;
 
-/// What `op` itself touches, with all that it calls. `None` if that is unknown.
+/// The accesses of `op` and its callees, without those of its regions. `None` if they are unknown.
 pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
     let whole = |memory, writes| MemoryAccess::whole(op, memory, writes);
     if op.has_attribute(INERT) {
@@ -112,7 +109,7 @@ pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAcce
         );
     }
     if let Some(function) = callee(op) {
-        let inner = of_function(function, callees)?;
+        let inner = function_accesses(function, callees)?;
         let outside = |access: MemoryAccess<'c>| match origin(root(access.base)) {
             Origin::Argument { .. } => {
                 Some(whole(op.operand(root(access.base).position()), access.writes))
@@ -122,35 +119,30 @@ pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAcce
         };
         return inner.into_iter().map(outside).collect();
     }
-    let access = |effect| match effect {
-        Effect::Read(memory) => Some(Some(whole(memory?, false))),
-        Effect::Write(memory) | Effect::Free(memory) => Some(Some(whole(memory?, true))),
-        Effect::Allocate(_) => Some(None),
-    };
-    let effects = if matches!(op.dialect(), "hint" | "scf") || op.is_prefetch() {
-        Vec::new()
-    } else {
-        op.effects()?
-    };
-    Some(
-        effects
-            .into_iter()
-            .map(access)
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    let mut accesses = Vec::new();
+    if !matches!(op.dialect(), "hint" | "scf") && !op.is_prefetch() {
+        for effect in op.effects()? {
+            match effect {
+                Effect::Read(memory) => accesses.push(whole(memory?, false)),
+                Effect::Write(memory) | Effect::Free(memory) => accesses.push(whole(memory?, true)),
+                Effect::Allocate(_) => {}
+            }
+        }
+    }
+    Some(accesses)
 }
 
 /// At most one read and one write of each memory.
-fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
+fn function_accesses<'c>(
+    function: Op<'c>,
+    callees: &mut Callees<'c>,
+) -> Option<Vec<MemoryAccess<'c>>> {
     if let Some(known) = callees.get(&function) {
         return known.clone();
     }
     callees.insert(function, None);
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
-    for op in has_body(function).then(|| function.walk())?.into_iter().skip(1) {
+    for op in has_body(function).then(|| function.visit())?.skip(1) {
         all.extend(of_op(op, callees)?);
     }
     all.retain(|access| {
@@ -160,13 +152,15 @@ fn of_function<'c>(function: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<Me
     Some(all)
 }
 
-/// The touch of a load, a store or an atomic update, of one element of a memref or a row of them.
+/// The access of a load, a store or an atomic update to one element of a memref, or to a vector.
 pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
-    let (address, value, writes) = match op.dyn_cast::<memref::AtomicRMWOp>() {
-        Some(update) => ([vec![update.memref()], update.indices()].concat(), update.value(), true),
-        None => op.dyn_cast::<LoadOrStoreOp>().map(|it| (it.address(), it.value(), it.writes()))?,
+    let (memory, indices, value, writes) = match op.dyn_cast::<memref::AtomicRMWOp>() {
+        Some(update) => (update.memref(), update.indices(), update.value(), true),
+        None => {
+            LoadOrStoreOp::of(op).map(|it| (it.memory(), it.indices(), it.value(), it.writes()))?
+        }
     };
-    let (memory, shape) = (address[0], address[0].ty().as_memref().and(address[0].ty().shape())?);
+    let shape = memory.ty().as_memref().and(memory.ty().shape())?;
     let span = match value.ty().shape().as_deref() {
         _ if value.ty() == memory.ty().element_or_self() => 1,
         Some(&[Some(span)])
@@ -177,8 +171,8 @@ pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
         _ => return None,
     };
     let mut subscripts = match op.dialect() {
-        "affine" => AffineExpr::mapped(op, "map", &address[1..]),
-        _ => address[1..].iter().map(|index| Some(AffineExpr::of(*index))).collect(),
+        "affine" => AffineExpr::mapped(op, "map", &indices),
+        _ => indices.iter().map(|index| Some(AffineExpr::of(*index))).collect(),
     };
     let mut base = memory;
     while let Some((view, source)) =
@@ -195,16 +189,13 @@ pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
     }
     let commutes = op.is_unused() && op.is(memref::AtomicRMWOp) && !op.result(0).ty().is_float();
     let atomic = atomics::kind(op).filter(|kind| commutes && *kind != AtomicRMWKind::Assign);
-    Some(MemoryAccess {
-        op,
-        memory,
-        base,
-        subscripts: Some(subscripts),
-        span,
-        writes,
-        atomic,
-        name: None,
-    })
+    let subscripts = Some(subscripts);
+    Some(MemoryAccess { op, memory, base, subscripts, span, writes, atomic, designator: None })
+}
+
+/// The element accesses within `scope`, in written order.
+pub fn element_accesses(scope: Op<'_>) -> impl Iterator<Item = MemoryAccess<'_>> {
+    scope.visit().filter_map(element_access)
 }
 
 fn has_constant_strides(subview: memref::SubViewOp<'_>) -> bool {

@@ -1,4 +1,4 @@
-//! Integers as linear functions of other values.
+//! Affine expressions over SSA values, and the ranges of induction variables.
 
 use std::cell::Cell;
 
@@ -7,13 +7,13 @@ use pragmata_dialects::prelude::*;
 
 use super::loops::Loop;
 
-/// The largest factor or constant in a form. Beyond it the program's arithmetic may well wrap.
+/// The largest coefficient or constant. Beyond it the program's arithmetic may well wrap.
 const LIMIT: i64 = 1 << 30;
 
-/// Through how many operations a value is followed.
-const REACH: u32 = 100;
+/// The most operations that are expanded for one expression.
+const BUDGET: u32 = 100;
 
-/// A constant plus multiples of *atoms*: values that are not themselves linear in others.
+/// A constant plus multiples of *symbols*: values that are not themselves affine in others.
 #[derive(Clone, Debug, Default)]
 pub struct AffineExpr<'c> {
     pub terms: Vec<(Value<'c>, i64)>,
@@ -36,15 +36,15 @@ impl<'c> AffineExpr<'c> {
     }
 
     pub fn of(value: Value<'c>) -> Self {
-        Self::follow(value, &Cell::new(REACH))
+        Self::expand(value, &Cell::new(BUDGET))
     }
 
-    fn follow(value: Value<'c>, reach: &Cell<u32>) -> Self {
-        let is_in_reach = reach.replace(reach.get().saturating_sub(1)) > 0;
+    fn expand(value: Value<'c>, budget: &Cell<u32>) -> Self {
+        let has_budget = budget.replace(budget.get().saturating_sub(1)) > 0;
         let is_wide = |value: Value| value.ty().integer_width() >= Some(32);
-        let expand = |op: Op<'c>| {
-            let follow = |operand| Self::follow(operand, reach);
-            let pair = || op.cast::<BinaryOp>().pair().map(follow);
+        let of_result = |op: Op<'c>| {
+            let expand = |operand| Self::expand(operand, budget);
+            let pair = || op.cast::<BinaryOp>().pair().map(expand);
             let sum = |sign| {
                 let [lhs, rhs] = pair();
                 lhs.plus(sign, &rhs)
@@ -66,21 +66,21 @@ impl<'c> AffineExpr<'c> {
                     if input().ty().integer_width() == Some(64)
                         && value.ty().integer_width() == Some(64) =>
                 {
-                    Some(follow(input()))
+                    Some(expand(input()))
                 }
                 arith::IndexCastOp | arith::ExtSIOp | index::CastSOp | llvm::SExtOp
                     if is_wide(input()) =>
                 {
-                    Some(follow(input()))
+                    Some(expand(input()))
                 }
-                arith::TruncIOp if op.has_no_signed_wrap() => Some(follow(input())),
+                arith::TruncIOp if op.has_no_signed_wrap() => Some(expand(input())),
                 arith::ShLIOp => {
                     let shift = op.cast::<arith::ShLIOp>();
-                    follow(shift.lhs())
+                    expand(shift.lhs())
                         .times(1 << shift.rhs().constant().filter(|bits| (0..30).contains(bits))?)
                 }
                 affine::AffineApplyOp | affine::AffineMinOp | affine::AffineMaxOp => {
-                    match &Self::follow_map(op, "map", &op.operands(), reach)[..] {
+                    match &Self::expand_map(op, "map", &op.operands(), budget)[..] {
                         [only] => only.clone(),
                         _ => None,
                     }
@@ -90,28 +90,28 @@ impl<'c> AffineExpr<'c> {
         };
         match value.constant() {
             Some(constant) if constant.unsigned_abs() <= LIMIT as u64 => Self::constant(constant),
-            _ => (value.definition().filter(|_| is_in_reach && is_wide(value)).and_then(expand))
+            _ => (value.definition().filter(|_| has_budget && is_wide(value)).and_then(of_result))
                 .unwrap_or_else(|| Self::symbol(value)),
         }
     }
 
     /// Each result of the affine map `name` of `op` on `inputs`, unless it divides.
     pub fn mapped(op: Op<'c>, name: &str, inputs: &[Value<'c>]) -> Vec<Option<Self>> {
-        Self::follow_map(op, name, inputs, &Cell::new(REACH))
+        Self::expand_map(op, name, inputs, &Cell::new(BUDGET))
     }
 
-    fn follow_map(
+    fn expand_map(
         op: Op<'c>,
         name: &str,
         inputs: &[Value<'c>],
-        reach: &Cell<u32>,
+        budget: &Cell<u32>,
     ) -> Vec<Option<Self>> {
         let rows = op.attribute(name).and_then(|map| map.as_linear_map()).unwrap_or_default();
         let apply = |row: Vec<i64>| {
             let mut terms = inputs.iter().zip(&row);
             let start = Self::constant(1).times(*row.last()?)?;
             terms.try_fold(start, |sum, (input, factor)| {
-                sum.plus(*factor, &Self::follow(*input, reach))
+                sum.plus(*factor, &Self::expand(*input, budget))
             })
         };
         rows.into_iter().map(|row| apply(row?)).collect()
@@ -138,12 +138,10 @@ impl<'c> AffineExpr<'c> {
         self.plus(constant, &Self::constant(1))
     }
 
-    /// The form without its term in `symbol`.
+    /// The expression without its term in `symbol`.
     pub fn without(&self, symbol: Value<'c>) -> Self {
-        Self {
-            terms: self.terms.iter().copied().filter(|(other, _)| *other != symbol).collect(),
-            constant: self.constant,
-        }
+        let terms = self.terms.iter().copied().filter(|(other, _)| *other != symbol);
+        Self { terms: terms.collect(), ..*self }
     }
 
     /// Its value, if it is a constant.
@@ -160,25 +158,21 @@ impl<'c> AffineExpr<'c> {
     }
 
     pub fn coefficient(&self, symbol: Value<'c>) -> i64 {
-        self.terms
-            .iter()
-            .find(|(known, _)| *known == symbol)
-            .map_or(0, |(_, coefficient)| *coefficient)
+        self.terms.iter().find(|(known, _)| *known == symbol).map_or(0, |(_, factor)| *factor)
     }
 }
 
-/// What is known of the values of a counter.
+/// What is known of the values of an induction variable.
 #[derive(Clone, Debug, Default)]
-pub struct Range<'c> {
-    /// It is at least each of these.
-    pub least: Vec<AffineExpr<'c>>,
-    /// It is at most each of these.
-    pub most: Vec<AffineExpr<'c>>,
+pub struct IvRange<'c> {
+    /// Inclusive bounds, all of which hold.
+    pub lower: Vec<AffineExpr<'c>>,
+    pub upper: Vec<AffineExpr<'c>>,
     /// Its first value and its step, if the step is constant.
     pub stride: Option<(AffineExpr<'c>, i64)>,
 }
 
-impl<'c> Range<'c> {
+impl<'c> IvRange<'c> {
     pub fn of(iv: Value<'c>) -> Option<Self> {
         let (op, axis) = (Loop::of_induction_var(iv)?.op, iv.position());
         let Counter { from, comparison, bound, step } = match op.opcode() {
@@ -194,35 +188,27 @@ impl<'c> Range<'c> {
             _ => return Some(Self::default()),
         };
         let step = step.constant().filter(|step| (1..=LIMIT as u64).contains(&step.unsigned_abs()));
-        let is_rising = step.map_or((!op.is(oacc::NestOp)).then_some(true), |step| Some(step > 0));
-        let (Some(is_rising), false) = (is_rising, comparison == Comparison::Below) else {
+        let ascends = step.map_or((!op.is(oacc::NestOp)).then_some(true), |step| Some(step > 0));
+        let (Some(ascends), false) = (ascends, comparison == Comparison::Below) else {
             return Some(Self::default());
         };
-        let slack = if comparison == Comparison::Through {
-            0
-        } else if is_rising {
-            -1
-        } else {
-            1
-        };
+        let slack = if ascends { -1 } else { 1 } * i64::from(comparison != Comparison::Through);
         let first = AffineExpr::of(from);
-        let last = Vec::from_iter(AffineExpr::of(bound).plus(slack, &AffineExpr::constant(1)));
-        let (least, most) =
-            if is_rising { (vec![first.clone()], last) } else { (last, vec![first.clone()]) };
-        Some(Self { least, most, stride: step.map(|step| (first, step)) })
+        let last = Vec::from_iter(AffineExpr::of(bound).shifted(slack));
+        let (lower, upper) =
+            if ascends { (vec![first.clone()], last) } else { (last, vec![first.clone()]) };
+        Some(Self { lower, upper, stride: step.map(|step| (first, step)) })
     }
 
     fn of_affine(op: affine::AffineForOp<'c>) -> Self {
         let lower = AffineExpr::mapped(*op, "lowerBoundMap", &op.lower_bound_operands());
-        let upper = AffineExpr::mapped(*op, "upperBoundMap", &op.upper_bound_operands())
-            .into_iter()
-            .flatten();
+        let upper = AffineExpr::mapped(*op, "upperBoundMap", &op.upper_bound_operands());
         let step =
             op.attribute("step").and_then(|step| step.as_integer()).filter(|step| *step <= LIMIT);
         Self {
             stride: lower.first().cloned().flatten().filter(|_| lower.len() == 1).zip(step),
-            least: lower.into_iter().flatten().collect(),
-            most: upper.filter_map(|bound| bound.plus(-1, &AffineExpr::constant(1))).collect(),
+            lower: lower.into_iter().flatten().collect(),
+            upper: upper.into_iter().filter_map(|bound| bound?.shifted(-1)).collect(),
         }
     }
 }

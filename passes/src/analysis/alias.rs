@@ -1,4 +1,4 @@
-//! Which memory a memref or a pointer refers to.
+//! Alias and escape analysis for memrefs and pointers.
 
 use std::collections::HashSet;
 use std::iter::successors;
@@ -17,7 +17,7 @@ pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
     })
 }
 
-/// `value`, or the last value behind it, looking through casts and views.
+/// The underlying object of `value`, looking through casts and views.
 pub fn root(value: Value<'_>) -> Value<'_> {
     successors(Some(value), |value| source_of(*value)).last().unwrap_or(value)
 }
@@ -41,7 +41,7 @@ pub fn uses_through_views(value: Value<'_>) -> Vec<Use<'_>> {
     views.iter().flat_map(|view| view.uses()).filter(|each| !makes_view(each)).collect()
 }
 
-/// A list of constants and values, such as the offsets of a view, from its two halves.
+/// Merges the static and dynamic entries of a list, such as the offsets of a view.
 pub fn mixed<'c>(
     op: Op<'c>,
     attribute: &str,
@@ -87,13 +87,13 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
 
 /// Whether two different roots are known to have no memory in common.
 pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
-    let is_alone =
+    let is_identified =
         |root| matches!(origin(root), Origin::Allocation | Origin::Argument { noalias: true });
     match (origin(one), origin(other)) {
         (Origin::Global(one), Origin::Global(other)) => one != other,
-        (Origin::Unknown, _) => is_alone(other) && !escapes(other),
-        (_, Origin::Unknown) => is_alone(one) && !escapes(one),
-        _ => is_alone(one) || is_alone(other),
+        (Origin::Unknown, _) => is_identified(other) && !escapes(other),
+        (_, Origin::Unknown) => is_identified(one) && !escapes(one),
+        _ => is_identified(one) || is_identified(other),
     }
 }
 
@@ -102,33 +102,30 @@ pub fn is_noalias(function: Op<'_>, argument: usize) -> bool {
     all.get(argument).is_some_and(|attributes| attributes.field("llvm.noalias").is_some())
 }
 
-/// Whether a reference to the memory of `value` may come to stand anywhere but in its views, and
-/// in the arguments of functions that do not keep it.
+/// Whether a reference to the memory of `value` may be kept anywhere but in its views, or in the
+/// arguments of functions that do not capture it.
 pub fn escapes(value: Value<'_>) -> bool {
     is_captured(value, captures_pointer)
 }
 
-/// The same, where a function without a body is taken to keep nothing.
+/// The same, assuming that a function without a body captures nothing.
 pub fn visibly_escapes(value: Value<'_>) -> bool {
-    is_captured(value, |user, operand| match is_call(user) {
-        true => user.results().iter().any(|result| result.ty().refers_to_memory()),
-        false => captures_pointer(user, operand),
+    is_captured(value, |each| match is_call(each.user) {
+        true => returns_memory(each.user),
+        false => captures_pointer(each),
     })
 }
 
-fn is_captured(value: Value<'_>, captures_pointer: fn(Op<'_>, usize) -> bool) -> bool {
+fn is_captured(value: Value<'_>, captures: fn(Use<'_>) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::from([value]));
     while let Some(value) = pending.pop() {
-        for Use { user, index } in uses_through_views(value) {
-            match callee(user).filter(|function| has_body(*function)) {
-                Some(function) => pending.extend(
-                    function
-                        .body()
-                        .arguments()
-                        .get(index)
-                        .filter(|argument| seen.insert(**argument)),
-                ),
-                None if captures_pointer(user, index) => return true,
+        for each in uses_through_views(value) {
+            match callee(each.user).filter(|function| has_body(*function)) {
+                Some(function) => {
+                    let argument = function.body().arguments().get(each.index).copied();
+                    pending.extend(argument.filter(|argument| seen.insert(*argument)));
+                }
+                None if captures(each) => return true,
                 None => {}
             }
         }
@@ -136,14 +133,22 @@ fn is_captured(value: Value<'_>, captures_pointer: fn(Op<'_>, usize) -> bool) ->
     false
 }
 
-fn captures_pointer(user: Op<'_>, operand: usize) -> bool {
-    let is_stored = user.is_store() && operand == 0;
-    let is_handed_on = user.next().is_none()
-        || Loop::of(user).is_some_and(|found| found.init_args().contains(&user.operand(operand)));
-    is_stored
-        || is_handed_on
+fn returns_memory(op: Op<'_>) -> bool {
+    op.results().iter().any(|result| result.ty().refers_to_memory())
+}
+
+/// Whether the operand is the value that a store writes.
+pub fn is_stored(each: Use<'_>) -> bool {
+    each.user.is_store() && each.index == 0
+}
+
+fn captures_pointer(each @ Use { user, index }: Use<'_>) -> bool {
+    let is_forwarded = user.next().is_none()
+        || Loop::of(user).is_some_and(|found| found.init_args().contains(&user.operand(index)));
+    is_stored(each)
+        || is_forwarded
         || is_call(user)
-        || user.results().iter().any(|result| result.ty().refers_to_memory())
+        || returns_memory(user)
         || matches!(user.opcode(), memref::ExtractAlignedPointerAsIndexOp | llvm::PtrToIntOp)
         || matches!(user.opcode(), builtin::UnrealizedConversionCastOp | llvm::InsertValueOp)
 }

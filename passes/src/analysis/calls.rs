@@ -33,7 +33,7 @@ pub fn addressed<'c>(root: Op<'c>) -> Vec<Op<'c>> {
         llvm::AddressOfOp => op.attribute("global_name"),
         _ => None,
     };
-    let symbols = root.walk().into_iter().filter_map(|op| op.lookup(name(op)?.as_symbol()?));
+    let symbols = root.visit().filter_map(|op| op.lookup(name(op)?.as_symbol()?));
     symbols.filter(|symbol| is_function(*symbol)).collect()
 }
 
@@ -53,7 +53,7 @@ pub fn reachable(op: Op<'_>) -> Vec<Op<'_>> {
 /// The most operations that inlining may add to a nest or a construct.
 pub const MAX_INLINED: usize = 100_000;
 
-/// Whether inlining every call within `scope`, and every call that this brings, would pass that.
+/// Whether inlining all calls within `scope`, transitively, would exceed that.
 pub fn is_too_much_to_inline(scope: Op<'_>) -> bool {
     fn growth<'c>(scope: Op<'c>, sizes: &mut HashMap<Op<'c>, usize>) -> usize {
         let size = |function: Op<'c>| {
@@ -65,7 +65,7 @@ pub fn is_too_much_to_inline(scope: Op<'_>) -> bool {
             }
             sizes[&function]
         };
-        scope.walk().into_iter().filter_map(callee).map(size).fold(0, usize::saturating_add)
+        scope.visit().filter_map(callee).map(size).fold(0, usize::saturating_add)
     }
     growth(scope, &mut HashMap::new()) > MAX_INLINED
 }

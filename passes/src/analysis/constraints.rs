@@ -1,11 +1,11 @@
 //! What is known of the integers in a loop, as constraints for the solver.
 //!
-//! A question is about two *instances*: runs of some operations, perhaps in different iterations.
-//! Each has its own unknown for a value from within the loop, and they share the rest.
+//! A dependence problem is about two *instances*: executions of operations, perhaps in different
+//! iterations. Each has its own unknown for a value from within the loop, and they share the rest.
 
 use pragmata_dialects::prelude::*;
 
-use super::affine::{AffineExpr, Range};
+use super::affine::{AffineExpr, IvRange};
 use super::loops::Loop;
 use super::presburger::{Case, Sum, System, difference, equal_to, scaled};
 
@@ -19,13 +19,13 @@ const MAX_CASES: usize = 4;
 pub enum Unknown<'c> {
     /// A value, as instance 0 or 1 has it.
     Value(Value<'c>, usize),
-    /// The steps that a counter has taken, or the quotient that goes with a remainder.
+    /// The iteration number of an induction variable, or the quotient that goes with a remainder.
     Multiple(Value<'c>, usize),
 }
 
 #[derive(Clone)]
 pub struct Constraints<'c> {
-    scope: Op<'c>,
+    pub scope: Op<'c>,
     pub system: System<Unknown<'c>>,
     /// The values whose definitions are in the system.
     pub known: Vec<(Value<'c>, usize)>,
@@ -36,18 +36,13 @@ impl<'c> Constraints<'c> {
         Self { scope, system: System::new(), known: Vec::new() }
     }
 
-    /// None of these, about the same loop.
-    pub fn afresh(&self) -> Self {
-        Self::new(self.scope)
-    }
-
-    pub fn is_fixed(&self, value: Value<'c>) -> bool {
+    pub fn is_outside(&self, value: Value<'c>) -> bool {
         !value.is_within(self.scope)
     }
 
-    /// `expr` as an instance has it. What is known of its atoms joins the system.
+    /// `expr` in one instance. Adds what is known of its symbols to the system.
     pub fn sum(&mut self, expr: &AffineExpr<'c>, instance: usize) -> Sum<Unknown<'c>> {
-        let term = |(symbol, factor): &(Value<'c>, i64)| (self.learn(*symbol, instance), *factor);
+        let term = |(symbol, factor): &(Value<'c>, i64)| (self.define(*symbol, instance), *factor);
         (expr.terms.iter().map(term).collect(), expr.constant)
     }
 
@@ -57,19 +52,17 @@ impl<'c> Constraints<'c> {
     }
 
     /// Adds all that must hold for `op` to run: the ranges of loops, and the conditions of branches.
-    pub fn reach(&mut self, op: Op<'c>, instance: usize) {
+    pub fn assume_runs(&mut self, op: Op<'c>, instance: usize) {
         for (inner, outer) in std::iter::once(op).chain(op.ancestors()).zip(op.ancestors()) {
             if let Some(branch) = outer.dyn_cast::<scf::IfOp>()
                 && (instance == 0 || self.scope.contains(outer))
             {
                 let cases =
                     self.cases(branch.condition(), inner.block() == outer.body(), instance, 4);
-                self.choose(cases);
+                self.add_disjunction(cases);
             } else if self.scope.contains(outer) {
-                Loop::of(outer)
-                    .into_iter()
-                    .flat_map(Loop::induction_vars)
-                    .for_each(|iv| _ = self.learn(iv, instance));
+                let ivs = Loop::of(outer).into_iter().flat_map(Loop::induction_vars);
+                ivs.for_each(|iv| _ = self.define(iv, instance));
             }
         }
     }
@@ -78,7 +71,7 @@ impl<'c> Constraints<'c> {
         self.sum(&AffineExpr::of(value), instance)
     }
 
-    fn choose(&mut self, mut cases: Vec<Case<Unknown<'c>>>) {
+    fn add_disjunction(&mut self, mut cases: Vec<Case<Unknown<'c>>>) {
         match cases.len() {
             1 => self.system.inequalities.append(&mut cases[0]),
             _ if cases.iter().any(Vec::is_empty) => {}
@@ -86,15 +79,15 @@ impl<'c> Constraints<'c> {
         }
     }
 
-    fn learn(&mut self, symbol: Value<'c>, instance: usize) -> Unknown<'c> {
-        let instance = if self.is_fixed(symbol) { 0 } else { instance };
+    fn define(&mut self, symbol: Value<'c>, instance: usize) -> Unknown<'c> {
+        let instance = if self.is_outside(symbol) { 0 } else { instance };
         let unknown = Unknown::Value(symbol, instance);
         if !self.known.contains(&(symbol, instance)) && self.known.len() < MAX_KNOWN {
             self.known.push((symbol, instance));
-            match (Range::of(symbol), symbol.definition()) {
-                (Some(range), _) => self.learn_induction_var(symbol, &range, instance),
+            match (IvRange::of(symbol), symbol.definition()) {
+                (Some(range), _) => self.define_iv(symbol, &range, instance),
                 (_, Some(op)) if symbol.ty().integer_width() >= Some(32) => {
-                    self.learn_result(op, symbol, instance)
+                    self.define_result(op, symbol, instance)
                 }
                 _ => {}
             }
@@ -102,9 +95,9 @@ impl<'c> Constraints<'c> {
         unknown
     }
 
-    fn learn_induction_var(&mut self, iv: Value<'c>, range: &Range<'c>, instance: usize) {
+    fn define_iv(&mut self, iv: Value<'c>, range: &IvRange<'c>, instance: usize) {
         let itself = (vec![(Unknown::Value(iv, instance), 1)], 0);
-        for (bounds, sign) in [(&range.least, 1), (&range.most, -1)] {
+        for (bounds, sign) in [(&range.lower, 1), (&range.upper, -1)] {
             for bound in bounds {
                 let bound = self.sum(bound, instance);
                 self.system.inequalities.push(scaled(&difference(&itself, &bound), sign, 0));
@@ -117,7 +110,7 @@ impl<'c> Constraints<'c> {
         }
     }
 
-    fn learn_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
+    fn define_result(&mut self, op: Op<'c>, result: Value<'c>, instance: usize) {
         let itself = (vec![(Unknown::Value(result, instance), 1)], 0);
         let excess = |constraints: &mut Self, operand| {
             difference(&itself, &constraints.of(operand, instance))
@@ -125,11 +118,11 @@ impl<'c> Constraints<'c> {
         match op.opcode() {
             arith::MinSIOp | arith::MaxSIOp => {
                 let sign = if op.is(arith::MaxSIOp) { 1 } else { -1 };
-                let slack = op
-                    .cast::<BinaryOp>()
-                    .pair()
-                    .map(|operand| scaled(&excess(self, operand), sign, 0));
-                self.choose(slack.iter().map(|slack| vec![scaled(slack, -1, 0)]).collect());
+                let operands = op.cast::<BinaryOp>().pair();
+                let slack = operands.map(|operand| scaled(&excess(self, operand), sign, 0));
+                self.add_disjunction(
+                    slack.iter().map(|slack| vec![scaled(slack, -1, 0)]).collect(),
+                );
                 self.system.inequalities.extend(slack);
             }
             arith::SelectOp => {
@@ -140,17 +133,17 @@ impl<'c> Constraints<'c> {
                     let cases = self.cases(select.condition(), holds, instance, 2);
                     all.extend(cases.into_iter().map(|case| [case, is_taken.clone()].concat()));
                 }
-                self.choose(all);
+                self.add_disjunction(all);
             }
             memref::DimOp => self.system.inequalities.push(itself),
             _ if op.is_division() && op.dialect() == "arith" => {
-                self.learn_division(op.cast(), instance)
+                self.define_division(op.cast(), instance)
             }
             _ => {}
         }
     }
 
-    fn learn_division(&mut self, op: BinaryOp<'c>, instance: usize) {
+    fn define_division(&mut self, op: BinaryOp<'c>, instance: usize) {
         let Some(divisor @ 1..) = AffineExpr::of(op.rhs()).value() else { return };
         let is_remainder = matches!(op.opcode(), arith::RemSIOp | arith::RemUIOp);
         let (result, dividend) =
@@ -159,27 +152,26 @@ impl<'c> Constraints<'c> {
             if is_remainder { Unknown::Multiple(op.result(0), instance) } else { result };
         let rest = difference(&dividend, &(vec![(quotient, divisor)], 0));
         let rounded = |sign| {
-            let is_rest =
-                is_remainder.then(|| equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
-            [
-                vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)],
-                is_rest.unwrap_or_default(),
-            ]
-            .concat()
+            let mut case = vec![scaled(&rest, sign, 0), scaled(&rest, -sign, divisor - 1)];
+            if is_remainder {
+                case.extend(equal_to(&difference(&rest, &(vec![(result, 1)], 0)), 0));
+            }
+            case
         };
-        let (natural, negative) = (vec![dividend.clone()], vec![scaled(&dividend, -1, -1)]);
-        self.choose(match op.opcode() {
+        let (nonnegative, negative) = (vec![dividend.clone()], vec![scaled(&dividend, -1, -1)]);
+        self.add_disjunction(match op.opcode() {
             arith::FloorDivSIOp => vec![rounded(1)],
             arith::CeilDivSIOp => vec![rounded(-1)],
             arith::DivSIOp | arith::RemSIOp => {
-                vec![[natural, rounded(1)].concat(), [negative, rounded(-1)].concat()]
+                vec![[nonnegative, rounded(1)].concat(), [negative, rounded(-1)].concat()]
             }
-            arith::CeilDivUIOp => vec![[natural, rounded(-1)].concat(), negative],
-            _ => vec![[natural, rounded(1)].concat(), negative],
+            arith::CeilDivUIOp => vec![[nonnegative, rounded(-1)].concat(), negative],
+            _ => vec![[nonnegative, rounded(1)].concat(), negative],
         });
     }
 
-    /// The cases in which `condition` is `holds`. Of one that is not understood, nothing is said.
+    /// The cases in which `condition` equals `holds`. One that is not understood constrains
+    /// nothing.
     fn cases(
         &mut self,
         condition: Value<'c>,
@@ -187,9 +179,9 @@ impl<'c> Constraints<'c> {
         instance: usize,
         depth: u32,
     ) -> Vec<Case<Unknown<'c>>> {
-        let unknown = || vec![Vec::new()];
+        let anything = || vec![Vec::new()];
         let Some(op) = condition.defining_op::<BinaryOp>().filter(|_| depth > 0) else {
-            return unknown();
+            return anything();
         };
         let mut part = |operand, holds| self.cases(operand, holds, instance, depth - 1);
         let cases = match (op.opcode(), holds) {
@@ -207,10 +199,8 @@ impl<'c> Constraints<'c> {
             }
             (arith::CmpIOp, _) if op.lhs().ty().integer_width() >= Some(32) => {
                 let excess = difference(&self.of(op.lhs(), instance), &self.of(op.rhs(), instance));
-                let (above, below) = (
-                    |least: i64| vec![scaled(&excess, 1, -least)],
-                    |least: i64| vec![scaled(&excess, -1, -least)],
-                );
+                let above = |by: i64| vec![scaled(&excess, 1, -by)];
+                let below = |by: i64| vec![scaled(&excess, -1, -by)];
                 match (CmpI::of(*op, "predicate"), holds) {
                     (Some(CmpI::Eq), true) | (Some(CmpI::Ne), false) => vec![equal_to(&excess, 0)],
                     (Some(CmpI::Eq | CmpI::Ne), _) => vec![above(1), below(1)],
@@ -218,11 +208,11 @@ impl<'c> Constraints<'c> {
                     (Some(CmpI::Sle), true) | (Some(CmpI::Sgt), false) => vec![below(0)],
                     (Some(CmpI::Sgt), true) | (Some(CmpI::Sle), false) => vec![above(1)],
                     (Some(CmpI::Sge), true) | (Some(CmpI::Slt), false) => vec![above(0)],
-                    _ => unknown(),
+                    _ => anything(),
                 }
             }
-            _ => unknown(),
+            _ => anything(),
         };
-        if cases.len() <= MAX_CASES { cases } else { unknown() }
+        if cases.len() <= MAX_CASES { cases } else { anything() }
     }
 }

@@ -4,32 +4,39 @@ use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::prelude::*;
 
-use super::loops::Loop;
+use super::loops::{Loop, after_block};
 
 /// The values that depend directly on an operand.
 pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
     let parent = user.block().owner();
-    let carried = |op, index: usize| Some(Loop::of(op)?.carried().get(index)?.incoming);
+    let iter_arg = |op, index: usize| Some(Loop::of(op)?.carried().get(index)?.incoming);
     let result = |op: Op<'c>, index: usize| op.results().get(index).copied();
+    // The position of the operand in `list`, if it is in that list, with which the operands end.
+    let among = |list: Vec<Value>| (index + list.len()).checked_sub(user.operand_count());
     let found = match user.opcode() {
-        scf::ConditionOp if index == 0 => return parent.results(),
-        scf::ConditionOp => {
-            [result(parent, index - 1), Some(parent.region(1).blocks()[0].argument(index - 1))]
-        }
-        scf::YieldOp if parent.is(scf::WhileOp) => [carried(parent, index), None],
+        scf::ConditionOp => match among(user.cast::<scf::ConditionOp>().args()) {
+            Some(at) => [result(parent, at), Some(after_block(parent).argument(at))],
+            None => return parent.results(),
+        },
+        scf::YieldOp if parent.is(scf::WhileOp) => [iter_arg(parent, index), None],
         scf::YieldOp
         | affine::AffineYieldOp
         | oacc::YieldOp
         | feature::YieldOp
-        | memref::AllocaScopeReturnOp => [result(parent, index), carried(parent, index)],
+        | memref::AllocaScopeReturnOp => [result(parent, index), iter_arg(parent, index)],
         scf::ReduceOp => [result(parent, index), None],
-        scf::ForOp if index >= 3 => [result(user, index - 3), carried(user, index - 3)],
-        scf::WhileOp => [carried(user, index), None],
+        scf::ForOp if let Some(at) = among(Loop { op: user }.init_args()) => {
+            [result(user, at), iter_arg(user, at)]
+        }
+        scf::WhileOp => [iter_arg(user, index), None],
         affine::AffineForOp | scf::ParallelOp | oacc::NestOp
             if !init_arg_positions(user, index).is_empty() =>
         {
-            let slots = init_arg_positions(user, index).into_iter();
-            return slots.flat_map(|i| [result(user, i), carried(user, i)]).flatten().collect();
+            let positions = init_arg_positions(user, index).into_iter();
+            return positions
+                .flat_map(|i| [result(user, i), iter_arg(user, i)])
+                .flatten()
+                .collect();
         }
         _ => {
             let entries = user.regions().into_iter().filter_map(|region| region.entry());
@@ -40,13 +47,14 @@ pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
     found.into_iter().flatten().collect()
 }
 
-/// Which of the carried values of a loop start as its operand `index`.
+/// The positions of the iteration arguments that a loop initializes with its operand `index`.
 fn init_arg_positions(op: Op<'_>, index: usize) -> Vec<usize> {
     let (operand, init_args) = (op.operand(index), Loop { op }.init_args());
-    (0..init_args.len()).filter(|slot| init_args[*slot] == operand).collect()
+    (0..init_args.len()).filter(|at| init_args[*at] == operand).collect()
 }
 
-/// All that is computed from some values during one run of the regions of an operation.
+/// A forward slice: all that is computed from some values in one run of the regions of an
+/// operation.
 pub struct Slice<'c> {
     /// For each value, the uses that it was computed from.
     inputs: HashMap<Value<'c>, Vec<Use<'c>>>,
@@ -59,11 +67,10 @@ impl<'c> Slice<'c> {
         let inputs = sources.iter().map(|source| (*source, Vec::new())).collect();
         let (mut slice, mut pending) = (Self { inputs, ends: Vec::new() }, sources.to_vec());
         while let Some(value) = pending.pop() {
-            for each in
-                value.uses().into_iter().filter(|u| u.user != scope && scope.contains(u.user))
-            {
-                let leaves = each.user.parent() == Some(scope) && each.user.is_yield();
-                let mut next = if leaves { Vec::new() } else { successors(each) };
+            let uses = value.uses().into_iter();
+            for each in uses.filter(|it| it.user != scope && scope.contains(it.user)) {
+                let exits = each.user.parent() == Some(scope) && each.user.is_yield();
+                let mut next = if exits { Vec::new() } else { successors(each) };
                 next.retain(|value| value.is_within(scope));
                 if next.is_empty() {
                     slice.ends.push(each);
@@ -106,13 +113,9 @@ impl<'c> Slice<'c> {
 
 /// The values that the regions of `op` use and do not define, in order of first use.
 pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
-    let inside = op.walk();
-    let owners: HashSet<_> = inside.iter().copied().collect();
-    let mut seen = HashSet::new();
-    let operands = inside.into_iter().skip(1).flat_map(Op::operands);
-    operands
-        .filter(|value| !owners.contains(&value.block().owner()) && seen.insert(*value))
-        .collect()
+    let (owners, mut seen) = (HashSet::<_>::from_iter(op.visit()), HashSet::new());
+    let operands = op.visit().skip(1).flat_map(Op::operands);
+    operands.filter(|it| !owners.contains(&it.block().owner()) && seen.insert(*it)).collect()
 }
 
 /// The values that `op` needs: its operands and its captures.
@@ -123,7 +126,7 @@ pub fn inputs(op: Op<'_>) -> Vec<Value<'_>> {
 /// Whether `op` has no effect and cannot trap. MLIR does not see that a divisor is at least 1.
 pub fn is_speculatable(op: Op<'_>) -> bool {
     let is_positive = |value: Value| {
-        value.defining_op::<arith::MaxUIOp>().is_some_and(|most| most.rhs().constant() > Some(0))
+        value.defining_op::<arith::MaxUIOp>().is_some_and(|max| max.rhs().constant() > Some(0))
     };
     op.is_pure() || op.dyn_cast::<arith::CeilDivUIOp>().is_some_and(|it| is_positive(it.rhs()))
 }

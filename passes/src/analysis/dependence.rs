@@ -1,8 +1,7 @@
-//! Whether two accesses in a loop can touch the same memory.
+//! Dependence analysis: whether two accesses in a loop can reach the same memory.
 //!
-//! The answer is exact for affine subscripts, bounds and conditions, with any number of unknown
-//! sizes, and for `row * n + column` where the column is known to lie within `n`. All else may be
-//! anything.
+//! It is exact for affine subscripts, bounds and conditions, with any number of unknown sizes, and
+//! for `row * n + column` where the column is known to be below `n`. Elsewhere it is conservative.
 
 use pragmata_dialects::prelude::*;
 
@@ -14,15 +13,15 @@ use super::loops::Loop;
 use super::presburger::{Sum, difference, scaled};
 use crate::support::layout::is_injective_layout;
 
-/// Two memrefs that must not overlap, or twice one in which no element may have two subscripts.
+/// Two memrefs that must not overlap, or the same one twice if its layout must be injective.
 pub type AliasCheck<'c> = [Value<'c>; 2];
 
-/// The most doubts that one test at run time looks into.
+/// The most alias checks that one loop is versioned on.
 pub const MAX_ALIAS_CHECKS: usize = 64;
 
 /// Why the iterations of a loop cannot be shown to be independent.
 #[derive(Clone, Copy, Debug)]
-pub enum Obstacle<'c> {
+pub enum Hazard<'c> {
     UnknownEffects(Op<'c>),
     Conflict { write: Op<'c>, other: Op<'c> },
 }
@@ -35,19 +34,18 @@ pub enum Dependence<'c> {
     MayDepend,
 }
 
-/// Shows the iterations independent, but for the doubts returned. Carried values are not looked at.
-pub fn prove_independent(the_loop: Loop<'_>) -> Result<Vec<AliasCheck<'_>>, Obstacle<'_>> {
-    let all = accesses_in(the_loop.op).map_err(Obstacle::UnknownEffects)?;
+/// Proves the iterations independent if the returned checks pass. It ignores iteration arguments.
+pub fn prove_independent<'c>(the_loop: Loop<'c>) -> Result<Vec<AliasCheck<'c>>, Hazard<'c>> {
+    let all = accesses_in(the_loop.op).map_err(Hazard::UnknownEffects)?;
     let mut checks = Vec::new();
     for (write, other) in pairs(&all) {
-        let is_at_hand = |memory: Value| !memory.is_within(the_loop.op);
-        match test_dependence(the_loop.op, [write, other], is_at_hand, |problem| {
-            problem.spans_iterations(the_loop)
-        }) {
+        let is_available = |memory: Value| !memory.is_within(the_loop.op);
+        let is_carried = |problem: &mut DependenceProblem<'c>| problem.spans_iterations(the_loop);
+        match test_dependence(the_loop.op, [write, other], is_available, is_carried) {
             Dependence::Independent => {}
             Dependence::NeedsCheck(check) => add_check(&mut checks, check),
             Dependence::MayDepend => {
-                return Err(Obstacle::Conflict { write: write.op, other: other.op });
+                return Err(Hazard::Conflict { write: write.op, other: other.op });
             }
         }
     }
@@ -74,40 +72,38 @@ pub fn pairs<'a, 'c>(
     })
 }
 
-/// Whether two accesses within `scope` can meet in a way that `matters`. A test at run time can
-/// look only at memrefs that are `at_hand`.
+/// Whether two accesses within `scope` can conflict in a way that `matters`. An alias check can use
+/// only memrefs that are available ahead of it.
 pub fn test_dependence<'c>(
     scope: Op<'c>,
     [one, other]: [&MemoryAccess<'c>; 2],
-    is_at_hand: impl Fn(Value<'c>) -> bool,
+    is_available: impl Fn(Value<'c>) -> bool,
     matters: impl FnOnce(&mut DependenceProblem<'c>) -> bool,
 ) -> Dependence<'c> {
     let can_test = |memory: &Value<'c>| {
-        let is_in_sight = memory.block().owner().contains(scope) || memory.is_within(scope);
-        is_in_sight
-            && is_at_hand(*memory)
+        let is_in_scope = memory.block().owner().contains(scope) || memory.is_within(scope);
+        is_in_scope
+            && is_available(*memory)
             && memory.ty().is_strided()
             && !memory.ty().element_or_self().is_mem_ref()
     };
     let test =
         |check: AliasCheck<'c>| check.iter().all(can_test).then_some(Dependence::NeedsCheck(check));
     let views = (one.memory != other.memory).then(|| test([one.memory, other.memory])).flatten();
-    if let Some((first, second)) = one.name.as_ref().zip(other.name.as_ref()) {
+    if let Some((first, second)) = one.designator.as_ref().zip(other.designator.as_ref()) {
         let mut problem = DependenceProblem::new(scope, one, other);
-        let meets = problem.as_mut().is_some_and(|problem| !problem.is_idle && matters(problem));
-        return if meets || first.may_alias(second) {
-            Dependence::MayDepend
-        } else {
-            Dependence::Independent
-        };
+        let conflicts =
+            problem.as_mut().is_some_and(|problem| !problem.is_disjoint && matters(problem));
+        let may_depend = conflicts || first.may_alias(second);
+        return if may_depend { Dependence::MayDepend } else { Dependence::Independent };
     } else if one.root() != other.root() && are_disjoint(one.root(), other.root()) {
         return Dependence::Independent;
     } else if !one.has_base_of(other) {
         return views.or_else(|| test([one.base, other.base])).unwrap_or(Dependence::MayDepend);
     }
-    match DependenceProblem::new(scope, one, other)
-        .map(|mut problem| (!problem.is_idle && matters(&mut problem), problem.has_unknown_shift))
-    {
+    match DependenceProblem::new(scope, one, other).map(|mut problem| {
+        (!problem.is_disjoint && matters(&mut problem), problem.has_unknown_shift)
+    }) {
         Some((false, _)) if is_injective_layout(one.base.ty()) => Dependence::Independent,
         Some((false, _)) => test([one.base; 2]).unwrap_or(Dependence::MayDepend),
         Some((true, false)) => Dependence::MayDepend,
@@ -123,18 +119,18 @@ pub struct DependenceProblem<'c> {
     /// Whether every dimension is among them, each access being of one element.
     pub is_complete: bool,
     /// Whether the subscripts alone show that they cannot.
-    is_idle: bool,
-    /// Whether they differ by something that is fixed and not known.
+    is_disjoint: bool,
+    /// Whether the subscripts differ by an unknown loop invariant.
     pub has_unknown_shift: bool,
 }
 
 impl<'c> DependenceProblem<'c> {
     /// `None` if the two do not name elements of one memref.
     pub fn new(scope: Op<'c>, first: &MemoryAccess<'c>, second: &MemoryAccess<'c>) -> Option<Self> {
-        let is_steady = first.name.is_some() && second.name.is_some()
+        let has_one_base = first.designator.is_some() && second.designator.is_some()
             || !first.base.is_within(scope)
             || first.base.defined_by(memref::GetGlobalOp).is_some();
-        if !first.has_base_of(second) || !is_steady {
+        if !first.has_base_of(second) || !has_one_base {
             return None;
         }
         let dimensions = first.subscripts.clone()?.into_iter().zip(second.subscripts.clone()?);
@@ -145,7 +141,7 @@ impl<'c> DependenceProblem<'c> {
             constraints: Constraints::new(scope),
             subscripts: Vec::new(),
             is_complete,
-            is_idle: false,
+            is_disjoint: false,
             has_unknown_shift: false,
         };
         let known = known.into_iter().enumerate().filter_map(|(dimension, pair)| {
@@ -153,15 +149,17 @@ impl<'c> DependenceProblem<'c> {
         });
         let known = Vec::from_iter(known);
 
-        for ([one, other], [reach, other_reach]) in &known {
-            let is_fixed = |symbol| this.constraints.is_fixed(symbol);
+        for ([one, other], [span, other_span]) in &known {
+            let is_outside = |symbol| this.constraints.is_outside(symbol);
             let shift = other.plus(-1, one);
-            let gap =
-                shift.as_ref().and_then(AffineExpr::value).filter(|_| one.symbols().all(is_fixed));
-            this.is_idle |= gap.is_some_and(|gap| gap >= *reach || -gap >= *other_reach);
-            this.has_unknown_shift |= shift.is_none_or(|shift| shift.symbols().any(is_fixed));
+            let gap = shift
+                .as_ref()
+                .and_then(AffineExpr::value)
+                .filter(|_| one.symbols().all(is_outside));
+            this.is_disjoint |= gap.is_some_and(|gap| gap >= *span || -gap >= *other_span);
+            this.has_unknown_shift |= shift.is_none_or(|shift| shift.symbols().any(is_outside));
         }
-        if this.is_idle {
+        if this.is_disjoint {
             this.constraints.system.inequalities.push((Vec::new(), -1));
         } else {
             for (pair, spans) in known {
@@ -169,26 +167,23 @@ impl<'c> DependenceProblem<'c> {
                 rows.iter().for_each(|[rows, _]| this.equate(rows.clone(), [1, 1]));
                 this.equate(rows.map_or(pair, |[_, columns]| columns), spans);
             }
-            this.constraints.reach(first.op, 0);
-            this.constraints.reach(second.op, 1);
+            this.constraints.assume_runs(first.op, 0);
+            this.constraints.assume_runs(second.op, 1);
         }
         Some(this)
     }
 
-    /// Demands that two stretches of `spans` elements, which start at `pair`, overlap.
+    /// Requires two intervals of `spans` elements, which start at `pair`, to overlap.
     fn equate(&mut self, pair: [AffineExpr<'c>; 2], spans: [i64; 2]) {
         let gap =
             difference(&self.constraints.sum(&pair[1], 1), &self.constraints.sum(&pair[0], 0));
-        match spans {
-            [1, 1] => {
-                self.constraints.system.equalities.push(gap);
-                self.subscripts.push(pair);
-            }
-            _ => self
-                .constraints
-                .system
-                .inequalities
-                .extend([scaled(&gap, -1, spans[0] - 1), scaled(&gap, 1, spans[1] - 1)]),
+        let system = &mut self.constraints.system;
+        if spans == [1, 1] {
+            system.equalities.push(gap);
+            self.subscripts.push(pair);
+        } else {
+            system.inequalities.push(scaled(&gap, -1, spans[0] - 1));
+            system.inequalities.push(scaled(&gap, 1, spans[1] - 1));
         }
     }
 
@@ -199,19 +194,16 @@ impl<'c> DependenceProblem<'c> {
         ops: [Op<'c>; 2],
         spans: [i64; 2],
     ) -> Option<[[AffineExpr<'c>; 2]; 2]> {
-        let is_fixed = |value| self.constraints.is_fixed(value);
+        let is_outside = |value| self.constraints.is_outside(value);
         let split = |side: usize| {
             let expr = &pair[side];
-            let mut products = expr
-                .terms
-                .iter()
-                .filter(|(_, factor)| *factor == 1)
-                .filter_map(|(symbol, _)| symbol.defining_op::<arith::MulIOp>());
+            let addends = expr.symbols().filter(|symbol| expr.coefficient(*symbol) == 1);
+            let mut products = addends.filter_map(Value::defining_op::<arith::MulIOp>);
             products.find_map(|product| {
                 let column = expr.without(product.result(0));
                 let orders = [[product.lhs(), product.rhs()], [product.rhs(), product.lhs()]];
                 let fits = |length| {
-                    is_fixed(length) && self.lies_within(&column, length, ops[side], spans[side])
+                    is_outside(length) && self.lies_within(&column, length, ops[side], spans[side])
                 };
                 let [length, row] = orders.into_iter().find(|[length, _]| fits(*length))?;
                 Some((length, AffineExpr::of(row), column))
@@ -229,14 +221,13 @@ impl<'c> DependenceProblem<'c> {
         op: Op<'c>,
         span: i64,
     ) -> bool {
-        let mut constraints = self.constraints.afresh();
+        let mut constraints = Constraints::new(self.constraints.scope);
         let (column, length) =
             (constraints.sum(column, 0), constraints.sum(&AffineExpr::of(length), 0));
-        constraints.reach(op, 0);
+        constraints.assume_runs(op, 0);
         let beyond = scaled(&difference(&column, &length), 1, span - 1);
-        [scaled(&column, -1, -1), beyond]
-            .into_iter()
-            .all(|case| !constraints.system.allows(&[case]))
+        !constraints.system.allows(&[scaled(&column, -1, -1)])
+            && !constraints.system.allows(&[beyond])
     }
 
     pub fn allows(&self, case: &[Sum<Unknown<'c>>]) -> bool {
@@ -244,17 +235,18 @@ impl<'c> DependenceProblem<'c> {
     }
 
     /// Whether the subscripts alone make `iv` the same in both. That needs no solver.
-    pub fn pins(&self, iv: Value<'c>) -> bool {
-        let pins = |expr: &AffineExpr<'c>| {
-            expr.symbols().filter(|symbol| !self.constraints.is_fixed(*symbol)).eq([iv])
+    pub fn forces_equal(&self, iv: Value<'c>) -> bool {
+        let is_only_iv = |expr: &AffineExpr<'c>| {
+            expr.symbols().filter(|symbol| !self.constraints.is_outside(*symbol)).eq([iv])
         };
-        self.subscripts.iter().any(|[first, second]| first == second && pins(first))
+        self.subscripts.iter().any(|[first, second]| first == second && is_only_iv(first))
     }
 
     /// Whether `iv` can differ between the two.
     pub fn can_differ(&mut self, iv: Value<'c>) -> bool {
         let gap = self.constraints.gap(&AffineExpr::symbol(iv));
-        !self.pins(iv) && [1, -1].into_iter().any(|sign| self.allows(&[scaled(&gap, sign, -1)]))
+        !self.forces_equal(iv)
+            && [1, -1].into_iter().any(|sign| self.allows(&[scaled(&gap, sign, -1)]))
     }
 
     /// Whether the two can be in different iterations of `the_loop`.

@@ -1,4 +1,4 @@
-//! What a front end says of an address through `hint.element`.
+//! Designators: the source variables that a front end attaches to addresses by `hint.element`.
 
 use pragmata_dialects::prelude::*;
 
@@ -8,28 +8,27 @@ pub const PATH: &str = "path";
 pub const VAGUE: &str = "vague";
 pub const ALIASED: &str = "aliased";
 
-/// Marks an operation that touches no memory which the program can write.
+/// Marks an operation that accesses no memory which the program can write.
 pub const INERT: &str = "oacc.inert";
 
 /// A variable, or a part of one.
 #[derive(Clone, Debug)]
-pub struct Name {
+pub struct Designator {
     path: Vec<i64>,
     is_aliased: bool,
+    /// Whether the access may be anywhere within what the path and the subscripts name.
     pub is_vague: bool,
 }
 
-impl Name {
-    /// The name that `address` has been given, and its subscripts.
+impl Designator {
+    /// The designator of `address`, and its subscripts.
     pub fn of(address: Value<'_>) -> Option<(Self, Vec<Option<AffineExpr<'_>>>)> {
         let op = address.defining_op::<hint::ElementOp>()?;
         let path =
             op.attribute(PATH)?.as_array()?.iter().filter_map(|part| part.as_integer()).collect();
         let subscripts = op.subscripts().into_iter().map(|each| Some(AffineExpr::of(each)));
-        Some((
-            Self { path, is_aliased: op.has_attribute(ALIASED), is_vague: op.has_attribute(VAGUE) },
-            subscripts.collect(),
-        ))
+        let [is_aliased, is_vague] = [ALIASED, VAGUE].map(|name| op.has_attribute(name));
+        Some((Self { path, is_aliased, is_vague }, subscripts.collect()))
     }
 
     /// Whether one is the other, or a part of it.

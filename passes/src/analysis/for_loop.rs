@@ -34,7 +34,6 @@ impl<'c> For<'c> {
         Loop { op: self.op }
     }
 
-    /// Its induction variable.
     pub fn iv(self) -> Value<'c> {
         self.body().argument(0)
     }
@@ -73,14 +72,14 @@ impl<'c> For<'c> {
 
     /// The size of a full block, if it runs through a block that may be incomplete.
     pub fn block_size(self) -> Option<i64> {
-        let least = self.upper_bound().defined_by(arith::MinSIOp)?;
+        let min = self.upper_bound().defined_by(arith::MinSIOp)?;
         let starts_at_zero = self.is_normal() && self.lower_bound().constant() == Some(0);
-        least.operands().into_iter().find_map(Value::constant).filter(|_| starts_at_zero)
+        min.operands().into_iter().find_map(Value::constant).filter(|_| starts_at_zero)
     }
 }
 
-/// Each place where all of `ids` are nested in one another, as the loops from the outermost of them
-/// to the innermost. It is an error if anything but an `scf.for` stands between them.
+/// Each occurrence of all `ids` nested in one another, as the loops from the outermost of them to
+/// the innermost. It is an error if anything but an `scf.for` stands between them.
 pub fn chains<'c>(scope: Op<'c>, ids: &[LoopId]) -> Vec<Result<Vec<For<'c>>, String>> {
     let is_named = |op| LoopId::of(op).is_some_and(|id| ids.contains(&id));
     let chain = |innermost: For<'c>| {

@@ -1,7 +1,7 @@
-//! Rids a system of the variables that can go without changing whether it has an integer solution.
+//! Fourier–Motzkin elimination, where it preserves whether a system has an integer solution.
 //!
-//! MLIR's solver takes milliseconds on the dozens of unknowns of a question. Nearly all of those have
-//! factors of 1, and for such Fourier and Motzkin's elimination is exact.
+//! MLIR's solver takes milliseconds on the dozens of unknowns of a dependence problem. Nearly all
+//! of those have coefficients of 1, for which elimination is exact.
 
 /// The largest number in a row that is still multiplied.
 const LIMIT: i64 = 1 << 31;
@@ -38,7 +38,7 @@ impl Row {
         self.constant.abs() < LIMIT && self.terms.iter().all(|(_, factor)| factor.abs() < LIMIT)
     }
 
-    fn mixed(&self, weight: i64, other: &Self, other_weight: i64) -> Self {
+    fn combine(&self, weight: i64, other: &Self, other_weight: i64) -> Self {
         let parts = [(self, weight), (other, other_weight)];
         let terms = parts.iter().flat_map(|(row, weight)| {
             row.terms.iter().map(move |(column, factor)| (*column, factor * weight))
@@ -65,7 +65,7 @@ impl Rows {
     /// `None` if it turns out to have no solution.
     pub fn shrink(mut self, columns: usize) -> Option<Self> {
         loop {
-            self.tidy()?;
+            self.normalize()?;
             let is_small = self.equalities.iter().chain(&self.inequalities).all(Row::is_small);
             if !(is_small && (self.substitute() || self.project(columns))) {
                 return Some(self);
@@ -73,20 +73,16 @@ impl Rows {
         }
     }
 
-    fn tidy(&mut self) -> Option<()> {
-        self.equalities
-            .iter_mut()
-            .all(|row| row.reduce() == 0 && (row.constant == 0 || !row.terms.is_empty()))
-            .then_some(())?;
+    fn normalize(&mut self) -> Option<()> {
+        let can_be_zero =
+            |row: &mut Row| row.reduce() == 0 && (row.constant == 0 || !row.terms.is_empty());
+        self.equalities.iter_mut().all(can_be_zero).then_some(())?;
         self.inequalities.iter_mut().for_each(|row| _ = row.reduce());
-        self.inequalities
-            .iter()
-            .all(|row| row.constant >= 0 || !row.terms.is_empty())
-            .then_some(())?;
-        [&mut self.equalities, &mut self.inequalities]
-            .into_iter()
-            .for_each(|rows| rows.retain(|row| !row.terms.is_empty()));
-        // Of rows that differ only in their constants, the least says the most.
+        let can_hold = |row: &Row| row.constant >= 0 || !row.terms.is_empty();
+        self.inequalities.iter().all(can_hold).then_some(())?;
+        self.equalities.retain(|row| !row.terms.is_empty());
+        self.inequalities.retain(|row| !row.terms.is_empty());
+        // Of rows that differ only in their constants, the smallest is the strongest.
         self.inequalities.sort_unstable();
         self.inequalities.dedup_by(|next, kept| next.terms == kept.terms);
         Some(())
@@ -102,13 +98,9 @@ impl Rows {
             return false;
         };
         let definition = self.equalities.swap_remove(index);
-        for row in self
-            .equalities
-            .iter_mut()
-            .chain(&mut self.inequalities)
-            .filter(|row| row.factor(column) != 0)
-        {
-            *row = row.mixed(1, &definition, -sign * row.factor(column));
+        let rows = self.equalities.iter_mut().chain(&mut self.inequalities);
+        for row in rows.filter(|row| row.factor(column) != 0) {
+            *row = row.combine(1, &definition, -sign * row.factor(column));
         }
         true
     }
@@ -118,13 +110,12 @@ impl Rows {
         // For each column and side: how many rows bound it, and whether any has a larger factor.
         let mut sides = vec![[(0, false); 2]; columns];
         for (column, factor) in self.inequalities.iter().flat_map(|row| &row.terms) {
-            let (count, is_steep) = &mut sides[*column][usize::from(*factor < 0)];
-            (*count, *is_steep) = (*count + 1, *is_steep || factor.abs() > 1);
+            let (count, is_scaled) = &mut sides[*column][usize::from(*factor < 0)];
+            (*count, *is_scaled) = (*count + 1, *is_scaled || factor.abs() > 1);
         }
-        self.equalities
-            .iter()
-            .flat_map(|row| &row.terms)
-            .for_each(|(column, _)| sides[*column] = [(MAX_PAIRS, true); 2]);
+        for (column, _) in self.equalities.iter().flat_map(|row| &row.terms) {
+            sides[*column] = [(MAX_PAIRS, true); 2];
+        }
         let (pairs, before) =
             (|column: &usize| sides[*column][0].0 * sides[*column][1].0, self.inequalities.len());
         self.inequalities.retain(|row| row.terms.iter().all(|(column, _)| pairs(column) > 0));
@@ -133,16 +124,17 @@ impl Rows {
         }
         let is_exact = |column: &usize| {
             (1..=MAX_PAIRS).contains(&pairs(column))
-                && !sides[*column].iter().all(|(_, is_steep)| *is_steep)
+                && !sides[*column].iter().all(|(_, is_scaled)| *is_scaled)
         };
         let Some(column) = (0..columns).filter(is_exact).min_by_key(pairs) else { return false };
         let bounds =
             Vec::from_iter(self.inequalities.extract_if(.., |row| row.factor(column) != 0));
         for lower in bounds.iter().filter(|row| row.factor(column) > 0) {
             let uppers = bounds.iter().filter(|row| row.factor(column) < 0);
-            self.inequalities.extend(
-                uppers.map(|upper| lower.mixed(-upper.factor(column), upper, lower.factor(column))),
-            );
+            self.inequalities
+                .extend(uppers.map(|upper| {
+                    lower.combine(-upper.factor(column), upper, lower.factor(column))
+                }));
         }
         true
     }

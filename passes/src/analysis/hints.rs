@@ -1,4 +1,4 @@
-//! Which loop a sealed hint names.
+//! Resolves the handles by which sealed hints refer to their loops.
 
 use pragmata_dialects::prelude::*;
 
@@ -6,10 +6,9 @@ use super::loops::Loop;
 
 /// The hints under `root` that a user may write, in written order.
 pub fn directives(root: Op<'_>) -> Vec<Op<'_>> {
-    let is_hint = |op: &Op| {
+    root.select(|op| {
         matches!(op.opcode(), hint::LoopOp | hint::SplitOp | hint::OrderOp | hint::PackOp)
-    };
-    root.walk().into_iter().filter(is_hint).collect()
+    })
 }
 
 /// The operands of a hint that name loops.
@@ -17,16 +16,16 @@ pub fn names(hint: Op<'_>) -> Vec<Value<'_>> {
     hint.dyn_cast::<hint::PackOp>().map_or_else(|| hint.operands(), |pack| vec![pack.target()])
 }
 
-/// Whether a hint has made `name`, which then stands for a loop and has no value.
-pub fn is_name(name: Value<'_>) -> bool {
-    name.definition().is_some_and(|op| matches!(op.opcode(), hint::SplitOp | hint::BindOp))
+/// Whether `value` is a handle, which stands for a loop and does not exist at run time.
+pub fn is_name(value: Value<'_>) -> bool {
+    value.definition().is_some_and(|op| matches!(op.opcode(), hint::SplitOp | hint::BindOp))
 }
 
 pub const GONE: &str = "its loop is gone: an earlier pass folded or replaced it";
 
 pub const CHANGED: &str = "an earlier pass changed its loop";
 
-/// The loop to which the operand of a sealed hint is still tied.
+/// The loop to which `handle` is still bound.
 pub fn loop_named(handle: Value<'_>) -> Result<Loop<'_>, &'static str> {
     let bind = handle.defining_op::<hint::BindOp>().ok_or(GONE)?;
     let (anchor, around) =

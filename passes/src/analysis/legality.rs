@@ -29,10 +29,10 @@ const EFFORT_PER_PROBLEM: usize = 20;
 
 pub const NO_REMEDY: &str = "neither 'ivdep' nor 'reassociate' would allow it";
 
-/// What a step gives, or why it is refused.
+/// The result of a transformation, or why it is refused.
 pub type Verdict<T> = Result<T, String>;
 
-/// What must be arranged before a reordering that was found legal is carried out.
+/// What the caller must ensure before it carries out a legal reordering.
 #[derive(Default)]
 #[must_use]
 pub struct Assumptions<'c> {
@@ -77,7 +77,8 @@ impl<'c> Dependences<'c> {
         test_dependence(scope, pair, |memory| is_invariant(memory, self.frame), charged)
     }
 
-    /// The checks under which `access` meets none of `others` within `scope`, if there are such.
+    /// The checks under which `access` is independent of all `others` within `scope`, if any
+    /// suffice.
     pub fn separate<'a>(
         &self,
         scope: Op<'c>,
@@ -108,12 +109,12 @@ pub struct ScheduleOrder<'c> {
 }
 
 impl<'c> ScheduleOrder<'c> {
-    /// The order when iterations of `the_loop` run in lockstep: they share the loops and branches that
-    /// are `joint`, and all finish one `segment` of a block before any starts the next.
+    /// The order when iterations of `the_loop` run in lockstep: they share the loops and branches
+    /// that are fused, and all finish one `segment` of a block before any starts the next.
     pub fn lockstep(
         the_loop: For<'c>,
         pair: [Op<'c>; 2],
-        is_joint: impl Fn(Op<'c>) -> bool,
+        is_fused: impl Fn(Op<'c>) -> bool,
         segment: impl Fn(Op<'c>) -> usize,
     ) -> Self {
         let path = |op: Op<'c>| [op].into_iter().chain(op.ancestors());
@@ -121,7 +122,7 @@ impl<'c> ScheduleOrder<'c> {
             pair.map(|op| Vec::from_iter(path(op).take_while(|op| *op != the_loop.op)));
         let mut keys = Vec::new();
         for (one, other) in earlier.into_iter().rev().zip(later.into_iter().rev()) {
-            if one != other || !is_joint(one) {
+            if one != other || !is_fused(one) {
                 return Self { keys, reverses_ties: segment(other) < segment(one) };
             }
             let iteration = |inner: For<'c>| {
@@ -230,7 +231,7 @@ impl<'c> Reordering<'_, 'c> {
             distance = found.as_ref().and_then(|case| self.distance(problem, case, pair));
             found.is_some()
         });
-        // An `ivdep` that is certainly false is not believed.
+        // An `ivdep` that is certainly false is ignored.
         let is_certain = distance.is_some()
             && pair.iter().all(|access| always_runs(access.op, self.carrier.as_loop()));
         let ivdep_covers = !is_certain && !pair.iter().any(|access| access.is_of_scratch());
@@ -251,7 +252,7 @@ impl<'c> Reordering<'_, 'c> {
         let remedy = match updates {
             Some(_) => {
                 "they update a floating-point sum or product, so 'reassociate' would allow it"
-                    .to_owned()
+                    .into()
             }
             None if ivdep_covers => self.suggest_ivdep(),
             None => NO_REMEDY.to_owned(),
@@ -277,7 +278,7 @@ impl<'c> Reordering<'_, 'c> {
         earlier: Op<'c>,
         later: Op<'c>,
     ) -> Option<Case<Unknown<'c>>> {
-        if problem.pins(self.carrier.iv()) {
+        if problem.forces_equal(self.carrier.iv()) {
             return None;
         }
         let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
@@ -304,7 +305,8 @@ impl<'c> Reordering<'_, 'c> {
     ) -> Option<String> {
         let is_iv = |symbol: Value| symbol.definition().is_none() && symbol.position() == 0;
         let mut symbols = problem.subscripts.iter().flatten().flat_map(AffineExpr::symbols);
-        let is_affine = symbols.all(|symbol| problem.constraints.is_fixed(symbol) || is_iv(symbol));
+        let is_affine =
+            symbols.all(|symbol| problem.constraints.is_outside(symbol) || is_iv(symbol));
         drop(symbols);
         if !problem.is_complete || problem.has_unknown_shift || !is_affine {
             return None;

@@ -1,4 +1,4 @@
-//! One view of every form of loop.
+//! One interface to every kind of loop, like MLIR's `LoopLikeOpInterface`.
 
 use pragmata_dialects::oacc::{Comparison, Counter, Directive};
 use pragmata_dialects::prelude::*;
@@ -8,31 +8,35 @@ pub struct Loop<'c> {
     pub op: Op<'c>,
 }
 
-/// A value that one iteration hands to the next.
+/// A loop-carried value.
 #[derive(Clone, Debug)]
 pub struct IterArg<'c> {
     /// The value as an iteration receives it.
     pub incoming: Value<'c>,
-    /// Where the iteration hands it on.
+    /// The uses that yield it to the next iteration.
     pub outgoing: Vec<Use<'c>>,
+}
+
+impl<'c> IterArg<'c> {
+    pub fn yielded(&self) -> impl Iterator<Item = Value<'c>> {
+        self.outgoing.iter().map(|end| end.user.operand(end.index))
+    }
+}
+
+/// The body of an `scf.while`, which runs after its condition.
+pub fn after_block(op: Op<'_>) -> Block<'_> {
+    op.cast::<scf::WhileOp>().after().blocks()[0]
 }
 
 impl<'c> Loop<'c> {
     pub fn of(op: Op<'c>) -> Option<Self> {
-        matches!(
-            op.opcode(),
-            scf::ForOp
-                | affine::AffineForOp
-                | scf::ParallelOp
-                | affine::AffineParallelOp
-                | scf::ForallOp
-                | scf::WhileOp
-                | oacc::NestOp
-        )
-        .then_some(Self { op })
+        let sequential = [scf::ForOp, affine::AffineForOp, scf::WhileOp];
+        let parallel = [scf::ParallelOp, affine::AffineParallelOp, scf::ForallOp, oacc::NestOp];
+        (sequential.contains(&op.opcode()) || parallel.contains(&op.opcode()))
+            .then_some(Self { op })
     }
 
-    /// The loop that `iv` counts.
+    /// The loop whose induction variable `iv` is.
     pub fn of_induction_var(iv: Value<'c>) -> Option<Self> {
         let owner = iv.definition().is_none().then(|| iv.block().owner())?;
         Self::of(owner).filter(|candidate| candidate.induction_vars().contains(&iv))
@@ -49,7 +53,7 @@ impl<'c> Loop<'c> {
 
     /// Whether there is no loop within it.
     pub fn is_innermost(self) -> bool {
-        self.op.walk().into_iter().skip(1).all(|op| Self::of(op).is_none())
+        self.op.visit().skip(1).all(|op| Self::of(op).is_none())
     }
 
     /// Its induction variables, outermost first.
@@ -73,13 +77,13 @@ impl<'c> Loop<'c> {
         Counter { from: op.lower_bound(), comparison, bound: op.upper_bound(), step: op.step() }
     }
 
-    /// The first value of each thing that it carries.
+    /// The initial values of its iteration arguments.
     pub fn init_args(self) -> Vec<Value<'c>> {
         match self.op.opcode() {
             scf::ForOp => self.op.cast::<scf::ForOp>().init_args(),
             affine::AffineForOp => self.op.cast::<affine::AffineForOp>().inits(),
             scf::ParallelOp => self.op.cast::<scf::ParallelOp>().init_vals(),
-            scf::WhileOp => self.op.operands(),
+            scf::WhileOp => self.op.cast::<scf::WhileOp>().inits(),
             oacc::NestOp => Directive::of(self.op).map(|nest| nest.carried()).unwrap_or_default(),
             _ => Vec::new(),
         }
@@ -95,19 +99,21 @@ impl<'c> Loop<'c> {
     pub fn carried(self) -> Vec<IterArg<'c>> {
         let op = self.op;
         let skipped = self.induction_vars().len();
-        let carried = |index| {
+        let iter_arg = |index| {
             let (incoming, region, index) = match op.opcode() {
                 scf::ParallelOp => {
                     let region = op.body().terminator().region(index);
                     (region.blocks()[0].argument(0), region, 0)
                 }
-                scf::WhileOp => (op.body().argument(index), op.region(1), index),
+                scf::WhileOp => {
+                    (op.body().argument(index), op.cast::<scf::WhileOp>().after(), index)
+                }
                 _ => (op.body().argument(skipped + index), op.region(0), index),
             };
             let ends = region.blocks().into_iter().map(|block| block.terminator());
             let exits = ends.filter(|end| end.successors().is_empty());
             IterArg { incoming, outgoing: exits.map(|user| Use { user, index }).collect() }
         };
-        (0..self.init_args().len()).map(carried).collect()
+        (0..self.init_args().len()).map(iter_arg).collect()
     }
 }

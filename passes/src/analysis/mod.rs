@@ -1,4 +1,4 @@
-//! Questions about IR. Nothing here changes it.
+//! Analyses. None of them changes the IR.
 
 pub mod access_pattern;
 pub mod accesses;

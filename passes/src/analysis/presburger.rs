@@ -23,7 +23,7 @@ pub type Sum<V> = (Vec<(V, i64)>, i64);
 pub type Case<V> = Vec<Sum<V>>;
 
 /// How many cases are tried before a system is taken to have a solution.
-const PATIENCE: u32 = 40;
+const SEARCH_BUDGET: u32 = 40;
 
 #[derive(Clone)]
 pub struct System<V> {
@@ -32,16 +32,14 @@ pub struct System<V> {
     pub inequalities: Case<V>,
     /// Of each list, one case holds.
     pub choices: Vec<Vec<Case<V>>>,
-    /// How many constraints the solver has been shown so far.
+    /// How many constraints the solver has been given so far.
     pub effort: Cell<usize>,
 }
 
 /// `factor * sum + constant`.
 pub fn scaled<V: Copy>((terms, own): &Sum<V>, factor: i64, constant: i64) -> Sum<V> {
-    (
-        terms.iter().map(|(variable, own)| (*variable, own * factor)).collect(),
-        own * factor + constant,
-    )
+    let terms = terms.iter().map(|(variable, own)| (*variable, own * factor));
+    (terms.collect(), own * factor + constant)
 }
 
 pub fn difference<V: Copy>(one: &Sum<V>, other: &Sum<V>) -> Sum<V> {
@@ -56,27 +54,25 @@ pub fn equal_to<V: Copy>(sum: &Sum<V>, value: i64) -> Case<V> {
 
 impl<V: Copy + Eq + Hash> System<V> {
     pub fn new() -> Self {
-        Self {
-            equalities: Vec::new(),
-            inequalities: Vec::new(),
-            choices: Vec::new(),
-            effort: Cell::new(0),
-        }
+        let (equalities, inequalities, choices, effort) = Default::default();
+        Self { equalities, inequalities, choices, effort }
     }
 
-    /// Whether it has a solution in which `case` holds. In doubt, it has.
+    /// Whether it may have a solution in which `case` holds. It may if the search runs out of
+    /// budget.
     pub fn allows(&self, case: &[Sum<V>]) -> bool {
-        // The equalities alone often settle it, and at far less cost.
+        // The equalities alone often refute it, and at far less cost.
         self.solve(case)
-            && self.search(&[&self.inequalities, case].concat(), &self.choices, &mut { PATIENCE })
+            && self
+                .search(&[&self.inequalities, case].concat(), &self.choices, &mut { SEARCH_BUDGET })
     }
 
-    fn search(&self, held: &[Sum<V>], open: &[Vec<Case<V>>], patience: &mut u32) -> bool {
-        *patience = patience.saturating_sub(1);
-        *patience == 0
+    fn search(&self, held: &[Sum<V>], open: &[Vec<Case<V>>], budget: &mut u32) -> bool {
+        *budget = budget.saturating_sub(1);
+        *budget == 0
             || self.solve(held)
                 && open.split_first().is_none_or(|(cases, rest)| {
-                    cases.iter().any(|case| self.search(&[held, case].concat(), rest, patience))
+                    cases.iter().any(|case| self.search(&[held, case].concat(), rest, budget))
                 })
     }
 
@@ -88,36 +84,25 @@ impl<V: Copy + Eq + Hash> System<V> {
                 let next = columns.len();
                 *columns.entry(variable).or_insert(next)
             };
-            Row::new(
-                terms.iter().map(|(variable, factor)| (column(*variable), *factor)).collect(),
-                *constant,
-            )
+            let terms = terms.iter().map(|(variable, factor)| (column(*variable), *factor));
+            Row::new(terms.collect(), *constant)
         };
         let equalities = self.equalities.iter().map(&mut row).collect();
         let inequalities = inequalities.iter().map(&mut row).collect();
-        let Some(Rows { equalities, inequalities }) =
-            (Rows { equalities, inequalities }).shrink(columns.len())
-        else {
-            return false;
-        };
+        let rows = Rows { equalities, inequalities }.shrink(columns.len());
+        let Some(Rows { equalities, inequalities }) = rows else { return false };
 
         let all = Vec::from_iter(equalities.iter().chain(&inequalities));
-        let left = Vec::from_iter(BTreeSet::from_iter(
-            all.iter().flat_map(|row| row.terms.iter().map(|(column, _)| *column)),
-        ));
-        let dense = all
-            .iter()
-            .flat_map(|row| left.iter().map(|column| row.factor(*column)).chain([row.constant]));
-        let dense = Vec::from_iter(dense);
+        let left = BTreeSet::from_iter(all.iter().flat_map(|row| &row.terms).map(|term| term.0));
+        let mut dense = Vec::new();
+        for row in &all {
+            dense.extend(left.iter().map(|column| row.factor(*column)).chain([row.constant]));
+        }
+        let (count, variables) = (all.len(), left.len() as u32);
         // SAFETY: `dense` has the shape that the other arguments give it.
-        all.is_empty()
+        count == 0
             || unsafe {
-                pragmataHasIntegerSolution(
-                    dense.as_ptr(),
-                    all.len(),
-                    equalities.len(),
-                    left.len() as u32,
-                )
+                pragmataHasIntegerSolution(dense.as_ptr(), count, equalities.len(), variables)
             }
     }
 }

@@ -1,7 +1,7 @@
 //! Floating-point values that accumulate from one iteration to the next.
 //!
-//! LLVM takes a request to vectorize as leave to reorder these, so we must know them: to withhold
-//! the request where the user gave no leave, and to pass the leave on where the user did.
+//! LLVM takes a request to vectorize as permission to reassociate these. So we withhold the request
+//! where the user gave no fast-math permission, and pass the permission on elsewhere.
 
 use pragmata_dialects::prelude::*;
 
@@ -18,50 +18,36 @@ fn is_float(value: Value<'_>) -> bool {
 
 /// Whether the result of `op` is rounded, so that the order of a series of them matters.
 pub fn rounds(op: Op<'_>) -> bool {
-    matches!(
-        op.opcode(),
-        arith::AddFOp
-            | arith::SubFOp
-            | arith::MulFOp
-            | arith::DivFOp
-            | math::FmaOp
-            | complex::AddOp
-            | complex::SubOp
-            | complex::MulOp
-            | complex::DivOp
-            | llvm::FAddOp
-            | llvm::FSubOp
-            | llvm::FMulOp
-            | llvm::FDivOp
-            | llvm::FMAOp
-            | llvm::FMulAddOp
-    )
+    let real = [arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp];
+    let complex = [complex::AddOp, complex::SubOp, complex::MulOp, complex::DivOp];
+    let lowered = [llvm::FAddOp, llvm::FSubOp, llvm::FMulOp, llvm::FDivOp];
+    let fused = [math::FmaOp, llvm::FMAOp, llvm::FMulAddOp];
+    [&real[..], &complex, &lowered, &fused].iter().any(|all| all.contains(&op.opcode()))
 }
 
-/// The operations on the floating-point recurrences of a loop, whether it carries them as values
-/// or keeps them at one address.
+/// The operations on the floating-point recurrences of a loop, in iteration arguments or in memory.
 fn of_loop(the_loop: Loop<'_>) -> Vec<Op<'_>> {
     let carried = the_loop.carried().into_iter().flat_map(|each| of_carried(the_loop, &each));
-    carried.chain(through_memory(the_loop.op, &fixed_in_loop(the_loop))).collect()
+    carried.chain(through_memory(the_loop.op, &invariant_accesses(the_loop))).collect()
 }
 
-/// Those of them that are reductions, whose partial results nothing sees.
+/// Those on its reductions, whose partial results nothing observes.
 pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
     let mut carried = the_loop.carried();
     carried.retain(|each| reduction::of_carried(the_loop, each).is_some());
-    let fixed = fixed_in_loop(the_loop);
+    let invariant = invariant_accesses(the_loop);
     let is_reduced = |access: &&LoadOrStoreOp<'c>| {
-        let same = fixed.iter().filter(|other| root(other.memory()) == root(access.memory()));
+        let same = invariant.iter().filter(|other| root(other.memory()) == root(access.memory()));
         reduction::in_memory(&Vec::from_iter(same.cloned()), the_loop.op).is_some()
     };
-    let reduced = Vec::from_iter(fixed.iter().filter(is_reduced).cloned());
+    let reduced = Vec::from_iter(invariant.iter().filter(is_reduced).cloned());
     let carried = carried.into_iter().flat_map(|each| of_carried(the_loop, &each));
     carried.chain(through_memory(the_loop.op, &reduced)).collect()
 }
 
-fn fixed_in_loop(the_loop: Loop<'_>) -> Vec<LoadOrStoreOp<'_>> {
+fn invariant_accesses(the_loop: Loop<'_>) -> Vec<LoadOrStoreOp<'_>> {
     let incoming = the_loop.carried().into_iter().map(|each| each.incoming);
-    at_fixed_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.induction_vars())))
+    at_invariant_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.induction_vars())))
 }
 
 /// The operations that lead from one value of `carried` to the next, if it is a float.
@@ -69,17 +55,17 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Vec<Op<'c>> 
     if !is_float(carried.incoming) {
         return Vec::new();
     }
-    let outgoing = carried.outgoing.iter().map(|end| end.user.operand(end.index));
-    Slice::forward(&[carried.incoming], the_loop.op).route_to(outgoing)
+
+    Slice::forward(&[carried.incoming], the_loop.op).route_to(carried.yielded())
 }
 
 /// The accesses of floats within `scope` at addresses that do not depend on `varying`.
-fn at_fixed_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadOrStoreOp<'c>> {
+fn at_invariant_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadOrStoreOp<'c>> {
     let varying = Slice::forward(varying, scope);
-    let is_fixed =
+    let is_invariant =
         |access: &LoadOrStoreOp| !access.address().into_iter().any(|part| varying.contains(part));
-    let accesses = scope.walk().into_iter().filter_map(LoadOrStoreOp::unmasked);
-    accesses.filter(|access| is_float(access.value()) && is_fixed(access)).collect()
+    let accesses = scope.visit().filter_map(LoadOrStoreOp::unmasked);
+    accesses.filter(|access| is_float(access.value()) && is_invariant(access)).collect()
 }
 
 /// The operations within `scope` that lead from a load among `accesses` to a store among them
@@ -107,7 +93,7 @@ pub fn first_strict(the_loop: Loop<'_>) -> Option<Op<'_>> {
     for function in called.filter(|function| has_body(*function)) {
         let mut varying = function.body().arguments();
         varying.retain(|argument| !argument.ty().refers_to_memory());
-        route.extend(through_memory(function, &at_fixed_addresses(function, &varying)));
+        route.extend(through_memory(function, &at_invariant_addresses(function, &varying)));
     }
     route.into_iter().find(is_strict)
 }

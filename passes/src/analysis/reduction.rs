@@ -41,7 +41,7 @@ pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Option<Accum
     classify(&[carried.incoming], &carried.outgoing, the_loop.op, MAX_CALLS)
 }
 
-/// How a variable accumulates, if `accesses` are all that touch it within `scope`.
+/// How a variable accumulates, if `accesses` are all its accesses within `scope`.
 pub fn in_memory<'c>(accesses: &[LoadOrStoreOp<'c>], scope: Op<'c>) -> Option<Accumulation> {
     let (stores, loads): (Vec<&LoadOrStoreOp>, Vec<_>) =
         accesses.iter().partition(|access| access.writes());
@@ -57,28 +57,21 @@ fn classify<'c>(
     scope: Op<'c>,
     calls: u32,
 ) -> Option<Accumulation> {
-    let slice = Slice::forward(sources, scope);
-    let members = sources.iter().copied().collect();
-    let mut chain = Chain {
-        slice: &slice,
-        members,
-        calls,
-        combiner: None,
-        uses_truth: false,
-        uses_numbers: false,
-    };
+    let (slice, members) = (&Slice::forward(sources, scope), sources.iter().copied().collect());
+    let mut chain =
+        Chain { slice, members, calls, combiner: None, uses_bool: false, uses_numbers: false };
     let mut pending = Vec::from_iter(sinks.iter().map(|sink| sink.user.operand(sink.index)));
     while let Some(value) = pending.pop() {
         if !slice.contains(value) {
             return None;
         }
         if chain.members.insert(value) {
-            pending.extend(chain.step_back(value)?);
+            pending.extend(chain.predecessors(value)?);
         }
     }
-    let is_sealed_off = slice.values().all(|value| chain.members.contains(&value))
+    let is_closed = slice.values().all(|value| chain.members.contains(&value))
         && slice.ends.iter().all(|end| sinks.contains(end));
-    is_sealed_off.then(|| chain.accumulation())?
+    is_closed.then(|| chain.accumulation())?
 }
 
 /// The partial results found so far, walking back from the sinks.
@@ -89,21 +82,20 @@ struct Chain<'a, 'c> {
     calls: u32,
     combiner: Option<Combiner>,
     /// Whether a partial result is turned into an `i1` or back, as C's `&&` does.
-    uses_truth: bool,
+    uses_bool: bool,
     /// Whether the operator is applied to something other than an `i1`.
     uses_numbers: bool,
 }
 
-fn is_truth(value: Value<'_>) -> bool {
+fn is_bool(value: Value<'_>) -> bool {
     value.ty().integer_width() == Some(1)
 }
 
 /// The value of an integer or a float constant, if it is whole.
 fn whole_constant(value: Value<'_>) -> Option<i64> {
     value.constant().or_else(|| {
-        let float =
-            FloatAttribute::try_from(value.defined_by(arith::ConstantOp)?.attribute("value")?)
-                .ok()?;
+        let attribute = value.defined_by(arith::ConstantOp)?.attribute("value")?;
+        let float = FloatAttribute::try_from(attribute).ok()?;
         (float.value().fract() == 0.0).then_some(float.value() as i64)
     })
 }
@@ -111,7 +103,7 @@ fn whole_constant(value: Value<'_>) -> Option<i64> {
 impl<'c> Chain<'_, 'c> {
     fn accumulation(&self) -> Option<Accumulation> {
         let logical = match self.combiner.map(|combiner| combiner.operator) {
-            _ if !self.uses_truth => {
+            _ if !self.uses_bool => {
                 return Some(self.combiner.map_or(Accumulation::Unchanged, Accumulation::By));
             }
             _ if self.uses_numbers => return None,
@@ -124,7 +116,7 @@ impl<'c> Chain<'_, 'c> {
     }
 
     /// The partial results that `value` may have come from.
-    fn step_back(&mut self, value: Value<'c>) -> Option<Vec<Value<'c>>> {
+    fn predecessors(&mut self, value: Value<'c>) -> Option<Vec<Value<'c>>> {
         let (op, position) =
             (value.definition().unwrap_or(value.block().owner()), value.position());
         let yielded = || {
@@ -133,16 +125,16 @@ impl<'c> Chain<'_, 'c> {
             Vec::from_iter(exits.map(|exit| exit.operand(position)))
         };
         match op.opcode() {
-            scf::WhileOp if value.block() == op.body() => self.around_loop(Loop { op }, position),
+            scf::WhileOp if value.block() == op.body() => self.through_loop(Loop { op }, position),
             scf::WhileOp => {
                 Some(vec![op.body().terminator().cast::<scf::ConditionOp>().args()[position]])
             }
             _ if value.definition().is_none() => {
                 let inner = Loop::of(op)?;
-                self.around_loop(inner, position.checked_sub(inner.induction_vars().len())?)
+                self.through_loop(inner, position.checked_sub(inner.induction_vars().len())?)
             }
             scf::ForOp | affine::AffineForOp | oacc::NestOp => {
-                self.around_loop(Loop { op }, position)
+                self.through_loop(Loop { op }, position)
             }
             arith::SelectOp | llvm::SelectOp => {
                 let [condition, yes, no] = op.operands()[..] else { return None };
@@ -159,9 +151,9 @@ impl<'c> Chain<'_, 'c> {
                 op.operands().iter().all(|operand| !self.slice.contains(*operand)).then(yielded)
             }
             arith::ExtUIOp | arith::UIToFPOp | arith::IndexCastUIOp
-                if is_truth(op.cast::<UnaryOp>().input()) =>
+                if is_bool(op.cast::<UnaryOp>().input()) =>
             {
-                self.uses_truth = true;
+                self.uses_bool = true;
                 Some(op.operands())
             }
             arith::CmpIOp | arith::CmpFOp => self.comparison(op),
@@ -178,7 +170,7 @@ impl<'c> Chain<'_, 'c> {
         partial.next().filter(|_| partial.next().is_none()).map(|(index, _)| index)
     }
 
-    /// A test of whether a partial result is true, or `eqv` or `neqv` of truths.
+    /// A test of whether a partial result is true, or `eqv` or `neqv` of booleans.
     fn comparison(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let index = self.partial_operand(op)?;
         let pair = op.cast::<BinaryOp>().pair();
@@ -187,13 +179,13 @@ impl<'c> Chain<'_, 'c> {
         let as_floats = CmpF::of(op, "predicate").filter(|_| op.is(arith::CmpFOp));
         match (as_integers, as_floats) {
             // Either is an exclusive or, with the other operand or its opposite.
-            (Some(CmpI::Eq | CmpI::Ne), _) if is_truth(partial) => {
-                self.agree(Operator::Xor.into(), partial)
+            (Some(CmpI::Eq | CmpI::Ne), _) if is_bool(partial) => {
+                self.unify(Operator::Xor.into(), partial)
             }
             (Some(CmpI::Ne), _) | (_, Some(CmpF::One | CmpF::Une))
                 if whole_constant(other) == Some(0) =>
             {
-                self.uses_truth = true;
+                self.uses_bool = true;
                 Some(vec![partial])
             }
             _ => None,
@@ -204,31 +196,23 @@ impl<'c> Chain<'_, 'c> {
         let index = self.partial_operand(op)?;
         let function =
             callee(op).filter(|function| has_body(*function) && op.results().len() == 1)?;
-        let returns = Vec::from_iter(
-            function.find_all(func::ReturnOp).into_iter().map(|user| Use { user, index: 0 }),
-        );
-        match classify(
-            &[function.body().argument(index)],
-            &returns,
-            function,
-            self.calls.checked_sub(1)?,
-        )? {
-            Accumulation::By(combiner) => self.agree(combiner, op.operand(index)),
+        let returns = function.find_all(func::ReturnOp);
+        let sinks = Vec::from_iter(returns.into_iter().map(|user| Use { user, index: 0 }));
+        let calls = self.calls.checked_sub(1)?;
+        match classify(&[function.body().argument(index)], &sinks, function, calls)? {
+            Accumulation::By(combiner) => self.unify(combiner, op.operand(index)),
             Accumulation::Unchanged => Some(vec![op.operand(index)]),
         }
     }
 
-    fn around_loop(&self, inner: Loop<'c>, slot: usize) -> Option<Vec<Value<'c>>> {
-        let outgoing = inner.carried().get(slot)?.outgoing.clone();
-        let outgoing = outgoing.into_iter().map(|end| end.user.operand(end.index));
-        Some(outgoing.chain([inner.init_args()[slot]]).collect())
+    fn through_loop(&self, inner: Loop<'c>, at: usize) -> Option<Vec<Value<'c>>> {
+        Some(inner.carried().get(at)?.yielded().chain([inner.init_args()[at]]).collect())
     }
 
     fn combination(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         let index = self.partial_operand(op)?;
-        accumulator_positions(op)
-            .contains(&index)
-            .then(|| self.agree(applied_by(op)?, op.operand(index)))?
+        let combiner = applied_by(op).filter(|_| accumulator_positions(op).contains(&index))?;
+        self.unify(combiner, op.operand(index))
     }
 
     /// A select or an if: a conditional update, a flag, or a maximum spelt as a comparison.
@@ -242,10 +226,10 @@ impl<'c> Chain<'_, 'c> {
         let (partial, other) = if self.slice.contains(yes) { (yes, no) } else { (no, yes) };
         if !self.slice.contains(condition) {
             return match other.constant() {
-                Some(0) => self.agree(Operator::And.into(), partial),
-                Some(_) if is_truth(other) => self.agree(Operator::Or.into(), partial),
+                Some(0) => self.unify(Operator::And.into(), partial),
+                Some(_) if is_bool(other) => self.unify(Operator::Or.into(), partial),
                 Some(set) => {
-                    self.agree(Combiner { latch: Some(set), ..Operator::Or.into() }, partial)
+                    self.unify(Combiner { latch: Some(set), ..Operator::Or.into() }, partial)
                 }
                 None => Some(vec![yes, no]),
             };
@@ -256,10 +240,10 @@ impl<'c> Chain<'_, 'c> {
         if !self.slice.contains(partial) {
             // The partial result is the condition: `p ? 1 : 0`, `p && x` or `p || x`.
             return match (whole_constant(yes), whole_constant(no)) {
-                (_, Some(0)) if is_truth(yes) => self.agree(Operator::And.into(), condition),
-                (Some(-1), _) if is_truth(yes) => self.agree(Operator::Or.into(), condition),
+                (_, Some(0)) if is_bool(yes) => self.unify(Operator::And.into(), condition),
+                (Some(-1), _) if is_bool(yes) => self.unify(Operator::Or.into(), condition),
                 (Some(1), Some(0)) => {
-                    self.uses_truth = true;
+                    self.uses_bool = true;
                     Some(vec![condition])
                 }
                 _ => None,
@@ -267,9 +251,9 @@ impl<'c> Chain<'_, 'c> {
         }
         let comparison = condition.definition()?;
         let (mut greater, unsigned) = ordering(comparison)?;
-        match comparison.operands()[..] {
-            [left, right] if (left, right) == (yes, no) => {}
-            [left, right] if (left, right) == (no, yes) => greater = !greater,
+        match comparison.cast::<BinaryOp>().pair() {
+            pair if pair == [yes, no] => {}
+            pair if pair == [no, yes] => greater = !greater,
             _ => return None,
         }
         if self.slice.contains(other) {
@@ -282,11 +266,11 @@ impl<'c> Chain<'_, 'c> {
             (true, true) => Operator::UMax,
             (false, true) => Operator::UMin,
         };
-        self.agree(operator.into(), partial)
+        self.unify(operator.into(), partial)
     }
 
-    fn agree(&mut self, combiner: Combiner, partial: Value<'c>) -> Option<Vec<Value<'c>>> {
-        self.uses_numbers |= !is_truth(partial);
+    fn unify(&mut self, combiner: Combiner, partial: Value<'c>) -> Option<Vec<Value<'c>>> {
+        self.uses_numbers |= !is_bool(partial);
         (*self.combiner.get_or_insert(combiner) == combiner).then(|| vec![partial])
     }
 }

@@ -4,6 +4,7 @@ use pragmata_dialects::oacc::Operator;
 use pragmata_dialects::prelude::*;
 
 use super::accesses::{MemoryAccess, element_access};
+use super::alias::is_stored;
 use super::reduction::{accumulator_positions, applied_by};
 
 pub struct Update<'c> {
@@ -24,7 +25,7 @@ impl<'c> Update<'c> {
             _ => return None,
         };
         let combiner = applied_by(step).filter(|_| matches!(step.dialect(), "arith" | "math"))?;
-        let stored = only_use(step.result(0)).filter(|it| it.index == 0 && it.user.is_store())?;
+        let stored = only_use(step.result(0)).filter(|it| is_stored(*it))?;
         let store = element_access(stored.user)?;
         let reads_same = |load: &MemoryAccess<'c>| {
             let subscripts = load.affine_subscripts();

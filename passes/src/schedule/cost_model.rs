@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_targets::{Costs, Registers};
 
 use super::tiling;
-use crate::analysis::access_pattern::{AccessPattern, Stride, is_made_of};
+use crate::analysis::access_pattern::{AccessPattern, Stride, depends_on};
 use crate::analysis::for_loop::For;
 use crate::analysis::recurrence;
 
@@ -132,7 +132,7 @@ impl<'c> Model<'_, 'c> {
 
     fn is_rectangular(&self) -> bool {
         let mut bounds = self.loops.iter().flat_map(|each| each.bounds());
-        bounds.all(|bound| !self.loops.iter().any(|outer| is_made_of(bound, outer.iv(), 8)))
+        bounds.all(|bound| !self.loops.iter().any(|outer| depends_on(bound, outer.iv())))
     }
 
     /// Whether the sums go down the columns of an input that no other rows reuse, as in `y += Aᵀx`.

@@ -11,7 +11,7 @@ use crate::analysis::hints::{directives, loop_named, names};
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::bind;
-use crate::support::hints::{Stage, refuse};
+use crate::support::hints::Stage;
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{IMPLIED, Report, Status, id_of};
@@ -162,7 +162,7 @@ impl<'c> Requests<'c> {
                 Some(ids) => {
                     parts.extend(op.results().into_iter().zip(requests.add(op, &ids, report)))
                 }
-                None => refuse(report, op, LOST),
+                None => report.refuse_hint(op, LOST),
             }
         }
         let stays =

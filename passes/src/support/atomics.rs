@@ -3,6 +3,8 @@
 use pragmata_dialects::ops::arith::AtomicRMWKind;
 use pragmata_dialects::prelude::*;
 
+use super::layout::is_vector_element;
+
 /// The ordering of our atomics. OpenACC asks for no more.
 pub const MONOTONIC: i64 = llvm::AtomicOrdering::Monotonic as i64;
 
@@ -35,8 +37,7 @@ pub fn combining_op(kind: AtomicRMWKind) -> Option<Opcode<'static>> {
 
 /// Whether a processor can update a value of type `ty` atomically.
 pub fn is_atomic(ty: Type<'_>) -> bool {
-    let width = if ty.is_float() { Some(ty.float_width()) } else { ty.integer_width() };
-    matches!(width, Some(8 | 16 | 32 | 64))
+    is_vector_element(ty)
 }
 
 /// Whether a `memref.generic_atomic_rmw` leaves its element as it was.

@@ -50,34 +50,19 @@ impl Policy {
         ];
         location.with_mark(context, MARK, context.array(fields.map(|field| context.integer(field))))
     }
+
+    fn decode(mark: Attribute<'_>) -> Option<Self> {
+        let fields: Option<Vec<_>> = mark.as_array()?.iter().map(|it| it.as_integer()).collect();
+        let [id, operand, writes, level, number] = fields?[..] else { return None };
+        let (operand, writes) = (operand as usize, writes != 0);
+        let policy = Self { id, operand, writes, level: level as u32, number: number as u32 };
+        ((number as usize) < policies_for(writes).len()).then_some(policy)
+    }
 }
 
 /// The policies that `location` is marked with, in written order.
 pub fn policies(location: Location<'_>) -> Vec<Policy> {
-    let marks = location.marks(MARK).into_iter().rev();
-    let decoded =
-        marks.filter_map(|mark| {
-            match mark
-                .as_array()?
-                .iter()
-                .map(|field| field.as_integer())
-                .collect::<Option<Vec<_>>>()?[..]
-            {
-                [id, operand, writes, level, number]
-                    if (number as usize) < policies_for(writes != 0).len() =>
-                {
-                    Some(Policy {
-                        id,
-                        operand: operand as usize,
-                        writes: writes != 0,
-                        level: level as u32,
-                        number: number as u32,
-                    })
-                }
-                _ => None,
-            }
-        });
-    decoded.collect()
+    location.marks(MARK).into_iter().rev().filter_map(Policy::decode).collect()
 }
 
 pub fn is_controlled(op: Op<'_>) -> bool {

@@ -1,9 +1,6 @@
-//! The order in which hints are carried out, and their limits.
+//! The stages in which hints are applied, and the limits on their counts.
 
 use pragmata_dialects::hint::{Factor, Hint};
-use pragmata_dialects::prelude::*;
-
-use super::report::{Report, Status};
 
 /// The most copies of a body that a count may ask for. LLVM would try any number.
 pub const MAX_COPIES: u32 = 1024;
@@ -22,7 +19,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// The pass that `hint` sets to work. Switching a pass off has no place in the order.
+    /// The transformation that `hint` requests. A hint that disables one has no stage.
     pub fn of(hint: Hint) -> Option<Self> {
         match hint {
             Hint::Unroll(Factor::Off) | Hint::Jam(Factor::Off) | Hint::Interleave(1) => None,
@@ -33,16 +30,5 @@ impl Stage {
             Hint::Pipeline { .. } => Some(Self::Pipeline),
             _ => None,
         }
-    }
-}
-
-/// Refuses every clause of `op`.
-pub fn refuse<'c>(report: &mut Report<'c>, op: Op<'c>, reason: &str) {
-    let clauses = if op.is(hint::LoopOp) { hint::read(op).unwrap_or_default() } else { Vec::new() };
-    if clauses.is_empty() {
-        report.record(op, "", Status::Refused, reason);
-    }
-    for each in clauses {
-        report.record(op, each.clause, Status::Refused, reason);
     }
 }

@@ -19,19 +19,19 @@ pub fn is_injective_layout(ty: Type<'_>) -> bool {
         memref.strides_and_offset().0.into_iter().zip(shape).filter(|(_, size)| *size != Some(1)),
     );
     axes.sort_by_key(|(stride, _)| stride.unsigned_abs());
-    // Each stride must pass all that the lesser ones can reach.
-    let mut reach = Some(0);
+    // Each stride must exceed the extent of the smaller ones.
+    let mut extent = Some(0);
     axes.into_iter().all(|(stride, size)| {
-        let is_clear = stride != DYNAMIC && reach.is_some_and(|reach| stride.abs() > reach);
-        reach = reach
+        let is_clear = stride != DYNAMIC && extent.is_some_and(|extent| stride.abs() > extent);
+        extent = extent
             .zip(size)
             .filter(|_| is_clear)
-            .and_then(|(reach, size)| stride.abs().checked_mul(size - 1)?.checked_add(reach));
+            .and_then(|(extent, size)| stride.abs().checked_mul(size - 1)?.checked_add(extent));
         is_clear
     })
 }
 
-/// The largest variable for which we set stack space aside unasked.
+/// The largest variable that we put on the stack by our own choice.
 pub const MAX_STACK_BYTES: i64 = 32 * 1024;
 
 /// An upper bound on the bytes that a value of type `ty` takes, or the elements of a static memref.
@@ -64,11 +64,17 @@ pub fn byte_size(ty: Type<'_>) -> Option<i64> {
 /// The offset, the sizes and the strides that a strided memref's type fixes, or else [`DYNAMIC`].
 pub fn fixed_layout(ty: Type<'_>) -> [Vec<i64>; 3] {
     let (strides, offset) = ty.as_memref().expect("a ranked memref").strides_and_offset();
-    [
-        vec![offset],
-        ty.shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC)).collect(),
-        strides,
-    ]
+    let sizes = ty.shape().into_iter().flatten().map(|size| size.unwrap_or(DYNAMIC));
+    [vec![offset], sizes.collect(), strides]
+}
+
+pub fn fixed_strides(ty: Type<'_>) -> Vec<i64> {
+    ty.as_memref().expect("a ranked memref").strides_and_offset().0
+}
+
+/// Whether a memref's type says that its last dimension has stride 1.
+pub fn has_unit_stride(ty: Type<'_>) -> bool {
+    ty.is_strided() && fixed_strides(ty).last() == Some(&1)
 }
 
 /// Whether a vector of `element` lies in memory as an array does.

@@ -1,4 +1,4 @@
-//! What one loop transformation leaves on a loop for the next. Copies and parts of the loop inherit it.
+//! The attributes by which one loop transformation informs the next. Copies of a loop inherit them.
 //!
 //! ```text
 //! scf.for %i = ... { ... } {loop.id = 2, loop.handled = 1, loop.ivdep, loop.in_block}

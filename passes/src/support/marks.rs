@@ -1,24 +1,22 @@
-//! The attributes and location marks by which one layer tells another what it knows.
+//! The names of the attributes and location marks by which one layer informs another.
 
-/// Marks a loop's location with its rank among the loops that have come from there.
+/// On a loop's location: its position among the loops that one operation has become.
 pub const DIMENSION: &str = "dimension";
 
-/// Marks a `hint.scratch` whose storage is its own, and holds nothing from an earlier run of it.
-pub const FRESH: &str = "fresh";
-
-/// The attribute of a `memref.alloca` in a kernel that puts it in the workgroup's memory. It holds
-/// how many consecutive invocations share one copy.
-pub const IN_WORKGROUP: &str = "oacc.in_workgroup";
-
-/// Marks storage to which no reference outlives its block, wherever one is handed.
-pub const SCOPED: &str = "scoped";
-
-/// The attribute of a hint that stands for an OpenACC clause. It holds the name of that clause.
-pub const IMPLIED_BY: &str = "implied_by";
-
-/// The mark, on the location of an access, that holds a group to which it belongs.
+/// On the location of an access: an LLVM access group to which it belongs.
 pub const ACCESS_GROUP: &str = "access_group";
 
-/// Marks a module that has been through a whole pipeline, and still holds its report. Its value is
-/// the triple.
+/// On a `hint.scratch` that has its storage to itself, and keeps nothing from an earlier run.
+pub const FRESH: &str = "fresh";
+
+/// On a kernel's `memref.alloca` in workgroup memory: how many consecutive invocations share a copy.
+pub const IN_WORKGROUP: &str = "oacc.in_workgroup";
+
+/// On an allocation to which no reference outlives its block, even if one is passed on.
+pub const SCOPED: &str = "scoped";
+
+/// On a hint that stands for an OpenACC clause: the name of that clause.
+pub const IMPLIED_BY: &str = "implied_by";
+
+/// On a module that has been through a whole pipeline and still holds its report: the triple.
 pub const LOWERED: &str = "pragmata.lowered";

@@ -1,4 +1,4 @@
-//! What all layers share. It knows no analysis and builds no operation.
+//! Utilities that all layers share. They use no analysis and build no operation.
 
 pub mod atomics;
 pub mod cache_policy;

@@ -1,4 +1,4 @@
-//! What became of each directive.
+//! The report: whether each directive was applied, adjusted or refused, and why.
 //!
 //! Sealing gives every directive a row, and the rows travel in an attribute of the module. So the
 //! report survives being printed and parsed, and a directive that some pass deletes still has a
@@ -24,7 +24,7 @@ pub const LOOP_NUMBER: &str = "hint.number";
 /// The attribute of an imported directive that holds the name of what the user wrote.
 pub const WRITTEN_AS: &str = "written_as";
 
-/// Marks a directive that is the compiler's own doing, of which the report says nothing.
+/// Marks a directive that the compiler has added, and that is not reported.
 pub const IMPLIED: &str = "implied";
 
 /// Ordered from best to worst.
@@ -32,7 +32,7 @@ pub const IMPLIED: &str = "implied";
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Applied,
-    /// Done, with other numbers.
+    /// Applied with other parameters.
     Adjusted,
     Refused,
 }
@@ -72,12 +72,12 @@ pub struct Outcome<'c> {
     pub request: Option<Request<'c>>,
 }
 
-/// A clause that was handed to LLVM, whose remarks will settle its outcome.
+/// A clause that was handed to LLVM, whose remarks decide its outcome.
 #[derive(Clone, Debug)]
 pub struct Request<'c> {
     pub loop_number: i64,
     pub clause: Clause<'c>,
-    /// OpenACC leaves the number of lanes to the compiler, so there one lane is no refusal.
+    /// OpenACC lets the compiler choose the vector width, so a scalar loop is no refusal there.
     pub is_implied: bool,
     pub is_innermost: bool,
 }
@@ -92,8 +92,8 @@ struct Entry<'c> {
 #[derive(Clone, Debug, Default)]
 pub struct Report<'c> {
     entries: BTreeMap<i64, Entry<'c>>,
-    /// The ids by location and spelling, once those are asked for.
-    places: HashMap<(usize, String), i64>,
+    /// The ids by location and spelling, filled on first use.
+    ids: HashMap<(usize, String), i64>,
 }
 
 /// ` at line N`, for a detail that points at other code.
@@ -118,8 +118,8 @@ pub fn is_directive(op: Op<'_>) -> bool {
         || op.dialect() == "oacc" && !op.is(oacc::YieldOp)
 }
 
-/// These have no `id`, and are known by their location.
-pub fn is_access_or_question(op: Op<'_>) -> bool {
+/// Whether `op` is a cache access or a feature query. These are identified by location, not `id`.
+pub fn is_access_or_query(op: Op<'_>) -> bool {
     op.dialect() == "cache" || op.dialect() == "feature" && op.has_attribute("subject")
 }
 
@@ -130,7 +130,7 @@ impl<'c> Report<'c> {
         Self { entries: list.into_iter().filter_map(Entry::decode).collect(), ..Self::default() }
     }
 
-    /// Leaves it in `root`.
+    /// Saves it as an attribute of `root`.
     pub fn store(&self, root: Op<'c>) {
         let context = root.context();
         let entries = self.entries.iter().map(|(id, entry)| entry.encode(context, *id));
@@ -143,9 +143,7 @@ impl<'c> Report<'c> {
     /// the new ids.
     pub fn register_all(&mut self, root: Op<'c>) -> HashSet<i64> {
         let mut fresh = HashSet::new();
-        let directives = Vec::from_iter(
-            root.walk().into_iter().filter(|op| is_directive(*op) && !op.has_attribute(IMPLIED)),
-        );
+        let directives = root.select(|op| is_directive(op) && !op.has_attribute(IMPLIED));
         let taken =
             directives.iter().filter_map(|op| id_of(*op)).chain(self.entries.keys().copied());
         let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));
@@ -173,12 +171,7 @@ impl<'c> Report<'c> {
 
     /// Records an outcome for the directive `id`, whose operation is gone.
     pub fn record_for(&mut self, id: i64, subject: &str, status: Status, detail: &str) {
-        let outcome = Outcome {
-            subject: subject.to_owned(),
-            status,
-            detail: detail.to_owned(),
-            request: None,
-        };
+        let outcome = Outcome::new(subject, status, detail);
         self.entries.entry(id).and_modify(|entry| entry.outcomes.push(outcome));
     }
 
@@ -192,18 +185,18 @@ impl<'c> Report<'c> {
             .is_some_and(|entry| entry.outcomes.iter().any(|outcome| outcome.subject == subject))
     }
 
-    /// Gives a row to an access or a question, and returns its id. Copies of one share the row.
+    /// Gives a row to a cache access or a feature query, and returns its id. Copies share the row.
     pub fn register(&mut self, op: Op<'c>) -> i64 {
         self.insert(Entry::new(op))
     }
 
     fn insert(&mut self, new: Entry<'c>) -> i64 {
         let key = |entry: &Entry| (entry.location.to_raw().ptr as usize, entry.directive.clone());
-        if self.places.is_empty() {
-            self.places.extend(self.entries.iter().rev().map(|(id, entry)| (key(entry), *id)));
+        if self.ids.is_empty() {
+            self.ids.extend(self.entries.iter().rev().map(|(id, entry)| (key(entry), *id)));
         }
         let next = self.entries.last_key_value().map_or(0, |(id, _)| id.wrapping_add(1));
-        let id = *self.places.entry(key(&new)).or_insert(next);
+        let id = *self.ids.entry(key(&new)).or_insert(next);
         self.entries.entry(id).or_insert(new);
         id
     }
@@ -212,6 +205,17 @@ impl<'c> Report<'c> {
     pub fn refuse(&mut self, location: Location<'c>, directive: String, reason: &str) {
         let id = self.insert(Entry { location, directive, outcomes: Vec::new() });
         self.record_for(id, "", Status::Refused, reason);
+    }
+
+    /// Refuses every clause of a hint.
+    pub fn refuse_hint(&mut self, op: Op<'c>, reason: &str) {
+        let clauses = op.is(hint::LoopOp).then(|| hint::read(op).unwrap_or_default());
+        match clauses.filter(|clauses| !clauses.is_empty()) {
+            Some(all) => {
+                all.iter().for_each(|it| self.record(op, &it.clause, Status::Refused, reason))
+            }
+            None => self.record(op, "", Status::Refused, reason),
+        }
     }
 
     /// Gives a row with its outcome to a directive that is about to be removed.
@@ -227,8 +231,7 @@ impl<'c> Report<'c> {
         status: Status,
         detail: impl Display,
     ) {
-        let (subject, detail) = (subject.to_string(), detail.to_string());
-        self.add(directive, Outcome { subject, status, detail, request: None });
+        self.add(directive, Outcome::new(subject, status, detail));
     }
 
     pub fn outcomes_mut(&mut self) -> impl Iterator<Item = &mut Outcome<'c>> {
@@ -261,40 +264,6 @@ impl<'c> Report<'c> {
         root.remove_attribute(marks::LOWERED);
         root.visit().for_each(|op| op.remove_attribute(LOOP_NUMBER));
     }
-}
-
-/// `--pragmata-enrol`.
-pub fn register_deletable(root: Op<'_>) -> Result<(), Reported> {
-    let mut report = Report::of(root);
-    root.walk()
-        .into_iter()
-        .filter(|op| is_access_or_question(*op))
-        .for_each(|op| _ = report.register(op));
-    report.store(root);
-    Ok(())
-}
-
-/// `--pragmata-refuse-host-code`.
-pub fn refuse_host_code(root: Op<'_>) -> Result<(), Reported> {
-    let mut report = Report::of(root);
-    let silent = report.entries.iter().filter(|(_, entry)| entry.outcomes.is_empty());
-    for id in Vec::from_iter(silent.map(|(id, _)| *id)) {
-        report.record_for(
-            id,
-            "",
-            Status::Refused,
-            "it is in no kernel, and only kernels are built for a GPU",
-        );
-    }
-    report.store(root);
-    Ok(())
-}
-
-/// `--pragmata-report`.
-pub fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
-    let report = Report::of(root);
-    Report::remove_from(root);
-    report.announce(strict)
 }
 
 impl<'c> Entry<'c> {
@@ -333,9 +302,8 @@ impl<'c> Entry<'c> {
             verdicts.push(worst);
         }
         if verdicts.is_empty() {
-            let detail = "an earlier pass removed the code that it stood in".to_owned();
-            let (subject, status) = (String::new(), Status::Refused);
-            verdicts.push(Outcome { subject, status, detail, request: None });
+            let detail = "an earlier pass removed the code that it stood in";
+            verdicts.push(Outcome::new("", Status::Refused, detail));
         }
         verdicts
     }
@@ -378,6 +346,10 @@ impl<'c> Entry<'c> {
 }
 
 impl<'c> Outcome<'c> {
+    fn new(subject: impl Display, status: Status, detail: impl Display) -> Self {
+        Self { subject: subject.to_string(), status, detail: detail.to_string(), request: None }
+    }
+
     fn encode(&self, context: &'c Context) -> Attribute<'c> {
         let mut fields = vec![
             ("subject", context.string(&self.subject)),
@@ -413,4 +385,30 @@ impl<'c> Outcome<'c> {
             request: request(),
         })
     }
+}
+
+/// `--pragmata-enrol`: registers the directives that dead code elimination could delete.
+pub fn register_deletable(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    root.visit().filter(|op| is_access_or_query(*op)).for_each(|op| _ = report.register(op));
+    report.store(root);
+    Ok(())
+}
+
+/// `--pragmata-refuse-host-code`.
+pub fn refuse_host_code(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    for entry in report.entries.values_mut().filter(|entry| entry.outcomes.is_empty()) {
+        let why = "it is in no kernel, and only kernels are built for a GPU";
+        entry.outcomes.push(Outcome::new("", Status::Refused, why));
+    }
+    report.store(root);
+    Ok(())
+}
+
+/// `--pragmata-report`.
+pub fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
+    let report = Report::of(root);
+    Report::remove_from(root);
+    report.announce(strict)
 }

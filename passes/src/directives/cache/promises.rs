@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
 use crate::analysis::accesses::{Callees, MemoryAccess, element_access, of_op};
-use crate::analysis::affine::{AffineExpr, Range};
+use crate::analysis::affine::{AffineExpr, IvRange};
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
@@ -122,7 +122,7 @@ fn byte_offset<'c>(access: &MemoryAccess<'c>) -> Option<AffineExpr<'c>> {
 /// The induction variables of a loop that have a constant step, each with that step.
 fn inductions<'c>(the_loop: Loop<'c>) -> Vec<(Value<'c>, i64)> {
     let Some(op) = the_loop.op.dyn_cast::<scf::WhileOp>() else {
-        let with_stride = |iv| Some((iv, Range::of(iv)?.stride?.1));
+        let with_stride = |iv| Some((iv, IvRange::of(iv)?.stride?.1));
         return the_loop.induction_vars().into_iter().filter_map(with_stride).collect();
     };
     let [head, body] = [op.before(), op.after()].map(|region| region.blocks()[0]);

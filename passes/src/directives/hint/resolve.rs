@@ -3,7 +3,6 @@
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::hints::{CHANGED, GONE, directives, loop_named, names};
-use crate::support::hints::refuse;
 use crate::support::report::Report;
 
 pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
@@ -21,7 +20,7 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
             .find_map(refusal)
             .or_else(|| op.is(hint::LoopOp).then(|| check_body(op).err())?);
         if let Some(reason) = reason {
-            refuse(&mut report, op, reason);
+            report.refuse_hint(op, reason);
             refused.push(op);
         }
     }

@@ -8,7 +8,7 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::accesses::{Callees, MemoryAccess, of_op};
-use crate::analysis::affine::{AffineExpr, Range};
+use crate::analysis::affine::{AffineExpr, IvRange};
 use crate::analysis::alias::are_disjoint;
 use crate::analysis::calls::{callee, has_body};
 use crate::analysis::loops::Loop;
@@ -63,7 +63,7 @@ fn may_skip<'c>(access: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
     let (ty, iv) = (access.base.ty(), the_loop.induction_vars().pop());
     let known = access.affine_subscripts().zip(iv).filter(|_| ty.is_strided());
     let Some((subscripts, iv)) = known else { return true };
-    let step = Range::of(iv).and_then(|range| range.stride).map(|(_, step)| step.abs());
+    let step = IvRange::of(iv).and_then(|range| range.stride).map(|(_, step)| step.abs());
     let pattern = AccessPattern { access: access.clone(), subscripts };
     match pattern.stride(iv) {
         Stride::Invariant => false,
@@ -77,7 +77,7 @@ fn may_skip<'c>(access: &MemoryAccess<'c>, the_loop: Loop<'c>) -> bool {
 }
 
 fn may_alias<'c>(one: &MemoryAccess<'c>, other: &MemoryAccess<'c>) -> bool {
-    match one.name.as_ref().zip(other.name.as_ref()) {
+    match one.designator.as_ref().zip(other.designator.as_ref()) {
         Some((one, other)) => one.is_related_to(other) || one.may_alias(other),
         None => one.root() == other.root() || !are_disjoint(one.root(), other.root()),
     }

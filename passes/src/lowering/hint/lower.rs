@@ -10,7 +10,7 @@ use crate::analysis::hints::loop_named;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::rewrite::reduction;
-use crate::support::hints::{Stage, refuse};
+use crate::support::hints::Stage;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
 
@@ -35,7 +35,7 @@ pub(super) fn replace_hints<'c>(
     for op in root.find_all(hint::LoopOp) {
         match op.cast::<hint::LoopOp>().target().and_then(|handle| loop_named(handle).ok()) {
             Some(the_loop) => hints.entry(the_loop.op).or_default().push(op),
-            None => refuse(&mut report, op, "it is not tied to a loop"),
+            None => report.refuse_hint(op, "it is not tied to a loop"),
         }
     }
     let hinted = root.walk().into_iter().filter_map(|op| Some((Loop { op }, hints.remove(&op)?)));

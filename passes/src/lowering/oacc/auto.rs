@@ -8,7 +8,7 @@ use crate::analysis::accesses::{accesses_in, copied_variable};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::captures;
-use crate::analysis::dependence::{MAX_ALIAS_CHECKS, Obstacle, prove_independent};
+use crate::analysis::dependence::{Hazard, MAX_ALIAS_CHECKS, prove_independent};
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction;
 use crate::rewrite::alias_checks::emit_alias_checks;
@@ -32,7 +32,7 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
         Ok(checks) if checks.len() <= MAX_ALIAS_CHECKS => Ok(checks),
         Ok(_) => Err("too many of its arrays may overlap; llvm.noalias would say that they do not"
             .to_owned()),
-        Err(Obstacle::UnknownEffects(op)) => {
+        Err(Hazard::UnknownEffects(op)) => {
             let what = match op.dialect() {
                 _ if is_call(op) => "the call",
                 "llvm" => "an access",
@@ -40,10 +40,10 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
             };
             Err(format!("{what}{} may touch anything", at(op)))
         }
-        Err(Obstacle::Conflict { write, other }) if write == other => {
+        Err(Hazard::Conflict { write, other }) if write == other => {
             Err(format!("two iterations may write one element{}", at(write)))
         }
-        Err(Obstacle::Conflict { write, other }) => {
+        Err(Hazard::Conflict { write, other }) => {
             Err(format!("what one iteration writes{}, another may touch{}", at(write), at(other)))
         }
     }

@@ -13,7 +13,7 @@ use pragmata_dialects::prelude::*;
 
 use super::clauses::{Clauses, as_entry, unsupported};
 use crate::analysis::accesses::{MemoryAccess, element_access};
-use crate::analysis::affine::{AffineExpr, Range};
+use crate::analysis::affine::{AffineExpr, IvRange};
 use crate::analysis::alias::{Origin, origin};
 use crate::analysis::calls::{is_call, is_call_of};
 use crate::analysis::dataflow::Slice;
@@ -69,10 +69,10 @@ fn is_elementwise<'c>(recipe: Op<'c>) -> bool {
         Vec::from_iter(code(recipe, COPY_OR_COMBINE).into_iter().filter_map(element_access));
     let spans = |subscript: &AffineExpr<'c>, extent: Option<i64>| match subscript.terms[..] {
         [] => extent == Some(1),
-        [(iv, 1)] if subscript.constant == 0 => Range::of(iv).is_some_and(|range| {
+        [(iv, 1)] if subscript.constant == 0 => IvRange::of(iv).is_some_and(|range| {
             let is = |ends: &[AffineExpr], end| ends.iter().all(|it| it.value() == end);
-            is(&range.least, Some(0))
-                && is(&range.most, extent.map(|extent| extent - 1))
+            is(&range.lower, Some(0))
+                && is(&range.upper, extent.map(|extent| extent - 1))
                 && range.stride.is_none_or(|(_, stride)| stride == 1)
         }),
         _ => false,
