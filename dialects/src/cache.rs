@@ -7,6 +7,7 @@ use crate::clause::{self, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
 pub use crate::ops::cache::*;
+use crate::ops::{cache, func};
 
 const LOAD_POLICIES: [&str; 5] =
     ["uncached", "cached", "streaming", "invalidate_after_read", "const_cached"];
@@ -43,14 +44,19 @@ const fn writes(operand: usize) -> Access {
     Access { operand, writes: true }
 }
 
+/// That of a load, a store or an atomic. Its memref follows any stored value, and precedes the indices.
+fn element_access(op: Op<'_>) -> Access {
+    let loads = [LoadOp, VectorLoadOp, PrefetchOp];
+    if loads.contains(&op.opcode()) { reads(0) } else { writes(1) }
+}
+
 /// The controls of a `cache` operation. On a copy or a call, each `level` belongs to the access
 /// that was last named before it.
 pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
-    let (mut access, selectors): (_, &[&str]) = match op.name() {
-        "cache.copy" => (None, &["source", "target"]),
-        "cache.call" => (None, &["reads", "writes"]),
-        "cache.load" | "cache.vector_load" | "cache.prefetch" => (Some(reads(0)), &[]),
-        _ => (Some(writes(1)), &[]),
+    let (mut access, selectors): (_, &[&str]) = match op.opcode() {
+        cache::CopyOp => (None, &["source", "target"]),
+        cache::CallOp => (None, &["reads", "writes"]),
+        _ => (Some(element_access(op)), &[]),
     };
     let known = [&["level"], selectors].concat();
     let mut controls: Vec<Control> = Vec::new();
@@ -91,9 +97,8 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
                     "source" | "target" => name.to_owned(),
                     _ => format!("{name}(N), with N the position of an operand"),
                 };
-                return Err(
-                    op.error("clause-argument", format!("'{clause}' is malformed; write {form}"))
-                );
+                let message = format!("'{clause}' is malformed; write {form}");
+                return Err(op.error("clause-argument", message));
             }
         }
     }
@@ -101,10 +106,8 @@ pub fn controls<'c>(op: Op<'c>) -> Result<Vec<Control<'c>>, Diagnostic<'c>> {
 }
 
 fn check_control<'c>(op: Op<'c>, new: Control, earlier: &[Control]) -> Result<(), Diagnostic<'c>> {
-    let (kind, policies) = (
-        if new.access.writes { "store policy" } else { "load policy" },
-        policies_for(new.access.writes),
-    );
+    let kind = if new.access.writes { "store policy" } else { "load policy" };
+    let policies = policies_for(new.access.writes);
     check_storage(op, new.access)?;
     if !policies.contains(&new.policy) {
         return Err(op.error("cache-policy", unknown(kind, new.policy, policies)));
@@ -123,20 +126,14 @@ fn check_control<'c>(op: Op<'c>, new: Control, earlier: &[Control]) -> Result<()
 fn check_storage<'c>(op: Op<'c>, access: Access) -> Result<(), Diagnostic<'c>> {
     let memref = op.operand(access.operand).ty().as_memref();
     let Some(space) = memref.and_then(|memref| memref.memory_space()) else { return Ok(()) };
-    let name = space
-        .as_integer()
-        .map(|number| number.to_string())
-        .or(space.enum_case())
-        .unwrap_or_default();
-    match &name[..] {
+    let number = space.as_integer().map(|number| number.to_string());
+    match &number.or(space.enum_case()).unwrap_or_default()[..] {
         "0" | "1" | "4" | "5" | "Function" | "CrossWorkgroup" | "Generic" | "global"
         | "private" => Ok(()),
         "2" | "UniformConstant" if !access.writes => Ok(()),
         _ => {
-            let what = format!(
-                "a {} in the memory space {space} can have no cache policy",
-                if access.writes { "store" } else { "load" }
-            );
+            let kind = if access.writes { "store" } else { "load" };
+            let what = format!("a {kind} in the memory space {space} can have no cache policy");
             Err(op
                 .error("cache-storage", what)
                 .help("only global, generic and private memory can, and constant memory for loads"))
@@ -146,27 +143,26 @@ fn check_storage<'c>(op: Op<'c>, access: Access) -> Result<(), Diagnostic<'c>> {
 
 pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     controls(op)?;
-    match op.name() {
-        "cache.copy" => Ok(()),
-        "cache.call" => verify_call(op),
-        "cache.load" | "cache.vector_load" | "cache.prefetch" => verify_element(op, 0),
-        "cache.atomic_rmw" => verify_element(op, 1).and_then(|()| verify_atomic(op)),
-        _ => verify_element(op, 1),
+    match op.opcode() {
+        cache::CopyOp => Ok(()),
+        cache::CallOp => verify_call(op),
+        cache::AtomicRmwOp => verify_element(op).and_then(|()| verify_atomic(op)),
+        _ => verify_element(op),
     }
 }
 
-/// Checks an access whose memref is operand `base`, followed by its indices.
-fn verify_element(op: Op<'_>, base: usize) -> Result<(), Diagnostic<'_>> {
+fn verify_element(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
+    let base = element_access(op).operand;
     let memref = op.operand(base).ty();
     let rank = memref.shape().map_or(0, |shape| shape.len());
-    let indices = op.operands().len() - base - 1;
+    let indices = op.operand_count() - base - 1;
     if indices != rank {
         let message = format!("{memref} takes {rank} indices, but {indices} are given");
         return Err(op.error("cache-indices", message));
     }
-    let vector = match op.name() {
-        "cache.vector_load" => op.result(0).ty(),
-        "cache.vector_store" => op.operand(0).ty(),
+    let vector = match op.opcode() {
+        cache::VectorLoadOp => op.result(0).ty(),
+        cache::VectorStoreOp => op.cast::<VectorStoreOp>().value().ty(),
         _ => return Ok(()),
     };
     match [vector, vector.element_or_self()].contains(&memref.element_or_self()) {
@@ -191,7 +187,7 @@ fn verify_atomic(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
 
 fn verify_call(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     let name = op.attribute("callee").and_then(|name| name.as_symbol()).unwrap_or("");
-    let callee = op.lookup(name).filter(|callee| callee.is("func.func"));
+    let callee = op.lookup(name).filter(|callee| callee.is(func::FuncOp));
     let Some(declared) = callee.and_then(|callee| callee.attribute("function_type")?.as_type())
     else {
         return Err(op.error("cache-callee", format!("no func.func is called @{name}")));

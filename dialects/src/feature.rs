@@ -6,6 +6,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
+use crate::ops::feature;
 pub use crate::ops::feature::*;
 
 const REPAIR: &str = "combine predicates with feature.all, feature.any and feature.not, \
@@ -15,17 +16,17 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     if op.attribute("subject").is_some_and(|name| name.as_str().is_none_or(str::is_empty)) {
         return Err(op.error("feature-name", "the question needs a name"));
     }
-    match op.name() {
-        "feature.all" | "feature.any" if op.operands().is_empty() => {
+    match op.opcode() {
+        feature::AllOp | feature::AnyOp if op.operands().is_empty() => {
             Err(op.error("feature-arity", "there is no predicate to combine"))
         }
-        "feature.if" => verify_branches(op).and_then(|()| verify_provenance(op)),
+        feature::IfOp => verify_branches(op.cast()).and_then(|()| verify_provenance(op)),
         _ => verify_provenance(op),
     }
 }
 
 fn verify_provenance(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
-    let handles_predicates = |op: Op| op.dialect() == "feature" && !op.is("feature.yield");
+    let handles_predicates = |op: Op| op.dialect() == "feature" && !op.is(feature::YieldOp);
     for operand in op.operands().into_iter().filter(|value| value.ty().is_predicate()) {
         if !operand.definition().is_some_and(handles_predicates) {
             let message = "this predicate is not made by a feature operation";
@@ -42,9 +43,9 @@ fn verify_provenance(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     }
 }
 
-fn verify_branches(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
+fn verify_branches(op: IfOp<'_>) -> Result<(), Diagnostic<'_>> {
     let results = types_of(&op.results());
-    if !results.is_empty() && op.region(1).entry().is_none() {
+    if !results.is_empty() && op.otherwise().entry().is_none() {
         return Err(op.error("feature-yield", "a feature.if with results needs an 'else'"));
     }
     let ends = op.blocks().into_iter().filter_map(|block| block.ops().pop());

@@ -7,6 +7,7 @@
 use crate::clause::{self, Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op};
+use crate::ops::hint;
 pub use crate::ops::hint::*;
 
 /// One clause of `hint.loop`. Each meaning has one form: `unroll(1)` is `Unroll(Off)`.
@@ -239,16 +240,16 @@ pub fn split_size(op: Op<'_>) -> Option<i64> {
 }
 
 pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
-    match op.name() {
-        "hint.loop" => check_agreement(&read(op)?)?,
-        "hint.split" if !split_size(op).is_some_and(|size| (1..=MAX_COUNT).contains(&size)) => {
+    match op.opcode() {
+        hint::LoopOp => check_agreement(&read(op)?)?,
+        hint::SplitOp if !split_size(op).is_some_and(|size| (1..=MAX_COUNT).contains(&size)) => {
             let message = format!("the size of a split must be from 1 to {MAX_COUNT}");
             return Err(op.error("clause-argument", message));
         }
-        "hint.order" if op.operands().len() < 2 => {
+        hint::OrderOp if op.operand_count() < 2 => {
             return Err(op.error("hint-order", "an order needs two loops or more"));
         }
-        "hint.scratch" | "hint.element" => return Ok(()),
+        hint::ScratchOp | hint::ElementOp => return Ok(()),
         _ => {}
     }
     let mut users = op.results().into_iter().flat_map(|name| name.users());

@@ -26,14 +26,12 @@
 //! ```
 #![allow(unsafe_code)]
 
-use std::ffi::c_void;
-
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use melior::{Context, StringRef};
-use mlir_sys::{MlirStringRef, mlirOpPassManagerAddPipeline};
-use pragmata_dialects::ir::{Op, bytes_of};
+use mlir_sys::mlirOpPassManagerAddPipeline;
+use pragmata_dialects::ir::{Op, append};
 
 use crate::diagnostic::{Collector, Diagnostic};
 use crate::error::Error;
@@ -87,18 +85,12 @@ pub(crate) fn verify(context: &Context, module: &Module<'_>) -> Result<(), Error
 }
 
 pub(crate) fn add(manager: &PassManager<'_>, passes: &str) -> Result<(), Error> {
-    unsafe extern "C" fn complain(part: MlirStringRef, text: *mut c_void) {
-        unsafe { (*text.cast::<Vec<u8>>()).extend(bytes_of(part)) }
-    }
     pragmata_passes::register_passes();
     let (raw, mut complaint) = (manager.as_operation_pass_manager().to_raw(), Vec::<u8>::new());
     let passes = StringRef::new(passes).to_raw();
-    // SAFETY: `complain` gets the vector that it expects.
-    match unsafe {
-        mlirOpPassManagerAddPipeline(raw, passes, Some(complain), (&raw mut complaint).cast())
-    }
-    .value
-    {
+    let data = (&raw mut complaint).cast();
+    // SAFETY: `append` gets the vector that it expects.
+    match unsafe { mlirOpPassManagerAddPipeline(raw, passes, Some(append), data) }.value {
         0 => Err(Error::Backend(String::from_utf8_lossy(&complaint).into_owned())),
         _ => Ok(()),
     }

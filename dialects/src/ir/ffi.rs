@@ -63,3 +63,12 @@ pub unsafe fn bytes_of<'a>(raw: MlirStringRef) -> &'a [u8] {
 pub unsafe fn text_of<'a>(raw: MlirStringRef) -> Option<&'a str> {
     str::from_utf8(unsafe { bytes_of(raw) }).ok()
 }
+
+/// An `MlirStringCallback`.
+///
+/// # Safety
+///
+/// `buffer` points to a `Vec<u8>`.
+pub unsafe extern "C" fn append(part: MlirStringRef, buffer: *mut c_void) {
+    unsafe { (*buffer.cast::<Vec<u8>>()).extend(bytes_of(part)) }
+}

@@ -14,7 +14,7 @@ mod upstream;
 mod value;
 
 pub use self::attribute::{AttributeExt, ContextExt, LocationExt, TypeExt};
-pub use self::ffi::bytes_of;
+pub use self::ffi::{append, bytes_of};
 pub use self::handles::{Block, Op, Region, Value};
 pub use self::op::{Effect, OpState, Opcode};
 pub use self::upstream::{FastMath, UpstreamExt};

@@ -10,7 +10,7 @@ use melior::{Context, StringRef};
 use mlir_sys::*;
 
 use super::attribute::AttributeExt;
-use super::ffi::{self, bytes_of, text_of};
+use super::ffi::{self, append, text_of};
 use super::handles::{Block, Op, Region, Value};
 
 /// The kind of an operation. [`crate::ops`] has a constant for each one that we know.
@@ -68,9 +68,6 @@ impl<'c> Op<'c> {
     }
 
     pub fn to_bytecode(self) -> Vec<u8> {
-        unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
-            unsafe { (*bytes.cast::<Vec<u8>>()).extend(bytes_of(part)) }
-        }
         let mut bytes = Vec::new();
         unsafe { mlirOperationWriteBytecode(self.raw, Some(append), (&raw mut bytes).cast()) };
         bytes
@@ -283,27 +280,8 @@ impl<'c> Op<'c> {
         unsafe { ffi::pragmataIsMemoryEffectFree(self.raw) }
     }
 
-    /// Whether it is free of effects and cannot trap either, so that it may run anywhere.
-    pub fn is_pure(self) -> bool {
-        self.is_effect_free()
-            && unsafe { ffi::pragmataIsSpeculatable(self.raw) }
-            && !self.visit().any(Self::may_divide_by_zero)
-    }
-
-    /// For the operations that upstream calls speculatable whatever their divisor.
-    fn may_divide_by_zero(self) -> bool {
-        match self.name() {
-            "arith.floordivsi" | "arith.remsi" | "arith.remui" | "index.floordivs" => {
-                self.operand(1).constant().is_none_or(|divisor| matches!(divisor, 0 | -1))
-            }
-            "affine.delinearize_index" => self.operands().len() > 1,
-            _ if self.dialect() == "affine" => self.attributes().iter().any(|(_, map)| {
-                let text = map.to_string();
-                let mut divisors = text.split("div ").skip(1).chain(text.split("mod ").skip(1));
-                divisors.any(|divisor| !divisor.starts_with(|first: char| first.is_ascii_digit()))
-            }),
-            _ => false,
-        }
+    pub(crate) fn is_speculatable(self) -> bool {
+        unsafe { ffi::pragmataIsSpeculatable(self.raw) }
     }
 
     /// Whether it promises that its result fits its type as a signed number.

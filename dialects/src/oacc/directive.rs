@@ -5,6 +5,7 @@ use super::reader::Reader;
 use crate::clause::{self, Clause};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Op, Value};
+use crate::ops::oacc;
 
 /// The attribute of a function that holds the clauses of its sealed `oacc.routine`.
 pub const ROUTINE: &str = "oacc.routine";
@@ -44,7 +45,7 @@ pub struct Settings<'c> {
 impl<'c> Directive<'c> {
     /// Reads an `oacc` operation that has clauses.
     pub fn of(op: Op<'c>) -> Option<Self> {
-        let is_directive = op.dialect() == "oacc" && !op.is("oacc.yield");
+        let is_directive = op.dialect() == "oacc" && !op.is(oacc::YieldOp);
         Some(Self::new(op, is_directive.then(|| clause::read(op).ok())??))
     }
 
@@ -68,10 +69,10 @@ impl<'c> Directive<'c> {
 
     /// The compute construct that it is or includes.
     pub fn compute(&self) -> Option<Compute> {
-        match self.op.name() {
-            "oacc.parallel" | "oacc.parallel_loop" => Some(Compute::Parallel),
-            "oacc.serial" | "oacc.serial_loop" => Some(Compute::Serial),
-            "oacc.kernels" | "oacc.kernels_loop" => Some(Compute::Kernels),
+        match self.op.opcode() {
+            oacc::ParallelOp | oacc::ParallelLoopOp => Some(Compute::Parallel),
+            oacc::SerialOp | oacc::SerialLoopOp => Some(Compute::Serial),
+            oacc::KernelsOp | oacc::KernelsLoopOp => Some(Compute::Kernels),
             _ => self.meanings().find_map(|meaning| match meaning {
                 OaccClause::Compute(compute) => Some(*compute),
                 _ => None,
@@ -81,11 +82,12 @@ impl<'c> Directive<'c> {
 
     /// Whether it is or includes a loop construct.
     pub fn is_loop(&self) -> bool {
-        self.op.name().ends_with("loop") || self.op.is("oacc.nest")
+        let combined = [oacc::ParallelLoopOp, oacc::SerialLoopOp, oacc::KernelsLoopOp];
+        self.op.is(oacc::LoopOp) || self.op.is(oacc::NestOp) || combined.contains(&self.op.opcode())
     }
 
     pub fn is_sealed(&self) -> bool {
-        matches!(self.op.name(), "oacc.launch" | "oacc.nest")
+        matches!(self.op.opcode(), oacc::LaunchOp | oacc::NestOp)
     }
 
     pub fn variables(&self) -> Vec<Variable<'c>> {

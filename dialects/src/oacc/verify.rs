@@ -8,12 +8,13 @@ use super::names;
 use crate::clause;
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{AttributeExt, Op, types_of};
+use crate::ops::{func, oacc};
 
 pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
-    if op.is("oacc.yield") {
+    if op.is(oacc::YieldOp) {
         return verify_yield(op);
     }
-    let is_sealed = matches!(op.name(), "oacc.launch" | "oacc.nest");
+    let is_sealed = matches!(op.opcode(), oacc::LaunchOp | oacc::NestOp);
     let sealed = if is_sealed { &names::SEALED[..] } else { &[] };
     let known = [&names::written(), sealed].concat();
     for clause in clause::read(op)? {
@@ -48,7 +49,7 @@ fn verify_sealed(mut directive: Directive<'_>) -> Result<(), Diagnostic<'_>> {
         return Err(directive.faults.swap_remove(0));
     }
     let (counters, carried) = (directive.counters(), directive.carried());
-    if op.is("oacc.nest") {
+    if op.is(oacc::NestOp) {
         require(!counters.is_empty() && directive.compute().is_none(), "a counter and no kind")?;
         require(types_of(&carried) == types_of(&op.results()), "a result for each 'carry'")?;
     } else {
@@ -74,11 +75,11 @@ fn verify_sealed(mut directive: Directive<'_>) -> Result<(), Diagnostic<'_>> {
     )?;
     for variable in variables {
         if let Role::Recipe { init, combine } = variable.role {
-            let is_function = |name| op.lookup(name).is_some_and(|symbol| symbol.is("func.func"));
+            let is_function = |name| op.lookup(name).is_some_and(|symbol| symbol.is(func::FuncOp));
             require(is_function(init) && is_function(combine), "a func.func for each recipe")?;
         }
     }
-    let ends_well = |end: Op| end.is("oacc.yield") || !end.successors().is_empty();
+    let ends_well = |end: Op| end.is(oacc::YieldOp) || !end.successors().is_empty();
     let mut ends = op.blocks().into_iter().filter_map(|block| block.ops().pop());
     require(ends.all(ends_well), "a branch or an oacc.yield at the end of each block")
 }

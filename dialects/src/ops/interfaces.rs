@@ -137,6 +137,29 @@ impl Op<'_> {
         )
     }
 
+    /// Whether it is free of effects and cannot trap either, so that it may run anywhere.
+    pub fn is_pure(self) -> bool {
+        self.is_effect_free()
+            && self.is_speculatable()
+            && !self.visit().any(Self::may_divide_by_zero)
+    }
+
+    /// For the operations that upstream calls speculatable whatever their divisor.
+    fn may_divide_by_zero(self) -> bool {
+        match self.opcode() {
+            arith::FloorDivSIOp | arith::RemSIOp | arith::RemUIOp | index::FloorDivSOp => {
+                self.operand(1).constant().is_none_or(|divisor| matches!(divisor, 0 | -1))
+            }
+            affine::AffineDelinearizeIndexOp => self.operand_count() > 1,
+            _ if self.dialect() == "affine" => self.attributes().iter().any(|(_, map)| {
+                let text = map.to_string();
+                let mut divisors = text.split("div ").skip(1).chain(text.split("mod ").skip(1));
+                divisors.any(|divisor| !divisor.starts_with(|first: char| first.is_ascii_digit()))
+            }),
+            _ => false,
+        }
+    }
+
     /// Whether it computes a quotient or a remainder in `arith` or `index`.
     pub fn is_division(self) -> bool {
         use {arith as a, index as i};

@@ -6,7 +6,7 @@
 use pragmata_dialects::ir::{ContextExt, Op, TypeExt, UpstreamExt, Value};
 use pragmata_dialects::oacc::{Comparison, Counter};
 use pragmata_passes::rewrite::builder::{Builder, LoopNestBuilder};
-use pragmata_passes::rewrite::loops::{induction_value, trip_count};
+use pragmata_passes::rewrite::trip_count::{induction_value, trip_count};
 
 use super::constructs::PLAIN;
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use mlir_sys::MlirDialectRegistry;
-use pragmata_dialects::ir::Op;
+use pragmata_dialects::prelude::{Op, builtin};
 
 use super::start::{answers_version, c_arguments, start};
 use crate::diagnostic::Collector;
@@ -47,7 +47,7 @@ fn first_directive(op: Op<'_>) -> Option<Op<'_>> {
 
 fn check_rules(directive: Op<'_>) {
     thread_local!(static IS_CHECKING: Cell<bool> = const { Cell::new(false) });
-    let root = directive.ancestors().filter(|op| op.is("builtin.module")).last();
+    let root = directive.ancestors().filter(|op| op.is(builtin::ModuleOp)).last();
     let root = root.filter(|root| !IS_CHECKING.get() && first_directive(*root) == Some(directive));
     if let Some((op, message)) = root.and_then(limits::too_deep) {
         op.error("limit", message).emit();

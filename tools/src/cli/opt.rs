@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use melior::StringRef;
 use mlir_sys::{MlirDialectRegistry, MlirStringRef};
-use pragmata_dialects::ir::bytes_of;
+use pragmata_dialects::ir::{append, bytes_of};
 use pragmata_passes::CATALOGUE;
 
 use super::files;
@@ -54,10 +54,6 @@ unsafe extern "C" {
         write: Append,
         output: *mut c_void,
     ) -> c_int;
-}
-
-unsafe extern "C" fn append(text: MlirStringRef, buffer: *mut c_void) {
-    unsafe { (*buffer.cast::<Vec<u8>>()).extend(bytes_of(text)) }
 }
 
 pub fn main() -> ExitCode {

@@ -5,6 +5,7 @@ use melior::ir::{Location, Operation, Type, Value, ValueLike};
 use pragmata_dialects::cache::{FLOAT_ATOMICS, INTEGER_ATOMICS, policies_for};
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::ir::{ContextExt, TypeExt};
+use pragmata_dialects::ops::cache as ops;
 
 use super::parts::Parts;
 
@@ -79,10 +80,10 @@ pub fn load<'c, 'a>(
     policies: &[(u32, Load)],
     location: Location<'c>,
 ) -> Operation<'c> {
-    let name =
-        if ty == memref.r#type().element_or_self() { "cache.load" } else { "cache.vector_load" };
+    let opcode =
+        if ty == memref.r#type().element_or_self() { ops::LoadOp } else { ops::VectorLoadOp };
     let parts = Parts::of(&[&[memref], indices].concat()).giving(&[ty]);
-    parts.clauses(context, reading(policies)).build(context, name, location)
+    parts.clauses(context, reading(policies)).build(context, opcode, location)
 }
 
 /// `cache.store` where `value` is an element, and else `cache.vector_store`.
@@ -97,7 +98,7 @@ pub fn store<'c, 'a>(
     let is_element = value.r#type() == memref.r#type().element_or_self();
     let parts =
         Parts::of(&[&[value, memref], indices].concat()).clauses(context, writing(policies));
-    parts.build(context, if is_element { "cache.store" } else { "cache.vector_store" }, location)
+    parts.build(context, if is_element { ops::StoreOp } else { ops::VectorStoreOp }, location)
 }
 
 /// `cache.atomic_rmw`.
@@ -115,7 +116,7 @@ pub fn atomic_rmw<'c, 'a>(
     (Parts::of(&[&[value, memref], indices].concat()).giving(&[value.r#type()]))
         .with("kind", context.string(kind))
         .clauses(context, writing(policies))
-        .build(context, "cache.atomic_rmw", location)
+        .build(context, ops::AtomicRmwOp, location)
 }
 
 /// `cache.prefetch`.
@@ -127,7 +128,7 @@ pub fn prefetch<'c, 'a>(
     location: Location<'c>,
 ) -> Operation<'c> {
     let parts = Parts::of(&[&[memref], indices].concat()).clauses(context, reading(policies));
-    parts.build(context, "cache.prefetch", location)
+    parts.build(context, ops::PrefetchOp, location)
 }
 
 /// `cache.copy`.
@@ -139,11 +140,8 @@ pub fn copy<'c, 'a>(
 ) -> Operation<'c> {
     let clauses =
         [vec![Clause::new("source")], reading(reads), vec![Clause::new("target")], writing(writes)];
-    Parts::of(&[source, target]).clauses(context, clauses.concat()).build(
-        context,
-        "cache.copy",
-        location,
-    )
+    let parts = Parts::of(&[source, target]).clauses(context, clauses.concat());
+    parts.build(context, ops::CopyOp, location)
 }
 
 /// `cache.call`.
@@ -163,5 +161,5 @@ pub fn call<'c>(
         [Clause::new(name).with(None, Term::Integer(operand.into()))].into_iter().chain(levels)
     });
     let parts = Parts::of(arguments).giving(results).with("callee", context.symbol(callee));
-    parts.clauses(context, clauses).build(context, "cache.call", location)
+    parts.clauses(context, clauses).build(context, ops::CallOp, location)
 }

@@ -2,32 +2,32 @@
 
 use melior::Context;
 use melior::ir::{Location, Operation, Region, Type, Value};
-use pragmata_dialects::ir::ContextExt;
+use pragmata_dialects::ir::{ContextExt, Opcode};
+use pragmata_dialects::ops::feature as ops;
 
 use super::parts::Parts;
 
 fn predicate<'c>(
     context: &'c Context,
-    name: &str,
+    opcode: Opcode,
     parts: Parts<'c, '_>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    let ty = Type::parse(context, "!feature.pred").expect("the context was given to `register`");
-    parts.giving(&[ty]).build(context, name, location)
+    parts.giving(&[context.predicate_type()]).build(context, opcode, location)
 }
 
 fn question<'c>(
     context: &'c Context,
-    name: &str,
+    opcode: Opcode,
     subject: &str,
     location: Location<'c>,
 ) -> Operation<'c> {
-    predicate(context, name, Parts::default().with("subject", context.string(subject)), location)
+    predicate(context, opcode, Parts::default().with("subject", context.string(subject)), location)
 }
 
 /// `feature.supports`.
 pub fn supports<'c>(context: &'c Context, feature: &str, location: Location<'c>) -> Operation<'c> {
-    question(context, "feature.supports", feature, location)
+    question(context, ops::SupportsOp, feature, location)
 }
 
 /// `feature.processor_is`.
@@ -36,7 +36,7 @@ pub fn processor_is<'c>(
     processor: &str,
     location: Location<'c>,
 ) -> Operation<'c> {
-    question(context, "feature.processor_is", processor, location)
+    question(context, ops::ProcessorIsOp, processor, location)
 }
 
 /// `feature.invocable`.
@@ -45,7 +45,7 @@ pub fn invocable<'c>(
     intrinsic: &str,
     location: Location<'c>,
 ) -> Operation<'c> {
-    question(context, "feature.invocable", intrinsic, location)
+    question(context, ops::InvocableOp, intrinsic, location)
 }
 
 /// `feature.all`.
@@ -54,7 +54,7 @@ pub fn all<'c>(
     predicates: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    predicate(context, "feature.all", Parts::of(predicates), location)
+    predicate(context, ops::AllOp, Parts::of(predicates), location)
 }
 
 /// `feature.any`.
@@ -63,7 +63,7 @@ pub fn any<'c>(
     predicates: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    predicate(context, "feature.any", Parts::of(predicates), location)
+    predicate(context, ops::AnyOp, Parts::of(predicates), location)
 }
 
 /// `feature.not`.
@@ -72,7 +72,7 @@ pub fn not<'c>(
     operand: Value<'c, '_>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    predicate(context, "feature.not", Parts::of(&[operand]), location)
+    predicate(context, ops::NotOp, Parts::of(&[operand]), location)
 }
 
 /// `feature.to_i1`.
@@ -81,7 +81,7 @@ pub fn to_i1<'c>(
     predicate: Value<'c, '_>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::of(&[predicate]).giving(&[context.int_type(1)]).build(context, "feature.to_i1", location)
+    Parts::of(&[predicate]).giving(&[context.int_type(1)]).build(context, ops::ToI1Op, location)
 }
 
 /// `feature.if`. Each block ends in [`yield`](r#yield), and without results `otherwise` may have none.
@@ -94,7 +94,7 @@ pub fn r#if<'c>(
     location: Location<'c>,
 ) -> Operation<'c> {
     let parts = Parts::of(&[predicate]).giving(results).around([granted, otherwise]);
-    parts.build(context, "feature.if", location)
+    parts.build(context, ops::IfOp, location)
 }
 
 /// `feature.yield`.
@@ -103,5 +103,5 @@ pub fn r#yield<'c>(
     values: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::of(values).build(context, "feature.yield", location)
+    Parts::of(values).build(context, ops::YieldOp, location)
 }

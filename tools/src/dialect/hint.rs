@@ -3,10 +3,11 @@
 
 use melior::Context;
 use melior::ir::{Location, Operation, Value};
+pub use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::ir::ContextExt;
+use pragmata_dialects::ops::hint as ops;
 
 use super::parts::Parts;
-pub use pragmata_dialects::hint::{Factor, Hint, Lanes};
 
 /// `hint.loop`. Without a `target` it is for the closest loop.
 pub fn r#loop<'c>(
@@ -16,7 +17,7 @@ pub fn r#loop<'c>(
     location: Location<'c>,
 ) -> Operation<'c> {
     let clauses = hints.iter().map(|hint| hint.to_clause());
-    Parts::of(target.as_slice()).clauses(context, clauses).build(context, "hint.loop", location)
+    Parts::of(target.as_slice()).clauses(context, clauses).build(context, ops::LoopOp, location)
 }
 
 /// `hint.split`. Its results name the loop over blocks, and the loop within one.
@@ -27,7 +28,7 @@ pub fn split<'c>(
     location: Location<'c>,
 ) -> Operation<'c> {
     let parts = Parts::of(&[target]).giving(&[context.index_type(); 2]);
-    parts.with("size", context.integer(size.into())).build(context, "hint.split", location)
+    parts.with("size", context.integer(size.into())).build(context, ops::SplitOp, location)
 }
 
 /// `hint.order`, outermost first.
@@ -36,7 +37,7 @@ pub fn order<'c>(
     targets: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::of(targets).build(context, "hint.order", location)
+    Parts::of(targets).build(context, ops::OrderOp, location)
 }
 
 /// `hint.pack`.
@@ -46,5 +47,5 @@ pub fn pack<'c, 'a>(
     at: Value<'c, 'a>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::of(&[memref, at]).build(context, "hint.pack", location)
+    Parts::of(&[memref, at]).build(context, ops::PackOp, location)
 }

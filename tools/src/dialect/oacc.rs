@@ -4,9 +4,11 @@ use melior::Context;
 use melior::ir::{Location, Operation, Region, Type, Value};
 use pragmata_dialects::clause::{self, Term};
 use pragmata_dialects::ir::{self, ContextExt};
+pub use pragmata_dialects::oacc::Operator;
+use pragmata_dialects::oacc::names::DATA;
+use pragmata_dialects::ops::oacc as ops;
 
 use super::parts::Parts;
-pub use pragmata_dialects::oacc::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -111,9 +113,7 @@ impl<'c, 'a> Clause<'c, 'a> {
             Size::Value(number) => value(number),
         };
         let list = |name, terms: Vec<Term<'c>>| {
-            terms
-                .into_iter()
-                .fold(clause::Clause::new(name), |clause, term| clause.with(None, term))
+            terms.into_iter().fold(clause::Clause::new(name), |all, term| all.with(None, term))
         };
         let sizes =
             |name, sizes: &[Size<'c, 'a>]| list(name, sizes.iter().copied().map(size).collect());
@@ -140,9 +140,7 @@ impl<'c, 'a> Clause<'c, 'a> {
             Self::Reduction(operator, variable) => {
                 clause::Clause::new("reduction").with(operator.name(), value(*variable))
             }
-            Self::Data(kind, variable) => {
-                list(pragmata_dialects::oacc::names::DATA[*kind as usize], vec![value(*variable)])
-            }
+            Self::Data(kind, variable) => list(DATA[*kind as usize], vec![value(*variable)]),
             Self::DefaultNone => list("default", vec![Term::Word("none")]),
             Self::DefaultPresent => list("default", vec![Term::Word("present")]),
             Self::If(condition) => list("if", vec![value(*condition)]),
@@ -182,17 +180,17 @@ pub fn construct<'c>(
     body: Region<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    let name = match kind {
-        Construct::Parallel => "oacc.parallel",
-        Construct::Serial => "oacc.serial",
-        Construct::Kernels => "oacc.kernels",
-        Construct::Loop => "oacc.loop",
-        Construct::ParallelLoop => "oacc.parallel_loop",
-        Construct::SerialLoop => "oacc.serial_loop",
-        Construct::KernelsLoop => "oacc.kernels_loop",
-        Construct::Data => "oacc.data",
+    let opcode = match kind {
+        Construct::Parallel => ops::ParallelOp,
+        Construct::Serial => ops::SerialOp,
+        Construct::Kernels => ops::KernelsOp,
+        Construct::Loop => ops::LoopOp,
+        Construct::ParallelLoop => ops::ParallelLoopOp,
+        Construct::SerialLoop => ops::SerialLoopOp,
+        Construct::KernelsLoop => ops::KernelsLoopOp,
+        Construct::Data => ops::DataOp,
     };
-    with_clauses(context, clauses).giving(results).around([body]).build(context, name, location)
+    with_clauses(context, clauses).giving(results).around([body]).build(context, opcode, location)
 }
 
 /// `oacc.routine`, for the entry block of a function, or with a name for beside that function.
@@ -204,7 +202,7 @@ pub fn routine<'c>(
 ) -> Operation<'c> {
     let mut parts = with_clauses(context, clauses);
     parts.attributes.extend(function.map(|name| ("function", context.symbol(name))));
-    parts.build(context, "oacc.routine", location)
+    parts.build(context, ops::RoutineOp, location)
 }
 
 /// `oacc.yield`.
@@ -213,5 +211,5 @@ pub fn r#yield<'c>(
     values: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::of(values).build(context, "oacc.yield", location)
+    Parts::of(values).build(context, ops::YieldOp, location)
 }

@@ -4,8 +4,9 @@ use melior::Context;
 use melior::ir::operation::OperationBuilder;
 use melior::ir::{Attribute, Identifier, Location, Operation, Region, Type, Value};
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
+use pragmata_dialects::ir::Opcode;
 
-/// What an operation is made of, apart from its name and location.
+/// What an operation is made of, apart from its opcode and location.
 #[derive(Default)]
 pub struct Parts<'c, 'a> {
     operands: Vec<Value<'c, 'a>>,
@@ -42,9 +43,14 @@ impl<'c, 'a> Parts<'c, 'a> {
         self.with(CLAUSES, list)
     }
 
-    pub fn build(self, context: &'c Context, name: &str, location: Location<'c>) -> Operation<'c> {
+    pub fn build(
+        self,
+        context: &'c Context,
+        opcode: Opcode,
+        location: Location<'c>,
+    ) -> Operation<'c> {
         let named = |(name, attribute)| (Identifier::new(context, name), attribute);
-        (OperationBuilder::new(name, location).add_operands(&self.operands))
+        (OperationBuilder::new(&opcode.to_string(), location).add_operands(&self.operands))
             .add_results(&self.results)
             .add_attributes(&Vec::from_iter(self.attributes.into_iter().map(named)))
             .add_regions_vec(self.regions)
