@@ -14,7 +14,7 @@ pub use lowering::gpu::spirv::binary::serialize as serialize_spirv;
 pub use lowering::hint::remarks::{Optimization, Remark, apply_remarks};
 pub use lowering::kernels::partition::description;
 pub use pipeline::catalogue::{CATALOGUE, Definition, PassOption};
-pub use pipeline::input::check_entry;
+pub use pipeline::checks::check_entry;
 pub use pipeline::order::{Lowering, Offloading};
 pub use pipeline::registration::{register_own_passes, register_passes};
 pub use support::marks::LOWERED;

@@ -1,25 +1,13 @@
 //! Every pass and pipeline that can be asked for by name.
 
-use pragmata_dialects::prelude::*;
+use pragmata_dialects::prelude::{Op, Reported};
 use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
-use super::input;
+use self::Action::{Lower, Offload, Pipeline, Run};
+use super::checks;
 use super::order::Lowering;
-use crate::directives::cache::marks;
-use crate::directives::feature::resolve;
-use crate::directives::{hint, seal};
-use crate::lowering::feature::{clones, guards, probes};
-use crate::lowering::gpu::arithmetic;
-use crate::lowering::gpu::spirv::module;
-use crate::lowering::hint::{loop_controls, lower};
-use crate::lowering::kernels::{self, check, offload, partition};
-use crate::lowering::llvm::{self, allocas, atomics, selection, stack, switches, target};
-use crate::lowering::{cache, threads};
-use crate::math::{cpu, extrema, guard};
-use crate::rewrite::loops;
-use crate::schedule;
-use crate::support::report;
+use crate::{directives, lowering, math, rewrite, schedule, support, transforms};
 
 pub struct Definition {
     pub name: &'static str,
@@ -34,24 +22,24 @@ pub struct PassOption {
     pub(crate) is_flag: bool,
 }
 
-type Run = fn(Op<'_>, &Given) -> Result<(), Reported>;
+type PassFn = fn(Op<'_>, &Args) -> Result<(), Reported>;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Action {
-    /// A pass that needs no dialects but those in its input.
-    Run(Run),
-    /// A pass that may bring in others.
-    Lower(Run),
-    /// One that may bring in those of GPUs too, which take a while to load.
-    Offload(Run),
+    /// A pass with no dependent dialects.
+    Run(PassFn),
+    /// A pass that may create operations of other dialects.
+    Lower(PassFn),
+    /// One that needs the GPU dialects too, which take a while to load.
+    Offload(PassFn),
     /// Gives the text of the passes to run.
-    Pipeline(fn(&Given) -> String),
+    Pipeline(fn(&Args) -> String),
 }
 
 /// The value of each option. It is empty for one that was not given.
-pub(crate) struct Given(pub Vec<(&'static str, String)>);
+pub(crate) struct Args(pub Vec<(&'static str, String)>);
 
-impl Given {
+impl Args {
     fn text(&self, option: &PassOption) -> Option<String> {
         let (_, value) = self.0.iter().find(|(name, _)| *name == option.name)?;
         (!value.is_empty()).then(|| value.clone())
@@ -61,7 +49,7 @@ impl Given {
         self.text(option).is_some()
     }
 
-    fn target(&self) -> TargetRequest {
+    fn request(&self) -> TargetRequest {
         TargetRequest {
             triple: self.text(&TARGET),
             cpu: self.text(&CPU),
@@ -71,24 +59,21 @@ impl Given {
     }
 
     /// The target, or an error at `root`.
-    fn resolved(&self, root: Op<'_>) -> Result<Target, Reported> {
-        Ok(Target::resolve(&self.target()).map_err(|error| root.error("target", error))?)
+    fn target(&self, root: Op<'_>) -> Result<Target, Reported> {
+        Ok(Target::resolve(&self.request()).map_err(|error| root.error("target", error))?)
     }
 
     fn family(&self, root: Op<'_>) -> Result<Family, Reported> {
-        self.resolved(root).map(|target| target.family())
+        self.target(root).map(|target| target.family())
     }
 
     fn gpu(&self, root: Op<'_>) -> Result<Target, Reported> {
-        match self.resolved(root)? {
-            target if target.family() != Family::Cpu => Ok(target),
-            target => Err(root
-                .error(
-                    "target",
-                    format!("{} has no kernels; name a GPU as the target", target.triple()),
-                )
-                .into()),
+        let target = self.target(root)?;
+        if target.family() != Family::Cpu {
+            return Ok(target);
         }
+        let message = format!("{} has no kernels; name a GPU as the target", target.triple());
+        Err(root.error("target", message).into())
     }
 
     fn device(&self) -> Option<Limits> {
@@ -103,7 +88,7 @@ impl Given {
 
     /// A whole pipeline. It serves either the targets of the SPIR-V dialect or all the others.
     fn pipeline(&self, is_for_spirv: bool) -> String {
-        let mut target = self.target();
+        let mut target = self.request();
         if is_for_spirv {
             target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
         }
@@ -142,13 +127,13 @@ const EXACT: PassOption =
     flag("exact", "The code will run on just this CPU, and not on its successors");
 const CLONES: PassOption = text("clones", "Processors or features that get versions of their own");
 const ALWAYS_FORK: PassOption =
-    flag("always-fork", "Give threads even to a construct with little to do");
+    flag("always-fork", "Start threads even for a construct with little work");
 const OWN_BACKEND: PassOption = flag(
     "own-backend",
-    "Pragmata itself takes the result further, and guards against upstream's faults",
+    "The result is for Pragmata's back end, which works around upstream's bugs",
 );
 const ONLY_LAUNCHES: PassOption =
-    flag("only-launches", "The target is that of compute constructs alone");
+    flag("only-launches", "The target applies only to compute constructs");
 const SPIRV: PassOption =
     flag("spirv", "Demand a target of the SPIR-V dialect, and not one of LLVM");
 const WORKGROUP_SIZE: PassOption = text(
@@ -157,9 +142,9 @@ const WORKGROUP_SIZE: PassOption = text(
 );
 const SHARED_BYTES: PassOption =
     text("shared-bytes", "The memory that a workgroup can share there");
-const EMULATED: PassOption = flag("emulated", "A CPU plays that device");
+const EMULATED: PassOption = flag("emulated", "A CPU emulates that device");
 
-const fn aimed(name: &'static str, summary: &'static str, action: Action) -> Definition {
+const fn targeted(name: &'static str, summary: &'static str, action: Action) -> Definition {
     Definition { name, summary, options: &[TARGET, CPU, FEATURES, TUNE], action }
 }
 
@@ -173,262 +158,258 @@ pub static CATALOGUE: &[Definition] = &[
         name: "pragmata-to-llvm",
         summary: "Compile a program for a CPU, or its kernels for a GPU, down to the llvm and omp dialects",
         options: &[TARGET, CPU, FEATURES, TUNE, CLONES, EXACT, ALWAYS_FORK, FAST_MATH, STRICT],
-        action: Action::Pipeline(|given| given.pipeline(false)),
+        action: Pipeline(|args| args.pipeline(false)),
     },
     Definition {
         name: "pragmata-to-spirv",
         summary: "Compile the kernels of a program to the spirv dialect, by default for OpenCL",
         options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, STRICT],
-        action: Action::Pipeline(|given| given.pipeline(true)),
+        action: Pipeline(|args| args.pipeline(true)),
     },
     Definition {
         name: "pragmata-check-target",
         summary: "Refuse a target that the other pipeline serves",
         options: &[TARGET, SPIRV],
-        action: Action::Run(|op, given| {
-            input::check_target(op, &given.resolved(op)?, given.flag(&SPIRV))
-        }),
+        action: Run(|op, args| checks::check_target(op, &args.target(op)?, args.flag(&SPIRV))),
     },
-    pass("oacc-check", "Check OpenACC's rules", Action::Lower(|op, _| seal::check(op))),
+    pass("oacc-check", "Check OpenACC's rules", Lower(|op, _| directives::seal::check(op))),
     pass(
         "oacc-import",
         "Turn upstream's acc dialect into oacc, then seal",
-        Action::Lower(|op, _| seal::import_and_run(op)),
+        Lower(|op, _| directives::seal::import_and_run(op)),
     ),
     pass(
         "pragmata-seal",
         "Check directives and put them in a form that other passes cannot misread",
-        Action::Run(|op, _| seal::run(op)),
+        Run(|op, _| directives::seal::run(op)),
     ),
     Definition {
         name: "feature-resolve",
-        summary: "Answer the predicates that the target settles, and refuse unguarded intrinsics",
+        summary: "Fold the predicates that the target decides, and refuse unguarded intrinsics",
         options: &[TARGET, CPU, FEATURES, TUNE, EXACT, ONLY_LAUNCHES],
-        action: Action::Lower(|op, given| {
-            let (is_exact, only_launches) = (given.flag(&EXACT), given.flag(&ONLY_LAUNCHES));
-            resolve::resolve(
-                op,
-                &resolve::Resolution { target: given.resolved(op)?, is_exact, only_launches },
-            )
+        action: Lower(|op, args| {
+            use directives::feature::resolve::{Resolution, resolve};
+            let (is_exact, only_launches) = (args.flag(&EXACT), args.flag(&ONLY_LAUNCHES));
+            resolve(op, &Resolution { target: args.target(op)?, is_exact, only_launches })
         }),
     },
     pass(
         "pragmata-check-input",
         "Refuse operations and types that cannot be compiled",
-        Action::Run(|op, _| input::check_input(op)),
+        Run(|op, _| checks::check_input(op)),
     ),
     pass(
         "pragmata-fast-math",
         "Allow contraction, reordering and approximation everywhere",
-        Action::Run(|op, _| input::allow_fast_math(op)),
+        Run(|op, _| rewrite::fast_math::allow_all(op)),
     ),
     pass(
         "hint-resolve",
         "Refuse hints whose loop is gone or changed",
-        Action::Run(|op, _| hint::resolve::resolve(op)),
+        Run(|op, _| directives::hint::resolve::resolve(op)),
     ),
     pass(
         "pragmata-parallel-to-for",
         "Turn scf.parallel and scf.forall into nests of scf.for",
-        Action::Run(|op, _| loops::parallel_to_for(op)),
+        Run(|op, _| rewrite::serialize::parallel_to_for(op)),
     ),
     pass(
         "cache-to-marks",
-        "Make plain accesses of cache operations, with their policies on their locations",
-        Action::Lower(|op, _| marks::to_marks(op)),
+        "Lower cache operations to plain accesses, with their policies on their locations",
+        Lower(|op, _| directives::cache::marks::to_marks(op)),
     ),
-    aimed(
+    targeted(
         "cache-report",
-        "Record what the target makes of each cache policy",
-        Action::Run(|op, given| cache::report(op, given.family(op)?)),
+        "Report how the target treats each cache policy",
+        Run(|op, args| lowering::cache::report(op, args.family(op)?)),
     ),
     Definition {
         name: "oacc-to-openmp",
-        summary: "Make threads of gangs, and hinted loops of vector loops",
+        summary: "Lower gangs to OpenMP threads, and vector loops to hinted loops",
         options: &[ALWAYS_FORK],
-        action: Action::Lower(|op, given| threads::lower_for_cpu(op, given.flag(&ALWAYS_FORK))),
+        action: Lower(|op, args| lowering::threads::lower_for_cpu(op, args.flag(&ALWAYS_FORK))),
     },
     Definition {
         name: "feature-clone",
-        summary: "Have each entry to the module choose among versions for several processors",
+        summary: "Multiversion each entry point for several processors",
         options: &[TARGET, CPU, FEATURES, TUNE, CLONES],
-        action: Action::Lower(|op, given| {
-            clones::clone_entries(
-                op,
-                &given.resolved(op)?,
-                &given.text(&CLONES).unwrap_or_default(),
-            )
+        action: Lower(|op, args| {
+            let clones = args.text(&CLONES).unwrap_or_default();
+            lowering::feature::clones::clone_entries(op, &args.target(op)?, &clones)
         }),
     },
-    aimed(
+    targeted(
         "feature-outline-guards",
-        "Make a function with more features of the code under each guard",
-        Action::Lower(|op, given| guards::outline_guards(op, &given.resolved(op)?)),
+        "Outline the code under each guard into a function with more target features",
+        Lower(|op, args| lowering::feature::guards::outline_guards(op, &args.target(op)?)),
     ),
-    aimed(
+    targeted(
         "feature-to-probes",
         "Test the processor at run time for the predicates that are left",
-        Action::Lower(|op, given| probes::to_probes(op, &given.resolved(op)?)),
+        Lower(|op, args| lowering::feature::probes::to_probes(op, &args.target(op)?)),
     ),
-    aimed(
+    targeted(
         "hint-reshape",
         "Split, order, pack, distribute, jam, unroll and vectorize loops, where that is legal",
-        Action::Lower(|op, given| schedule::apply_hints(op, &given.resolved(op)?)),
+        Lower(|op, args| schedule::apply_hints(op, &args.target(op)?)),
     ),
-    aimed(
+    targeted(
         "loop-transform",
         "Apply to each scf.for the one transformation that its attribute asks for; no pipeline runs this",
-        Action::Lower(|op, given| {
-            crate::transforms::pass::transform_loops(op, &given.resolved(op)?)
-        }),
+        Lower(|op, args| transforms::pass::transform_loops(op, &args.target(op)?)),
     ),
     pass(
         "pragmata-expand-atomics",
-        "Make compare-and-swap loops of the atomics that upstream cannot lower",
-        Action::Lower(|op, _| atomics::expand(op)),
+        "Expand the atomics that upstream cannot lower into compare-and-swap loops",
+        Lower(|op, _| lowering::llvm::atomics::expand(op)),
     ),
     pass(
         "pragmata-expand-extrema",
-        "Make comparisons of the maxima and minima of floats wider than f64",
-        Action::Lower(|op, _| extrema::expand_extrema(op)),
+        "Expand maxima and minima of floats wider than f64 into comparisons",
+        Lower(|op, _| math::extrema::expand_extrema(op)),
     ),
     Definition {
         name: "hint-to-metadata",
         summary: "Turn hints into LLVM loop annotations",
         options: &[OWN_BACKEND],
-        action: Action::Lower(|op, given| lower::to_metadata(op, given.flag(&OWN_BACKEND))),
+        action: Lower(|op, args| lowering::hint::lower::to_metadata(op, args.flag(&OWN_BACKEND))),
     },
     pass(
         "pragmata-place-allocas",
         "Move small stack variables to their function's entry, and large ones to the heap",
-        Action::Run(|op, _| allocas::place_allocas(op)),
+        Run(|op, _| lowering::llvm::allocas::place_allocas(op)),
     ),
     pass(
         "pragmata-mark-functions",
         "Record the linkage and the noalias arguments that conversion would lose",
-        Action::Lower(|op, _| llvm::marks::mark_functions(op)),
+        Lower(|op, _| lowering::llvm::marks::mark_functions(op)),
     ),
     pass(
         "pragmata-mark-strides",
         "Record the accesses whose strides may be negative, which conversion would rule out",
-        Action::Run(|op, _| llvm::marks::mark_strides(op)),
+        Run(|op, _| lowering::llvm::marks::mark_strides(op)),
     ),
     pass(
         "pragmata-guard-math",
         "Rewrite the math and complex operations that upstream would fold or expand wrongly",
-        Action::Run(|op, _| guard::guard_math(op)),
+        Run(|op, _| math::guard::guard_math(op)),
     ),
     pass(
         "pragmata-expand-math",
-        "Spell out the math operations that upstream's conversions lack or would get wrong",
-        Action::Lower(|op, _| cpu::expand_math(op)),
+        "Expand the math operations that upstream's conversions lack or would get wrong",
+        Lower(|op, _| math::cpu::expand_math(op)),
     ),
     pass(
         "pragmata-narrow-switches",
         "Give each scf.index_switch a selector and cases that fit 32 bits",
-        Action::Lower(|op, _| switches::narrow_switches(op)),
+        Lower(|op, _| lowering::llvm::switches::narrow_switches(op)),
     ),
     pass(
         "pragmata-reclaim-stack",
-        "Free in each iteration of a loop the temporaries that the last one put on the stack",
-        Action::Lower(|op, _| stack::reclaim_stack(op)),
+        "Restore the stack pointer in loops that allocate temporaries on the stack",
+        Lower(|op, _| lowering::llvm::stack::reclaim_stack(op)),
     ),
-    aimed(
+    targeted(
         "cache-to-nontemporal",
         "Make streaming and uncached accesses non-temporal",
-        Action::Run(|op, given| cache::make_nontemporal(op, given.family(op)?)),
+        Run(|op, args| lowering::cache::make_nontemporal(op, args.family(op)?)),
     ),
-    aimed(
+    targeted(
         "pragmata-guard-selection",
-        "Keep from stock LLVM's instruction selector what it would get wrong",
-        Action::Lower(|op, given| selection::guard_selection(op, &given.resolved(op)?)),
+        "Work around bugs in stock LLVM's instruction selection",
+        Lower(|op, args| lowering::llvm::selection::guard_selection(op, &args.target(op)?)),
     ),
     pass(
         "pragmata-apply-marks",
         "Attach to LLVM operations what was recorded before conversion",
-        Action::Lower(|op, _| llvm::marks::apply_marks(op)),
+        Lower(|op, _| lowering::llvm::marks::apply_marks(op)),
     ),
-    aimed(
+    targeted(
         "pragmata-set-target",
-        "Name the target on the module and its functions",
-        Action::Lower(|op, given| target::set_target(op, &given.resolved(op)?)),
+        "Set the target on the module and its functions",
+        Lower(|op, args| lowering::llvm::target::set_target(op, &args.target(op)?)),
     ),
     pass(
         "pragmata-check-output",
         "Refuse whatever did not reach the llvm and omp dialects",
-        Action::Run(|op, _| llvm::check_output(op)),
+        Run(|op, _| lowering::llvm::check_output(op)),
     ),
     Definition {
         name: "pragmata-report",
         summary: "Warn of each refused directive, and remove the report from the module",
         options: &[STRICT],
-        action: Action::Run(|op, given| report::close(op, given.flag(&STRICT))),
+        action: Run(|op, args| support::report::close(op, args.flag(&STRICT))),
     },
     pass(
         "pragmata-enrol",
-        "Give each access and each question a row in the report, ahead of passes that delete dead code",
-        Action::Run(|op, _| report::register_deletable(op)),
+        "Register cache accesses and feature queries in the report, before dead code is deleted",
+        Run(|op, _| support::report::register_deletable(op)),
     ),
-    aimed(
+    targeted(
         "pragmata-mark-lowered",
-        "Tell the library that only LLVM's work is left",
-        Action::Run(|op, given| input::mark_lowered(op, &given.resolved(op)?)),
+        "Mark the module as ready for LLVM's back end",
+        Run(|op, args| support::report::mark_lowered(op, args.target(op)?.triple())),
     ),
     pass(
         "pragmata-check-branches",
         "Refuse the branches that cannot be made into structured control flow",
-        Action::Run(|op, _| check::check_branches(op)),
+        Run(|op, _| lowering::kernels::check::check_branches(op)),
     ),
     Definition {
         name: "oacc-to-kernels",
-        summary: "Make kernels of compute constructs, and calls that move their data and launch them",
+        summary: "Outline compute constructs into kernels, with calls for data transfers and launches",
         options: &[TARGET, CPU, FEATURES, TUNE, WORKGROUP_SIZE, SHARED_BYTES, EMULATED],
-        action: Action::Offload(|op, given| {
-            kernels::lower_for_device(
+        action: Offload(|op, args| {
+            let (target, device) = (args.gpu(op)?, args.device());
+            lowering::kernels::lower_for_device(
                 op,
-                &offload::Offload { target: given.gpu(op)?, device: given.device() },
+                &lowering::kernels::offload::Offload { target, device },
             )
         }),
     },
-    pass("oacc-keep-host", "Erase the kernels", Action::Run(|op, _| partition::keep_host(op))),
+    pass(
+        "oacc-keep-host",
+        "Erase the kernels",
+        Run(|op, _| lowering::kernels::partition::keep_host(op)),
+    ),
     pass(
         "oacc-keep-kernels",
         "Erase the host code",
-        Action::Run(|op, _| partition::keep_kernels(op)),
+        Run(|op, _| lowering::kernels::partition::keep_kernels(op)),
     ),
     Definition {
         name: "hint-to-loop-controls",
         summary: "Turn hints into SPIR-V's loop controls",
         options: &[OWN_BACKEND],
-        action: Action::Lower(|op, given| {
-            loop_controls::to_loop_controls(op, given.flag(&OWN_BACKEND))
+        action: Lower(|op, args| {
+            lowering::hint::loop_controls::to_loop_controls(op, args.flag(&OWN_BACKEND))
         }),
     },
-    aimed(
+    targeted(
         "pragmata-flatten-kernels",
-        "Break the values of kernels into plain numbers, and their accesses into the target's",
-        Action::Offload(|op, given| {
-            crate::lowering::gpu::flatten_kernels(op, given.gpu(op)?.family())
+        "Scalarize the values of kernels, and lower their accesses to the target's",
+        Offload(|op, args| lowering::gpu::flatten_kernels(op, args.gpu(op)?.family())),
+    ),
+    targeted(
+        "pragmata-expand-arithmetic",
+        "Expand the arith and math operations that a GPU lacks",
+        Offload(|op, args| lowering::gpu::arithmetic::expand(op, args.gpu(op)?.family())),
+    ),
+    targeted(
+        "pragmata-spirv-environment",
+        "Set the SPIR-V target environment for upstream's conversions",
+        Offload(|op, args| {
+            lowering::gpu::spirv::module::set_environment(op, args.gpu(op)?.family())
         }),
     ),
-    aimed(
-        "pragmata-expand-arithmetic",
-        "Spell out the arith and math operations that a GPU lacks",
-        Action::Offload(|op, given| arithmetic::expand(op, given.gpu(op)?.family())),
-    ),
-    aimed(
-        "pragmata-spirv-environment",
-        "Tell upstream's conversions which kind of SPIR-V to make",
-        Action::Offload(|op, given| module::set_environment(op, given.gpu(op)?.family())),
-    ),
-    aimed(
+    targeted(
         "pragmata-assemble-spirv",
         "Convert control flow, and gather the kernels into a spirv.module",
-        Action::Offload(|op, given| module::assemble(op, given.gpu(op)?.family())),
+        Offload(|op, args| lowering::gpu::spirv::module::assemble(op, args.gpu(op)?.family())),
     ),
     pass(
         "pragmata-refuse-host-code",
         "Refuse the directives that are in no kernel",
-        Action::Run(|op, _| report::refuse_host_code(op)),
+        Run(|op, _| support::report::refuse_host_code(op)),
     ),
 ];

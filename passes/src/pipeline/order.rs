@@ -39,7 +39,7 @@ const LOOPS: &[&str] = &[
     "cache-to-marks",
 ];
 
-/// Everything that makes accesses or temporaries runs before `hint-to-metadata` tags accesses.
+/// All that creates accesses or temporaries runs before `hint-to-metadata` forms access groups.
 const EXPANSIONS: &[&str] = &[
     "pragmata-expand-atomics",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
@@ -95,6 +95,9 @@ const KERNELS_TO_LLVM: &[&str] = &[
     "reconcile-unrealized-casts",
 ];
 
+const KERNELS_TO_SPIRV: &[&str] =
+    &["convert-math-to-spirv", "convert-arith-to-spirv", "reconcile-unrealized-casts"];
+
 /// A list of passes, some of which must know the target.
 struct Passes<'a> {
     target: &'a TargetRequest,
@@ -111,11 +114,11 @@ impl<'a> Passes<'a> {
         self
     }
 
-    fn aimed(self, name: &str) -> Self {
-        self.aimed_with(name, "")
+    fn targeted(self, name: &str) -> Self {
+        self.targeted_with(name, "")
     }
 
-    fn aimed_with(mut self, name: &str, more: &str) -> Self {
+    fn targeted_with(mut self, name: &str, more: &str) -> Self {
         let TargetRequest { triple, cpu, features, tune } = self.target;
         let options = [("target", triple), ("cpu", cpu), ("features", features), ("tune", tune)]
             .map(|(name, value)| value.as_ref().map(|value| format!("{name}=\"{value}\" ")));
@@ -130,12 +133,11 @@ impl<'a> Passes<'a> {
 
     /// `resolution` is the options of `feature-resolve`.
     fn front(self, fast_math: bool, resolution: &str) -> Self {
-        (self
-            .add(&["oacc-import", "pragmata-enrol"])
-            .aimed_with("feature-resolve", resolution)
-            .add(&["pragmata-check-input"]))
-        .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
-        .add(LOOPS)
+        self.add(&["oacc-import", "pragmata-enrol"])
+            .targeted_with("feature-resolve", resolution)
+            .add(&["pragmata-check-input"])
+            .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
+            .add(LOOPS)
     }
 
     fn outline(self, limits: Option<Limits>) -> Self {
@@ -145,51 +147,48 @@ impl<'a> Passes<'a> {
             )
         });
         self.add(&["pragmata-check-branches", "lift-cf-to-scf"])
-            .aimed_with("oacc-to-kernels", &device.unwrap_or_default())
+            .targeted_with("oacc-to-kernels", &device.unwrap_or_default())
     }
 
     fn cpu(self, Lowering { clones, always_fork, for_own_backend, .. }: &Lowering) -> Self {
         let threads = format!("oacc-to-openmp{{always-fork={always_fork}}}");
-        let passes = self.aimed("cache-report").add(&[&threads]);
-        let passes = passes
-            .aimed_with("feature-clone", &format!("clones=\"{clones}\""))
-            .aimed("feature-outline-guards")
-            .aimed("feature-to-probes")
-            .aimed("hint-reshape");
         let metadata = format!("hint-to-metadata{{own-backend={for_own_backend}}}");
+        let passes = self
+            .targeted("cache-report")
+            .add(&[&threads])
+            .targeted_with("feature-clone", &format!("clones=\"{clones}\""))
+            .targeted("feature-outline-guards")
+            .targeted("feature-to-probes")
+            .targeted("hint-reshape");
         let passes = passes.add(EXPANSIONS).add(&[&metadata]).add(CONVERSIONS).finish_llvm();
-        if *for_own_backend { passes } else { passes.aimed("pragmata-guard-selection") }
+        if *for_own_backend { passes } else { passes.targeted("pragmata-guard-selection") }
     }
 
     fn kernels(self, for_own_backend: bool) -> Self {
         let is_spirv = self.family().is_spirv_dialect();
+        let hints = if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" };
         let passes = self
             .add(&["oacc-keep-kernels"])
-            .aimed("feature-resolve")
-            .aimed("cache-report")
-            .aimed("hint-reshape");
-        let hints = if is_spirv { "hint-to-loop-controls" } else { "hint-to-metadata" };
-        let passes = passes
+            .targeted("feature-resolve")
+            .targeted("cache-report")
+            .targeted("hint-reshape")
             .add(&[&format!("{hints}{{own-backend={for_own_backend}}}")])
-            .add(SIMPLIFICATIONS);
-        let passes = passes.aimed("pragmata-flatten-kernels").aimed("pragmata-expand-arithmetic");
+            .add(SIMPLIFICATIONS)
+            .targeted("pragmata-flatten-kernels")
+            .targeted("pragmata-expand-arithmetic");
         match is_spirv {
             true => passes
-                .aimed("pragmata-spirv-environment")
-                .add(&[
-                    "convert-math-to-spirv",
-                    "convert-arith-to-spirv",
-                    "reconcile-unrealized-casts",
-                ])
-                .aimed("pragmata-assemble-spirv"),
+                .targeted("pragmata-spirv-environment")
+                .add(KERNELS_TO_SPIRV)
+                .targeted("pragmata-assemble-spirv"),
             false => passes.add(KERNELS_TO_LLVM).finish_llvm(),
         }
     }
 
     fn finish_llvm(self) -> Self {
-        self.aimed("cache-to-nontemporal")
+        self.targeted("cache-to-nontemporal")
             .add(&["pragmata-apply-marks"])
-            .aimed("pragmata-set-target")
+            .targeted("pragmata-set-target")
             .add(&["pragmata-check-output"])
     }
 
@@ -232,7 +231,7 @@ impl Offloading {
     pub fn host(&self) -> String {
         let passes = Passes::new(&self.host.target).add(&["oacc-keep-host"]);
         passes
-            .aimed_with("feature-resolve", &format!("exact={}", self.host.is_exact))
+            .targeted_with("feature-resolve", &format!("exact={}", self.host.is_exact))
             .cpu(&self.host)
             .text()
     }

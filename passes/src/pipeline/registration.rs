@@ -1,4 +1,4 @@
-//! Makes our passes and pipelines known to MLIR by name, and answers its calls to run them.
+//! Registers our passes and pipelines with MLIR, and holds the callbacks that run them.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
@@ -10,7 +10,7 @@ use mlir_sys::{MlirDialectHandle, MlirOperation, MlirStringCallback, MlirStringR
 use pragmata_dialects::diagnostic::with_raw_op;
 use pragmata_dialects::ir::bytes_of;
 
-use super::catalogue::{Action, CATALOGUE, Definition, Given};
+use super::catalogue::{Action, Args, CATALOGUE, Definition};
 
 #[repr(C)]
 struct RawOption {
@@ -110,10 +110,10 @@ fn register(definition: &'static Definition) {
 /// # Safety
 ///
 /// `values` holds a string for each option of `definition`.
-unsafe fn given(definition: &'static Definition, values: *const MlirStringRef) -> Given {
+unsafe fn args(definition: &'static Definition, values: *const MlirStringRef) -> Args {
     let value = |index| String::from_utf8_lossy(unsafe { bytes_of(*values.add(index)) });
     let options = definition.options.iter().enumerate();
-    Given(options.map(|(index, option)| (option.name, value(index).into_owned())).collect())
+    Args(options.map(|(index, option)| (option.name, value(index).into_owned())).collect())
 }
 
 #[unsafe(no_mangle)]
@@ -128,7 +128,7 @@ unsafe extern "C" fn pragmataRunPass(
     let _span = tracing::debug_span!("pass", name = definition.name).entered();
     tracing::debug!("running");
     // SAFETY: the glue passes the operation that it runs on, and the option values.
-    unsafe { with_raw_op(op, |op| run(op, &given(definition, values))) }
+    unsafe { with_raw_op(op, |op| run(op, &args(definition, values))) }
 }
 
 #[unsafe(no_mangle)]
@@ -140,6 +140,6 @@ unsafe extern "C" fn pragmataExpandPipeline(
 ) {
     if let (Action::Pipeline(expand), Some(append)) = (definition.action, append) {
         // SAFETY: the glue passes the option values, and a callback that copies the string.
-        unsafe { append(StringRef::new(&expand(&given(definition, values))).to_raw(), text) }
+        unsafe { append(StringRef::new(&expand(&args(definition, values))).to_raw(), text) }
     }
 }

@@ -1,4 +1,4 @@
-//! Code that computes where the elements of a memref are.
+//! Builds code for the sizes, strides and addresses of memrefs.
 
 use melior::dialect::llvm::r#type::pointer;
 use melior::ir::attribute::DenseI64ArrayAttribute;
@@ -21,21 +21,13 @@ impl<'c> Descriptor<'c> {
     pub fn of(b: Builder<'c>, memref: Value<'c>) -> Self {
         let (ty, index) = (memref.ty(), b.context().index_type());
         let rank = ty.shape().map_or(0, |shape| shape.len());
-        let base = MemRefType::new(
-            ty.element_or_self(),
-            &[],
-            None,
-            ty.as_memref().and_then(|m| m.memory_space()),
-        );
+        let space = ty.as_memref().and_then(|it| it.memory_space());
+        let base = MemRefType::new(ty.element_or_self(), &[], None, space);
         let draft = b.op(memref::ExtractStridedMetadataOp::with(memref)).results(&[base.into()]);
         let parts = draft.results(&vec![index; 1 + 2 * rank]).build().results();
         let base = b.op(memref::ExtractAlignedPointerAsIndexOp::with(memref)).value(index);
-        Self {
-            base,
-            offset: parts[1],
-            sizes: parts[2..][..rank].to_vec(),
-            strides: parts[2 + rank..].to_vec(),
-        }
+        let (sizes, strides) = parts[2..].split_at(rank);
+        Self { base, offset: parts[1], sizes: sizes.to_vec(), strides: strides.to_vec() }
     }
 }
 
@@ -57,7 +49,8 @@ impl<'c> Strides<'c> {
     }
 }
 
-/// The size of a ranked memref along `dimension`, taken from what made it where that shows.
+/// The size of a ranked memref along `dimension`, folded through its defining operation if
+/// possible.
 pub fn size<'c>(b: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c> {
     let shape = memref.ty().shape().expect("a ranked memref");
     if let Some(size) = shape[dimension] {
@@ -77,15 +70,18 @@ pub fn size<'c>(b: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c
         Some((memref::ViewOp, op)) => op.cast::<memref::ViewOp>().sizes(),
         _ => Vec::new(),
     };
-    match given.len() == dynamic(&shape) {
-        true => given[dynamic(&shape[..dimension])],
-        false => b
-            .op(memref::DimOp::with(memref, b.index(dimension as i64)))
-            .value(b.context().index_type()),
+    if given.len() == dynamic(&shape) {
+        return given[dynamic(&shape[..dimension])];
     }
+    b.op(memref::DimOp::with(memref, b.index(dimension as i64))).value(b.context().index_type())
 }
 
-/// A memref of type `ty` over the base of `memory`. Of the numbers, only the dynamic ones are used.
+pub fn sizes_of<'c>(b: Builder<'c>, memref: Value<'c>) -> Vec<Value<'c>> {
+    let rank = memref.ty().shape().map_or(0, |shape| shape.len());
+    (0..rank).map(|dimension| size(b, memref, dimension)).collect()
+}
+
+/// A `memref.reinterpret_cast` of `memory` to `ty`. Only the numbers that `ty` lacks are used.
 pub fn reshape<'c>(
     b: Builder<'c>,
     memory: Value<'c>,
@@ -94,22 +90,19 @@ pub fn reshape<'c>(
     sizes: &[Value<'c>],
     strides: &[Value<'c>],
 ) -> Value<'c> {
-    let fixed = fixed_layout(ty);
-    let dynamic = |group: usize, values: &[Value<'c>]| {
+    let [static_offsets, static_sizes, static_strides] = fixed_layout(ty);
+    let dynamic = |fixed: &[i64], values: &[Value<'c>]| {
         Vec::from_iter(
-            fixed[group]
-                .iter()
-                .zip(values)
-                .filter(|(n, _)| **n == DYNAMIC)
-                .map(|(_, value)| *value),
+            fixed.iter().zip(values).filter_map(|(n, it)| (*n == DYNAMIC).then_some(*it)),
         )
     };
-    let array = |group: usize| DenseI64ArrayAttribute::new(b.context(), &fixed[group]).into();
-    (b.op(memref::ReinterpretCastOp))
-        .segments(&[&[memory], &dynamic(0, &[offset]), &dynamic(1, sizes), &dynamic(2, strides)])
-        .attribute("static_offsets", array(0))
-        .attribute("static_sizes", array(1))
-        .attribute("static_strides", array(2))
+    let array = |fixed: &[i64]| DenseI64ArrayAttribute::new(b.context(), fixed).into();
+    let offsets = dynamic(&static_offsets, &[offset]);
+    let (sizes, strides) = (dynamic(&static_sizes, sizes), dynamic(&static_strides, strides));
+    b.op(memref::ReinterpretCastOp::with(memory, &offsets, &sizes, &strides))
+        .attribute("static_offsets", array(&static_offsets))
+        .attribute("static_sizes", array(&static_sizes))
+        .attribute("static_strides", array(&static_strides))
         .value(ty)
 }
 
@@ -120,10 +113,4 @@ pub fn address<'c>(b: Builder<'c>, memref: Value<'c>, indices: &[Value<'c>]) -> 
     let address = steps.fold(start, |sum, step| b.add(sum, step));
     let address = b.resize(address, b.context().int_type(64), false);
     b.op(llvm::IntToPtrOp::with(address)).value(pointer(b.context(), 0))
-}
-
-pub fn sizes_of<'c>(b: Builder<'c>, memory: Value<'c>) -> Vec<Value<'c>> {
-    (0..memory.ty().shape().map_or(0, |shape| shape.len()))
-        .map(|dimension| size(b, memory, dimension))
-        .collect()
 }

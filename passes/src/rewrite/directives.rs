@@ -1,4 +1,4 @@
-//! Changes to directives: their clauses, and how a hint is tied to its loop.
+//! Edits the clauses of directives, and binds hints to loops.
 
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
 use pragmata_dialects::prelude::*;
@@ -16,15 +16,15 @@ pub fn set_clauses<'c>(directive: Op<'c>, clauses: &[Clause<'c>]) {
 /// Gives an OpenACC directive one more clause, as the last that holds on every device.
 pub fn add_clause<'c>(directive: Op<'c>, new: Clause<'c>) {
     let mut clauses = clause::read(directive).unwrap_or_default();
-    let b = clauses.iter().position(|clause| clause.name == "device_type");
-    clauses.insert(b.unwrap_or(clauses.len()), new);
+    let end = clauses.iter().position(|clause| clause.name == "device_type");
+    clauses.insert(end.unwrap_or(clauses.len()), new);
     set_clauses(directive, &clauses);
 }
 
-/// Ties a loop to a new anchor, and returns the handle for hints to name.
-pub fn bind<'c>(the_loop: Loop<'c>, counter: Option<Value<'c>>) -> Value<'c> {
+/// Binds a loop to a new anchor, and returns the handle by which hints refer to it.
+pub fn bind<'c>(the_loop: Loop<'c>, iv: Option<Value<'c>>) -> Value<'c> {
     let index = the_loop.op.context().index_type();
     let anchor = Builder::before(the_loop.op).op(hint::AnchorOp).value(index);
     let head = Builder::at_start(the_loop.op.body(), the_loop.op.location());
-    head.op(hint::BindOp::with(anchor, counter)).value(index)
+    head.op(hint::BindOp::with(anchor, iv)).value(index)
 }

@@ -1,11 +1,11 @@
-//! Inlining.
+//! Inlines calls, and puts code into an `scf.execute_region` or takes it out of one.
 
 use pragmata_dialects::prelude::*;
 
 use super::builder::Builder;
 use crate::analysis::calls::has_body;
 
-/// Whether `call` names `function`, and hands it its arguments as they are.
+/// Whether `call` is a direct call of `function` that passes its arguments unchanged.
 pub fn can_inline<'c>(call: Op<'c>, function: Op<'c>) -> bool {
     let attributes = function.attribute("arg_attrs").and_then(|list| list.as_array());
     matches!(call.opcode(), func::CallOp | llvm::CallOp)
@@ -27,4 +27,20 @@ pub fn inline<'c>(call: Op<'c>, function: Op<'c>) -> Op<'c> {
     copy.erase();
     call.replace_with(&body.results());
     body
+}
+
+/// Puts an `scf.execute_region` around `op`, and returns that.
+pub fn wrap_in_region(op: Op<'_>) -> Op<'_> {
+    let b = Builder::before(op);
+    let frame = b.op(scf::ExecuteRegionOp).results(&types_of(&op.results())).regions(1).build();
+    op.replace_uses(&frame.results());
+    let (inside, _) = b.enter(frame.region(0), &[]);
+    inside.take(op);
+    inside.finish(&op.results());
+    frame
+}
+
+/// Replaces an `scf.execute_region` by its contents.
+pub fn inline_region(frame: Op<'_>) {
+    frame.replace_with(&Builder::before(frame).splice(frame.region(0), &[], scf::YieldOp));
 }

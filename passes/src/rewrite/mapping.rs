@@ -1,4 +1,4 @@
-//! Copies of code, in which some values stand for others.
+//! Clones operations while remapping their operands, like MLIR's `IRMapping`.
 
 use std::collections::HashMap;
 
@@ -27,7 +27,7 @@ impl<'c> IrMapping<'c> {
         self.0.extend(old.iter().copied().zip(new.iter().copied()));
     }
 
-    /// Has `op`, and all within it, use the new values.
+    /// Remaps the operands of `op` and of all within it.
     pub fn rename(&self, op: Op<'c>) {
         for user in op.walk() {
             for (index, old) in user.operands().into_iter().enumerate() {
@@ -36,7 +36,7 @@ impl<'c> IrMapping<'c> {
         }
     }
 
-    /// Copies `op`, and lets the results of the copy stand for its own.
+    /// Copies `op`, and maps its results to those of the copy.
     pub fn copy(&mut self, b: Builder<'c>, op: Op<'c>) -> Op<'c> {
         let copy = b.copy(op);
         self.rename(copy);

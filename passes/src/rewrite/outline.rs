@@ -1,4 +1,4 @@
-//! Makes a function of what one gang runs, or of the code under a guard.
+//! Outlines the code of one gang, or the code under a feature guard, into a function.
 //!
 //! OpenMP would outline a gang too, but would pass everything through a struct, where LLVM loses
 //! sight of constants, of strides, and of which arrays cannot overlap.
@@ -68,8 +68,8 @@ pub fn close<'c>(function: Op<'c>, results: &[Type<'c>]) -> Vec<Value<'c>> {
     captured
 }
 
-/// Makes constants, anchors and views again at `head`, so that only their sources are passed. The
-/// name of a loop outside comes to name none.
+/// Rematerializes constants, anchors and views at `head`, so that only their sources are passed.
+/// The handle of a loop outside becomes an unbound one.
 fn rematerialize<'c>(
     head: Builder<'c>,
     value: Value<'c>,
@@ -85,9 +85,8 @@ fn rematerialize<'c>(
     };
     let Some(op) = value.definition().filter(is_cheap) else { return value };
     if !remade.contains_key(&op) {
-        let operands = Vec::from_iter(
-            op.operands().into_iter().map(|operand| rematerialize(head, operand, remade)),
-        );
+        let operands = op.operands().into_iter().map(|it| rematerialize(head, it, remade));
+        let operands = Vec::from_iter(operands);
         let copy = head.copy(op);
         copy.set_operands(&operands);
         remade.insert(op, copy);

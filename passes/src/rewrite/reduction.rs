@@ -5,20 +5,17 @@ use pragmata_dialects::prelude::*;
 
 use super::builder::Builder;
 use super::share::Share;
-use crate::analysis::recurrence::rounds;
 use crate::analysis::reduction::{Accumulation, Combiner};
 
 /// The value of type `ty` that `operator` combines with any other to give that other.
 pub fn identity<'c>(b: Builder<'c>, operator: Operator, ty: Type<'c>) -> Value<'c> {
     use Operator::*;
     if ty.is_vector() {
-        let lane = identity(b, operator, ty.element_or_self());
-        return b.op(vector::BroadcastOp::with(lane)).value(ty);
+        return b.splat(identity(b, operator, ty.element_or_self()), ty);
     }
     if let Some(half) = ty.as_complex() {
-        return b
-            .op(complex::CreateOp::with(identity(b, operator, half), identity(b, Add, half)))
-            .value(ty);
+        let (re, im) = (identity(b, operator, half), identity(b, Add, half));
+        return b.op(complex::CreateOp::with(re, im)).value(ty);
     }
     match (operator, ty.is_float()) {
         // Adding 0.0 would turn -0.0 into 0.0.
@@ -49,7 +46,7 @@ pub fn neutral<'c>(b: Builder<'c>, combiner: Combiner, first: Value<'c>) -> Valu
     }
 }
 
-/// What each carried value starts as. Only the first sharer may count the program's own start.
+/// The initial carried values of one `share`. Only the first may count the original `starts`.
 pub fn first_values<'c>(
     b: Builder<'c>,
     starts: &[Value<'c>],
@@ -68,15 +65,15 @@ pub fn first_values<'c>(
 pub fn combine<'c>(
     b: Builder<'c>,
     combiner: Combiner,
-    left: Value<'c>,
-    right: Value<'c>,
+    lhs: Value<'c>,
+    rhs: Value<'c>,
 ) -> Value<'c> {
     use Operator::*;
     if let Some(set) = combiner.latch {
-        return b.select(b.compare(right, CmpI::Eq, b.integer(right.ty(), set)), right, left);
+        return b.select(b.compare(rhs, CmpI::Eq, b.integer(rhs.ty(), set)), rhs, lhs);
     }
-    let number = left.ty().element_or_self();
-    let name = match (combiner.operator, number.is_float()) {
+    let number = lhs.ty().element_or_self();
+    let opcode = match (combiner.operator, number.is_float()) {
         (Add, _) if number.is_complex() => complex::AddOp,
         (Mul, _) if number.is_complex() => complex::MulOp,
         (Add, true) => arith::AddFOp,
@@ -95,36 +92,31 @@ pub fn combine<'c>(
         (Or, _) => arith::OrIOp,
         (Xor, _) => arith::XOrIOp,
         (logical @ (LAnd | LOr | Eqv | Neqv), _) => {
-            return combine_truths(b, logical, left, right);
+            return combine_logical(b, logical, lhs, rhs);
         }
     };
-    b.binary(name, left, right)
+    b.binary(opcode, lhs, rhs)
 }
 
-fn combine_truths<'c>(
+fn combine_logical<'c>(
     b: Builder<'c>,
     operator: Operator,
-    left: Value<'c>,
-    right: Value<'c>,
+    lhs: Value<'c>,
+    rhs: Value<'c>,
 ) -> Value<'c> {
-    let (context, ty) = (b.context(), left.ty());
+    let (context, ty) = (b.context(), lhs.ty());
     let zero = identity(b, Operator::LOr, ty);
-    let [left, right] = [left, right].map(|value| match ty.is_float() {
+    let [lhs, rhs] = [lhs, rhs].map(|value| match ty.is_float() {
         true => (b.op(arith::CmpFOp::with(value, zero)))
             .attribute("predicate", context.integer(CmpF::Une as i64))
             .value(context.int_type(1)),
         false => b.compare(value, CmpI::Ne, zero),
     });
-    let truth = match operator {
-        Operator::LAnd => b.binary(arith::AndIOp, left, right),
-        Operator::LOr => b.binary(arith::OrIOp, left, right),
-        Operator::Eqv => b.compare(left, CmpI::Eq, right),
-        _ => b.compare(left, CmpI::Ne, right),
+    let holds = match operator {
+        Operator::LAnd => b.binary(arith::AndIOp, lhs, rhs),
+        Operator::LOr => b.binary(arith::OrIOp, lhs, rhs),
+        Operator::Eqv => b.compare(lhs, CmpI::Eq, rhs),
+        _ => b.compare(lhs, CmpI::Ne, rhs),
     };
-    b.select(truth, identity(b, Operator::LAnd, ty), zero)
-}
-
-/// Gives leave to reorder the operations of `route`.
-pub fn allow_reordering<'c>(route: impl IntoIterator<Item = Op<'c>>) {
-    route.into_iter().filter(|op| rounds(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));
+    b.select(holds, identity(b, Operator::LAnd, ty), zero)
 }

@@ -1,15 +1,15 @@
-//! The part of an iteration space that falls to one gang, worker or SIMD lane.
+//! Work sharing: the part of an iteration space that one gang, worker or SIMD lane runs.
 
 use pragmata_dialects::prelude::*;
 
 use super::builder::{Builder, LoopNestBuilder};
 
-/// The place of one gang, worker or lane among those that share a loop.
+/// The position of one gang, worker or lane among those that share a loop.
 #[derive(Clone, Copy, Debug)]
 pub struct Share<'c> {
     pub position: Value<'c>,
     pub count: Value<'c>,
-    /// Deal out chunks of this size in turn. Without it, each gang gets one block.
+    /// The chunk size of a cyclic distribution. Without it, each gets one contiguous block.
     pub chunk: Option<Value<'c>>,
 }
 
@@ -18,7 +18,7 @@ impl<'c> Share<'c> {
         b.compare(self.position, CmpI::Eq, b.index(0))
     }
 
-    /// Where `may_share` is false, the first sharer has all the `trips` and the others none.
+    /// Where `may_share` is false, gives the first all the `trips` and the others none.
     pub fn provided(
         self,
         b: Builder<'c>,
@@ -31,17 +31,17 @@ impl<'c> Share<'c> {
         Self { count: b.select(may_share, self.count, b.index(1)), ..self }
     }
 
-    /// The start and the end of its part of `total` things. For chunks, this opens a loop.
-    pub fn open(self, stack: &mut LoopNestBuilder<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
-        let (Self { position, count, chunk }, b) = (self, stack.inside);
+    /// The start and the end of its part of `total` iterations. For chunks, this opens a loop.
+    pub fn open(self, loops: &mut LoopNestBuilder<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
+        let (Self { position, count, chunk }, b) = (self, loops.inside);
         let Some(chunk) = chunk else {
-            let (each, spare) = (b.divide(total, count), b.remainder(total, count));
-            let start = |gang| b.add(b.multiply(gang, each), b.least(gang, spare));
+            let (each, extra) = (b.divide(total, count), b.remainder(total, count));
+            let start = |gang| b.add(b.multiply(gang, each), b.least(gang, extra));
             return (start(position), start(b.add(position, b.index(1))));
         };
-        let turn = stack.open(position, b.divide_up(total, chunk), count);
-        let b = stack.inside;
-        let begin = b.multiply(turn, chunk);
+        let number = loops.open(position, b.divide_up(total, chunk), count);
+        let b = loops.inside;
+        let begin = b.multiply(number, chunk);
         (begin, b.add(begin, b.least(chunk, b.subtract(total, begin))))
     }
 }

@@ -1,4 +1,4 @@
-//! Memory for copies of a variable, which is a memref of any strided layout or a typed pointer.
+//! Allocates private copies of a variable, which is a strided memref or a typed pointer.
 
 use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
 use melior::ir::r#type::MemRefType;
@@ -6,17 +6,17 @@ use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
 use super::builder::{Builder, LoopNestBuilder};
-use super::descriptor::{self, address};
+use super::descriptor::{address, reshape, sizes_of};
 use super::share::Share;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
 
-/// What a copy must look like.
+/// The type and the sizes that a copy must have.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape<'c> {
     pub original: Value<'c>,
     /// The type that the variable points to, if it is a pointer.
     pub pointee: Option<Type<'c>>,
-    /// Where several work on one copy, the part of each row that falls to this one.
+    /// Where several threads work on one copy, the part of each row that this one takes.
     pub part: Option<Share<'c>>,
 }
 
@@ -45,9 +45,9 @@ impl<'c> Element<'c> {
 
 /// `count` elements on the heap, from the start of a cache line.
 pub fn allocate<'c>(b: Builder<'c>, element: Type<'c>, count: Value<'c>) -> Value<'c> {
-    let draft = b.op(memref::AllocOp::with(&[count], &[]));
-    draft
-        .attribute("alignment", b.context().integer(Costs::GENERIC.cache_line))
+    let line = b.context().integer(Costs::GENERIC.cache_line);
+    b.op(memref::AllocOp::with(&[count], &[]))
+        .attribute("alignment", line)
         .value(flat_type(element))
 }
 
@@ -116,23 +116,18 @@ impl<'c> Shape<'c> {
         byte_size(self.pointee.unwrap_or(self.ty())).filter(|bytes| *bytes <= MAX_STACK_BYTES)?;
         if let Some(pointee) = self.pointee {
             let draft = b.op(llvm::AllocaOp::with(b.integer(b.context().int_type(64), 1)));
-            return Some(
-                draft.attribute("elem_type", TypeAttribute::new(pointee).into()).value(self.ty()),
-            );
+            let element = TypeAttribute::new(pointee).into();
+            return Some(draft.attribute("elem_type", element).value(self.ty()));
         }
         let sizes = Vec::from_iter(self.ty().shape()?.into_iter().flatten());
         let dense = MemRefType::new(self.ty().element_or_self(), &sizes, None, None);
         let ((wanted, offset), (strides, _)) =
             (self.ty().as_memref()?.strides_and_offset(), dense.strides_and_offset());
         let fits = |wanted: i64, actual: i64| wanted == DYNAMIC || wanted == actual;
-        (fits(offset, 0) && wanted.into_iter().zip(strides).all(|(w, s)| fits(w, s))).then(|| {
-            let copy = b.op(memref::AllocaOp::with(&[], &[])).value(dense.into());
-            if copy.ty() == self.ty() {
-                copy
-            } else {
-                b.op(memref::CastOp::with(copy)).value(self.ty())
-            }
-        })
+        (fits(offset, 0) && wanted.into_iter().zip(strides).all(|(w, s)| fits(w, s)))
+            .then_some(())?;
+        let (copy, ty) = (b.op(memref::AllocaOp::with(&[], &[])).value(dense.into()), self.ty());
+        Some(if copy.ty() == ty { copy } else { b.op(memref::CastOp::with(copy)).value(ty) })
     }
 
     /// A copy on the heap, and the buffer to free.
@@ -143,7 +138,7 @@ impl<'c> Shape<'c> {
         }
         let layout = self.layout(b);
         let buffer = allocate(b, self.ty().element_or_self(), layout.span);
-        (self.reshape(b, buffer, &layout), buffer)
+        (self.view(b, buffer, &layout), buffer)
     }
 
     /// The bytes between one copy and the next in a buffer that several threads write.
@@ -166,19 +161,13 @@ impl<'c> Shape<'c> {
         }
         let layout = self.layout(b);
         let draft = b.op(memref::ViewOp::with(buffer, start, &[layout.span]));
-        self.reshape(b, draft.value(flat_type(self.ty().element_or_self())), &layout)
-    }
-
-    fn sizes(self, b: Builder<'c>) -> Vec<Value<'c>> {
-        (0..self.ty().shape().map_or(0, |shape| shape.len()))
-            .map(|d| descriptor::size(b, self.original, d))
-            .collect()
+        self.view(b, draft.value(flat_type(self.ty().element_or_self())), &layout)
     }
 
     /// Keeps the strides that the type fixes, and makes the others as dense as those allow.
     fn layout(self, b: Builder<'c>) -> Layout<'c> {
         let (fixed, offset) = self.ty().as_memref().expect("a ranked memref").strides_and_offset();
-        let (sizes, offset) = (self.sizes(b), offset.max(0));
+        let (sizes, offset) = (sizes_of(b, self.original), offset.max(0));
         let one = b.index(1);
         let (mut strides, mut span) = (vec![one; sizes.len()], one);
         let mut dimensions = Vec::from_iter((0..sizes.len()).rev());
@@ -191,15 +180,8 @@ impl<'c> Shape<'c> {
         Layout { sizes, strides, offset, span: b.add(span, b.index(offset)) }
     }
 
-    fn reshape(self, b: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
-        descriptor::reshape(
-            b,
-            flat,
-            self.ty(),
-            b.index(layout.offset),
-            &layout.sizes,
-            &layout.strides,
-        )
+    fn view(self, b: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
+        reshape(b, flat, self.ty(), b.index(layout.offset), &layout.sizes, &layout.strides)
     }
 
     /// Builds `body` once for each element, with that element of each of `variables`.
@@ -212,18 +194,16 @@ impl<'c> Shape<'c> {
         if let Some(pointee) = self.pointee {
             return for_each_member(b, pointee, variables, body);
         }
-        let mut stack = LoopNestBuilder::new(b, &[]);
+        let mut loops = LoopNestBuilder::new(b, &[]);
         let (zero, ty) = (b.index(0), self.ty().element_or_self());
-        let mut sizes = self.sizes(b);
+        let mut sizes = sizes_of(b, self.original);
         let row = self.part.and_then(|part| Some((part, sizes.pop()?)));
         let mut indices =
-            Vec::from_iter(sizes.into_iter().map(|size| stack.open_range(zero, size)));
-        indices.extend(row.map(|(part, length)| stack.open(part.position, length, part.count)));
-        body(
-            stack.inside,
-            variables.map(|memory| Element { memory, indices: indices.clone(), ty }),
-        );
-        stack.close(&[]);
+            Vec::from_iter(sizes.into_iter().map(|size| loops.open_range(zero, size)));
+        indices.extend(row.map(|(part, length)| loops.open(part.position, length, part.count)));
+        let element = |memory| Element { memory, indices: indices.clone(), ty };
+        body(loops.inside, variables.map(element));
+        loops.close(&[]);
     }
 }
 
@@ -234,22 +214,20 @@ fn for_each_member<'c, const N: usize>(
     body: &dyn Fn(Builder<'c>, [Element<'c>; N]),
 ) {
     let within = |b: Builder<'c>, member: i32, index: &[Value<'c>]| {
+        let indices = DenseI32ArrayAttribute::new(b.context(), &[0, member]);
         pointers.map(|pointer| {
             (b.op(llvm::GEPOp::with(pointer, index)))
                 .attribute("elem_type", TypeAttribute::new(ty).into())
-                .attribute(
-                    "rawConstantIndices",
-                    DenseI32ArrayAttribute::new(b.context(), &[0, member]).into(),
-                )
+                .attribute("rawConstantIndices", indices.into())
                 .value(pointer.ty())
         })
     };
     if let Some((element, length)) = ty.as_llvm_array() {
-        let mut stack = LoopNestBuilder::new(b, &[]);
+        let mut loops = LoopNestBuilder::new(b, &[]);
         let [zero, end, one] = [0, length, 1].map(|n| b.integer(b.context().int_type(64), n));
-        let index = stack.open(zero, end, one);
-        for_each_member(stack.inside, element, within(stack.inside, i32::MIN, &[index]), body);
-        stack.close(&[]);
+        let index = loops.open(zero, end, one);
+        for_each_member(loops.inside, element, within(loops.inside, i32::MIN, &[index]), body);
+        loops.close(&[]);
     } else if let Some(members) = ty.as_llvm_struct() {
         for (position, member) in members.into_iter().enumerate() {
             for_each_member(b, member, within(b, position as i32, &[]), body);

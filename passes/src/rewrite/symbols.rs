@@ -20,9 +20,8 @@ pub fn private_copy<'c>(function: Op<'c>, name: &str) -> Op<'c> {
     let (copy, context) = (Builder::after(function).copy(function), function.context());
     copy.set_attribute("sym_name", context.string(name));
     copy.set_attribute("sym_visibility", context.string("private"));
-    ["llvm.emit_c_interface", "llvm.linkage"]
-        .into_iter()
-        .for_each(|name| copy.remove_attribute(name));
+    copy.remove_attribute("llvm.emit_c_interface");
+    copy.remove_attribute("llvm.linkage");
     copy
 }
 

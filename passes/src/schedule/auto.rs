@@ -12,7 +12,8 @@ use super::scheduler::{Scheduler, UNLESS_ALIASED, reorder};
 use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::{For, chains};
-use crate::rewrite::motion::{dissolve, enclose, hoist};
+use crate::rewrite::hoist::hoist;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::DIMENSION;
 use crate::support::report::Status;
@@ -85,7 +86,7 @@ impl<'c> Scheduler<'_, 'c> {
         let model =
             Model { loops: &loops, patterns, registers: self.nest.vectors, costs: self.nest.costs };
         let (schedules, frame, uses) =
-            (model.schedules(), enclose(loops[0].op), self.nest.check_uses);
+            (model.schedules(), wrap_in_region(loops[0].op), self.nest.check_uses);
 
         let mut lines = Vec::new();
         for schedule in schedules {
@@ -110,7 +111,7 @@ impl<'c> Scheduler<'_, 'c> {
             }
             break;
         }
-        dissolve(frame);
+        inline_region(frame);
         if lines.is_empty() {
             return "the nest is best as it is written".to_owned();
         }

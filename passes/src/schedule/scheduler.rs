@@ -10,7 +10,7 @@ use crate::analysis::legality::Verdict;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::analysis::update::Update;
-use crate::rewrite::reduction::allow_reordering;
+use crate::rewrite::fast_math::allow_reordering;
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::report::{Report, Status};
 use crate::transforms::interchange::interchange;

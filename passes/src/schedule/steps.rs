@@ -12,7 +12,7 @@ use super::requests::{Change, RequestedClause, Source, Step};
 use super::scheduler::{Scheduler, grant, reorder};
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::{For, chains};
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::report::Status;
 use crate::transforms::pack::{is_used, pack};

@@ -5,9 +5,6 @@ use pragmata_dialects::hint::{Factor, Hint};
 /// The most copies of a body that a count may ask for. LLVM would try any number.
 pub const MAX_COPIES: u32 = 1024;
 
-/// The most trips of a loop that is unrolled fully.
-pub const MAX_TRIPS: i64 = 4096;
-
 /// The transformations. The first two are never left to LLVM, and it does the rest in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {

@@ -406,6 +406,12 @@ pub fn refuse_host_code(root: Op<'_>) -> Result<(), Reported> {
     Ok(())
 }
 
+/// `--pragmata-mark-lowered`.
+pub fn mark_lowered(root: Op<'_>, triple: &str) -> Result<(), Reported> {
+    root.set_attribute(marks::LOWERED, root.context().string(triple));
+    Ok(())
+}
+
 /// `--pragmata-report`.
 pub fn close(root: Op<'_>, strict: bool) -> Result<(), Reported> {
     let report = Report::of(root);

@@ -23,8 +23,8 @@ use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::loops::Loop;
 use crate::directives::feature::predicate::tested_by;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::loops::serialize;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
+use crate::rewrite::serialize::serialize;
 use crate::support::report::{IMPLIED, Report, Status, is_directive};
 
 /// Seals the directives within `scope`.

@@ -11,7 +11,8 @@ use crate::analysis::dataflow::Slice;
 use crate::analysis::recurrence;
 use crate::analysis::reduction::{Combiner, applied_by};
 use crate::rewrite::builder::Builder;
-use crate::rewrite::reduction::{self, combine, identity};
+use crate::rewrite::fast_math;
+use crate::rewrite::reduction::{combine, identity};
 use crate::rewrite::storage::{Shape, free};
 use crate::support::marks::FRESH;
 
@@ -30,7 +31,7 @@ impl<'c> Variable<'c> {
     pub fn allow_reordering(self, construct: Op<'c>) {
         if self.role.is_reduction() {
             let updates = recurrence::through_memory(construct, &accesses(self.inside));
-            reduction::allow_reordering(updates);
+            fast_math::allow_reordering(updates);
         }
     }
 

@@ -16,7 +16,7 @@ use crate::analysis::calls::{callee, function_around, has_body, is_call, is_func
 use crate::analysis::dataflow::captures;
 use crate::directives::feature::predicate::{GUARD, formula_of};
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion::enclose;
+use crate::rewrite::inline::wrap_in_region;
 use crate::rewrite::outline::{self, Outliner};
 use crate::rewrite::symbols::{fresh_name, private_copy};
 use crate::support::function_target::{grant, granted, inherit, remove_attributes, target_of};
@@ -81,7 +81,7 @@ fn add_thunk<'c>(
         None => !call.has_attribute("callee") && !granted(caller, target).is_empty(),
     };
     if differs {
-        let thunk = outline(enclose(call), outliner)?;
+        let thunk = outline(wrap_in_region(call), outliner)?;
         remove_attributes(thunk);
         known_callee.into_iter().for_each(|known_callee| inherit(thunk, known_callee));
         thunk.set_attribute("no_inline", Attribute::unit(call.context()));

@@ -8,7 +8,7 @@ use crate::math::gpu;
 use crate::math::real::Real;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::builder::arithmetic::high_product;
-use crate::rewrite::motion::remove_dead_code;
+use crate::rewrite::dead_code::remove_dead_code;
 
 pub fn expand(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let is_spirv = family.is_spirv_dialect() || family == Family::Spirv64;

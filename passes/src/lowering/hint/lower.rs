@@ -9,7 +9,7 @@ use super::{access_groups, interleave_groups, metadata, plan};
 use crate::analysis::hints::loop_named;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
-use crate::rewrite::reduction;
+use crate::rewrite::fast_math;
 use crate::support::hints::Stage;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
@@ -85,7 +85,7 @@ fn lower_loop<'c>(
 
     let has = |wanted: fn(Hint) -> bool| clauses.iter().any(|each| wanted(each.hint));
     if has(|hint| matches!(hint, Hint::Reassociate | Hint::Simd)) {
-        reduction::allow_reordering(recurrence::reductions(the_loop));
+        fast_math::allow_reordering(recurrence::reductions(the_loop));
     }
     let vectorizes = has(|hint| Stage::of(hint) == Some(Stage::Vectorize));
     let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();

@@ -13,7 +13,7 @@ use crate::analysis::loops::Loop;
 use crate::directives::oacc::variable::scratch;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::{self, reshape};
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::{Shape, whole_lines};
 use crate::support::cache_policy;
 use crate::support::layout::byte_size;

@@ -14,8 +14,8 @@ use crate::lowering::oacc::auto::is_gangs_own;
 use crate::lowering::oacc::schedule::Schedules;
 use crate::lowering::oacc::space::size_value;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::loops::trip_count;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
+use crate::rewrite::trip_count::trip_count;
 
 /// The limit on gangs that each have an overhead: on a GPU, and on a CPU that emulates one.
 const MAX_GANGS: [i64; 2] = [1024, 256];

@@ -14,9 +14,9 @@ use crate::directives::oacc::variable::{self, Variable, scratch};
 use crate::lowering::oacc::partial_results::Slices;
 use crate::lowering::oacc::space;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
-use crate::rewrite::loops::trip_count;
 use crate::rewrite::reduction::first_values;
 use crate::rewrite::share::Share;
+use crate::rewrite::trip_count::trip_count;
 
 /// The copy of a variable that one team has.
 #[derive(Clone, Copy)]

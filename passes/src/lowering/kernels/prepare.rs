@@ -11,9 +11,10 @@ use crate::analysis::alias::root;
 use crate::analysis::calls::{addressed, callee, has_body, is_function, reachable};
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::builder::Builder;
+use crate::rewrite::dead_code::remove_dead_code;
 use crate::rewrite::directives::set_clauses;
+use crate::rewrite::hoist::hoist;
 use crate::rewrite::inline::inline;
-use crate::rewrite::motion::{hoist, remove_dead_code};
 use crate::rewrite::storage::copy_by_loops;
 use crate::support::report::Status;
 

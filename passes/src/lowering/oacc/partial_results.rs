@@ -7,7 +7,7 @@ use crate::analysis::dataflow::is_invariant;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{Variable, variables};
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion;
+use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::allocate;
 
 /// A buffer with one slice for each gang's partial result of one variable.
@@ -41,7 +41,7 @@ pub fn adopt_shared_reductions(launch: Op<'_>) -> Vec<Variable<'_>> {
             if !is_invariant(written, launch) {
                 continue;
             }
-            motion::hoist(written, launch);
+            hoist(written, launch);
             let is_same =
                 |other: &&Variable| (other.shape.original, other.role) == (written, variable.role);
             let inside = adopted.iter().find(is_same).map(|other| other.inside);

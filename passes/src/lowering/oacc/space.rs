@@ -7,8 +7,8 @@ use pragmata_dialects::oacc::{Directive, Settings, Size};
 use pragmata_dialects::prelude::*;
 
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
-use crate::rewrite::loops::induction_value;
 use crate::rewrite::share::Share;
+use crate::rewrite::trip_count::induction_value;
 
 /// A gang's position, and the number of gangs, along each dimension.
 #[derive(Clone, Copy)]

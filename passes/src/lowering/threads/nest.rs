@@ -20,8 +20,9 @@ use crate::lowering::oacc::space::{self, Gangs};
 use crate::rewrite;
 use crate::rewrite::builder::{Builder, Draft, LoopNestBuilder};
 use crate::rewrite::directives::bind;
-use crate::rewrite::loops::{number_dimensions, trip_count};
 use crate::rewrite::reduction::first_values;
+use crate::rewrite::serialize::number_dimensions;
+use crate::rewrite::trip_count::trip_count;
 use crate::schedule::tiling;
 use crate::support::marks::IMPLIED_BY;
 
@@ -111,7 +112,7 @@ fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {
     variables.iter().for_each(|variable| variable.allow_reordering(op));
     for carried in the_loop.carried() {
         if reduction::of_carried(the_loop, &carried).is_some() {
-            rewrite::reduction::allow_reordering(recurrence::of_carried(the_loop, &carried));
+            rewrite::fast_math::allow_reordering(recurrence::of_carried(the_loop, &carried));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::analysis::loops::Loop;
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::loops::trip_count;
+use crate::rewrite::trip_count::trip_count;
 
 const COSTS: Costs = Costs::GENERIC;
 

@@ -1,5 +1,5 @@
-//! Arithmetic. Adding 0 and multiplying by 1 make no operation, which keeps plain loops plain, and
-//! sizes that are constants stay constants.
+//! Arithmetic, with folding: adding 0 or multiplying by 1 builds nothing, and constants stay
+//! constants.
 
 use melior::ir::attribute::FloatAttribute;
 use pragmata_dialects::prelude::*;
@@ -8,13 +8,8 @@ use super::insertion::Builder;
 
 /// `element`, or a vector of those if `like` is one.
 pub fn shaped_like<'c>(like: Type<'c>, element: Type<'c>) -> Type<'c> {
-    match like.shape().filter(|_| like.is_vector()) {
-        Some(shape) => Type::vector(
-            &Vec::from_iter(shape.into_iter().flatten().map(|size| size as u64)),
-            element,
-        ),
-        None => element,
-    }
+    let Some(shape) = like.shape().filter(|_| like.is_vector()) else { return element };
+    Type::vector(&Vec::from_iter(shape.into_iter().flatten().map(|size| size as u64)), element)
 }
 
 impl<'c> Builder<'c> {
@@ -29,10 +24,8 @@ impl<'c> Builder<'c> {
 
     pub fn float(self, ty: Type<'c>, value: f64) -> Value<'c> {
         let number = ty.element_or_self();
-        self.splat(
-            self.constant(number, FloatAttribute::new(self.context(), number, value).into()),
-            ty,
-        )
+        let value = FloatAttribute::new(self.context(), number, value);
+        self.splat(self.constant(number, value.into()), ty)
     }
 
     /// `value` in every lane of `ty`, if that is a vector.
@@ -44,7 +37,7 @@ impl<'c> Builder<'c> {
         if ty.element_or_self().is_float() { self.float(ty, 0.0) } else { self.integer(ty, 0) }
     }
 
-    /// An `i64`, which is what an index is in a kernel.
+    /// An `i64` constant. In a kernel, that is the type of an index.
     pub fn wide(self, value: i64) -> Value<'c> {
         self.integer(self.context().int_type(64), value)
     }
@@ -62,39 +55,37 @@ impl<'c> Builder<'c> {
     pub fn binary<'a>(
         self,
         opcode: impl Into<Opcode<'a>>,
-        left: Value<'c>,
-        right: Value<'c>,
+        lhs: Value<'c>,
+        rhs: Value<'c>,
     ) -> Value<'c> {
-        self.op(opcode.into()).operands(&[left, right]).value(left.ty())
+        self.op(opcode.into()).operands(&[lhs, rhs]).value(lhs.ty())
     }
 
-    pub fn add(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match (left.constant(), right.constant()) {
-            (Some(0), _) => right,
-            (_, Some(0)) => left,
-            (Some(a), Some(b)) if let Some(sum) = a.checked_add(b) => self.integer(left.ty(), sum),
-            _ => self.binary(arith::AddIOp, left, right),
+    pub fn add(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        match (lhs.constant(), rhs.constant()) {
+            (Some(0), _) => rhs,
+            (_, Some(0)) => lhs,
+            (Some(x), Some(y)) if let Some(sum) = x.checked_add(y) => self.integer(lhs.ty(), sum),
+            _ => self.binary(arith::AddIOp, lhs, rhs),
         }
     }
 
-    pub fn subtract(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match (left.constant(), right.constant()) {
-            (_, Some(0)) => left,
-            (Some(a), Some(b)) if let Some(rest) = a.checked_sub(b) => {
-                self.integer(left.ty(), rest)
-            }
-            _ => self.binary(arith::SubIOp, left, right),
+    pub fn subtract(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        match (lhs.constant(), rhs.constant()) {
+            (_, Some(0)) => lhs,
+            (Some(x), Some(y)) if let Some(rest) = x.checked_sub(y) => self.integer(lhs.ty(), rest),
+            _ => self.binary(arith::SubIOp, lhs, rhs),
         }
     }
 
-    pub fn multiply(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match (left.constant(), right.constant()) {
-            (Some(1), _) => right,
-            (_, Some(1)) => left,
-            (Some(a), Some(b)) if let Some(product) = a.checked_mul(b) => {
-                self.integer(left.ty(), product)
+    pub fn multiply(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        match (lhs.constant(), rhs.constant()) {
+            (Some(1), _) => rhs,
+            (_, Some(1)) => lhs,
+            (Some(x), Some(y)) if let Some(product) = x.checked_mul(y) => {
+                self.integer(lhs.ty(), product)
             }
-            _ => self.binary(arith::MulIOp, left, right),
+            _ => self.binary(arith::MulIOp, lhs, rhs),
         }
     }
 
@@ -104,33 +95,33 @@ impl<'c> Builder<'c> {
     }
 
     /// Unsigned, as are [`Self::remainder`], [`Self::divide_up`] and [`Self::least`].
-    pub fn divide(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        if right.constant() == Some(1) { left } else { self.binary(arith::DivUIOp, left, right) }
+    pub fn divide(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        if rhs.constant() == Some(1) { lhs } else { self.binary(arith::DivUIOp, lhs, rhs) }
     }
 
-    pub fn remainder(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary(arith::RemUIOp, left, right)
+    pub fn remainder(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        self.binary(arith::RemUIOp, lhs, rhs)
     }
 
-    pub fn divide_up(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match (left.constant(), right.constant()) {
-            (_, Some(1)) => left,
-            (Some(a @ 0..), Some(b @ 1..)) => {
-                self.integer(left.ty(), (a as u64).div_ceil(b as u64) as i64)
+    pub fn divide_up(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        match (lhs.constant(), rhs.constant()) {
+            (_, Some(1)) => lhs,
+            (Some(x @ 0..), Some(y @ 1..)) => {
+                self.integer(lhs.ty(), (x as u64).div_ceil(y as u64) as i64)
             }
-            _ => self.binary(arith::CeilDivUIOp, left, right),
+            _ => self.binary(arith::CeilDivUIOp, lhs, rhs),
         }
     }
 
-    pub fn divide_up_signed(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match (left.constant(), right.constant()) {
-            (_, Some(1)) | (Some(0..), Some(1..)) => self.divide_up(left, right),
-            _ => self.binary(arith::CeilDivSIOp, left, right),
+    pub fn divide_up_signed(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        match (lhs.constant(), rhs.constant()) {
+            (_, Some(1)) | (Some(0..), Some(1..)) => self.divide_up(lhs, rhs),
+            _ => self.binary(arith::CeilDivSIOp, lhs, rhs),
         }
     }
 
-    pub fn least(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary(arith::MinUIOp, left, right)
+    pub fn least(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+        self.binary(arith::MinUIOp, lhs, rhs)
     }
 
     /// `value`, or 1 if it is less than that as a signed number.
@@ -141,10 +132,10 @@ impl<'c> Builder<'c> {
         }
     }
 
-    pub fn compare(self, left: Value<'c>, how: CmpI, right: Value<'c>) -> Value<'c> {
-        let predicate = self.context().integer(how as i64);
-        let draft = self.op(arith::CmpIOp::with(left, right)).attribute("predicate", predicate);
-        draft.value(shaped_like(left.ty(), self.context().int_type(1)))
+    pub fn compare(self, lhs: Value<'c>, predicate: CmpI, rhs: Value<'c>) -> Value<'c> {
+        let predicate = self.context().integer(predicate as i64);
+        let draft = self.op(arith::CmpIOp::with(lhs, rhs)).attribute("predicate", predicate);
+        draft.value(shaped_like(lhs.ty(), self.context().int_type(1)))
     }
 
     /// Whether all of `conditions` hold, unless there are none.
@@ -181,12 +172,12 @@ impl<'c> Builder<'c> {
 }
 
 /// The upper half of an unsigned product.
-pub fn high_product<'y1>(b: Builder<'y1>, left: Value<'y1>, right: Value<'y1>) -> Value<'y1> {
-    let half = i64::from(left.ty().integer_width().unwrap_or(64) / 2);
-    let [half, mask] = [half, (1 << half) - 1].map(|number| b.integer(left.ty(), number));
+pub fn high_product<'c>(b: Builder<'c>, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+    let half = i64::from(lhs.ty().integer_width().unwrap_or(64) / 2);
+    let [half, mask] = [half, (1 << half) - 1].map(|number| b.integer(lhs.ty(), number));
     let split =
         |value| (b.binary(arith::ShRUIOp, value, half), b.binary(arith::AndIOp, value, mask));
-    let ((x1, x0), (y1, y0)) = (split(left), split(right));
+    let ((x1, x0), (y1, y0)) = (split(lhs), split(rhs));
     let (carry, middle) = split(b.add(b.multiply(x1, y0), split(b.multiply(x0, y0)).0));
     let other_carry = split(b.add(b.multiply(x0, y1), middle)).0;
     b.add(b.multiply(x1, y1), b.add(carry, other_carry))

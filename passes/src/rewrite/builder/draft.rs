@@ -1,4 +1,4 @@
-//! An operation that is being described.
+//! An operation under construction, like MLIR's `OperationState`.
 
 use melior::ir::attribute::DenseI32ArrayAttribute;
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
@@ -65,11 +65,10 @@ impl<'a, 'c> Draft<'a, 'c> {
         self
     }
 
-    /// An attribute that has no constructor in MLIR's C API, such as the case of an enumeration.
+    /// An attribute from its text, where MLIR's C API has no constructor, as for an enumeration.
     pub fn spelt(self, name: &'a str, text: &str) -> Self {
-        let value =
-            Attribute::parse(self.builder.context(), text).expect("a well-formed attribute");
-        self.attribute(name, value)
+        let value = Attribute::parse(self.builder.context(), text);
+        self.attribute(name, value.expect("a well-formed attribute"))
     }
 
     /// All the attributes of `source`.

@@ -1,11 +1,11 @@
-//! An insertion point, and how code is copied or moved to one.
+//! The insertion point, and copying or moving operations to it.
 
 use melior::Context;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::{function_around, is_function};
 
-/// A place for new operations, and the location that they get.
+/// An insertion point and a location for new operations, like MLIR's `OpBuilder`.
 #[derive(Clone, Copy)]
 pub struct Builder<'c> {
     pub(super) block: Block<'c>,
@@ -34,14 +34,14 @@ impl<'c> Builder<'c> {
         self.block
     }
 
-    /// The start of the function that this place is in.
+    /// The start of the enclosing function.
     pub fn function_entry(self) -> Self {
         let owner = self.block.owner();
         let function = if is_function(owner) { Some(owner) } else { function_around(owner) };
         function.map_or(self, |function| Self::at_start(function.body(), self.location))
     }
 
-    /// The same place with another location.
+    /// The same insertion point with another location.
     pub fn located(self, location: Location<'c>) -> Self {
         Self { location, ..self }
     }
@@ -61,7 +61,6 @@ impl<'c> Builder<'c> {
         op.copy_to(self.block, self.before)
     }
 
-    /// Moves `op` here.
     pub fn take(self, op: Op<'c>) {
         match self.before {
             Some(next) => op.move_before(next),

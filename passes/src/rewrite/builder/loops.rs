@@ -4,7 +4,7 @@ use pragmata_dialects::prelude::*;
 
 use super::insertion::Builder;
 
-/// Builds a nest from the outside in. Every loop hands the carried values on.
+/// Builds a nest from the outside in, threading the carried values through every loop.
 pub struct LoopNestBuilder<'c> {
     /// The end of the innermost body.
     pub inside: Builder<'c>,
@@ -14,16 +14,16 @@ pub struct LoopNestBuilder<'c> {
 }
 
 impl<'c> LoopNestBuilder<'c> {
-    pub fn new(b: Builder<'c>, first_values: &[Value<'c>]) -> Self {
-        Self { inside: b, carried: first_values.to_vec(), outermost: None }
+    pub fn new(b: Builder<'c>, init_args: &[Value<'c>]) -> Self {
+        Self { inside: b, carried: init_args.to_vec(), outermost: None }
     }
 
-    /// Opens a loop within the innermost one, and returns its counter.
+    /// Opens a loop within the innermost one, and returns its induction variable.
     pub fn open(&mut self, from: Value<'c>, to: Value<'c>, step: Value<'c>) -> Value<'c> {
         let types = types_of(&self.carried);
         let draft = self.inside.op(scf::ForOp::with(from, to, step, &self.carried));
         let op = draft.results(&types).regions(1).build();
-        self.hand_on(op);
+        self.attach(op);
         let arguments;
         (self.inside, arguments) =
             self.inside.enter(op.region(0), &[&[from.ty()], &types[..]].concat());
@@ -31,16 +31,16 @@ impl<'c> LoopNestBuilder<'c> {
         arguments[0]
     }
 
-    /// Goes on only where `condition` holds or is absent.
+    /// Opens an `scf.if` on `condition`, if there is one.
     pub fn guard(&mut self, condition: Option<Value<'c>>) {
         let Some(condition) = condition else { return };
         let (op, [yes, no]) = self.inside.branch(condition, &types_of(&self.carried));
         no.finish(&self.carried);
-        self.hand_on(op);
+        self.attach(op);
         self.inside = yes;
     }
 
-    fn hand_on(&mut self, inner: Op<'c>) {
+    fn attach(&mut self, inner: Op<'c>) {
         match self.outermost {
             Some(_) => self.inside.finish(&inner.results()),
             None => self.outermost = Some(inner),
@@ -55,7 +55,7 @@ impl<'c> LoopNestBuilder<'c> {
     /// Ends the innermost body with `values`, and returns the results of the nest.
     pub fn close(self, values: &[Value<'c>]) -> Vec<Value<'c>> {
         let Some(outermost) = self.outermost else { return values.to_vec() };
-        self.inside.op(scf::YieldOp::with(values)).build();
+        self.inside.finish(values);
         outermost.results()
     }
 }

@@ -1,4 +1,4 @@
-//! The one way in which passes make operations.
+//! The builder, through which passes create all operations.
 
 pub mod arithmetic;
 pub mod draft;

@@ -43,7 +43,7 @@ impl<'c> Builder<'c> {
         (op, [0, 1].map(|index| self.enter(op.region(index), &[]).0))
     }
 
-    /// What `body` makes if `condition` holds or is absent, and else `otherwise`.
+    /// The results of `body` where `condition` holds or is absent, and else `otherwise`.
     pub fn provided(
         self,
         condition: Option<Value<'c>>,
@@ -65,7 +65,7 @@ impl<'c> Builder<'c> {
         });
     }
 
-    /// An `scf.while` whose `step` makes the next values and says whether to go round again.
+    /// A do-while loop, whose `step` returns whether to go on, and the next values.
     pub fn repeat(
         self,
         first: &[Value<'c>],
@@ -81,8 +81,8 @@ impl<'c> Builder<'c> {
         op.results()
     }
 
-    /// Moves the code of `region` here, with `arguments` for its own, and returns what it hands
-    /// to the terminators called `exit`. Several blocks go into an `scf.execute_region`.
+    /// Inlines `region` here, with `arguments` for its own, and returns the operands of its `exit`
+    /// terminator. Several blocks go into an `scf.execute_region`.
     pub fn splice<'a>(
         self,
         region: Region<'c>,
@@ -99,7 +99,7 @@ impl<'c> Builder<'c> {
         }
         let types = exits.first().map(|end| types_of(&end.operands())).unwrap_or_default();
         for end in exits {
-            Self::before(end).op(scf::YieldOp::with(&end.operands())).build();
+            Self::before(end).finish(&end.operands());
             end.erase();
         }
         let wrapper = self.op(scf::ExecuteRegionOp).results(&types).regions(1).build();
@@ -107,7 +107,6 @@ impl<'c> Builder<'c> {
         wrapper.results()
     }
 
-    /// Ends a block of `scf`.
     pub fn finish(self, values: &[Value<'c>]) {
         self.op(scf::YieldOp::with(values)).build();
     }
@@ -115,14 +114,10 @@ impl<'c> Builder<'c> {
     /// Some value of type `ty`, where any will do.
     pub fn unknown(self, ty: Type<'c>) -> Value<'c> {
         let number = ty.element_or_self();
-        if number.is_float() || number.integer_width().is_some() {
-            self.zero(ty)
-        } else {
-            self.poison(ty)
-        }
+        let is_number = number.is_float() || number.integer_width().is_some();
+        if is_number { self.zero(ty) } else { self.poison(ty) }
     }
 
-    /// A value of which nothing is known.
     pub fn poison(self, ty: Type<'c>) -> Value<'c> {
         self.op(ub::PoisonOp).value(ty)
     }
@@ -137,11 +132,7 @@ impl<'c> Builder<'c> {
     }
 
     pub fn call(self, callee: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Op<'c> {
-        let callee = self.context().symbol(callee);
-        self.op(func::CallOp)
-            .attribute("callee", callee)
-            .operands(arguments)
-            .results(results)
-            .build()
+        let draft = self.op(func::CallOp::with(arguments)).results(results);
+        draft.attribute("callee", self.context().symbol(callee)).build()
     }
 }

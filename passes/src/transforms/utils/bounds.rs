@@ -6,7 +6,7 @@ use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::support::loop_attrs::TRIP_COUNT;
 use crate::transforms::utils::normalize::distance;
 

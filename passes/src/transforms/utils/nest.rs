@@ -18,7 +18,8 @@ use crate::analysis::legality::{Assumptions, Dependences, Reordering, Verdict, r
 use crate::analysis::reduction::Accumulation;
 use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion::{dissolve, enclose, hoist};
+use crate::rewrite::hoist::hoist;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::layout::{MAX_STACK_BYTES, byte_size};
 use crate::support::loop_attrs::LoopId;
 
@@ -48,7 +49,7 @@ pub struct Nest<'c> {
 
 impl<'c> Nest<'c> {
     pub fn open(outermost: Op<'c>, target: &Target) -> Self {
-        let (frame, is_kernel) = (enclose(outermost), target.family() != Family::Cpu);
+        let (frame, is_kernel) = (wrap_in_region(outermost), target.family() != Family::Cpu);
         temporaries::localize_scratch(frame);
         let fallback = Builder::after(frame).copy(frame);
         simplify(frame);
@@ -79,17 +80,17 @@ impl<'c> Nest<'c> {
     ) -> Verdict<T> {
         let (checks, conditions, room) =
             (self.alias_checks.len(), self.conditions.len(), self.room);
-        let frame = enclose(the_loop.op);
+        let frame = wrap_in_region(the_loop.op);
         let backup = Builder::before(frame).copy(frame);
         let verdict = step(self).and_then(|done| self.check_limits(frame).map(|()| done));
         if verdict.is_ok() {
             backup.erase();
-            dissolve(frame);
+            inline_region(frame);
             tracing::trace!("after a step:\n{}", self.frame);
             return verdict;
         }
         frame.replace_with(&backup.results());
-        dissolve(backup);
+        inline_region(backup);
         self.alias_checks.truncate(checks);
         self.conditions.truncate(conditions);
         self.room = room;
@@ -165,7 +166,7 @@ impl<'c> Nest<'c> {
             emit_alias_checks(b, &self.alias_checks).into_iter().chain(self.conditions);
         let Some(may_run) = b.all(conditions) else {
             fallback.erase();
-            return dissolve(frame);
+            return inline_region(frame);
         };
         let (branch, sides) = b.branch(may_run, &types_of(&frame.results()));
         frame.replace_uses(&branch.results());

@@ -7,7 +7,7 @@ use crate::analysis::affine::AffineExpr;
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::loops::{induction_value, trip_count};
+use crate::rewrite::trip_count::{induction_value, trip_count};
 use crate::support::loop_attrs::{self, LoopFlag, TRIP_COUNT};
 
 /// `to - from`, or 0 if that would be negative.

@@ -11,7 +11,7 @@ use crate::analysis::for_loop::For;
 use crate::analysis::legality::Dependences;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::support::cache_policy::is_controlled;
 use crate::support::loop_attrs::IGNORES_INACTIVE;
 

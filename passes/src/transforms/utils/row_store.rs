@@ -9,7 +9,7 @@ use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::address;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::support::loop_attrs;
 
 /// The fewest trips for which `store` is aligned.

@@ -8,8 +8,8 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::is_speculatable;
 use crate::rewrite::builder::Builder;
+use crate::rewrite::dead_code::remove_dead_code;
 use crate::rewrite::descriptor;
-use crate::rewrite::motion::remove_dead_code;
 use crate::transforms::utils::bounds::write;
 
 /// Moves each computation of an integer out of all the code that it does not depend on, and merges

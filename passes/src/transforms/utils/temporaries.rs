@@ -13,7 +13,7 @@ use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::sizes_of;
-use crate::rewrite::motion::hoist;
+use crate::rewrite::hoist::hoist;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
 use crate::support::marks::{FRESH, IN_WORKGROUP};
 use crate::support::report::line_of;

@@ -11,7 +11,7 @@ use super::control::lower_control_flow;
 use crate::analysis::calls::has_body;
 use crate::lowering::kernels::partition::description;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::motion::remove_dead_code;
+use crate::rewrite::dead_code::remove_dead_code;
 
 /// The attribute of a `spirv.module` that holds the number of each `PartialCount` in it, in order.
 pub const PARTIAL_COUNTS: &str = "pragmata.partial_counts";

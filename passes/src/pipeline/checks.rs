@@ -1,11 +1,12 @@
-//! Small passes that bring any input into the shape that lowering expects.
+//! Checks that the input and the target are ones that we can compile.
+
+use std::collections::HashSet;
 
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Target;
 
 use crate::analysis::calls::{has_body, is_function};
-use crate::support::marks::LOWERED;
 
 const COMPILED_DIALECTS: [&str; 18] = [
     "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index",
@@ -19,46 +20,37 @@ pub fn check_target(root: Op<'_>, target: &Target, wants_spirv: bool) -> Result<
         (false, true) => ("spirv", "llvm"),
         _ => return Ok(()),
     };
-    let fault = root
-        .error("target", format!("--pragmata-to-{wrong} cannot compile for {}", target.triple()));
-    Err(fault.help(format!("use --pragmata-to-{right}")).into())
+    let message = format!("--pragmata-to-{wrong} cannot compile for {}", target.triple());
+    Err(root.error("target", message).help(format!("use --pragmata-to-{right}")).into())
 }
 
-/// `--pragmata-check-input`. Each kind of fault is reported once, where it first occurs.
+/// `--pragmata-check-input`. Each kind of error is reported once, where it first occurs.
 pub fn check_input(root: Op<'_>) -> Result<(), Reported> {
-    let mut faults: Vec<(String, Diagnostic)> = Vec::new();
-    for op in root.walk().into_iter().skip(1) {
-        if let Some((kind, fault)) = unsupported(op)
-            && faults.iter().all(|(seen, _)| seen != kind)
-        {
-            faults.push((kind.to_owned(), fault));
-        }
-    }
-    emit_all(faults.into_iter().map(|(_, fault)| fault))
+    let mut seen = HashSet::new();
+    let errors = root.visit().skip(1).filter_map(unsupported);
+    emit_all(errors.filter_map(|(kind, error)| seen.insert(kind).then_some(error)))
 }
 
 fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     let (name, dialect) = (op.name(), op.dialect());
-    let fault = |what: String, repair: &str| op.error("unsupported", what).help(repair);
+    let error = |what: String, help: &str| op.error("unsupported", what).help(help);
     let arguments = op.blocks().into_iter().flat_map(Block::arguments);
     let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
     if types.any(|ty| ty.is_tensor()) {
         let what = format!("{name} works on tensors, and Pragmata compiles buffers");
-        Some(("tensor", fault(what, "bufferize first, as with --one-shot-bufferize")))
+        Some(("tensor", error(what, "bufferize first, as with --one-shot-bufferize")))
     } else if op.is(builtin::ModuleOp) {
         let what = "a module within a module cannot be compiled".to_owned();
-        Some((name, fault(what, "move its functions to the top module")))
+        Some((name, error(what, "move its functions to the top module")))
     } else if !COMPILED_DIALECTS.contains(&dialect) && dialect != "omp" {
-        let repair = format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
-        Some((dialect, fault(format!("{name} cannot be compiled"), &repair)))
+        let help = format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
+        Some((dialect, error(format!("{name} cannot be compiled"), &help)))
     } else if let Some(value) = op.dyn_cast::<vector::PrintOp>().and_then(|print| print.source())
         && !is_printable(value)
     {
         let what = format!("vector.print cannot print {}", value.ty());
-        Some((
-            name,
-            fault(what, "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits"),
-        ))
+        let help = "convert it to f16, bf16, f32, f64 or an integer of at most 64 bits";
+        Some((name, error(what, help)))
     } else {
         None
     }
@@ -73,13 +65,10 @@ fn is_printable(value: Value<'_>) -> bool {
 
 /// Checks that `root` has a `@main` with which a program can start.
 pub fn check_entry(root: Op<'_>) -> Result<(), Reported> {
-    const REPAIR: &str = "write func.func @main(), which may return an i32 as the exit status";
-    let Some(main) = root.lookup("main").filter(|main| is_function(*main) && has_body(*main))
-    else {
-        return Err(root
-            .error("no-main", "there is no function @main to start the program")
-            .into());
-    };
+    const HELP: &str = "write func.func @main(), which may return an i32 as the exit status";
+    let main = root.lookup("main").filter(|main| is_function(*main) && has_body(*main));
+    let main = main
+        .ok_or_else(|| root.error("no-main", "there is no function @main to start the program"))?;
     let int = root.context().int_type(32);
     let takes_nothing = main.body().arguments().is_empty();
     let takes_c_arguments = matches!(types_of(&main.body().arguments())[..],
@@ -87,26 +76,9 @@ pub fn check_entry(root: Op<'_>) -> Result<(), Reported> {
     let mut exits = main.blocks().into_iter().map(Block::terminator).filter(|end| end.is_return());
     let returns_status =
         |end: Op| end.operands().is_empty() && takes_nothing || types_of(&end.operands()) == [int];
-    match (takes_nothing || takes_c_arguments) && exits.all(returns_status) {
-        true => Ok(()),
-        false => Err(main
-            .error("no-main", "a program cannot start with a @main of this type")
-            .help(REPAIR)
-            .into()),
+    if (takes_nothing || takes_c_arguments) && exits.all(returns_status) {
+        return Ok(());
     }
-}
-
-/// `--pragmata-fast-math`.
-pub fn allow_fast_math(root: Op<'_>) -> Result<(), Reported> {
-    let leave = FastMath::REASSOCIATE | FastMath::CONTRACT | FastMath::APPROXIMATE;
-    let is_float = |value: &Value| value.ty().element_or_self().is_float();
-    let computes_floats = |op: &Op| op.results().iter().any(is_float);
-    root.walk().into_iter().filter(computes_floats).for_each(|op| op.allow(leave));
-    Ok(())
-}
-
-/// `--pragmata-mark-lowered`.
-pub fn mark_lowered(root: Op<'_>, target: &Target) -> Result<(), Reported> {
-    root.set_attribute(LOWERED, root.context().string(target.triple()));
-    Ok(())
+    let error = main.error("no-main", "a program cannot start with a @main of this type");
+    Err(error.help(HELP).into())
 }
