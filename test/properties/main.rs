@@ -29,6 +29,7 @@ mod rules;
 mod schedules;
 mod sweeps;
 mod teams;
+mod tutorial;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -66,6 +67,7 @@ fn main() {
         schedules::schedules_change_no_result,
         sweeps::long_rows_get_their_plain_values,
         rules::each_documented_rule_is_broken_and_repaired_by_its_example,
+        tutorial::commands_print_what_the_page_shows,
     ];
     let on_devices: [(_, fn(&str)); _] = named![
         arithmetic::exact_operations_give_the_same_bits,
@@ -74,6 +76,7 @@ fn main() {
         nests::nests_print_the_same_on_a_device,
         schedules::schedules_change_no_result_on_a_device,
         teams::code_between_levels_runs_once_and_in_order,
+        tutorial::commands_print_what_the_page_shows_on_a_device,
     ];
     let passing = |test: Box<dyn FnOnce() + Send>| {
         || {
