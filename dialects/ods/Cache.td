@@ -55,13 +55,13 @@ def Cache_AtomicRmwOp : Cache_Op<"atomic_rmw", [ElementOfBase<"value">, ElementO
 }
 
 def Cache_PrefetchOp : Cache_Op<"prefetch"> {
-  let summary = "Fetches an element ahead of its load";
+  let summary = "Prefetches an element into the cache";
   let arguments = (ins AnyMemRef:$base, Variadic<Index>:$indices, ArrayAttr:$clauses);
   let assemblyFormat = Access;
 }
 
 def Cache_CopyOp : Cache_Op<"copy", [SameOperandsElementType, SameOperandsShape]> {
-  let summary = "`memref.copy` with policies after `source` and after `target`";
+  let summary = "`memref.copy` with separate policies for its `source` and its `target`";
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$source,
                        Arg<AnyMemRef, "", [MemWrite]>:$target, ArrayAttr:$clauses);
   let assemblyFormat =
@@ -69,7 +69,7 @@ def Cache_CopyOp : Cache_Op<"copy", [SameOperandsElementType, SameOperandsShape]
 }
 
 def Cache_CallOp : Cache_Op<"call"> {
-  let summary = "`func.call` with policies after each `reads(N)` and `writes(N)`";
+  let summary = "`func.call` with policies for the reads and writes through its operands";
   let arguments = (ins Variadic<AnyType>:$inputs, FlatSymbolRefAttr:$callee, ArrayAttr:$clauses);
   let results = (outs Variadic<AnyType>:$outputs);
   let assemblyFormat =

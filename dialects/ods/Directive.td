@@ -19,7 +19,7 @@ class Pragmata_Op<Dialect dialect, string mnemonic, list<Trait> traits = []>
 // Ends a region and hands values to its parent. It may be left out when there are none.
 class Pragmata_YieldOp<Dialect dialect, list<string> parents, list<Trait> traits = []>
     : Pragmata_Op<dialect, "yield", [Pure, Terminator, ParentOneOf<parents>] # traits> {
-  let summary = "Hands values to the enclosing operation";
+  let summary = "Yields values to the enclosing operation";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ /* no values */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

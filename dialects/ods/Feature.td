@@ -3,8 +3,8 @@ include "mlir/IR/AttrTypeBase.td"
 
 def Feature_Dialect : Dialect {
   let name = "feature";
-  let summary = "Questions about the target, answered as late as needed";
-  let description = "Only this dialect's operations make or use a predicate.";
+  let summary = "Queries about the target, resolved at compile time or at run time";
+  let description = "Only this dialect's operations produce or consume a predicate.";
   let cppNamespace = "::pragmata::feature";
   let useDefaultTypePrinterParser = 1;
 }
@@ -25,8 +25,8 @@ class Feature_Question<string mnemonic, string text> : Feature_Op<mnemonic> {
 }
 
 def Feature_SupportsOp : Feature_Question<"supports", "Whether the processor has a feature">;
-def Feature_ProcessorIsOp : Feature_Question<"processor_is", "Whether it is the one named">;
-def Feature_InvocableOp : Feature_Question<"invocable", "Whether it can run an intrinsic">;
+def Feature_ProcessorIsOp : Feature_Question<"processor_is", "Whether the processor is the one named">;
+def Feature_InvocableOp : Feature_Question<"invocable", "Whether the processor can run an intrinsic">;
 
 class Feature_Junction<string mnemonic, string text> : Feature_Op<mnemonic> {
   let summary = text;
@@ -39,14 +39,14 @@ def Feature_AllOp : Feature_Junction<"all", "Whether every predicate holds">;
 def Feature_AnyOp : Feature_Junction<"any", "Whether some predicate holds">;
 
 def Feature_NotOp : Feature_Op<"not"> {
-  let summary = "Whether the predicate fails";
+  let summary = "Whether the predicate is false";
   let arguments = (ins Feature_Pred:$predicate);
   let results = (outs Feature_Pred:$answer);
   let assemblyFormat = "$predicate attr-dict";
 }
 
 def Feature_ToI1Op : Feature_Op<"to_i1"> {
-  let summary = "The answer as a plain value, which guards nothing";
+  let summary = "Converts a predicate to a plain `i1`, which grants no features";
   let arguments = (ins Feature_Pred:$predicate);
   let results = (outs I1:$answer);
   let assemblyFormat = "$predicate attr-dict";
@@ -54,7 +54,7 @@ def Feature_ToI1Op : Feature_Op<"to_i1"> {
 
 def Feature_IfOp : Feature_Op<"if", [NoRegionArguments, RecursiveMemoryEffects,
                                      SingleBlockImplicitTerminator<"YieldOp">]> {
-  let summary = "Branches on a predicate, granting the first branch what it proves";
+  let summary = "Branches on a predicate, whose features the first branch may use";
   let arguments = (ins Feature_Pred:$predicate);
   let results = (outs Variadic<AnyType>:$outputs);
   let regions = (region SizedRegion<1>:$granted, MaxSizedRegion<1>:$otherwise);

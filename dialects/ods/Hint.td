@@ -2,8 +2,8 @@ include "Directive.td"
 
 def Hint_Dialect : Dialect {
   let name = "hint";
-  let summary = "How a loop should be compiled";
-  let description = "Deleting every hint leaves the same program.";
+  let summary = "Hints that say how a loop should be compiled";
+  let description = "Deleting every hint does not change what the program means.";
   let cppNamespace = "::pragmata::hint";
 }
 
@@ -12,27 +12,27 @@ class Hint_Op<string mnemonic, list<Trait> traits = []>
     : Pragmata_Op<Hint_Dialect, mnemonic, traits>;
 
 def Hint_LoopOp : Hint_Op<"loop"> {
-  let summary = "Asks for transformations of one loop, in written order";
-  let description = "The operand names the loop. Without one, the closest loop is meant.";
+  let summary = "Requests transformations of one loop, in the order written";
+  let description = "The operand names the loop. The default is the innermost enclosing loop.";
   let arguments = (ins Optional<AnySignlessIntegerOrIndex>:$target, ArrayAttr:$clauses, Id:$id);
   let assemblyFormat = "`` custom<LoopHint>($target, type($target), $clauses) attr-dict";
 }
 
 def Hint_SplitOp : Hint_Op<"split"> {
-  let summary = "Cuts a loop into a loop over blocks and a loop within one";
+  let summary = "Strip-mines a loop into a loop over blocks and a loop within one block";
   let arguments = (ins AnySignlessIntegerOrIndex:$target, I64Attr:$size, Id:$id);
   let results = (outs Index:$outer, Index:$inner);
   let assemblyFormat = "custom<LoopName>($target, type($target)) `by` $size attr-dict";
 }
 
 def Hint_OrderOp : Hint_Op<"order"> {
-  let summary = "Nests loops in a new order, outermost first";
+  let summary = "Interchanges loops into the given order, outermost first";
   let arguments = (ins Variadic<AnySignlessIntegerOrIndex>:$targets, Id:$id);
   let assemblyFormat = "custom<LoopNames>($targets, type($targets)) attr-dict";
 }
 
 def Hint_PackOp : Hint_Op<"pack"> {
-  let summary = "Copies what one iteration uses of a memref into a dense buffer";
+  let summary = "Copies the elements of a memref that one iteration uses into a dense buffer";
   let arguments = (ins AnyMemRef:$source, Index:$target, Id:$id);
   let assemblyFormat = "$source `at` $target attr-dict `:` type($source)";
 }
@@ -40,16 +40,16 @@ def Hint_PackOp : Hint_Op<"pack"> {
 // The sealed form.
 
 def Hint_AnchorOp : Hint_Op<"anchor"> {
-  let summary = "The identity of a loop, made just ahead of it";
+  let summary = "Identifies the loop that follows it";
   let results = (outs Index:$identity);
   let assemblyFormat = "attr-dict";
 }
 
 def Hint_BindOp : Hint_Op<"bind"> {
-  let summary = "Opens a loop's body, tying the loop to an anchor";
+  let summary = "Starts a loop's body, and links the loop to an anchor";
   let description = [{
-    Sealed hints name the result. The tie holds while the anchor has no other bind and
-    stands outside the loop of the counter. An `scf.while` has no counter.
+    Sealed hints refer to the result. `counter` is the loop's induction variable, and is omitted for
+    an `scf.while`. The link is valid as long as the anchor has no other bind and is outside that loop.
   }];
   let arguments = (ins Index:$anchor, Optional<AnySignlessIntegerOrIndex>:$counter);
   let results = (outs Index:$handle);
@@ -57,16 +57,16 @@ def Hint_BindOp : Hint_Op<"bind"> {
 }
 
 def Hint_EndOp : Hint_Op<"end"> {
-  let summary = "Closes the body for which `ivdep` was promised";
-  let description = "Code that a pass fuses into the loop lands outside the bind and the end.";
+  let summary = "Ends the loop body for which `ivdep` was promised";
+  let description = "Code that a pass fuses into the loop ends up before the bind or after this operation.";
   let arguments = (ins Index:$handle);
   let assemblyFormat = "$handle attr-dict";
 }
 
 def Hint_ScratchOp : Hint_Op<"scratch", [AllTypesMatch<["storage", "view"]>]> {
-  let summary = "Storage that the compiler lets iterations share";
+  let summary = "Marks private storage that the iterations of a loop reuse";
   let description = [{
-    A private variable is distinct in each iteration as written, but one buffer once lowered.
+    In the source, each iteration has its own private variable. After lowering, they share one buffer.
     A promise of independence does not cover accesses through the result.
   }];
   let arguments = (ins AnyType:$storage);
@@ -75,12 +75,12 @@ def Hint_ScratchOp : Hint_Op<"scratch", [AllTypesMatch<["storage", "view"]>]> {
 }
 
 def Hint_ElementOp : Hint_Op<"element", [AllTypesMatch<["address", "same"]>]> {
-  let summary = "An address, with what a front end knows of it";
+  let summary = "Annotates an address with its variable and subscripts, for dependence analysis";
   let description = [{
-    The address lies within the storage `owner`. The `path` numbers a variable and then each
-    component. Within one construct, two addresses are apart if their paths or their subscripts
-    differ before either ends, unless the paths differ and both are `aliased`. A `vague` address is
-    only somewhere within what those name.
+    The address points into the storage `owner`. The `path` has a number for the variable, followed by
+    one for each component. Within one construct, two addresses do not alias if their paths or their
+    subscripts differ at a position that both have, unless the paths differ and both are `aliased`.
+    A `vague` address may point anywhere inside the object that its path and subscripts name.
   }];
   let arguments = (ins AnyType:$address, AnyType:$owner, Variadic<I64>:$subscripts,
                        I64ArrayAttr:$path, UnitAttr:$aliased, UnitAttr:$vague);

@@ -3,7 +3,7 @@ include "Directive.td"
 def Oacc_Dialect : Dialect {
   let name = "oacc";
   let summary = "OpenACC";
-  let description = "A construct wraps what it applies to, as the pragma does.";
+  let description = "A construct wraps the code that it applies to, as the pragma does.";
   let cppNamespace = "::pragmata::oacc";
   // What sealing builds. It runs on all input, so it loads no dialect itself.
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
@@ -26,8 +26,8 @@ class Oacc_Written<string mnemonic, string text>
 }
 
 def Oacc_ParallelOp : Oacc_Written<"parallel", "Starts gangs that each run the region">;
-def Oacc_SerialOp : Oacc_Written<"serial", "Runs the region with one gang, worker and lane">;
-def Oacc_KernelsOp : Oacc_Written<"kernels", "Runs the region as a series of launches">;
+def Oacc_SerialOp : Oacc_Written<"serial", "Runs the region with one gang, one worker and one vector lane">;
+def Oacc_KernelsOp : Oacc_Written<"kernels", "Runs the region as a sequence of kernel launches">;
 def Oacc_LoopOp : Oacc_Written<"loop", "Says how the iterations of a loop are shared">;
 def Oacc_ParallelLoopOp : Oacc_Written<"parallel_loop", "`parallel` around `loop`">;
 def Oacc_SerialLoopOp : Oacc_Written<"serial_loop", "`serial` around `loop`">;
@@ -36,7 +36,7 @@ def Oacc_DataOp : Oacc_Written<"data", "Keeps variables on the device during the
 
 def Oacc_RoutineOp : Pragmata_Op<Oacc_Dialect, "routine"> {
   let summary = "States the coarsest level of parallelism that a function uses";
-  let description = "It stands in the function's entry block, or beside it with its name.";
+  let description = "It goes in the function's entry block, or next to the function with its name.";
   let arguments = (ins Variadic<AnyType>:$values, OptionalAttr<FlatSymbolRefAttr>:$function,
                        ArrayAttr:$clauses);
   let assemblyFormat = !strconcat("($function^)? ", ClausesWithValues, " attr-dict");
@@ -57,4 +57,4 @@ class Oacc_Sealed<string mnemonic, string text> : Oacc_Construct<mnemonic, text,
 }
 
 def Oacc_LaunchOp : Oacc_Sealed<"launch", "A sealed compute construct">;
-def Oacc_NestOp : Oacc_Sealed<"nest", "A sealed loop construct, which owns its counters">;
+def Oacc_NestOp : Oacc_Sealed<"nest", "A sealed loop construct, which defines its own induction variables">;
