@@ -1,5 +1,5 @@
-// A decoration of a pointer operand takes three forms, of which cache controls
-// are only one user. See src/module.rs.
+// Carries SPIR-V decorations of pointer operands, such as cache controls,
+// through LLVM. They take three forms:
 //
 //   MLIR can write:    llvm.ptr.annotation(%p, "{6442:\"0,1\"}")
 //   The optimized IR:  load %p, !spirv.DecorationCacheControlINTEL
@@ -89,7 +89,7 @@ extern "C" void pragmataAttachDecorations(LLVMModuleRef raw) {
   }
 }
 
-/// Gives each decorated operand a pointer of its own, and that the decorations.
+/// Moves the decorations of each operand to a GEP of its own.
 extern "C" void pragmataDecoratePointers(LLVMModuleRef raw) {
   for (Instruction *instruction : decoratedInstructions(*unwrap(raw))) {
     IRBuilder<> builder(instruction);
@@ -116,26 +116,26 @@ pragmata::DecorationShield::DecorationShield(Module &module) {
   for (Instruction *instruction : decoratedInstructions(module)) {
     SmallVector<Value *> operands(instruction->operands());
     auto types = map_to_vector(operands, [](Value *v) { return v->getType(); });
-    Function *standIn = Function::Create(
+    Function *stub = Function::Create(
         FunctionType::get(instruction->getType(), types, /*isVarArg=*/false),
         GlobalValue::ExternalLinkage, "pragmata.decorated", module);
-    standIn->addFnAttr(Attribute::NoMerge);
-    standIn->setDoesNotThrow();
-    standIn->setConvergent();
+    stub->addFnAttr(Attribute::NoMerge);
+    stub->setDoesNotThrow();
+    stub->setConvergent();
     instruction->replaceAllUsesWith(
-        IRBuilder<>(instruction).CreateCall(standIn, operands));
+        IRBuilder<>(instruction).CreateCall(stub, operands));
     instruction->removeFromParent();
     for (Use &operand : instruction->operands())
       operand.set(PoisonValue::get(operand->getType()));
-    hidden.emplace_back(standIn, instruction);
+    hidden.emplace_back(stub, instruction);
   }
 }
 
 pragmata::DecorationShield::~DecorationShield() {
   for (auto &[handle, instruction] : hidden) {
-    // The optimizer deletes a stand-in whose calls were all in dead code.
-    if (auto *standIn = cast_or_null<Function>(handle)) {
-      for (User *user : make_early_inc_range(standIn->users())) {
+    // The optimizer deletes a stub whose calls were all in dead code.
+    if (auto *stub = cast_or_null<Function>(handle)) {
+      for (User *user : make_early_inc_range(stub->users())) {
         auto *call = cast<CallInst>(user);
         Instruction *copy = IRBuilder<>(call).Insert(instruction->clone());
         for (Use &argument : call->args())
@@ -143,7 +143,7 @@ pragmata::DecorationShield::~DecorationShield() {
         call->replaceAllUsesWith(copy);
         call->eraseFromParent();
       }
-      standIn->eraseFromParent();
+      stub->eraseFromParent();
     }
     instruction->deleteValue();
   }

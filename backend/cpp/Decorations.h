@@ -8,9 +8,8 @@
 
 namespace pragmata {
 
-/// While it lives, a call that the optimizer cannot see through stands in for
-/// each decorated instruction. LLVM drops metadata that it does not know when
-/// it retypes, merges or sinks an access.
+/// While it lives, an opaque call replaces each decorated instruction. LLVM
+/// drops unknown metadata when it retypes, merges or sinks an access.
 class DecorationShield {
 public:
   explicit DecorationShield(llvm::Module &module);
@@ -19,7 +18,7 @@ public:
   ~DecorationShield();
 
 private:
-  /// Each stand-in, with the instruction that it hides.
+  /// Each stub, with the instruction that it hides.
   std::vector<std::pair<llvm::WeakVH, llvm::Instruction *>> hidden;
 };
 

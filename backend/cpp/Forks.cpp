@@ -12,13 +12,13 @@ using namespace llvm;
 
 namespace {
 
-/// What the runtime forwards on every platform, and so does src/gomp.c.
+/// The most arguments that libomp forwards on every platform, as does gomp.c.
 constexpr unsigned maxWords = 15;
-/// A region's first parameters are the numbers of its thread.
+/// A region's first parameters are its thread's ids.
 constexpr unsigned firstWord = 2;
 
-/// `__kmpc_fork_call(place, count, region, words...)`, or
-/// `__kmpc_fork_call_if(place, count, region, condition, word)`.
+/// `__kmpc_fork_call(ident, count, region, words...)`, or
+/// `__kmpc_fork_call_if(ident, count, region, condition, word)`.
 struct Fork {
   CallInst *call;
   Value *condition;
@@ -50,7 +50,7 @@ bool fitsWord(const Type *type) {
          type->getScalarSizeInBits() <= 64;
 }
 
-/// Fails if anything but loading a word from a fixed offset is done.
+/// Fails unless every use loads a word from a constant offset.
 bool findFields(Value *pointer, const APInt &offset, Fields &fields) {
   return all_of(pointer->users(), [&](User *user) {
     if (auto *load = dyn_cast<LoadInst>(user)) {
@@ -67,8 +67,8 @@ bool findFields(Value *pointer, const APInt &offset, Fields &fields) {
 
 /// Whether `word` is a variable that holds all `fields`, and that the region
 /// can reach in no other way.
-bool isOnlyWayTo(const Use &word, const Fields &fields) {
-  struct OtherWays : CaptureTracker {
+bool isOnlyAccess(const Use &word, const Fields &fields) {
+  struct OtherUses : CaptureTracker {
     const Use *word = nullptr;
     bool exist = false;
     void tooManyUses() override { exist = true; }
@@ -119,7 +119,7 @@ using Plan = SmallVector<std::optional<Fields>>;
 Plan plan(Function &region, ArrayRef<Fork> forks) {
   Plan plan(region.arg_size() - firstWord);
   size_t count = plan.size();
-  for (auto [index, opened] : enumerate(plan)) {
+  for (auto [index, promoted] : enumerate(plan)) {
     Argument *word = region.getArg(firstWord + index);
     Fields fields;
     if (!word->getType()->isPointerTy() ||
@@ -127,17 +127,17 @@ Plan plan(Function &region, ArrayRef<Fork> forks) {
         count - 1 + fields.size() > maxWords)
       continue;
     if (all_of(forks, [&, index = index](Fork fork) {
-          return isOnlyWayTo(fork.words()[index], fields);
+          return isOnlyAccess(fork.words()[index], fields);
         })) {
       count = count - 1 + fields.size();
-      opened = std::move(fields);
+      promoted = std::move(fields);
     }
   }
   return plan;
 }
 
 /// Moves the body of `region` to a function that takes the words of `plan`.
-Function *reopen(Function &region, const Plan &plan) {
+Function *rewriteRegion(Function &region, const Plan &plan) {
   ArrayRef<Type *> before = region.getFunctionType()->params();
   SmallVector<Type *> types(before.take_front(firstWord));
   for (auto [type, fields] : zip(before.drop_front(firstWord), plan)) {
@@ -147,19 +147,19 @@ Function *reopen(Function &region, const Plan &plan) {
       for (const auto &field : *fields)
         types.push_back(wordFor(field.first.second));
   }
-  Function *opened =
+  Function *promoted =
       Function::Create(FunctionType::get(region.getReturnType(), types, false),
                        region.getLinkage());
-  region.getParent()->getFunctionList().insert(region.getIterator(), opened);
-  opened->takeName(&region);
-  opened->addFnAttrs(
+  region.getParent()->getFunctionList().insert(region.getIterator(), promoted);
+  promoted->takeName(&region);
+  promoted->addFnAttrs(
       AttrBuilder(region.getContext(), region.getAttributes().getFnAttrs()));
-  // What was memory behind other memory is now an argument's.
-  opened->removeFnAttr(Attribute::Memory);
-  opened->copyMetadata(&region, 0);
-  opened->splice(opened->end(), &region);
+  // What was loaded indirectly is now argument memory.
+  promoted->removeFnAttr(Attribute::Memory);
+  promoted->copyMetadata(&region, 0);
+  promoted->splice(promoted->end(), &region);
 
-  Argument *next = opened->arg_begin();
+  Argument *next = promoted->arg_begin();
   for (unsigned index = 0; index < firstWord; ++index)
     region.getArg(index)->replaceAllUsesWith(next++);
   for (auto [index, fields] : enumerate(plan)) {
@@ -178,33 +178,33 @@ Function *reopen(Function &region, const Plan &plan) {
     }
     old.replaceAllUsesWith(PoisonValue::get(old.getType()));
   }
-  return opened;
+  return promoted;
 }
 
 /// Replaces `fork` by one that passes the words of `plan` to `region`.
-void refork(Fork fork, Function *region, const Plan &plan) {
+void rewriteFork(Fork fork, Function *region, const Plan &plan) {
   Module &module = *region->getParent();
   IRBuilder<> builder(fork.call);
   Type *none = builder.getVoidTy(), *pointer = builder.getPtrTy(),
        *number = builder.getInt32Ty();
-  Value *place = fork.call->getArgOperand(0);
+  Value *ident = fork.call->getArgOperand(0);
 
-  // The fork with a condition takes one word alone.
+  // The conditional fork takes only one word.
   if (fork.condition) {
     builder.SetInsertPoint(SplitBlockAndInsertIfThen(
         builder.CreateIsNull(fork.condition), fork.call, false));
     Value *thread = builder.CreateCall(
         module.getOrInsertFunction("__kmpc_global_thread_num", number, pointer),
-        place);
+        ident);
     builder.CreateCall(module.getOrInsertFunction("__kmpc_push_num_threads",
                                                   none, pointer, number,
                                                   number),
-                       {place, thread, builder.getInt32(1)});
+                       {ident, thread, builder.getInt32(1)});
     builder.SetInsertPoint(fork.call);
   }
 
   SmallVector<Value *> arguments = {
-      place, builder.getInt32(region->arg_size() - firstWord), region};
+      ident, builder.getInt32(region->arg_size() - firstWord), region};
   for (auto [word, fields] : zip(fork.words(), plan)) {
     if (!fields) {
       arguments.push_back(word);
@@ -223,7 +223,7 @@ void refork(Fork fork, Function *region, const Plan &plan) {
   fork.call->eraseFromParent();
 }
 
-/// The forks of `function`, if it is a region and nothing else.
+/// The forks of `function`, if they are its only uses.
 SmallVector<Fork> forksOf(Function &function) {
   SmallVector<Fork> forks;
   if (!function.hasLocalLinkage() || function.hasOptNone())
@@ -238,26 +238,26 @@ SmallVector<Fork> forksOf(Function &function) {
 }
 
 /// Removes one level of pointers.
-struct OpenWords : PassInfoMixin<OpenWords> {
+struct PromoteArguments : PassInfoMixin<PromoteArguments> {
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
     if (module.getDataLayout().getPointerSizeInBits() != 64)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &functions =
         analyses.getResult<FunctionAnalysisManagerModuleProxy>(module)
             .getManager();
-    SetVector<Function *> hosts;
+    SetVector<Function *> callers;
     SmallVector<Function *> emptied;
     for (Function *region : to_vector(make_pointer_range(module))) {
       SmallVector<Fork> forks = forksOf(*region);
       Plan words = forks.empty() ? Plan() : plan(*region, forks);
       if (none_of(words, [](const auto &fields) { return fields.has_value(); }))
         continue;
-      Function *opened = reopen(*region, words);
-      if (hosts.remove(region))
-        hosts.insert(opened);
+      Function *promoted = rewriteRegion(*region, words);
+      if (callers.remove(region))
+        callers.insert(promoted);
       for (Fork fork : forks) {
-        hosts.insert(fork.call->getFunction());
-        refork(fork, opened, words);
+        callers.insert(fork.call->getFunction());
+        rewriteFork(fork, promoted, words);
       }
       emptied.push_back(region);
     }
@@ -265,10 +265,10 @@ struct OpenWords : PassInfoMixin<OpenWords> {
       functions.clear(*region, "region");
       region->eraseFromParent();
     }
-    for (Function *host : hosts) {
-      functions.invalidate(*host, PreservedAnalyses::none());
-      if (!host->hasOptNone())
-        SROAPass(SROAOptions::PreserveCFG).run(*host, functions);
+    for (Function *caller : callers) {
+      functions.invalidate(*caller, PreservedAnalyses::none());
+      if (!caller->hasOptNone())
+        SROAPass(SROAOptions::PreserveCFG).run(*caller, functions);
     }
     return emptied.empty() ? PreservedAnalyses::all()
                            : PreservedAnalyses::none();
@@ -284,8 +284,8 @@ void pragmata::forkByValue(PassBuilder &builder) {
                                               ThinOrFullLTOPhase) {
     if (level == OptimizationLevel::O0)
       return;
-    // The first opens the struct, and the second what it pointed to.
-    passes.addPass(OpenWords());
-    passes.addPass(OpenWords());
+    // The first run promotes the struct, and the second what it pointed to.
+    passes.addPass(PromoteArguments());
+    passes.addPass(PromoteArguments());
   });
 }

@@ -1,7 +1,8 @@
-// A parallel region gets its values through a struct of pointers to the forking
-// thread's stack. That thread has just written both, so each other thread
-// starts with two cache misses in a row. OpenMP's runtime keeps a fork's own
-// arguments with the team, and writes them only when they change.
+// Argument promotion for OpenMP regions. A region gets its values through a
+// struct of pointers to the forking thread's stack. That thread has just
+// written both, so every other thread starts with two cache misses. libomp
+// keeps a fork's own arguments with the team, and writes them only when they
+// change.
 
 #pragma once
 

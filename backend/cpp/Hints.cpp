@@ -18,11 +18,10 @@ bool asksToVectorize(const Function &function) {
   });
 }
 
-/// Two passes can spoil a loop before its hint is read, and no metadata holds
-/// them back without doing harm. Full unrolling removes a short loop. GVN
-/// carries a stencil's loads from one iteration to the next, in a way that the
-/// vectorizer cannot follow.
-bool leavesHintsAlone(StringRef pass, Any unit) {
+/// Skips two passes that can defeat a hint, since no metadata disables them
+/// harmlessly. Full unrolling removes a short loop. GVN carries a stencil's
+/// loads between iterations in a way that the vectorizer cannot follow.
+bool preservesHints(StringRef pass, Any unit) {
   if (const auto *loop = any_cast<const Loop *>(&unit))
     return pass != "LoopFullUnrollPass" ||
            hasVectorizeTransformation(*loop) != TM_ForcedByUser;
@@ -30,8 +29,8 @@ bool leavesHintsAlone(StringRef pass, Any unit) {
   return pass != "GVNPass" || !function || !asksToVectorize(**function);
 }
 
-/// Stands in for GVN where that was held back.
-struct CarefulGVN : PassInfoMixin<CarefulGVN> {
+/// Replaces GVN where that is skipped.
+struct GVNWithoutLoadPRE : PassInfoMixin<GVNWithoutLoadPRE> {
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     if (!asksToVectorize(function))
       return PreservedAnalyses::all();
@@ -40,10 +39,10 @@ struct CarefulGVN : PassInfoMixin<CarefulGVN> {
   }
 };
 
-/// In a loop with `parallel_accesses` the vectorizer looks for no dependences,
-/// not even within one iteration, and yet it moves strided accesses together to
-/// join them. Where that could carry one past an access to the same memory,
-/// this withdraws the promise, and the vectorizer checks for itself.
+/// With `parallel_accesses` the vectorizer checks no dependences, even within
+/// an iteration, yet it moves strided accesses into interleave groups. Where
+/// one could cross an access to the same memory, this drops the annotation, so
+/// that the vectorizer checks.
 struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
   struct Access {
     Instruction *instruction;
@@ -57,9 +56,9 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
     for (Loop *loop : loops.getLoopsInPreorder()) {
       if (!loop->isInnermost() || !loop->isAnnotatedParallel())
         continue;
-      auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+      auto &scev = analyses.getResult<ScalarEvolutionAnalysis>(function);
       auto &aliases = analyses.getResult<AAManager>(function);
-      auto accesses = collect(*loop, loops, evolution);
+      auto accesses = collect(*loop, loops, scev);
       if (Instruction *crossed = findCrossed(accesses, aliases)) {
         crossed->setMetadata(LLVMContext::MD_access_group, nullptr);
         changed = true;
@@ -69,8 +68,8 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
   }
 
   static SmallVector<Access> collect(Loop &loop, LoopInfo &loops,
-                                     ScalarEvolution &evolution) {
-    PredicatedScalarEvolution hopeful(evolution, loop);
+                                     ScalarEvolution &scev) {
+    PredicatedScalarEvolution predicated(scev, loop);
     LoopBlocksRPO blocks(&loop);
     blocks.perform(&loops);
     SmallVector<Access> accesses;
@@ -79,21 +78,21 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
         Value *pointer = getLoadStorePointerOperand(&instruction);
         if (!pointer)
           continue;
-        const SCEVAddRecExpr *walk = hopeful.getAsAddRec(pointer);
+        const SCEVAddRecExpr *addRec = predicated.getAsAddRec(pointer);
         const auto *step =
-            walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution))
-                 : nullptr;
+            addRec ? dyn_cast<SCEVConstant>(addRec->getStepRecurrence(scev))
+                   : nullptr;
         TypeSize size = instruction.getDataLayout().getTypeAllocSize(
             getLoadStoreType(&instruction));
         bool skips =
             step && step->getAPInt().abs().ugt(size.getKnownMinValue());
         accesses.push_back(
-            {&instruction, skips ? evolution.getPointerBase(walk) : nullptr});
+            {&instruction, skips ? scev.getPointerBase(addRec) : nullptr});
       }
     return accesses;
   }
 
-  /// Loads join the first of their group, and stores the last.
+  /// Loads move to the first of their group, and stores to the last.
   static Instruction *findCrossed(ArrayRef<Access> accesses,
                                   AAResults &aliases) {
     for (const Access &moved : accesses) {
@@ -122,11 +121,11 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
 
 void pragmata::protectHints(PassBuilder &builder,
                             PassInstrumentationCallbacks &callbacks) {
-  callbacks.registerShouldRunOptionalPassCallback(leavesHintsAlone);
+  callbacks.registerShouldRunOptionalPassCallback(preservesHints);
   builder.registerScalarOptimizerLateEPCallback(
       [](FunctionPassManager &passes, OptimizationLevel level) {
         if (level.getSpeedupLevel() > 1)
-          passes.addPass(CarefulGVN());
+          passes.addPass(GVNWithoutLoadPRE());
       });
   builder.registerVectorizerStartEPCallback(
       [](FunctionPassManager &passes, OptimizationLevel) {

@@ -1,5 +1,5 @@
-// What it takes for LLVM's pipeline to keep a loop's hints, and to keep them
-// from changing its results.
+// Keeps LLVM's pipeline from losing loop hints, and hints from changing
+// results.
 
 #pragma once
 

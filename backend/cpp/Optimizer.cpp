@@ -1,5 +1,5 @@
-// Runs LLVM's optimizer and hands over its remarks whole. Through the C API a
-// remark is a bare string, with no pass, name or loop. See src/module.rs.
+// Runs LLVM's optimizer and forwards its remarks. In the C API a remark is a
+// bare string, with no pass, name or loop. See src/remarks.rs.
 
 #include "Decorations.h"
 #include "Forks.h"
@@ -78,7 +78,7 @@ struct Handler : DiagnosticHandler {
   }
 
   void pass(const DiagnosticInfoIROptimization &remark) {
-    // The vectorizer leaves its name off what it says of a hinted loop.
+    // The vectorizer's remarks on a hinted loop have no pass name.
     std::string pass = remark.getPassName().str();
     if (pass.empty())
       pass = "loop-vectorize";
@@ -88,7 +88,7 @@ struct Handler : DiagnosticHandler {
     SmallVector<const char *> arguments;
     for (const auto &argument : remark.getArgs())
       arguments.append({argument.Key.c_str(), argument.Val.c_str()});
-    // A memset or a memcpy is reported where it stands, ahead of its loop.
+    // A memset or a memcpy is reported in the preheader.
     const BasicBlock *header = remark.getCodeRegion();
     if (header && pass == "loop-idiom")
       header = header->getSingleSuccessor();
@@ -103,9 +103,9 @@ struct Handler : DiagnosticHandler {
   PragmataListener listener;
 };
 
-/// SPIR-V has no integer of over 64 bits. Two passes invent such: for the
-/// closed form of a sum, and for the upper half of a product.
-bool inventsNoWideIntegers(StringRef pass, const Any &) {
+/// SPIR-V has no integers over 64 bits. Two passes create them: for the closed
+/// form of a sum, and for the upper half of a product.
+bool avoidsWideIntegers(StringRef pass, const Any &) {
   return pass != "IndVarSimplifyPass" && pass != "AggressiveInstCombinePass";
 }
 
@@ -121,7 +121,7 @@ bool endsChain(const Value *value, Intrinsic::ID id, unsigned length) {
 
 /// LLVM 22's SLP vectorizer can crash on the horizontal reduction of such a
 /// chain, so a function that has one goes without that pass.
-bool sparesSlpExtrema(StringRef pass, Any unit) {
+bool avoidsSlpCrash(StringRef pass, Any unit) {
   const auto *function = any_cast<const Function *>(&unit);
   if (pass != "SLPVectorizerPass" || !function)
     return true;
@@ -144,7 +144,7 @@ extern "C" void pragmataListen(LLVMContextRef context,
 
 /// Runs the pipeline of `clang -O<level>`.
 extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
-                                 unsigned level) {
+                                 unsigned level, unsigned maxTrips) {
   Module &module = *unwrap(raw);
   pragmata::DecorationShield shield(module);
   PipelineTuningOptions tuning;
@@ -158,13 +158,13 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   OptNoneInstrumentation optNone(/*DebugLogging=*/false);
   optNone.registerCallbacks(callbacks);
   if (module.getTargetTriple().isSPIRV())
-    callbacks.registerShouldRunOptionalPassCallback(inventsNoWideIntegers);
+    callbacks.registerShouldRunOptionalPassCallback(avoidsWideIntegers);
 
-  callbacks.registerShouldRunOptionalPassCallback(sparesSlpExtrema);
+  callbacks.registerShouldRunOptionalPassCallback(avoidsSlpCrash);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
   pragmata::protectHints(builder, callbacks);
-  pragmata::limitUnrolling(builder);
+  pragmata::limitUnrolling(builder, maxTrips);
   pragmata::forkByValue(builder);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);

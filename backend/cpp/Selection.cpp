@@ -1,4 +1,4 @@
-// Keeps from LLVM's instruction selectors what they would get wrong.
+// Works around bugs in LLVM's x86 instruction selection.
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -26,7 +26,7 @@ void dropUselessNonTemporal(LoadInst &load) {
 /// With AVX-512, LLVM 22 folds a truncation into a masked store, and then
 /// forgets it if the mask is one constant lane: the wide element is stored. A
 /// second use of the value, which costs no instruction, prevents the folding.
-void keepTruncationApart(IntrinsicInst &store) {
+void preventTruncatingStore(IntrinsicInst &store) {
   Value *value = store.getArgOperand(0);
   Type *element = value->getType()->getScalarType();
   if (!isa<Constant>(value) && element->isIntegerTy() &&
@@ -47,5 +47,5 @@ extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
         dropUselessNonTemporal(*load);
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction);
                call && call->getIntrinsicID() == Intrinsic::masked_store)
-        keepTruncationApart(*call);
+        preventTruncatingStore(*call);
 }

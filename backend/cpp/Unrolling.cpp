@@ -10,8 +10,8 @@ using namespace llvm;
 
 namespace {
 
-/// Pragmata's own unrolling has the same two limits.
-constexpr uint64_t maxTrips = 4096, maxInstructions = 100'000;
+/// The most instructions that a hint may unroll a loop to.
+constexpr uint64_t maxInstructions = 100'000;
 
 /// The count in `node`, or in what it asks for after vectorizing.
 uint64_t countIn(const MDNode &node) {
@@ -19,14 +19,14 @@ uint64_t countIn(const MDNode &node) {
       node.getOperand(0).equalsStr("llvm.loop.unroll.count"))
     return mdconst::extract<ConstantInt>(node.getOperand(1))->getZExtValue();
   uint64_t count = 1;
-  // A node that names a loop begins with itself, and a place is no request.
+  // A loop ID begins with itself, and a location has no count.
   for (const MDOperand &operand : node.operands())
     if (auto *part = dyn_cast_or_null<MDTuple>(operand); part && part != &node)
       count = std::max(count, countIn(*part));
   return count;
 }
 
-void withdraw(Loop &loop, const std::string &reason) {
+void dropRequest(Loop &loop, const std::string &reason) {
   OptimizationRemarkEmitter(loop.getHeader()->getParent())
       .emit(OptimizationRemarkMissed("loop-unroll", "PastLimit",
                                      loop.getStartLoc(), loop.getHeader())
@@ -37,12 +37,12 @@ void withdraw(Loop &loop, const std::string &reason) {
   loop.setLoopAlreadyUnrolled();
 }
 
-/// Returns the instructions that `loop` will have. Inner loops are served
-/// first.
-uint64_t limit(Loop &loop, LoopInfo &loops, ScalarEvolution &evolution) {
+/// Returns the size of `loop` after unrolling. Inner loops have priority.
+uint64_t limit(Loop &loop, LoopInfo &loops, ScalarEvolution &scev,
+               uint64_t maxTrips) {
   uint64_t size = 0;
   for (Loop *inner : loop)
-    size += limit(*inner, loops, evolution);
+    size += limit(*inner, loops, scev, maxTrips);
   for (BasicBlock *block : loop.blocks())
     size += loops.getLoopFor(block) == &loop ? block->size() : 0;
   if (!loop.getLoopID())
@@ -50,47 +50,49 @@ uint64_t limit(Loop &loop, LoopInfo &loops, ScalarEvolution &evolution) {
 
   uint64_t copies = countIn(*loop.getLoopID());
   if (getBooleanLoopAttribute(&loop, "llvm.loop.unroll.full")) {
-    copies = std::max(evolution.getSmallConstantTripCount(&loop), 1u);
+    copies = std::max(scev.getSmallConstantTripCount(&loop), 1u);
     if (copies > maxTrips) {
-      withdraw(loop, "its " + utostr(copies) +
-                         " trips are above the limit of " + utostr(maxTrips));
+      dropRequest(loop, "its " + utostr(copies) +
+                            " trips are above the limit of " +
+                            utostr(maxTrips));
       return size;
     }
   }
   if (copies == 1 || size * copies <= maxInstructions)
     return size * copies;
-  withdraw(loop, "it would grow to more than " + utostr(maxInstructions) +
-                     " instructions");
+  dropRequest(loop, "it would grow to more than " + utostr(maxInstructions) +
+                        " instructions");
   return size;
 }
 
-/// LLVM weighs a loop by the size that it has now. Once that is unrolled, it
-/// vectorizes and unrolls each copy of an inner loop, up to about this size.
+/// LLVM judges a loop by its current size. After unrolling it, LLVM vectorizes
+/// and unrolls each copy of an inner loop, up to about this size.
 constexpr uint64_t grownInnerLoop = 512;
 
-/// The most that unrolling unasked may make of the inner loops of a loop. The
-/// time of instruction scheduling grows with the square of a block's length.
-constexpr uint64_t maxUnasked = 4 * grownInnerLoop;
+/// The limit on a loop's inner loops after unrolling without a hint.
+/// Instruction scheduling is quadratic in a block's length.
+constexpr uint64_t maxUnhintedSize = 4 * grownInnerLoop;
 
 /// Whether unrolling `loop` fully could set off such growth.
-bool multipliesInnerLoops(Loop &loop, ScalarEvolution &evolution) {
+bool multipliesInnerLoops(Loop &loop, ScalarEvolution &scev) {
   uint64_t size = 0;
   for (Loop *inner : loop.getLoopsInPreorder()) {
     uint64_t body = 0;
     for (BasicBlock *block : inner->blocks())
       body += block->size();
     if (inner->isInnermost() && inner != &loop)
-      size += std::min(body * evolution.getSmallConstantTripCount(inner),
+      size += std::min(body * scev.getSmallConstantTripCount(inner),
                        grownInnerLoop);
   }
-  return size * evolution.getSmallConstantTripCount(&loop) > maxUnasked;
+  return size * scev.getSmallConstantTripCount(&loop) > maxUnhintedSize;
 }
 
 struct LimitBeforeFullUnrolling : PassInfoMixin<LimitBeforeFullUnrolling> {
+  uint64_t maxTrips;
   PreservedAnalyses run(Loop &loop, LoopAnalysisManager &,
                         LoopStandardAnalysisResults &results, LPMUpdater &) {
     if (hasUnrollTransformation(&loop) == TM_ForcedByUser)
-      limit(loop, results.LI, results.SE);
+      limit(loop, results.LI, results.SE, maxTrips);
     else if (multipliesInnerLoops(loop, results.SE))
       loop.setLoopAlreadyUnrolled();
     return PreservedAnalyses::all();
@@ -98,26 +100,27 @@ struct LimitBeforeFullUnrolling : PassInfoMixin<LimitBeforeFullUnrolling> {
 };
 
 struct LimitBeforeLateUnrolling : PassInfoMixin<LimitBeforeLateUnrolling> {
+  uint64_t maxTrips;
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
     for (Loop *loop : loops)
-      limit(*loop, loops,
-            analyses.getResult<ScalarEvolutionAnalysis>(function));
+      limit(*loop, loops, analyses.getResult<ScalarEvolutionAnalysis>(function),
+            maxTrips);
     return PreservedAnalyses::all();
   }
 };
 
 } // namespace
 
-void pragmata::limitUnrolling(PassBuilder &builder) {
+void pragmata::limitUnrolling(PassBuilder &builder, unsigned maxTrips) {
   builder.registerLateLoopOptimizationsEPCallback(
-      [](LoopPassManager &passes, OptimizationLevel level) {
+      [=](LoopPassManager &passes, OptimizationLevel level) {
         if (level != OptimizationLevel::O0)
-          passes.addPass(LimitBeforeFullUnrolling());
+          passes.addPass(LimitBeforeFullUnrolling{{}, maxTrips});
       });
   builder.registerVectorizerStartEPCallback(
-      [](FunctionPassManager &passes, OptimizationLevel level) {
+      [=](FunctionPassManager &passes, OptimizationLevel level) {
         if (level != OptimizationLevel::O0)
-          passes.addPass(LimitBeforeLateUnrolling());
+          passes.addPass(LimitBeforeLateUnrolling{{}, maxTrips});
       });
 }

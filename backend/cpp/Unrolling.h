@@ -1,5 +1,4 @@
-// LLVM unrolls by whatever count a loop's metadata gives, however large the
-// code becomes.
+// Limits unrolling. LLVM obeys any count in a loop's metadata.
 
 #pragma once
 
@@ -8,6 +7,6 @@ class PassBuilder;
 } // namespace llvm
 
 namespace pragmata {
-/// Withdraws each request that is past a limit, with a remark that says which.
-void limitUnrolling(llvm::PassBuilder &);
+/// Drops each request that exceeds a limit, with a remark that says which.
+void limitUnrolling(llvm::PassBuilder &, unsigned maxTrips);
 } // namespace pragmata

@@ -1,5 +1,7 @@
 //! Why code generation, linking or loading failed.
 
+use std::path::Path;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// MLIR has reported why, as a diagnostic.
@@ -7,7 +9,7 @@ pub enum Error {
     Translation,
     #[error("LLVM refused the program: {0}")]
     Llvm(String),
-    /// What we made fails LLVM's verifier.
+    /// The generated IR fails LLVM's verifier.
     #[error("the LLVM IR is invalid: {0}")]
     Invalid(String),
     #[error("nothing defines {}", .0.join(", "))]
@@ -16,4 +18,10 @@ pub enum Error {
     Library { name: String, reason: String },
     #[error("cannot link: {0}")]
     Link(String),
+}
+
+impl Error {
+    pub(crate) fn library(path: &Path, reason: impl ToString) -> Self {
+        Self::Library { name: path.display().to_string(), reason: reason.to_string() }
+    }
 }

@@ -19,6 +19,8 @@ unsafe extern "C" {
     fn fflush(stream: *mut c_void) -> c_int;
 }
 
+type Main = extern "C" fn(c_int, *const *const c_char) -> c_int;
+
 /// A program that is ready to start, on any thread.
 pub struct Loaded {
     _jit: Jit,
@@ -57,12 +59,8 @@ impl Loaded {
             |address: &usize| unsafe { std::mem::transmute::<usize, extern "C" fn()>(*address)() };
         self.constructors.iter().for_each(call);
         let arguments = [c"main".as_ptr(), null()];
-        // SAFETY: `main` has C's type for it, or takes no arguments. What it does is the user's wish.
-        let main = unsafe {
-            std::mem::transmute::<usize, extern "C" fn(c_int, *const *const c_char) -> c_int>(
-                self.main,
-            )
-        };
+        // SAFETY: `main` has C's signature or no parameters. The user answers for its behavior.
+        let main = unsafe { std::mem::transmute::<usize, Main>(self.main) };
         let status = main(1, arguments.as_ptr());
         self.destructors.iter().rev().for_each(call);
         unsafe { fflush(null_mut()) };
@@ -70,16 +68,15 @@ impl Loaded {
     }
 }
 
-/// Loads libraries into the process for good, until it defines all of `wanted`.
+/// Loads libraries, which stay loaded, until the process defines all of `wanted`.
 fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Error> {
-    let load = |path: &Path| match unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) } {
-        Ok(library) => Ok(library.into_raw()),
-        Err(error) => {
-            Err(Error::Library { name: path.display().to_string(), reason: error.to_string() })
-        }
+    let load = |path: &Path| {
+        unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }
+            .map(Library::into_raw)
+            .map_err(|error| Error::library(path, error))
     };
     for path in extra {
-        // A bare name would be looked for in the system's folders alone.
+        // A bare name would be looked for in the system's directories alone.
         load(&path.canonicalize().unwrap_or_else(|_| path.clone()))?;
     }
     let process = Library::this();
@@ -87,7 +84,7 @@ fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Erro
         |name: &String| unsafe { process.get::<*const c_void>(name.as_bytes()) }.is_err();
     for path in libraries::installed() {
         wanted.retain(is_missing);
-        // Code generation may yet bring in calls to convert floats, which no declaration foretells.
+        // Code generation may add calls to float conversions, which are not declared.
         if !wanted.is_empty() || path.ends_with("libmlir_float16_utils.so") {
             load(&path)?;
         }
@@ -98,7 +95,7 @@ fn load_libraries(mut wanted: Vec<String>, extra: &[PathBuf]) -> Result<(), Erro
 
 struct Jit(LLVMOrcLLJITRef);
 
-// SAFETY: ORC belongs to no thread.
+// SAFETY: ORC is not tied to a thread.
 unsafe impl Send for Jit {}
 
 fn check(error: LLVMErrorRef) -> Result<(), Error> {
@@ -118,11 +115,8 @@ impl Jit {
         check(unsafe { LLVMOrcCreateLLJIT(&mut raw, null_mut()) })?;
         let jit = Self(raw);
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                object.as_ptr().cast(),
-                object.len(),
-                c"program".as_ptr(),
-            );
+            let (start, name) = (object.as_ptr().cast(), c"program".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, object.len(), name);
             check(LLVMOrcLLJITAddObjectFile(raw, LLVMOrcLLJITGetMainJITDylib(raw), buffer))?;
         }
         Ok(jit)
@@ -139,10 +133,8 @@ impl Jit {
                 Name: LLVMOrcLLJITMangleAndIntern(self.0, name.as_ptr()),
                 Sym: LLVMJITEvaluatedSymbol { Address: address as u64, Flags: flags },
             };
-            check(LLVMOrcJITDylibDefine(
-                LLVMOrcLLJITGetMainJITDylib(self.0),
-                LLVMOrcAbsoluteSymbols(&mut symbol, 1),
-            ))
+            let unit = LLVMOrcAbsoluteSymbols(&mut symbol, 1);
+            check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(self.0), unit))
         }
     }
 

@@ -1,7 +1,7 @@
 //! From the LLVM dialect to machine code: optimization, emission, linking and a JIT.
 //!
-//! This crate knows nothing of clauses. It knows a hinted loop by the number on its back edge,
-//! and hands back what LLVM said about each number.
+//! This crate does not read clauses. It identifies a hinted loop by the number on its back edge,
+//! and returns LLVM's remarks for each number.
 
 mod error;
 mod jit;

@@ -13,22 +13,20 @@ const NAMES: [&str; 4] = [
     "libmlir_runner_utils.so",
 ];
 
-pub fn folder() -> PathBuf {
+pub fn dir() -> PathBuf {
     Path::new(env!("PRAGMATA_LLVM_PREFIX")).join("lib")
 }
 
 /// Those that are installed, cheapest to load first.
 pub fn installed() -> Vec<PathBuf> {
-    NAMES.iter().map(|name| folder().join(name)).filter(|path| path.exists()).collect()
+    NAMES.iter().map(|name| dir().join(name)).filter(|path| path.exists()).collect()
 }
 
 /// The error for `symbols`, which no library defines.
 pub fn undefined(symbols: Vec<String>) -> Error {
+    let advice = "threads need LLVM's OpenMP runtime; install libomp-22-dev";
     match symbols.iter().any(|symbol| symbol.starts_with("__kmpc_")) {
-        true => Error::Library {
-            name: folder().join(NAMES[0]).display().to_string(),
-            reason: "threads need LLVM's OpenMP runtime; install libomp-22-dev".to_owned(),
-        },
+        true => Error::library(&dir().join(NAMES[0]), advice),
         false => Error::Undefined(symbols),
     }
 }

@@ -1,7 +1,7 @@
-//! The one step that leaves the process: the system's C compiler links.
+//! Links with the system's C compiler.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -18,8 +18,8 @@ pub enum Linkage {
     Shared,
 }
 
-/// Links `module` with the files `extra` and a C compiler's `flags`, and returns the result. It finds every shared library
-/// by an absolute path, so it runs without any environment variable.
+/// Links `module` with the files `extra` and a C compiler's `flags`. The result finds shared
+/// libraries by absolute paths, so it needs no environment variable.
 pub fn link(
     module: Option<LlvmModule>,
     target: &Target,
@@ -30,8 +30,8 @@ pub fn link(
     let externals = module.as_ref().map(LlvmModule::externals).unwrap_or_default();
     let code = module.map(|module| module.emit(Format::Object)).transpose()?;
     let failed = |error: std::io::Error| Error::Link(error.to_string());
-    let folder = Scratch::new().map_err(failed)?;
-    let (object, output) = (folder.path().join("program.o"), folder.path().join("program"));
+    let dir = Scratch::new().map_err(failed)?;
+    let (object, output) = (dir.path().join("program.o"), dir.path().join("program"));
     let object =
         code.map(|code| fs::write(&object, code).map(|()| object)).transpose().map_err(failed)?;
 
@@ -41,26 +41,17 @@ pub fn link(
         false => (env::var_os("CROSS_CC").unwrap_or(cross_compiler(target)), Vec::new()),
     };
     let mut command = Command::new(&driver);
-    command.env("LC_ALL", "C").env("TMPDIR", folder.path());
+    command.env("LC_ALL", "C").env("TMPDIR", dir.path());
     command.args(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
-    let mut search_in =
-        |folder: &Path| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
-    let absolute = |path: &PathBuf| {
-        fs::canonicalize(path).map_err(|error| Error::Library {
-            name: path.display().to_string(),
-            reason: error.to_string(),
-        })
-    };
+    let absolute =
+        |path: &PathBuf| fs::canonicalize(path).map_err(|error| Error::library(path, error));
     let extra = extra.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
-    let is_static =
-        |path: &PathBuf| path.extension().is_some_and(|ending| ending == "o" || ending == "a");
-    extra
-        .iter()
-        .filter(|path| !is_static(path))
-        .filter_map(|path| path.parent())
-        .for_each(&mut search_in);
-    installed.iter().take(1).filter_map(|path| path.parent()).for_each(search_in);
+    let is_static = |path: &PathBuf| path.extension().is_some_and(|it| it == "o" || it == "a");
+    let shared = extra.iter().filter(|path| !is_static(path)).chain(installed.first());
+    for dir in shared.filter_map(|path| path.parent()) {
+        command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(dir);
+    }
     command.args(&extra).args(flags).arg("-Wl,--as-needed").args(installed).arg("-lm");
     let is_libomp = |path: &PathBuf| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libomp."))
@@ -68,7 +59,7 @@ pub fn link(
     let has_threads = extra.iter().any(is_static)
         || externals.iter().any(|name| name.starts_with("__kmpc_") || name.starts_with("omp_"));
     if has_threads && !target.is_host() && !extra.iter().any(is_libomp) {
-        let adapter = folder.path().join("gomp.c");
+        let adapter = dir.path().join("gomp.c");
         fs::write(&adapter, include_str!("gomp.c")).map_err(failed)?;
         command.args(["-O2", "-fPIC", "-std=c2x"]).arg(adapter).arg("-lgomp");
     }
@@ -84,15 +75,15 @@ pub fn link(
     if result.status.success() {
         return fs::read(&output).map_err(failed);
     }
-    let complaint = String::from_utf8_lossy(&result.stderr);
+    let stderr = String::from_utf8_lossy(&result.stderr);
     let is_missing = |name: &String| {
         [format!("undefined reference to `{name}'"), format!("undefined symbol: {name}\n")]
             .iter()
-            .any(|phrase| complaint.contains(phrase))
+            .any(|phrase| stderr.contains(phrase))
     };
     let missing = Vec::from_iter(externals.into_iter().filter(is_missing));
     Err(if missing.is_empty() {
-        Error::Link(complaint.trim().to_owned())
+        Error::Link(stderr.trim().to_owned())
     } else if !target.is_host() && missing.iter().any(|name| name.starts_with("__kmpc_")) {
         Error::Link(format!(
             "this program needs LLVM's OpenMP runtime for {}; name its libomp.so with --link",

@@ -1,4 +1,4 @@
-//! Rewrites `!llvm.loop` into the shape that LLVM obeys, and keeps each loop's number in it.
+//! Rewrites `!llvm.loop` into the form that LLVM reads, and keeps each loop's number in it.
 //!
 //! MLIR wraps the properties of a follow-up in a loop ID of their own, where LLVM does not look
 //! for them. They are spliced into the follow-up itself, as Clang writes them.
@@ -48,7 +48,7 @@ pub unsafe fn finish(module: LLVMModuleRef) -> Vec<i64> {
     survivors
 }
 
-/// Metadata travels as values here, which is how the C API reads it.
+/// The C API reads metadata only when it is wrapped in values.
 struct Editor(LLVMContextRef);
 
 unsafe fn operands(node: LLVMValueRef) -> Vec<LLVMValueRef> {
@@ -79,23 +79,15 @@ impl Editor {
     }
 
     unsafe fn string(&self, text: &str) -> LLVMValueRef {
-        unsafe {
-            LLVMMetadataAsValue(
-                self.0,
-                LLVMMDStringInContext2(self.0, text.as_ptr().cast(), text.len()),
-            )
-        }
+        let string = unsafe { LLVMMDStringInContext2(self.0, text.as_ptr().cast(), text.len()) };
+        unsafe { LLVMMetadataAsValue(self.0, string) }
     }
 
     unsafe fn node(&self, operands: &[LLVMValueRef]) -> LLVMValueRef {
         let mut operands =
             Vec::from_iter(operands.iter().map(|each| unsafe { LLVMValueAsMetadata(*each) }));
-        unsafe {
-            LLVMMetadataAsValue(
-                self.0,
-                LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len()),
-            )
-        }
+        let node = unsafe { LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len()) };
+        unsafe { LLVMMetadataAsValue(self.0, node) }
     }
 
     unsafe fn latches(&self, module: LLVMModuleRef) -> Vec<LLVMValueRef> {

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 use std::sync::{Once, OnceLock};
 
-use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMGetSubprogram;
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
@@ -18,26 +18,34 @@ use llvm_sys::target_machine::{
     LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef,
 };
 use llvm_sys::{LLVMLinkage, LLVMTypeKind};
-use pragmata_targets::{Family, Machine, Target};
+use pragmata_targets::{Family, MAX_TRIPS, Machine, Target};
 
 use crate::error::Error;
 use crate::lists::{functions, linked_list};
 use crate::loop_ids;
-use crate::remarks::{Heard, Remark, listen};
+use crate::remarks::{Log, Remark, listen};
 
-/// Settings that LLVM has only as options of the whole process.
-const OPTIONS: [&CStr; 4] = [
-    c"pragmata",
-    // Only fast-math flags give leave to reorder, whatever a loop's metadata asks for.
-    c"-hints-allow-reordering=false",
-    // The pass acts only on request, but is not in the pipeline without this.
-    c"-pragma-unroll-full-max-iterations=4096",
-    // Only a module that uses it declares it.
-    c"-spirv-ext=+SPV_INTEL_cache_controls",
-];
+/// Sets what LLVM has only as options of the whole process.
+fn set_options() {
+    let max_trips = format!("-pragma-unroll-full-max-iterations={MAX_TRIPS}\0");
+    let options = [
+        c"pragmata".as_ptr(),
+        // Only fast-math flags permit reordering, whatever a loop's metadata says.
+        c"-hints-allow-reordering=false".as_ptr(),
+        max_trips.as_ptr().cast(),
+        // Only a module that uses it declares it.
+        c"-spirv-ext=+SPV_INTEL_cache_controls".as_ptr(),
+    ];
+    unsafe { LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()) }
+}
 
 unsafe extern "C" {
-    fn pragmataOptimize(module: LLVMModuleRef, machine: LLVMTargetMachineRef, level: u32);
+    fn pragmataOptimize(
+        module: LLVMModuleRef,
+        machine: LLVMTargetMachineRef,
+        level: u32,
+        max_trips: u32,
+    );
     fn pragmataAbortWithErrnoWithoutMemory();
     fn pragmataAttachDecorations(module: LLVMModuleRef);
     fn pragmataDecoratePointers(module: LLVMModuleRef);
@@ -56,7 +64,7 @@ pub struct LlvmModule {
     raw: LLVMModuleRef,
     machine: Machine,
     level: u8,
-    heard: Box<RefCell<Heard>>,
+    log: Box<RefCell<Log>>,
 }
 
 /// Has LLVM call `handler` where it would abort. The handler must end the process. Where memory runs
@@ -76,7 +84,7 @@ pub fn on_fatal_error(handler: fn(&str) -> !) {
     }
 }
 
-/// Takes over a string that LLVM has allocated.
+/// Copies and frees a string that LLVM has allocated.
 unsafe fn take(message: *mut c_char) -> Vec<u8> {
     let bytes = unsafe { CStr::from_ptr(message) }.to_bytes().to_vec();
     unsafe { LLVMDisposeMessage(message) };
@@ -102,50 +110,32 @@ impl LlvmModule {
     ) -> Result<Self, Error> {
         static ONCE: Once = Once::new();
         let _span = tracing::debug_span!("translate").entered();
+        ONCE.call_once(set_options);
         unsafe {
-            let options = OPTIONS.map(CStr::as_ptr);
-            ONCE.call_once(|| {
-                LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
-            });
             let context = LLVMContextCreate();
-            let raw = mlir_sys::mlirTranslateModuleToLLVMIR(
-                module.as_operation().to_raw(),
-                context.cast(),
-            )
-            .cast();
-            let this = Self {
-                context,
-                raw,
-                machine: Machine::new(
-                    target,
-                    match target.family() {
-                        // Its own passes would fold decorated pointers away.
-                        Family::Spirv64 => 0,
-                        // At 0 it cannot select a narrow division with its remainder.
-                        Family::Amdgpu => level.max(1),
-                        _ => level,
-                    },
-                ),
-                level,
-                heard: Box::default(),
+            let source = module.as_operation().to_raw();
+            let raw = mlir_sys::mlirTranslateModuleToLLVMIR(source, context.cast()).cast();
+            let codegen_level = match target.family() {
+                // The SPIR-V back end would fold decorated pointers away.
+                Family::Spirv64 => 0,
+                // At 0 it cannot select a narrow division with its remainder.
+                Family::Amdgpu => level.max(1),
+                _ => level,
             };
+            let machine = Machine::new(target, codegen_level);
+            let this = Self { context, raw, machine, level, log: Box::default() };
             if raw.is_null() {
                 return Err(Error::Translation);
             }
-            listen(context, &this.heard, loop_ids::prepare(raw));
+            listen(context, &this.log, loop_ids::prepare(raw));
             if target.family() == Family::Cpu {
                 this.link_support();
-                this.give_main_a_status();
+                this.wrap_void_main();
             } else {
                 pragmataAttachDecorations(raw);
             }
-            let mut message = null_mut();
-            if LLVMVerifyModule(
-                raw,
-                LLVMVerifierFailureAction::LLVMReturnStatusAction,
-                &mut message,
-            ) != 0
-            {
+            let (action, mut message) = (LLVMReturnStatusAction, null_mut());
+            if LLVMVerifyModule(raw, action, &mut message) != 0 {
                 return Err(Error::Invalid(text(message)));
             }
             LLVMDisposeMessage(message);
@@ -154,7 +144,7 @@ impl LlvmModule {
     }
 
     fn check(&self) -> Result<(), Error> {
-        match self.heard.borrow().errors.first() {
+        match self.log.borrow().errors.first() {
             Some(error) => Err(Error::Llvm(error.trim().to_owned())),
             None => Ok(()),
         }
@@ -164,12 +154,8 @@ impl LlvmModule {
         let source = concat!(include_str!("support.ll"), "\0");
         let (mut support, mut message) = (null_mut(), null_mut());
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRange(
-                source.as_ptr().cast(),
-                source.len() - 1,
-                c"support".as_ptr(),
-                1,
-            );
+            let (start, size) = (source.as_ptr().cast(), source.len() - 1);
+            let buffer = LLVMCreateMemoryBufferWithMemoryRange(start, size, c"support".as_ptr(), 1);
             let failed = LLVMParseIRInContext2(self.context, buffer, &mut support, &mut message);
             assert!(failed == 0, "{}", text(message));
             LLVMDisposeMemoryBuffer(buffer);
@@ -180,7 +166,7 @@ impl LlvmModule {
     }
 
     /// Wraps a `main` that returns nothing in one that returns 0, as C's start-up code expects.
-    unsafe fn give_main_a_status(&self) {
+    unsafe fn wrap_void_main(&self) {
         unsafe {
             let body = LLVMGetNamedFunction(self.raw, c"main".as_ptr());
             if body.is_null() || LLVMIsDeclaration(body) != 0 || LLVMCountParams(body) != 0 {
@@ -194,48 +180,38 @@ impl LlvmModule {
             LLVMSetValueName2(body, name.as_ptr(), name.count_bytes());
             LLVMSetLinkage(body, LLVMLinkage::LLVMInternalLinkage);
             let int = LLVMInt32TypeInContext(self.context);
-            let main = LLVMAddFunction(
-                self.raw,
-                c"main".as_ptr(),
-                LLVMFunctionType(int, null_mut(), 0, 0),
-            );
+            let signature = LLVMFunctionType(int, null_mut(), 0, 0);
+            let main = LLVMAddFunction(self.raw, c"main".as_ptr(), signature);
 
             let mut attributes =
                 vec![null_mut(); LLVMGetAttributeCountAtIndex(body, u32::MAX) as usize];
             LLVMGetAttributesAtIndex(body, u32::MAX, attributes.as_mut_ptr());
-            attributes
-                .into_iter()
-                .for_each(|attribute| LLVMAddAttributeAtIndex(main, u32::MAX, attribute));
+            attributes.into_iter().for_each(|each| LLVMAddAttributeAtIndex(main, u32::MAX, each));
             // Inlined into a function that has no line information, the body would lose its own.
             if !LLVMGetSubprogram(body).is_null() {
                 let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), 8);
-                LLVMAddAttributeAtIndex(
-                    body,
-                    u32::MAX,
-                    LLVMCreateEnumAttribute(self.context, kind, 0),
-                );
+                let noinline = LLVMCreateEnumAttribute(self.context, kind, 0);
+                LLVMAddAttributeAtIndex(body, u32::MAX, noinline);
             }
             let builder = LLVMCreateBuilderInContext(self.context);
-            LLVMPositionBuilderAtEnd(
-                builder,
-                LLVMAppendBasicBlockInContext(self.context, main, c"".as_ptr()),
-            );
+            let entry = LLVMAppendBasicBlockInContext(self.context, main, c"".as_ptr());
+            LLVMPositionBuilderAtEnd(builder, entry);
             LLVMBuildCall2(builder, ty, body, null_mut(), 0, c"".as_ptr());
             LLVMBuildRet(builder, LLVMConstInt(int, 0, 0));
             LLVMDisposeBuilder(builder);
         }
     }
 
-    /// Runs LLVM's optimizer, and returns what it said of numbered loops.
+    /// Runs LLVM's optimizer, and returns its remarks on numbered loops.
     pub fn optimize(&mut self) -> Result<Vec<Remark>, Error> {
         let _span = tracing::debug_span!("optimize", level = self.level).entered();
         unsafe {
-            pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into());
+            pragmataOptimize(self.raw, self.machine.as_raw(), self.level.into(), MAX_TRIPS as u32);
             let survivors = loop_ids::finish(self.raw).into_iter().map(Remark::survived);
-            self.heard.borrow_mut().remarks.extend(survivors);
-            listen(self.context, &self.heard, false);
+            self.log.borrow_mut().remarks.extend(survivors);
+            listen(self.context, &self.log, false);
         }
-        self.check().map(|()| self.heard.take().remarks)
+        self.check().map(|()| self.log.take().remarks)
     }
 
     /// The functions and variables that it uses and does not define.
@@ -272,7 +248,7 @@ impl LlvmModule {
         }
     }
 
-    /// Code generation alters the module, so this ends it.
+    /// Consumes the module, since code generation alters it.
     pub fn emit(self, format: Format) -> Result<Vec<u8>, Error> {
         let _span = tracing::debug_span!("emit", ?format).entered();
         unsafe { pragmataPrepareForSelection(self.raw) };
@@ -284,21 +260,14 @@ impl LlvmModule {
         let (mut message, mut buffer) = (null_mut(), null_mut());
         unsafe {
             pragmataDecoratePointers(self.raw);
-            if LLVMTargetMachineEmitToMemoryBuffer(
-                self.machine.as_raw(),
-                self.raw,
-                kind,
-                &mut message,
-                &mut buffer,
-            ) != 0
+            let (machine, raw) = (self.machine.as_raw(), self.raw);
+            if LLVMTargetMachineEmitToMemoryBuffer(machine, raw, kind, &mut message, &mut buffer)
+                != 0
             {
                 return Err(Error::Llvm(text(message)));
             }
-            let bytes = std::slice::from_raw_parts(
-                LLVMGetBufferStart(buffer).cast(),
-                LLVMGetBufferSize(buffer),
-            )
-            .to_vec();
+            let (start, size) = (LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+            let bytes = std::slice::from_raw_parts(start.cast(), size).to_vec();
             LLVMDisposeMemoryBuffer(buffer);
             self.check().map(|()| bytes)
         }

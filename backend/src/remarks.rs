@@ -1,4 +1,4 @@
-//! Collects what LLVM says while it works.
+//! Collects LLVM's errors and optimization remarks.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char, c_void};
 
 use llvm_sys::prelude::LLVMContextRef;
 
-/// Something that a pass said about a numbered loop, or about a loop that it made of one.
+/// An optimization remark on a numbered loop, or on a loop derived from one.
 #[derive(Clone, Debug)]
 pub struct Remark {
     pub loop_number: i64,
@@ -25,10 +25,10 @@ impl Remark {
 }
 
 #[derive(Default)]
-pub struct Heard {
+pub struct Log {
     pub remarks: Vec<Remark>,
     pub errors: Vec<String>,
-    /// Reasons that name some block within a loop. The verdict that follows names its header.
+    /// Analysis remarks on a block within a loop. The next remark names its header.
     unplaced: Vec<Remark>,
 }
 
@@ -45,8 +45,8 @@ struct RawRemark {
 
 #[repr(C)]
 struct Listener {
-    remark: unsafe extern "C" fn(&RawRemark, &RefCell<Heard>),
-    error: unsafe extern "C" fn(*const c_char, &RefCell<Heard>),
+    remark: unsafe extern "C" fn(&RawRemark, &RefCell<Log>),
+    error: unsafe extern "C" fn(*const c_char, &RefCell<Log>),
     data: *const c_void,
     wants_remarks: bool,
 }
@@ -55,13 +55,13 @@ unsafe extern "C" {
     fn pragmataListen(context: LLVMContextRef, listener: Listener);
 }
 
-/// Sends errors, and remarks if they are wanted, to `heard`.
+/// Sends errors, and remarks if they are wanted, to `log`.
 ///
 /// # Safety
 ///
-/// `heard` outlives `context` and does not move.
-pub unsafe fn listen(context: LLVMContextRef, heard: &RefCell<Heard>, wants_remarks: bool) {
-    let data = std::ptr::from_ref(heard).cast();
+/// `log` outlives `context` and does not move.
+pub unsafe fn listen(context: LLVMContextRef, log: &RefCell<Log>, wants_remarks: bool) {
+    let data = std::ptr::from_ref(log).cast();
     unsafe { pragmataListen(context, Listener { remark, error, data, wants_remarks }) }
 }
 
@@ -69,11 +69,11 @@ unsafe fn text(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
-unsafe extern "C" fn error(message: *const c_char, heard: &RefCell<Heard>) {
-    heard.borrow_mut().errors.push(unsafe { text(message) });
+unsafe extern "C" fn error(message: *const c_char, log: &RefCell<Log>) {
+    log.borrow_mut().errors.push(unsafe { text(message) });
 }
 
-unsafe extern "C" fn remark(raw: &RawRemark, heard: &RefCell<Heard>) {
+unsafe extern "C" fn remark(raw: &RawRemark, log: &RefCell<Log>) {
     let argument = |index| unsafe { text(*raw.arguments.add(index)) };
     let [pass, name, message] = [raw.pass, raw.name, raw.message].map(|part| unsafe { text(part) });
     let arguments =
@@ -81,16 +81,14 @@ unsafe extern "C" fn remark(raw: &RawRemark, heard: &RefCell<Heard>) {
     let remark = Remark { loop_number: raw.loop_number, pass, name, message, arguments };
     tracing::trace!(loop_number = remark.loop_number, remark.pass, remark.name, remark.message);
 
-    let heard = &mut *heard.borrow_mut();
+    let log = &mut *log.borrow_mut();
     if raw.loop_number < 0 && raw.is_analysis {
-        return heard.unplaced.push(remark);
+        return log.unplaced.push(remark);
     }
     let reasons =
-        std::mem::take(&mut heard.unplaced).into_iter().filter(|each| each.pass == remark.pass);
+        std::mem::take(&mut log.unplaced).into_iter().filter(|each| each.pass == remark.pass);
     if raw.loop_number >= 0 {
-        heard
-            .remarks
-            .extend(reasons.map(|reason| Remark { loop_number: raw.loop_number, ..reason }));
-        heard.remarks.push(remark);
+        log.remarks.extend(reasons.map(|each| Remark { loop_number: raw.loop_number, ..each }));
+        log.remarks.push(remark);
     }
 }

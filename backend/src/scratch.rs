@@ -1,10 +1,10 @@
-//! Temporary folders that can be removed from another thread, when the process must end at once.
+//! Temporary directories that another thread can remove when the process must exit.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs, io};
 
-/// A folder that is removed when it is dropped.
+/// A directory that is removed when it is dropped.
 pub struct Scratch(PathBuf);
 
 fn live() -> MutexGuard<'static, Vec<PathBuf>> {
@@ -20,7 +20,7 @@ impl Scratch {
     pub fn within(parent: &Path) -> io::Result<Self> {
         let mut live = live();
         let made = tempfile::Builder::new().prefix(".pragmata-").tempdir_in(parent);
-        // The name of a folder that never was would only puzzle.
+        // Drop the path from the error: it never existed.
         let path = made.map_err(|error| io::Error::from(error.kind()))?.keep();
         live.push(path.clone());
         Ok(Self(path))
@@ -30,14 +30,14 @@ impl Scratch {
         &self.0
     }
 
-    /// Does `work` as one step, which [`Scratch::remove_all_for_good`] does not cut short.
-    pub fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
+    /// Runs `work`, which [`Scratch::remove_all`] cannot interrupt.
+    pub fn atomically<T>(work: impl FnOnce() -> T) -> T {
         let _live = live();
         work()
     }
 
-    /// Removes every one. A thread that then makes or drops one waits for the process to end.
-    pub fn remove_all_for_good() {
+    /// For use before exiting: a thread that then creates or drops one blocks forever.
+    pub fn remove_all() {
         let live = live();
         for path in live.iter() {
             // Something may still be writing in it.

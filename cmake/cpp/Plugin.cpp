@@ -1,4 +1,4 @@
-// What mlir-opt looks for in a plugin.
+// The entry points that mlir-opt looks for in a plugin.
 
 #include "pragmata-c/Pragmata.h"
 

@@ -10,7 +10,7 @@ use tblgen::TableGenParser;
 
 const OWN: [&str; 4] = ["Hint", "Oacc", "Cache", "Feature"];
 
-/// Each generator of `mlir-tblgen` that we use, and the ending of the file that it writes.
+/// Each generator of `mlir-tblgen` that we use, and the suffix of the file that it writes.
 const GENERATORS: [(&str, &str); 6] = [
     ("-gen-dialect-decls", "Dialect.h.inc"),
     ("-gen-dialect-defs", "Dialect.cpp.inc"),
@@ -50,8 +50,8 @@ fn main() {
     println!("cargo::rerun-if-changed=ods");
     for dialect in OWN {
         let source = Path::new("ods").join(format!("{dialect}.td"));
-        for (generator, ending) in GENERATORS {
-            llvm.tablegen(&source, &[generator], &format!("{dialect}{ending}"));
+        for (generator, suffix) in GENERATORS {
+            llvm.tablegen(&source, &[generator], &format!("{dialect}{suffix}"));
         }
     }
     llvm.compile_glue("pragmata_dialects_glue");

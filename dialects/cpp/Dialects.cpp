@@ -1,4 +1,4 @@
-// Compiles what TableGen made of ods/, and registers it.
+// Includes the code that TableGen generates from ods/, and registers it.
 
 #include "Syntax.h"
 

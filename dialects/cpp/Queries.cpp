@@ -1,5 +1,4 @@
-// What MLIR's C API cannot ask of, or say about, an operation. See
-// src/ir/ffi.rs.
+// Queries and edits of IR that MLIR's C API lacks. See src/ir/ffi.rs.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"

@@ -10,7 +10,7 @@ use mlir_sys::{MlirOperation, mlirOperationGetContext};
 
 use crate::ir::{LocationExt, Op, Value, ffi};
 
-/// What is wrong at a place, which rule says so, and what to do about it.
+/// An error or a warning, with its rule and its notes.
 #[derive(Clone, Debug)]
 #[must_use = "a diagnostic shows only once it is emitted"]
 pub struct Diagnostic<'c> {
@@ -34,16 +34,16 @@ impl<'c> Diagnostic<'c> {
         Self { is_error: false, ..Self::error(location, rule, message) }
     }
 
-    /// Points at something else that takes part in the fault.
+    /// Points at another location that is involved.
     pub fn note(mut self, location: Location<'c>, message: impl Display) -> Self {
         self.notes.push((location, message.to_string()));
         self
     }
 
-    /// Says how to repair the fault.
-    pub fn help(self, repair: impl Display) -> Self {
+    /// Says how to fix it.
+    pub fn help(self, advice: impl Display) -> Self {
         let location = self.location;
-        self.note(location, repair)
+        self.note(location, advice)
     }
 
     pub fn is_error(&self) -> bool {
@@ -71,18 +71,19 @@ impl<'c> Diagnostic<'c> {
 
 impl<'c> Op<'c> {
     pub fn error(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::error(self.place_to_show(), rule, message)
+        Diagnostic::error(self.display_location(), rule, message)
     }
 
     pub fn warning(self, rule: &'static str, message: impl Display) -> Diagnostic<'c> {
-        Diagnostic::warning(self.place_to_show(), rule, message)
+        Diagnostic::warning(self.display_location(), rule, message)
     }
 
     /// A folded constant has lost its location, so a user of it or an operation around it stands in.
-    fn place_to_show(self) -> Location<'c> {
+    fn display_location(self) -> Location<'c> {
         let users = self.results().into_iter().flat_map(Value::users);
-        let mut places = [self].into_iter().chain(users).chain(self.ancestors()).map(Op::location);
-        places.find(|place| place.position().is_some()).unwrap_or(self.location())
+        let mut locations =
+            [self].into_iter().chain(users).chain(self.ancestors()).map(Op::location);
+        locations.find(|each| each.position().is_some()).unwrap_or(self.location())
     }
 }
 

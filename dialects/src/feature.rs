@@ -1,16 +1,15 @@
 //! The verifier of the `feature` dialect.
 //!
-//! A predicate must be traceable to the questions that it combines, so it passes from one
-//! `feature` operation straight to another. Names of features are not checked here: that needs
-//! the tables of every target.
+//! A predicate must be traceable to its queries, so it passes from one `feature` operation straight
+//! to another. Feature names are not checked here: that needs the tables of every target.
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
 use crate::ops::feature;
 pub use crate::ops::feature::*;
 
-const REPAIR: &str = "combine predicates with feature.all, feature.any and feature.not, \
-                      or make a plain value with feature.to_i1";
+const HELP: &str = "combine predicates with feature.all, feature.any and feature.not, \
+                    or make a plain value with feature.to_i1";
 
 pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     if op.attribute("subject").is_some_and(|name| name.as_str().is_none_or(str::is_empty)) {
@@ -30,14 +29,14 @@ fn verify_provenance(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
     for operand in op.operands().into_iter().filter(|value| value.ty().is_predicate()) {
         if !operand.definition().is_some_and(handles_predicates) {
             let message = "this predicate is not made by a feature operation";
-            return Err(op.error("feature-opaque", message).help(REPAIR));
+            return Err(op.error("feature-opaque", message).help(HELP));
         }
     }
     let predicates = op.results().into_iter().filter(|value| value.ty().is_predicate());
     match predicates.flat_map(|value| value.users()).find(|user| !handles_predicates(*user)) {
         Some(user) => {
             let message = format!("{} may not take a feature predicate", user.name());
-            Err(user.error("feature-opaque", message).help(REPAIR))
+            Err(user.error("feature-opaque", message).help(HELP))
         }
         None => Ok(()),
     }

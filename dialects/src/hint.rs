@@ -80,7 +80,7 @@ const SYNONYMS: [(&str, &str); 10] = [
 const MAX_COUNT: i64 = i32::MAX as i64;
 
 /// A rule that a clause breaks, and how.
-pub type Fault = (&'static str, String);
+pub type Violation = (&'static str, String);
 
 impl Hint {
     #[doc(hidden)]
@@ -121,7 +121,7 @@ impl Hint {
     }
 
     #[doc(hidden)]
-    pub fn parse(clause: &Clause) -> Result<Self, Fault> {
+    pub fn parse(clause: &Clause) -> Result<Self, Violation> {
         let name = clause.name;
         let Some((_, forms)) = FORMS.iter().find(|(known, _)| *known == name) else {
             let message = match SYNONYMS.iter().find(|(theirs, _)| *theirs == name) {
@@ -139,7 +139,7 @@ impl Hint {
             )),
         };
         let factor = |value| match count(value, 0)? {
-            0 | 1 => Ok::<_, Fault>(Factor::Off),
+            0 | 1 => Ok::<_, Violation>(Factor::Off),
             count => Ok(Factor::Count(count)),
         };
         let arguments: Vec<_> = clause.arguments.iter().map(|a| (a.tag, a.term)).collect();
@@ -210,7 +210,7 @@ pub fn check_agreement<'c>(clauses: &[Written<'c>]) -> Result<(), Diagnostic<'c>
     for (index, second) in clauses.iter().enumerate() {
         for first in &clauses[..index] {
             let (a, b) = (&first.clause, &second.clause);
-            let fault = match (a.name, b.name) {
+            let error = match (a.name, b.name) {
                 _ if first.hint == second.hint => {
                     second.op.error("clause-repeated", format!("'{b}' is repeated; remove one"))
                 }
@@ -226,8 +226,8 @@ pub fn check_agreement<'c>(clauses: &[Written<'c>]) -> Result<(), Diagnostic<'c>
                 _ => continue,
             };
             return Err(match first.op == second.op {
-                true => fault,
-                false => fault.note(first.op.location(), format!("the loop has '{a}' here")),
+                true => error,
+                false => error.note(first.op.location(), format!("the loop has '{a}' here")),
             });
         }
     }

@@ -1,6 +1,6 @@
 //! Pragmata's four dialects: their operations, the meaning of their clauses and their verifiers.
 //!
-//! The syntax is defined in `ods/`. This crate knows nothing of passes.
+//! The syntax is defined in `ods/`. This crate does not depend on the passes.
 
 pub mod cache;
 pub mod clause;

@@ -1,4 +1,4 @@
-//! Makes the dialects known to MLIR, and answers its calls to verify them.
+//! Registers the dialects with MLIR, and dispatches to their verifiers.
 #![allow(unsafe_code)]
 
 use std::sync::OnceLock;
@@ -39,7 +39,7 @@ pub fn registry() -> DialectRegistry {
 
 static OBSERVER: OnceLock<fn(Op<'_>)> = OnceLock::new();
 
-/// From now on, shows `observer` each operation of ours that MLIR has found sound.
+/// Calls `observer` on each operation of ours that passes its verifier.
 pub fn observe_verification(observer: fn(Op<'_>)) {
     _ = OBSERVER.set(observer);
 }
@@ -55,7 +55,7 @@ unsafe extern "C" fn pragmataVerify(raw: MlirOperation) -> bool {
                 "cache" => cache::verify(op),
                 _ => feature::verify(op),
             };
-            verdict.map_err(|fault| fault.emit())?;
+            verdict.map_err(|error| error.emit())?;
             OBSERVER.get().inspect(|observer| observer(op));
             Ok(())
         })

@@ -22,7 +22,7 @@ pub enum Error {
     OutOfMemory(usize),
     #[error("the driver could not {task}: {reason}; try another driver, or --device cpu")]
     Driver { task: &'static str, reason: String },
-    /// The program is at fault, at the place `site`.
+    /// An error in the program, at the location `site`.
     #[error("{site}: {message}")]
     Program { site: String, message: String },
 }
@@ -32,7 +32,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Api {
     pub const ALL: [Self; 2] = [Self::Vulkan, Self::OpenCl];
 
-    pub(crate) fn absent(self, reason: impl Display) -> Error {
+    pub(crate) fn no_device(self, reason: impl Display) -> Error {
         Error::NoDevice { api: self, reason: reason.to_string() }
     }
 

@@ -1,7 +1,7 @@
 //! The functions that the host part of a program calls, and the thread on which it runs.
 //!
-//! Compiled code cannot be unwound, and a library must not end its process. So a program gets a
-//! thread of its own, and after an error that thread never wakes again.
+//! Compiled code cannot be unwound, and a library must not exit the process. So a program runs on
+//! its own thread, which is parked forever after an error.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;

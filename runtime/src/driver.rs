@@ -1,4 +1,4 @@
-//! All that we ask of a driver.
+//! The interface that Vulkan and OpenCL both implement.
 
 use std::fmt::Display;
 
@@ -27,10 +27,8 @@ pub struct Device {
 impl Listing {
     /// The types that it lacks, as feature predicates name them.
     pub fn lacks(&self) -> impl Iterator<Item = &'static str> {
-        Capability::ALL
-            .into_iter()
-            .map(Capability::feature)
-            .filter(|feature| !self.traits.iter().any(|known| known == feature))
+        let features = Capability::ALL.into_iter().map(Capability::feature);
+        features.filter(|feature| !self.traits.iter().any(|known| known == feature))
     }
 }
 
@@ -52,13 +50,8 @@ pub fn traits(
     let words = format!("{api} {names}").to_lowercase();
     let words =
         words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-    words
-        .chain(
-            features.chain(limits.is_emulated.then_some("emulated")).map(|name| -> &str { name }),
-        )
-        .map(str::to_owned)
-        .chain(extensions)
-        .collect()
+    let features = features.chain(limits.is_emulated.then_some("emulated"));
+    words.map(str::to_owned).chain(features.map(str::to_owned)).chain(extensions).collect()
 }
 
 /// Memory on the device, by a number that its driver gives it.
@@ -93,7 +86,7 @@ pub trait Driver: Send {
     fn finish(&mut self) -> Result<()>;
 }
 
-/// Makes our error of the driver's failure to do `task`.
+/// Wraps the driver's failure to do `task`.
 pub fn failed_to<Cause: Display>(task: &'static str) -> impl Fn(Cause) -> Error {
     move |cause| Error::Driver { task, reason: cause.to_string() }
 }

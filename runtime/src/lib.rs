@@ -1,4 +1,4 @@
-//! Vulkan and OpenCL devices, and the data that a program keeps on them. It knows nothing of MLIR.
+//! The runtime for Vulkan and OpenCL devices. It does not depend on MLIR.
 //!
 //! Both drivers are loaded at run time, so a machine needs neither.
 
@@ -30,13 +30,13 @@ impl Api {
         let choose = |all: &[Listing]| {
             let best =
                 (0..all.len()).min_by_key(|at| (all[*at].obstacle, all[*at].limits.is_emulated));
-            let chosen = index.or(best).ok_or_else(|| self.absent("its drivers found none"))?;
+            let chosen = index.or(best).ok_or_else(|| self.no_device("its drivers found none"))?;
             match all.get(chosen) {
                 Some(Listing { obstacle: None, .. }) => Ok(chosen),
                 Some(Listing { name, obstacle: Some(why), .. }) => {
-                    Err(self.absent(format!("{name} {why}")))
+                    Err(self.no_device(format!("{name} {why}")))
                 }
-                None => Err(self.absent(format!("none has the number {chosen}"))),
+                None => Err(self.no_device(format!("none has the number {chosen}"))),
             }
         };
         match self {

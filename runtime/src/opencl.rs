@@ -28,16 +28,16 @@ struct OpenCl {
     /// Each with the size of its workgroups.
     kernels: Vec<(kernel::Kernel, usize)>,
     buffers: HashMap<Buffer, memory::Buffer<u8>>,
-    /// How many there have been.
+    /// The count so far, which numbers the next buffer.
     allocations: usize,
     queue: CommandQueue,
     context: Context,
     device: device::Device,
 }
 
-/// PoCL 7.1's default ways of running a workgroup give wrong results for barriers in nested branches,
-/// for loops in a workgroup of one, and by repeating loads. These settings avoid that, unless the user has made others.
-fn steer_pocl() {
+/// PoCL 7.1's defaults miscompile barriers in nested branches and loops in a workgroup of one, and
+/// repeat loads. These settings avoid that, unless the user has set them.
+fn configure_pocl() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         for (name, value) in [
@@ -54,10 +54,10 @@ fn steer_pocl() {
 }
 
 fn devices() -> Result<Vec<device::Device>> {
-    steer_pocl();
+    configure_pocl();
     let platforms = platform::get_platforms().map_err(|ClError(code)| match code {
-        DLOPEN_RUNTIME_LOAD_FAILED => Api::OpenCl.absent("libOpenCL cannot be loaded"),
-        _ => Api::OpenCl.absent("no driver is installed"),
+        DLOPEN_RUNTIME_LOAD_FAILED => Api::OpenCl.no_device("libOpenCL cannot be loaded"),
+        _ => Api::OpenCl.no_device("no driver is installed"),
     })?;
     let ids =
         platforms.iter().flat_map(|each| each.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
@@ -83,13 +83,8 @@ fn describe(device: &device::Device) -> Listing {
         Capability::Int64Atomics => extensions.contains("cl_khr_int64_base_atomics"),
         Capability::Int16 | Capability::Int8 => true,
     };
-    let traits = traits(
-        Api::OpenCl,
-        limits,
-        &format!("{name} {version}"),
-        has,
-        extensions.split_whitespace().map(str::to_owned),
-    );
+    let extensions = extensions.split_whitespace().map(str::to_owned);
+    let traits = traits(Api::OpenCl, limits, &format!("{name} {version}"), has, extensions);
     Listing { name, limits, traits, obstacle }
 }
 
@@ -103,23 +98,15 @@ pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> 
     let context = Context::from_device(&device).map_err(failed_to("open the device"))?;
     let queue = CommandQueue::create_default_with_properties(&context, 0, 0)
         .map_err(failed_to("make a queue"))?;
-    let driver = OpenCl {
-        kernels: Vec::new(),
-        buffers: HashMap::new(),
-        allocations: 0,
-        queue,
-        context,
-        device,
-    };
+    let (kernels, buffers) = Default::default();
+    let driver = OpenCl { kernels, buffers, allocations: 0, queue, context, device };
     Ok(Device { listing: describe(&device), driver: Box::new(driver) })
 }
 
 impl Driver for OpenCl {
     fn load(&mut self, module: &[u32], kernels: &[Kernel], set: &[u32]) -> Result<()> {
-        let rounds = self
-            .device
-            .single_fp_config()
-            .is_ok_and(|all| all & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
+        let config = self.device.single_fp_config();
+        let rounds = config.is_ok_and(|all| all & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
         let options = if rounds { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
         let bytes = Vec::from_iter(module.iter().flat_map(|word| word.to_ne_bytes()));
         let mut program = Program::create_from_il(&self.context, &bytes)
@@ -129,12 +116,9 @@ impl Driver for OpenCl {
             unsafe { program.set_specialization_constant(*id, 1, (&raw const yes).cast()) }
                 .map_err(failed_to("set a predicate"))?;
         }
-        let built = program.build(&[self.device.id()], options);
-        built.map_err(|cause| {
-            failed_to("compile the kernels")(format!(
-                "{cause}: {}",
-                program.get_build_log(self.device.id()).unwrap_or_default().trim()
-            ))
+        program.build(&[self.device.id()], options).map_err(|cause| {
+            let log = program.get_build_log(self.device.id()).unwrap_or_default();
+            failed_to("compile the kernels")(format!("{cause}: {}", log.trim()))
         })?;
         for Kernel { name, workgroup_size, .. } in kernels {
             let kernel =
@@ -208,16 +192,9 @@ impl Driver for OpenCl {
             }
             .map_err(failed_to("pass an argument"))?;
         }
-        let done = unsafe {
-            self.queue.enqueue_nd_range_kernel(
-                kernel.get(),
-                1,
-                null(),
-                &(workgroups * size),
-                size,
-                &[],
-            )
-        };
+        let (kernel, total) = (kernel.get(), workgroups * size);
+        let done =
+            unsafe { self.queue.enqueue_nd_range_kernel(kernel, 1, null(), &total, size, &[]) };
         done.map(drop).map_err(failed_to("launch a kernel"))
     }
 

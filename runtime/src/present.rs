@@ -1,8 +1,8 @@
-//! Which of the host's memory is on the device, and moving it there and back.
+//! OpenACC's present table: which host memory is on the device, and the copies in and out.
 //!
-//! Presence is a matter of bytes, so views that overlap or interleave each move only their own
-//! elements. A *block* mirrors a stretch of addresses, gaps included, so that whatever aliases on the
-//! host aliases on the device too.
+//! Presence is tracked by byte, so views that overlap or interleave each move only their own
+//! elements. A *block* mirrors a range of addresses, gaps included, so that aliasing is the same on
+//! the host and the device.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -71,11 +71,11 @@ impl Present {
                 return Err(Error::Program { site: site.to_owned(), message });
             }
             self.mirror(driver, span)?;
-            let wishes = [true, motion.copies_in, motion.copies_out, motion.zeroes];
+            let flags = [true, motion.copies_in, motion.copies_out, motion.zeroes];
             let sets = [&mut own, &mut copies_in, &mut copies_out, &mut zeroes];
             sets.into_iter()
-                .zip(wishes)
-                .filter(|(_, wish)| *wish)
+                .zip(flags)
+                .filter(|(_, flag)| *flag)
                 .for_each(|(set, _)| set.add(&absent));
         }
         self.upload(driver, &zeroes, |_, piece| piece.fill(0))?;
@@ -116,11 +116,8 @@ impl Present {
     /// Makes one block cover `span`. It takes over the blocks that it overlaps.
     fn mirror(&mut self, driver: &mut dyn Driver, span: Range<usize>) -> Result<()> {
         let mut span = span.start / ALIGNMENT * ALIGNMENT..span.end.next_multiple_of(ALIGNMENT);
-        if self
-            .blocks
-            .iter()
-            .any(|block| block.span.start <= span.start && span.end <= block.span.end)
-        {
+        let covers = |block: &Block| block.span.start <= span.start && span.end <= block.span.end;
+        if self.blocks.iter().any(covers) {
             return Ok(());
         }
         let overlaps =
@@ -174,7 +171,7 @@ impl Present {
     }
 }
 
-/// Logs each array that crosses, or one line for the scattered elements of views.
+/// Logs each array that is copied, or one line for the scattered elements of views.
 fn trace(site: &str, direction: &str, bytes: &Ranges) {
     match bytes.as_slice() {
         few @ [_, ..] if few.len() <= 8 => {

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use pragmata_interface::calls::Motion;
-use pragmata_interface::{Description, Kind};
+use pragmata_interface::{Description, Kernel, Kind};
 
 use crate::api::{Error, Result};
 use crate::driver::{Buffer, Capability, Device, Driver, Operand};
@@ -19,7 +19,7 @@ pub struct Session {
     driver: Box<dyn Driver>,
     description: Description,
     present: Present,
-    /// It also stands in for arrays with no elements.
+    /// The error status of kernels. It is also passed for empty arrays.
     status: Buffer,
     /// With its size. It is kept from launch to launch.
     scratch: Option<(Buffer, usize)>,
@@ -40,14 +40,8 @@ impl Session {
         }
         let status = driver.allocate(size_of::<u32>())?;
         driver.write(status, 0, &0u32.to_ne_bytes())?;
-        Ok(Self {
-            driver,
-            description,
-            present: Present::default(),
-            status,
-            scratch: None,
-            queued: 0,
-        })
+        let present = Present::default();
+        Ok(Self { driver, description, present, status, scratch: None, queued: 0 })
     }
 
     /// # Safety
@@ -81,12 +75,8 @@ impl Session {
         let scratch = self.scratch(scratch * at_once)?;
 
         let kernel = &self.description.kernels[index];
-        tracing::info!(
-            "{}: {gangs} gangs of {} run {}",
-            kernel.source,
-            kernel.workgroup_size,
-            kernel.name
-        );
+        let Kernel { source, workgroup_size, name, .. } = kernel;
+        tracing::info!("{source}: {gangs} gangs of {workgroup_size} run {name}");
         for first in (0..gangs).step_by(at_once) {
             let mut start = 0;
             let operands =
@@ -115,9 +105,7 @@ impl Session {
             self.driver.read(self.status, 0, &mut status)?;
         }
         match kernel.failures.get((u32::from_ne_bytes(status) as usize).wrapping_sub(1)) {
-            Some(message) => {
-                Err(Error::Program { site: kernel.source.clone(), message: message.clone() })
-            }
+            Some(message) => Err(Error::Program { site: source.clone(), message: message.clone() }),
             None if self.queued >= MAX_QUEUED => self.wait(),
             None => Ok(()),
         }

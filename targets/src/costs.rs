@@ -103,6 +103,9 @@ pub const VECTOR_REGISTERS: &[(Architecture, &[&str], u32, u32)] = &[
     (Riscv, &["v"], 128, 32),
 ];
 
+/// The most trips of a loop that is unrolled fully, by our passes or by LLVM.
+pub const MAX_TRIPS: i64 = 4096;
+
 /// What suits every GPU, where the program has no clause for it.
 pub mod gpu {
     /// The lanes of a gang that has one worker.

@@ -1,4 +1,4 @@
-//! Statements about a processor, joined by logic.
+//! Boolean formulas over a processor's name and features.
 
 use std::fmt::{self, Display};
 
@@ -75,26 +75,22 @@ impl Formula {
         }
     }
 
-    /// The ways in which it can hold, none of which has a choice left, unless they are over `limit`.
+    /// Its disjunctive normal form, unless that has more than `limit` terms.
     pub fn alternatives(&self, limit: usize) -> Option<Vec<Self>> {
         let ways = match self {
             Self::Fact(_) | Self::Not(_) => vec![self.clone()],
-            Self::Any(parts) => parts
-                .iter()
-                .map(|part| part.alternatives(limit))
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
+            Self::Any(parts) => {
+                let each = parts.iter().map(|part| part.alternatives(limit));
+                each.collect::<Option<Vec<_>>>()?.concat()
+            }
             Self::All(parts) => {
                 parts.iter().try_fold(vec![Self::constant(true)], |ways, part| {
                     let more = part.alternatives(limit / ways.len().max(1))?;
                     let both = |one: &Self, other: &Self| {
                         Self::All(vec![one.clone(), other.clone()]).given(&|_| None)
                     };
-                    Some(
-                        ways.iter()
-                            .flat_map(|one| more.iter().map(|other| both(one, other)))
-                            .collect(),
-                    )
+                    let all = ways.iter().flat_map(|one| more.iter().map(|other| both(one, other)));
+                    Some(all.collect())
                 })?
             }
         };
@@ -108,16 +104,12 @@ impl Formula {
             Vec::from_iter(parts.iter().map(|part| part.grants(architecture))).into_iter()
         };
         match self {
-            // A length of vectors proves that there are some.
+            // A minimum vector length implies the vector extension.
             Self::Fact(Fact::Has(feature)) if feature.starts_with("zvl") => {
                 table.close([feature, "zve32x"])
             }
             Self::Fact(Fact::Has(feature)) => table.close([feature.as_str()]),
-            Self::Fact(Fact::Is(name)) => table
-                .processors
-                .get(name.as_str())
-                .map(|known| known.features.clone())
-                .unwrap_or_default(),
+            Self::Fact(Fact::Is(name)) => table.features_of(name),
             Self::Not(_) => Features::new(),
             Self::All(parts) => each(parts).flatten().collect(),
             Self::Any(parts) => each(parts).reduce(|one, other| &one & &other).unwrap_or_default(),
@@ -133,18 +125,18 @@ impl Formula {
         &self,
         architecture: Architecture,
         chosen: &mut Vec<(Fact, bool)>,
-        patience: &mut u32,
+        budget: &mut u32,
     ) -> bool {
         let Some(fact) = self.facts().first().map(|fact| (*fact).clone()) else {
             return self.value() != Some(false);
         };
-        *patience = patience.saturating_sub(1);
-        *patience == 0
+        *budget = budget.saturating_sub(1);
+        *budget == 0
             || [true, false].into_iter().any(|value| {
                 chosen.push((fact.clone(), value));
                 let rest = self.given(&|other| (*other == fact).then_some(value));
                 let is_found = are_consistent(architecture, chosen)
-                    && rest.search(architecture, chosen, patience);
+                    && rest.search(architecture, chosen, budget);
                 chosen.pop();
                 is_found
             })

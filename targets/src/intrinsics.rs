@@ -49,7 +49,7 @@ fn starts_like(text: &str, pattern: &str) -> bool {
     }
 }
 
-/// Reads Clang's notation, in which `,` binds tighter than `|`. What is no feature of LLVM's holds.
+/// Parses Clang's notation, in which `,` binds tighter than `|`. Unknown features are true.
 fn parse(text: &str, architecture: Architecture) -> Formula {
     for (separator, join) in [('|', Formula::Any as fn(_) -> _), (',', Formula::All)] {
         let mut depth = 0;

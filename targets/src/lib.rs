@@ -1,4 +1,4 @@
-//! The processors that Pragmata compiles for. This crate knows LLVM's tables, and nothing of MLIR.
+//! The processors that Pragmata compiles for. It reads LLVM's tables, and does not depend on MLIR.
 
 mod costs;
 mod formula;
@@ -11,7 +11,7 @@ mod tables;
 mod target;
 mod tuning;
 
-pub use costs::{Costs, gpu};
+pub use costs::{Costs, MAX_TRIPS, gpu};
 pub use formula::{Fact, Formula};
 pub use machine::Machine;
 pub use question::{Question, UnknownName};

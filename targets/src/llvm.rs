@@ -1,4 +1,4 @@
-//! What LLVM knows about targets.
+//! Bindings to LLVM's tables of processors, features and intrinsics.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -12,12 +12,7 @@ type NameCallback = unsafe extern "C" fn(Text, Text, Text, Text, *mut c_void);
 
 unsafe extern "C" {
     safe fn pragmataInitializeTargets();
-    fn pragmataListNames(
-        triple: *const c_char,
-        features: bool,
-        each: NameCallback,
-        data: *mut c_void,
-    );
+    fn pragmataListNames(triple: Text, features: bool, each: NameCallback, data: *mut c_void);
     fn pragmataGetRiscvIds(processor: Text, ids: *mut u64) -> bool;
     fn pragmataLookUpIntrinsic(name: Text, needs: *mut Text) -> i32;
 }
@@ -27,7 +22,7 @@ pub fn initialize() {
     ONCE.call_once(|| pragmataInitializeTargets());
 }
 
-/// A name with a NUL in it names nothing, and nor does the empty one that stands in for it.
+/// A name with a NUL becomes the empty name, which matches nothing either.
 pub fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
 }
@@ -76,12 +71,8 @@ pub fn rows(triple: &str, features: bool) -> Vec<Row> {
     ) {
         let [name, summary, implied, tuning] = [name, summary, implied, tuning]
             .map(|text| unsafe { CStr::from_ptr(text) }.to_str().unwrap_or(""));
-        unsafe { &mut *rows.cast::<Vec<Row>>() }.push(Row {
-            name,
-            summary,
-            implied: implied.to_owned(),
-            tuning: tuning.to_owned(),
-        });
+        let row = Row { name, summary, implied: implied.to_owned(), tuning: tuning.to_owned() };
+        unsafe { &mut *rows.cast::<Vec<Row>>() }.push(row);
     }
     initialize();
     let mut rows: Vec<Row> = Vec::new();

@@ -17,7 +17,7 @@ impl Machine {
     pub fn new(target: &Target, level: u8) -> Self {
         use LLVMCodeGenOptLevel::*;
         initialize();
-        // What we know of SPIR-V devices, LLVM does not.
+        // The processors and features of SPIR-V are ours, and unknown to LLVM.
         let own = |text| if target.family() == Family::Spirv64 { "" } else { text };
         let [triple, cpu, features] =
             [target.triple(), own(target.cpu()), own(target.features())].map(c_string);

@@ -1,4 +1,4 @@
-//! What each question of the `feature` dialect means, and what a target knows of the answer.
+//! The meaning of each `feature` predicate, and its evaluation at compile time.
 
 use crate::formula::{Fact, Formula};
 use crate::tables::{Architecture, Features, Table, nearest, suggest};
@@ -6,7 +6,7 @@ use crate::target::{Family, Target};
 use crate::{intrinsics, probe};
 
 /// The features that a system can switch off in a processor that has them.
-const NEED_THE_SYSTEM: [&str; 6] = ["avx", "avx2", "avx512f", "sve", "sme", "v"];
+const NEED_OS_SUPPORT: [&str; 6] = ["avx", "avx2", "avx512f", "sve", "sme", "v"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question<'a> {
@@ -43,14 +43,10 @@ impl<'a> Question<'a> {
         let (kind, name, known) = match self {
             Self::Supports(name) if is_extension(name) => return Ok(()),
             Self::Invocable(name) if intrinsics::exists(name) => return Ok(()),
-            Self::Supports(name) => (
-                "feature",
-                name,
-                tables()
-                    .flat_map(|table| table.features.keys().copied())
-                    .chain(processors())
-                    .collect(),
-            ),
+            Self::Supports(name) => {
+                let features = tables().flat_map(|table| table.features.keys().copied());
+                ("feature", name, features.chain(processors()).collect())
+            }
             Self::ProcessorIs(name) => ("processor", name, processors().collect()),
             Self::Invocable(name) => ("intrinsic", name, Vec::new()),
         };
@@ -62,14 +58,14 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// What it comes to on `architecture`. A name that belongs to another is false.
+    /// Its formula on `architecture`. A name of another architecture is false.
     pub fn on(self, architecture: Architecture) -> Formula {
         let table = architecture.table();
         let is_cpu =
             matches!(architecture, Architecture::X86 | Architecture::Aarch64 | Architecture::Riscv);
         match self {
             Self::Invocable(name) => intrinsics::needs(name, architecture),
-            // SPIR-V may yet be finished for an AMD GPU.
+            // SPIR-V may later be compiled for an AMD GPU.
             Self::Supports(name) | Self::ProcessorIs(name)
                 if architecture == Architecture::Spirv =>
             {
@@ -93,31 +89,20 @@ impl<'a> Question<'a> {
                     let can_be_tested = |feature: &&str| {
                         !is_cpu || probe::of_feature(architecture, feature).is_some()
                     };
-                    Formula::All(
-                        processor
-                            .features
-                            .iter()
-                            .copied()
-                            .filter(can_be_tested)
-                            .map(Formula::has)
-                            .collect(),
-                    )
+                    let features = processor.features.iter().copied().filter(can_be_tested);
+                    Formula::All(features.map(Formula::has).collect())
                 }
                 None if table.features.contains_key(name) => Formula::has(name),
                 None => Formula::constant(false),
             },
             Self::ProcessorIs(name) => {
                 table.processors.get(name).map_or(Formula::constant(false), |processor| {
-                    let usable = NEED_THE_SYSTEM
+                    let usable = NEED_OS_SUPPORT
                         .into_iter()
                         .filter(|feature| processor.features.contains(feature))
                         .map(Formula::has);
-                    Formula::All(
-                        [Formula::Fact(Fact::Is(probe::usual_name(architecture, name).to_owned()))]
-                            .into_iter()
-                            .chain(usable)
-                            .collect(),
-                    )
+                    let fact = Fact::Is(probe::usual_name(architecture, name).to_owned());
+                    Formula::All([Formula::Fact(fact)].into_iter().chain(usable).collect())
                 })
             }
         }

@@ -112,7 +112,7 @@ impl Table {
         for row in llvm::rows(triple, false) {
             let [mut features, tuning] =
                 [row.implied, row.tuning].map(|list| table.close(list.split_terminator(',')));
-            // LLVM settles this only when it makes a subtarget.
+            // LLVM adds this only when it creates a subtarget.
             if architecture == Architecture::Amdgpu && !features.contains("wavefrontsize64") {
                 features.insert("wavefrontsize32");
             }
@@ -126,14 +126,14 @@ impl Table {
         self.features.contains_key(name) || self.processors.contains_key(name)
     }
 
+    pub(crate) fn features_of(&self, processor: &str) -> Features {
+        self.processors.get(processor).map(|known| known.features.clone()).unwrap_or_default()
+    }
+
     /// Those of `names` that are features, and all that they imply.
     pub fn close<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Features {
-        names
-            .into_iter()
-            .filter_map(|name| self.features.get(name))
-            .flat_map(|feature| &feature.closure)
-            .copied()
-            .collect()
+        let features = names.into_iter().filter_map(|name| self.features.get(name));
+        features.flat_map(|feature| &feature.closure).copied().collect()
     }
 
     /// Applies a list such as `+avx2,-fma`. A feature goes with all that imply it.
@@ -147,7 +147,7 @@ impl Table {
     }
 }
 
-/// The name among `known` that `name` is probably a slip for.
+/// The name in `known` of which `name` is probably a typo.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let distances = known
         .into_iter()

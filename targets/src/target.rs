@@ -135,15 +135,10 @@ impl Target {
         names: impl Iterator<Item = &'a str> + Clone,
     ) -> Result<String, TargetError> {
         let (name, triple) = (name.to_owned(), self.triple.clone());
-        match names.clone().any(|known| known == name) {
-            true => Ok(name),
-            false => Err(TargetError::Unknown {
-                kind,
-                nearest: tables::nearest(&name, names),
-                name,
-                triple,
-            }),
+        if names.clone().any(|known| known == name) {
+            return Ok(name);
         }
+        Err(TargetError::Unknown { kind, nearest: tables::nearest(&name, names), name, triple })
     }
 
     /// LLVM's name for the processor `name`, which may be `native`.
@@ -151,7 +146,7 @@ impl Target {
         match name {
             "native" if self.is_host() => Ok(llvm::host_cpu()),
             "native" => Err(TargetError::NotNative(self.triple.clone())),
-            // The other cannot reach a kernel's memory.
+            // Plain `generic` cannot address a kernel's memory.
             "generic" if self.family == Family::Amdgpu => Ok("generic-hsa".to_owned()),
             _ => {
                 self.known("processor", name, self.architecture.table().processors.keys().copied())
@@ -196,11 +191,7 @@ impl Target {
     /// Every feature that its code may use.
     pub fn all_features(&self) -> Features {
         let table = self.architecture.table();
-        let mut all = table
-            .processors
-            .get(self.cpu.as_str())
-            .map(|known| known.features.clone())
-            .unwrap_or_default();
+        let mut all = table.features_of(&self.cpu);
         table.apply(&mut all, &self.features);
         all
     }

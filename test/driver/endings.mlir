@@ -12,7 +12,7 @@
 // RUN: rm -r tmp/pragmata-bug-*; untouched
 
 // BUG: internal error: the compiler crashed with signal 11
-// BUG: note: this is a bug in Pragmata; please report it with the folder of {{.*}}again.sh
+// BUG: note: this is a bug in Pragmata; please report it with the directory of {{.*}}again.sh
 
 // A full disk is an error, and a closed pipe is quiet.
 // RUN: exits 1 pragmata build %s --emit asm -o /dev/full 2>&1 | FileCheck %s --check-prefix=FULL

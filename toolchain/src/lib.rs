@@ -10,8 +10,8 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// The installation that this crate's own build script found. The package that is being built
-    /// hears of it in `PRAGMATA_LLVM_PREFIX` and `PRAGMATA_LLVM_VERSION`.
+    /// The installation that this crate's build script found. It is passed to the package being
+    /// built in `PRAGMATA_LLVM_PREFIX` and `PRAGMATA_LLVM_VERSION`.
     pub fn find() -> Self {
         let prefix = PathBuf::from(env!("PRAGMATA_LLVM_PREFIX"));
         println!("cargo::rustc-env=PRAGMATA_LLVM_PREFIX={}", prefix.display());
@@ -24,7 +24,7 @@ impl Llvm {
         self.prefix.join("include")
     }
 
-    /// Runs `mlir-tblgen` on `source`, writing `output` into the build's own folder.
+    /// Runs `mlir-tblgen` on `source`, writing `output` into the build's own directory.
     pub fn tablegen(&self, source: &Path, arguments: &[&str], output: &str) {
         let status = Command::new(self.prefix.join("bin/mlir-tblgen"))
             .arg(source)
@@ -32,7 +32,7 @@ impl Llvm {
             .arg("-I")
             .arg(self.include())
             .arg("-I")
-            .arg(source.parent().expect("a file has a folder"))
+            .arg(source.parent().expect("a file has a directory"))
             .arg("-o")
             .arg(out_dir().join(output))
             .status()
@@ -40,21 +40,21 @@ impl Llvm {
         assert!(status.success(), "mlir-tblgen refused {}", source.display());
     }
 
-    /// Compiles the package's `cpp/` folder into the static library `name`.
+    /// Compiles the package's `cpp/` directory into the static library `name`.
     ///
     /// The compiler is LLVM's own Clang: MLIR identifies traits by their spelling in
     /// `__PRETTY_FUNCTION__`, which differs under g++.
     pub fn compile_glue(&self, name: &str) {
         println!("cargo::rerun-if-changed=cpp");
         let mut sources: Vec<_> = fs::read_dir("cpp")
-            .expect("the package has a cpp folder")
-            .map(|entry| entry.expect("the folder is readable").path())
-            .filter(|path| path.extension().is_some_and(|ending| ending == "cpp"))
+            .expect("the package has a cpp directory")
+            .map(|entry| entry.expect("the directory is readable").path())
+            .filter(|path| path.extension().is_some_and(|extension| extension == "cpp"))
             .collect();
         sources.sort();
         let mut build = cc::Build::new();
-        for folder in [self.include(), out_dir()] {
-            build.flag("-isystem").flag(folder);
+        for dir in [self.include(), out_dir()] {
+            build.flag("-isystem").flag(dir);
         }
         build
             .cpp(true)

@@ -1,4 +1,4 @@
-// MLIR's own opt driver, which its C API does not reach. See src/opt.rs.
+// MLIR's own opt driver, which its C API does not reach. See src/cli/opt.rs.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -16,8 +16,8 @@ using namespace mlir;
 
 namespace {
 
-/// A pass manager shows its passes but not their owners, which must be moved to
-/// put a pass first.
+/// Exposes the `unique_ptr`s of a pass manager, so that passes can be
+/// reordered.
 struct OwningIterator : OpPassManager::pass_iterator {
   explicit OwningIterator(OpPassManager::pass_iterator position)
       : OpPassManager::pass_iterator(position) {}
@@ -47,10 +47,10 @@ struct PragmataOptRequest {
   bool onlyLists;
 };
 
-/// Parses the command line, or says through `complain` why it cannot.
+/// Parses the command line, or says through `onError` why it cannot.
 bool pragmataOptParse(int argc, const char *const *argv,
                       MlirDialectRegistry registry, PragmataOptRequest *request,
-                      MlirStringCallback complain, void *data) {
+                      MlirStringCallback onError, void *data) {
   static llvm::cl::opt<std::string> input(llvm::cl::Positional,
                                           llvm::cl::desc("<input file>"),
                                           llvm::cl::init("-"));
@@ -64,9 +64,9 @@ bool pragmataOptParse(int argc, const char *const *argv,
   registerDefaultTimingManagerCLOptions();
   tracing::DebugCounter::registerCLOptions();
   std::string text;
-  llvm::raw_string_ostream complaints(text);
-  bool parsed = llvm::cl::ParseCommandLineOptions(argc, argv, "", &complaints);
-  complain(wrap(text), data);
+  llvm::raw_string_ostream errors(text);
+  bool parsed = llvm::cl::ParseCommandLineOptions(argc, argv, "", &errors);
+  onError(wrap(text), data);
   auto config = MlirOptMainConfig::createFromCLOptions();
   *request = {wrap(input), wrap(output),
               config.shouldShowDialects() || config.shouldListPasses()};

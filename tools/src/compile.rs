@@ -13,14 +13,14 @@ use pragmata_interface::Description;
 use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, apply_remarks, check_entry};
 use pragmata_targets::{Family, Question, Target};
 
-use crate::diagnostic::{Diagnostic, Position, Severity};
+use crate::diagnostic::{Diagnostic, Position};
 use crate::error::Error;
 use crate::fortran::{self, Directives};
 use crate::frontend::Frontend;
 use crate::link::{self, Link};
 use crate::options::{Artifact, DeviceRequest, Options};
 use crate::source::Source;
-use crate::{limits, names, pass};
+use crate::{limits, pass, value_names};
 
 /// A source in MLIR's `llvm` and `omp` dialects, with its hints as loop annotations; or for
 /// `spirv-opencl` and `spirv-vulkan`, its kernels in the `spirv` dialect.
@@ -46,7 +46,7 @@ pub struct Program {
     report: Vec<Row>,
     warnings: Vec<Diagnostic>,
     /// Why it cannot start, if it cannot.
-    entry_faults: Vec<Diagnostic>,
+    entry_errors: Vec<Diagnostic>,
     /// Where each symbol is declared.
     symbols: HashMap<String, Position>,
 }
@@ -80,7 +80,7 @@ fn parse<'c>(frontend: &'c Frontend<'_>) -> Result<(Module<'c>, Option<Directive
     Ok((frontend.source.parse(&frontend.context).ok_or(()).map_err(frontend.refusal())?, None))
 }
 
-/// Has LLVM optimize `module`, and settles in `report` the hints that were left to it.
+/// Has LLVM optimize `module`, and records in `report` what it did with each hint.
 fn optimize(
     frontend: &Frontend<'_>,
     module: &Module<'_>,
@@ -97,24 +97,22 @@ fn optimize(
         let backend::Remark { loop_number, pass, name, message, arguments } = remark;
         Remark { loop_number, pass, name, message, arguments }
     }));
-    apply_remarks(
-        report,
-        if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) },
-    );
+    let outcome = if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) };
+    apply_remarks(report, outcome);
     Ok(llvm)
 }
 
 /// Why the program `root` cannot start, if it cannot.
-fn entry_faults(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
+fn entry_errors(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
     let earlier = frontend.diagnostics.take();
     if !frontend.source.is_fortran() && !root.has_attribute(LOWERED) {
         _ = check_entry(root);
     } else if root.lookup("main").is_none() {
         root.error("no-main", "there is no main program; -c makes an object of this file").emit();
     }
-    let faults = frontend.diagnostics.take();
+    let errors = frontend.diagnostics.take();
     frontend.diagnostics.extend(earlier);
-    faults
+    errors
 }
 
 impl Program {
@@ -137,7 +135,7 @@ impl Program {
     fn make(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
         let (mut module, directives) = parse(&frontend)?;
-        let entry_faults = entry_faults(&frontend, frontend.root(&module));
+        let entry_errors = entry_errors(&frontend, frontend.root(&module));
         let (description, offloaded) = match options.device {
             Some(_) if !frontend.target.is_host() => {
                 return Err(Error::ForeignTarget(frontend.target.triple().to_owned()));
@@ -169,7 +167,7 @@ impl Program {
         let place = |op: Op| {
             Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
         };
-        let rows = names::restore(report.rows(), source);
+        let rows = value_names::restore(report.rows(), source);
         Ok(Self {
             code,
             is_fortran: source.is_fortran(),
@@ -180,7 +178,7 @@ impl Program {
                 None => rows,
             },
             warnings: frontend.diagnostics.take(),
-            entry_faults,
+            entry_errors,
             symbols: root.body().ops().into_iter().filter_map(place).collect(),
         })
     }
@@ -243,7 +241,10 @@ impl Program {
 
     /// The same, with a call of `prepare` when its code is in memory and has yet to start.
     pub(crate) fn run_after(self, libraries: &[PathBuf], prepare: fn()) -> Result<i32, Error> {
-        self.check_host().and_then(|()| self.check_startable())?;
+        if !self.target.is_host() {
+            return Err(Error::ForeignTarget(self.target.triple().to_owned()));
+        }
+        self.check_startable()?;
         if self.is_fortran {
             return link::execute(&self.emit(Artifact::Executable, libraries)?, &[]);
         }
@@ -260,52 +261,32 @@ impl Program {
                     Question::named(name)
                         .is_some_and(|question| question.of_device(&device.listing().traits))
                 };
-                let set = Vec::from_iter(
-                    description
-                        .predicates
-                        .iter()
-                        .filter(|each| holds(&each.name))
-                        .map(|each| each.id),
-                );
+                let set = description.predicates.iter().filter(|each| holds(&each.name));
+                let set = Vec::from_iter(set.map(|each| each.id));
                 Ok(runtime::host(device, &kernels, description, &set, || host.run())?)
             }
             Code::Spirv(_) => unreachable!("SPIR-V is no host's target"),
         }
     }
 
-    fn check_host(&self) -> Result<(), Error> {
-        if self.target.is_host() {
-            Ok(())
-        } else {
-            Err(Error::ForeignTarget(self.target.triple().to_owned()))
-        }
-    }
-
     fn check_startable(&self) -> Result<(), Error> {
-        if self.entry_faults.is_empty() {
+        if self.entry_errors.is_empty() {
             Ok(())
         } else {
-            Err(Error::Input(self.entry_faults.clone()))
+            Err(Error::Input(self.entry_errors.clone()))
         }
     }
 }
 
-/// Puts each undefined symbol down to its declaration.
+/// Reports each undefined symbol at its declaration.
 fn locate(error: backend::Error, symbols: &HashMap<String, Position>) -> Error {
     let located = |name: &String| {
-        Some(Diagnostic {
-            severity: Severity::Error,
-            position: symbols.get(name)?.clone(),
-            message: match Source::new(&symbols[name].file, []).is_fortran() {
-                true => format!(
-                    "nothing defines {name}; name its source, object or library too [undefined]"
-                ),
-                false => format!(
-                    "nothing defines @{name}; give it a body, or --link its library [undefined]"
-                ),
-            },
-            notes: Vec::new(),
-        })
+        let position = symbols.get(name)?.clone();
+        let what = match Source::new(&position.file, []).is_fortran() {
+            true => format!("{name}; name its source, object or library too"),
+            false => format!("@{name}; give it a body, or --link its library"),
+        };
+        Some(Diagnostic::error(position, format!("nothing defines {what} [undefined]")))
     };
     match &error {
         backend::Error::Undefined(names) => {

@@ -15,7 +15,7 @@ pub enum Severity {
     Note,
 }
 
-/// A place in a source. Line 0 stands for the whole file.
+/// A location in a source. Line 0 stands for the whole file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub file: String,
@@ -84,7 +84,7 @@ impl Display for Diagnostic {
 pub(crate) struct Collector(Arc<Mutex<Vec<Diagnostic>>>, DiagnosticHandlerId);
 
 impl Collector {
-    /// A diagnostic that has no place is put down to `file`.
+    /// A diagnostic without a location is attributed to `file`.
     pub fn attach(context: &Context, file: &str) -> Self {
         let (gathered, file) = (Arc::<Mutex<Vec<_>>>::default(), file.to_owned());
         let sink = Arc::clone(&gathered);

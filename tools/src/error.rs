@@ -1,3 +1,5 @@
+//! The library's error type.
+
 use pragmata_targets::{Family, Target, TargetError};
 
 use crate::diagnostic::Diagnostic;
@@ -5,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The program is at fault. Any warnings come with the errors, in order.
+    /// The program is invalid. Any warnings come with the errors, in order.
     #[error("{}", Vec::from_iter(.0.iter().map(ToString::to_string)).join("\n"))]
     Input(Vec<Diagnostic>),
     #[error(transparent)]
@@ -21,7 +23,7 @@ pub enum Error {
         .0.display()
     )]
     NoFlang(std::path::PathBuf),
-    /// Flang has failed, and has named no place in the program.
+    /// Flang has failed without a location.
     #[error("flang failed: {0}")]
     Flang(String),
     #[error("Fortran is compiled only for CPUs; name no GPU as the target or the device")]
@@ -36,7 +38,7 @@ pub enum Error {
     /// LLVM, the linker or a library failed.
     #[error("{0}")]
     Backend(String),
-    /// Pragmata or LLVM is at fault, whatever the program is like.
+    /// A bug in Pragmata or LLVM.
     #[error("{0}")]
     Internal(String),
 }

@@ -66,11 +66,8 @@ impl<'a> Frontend<'a> {
         }
         let description = description(self.root(module));
         if description.kernels.is_empty() {
-            let fault = self.root(module).error(
-                "device",
-                "there is no compute construct or public function to make a kernel of",
-            );
-            return Err(self.refusal()(fault.emit()));
+            let message = "there is no compute construct or public function to make a kernel of";
+            return Err(self.refusal()(self.root(module).error("device", message).emit()));
         }
         Ok(Some(description))
     }
@@ -83,7 +80,7 @@ impl<'a> Frontend<'a> {
         listing: &Listing,
     ) -> Result<(Vec<u32>, Description), Error> {
         let triple = if api == Api::Vulkan { "spirv-vulkan" } else { "spirv-opencl" };
-        // A module may not even name a type that the device lacks, so those answers cannot wait.
+        // A module may not even name a type that the device lacks, so these are resolved now.
         let features =
             Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
         let device =
@@ -107,20 +104,20 @@ impl<'a> Frontend<'a> {
         let _span = tracing::debug_span!("lower").entered();
         let manager = PassManager::new(&self.context);
         pass::add(&manager, passes)?;
-        // Verifying after every pass takes a third of the time, and only finds faults of our own.
+        // Verifying after every pass takes a third of the time, and only finds our own bugs.
         manager.enable_verifier(cfg!(debug_assertions));
         let outcome = manager.run(module);
-        let said = self.diagnostics.take();
-        let has_panicked = said.iter().any(|each| each.message.ends_with("[internal]"));
+        let emitted = self.diagnostics.take();
+        let has_panicked = emitted.iter().any(|each| each.message.ends_with("[internal]"));
         // A pass that refuses the input names a rule, and may leave the module in any state.
-        let is_refused = outcome.is_err() && said.last().is_some_and(Diagnostic::names_rule);
+        let is_refused = outcome.is_err() && emitted.last().is_some_and(Diagnostic::names_rule);
         if has_panicked || !is_refused && !module.as_operation().verify() {
-            let cause = self.diagnostics.take().into_iter().chain(said.last().cloned()).next();
+            let cause = self.diagnostics.take().into_iter().chain(emitted.last().cloned()).next();
             let cause =
                 cause.map_or(String::new(), |it| format!("{}: {}", it.position, it.message));
             return Err(Error::Internal(format!("a pass has failed: {cause}")));
         }
-        self.diagnostics.extend(said);
+        self.diagnostics.extend(emitted);
         outcome.map_err(self.refusal())
     }
 }

@@ -38,10 +38,10 @@ mod fortran;
 mod frontend;
 mod limits;
 mod link;
-mod names;
 mod options;
 pub mod pass;
 mod source;
+mod value_names;
 
 pub use compile::{LoweredModule, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};

@@ -1,5 +1,5 @@
-//! What a source may not exceed. MLIR's parser, its passes and LLVM's all recurse on what is nested,
-//! so these are checked before any of them sees it.
+//! Limits on a source's size and nesting. MLIR and LLVM recurse on nested structure, so the limits
+//! are checked first.
 
 use melior::Context;
 use pragmata_dialects::ir::Op;
@@ -90,10 +90,8 @@ fn check_text(text: &[u8]) -> Result<(), (usize, String)> {
         if open.len() > MAX_DEPTH {
             return Err((offset, format!("brackets are nested over {MAX_DEPTH} deep [limit]")));
         } else if open.last().is_some_and(|last| last.operators > MAX_OPERATORS) {
-            return Err((
-                offset,
-                format!("an expression has over {MAX_OPERATORS} operators [limit]"),
-            ));
+            let message = format!("an expression has over {MAX_OPERATORS} operators [limit]");
+            return Err((offset, message));
         }
         offset += length;
     }
@@ -145,7 +143,7 @@ pub fn check_regions(root: Op<'_>, file: &str) -> Result<(), Error> {
     })
 }
 
-/// An operation that lies too deep in `root`, and the complaint.
+/// An operation that is nested too deep in `root`, and the message.
 pub fn too_deep(root: Op<'_>) -> Option<(Op<'_>, String)> {
     let mut level = vec![root];
     // The outermost module need not be written.

@@ -40,9 +40,7 @@ impl Link {
     }
 
     pub(crate) fn may_have_main(&self) -> bool {
-        self.files
-            .iter()
-            .any(|file| file.extension().is_some_and(|ending| ending == "o" || ending == "a"))
+        self.files.iter().any(|file| file.extension().is_some_and(|it| it == "o" || it == "a"))
     }
 
     pub(crate) fn complete(
@@ -63,11 +61,11 @@ impl Link {
 /// Runs the program whose bytes are `executable`, and returns its status as a shell would.
 pub(crate) fn execute(executable: &[u8], arguments: &[OsString]) -> Result<i32, Error> {
     let start = || -> io::Result<_> {
-        let folder = Scratch::new()?;
-        let path = folder.path().join("program");
+        let dir = Scratch::new()?;
+        let path = dir.path().join("program");
         fs::write(&path, executable)?;
         fs::set_permissions(&path, fs::Permissions::from_mode(0o700))?;
-        // The folder is gone as soon as the program has started, however that ends.
+        // The directory is gone as soon as the program has started, however that ends.
         Command::new(path).args(arguments).spawn()
     };
     let status = start().and_then(|mut child| child.wait());

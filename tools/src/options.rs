@@ -1,4 +1,4 @@
-//! What a compilation is for, and what leave it has.
+//! The options of a compilation, and the kinds of output.
 
 use std::path::PathBuf;
 
@@ -51,7 +51,7 @@ pub struct Options {
     /// With a device, the target is that of the host code, and the program can only be run.
     pub device: Option<DeviceRequest>,
     /// Whether the code will run on just the target's CPU. Otherwise that is a minimum, and feature
-    /// predicates that it does not settle are tested at run time.
+    /// predicates that it does not imply are tested at run time.
     pub is_exact: bool,
     /// Processors, levels or features that get versions of their own, among which the code chooses.
     pub clones: Vec<String>,
@@ -68,9 +68,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let target = TargetRequest::default();
         Self {
-            target,
+            target: TargetRequest::default(),
             device: None,
             is_exact: false,
             clones: Vec::new(),
@@ -93,15 +92,8 @@ impl Options {
 
     pub(crate) fn lowering(&self, for_own_backend: bool) -> Lowering {
         let Self { target, fast_math, is_exact, clones, optimization, .. } = self.clone();
-        let always_fork = optimization == 0;
-        Lowering {
-            target,
-            fast_math,
-            is_exact,
-            always_fork,
-            for_own_backend,
-            clones: clones.join(","),
-        }
+        let (always_fork, clones) = (optimization == 0, clones.join(","));
+        Lowering { target, fast_math, is_exact, always_fork, for_own_backend, clones }
     }
 
     /// The whole pipeline, for a program with no device. `is_compiled` says whether our back end comes next.

@@ -79,19 +79,19 @@ pub(crate) fn verify(context: &Context, module: &Module<'_>) -> Result<(), Error
     }
     limits::check_regions(Op::from_module(context, module), "")?;
     let collector = Collector::attach(context, "");
-    let is_sound = module.as_operation().verify();
-    let faults = collector.detach(context);
-    if is_sound { Ok(()) } else { Err(Error::Input(faults)) }
+    let is_valid = module.as_operation().verify();
+    let errors = collector.detach(context);
+    if is_valid { Ok(()) } else { Err(Error::Input(errors)) }
 }
 
 pub(crate) fn add(manager: &PassManager<'_>, passes: &str) -> Result<(), Error> {
     pragmata_passes::register_passes();
-    let (raw, mut complaint) = (manager.as_operation_pass_manager().to_raw(), Vec::<u8>::new());
+    let (raw, mut message) = (manager.as_operation_pass_manager().to_raw(), Vec::<u8>::new());
     let passes = StringRef::new(passes).to_raw();
-    let data = (&raw mut complaint).cast();
+    let data = (&raw mut message).cast();
     // SAFETY: `append` gets the vector that it expects.
     match unsafe { mlirOpPassManagerAddPipeline(raw, passes, Some(append), data) }.value {
-        0 => Err(Error::Backend(String::from_utf8_lossy(&complaint).into_owned())),
+        0 => Err(Error::Backend(String::from_utf8_lossy(&message).into_owned())),
         _ => Ok(()),
     }
 }

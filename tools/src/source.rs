@@ -17,7 +17,7 @@ unsafe extern "C" {
     ) -> MlirModule;
 }
 
-const FORTRAN_ENDINGS: [&str; 8] = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08"];
+const FORTRAN_EXTENSIONS: [&str; 8] = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08"];
 
 /// MLIR text or bytecode, or Fortran, with the name that diagnostics call it by.
 #[derive(Clone, Debug)]
@@ -41,8 +41,8 @@ impl Source {
 
     /// Whether its name ends as those of Fortran files do.
     pub fn is_fortran(&self) -> bool {
-        let ending = self.name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
-        ending.is_some_and(|ending| FORTRAN_ENDINGS.contains(&ending.as_str()))
+        let extension = self.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+        extension.is_some_and(|extension| FORTRAN_EXTENSIONS.contains(&extension.as_str()))
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -90,12 +90,8 @@ impl Source {
         let name = StringRef::new(&self.name).to_raw();
         // SAFETY: the glue copies the bytes, and the caller owns the module that it returns.
         unsafe {
-            Module::from_option_raw(pragmataParse(
-                context.to_raw(),
-                name,
-                self.raw_bytes(),
-                verifies,
-            ))
+            let raw = pragmataParse(context.to_raw(), name, self.raw_bytes(), verifies);
+            Module::from_option_raw(raw)
         }
     }
 }

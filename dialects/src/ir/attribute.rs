@@ -200,11 +200,8 @@ unsafe fn linear(expression: MlirAffineExpr, map: MlirAffineMap) -> Option<Vec<i
             let left = linear(mlirAffineBinaryOpExprGetLHS(expression), map)?;
             let right = mlirAffineBinaryOpExprGetRHS(expression);
             if mlirAffineExprIsAAdd(expression) {
-                return left
-                    .into_iter()
-                    .zip(linear(right, map)?)
-                    .map(|(a, b)| a.checked_add(b))
-                    .collect();
+                let pairs = left.into_iter().zip(linear(right, map)?);
+                return pairs.map(|(a, b)| a.checked_add(b)).collect();
             }
             let is_scaled = mlirAffineExprIsAMul(expression) && mlirAffineExprIsAConstant(right);
             let factor = is_scaled.then(|| mlirAffineConstantExprGetValue(right))?;

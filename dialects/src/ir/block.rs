@@ -66,10 +66,7 @@ impl<'c> Block<'c> {
     pub fn replace_arguments(self, values: &[Value<'c>]) {
         let arguments = self.arguments();
         assert_eq!(arguments.len(), values.len());
-        arguments
-            .into_iter()
-            .zip(values)
-            .for_each(|(argument, value)| argument.replace_with(*value));
+        arguments.into_iter().zip(values).for_each(|(old, new)| old.replace_with(*new));
         self.keep_arguments(0);
     }
 }

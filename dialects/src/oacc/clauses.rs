@@ -98,7 +98,7 @@ pub enum OaccClause<'c> {
     Default(&'c str),
     /// `async` or `wait`.
     Queue,
-    /// `copy` and its kin.
+    /// `copy` and the other data clauses.
     Data(Vec<Value<'c>>),
     /// `private`, `firstprivate` or `reduction`.
     Copies(Vec<Variable<'c>>),

@@ -57,7 +57,7 @@ impl<'c> Directive<'c> {
     fn new(op: Op<'c>, written: Vec<Clause<'c>>) -> Self {
         let (mut clauses, mut faults) = (Vec::new(), Vec::new());
         for clause in written {
-            let meaning = Reader { op, clause: &clause, faults: &mut faults }.read();
+            let meaning = Reader { op, clause: &clause, errors: &mut faults }.read();
             clauses.extend(meaning.map(|meaning| (clause, meaning)));
         }
         Self { op, clauses, faults }

@@ -1,7 +1,7 @@
 //! The `oacc` dialect: what its clauses mean, and its verifier.
 //!
-//! The verifier checks spelling and structure. OpenACC's own rules are the business of
-//! `--oacc-check`, which reports all faults in one run, where a verifier stops at the first.
+//! The verifier checks spelling and structure. OpenACC's own rules are left to `--oacc-check`,
+//! which reports all errors, whereas a verifier stops at the first.
 
 mod clauses;
 mod directive;

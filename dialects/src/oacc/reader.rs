@@ -1,4 +1,4 @@
-//! Gives a written clause its meaning, under the rules that concern its own arguments.
+//! Parses a generic clause into an `OaccClause`, and checks its arguments.
 
 use std::fmt::Display;
 
@@ -13,11 +13,11 @@ use crate::clause::{Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{Op, TypeExt, Value};
 
-/// Reads one clause. What it can make of a faulty one is kept, so that checking goes on.
+/// Reads one clause. The valid part of a malformed one is kept, so that checking goes on.
 pub(super) struct Reader<'a, 'c> {
     pub op: Op<'c>,
     pub clause: &'a Clause<'c>,
-    pub faults: &'a mut Vec<Diagnostic<'c>>,
+    pub errors: &'a mut Vec<Diagnostic<'c>>,
 }
 
 impl<'c> Reader<'_, 'c> {
@@ -62,19 +62,19 @@ impl<'c> Reader<'_, 'c> {
         })
     }
 
-    fn fault<T>(
+    fn error<T>(
         &mut self,
         rule: &'static str,
         what: impl Display,
-        repair: impl Display,
+        help: impl Display,
     ) -> Option<T> {
-        self.faults.push(self.op.error(rule, what).help(repair));
+        self.errors.push(self.op.error(rule, what).help(help));
         None
     }
 
     fn malformed<T>(&mut self, form: &str) -> Option<T> {
         let clause = self.clause;
-        self.fault("clause-argument", format!("'{clause}' is malformed"), format!("write {form}"))
+        self.error("clause-argument", format!("'{clause}' is malformed"), format!("write {form}"))
     }
 
     fn condition(&mut self) -> Option<Value<'c>> {
@@ -116,7 +116,7 @@ impl<'c> Reader<'_, 'c> {
             Term::Value(value) if value.ty().integer_width().is_some() => Size::Value(value),
             _ => {
                 let what = format!("the argument of '{name}' is not an integer");
-                return self.fault(
+                return self.error(
                     "int-argument",
                     what,
                     "give a number, or an integer or index value",
@@ -124,10 +124,10 @@ impl<'c> Reader<'_, 'c> {
             }
         };
         // Once a directive is sealed, folding may make a constant of what was a run-time value.
-        let is_settled = self.op.has_attribute("id") && matches!(size, Size::Value(_));
-        if size.constant().is_some_and(|size| size <= 0) && !is_settled {
+        let was_folded = self.op.has_attribute("id") && matches!(size, Size::Value(_));
+        if size.constant().is_some_and(|size| size <= 0) && !was_folded {
             let what = format!("the argument of '{name}' is not above zero");
-            self.fault::<()>("size-positive", what, "give 1 or more, or leave it to the compiler");
+            self.error::<()>("size-positive", what, "give 1 or more, or leave it to the compiler");
         }
         Some(size)
     }
@@ -153,7 +153,7 @@ impl<'c> Reader<'_, 'c> {
             let tag = tag.unwrap_or("num");
             if seen.contains(&tag) {
                 let what = format!("'gang' gives '{tag}' twice");
-                self.fault::<()>(
+                self.error::<()>(
                     "gang-arg-repeated",
                     what,
                     "keep one; a value with no tag is 'num'",
@@ -167,7 +167,7 @@ impl<'c> Reader<'_, 'c> {
                 ("dim", Some(dim @ 1..=3)) => gang.dim = Some(dim as u8),
                 ("dim", _) => {
                     let what = "the 'dim' of a gang is not the constant 1, 2 or 3";
-                    self.fault::<()>("gang-dim-value", what, "write dim: 1, dim: 2 or dim: 3");
+                    self.error::<()>("gang-dim-value", what, "write dim: 1, dim: 2 or dim: 3");
                 }
                 _ => _ = self.malformed::<()>("gang with any of (num: N, static: N, dim: N)"),
             }
@@ -184,7 +184,7 @@ impl<'c> Reader<'_, 'c> {
             Some(count @ 1..) => {
                 Some(OaccClause::Collapse { count: count as usize, force: tag.is_some() })
             }
-            _ => self.fault(
+            _ => self.error(
                 "collapse-count",
                 "the count of 'collapse' is not a constant of 1 or more",
                 "write the number of nested loops to join, as in collapse(2)",
@@ -196,7 +196,7 @@ impl<'c> Reader<'_, 'c> {
         match constant(term) {
             Some(size @ 1..) => Some(Size::Constant(size)),
             _ if term == Term::Star => Some(Size::Any),
-            _ => self.fault(
+            _ => self.error(
                 "tile-size",
                 "a size in 'tile' is not '*' or a constant of 1 or more",
                 "write a number, or '*' to leave it to the compiler",
@@ -205,15 +205,15 @@ impl<'c> Reader<'_, 'c> {
     }
 
     fn device(&mut self, term: Term<'c>) -> Option<&'c str> {
-        let repair = format!("the device types are {}", DEVICE_TYPES.join(", "));
+        let help = format!("the device types are {}", DEVICE_TYPES.join(", "));
         match term {
             Term::Star => Some("*"),
             Term::Word("acc_device_nvidia") => Some("nvidia"),
             Term::Word(name) if DEVICE_TYPES.contains(&name) => Some(name),
             Term::Word(name) => {
-                self.fault("device-type-name", unknown("device type", name, &DEVICE_TYPES), repair)
+                self.error("device-type-name", unknown("device type", name, &DEVICE_TYPES), help)
             }
-            _ => self.fault("device-type-name", "a device type is a word or '*'", repair),
+            _ => self.error("device-type-name", "a device type is a word or '*'", help),
         }
     }
 
@@ -226,7 +226,7 @@ impl<'c> Reader<'_, 'c> {
             self.malformed::<()>("async or async(N)");
         } else if !self.clause.arguments.iter().all(is_queue) {
             let what = format!("the queue in '{}' is not an integer", self.clause.name);
-            self.fault::<()>("int-argument", what, "give a number, or an integer or index value");
+            self.error::<()>("int-argument", what, "give a number, or an integer or index value");
         }
         OaccClause::Queue
     }
@@ -234,7 +234,7 @@ impl<'c> Reader<'_, 'c> {
     fn variable(&mut self, term: Term<'c>) -> Option<Value<'c>> {
         match term {
             Term::Value(value) if value.ty().refers_to_memory() => Some(value),
-            _ => self.fault(
+            _ => self.error(
                 "var-reference",
                 format!("'{}' lists something that is not a variable", self.clause.name),
                 "a variable is a memref, given with its type: %x : memref<f32>; \
@@ -295,8 +295,8 @@ impl<'c> Reader<'_, 'c> {
     fn operator(&mut self, name: &str) -> Option<Operator> {
         let names = Operator::NAMES.map(|(name, _)| name);
         Operator::from_name(name).or_else(|| {
-            let repair = format!("the operators are {}", names.join(", "));
-            self.fault("reduction-op-type", unknown("reduction operator", name, &names), repair)
+            let help = format!("the operators are {}", names.join(", "));
+            self.error("reduction-op-type", unknown("reduction operator", name, &names), help)
         })
     }
 
@@ -305,10 +305,10 @@ impl<'c> Reader<'_, 'c> {
         let number = if element.is_vector() { element.element_or_self() } else { element };
         if !Operator::Add.suits(number) {
             let what = format!("{variable} holds no numbers to reduce");
-            self.fault("reduction-type", what, "reduce a memref of signless integers or floats")
+            self.error("reduction-type", what, "reduce a memref of signless integers or floats")
         } else if !operator.suits(number) || operator.is_logical() && element.is_vector() {
             let what = format!("'{}' cannot combine values of type {element}", operator.name());
-            self.fault("reduction-op-type", what, "use add or mul, or on floats also max or min")
+            self.error("reduction-op-type", what, "use add or mul, or on floats also max or min")
         } else {
             Some(())
         }

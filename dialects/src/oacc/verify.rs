@@ -1,4 +1,4 @@
-//! Spelling and structure.
+//! The verifier of the `oacc` dialect.
 
 use melior::ir::TypeLike;
 

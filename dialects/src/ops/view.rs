@@ -1,4 +1,4 @@
-//! What the generated views are made of.
+//! The traits and macros behind the generated views.
 
 use std::ops::{Deref, Range};
 

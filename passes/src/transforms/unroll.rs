@@ -5,12 +5,13 @@
 //!   S(i)            =>     for i in n / 2 * 2..n { S(i) }                  {loop.remainder}
 //! ```
 
+use pragmata_targets::MAX_TRIPS;
+
 use super::utils::nest::Nest;
 use super::utils::replicate::Replication;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::rewrite::builder::Builder;
-use crate::support::hints::MAX_TRIPS;
 
 /// Without a `count`, it unrolls fully and leaves no loop. Returns the number of copies.
 pub fn unroll<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: Option<i64>) -> Verdict<i64> {

@@ -1,4 +1,4 @@
-//! What compiled kernels and their host agree on. It knows neither MLIR nor any driver.
+//! The ABI between kernels and their host. It depends on neither MLIR nor a driver.
 
 pub mod calls;
 
@@ -11,7 +11,7 @@ pub struct Limits {
     pub workgroup_size: u32,
     /// The bytes of memory that a workgroup can share.
     pub shared_bytes: u32,
-    /// Whether a CPU plays the device.
+    /// Whether a CPU emulates the device.
     pub is_emulated: bool,
 }
 
@@ -33,7 +33,7 @@ pub struct Description {
     /// The specialization constants, each of which is false unless it is set.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub predicates: Vec<Predicate>,
-    /// The place of each directive that moves data, as [`calls::ENTER`] numbers them.
+    /// The location of each directive that moves data, as [`calls::ENTER`] numbers them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sites: Vec<String>,
 }
@@ -47,7 +47,7 @@ impl Description {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,
-    /// The place of its construct, as `file:line:column`.
+    /// The location of its construct, as `file:line:column`.
     pub source: String,
     /// The function whose arguments the formulas name.
     pub function: String,

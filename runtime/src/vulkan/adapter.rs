@@ -28,18 +28,14 @@ pub struct Adapter {
 impl Instance {
     pub fn new() -> Result<Self> {
         let entry = unsafe { ash::Entry::load() }
-            .map_err(|_| Api::Vulkan.absent("libvulkan cannot be loaded"))?;
+            .map_err(|_| Api::Vulkan.no_device("libvulkan cannot be loaded"))?;
         let application = vk::ApplicationInfo::default()
             .application_name(c"pragmata")
             .api_version(vk::API_VERSION_1_2);
-        let raw = unsafe {
-            entry.create_instance(
-                &vk::InstanceCreateInfo::default().application_info(&application),
-                None,
-            )
-        };
-        let raw =
-            raw.map_err(|cause| Api::Vulkan.absent(format!("no driver would start ({cause:?})")))?;
+        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let raw = unsafe { entry.create_instance(&info, None) };
+        let raw = raw
+            .map_err(|cause| Api::Vulkan.no_device(format!("no driver would start ({cause:?})")))?;
         Ok(Self { raw, _entry: entry })
     }
 
@@ -70,12 +66,9 @@ impl Instance {
             (has_1_2.vulkan_memory_model != 0, "lacks Vulkan's memory model"),
         ];
         let limits = &properties.limits;
+        let name = properties.device_name_as_c_str().unwrap_or_default();
         let listing = Listing {
-            name: properties
-                .device_name_as_c_str()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            name: name.to_string_lossy().into_owned(),
             limits: Limits {
                 workgroup_size: limits
                     .max_compute_work_group_invocations
@@ -128,11 +121,11 @@ impl Instance {
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
         let (mut features_1_1, mut features_1_2) = (adapter.features_1_1, adapter.features_1_2);
-        let wish = vk::DeviceCreateInfo::default()
+        let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_features(&adapter.features);
-        let wish = wish.push_next(&mut features_1_1).push_next(&mut features_1_2);
-        unsafe { self.raw.create_device(adapter.raw, &wish, None) }
+        let info = info.push_next(&mut features_1_1).push_next(&mut features_1_2);
+        unsafe { self.raw.create_device(adapter.raw, &info, None) }
             .map_err(failed_to("open the device"))
     }
 }

@@ -1,4 +1,4 @@
-//! One list of commands, each of which sees all that those before it have written.
+//! A command buffer with a memory barrier after each command.
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -17,14 +17,12 @@ pub struct Commands {
 impl Commands {
     pub fn new(device: &ash::Device, family: u32) -> VkResult<Self> {
         unsafe {
-            let pool = device.create_command_pool(
-                &vk::CommandPoolCreateInfo::default().queue_family_index(family),
-                None,
-            )?;
-            let wish =
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+            let pool = device.create_command_pool(&info, None)?;
+            let info =
                 vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let (list, queue) =
-                (device.allocate_command_buffers(&wish)?[0], device.get_device_queue(family, 0));
+                (device.allocate_command_buffers(&info)?[0], device.get_device_queue(family, 0));
             Ok(Self { device: device.clone(), queue, pool, list, is_recording: false })
         }
     }
@@ -32,9 +30,9 @@ impl Commands {
     pub fn record(&mut self, command: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<()> {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         if !std::mem::replace(&mut self.is_recording, true) {
-            let wish = vk::CommandBufferBeginInfo::default()
+            let info = vk::CommandBufferBeginInfo::default()
                 .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            unsafe { self.device.begin_command_buffer(self.list, &wish) }
+            unsafe { self.device.begin_command_buffer(self.list, &info) }
                 .map_err(failed_to("record a command"))?;
         }
         command(&self.device, self.list);
@@ -42,16 +40,9 @@ impl Commands {
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
         let (before, after) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
+        let (list, flags) = (self.list, Default::default());
         unsafe {
-            self.device.cmd_pipeline_barrier(
-                self.list,
-                before,
-                after,
-                Default::default(),
-                &[barrier],
-                &[],
-                &[],
-            )
+            self.device.cmd_pipeline_barrier(list, before, after, flags, &[barrier], &[], &[])
         };
         Ok(())
     }
@@ -64,11 +55,8 @@ impl Commands {
         let lists = [self.list];
         unsafe {
             self.device.end_command_buffer(self.list)?;
-            self.device.queue_submit(
-                self.queue,
-                &[vk::SubmitInfo::default().command_buffers(&lists)],
-                vk::Fence::null(),
-            )?;
+            let info = vk::SubmitInfo::default().command_buffers(&lists);
+            self.device.queue_submit(self.queue, &[info], vk::Fence::null())?;
             self.device.queue_wait_idle(self.queue)?;
             self.device.reset_command_pool(self.pool, Default::default())
         }

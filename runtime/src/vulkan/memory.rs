@@ -1,4 +1,4 @@
-//! Buffers in the device's own memory, and one through which the host reaches them.
+//! Device-local buffers, and the staging buffer.
 
 use std::collections::HashMap;
 
@@ -29,13 +29,8 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(device: &ash::Device, kinds: vk::PhysicalDeviceMemoryProperties) -> Self {
-        Self {
-            device: device.clone(),
-            kinds,
-            live: HashMap::new(),
-            spare: Vec::new(),
-            staging: None,
-        }
+        let (live, spare) = Default::default();
+        Self { device: device.clone(), kinds, live, spare, staging: None }
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
@@ -68,11 +63,8 @@ impl Heap {
     }
 
     pub fn address(&self, buffer: Buffer) -> u64 {
-        unsafe {
-            self.device.get_buffer_device_address(
-                &vk::BufferDeviceAddressInfo::default().buffer(self.handle(buffer)),
-            )
-        }
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.handle(buffer));
+        unsafe { self.device.get_buffer_device_address(&info) }
     }
 
     /// The staging buffer, and its first `bytes`. No command that uses it may be waiting.
@@ -85,42 +77,38 @@ impl Heap {
             let made = self
                 .make(bytes, &[visible | Kind::HOST_CACHED, visible])
                 .map_err(|_| Error::OutOfMemory(bytes))?;
-            let window = unsafe {
+            let mapped = unsafe {
                 self.device.map_memory(made.memory, 0, vk::WHOLE_SIZE, Default::default())
             };
-            self.staging = Some((made, window.map_err(failed_to("map memory"))?.cast()));
+            self.staging = Some((made, mapped.map_err(failed_to("map memory"))?.cast()));
         }
-        let (staging, window) = self.staging.as_ref().expect("it was just made");
-        Ok((staging.buffer, unsafe { std::slice::from_raw_parts_mut(*window, bytes) }))
+        let (staging, mapped) = self.staging.as_ref().expect("it was just made");
+        Ok((staging.buffer, unsafe { std::slice::from_raw_parts_mut(*mapped, bytes) }))
     }
 
-    /// A buffer in memory of the first kind in `wishes` that the device has.
-    fn make(&self, bytes: usize, wishes: &[Kind]) -> VkResult<Allocation> {
+    /// A buffer in memory of the first kind in `kinds` that the device has.
+    fn make(&self, bytes: usize, kinds: &[Kind]) -> VkResult<Allocation> {
         let usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::STORAGE_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
-        let buffer = unsafe {
-            self.device.create_buffer(
-                &vk::BufferCreateInfo::default().size(bytes as u64).usage(usage),
-                None,
-            )
-        }?;
+        let info = vk::BufferCreateInfo::default().size(bytes as u64).usage(usage);
+        let buffer = unsafe { self.device.create_buffer(&info, None) }?;
         let needs = unsafe { self.device.get_buffer_memory_requirements(buffer) };
-        let suits = |wish: &Kind| {
+        let suits = |wanted: &Kind| {
             (0..).zip(self.kinds.memory_types_as_slice()).find(|(index, kind)| {
                 let fits = needs.size <= self.kinds.memory_heaps[kind.heap_index as usize].size;
                 fits && needs.memory_type_bits >> index & 1 == 1
-                    && kind.property_flags.contains(*wish)
+                    && kind.property_flags.contains(*wanted)
             })
         };
         let (index, _): (u32, _) =
-            wishes.iter().find_map(suits).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+            kinds.iter().find_map(suits).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         let mut flags =
             vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let wish =
+        let info =
             vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
-        let memory = unsafe { self.device.allocate_memory(&wish.push_next(&mut flags), None) }?;
+        let memory = unsafe { self.device.allocate_memory(&info.push_next(&mut flags), None) }?;
         unsafe { self.device.bind_buffer_memory(buffer, memory, 0) }?;
         Ok(Allocation { buffer, memory, bytes })
     }

@@ -74,11 +74,8 @@ impl Vulkan {
         into: vk::Buffer,
         [start, offset, bytes]: [usize; 3],
     ) -> Result<()> {
-        let region = vk::BufferCopy {
-            src_offset: start as u64,
-            dst_offset: offset as u64,
-            size: bytes as u64,
-        };
+        let [src_offset, dst_offset, size] = [start, offset, bytes].map(|each| each as u64);
+        let region = vk::BufferCopy { src_offset, dst_offset, size };
         self.commands
             .record(|device, list| unsafe { device.cmd_copy_buffer(list, from, into, &[region]) })
     }
@@ -99,7 +96,7 @@ impl Driver for Vulkan {
             size: yes.len(),
         }));
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&yes);
-        let wishes = Vec::from_iter(names.iter().map(|name| {
+        let infos = Vec::from_iter(names.iter().map(|name| {
             let stage =
                 vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
             vk::ComputePipelineCreateInfo::default()
@@ -107,7 +104,7 @@ impl Driver for Vulkan {
                 .layout(self.layout)
         }));
         let made = unsafe {
-            self.device.create_compute_pipelines(vk::PipelineCache::null(), &wishes, None)
+            self.device.create_compute_pipelines(vk::PipelineCache::null(), &infos, None)
         };
         unsafe { self.device.destroy_shader_module(shader, None) };
         self.pipelines = made.map_err(|(_, cause)| refused(cause))?;
@@ -129,8 +126,8 @@ impl Driver for Vulkan {
                 device.cmd_update_buffer(list, into, offset as u64, data)
             });
         }
-        let (staging, window) = self.heap.staging(data.len())?;
-        window.copy_from_slice(data);
+        let (staging, mapped) = self.heap.staging(data.len())?;
+        mapped.copy_from_slice(data);
         self.record_copy(staging, into, [0, offset, data.len()])?;
         self.finish()
     }
@@ -160,13 +157,8 @@ impl Driver for Vulkan {
         let address = self.heap.address(self.arguments).to_le_bytes();
         self.commands.record(|device, list| unsafe {
             device.cmd_bind_pipeline(list, vk::PipelineBindPoint::COMPUTE, self.pipelines[kernel]);
-            device.cmd_push_constants(
-                list,
-                self.layout,
-                vk::ShaderStageFlags::COMPUTE,
-                0,
-                &address,
-            );
+            let stage = vk::ShaderStageFlags::COMPUTE;
+            device.cmd_push_constants(list, self.layout, stage, 0, &address);
             device.cmd_dispatch(list, workgroups as u32, 1, 1);
         })
     }
@@ -180,9 +172,7 @@ impl Drop for Vulkan {
     fn drop(&mut self) {
         unsafe {
             _ = self.device.device_wait_idle();
-            self.pipelines
-                .iter()
-                .for_each(|pipeline| self.device.destroy_pipeline(*pipeline, None));
+            self.pipelines.iter().for_each(|each| self.device.destroy_pipeline(*each, None));
             self.device.destroy_pipeline_layout(self.layout, None);
             self.commands.destroy();
             self.heap.destroy();

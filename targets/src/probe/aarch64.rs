@@ -1,4 +1,4 @@
-//! Linux's hardware capabilities, which tell only of what it has switched on.
+//! AArch64: Linux's `HWCAP` bits, which list only the features that it has enabled.
 
 use super::words::{HWCAP, HWCAP2, Probe, Test, Word, entry, hexadecimal};
 

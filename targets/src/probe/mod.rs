@@ -1,7 +1,7 @@
-//! How a running program can tell what its processor is and has.
+//! Run-time detection of the processor and its features.
 //!
-//! LLVM keeps this as code and not as tables, and the C library's version may be older than the
-//! processor. So the numbers here are from the makers' manuals and from Linux's headers.
+//! LLVM has this only as code, and the C library may be older than the processor. So the numbers
+//! are from the vendors' manuals and from Linux's headers.
 
 mod aarch64;
 mod riscv;
@@ -24,16 +24,9 @@ pub(crate) fn of_feature(architecture: Architecture, feature: &str) -> Option<Pr
     let own = match architecture {
         // A hypervisor may hide any one flag, so all that the feature brings along is tested.
         Architecture::X86 => {
-            return x86::feature(feature).map(|_| {
-                vec![
-                    features[feature]
-                        .closure
-                        .iter()
-                        .flat_map(|each| x86::feature(each))
-                        .flatten()
-                        .collect(),
-                ]
-            });
+            x86::feature(feature)?;
+            let implied = features[feature].closure.iter().flat_map(|each| x86::feature(each));
+            return Some(vec![implied.flatten().collect()]);
         }
         Architecture::Aarch64 => aarch64::feature,
         Architecture::Riscv => riscv::feature,

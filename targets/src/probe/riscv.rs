@@ -17,17 +17,11 @@ const EXTENSIONS: &str =
 const EXTENSIONS_KEY: u64 = 4;
 
 pub fn feature(name: &str) -> Vec<Test> {
-    [HWCAP.flag(LETTERS, name), Word::Hwprobe(EXTENSIONS_KEY).flag(EXTENSIONS, name)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let extension = Word::Hwprobe(EXTENSIONS_KEY).flag(EXTENSIONS, name);
+    [HWCAP.flag(LETTERS, name), extension].into_iter().flatten().collect()
 }
 
 pub fn processor(name: &str) -> Option<Probe> {
-    Some(vec![
-        (0..)
-            .zip(llvm::riscv_ids(name)?)
-            .map(|(key, id)| Word::Hwprobe(key).is(u64::MAX, id))
-            .collect(),
-    ])
+    let ids = (0..).zip(llvm::riscv_ids(name)?);
+    Some(vec![ids.map(|(key, id)| Word::Hwprobe(key).is(u64::MAX, id)).collect()])
 }

@@ -43,14 +43,8 @@ impl Word {
 
     /// The test for `feature`, if it is in a list like `aes:3 crypto:3,6` of names and their bits.
     pub(super) fn flag(self, list: &str, feature: &str) -> Option<Test> {
-        Some(
-            self.has(
-                entry(list, feature)?
-                    .split(',')
-                    .map(|bit| 1 << bit.parse::<u32>().expect("a bit"))
-                    .sum(),
-            ),
-        )
+        let bits = entry(list, feature)?.split(',');
+        Some(self.has(bits.map(|bit| 1 << bit.parse::<u32>().expect("a bit")).sum()))
     }
 }
 

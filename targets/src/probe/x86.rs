@@ -1,4 +1,4 @@
-//! `cpuid`, and the state that the system must save.
+//! x86: `cpuid`, and the register state that the operating system must save.
 
 use super::words::{Probe, Test, Word, entry, hexadecimal};
 
@@ -59,7 +59,7 @@ const FLAGS: [(Word, &str); 16] = [
     (Word::Xcr0, "egpr:19 push2pop2:19 ppx:19 ndd:19 ccmp:19 nf:19 cf:19 zu:19"),
 ];
 
-/// Each maker by the start of its name, and each processor by its family and model in hexadecimal.
+/// Each vendor by the start of its name, and each processor by its family and model in hex.
 const MODELS: [(&[u8; 4], &str); 2] = [
     (
         b"Genu",
@@ -97,25 +97,19 @@ const SIBLINGS: [(&str, &str, bool); 6] = [
 /// The tests for `name` itself, without what it implies.
 pub fn feature(name: &str) -> Option<Vec<Test>> {
     let mut tests = Vec::from_iter(FLAGS.iter().filter_map(|(word, list)| word.flag(list, name)));
-    tests.extend((name == "avx10.2").then_some(Test {
-        word: cpuid(0x24, 0, EBX),
-        mask: 0xff,
-        low: 2,
-        high: 0xff,
-    }));
+    let version = Test { word: cpuid(0x24, 0, EBX), mask: 0xff, low: 2, high: 0xff };
+    tests.extend((name == "avx10.2").then_some(version));
     Some(tests).filter(|tests| !tests.is_empty())
 }
 
 pub fn processor(name: &str) -> Option<Probe> {
-    let (maker, models) =
-        MODELS.iter().find_map(|(maker, list)| Some((maker, entry(list, name)?)))?;
-    let mut common = vec![cpuid(0, 0, EBX).is(u32::MAX.into(), u32::from_le_bytes(**maker).into())];
+    let (vendor, models) =
+        MODELS.iter().find_map(|(vendor, list)| Some((vendor, entry(list, name)?)))?;
+    let mut common =
+        vec![cpuid(0, 0, EBX).is(u32::MAX.into(), u32::from_le_bytes(**vendor).into())];
     for (_, flag, has_it) in SIBLINGS.into_iter().filter(|(sibling, ..)| *sibling == name) {
-        common.extend(
-            feature(flag)?
-                .into_iter()
-                .map(|test| if has_it { test } else { test.word.is(test.mask, 0) }),
-        );
+        let tests = feature(flag)?.into_iter();
+        common.extend(tests.map(|test| if has_it { test } else { test.word.is(test.mask, 0) }));
     }
     let range = |text: &str| {
         let [low, high] =

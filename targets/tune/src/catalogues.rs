@@ -22,6 +22,10 @@ const fn pair(feature: &'static str, negative: &'static str) -> Directive {
     Directive { feature, negative, implies: None }
 }
 
+const fn branch(feature: &'static str, negative: &'static str) -> Directive {
+    Directive { feature, negative, implies: Some("short-forward-branch-ialu") }
+}
+
 /// Those of LLVM's own `-mtune` syntax, which came after LLVM 22.
 pub const RISCV: Catalogue = Catalogue {
     directives: &[
@@ -38,18 +42,9 @@ pub const RISCV: Catalogue = Catalogue {
         pair("prefer-vsetvli-over-read-vlenb", "no-prefer-vsetvli-over-read-vlenb"),
         pair("prefer-w-inst", "no-prefer-w-inst"),
         pair("short-forward-branch-ialu", "no-short-forward-branch-ialu"),
-        Directive {
-            implies: Some("short-forward-branch-ialu"),
-            ..pair("short-forward-branch-iload", "no-short-forward-branch-iload")
-        },
-        Directive {
-            implies: Some("short-forward-branch-ialu"),
-            ..pair("short-forward-branch-iminmax", "no-short-forward-branch-iminmax")
-        },
-        Directive {
-            implies: Some("short-forward-branch-ialu"),
-            ..pair("short-forward-branch-imul", "no-short-forward-branch-imul")
-        },
+        branch("short-forward-branch-iload", "no-short-forward-branch-iload"),
+        branch("short-forward-branch-iminmax", "no-short-forward-branch-iminmax"),
+        branch("short-forward-branch-imul", "no-short-forward-branch-imul"),
         pair("single-element-vec-fp64", "full-vec-fp64"),
         pair("use-postra-scheduler", "no-use-postra-scheduler"),
         pair("vl-dependent-latency", "no-vl-dependent-latency"),

@@ -38,7 +38,7 @@ pub enum Command {
         /// Make an object of each source, by default named after it, and do not link
         #[arg(short = 'c', conflicts_with = "emit")]
         only_objects: bool,
-        /// What to write [default: what OUT's ending suggests, or else exe or the target's binary]
+        /// What to write [default: what OUT's extension suggests, or else exe or the target's binary]
         #[arg(long, value_enum, value_name = "KIND")]
         emit: Option<Kind>,
         #[command(flatten)]
@@ -104,19 +104,19 @@ pub struct Input {
 #[derive(Args)]
 #[command(next_help_heading = "Fortran")]
 struct Fortran {
-    /// A folder with modules or INCLUDE files
-    #[arg(short = 'I', value_name = "FOLDER")]
+    /// A directory with modules or INCLUDE files
+    #[arg(short = 'I', value_name = "DIRECTORY")]
     include_folders: Vec<PathBuf>,
     /// A macro for the preprocessor
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     definitions: Vec<String>,
     /// Where .mod files go [default: here for build, and else nowhere]
-    #[arg(short = 'J', value_name = "FOLDER")]
+    #[arg(short = 'J', value_name = "DIRECTORY")]
     module_folder: Option<PathBuf>,
     /// One of flang's flags, as in -fdefault-real-8
     #[arg(short = 'f', value_name = "FLAG")]
     flags: Vec<String>,
-    /// Preprocess whatever the ending; also written -cpp
+    /// Preprocess whatever the extension; also written -cpp
     #[arg(long)]
     cpp: bool,
 }
@@ -130,9 +130,9 @@ pub struct Linking {
     /// A library by its name, as in -lblas
     #[arg(short = 'l', value_name = "NAME")]
     names: Vec<String>,
-    /// A folder with libraries
-    #[arg(short = 'L', value_name = "FOLDER")]
-    folders: Vec<PathBuf>,
+    /// A directory with libraries
+    #[arg(short = 'L', value_name = "DIRECTORY")]
+    dirs: Vec<PathBuf>,
 }
 
 impl Fortran {
@@ -151,28 +151,24 @@ impl Fortran {
 }
 
 impl Linking {
-    /// The libraries that it names, and those that its `-l` may find in its folders.
+    /// The libraries that it names, and those that its `-l` may find in its directories.
     pub fn possible_files(&self) -> impl Iterator<Item = PathBuf> {
         let names =
             self.names.iter().flat_map(|name| ["so", "a"].map(|end| format!("lib{name}.{end}")));
-        let found =
-            names.flat_map(|name| self.folders.iter().map(move |folder| folder.join(&name)));
+        let found = names.flat_map(|name| self.dirs.iter().map(move |dir| dir.join(&name)));
         self.libraries.iter().cloned().chain(found)
     }
 
     /// With `objects` ahead of its own files.
     pub fn after(&self, objects: impl IntoIterator<Item = PathBuf>) -> Link {
-        let folders =
-            self.folders.iter().map(|folder| std::path::absolute(folder).unwrap_or_default());
-        let folders = folders.flat_map(|folder| {
+        let dirs = self.dirs.iter().map(|dir| std::path::absolute(dir).unwrap_or_default());
+        let dirs = dirs.flat_map(|dir| {
             let rpath = ["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from);
-            [&["-L".into(), folder.clone().into()], &rpath[..], &[folder.into()]].concat()
+            [&["-L".into(), dir.clone().into()], &rpath[..], &[dir.into()]].concat()
         });
         Link {
             files: objects.into_iter().chain(self.libraries.clone()).collect(),
-            flags: folders
-                .chain(self.names.iter().map(|name| format!("-l{name}").into()))
-                .collect(),
+            flags: dirs.chain(self.names.iter().map(|name| format!("-l{name}").into())).collect(),
         }
     }
 }
@@ -224,15 +220,15 @@ pub enum Kind {
 }
 
 impl Input {
-    /// The options, for this very processor if `is_for_here` and no other is named.
-    pub fn options(&self, is_for_here: bool) -> Options {
+    /// The options, for this very processor if `is_native` and no other is named.
+    pub fn options(&self, is_native: bool) -> Options {
         let mut target = TargetRequest {
             triple: self.target.clone(),
             cpu: self.cpu.clone(),
             features: self.features.clone(),
             tune: self.tune.clone(),
         };
-        let is_exact = is_for_here && target.cpu.is_none() && target.is_host();
+        let is_exact = is_native && target.cpu.is_none() && target.is_host();
         if is_exact {
             target.cpu = Some("native".to_owned());
         }
@@ -255,7 +251,7 @@ impl Kind {
     pub fn suggested_by(output: &Path, target: &TargetRequest) -> Self {
         let family = Target::resolve(target).map_or(Family::Cpu, |target| target.family());
         let name = output.file_name().unwrap_or_default().to_string_lossy();
-        match output.extension().and_then(|ending| ending.to_str()) {
+        match output.extension().and_then(|extension| extension.to_str()) {
             Some("mlir") if family.is_spirv_dialect() => Self::SpirvDialect,
             Some("mlir") => Self::LlvmDialect,
             Some("ll") => Self::LlvmIr,

@@ -1,4 +1,4 @@
-//! `pragmata`.
+//! The subcommands of `pragmata`.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -14,7 +14,7 @@ use super::arguments::{Command, Device, Format, Input, Kind, Linking};
 use super::job::{Job, failure};
 use super::messages::Failure;
 use super::start::start;
-use super::{files, listing, render, watch};
+use super::{abort, files, listing, render};
 use crate::compile::{LoweredModule, Program};
 use crate::error::Error;
 use crate::link::execute;
@@ -53,7 +53,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Prints the help or the complaint, if the arguments call for one.
+/// Prints the help or a usage error, if the arguments call for one.
 fn command() -> Result<Command, Failure> {
     Command::from_arguments().map_err(|answer| {
         match answer.print().and_then(|()| io::stdout().flush()) {
@@ -79,7 +79,9 @@ fn run(
                 && link.flags.is_empty()
                 && arguments.is_empty() =>
         {
-            job.compile(source)?.run_after(&link.files, watch::end).map_err(failure(source))?
+            job.compile(source)?
+                .run_after(&link.files, abort::remove_handlers)
+                .map_err(failure(source))?
         }
         _ if !job.options.target.is_host() => {
             job.sources.iter().try_for_each(|source| job.compile(source).map(drop))?;
@@ -116,13 +118,12 @@ fn build(
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     let sources = job.sources.iter().map(files::path_of);
     let inputs = Vec::from_iter(sources.chain(job.objects.clone()).chain(linking.possible_files()));
-    let is_input = |path: &Path| inputs.iter().any(|input| files::is_same_file(input, path));
-    if is_input(output) {
-        return Err(Failure::usage(format!(
-            "'{}' is the input; name another output",
-            output.display()
-        )));
-    }
+    let check_output = |path: &Path| {
+        let is_input = inputs.iter().any(|input| files::is_same_file(input, path));
+        let message = format!("'{}' is the input; name another output", path.display());
+        if is_input { Err(Failure::usage(message)) } else { Ok(()) }
+    };
+    check_output(output)?;
     if files::is_stream(output)
         && (is_linked || matches!(kind, Kind::Obj | Kind::Spirv))
         && std::io::stdout().is_terminal()
@@ -147,10 +148,7 @@ fn build(
     };
     let text = serde_json::to_string_pretty(&description).map_err(Failure::input)? + "\n";
     let beside = output.with_added_extension("json");
-    if is_input(&beside) {
-        let name = beside.display();
-        return Err(Failure::usage(format!("'{name}' is the input; name another output")));
-    }
+    check_output(&beside)?;
     files::write_together(&[(output, &bytes), (&beside, text.as_bytes())], false)
 }
 

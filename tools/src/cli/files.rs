@@ -12,7 +12,7 @@ use super::reproducer;
 use crate::limits::MAX_BYTES;
 use crate::source::Source;
 
-const DRAFT: &str = "draft";
+const STAGED: &str = "draft";
 const STDIN: &str = "<stdin>";
 
 pub fn is_stream(path: &Path) -> bool {
@@ -52,7 +52,7 @@ pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), Failu
 
 /// Replaces no file until all are ready.
 pub fn write_together(files: &[(&Path, &[u8])], is_executable: bool) -> Result<(), Failure> {
-    let mut drafts = Vec::new();
+    let mut staged = Vec::new();
     for (path, bytes) in files {
         if is_stream(path) {
             io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
@@ -60,14 +60,13 @@ pub fn write_together(files: &[(&Path, &[u8])], is_executable: bool) -> Result<(
             fs::write(path, bytes)
         } else {
             let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
-            draft(&target, bytes, is_executable).map(|folder| drafts.push((folder, target)))
+            stage(&target, bytes, is_executable).map(|dir| staged.push((dir, target)))
         }
         .map_err(|error| cannot_write(path, error))?;
     }
-    Scratch::undisturbed(|| {
-        drafts.iter().try_for_each(|(folder, target)| {
-            fs::rename(folder.path().join(DRAFT), target)
-                .map_err(|error| cannot_write(target, error))
+    Scratch::atomically(|| {
+        staged.iter().try_for_each(|(dir, target)| {
+            fs::rename(dir.path().join(STAGED), target).map_err(|error| cannot_write(target, error))
         })
     })
 }
@@ -81,11 +80,11 @@ pub fn is_special(path: &Path) -> bool {
     is_stream(path) || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
 }
 
-/// A folder beside `path`, with a file of `bytes`.
-fn draft(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<Scratch> {
-    let folder = Scratch::within(Path::new(".").join(path).parent().unwrap_or(Path::new(".")))?;
+/// A directory beside `path`, with a file of `bytes`.
+fn stage(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<Scratch> {
+    let dir = Scratch::within(Path::new(".").join(path).parent().unwrap_or(Path::new(".")))?;
     let mode = if is_executable { 0o777 } else { 0o666 };
     let mut file =
-        File::options().write(true).create_new(true).mode(mode).open(folder.path().join(DRAFT))?;
-    file.write_all(bytes).map(|()| folder)
+        File::options().write(true).create_new(true).mode(mode).open(dir.path().join(STAGED))?;
+    file.write_all(bytes).map(|()| dir)
 }

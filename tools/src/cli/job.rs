@@ -7,7 +7,7 @@ use pragmata_backend::Scratch;
 
 use super::arguments::{Device, Input, Linking};
 use super::messages::Failure;
-use super::{files, render, watch};
+use super::{abort, files, render};
 use crate::compile::Program;
 use crate::error::Error;
 use crate::options::{Artifact, Options};
@@ -16,7 +16,7 @@ use crate::source::Source;
 #[derive(Clone)]
 pub struct Job {
     pub sources: Vec<Source>,
-    /// And libraries.
+    /// Objects and libraries.
     pub objects: Vec<PathBuf>,
     pub options: Options,
     /// Where the modules of a run go.
@@ -26,7 +26,7 @@ pub struct Job {
 /// Shows the diagnostics of an error against `source`.
 pub fn failure(source: &Source) -> impl Fn(Error) -> Failure {
     |error| match error {
-        Error::Internal(cause) => watch::fail(&cause),
+        Error::Internal(cause) => abort::internal_error(&cause),
         Error::Input(diagnostics) => {
             render::show(&diagnostics, source);
             Failure::input("")
@@ -41,25 +41,25 @@ pub fn failure(source: &Source) -> impl Fn(Error) -> Failure {
 
 fn is_for_linker(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    [".o", ".a", ".so"].iter().any(|ending| name.ends_with(ending)) || name.contains(".so.")
+    [".o", ".a", ".so"].iter().any(|extension| name.ends_with(extension)) || name.contains(".so.")
 }
 
-fn temporary_folder() -> Result<Scratch, Failure> {
+fn temp_dir() -> Result<Scratch, Failure> {
     Scratch::new()
-        .map_err(|error| Failure::input(format!("cannot make a temporary folder: {error}")))
+        .map_err(|error| Failure::input(format!("cannot make a temporary directory: {error}")))
 }
 
 impl Job {
-    /// One that `is_for_here` is for this very processor, and leaves no file.
-    pub fn new(input: &Input, device: &Device, is_for_here: bool) -> Result<Self, Failure> {
+    /// A job that `is_native` targets this processor, and keeps no file.
+    pub fn new(input: &Input, device: &Device, is_native: bool) -> Result<Self, Failure> {
         let (objects, sources): (Vec<_>, Vec<_>) =
             input.files.iter().cloned().partition(|path| is_for_linker(path));
         let sources =
             sources.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>()?;
-        let mut options = Options { device: device.request, ..input.options(is_for_here) };
-        let needs_folder = is_for_here && sources.iter().any(Source::is_fortran);
-        let modules = needs_folder.then(temporary_folder).transpose()?.map(Rc::new);
-        let default = modules.as_ref().map_or(Path::new("."), |folder| folder.path());
+        let mut options = Options { device: device.request, ..input.options(is_native) };
+        let needs_dir = is_native && sources.iter().any(Source::is_fortran);
+        let modules = needs_dir.then(temp_dir).transpose()?.map(Rc::new);
+        let default = modules.as_ref().map_or(Path::new("."), |dir| dir.path());
         options.fortran.module_folder.get_or_insert_with(|| default.to_owned());
         Ok(Self { sources, objects, options, _modules: modules })
     }
@@ -81,16 +81,14 @@ impl Job {
 
     pub fn link(&self, artifact: Artifact, linking: &Linking) -> Result<Vec<u8>, Failure> {
         let Some((last, others)) = self.sources.split_last() else {
-            return linking
-                .after(self.objects.clone())
-                .emit(artifact, &self.options.target)
-                .map_err(Failure::input);
+            let link = linking.after(self.objects.clone());
+            return link.emit(artifact, &self.options.target).map_err(Failure::input);
         };
-        let (folder, mut objects) = (temporary_folder()?, Vec::new());
+        let (dir, mut objects) = (temp_dir()?, Vec::new());
         for (number, source) in others.iter().enumerate() {
             let code =
                 self.compile(source)?.emit(Artifact::Object, &[]).map_err(failure(source))?;
-            objects.push(folder.path().join(format!("{number}.o")));
+            objects.push(dir.path().join(format!("{number}.o")));
             files::write(&objects[number], &code, false)?;
         }
         objects.extend(self.objects.clone());

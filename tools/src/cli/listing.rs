@@ -33,10 +33,8 @@ fn section(heading: &str, entries: impl IntoIterator<Item = String>) -> String {
 
 /// The names that a target knows, or those that one of its processors has.
 pub fn target(triple: String, cpu: Option<String>) -> Result<String, TargetError> {
-    let baseline = Target::resolve(&TargetRequest {
-        triple: Some(triple.clone()),
-        ..TargetRequest::default()
-    })?;
+    let request = TargetRequest { triple: Some(triple), ..TargetRequest::default() };
+    let baseline = Target::resolve(&request)?;
     let (table, directives) =
         (baseline.architecture().table(), baseline.architecture().tune_directives().directives);
     let feature = |name: &str| {
@@ -54,15 +52,11 @@ pub fn target(triple: String, cpu: Option<String>) -> Result<String, TargetError
         let known = directives
             .iter()
             .filter(|each| table.features.contains_key(each.feature) && allowed(each.feature));
-        section(
-            "tune directives",
-            Vec::from_iter(known.flat_map(|each| {
-                [
-                    format!("{:24} {}", each.feature, table.features[each.feature].summary),
-                    format!("{:24} The opposite", each.negative),
-                ]
-            })),
-        )
+        let lines = known.flat_map(|each| {
+            let summary = table.features[each.feature].summary;
+            [format!("{:24} {summary}", each.feature), format!("{:24} The opposite", each.negative)]
+        });
+        section("tune directives", lines)
     };
 
     let Some(name) = cpu else {
@@ -76,8 +70,7 @@ pub fn target(triple: String, cpu: Option<String>) -> Result<String, TargetError
             + &section("features", table.features.keys().map(|name| feature(name)))
             + &spellings(&|_| true));
     };
-    let request =
-        TargetRequest { triple: Some(triple), cpu: Some(name.clone()), ..TargetRequest::default() };
+    let request = TargetRequest { cpu: Some(name.clone()), ..request };
     let target = Target::resolve(&request).or_else(|_| baseline.clone().with_cpu(&name))?;
     let opt_in = target.opted_in(target.cpu());
     let tuning = table.processors.get(target.cpu()).into_iter().flat_map(|model| &model.tuning);

@@ -55,12 +55,12 @@ fn check_rules(directive: Op<'_>) {
     }
     let Some(mut copy) = root.and_then(Op::to_module) else { return };
     IS_CHECKING.set(true);
-    // The server has yet to verify the rest, and will itself say what is wrong with that.
+    // The server has yet to verify the rest, and will report those errors itself.
     let (context, silence) = (directive.context(), Collector::attach(directive.context(), ""));
-    let is_sound = copy.as_operation().verify();
+    let is_valid = copy.as_operation().verify();
     silence.detach(context);
     let manager = PassManager::new(context);
-    if is_sound && pass::add_sealing(&manager).is_ok() {
+    if is_valid && pass::add_sealing(&manager).is_ok() {
         _ = manager.run(&mut copy);
     }
     IS_CHECKING.set(false);

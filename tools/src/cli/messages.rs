@@ -6,7 +6,7 @@ use std::io::{self, Write};
 pub const VERSION: &str =
     concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PRAGMATA_LLVM_VERSION"), ")");
 
-/// Why a command stops. The user has yet to be told, unless the message is empty.
+/// Why a command stops. The message is empty if the error was printed already.
 pub struct Failure {
     pub status: u8,
     pub message: String,

@@ -1,5 +1,6 @@
 //! The commands. Only this module opens files or writes to the terminal.
 
+mod abort;
 mod arguments;
 mod driver;
 mod files;
@@ -11,7 +12,6 @@ mod opt;
 mod render;
 mod reproducer;
 mod start;
-mod watch;
 
 pub use driver::main as pragmata;
 pub use lsp::main as pragmata_lsp;

@@ -43,8 +43,8 @@ unsafe extern "C" {
         arguments: *const *const c_char,
         registry: MlirDialectRegistry,
         request: *mut Request,
-        complain: Append,
-        complaint: *mut c_void,
+        on_error: Append,
+        message: *mut c_void,
     ) -> bool;
     fn pragmataOptRun(
         registry: MlirDialectRegistry,
@@ -76,14 +76,8 @@ pub fn main() -> ExitCode {
             [source.name(), "pragmata-seal"].map(|text| StringRef::new(text).to_raw());
         // SAFETY: the glue copies the strings, and `append` gets the vector that it expects.
         let status = unsafe {
-            pragmataOptRun(
-                registry.to_raw(),
-                name,
-                source.raw_bytes(),
-                seal,
-                append,
-                (&raw mut result).cast(),
-            )
+            let data = (&raw mut result).cast();
+            pragmataOptRun(registry.to_raw(), name, source.raw_bytes(), seal, append, data)
         };
         // Under --split-input-file, the parts that passed are still worth reading.
         if status == 0 || files::is_stream(&output) {
@@ -96,15 +90,15 @@ pub fn main() -> ExitCode {
 /// The input, if one is needed, and the output.
 fn parse_flags(registry: MlirDialectRegistry) -> Result<(Option<PathBuf>, PathBuf), Failure> {
     let pointers = c_arguments();
-    let (mut request, mut complaint) = (std::mem::MaybeUninit::uninit(), Vec::<u8>::new());
+    let (mut request, mut message) = (std::mem::MaybeUninit::uninit(), Vec::<u8>::new());
     // SAFETY: the glue fills `request` in, with strings that last as long as the process.
     unsafe {
-        let (count, data) = (pointers.len() as c_int, (&raw mut complaint).cast());
+        let (count, data) = (pointers.len() as c_int, (&raw mut message).cast());
         if !pragmataOptParse(count, pointers.as_ptr(), registry, request.as_mut_ptr(), append, data)
         {
-            let complaint = String::from_utf8_lossy(&complaint);
+            let message = String::from_utf8_lossy(&message);
             let lines =
-                complaint.lines().map(|line| line.split_once(": ").map_or(line, |(_, rest)| rest));
+                message.lines().map(|line| line.split_once(": ").map_or(line, |(_, rest)| rest));
             return Err(Failure::usage(Vec::from_iter(lines).join(" ")));
         }
         let Request { input, output, only_lists } = request.assume_init();

@@ -1,4 +1,4 @@
-//! Diagnostics and the report, shown against the source.
+//! Prints diagnostics and the report, with their source lines.
 
 use std::fmt::Write;
 

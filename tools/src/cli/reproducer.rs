@@ -1,4 +1,4 @@
-//! A folder from which a failed command can be run again: its sources, and a script.
+//! A directory from which a failed command can be run again: its sources, and a script.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -15,8 +15,8 @@ pub fn remember(path: &Path, source: &Source) {
 }
 
 /// Returns the path of the script.
-pub fn leave() -> io::Result<PathBuf> {
-    let folder = tempfile::Builder::new().prefix("pragmata-bug-").tempdir()?.keep();
+pub fn write() -> io::Result<PathBuf> {
+    let dir = tempfile::Builder::new().prefix("pragmata-bug-").tempdir()?.keep();
     let mut arguments = Vec::from_iter(env::args_os().map(PathBuf::from));
     arguments.iter_mut().take(1).for_each(|it| *it = it.file_name().unwrap_or_default().into());
     for (number, (path, source)) in
@@ -24,20 +24,18 @@ pub fn leave() -> io::Result<PathBuf> {
     {
         let copy = PathBuf::from(format!("input-{number}"))
             .with_extension(path.extension().unwrap_or_default());
-        fs::write(folder.join(&copy), source.bytes())?;
-        arguments
-            .iter_mut()
-            .find(|each| *each == path)
-            .into_iter()
-            .for_each(|it| *it = copy.clone());
+        fs::write(dir.join(&copy), source.bytes())?;
+        if let Some(argument) = arguments.iter_mut().find(|each| *each == path) {
+            *argument = copy;
+        }
     }
-    // The output stays in the folder too.
+    // The output stays in the directory too.
     if let Some(output) = arguments.iter_mut().skip_while(|each| *each != Path::new("-o")).nth(1) {
         *output = Path::new("output").with_extension(output.extension().unwrap_or_default());
     }
     let quote = |word: &PathBuf| format!("'{}'", word.display().to_string().replace('\'', r"'\''"));
     let command = Vec::from_iter(arguments.iter().map(quote)).join(" ");
-    let script = folder.join("again.sh");
+    let script = dir.join("again.sh");
     fs::write(&script, format!("# Pragmata {VERSION}\ncd \"$(dirname \"$0\")\" && {command}\n"))?;
     Ok(script)
 }

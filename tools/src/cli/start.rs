@@ -9,7 +9,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
 
 use super::messages::{Failure, VERSION, say};
-use super::{files, watch};
+use super::{abort, files};
 use crate::limits;
 
 /// Runs a command with logging set up, and makes an exit status of its outcome.
@@ -21,7 +21,7 @@ pub fn start(name: &str, command: fn() -> Result<u8, Failure>) -> ExitCode {
             tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE);
         logger.with_writer(std::io::stderr).init();
     }
-    watch::begin();
+    abort::install_handlers();
     ExitCode::from(limits::with_deep_stack(command).unwrap_or_else(
         |Failure { status, message }| {
             if !message.is_empty() {

@@ -1,4 +1,4 @@
-//! Questions about the target. Names are those that `pragmata targets` lists.
+//! Predicates on the target. Names are those that `pragmata targets` lists.
 
 use melior::Context;
 use melior::ir::{Location, Operation, Region, Type, Value};

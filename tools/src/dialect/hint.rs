@@ -1,5 +1,5 @@
-//! Loop hints. Each stands in the body of the loops that it names by their counters, or by the
-//! results of a [`split`].
+//! Loop hints. Each stands in the body of the loops that it names by their induction variables, or
+//! by the results of a [`split`].
 
 use melior::Context;
 use melior::ir::{Location, Operation, Value};

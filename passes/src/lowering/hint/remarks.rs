@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
+use pragmata_targets::MAX_TRIPS;
 
-use crate::support::hints::MAX_TRIPS;
 use crate::support::report::{Report, Request, Status};
 
 /// Something that LLVM said about a numbered loop, or about a loop that it made of one.

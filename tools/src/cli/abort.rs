@@ -1,5 +1,5 @@
-//! How a command ends when it cannot finish: interrupted, out of memory, or by a fault of our own.
-//! Each way removes the temporary files, and a fault leaves a reproducer.
+//! Ends a command that is interrupted, runs out of memory or meets an internal error. Temporary
+//! files are removed, and an internal error writes a reproducer.
 //!
 //! Little is safe in a signal handler, so ours only passes the signal to a thread that waits for it.
 #![allow(unsafe_code)]
@@ -20,25 +20,25 @@ use pragmata_backend::Scratch;
 use super::messages::say;
 use super::reproducer;
 
-/// The exit status after a fault of our own, which `sysexits.h` calls `EX_SOFTWARE`.
+/// The exit status after an internal error: `EX_SOFTWARE` of `sysexits.h`.
 const INTERNAL: c_int = 70;
 
 const INTERRUPTS: [c_int; 3] = [SIGHUP, SIGINT, SIGTERM];
 const CRASHES: [c_int; 6] = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
 
-/// Goes down the pipe in place of a signal, for an abort that follows a failed allocation.
+/// Sent in place of a signal, for an abort that follows a failed allocation.
 const OUT_OF_MEMORY: u8 = 0;
 
 static PIPE: AtomicI32 = AtomicI32::new(-1);
 
 /// The signals that have our handler.
-static TAKEN: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
+static HANDLED: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
 
-pub fn begin() {
+pub fn install_handlers() {
     // Rust ignores it, but neither LLVM's output nor a program under `run` expects that.
     set_action(libc::SIGPIPE, SIG_DFL);
-    pragmata_backend::on_fatal_error(give_up);
-    panic::set_hook(Box::new(|panic| fail(&panic.to_string().replace('\n', " "))));
+    pragmata_backend::on_fatal_error(on_llvm_error);
+    panic::set_hook(Box::new(|panic| internal_error(&panic.to_string().replace('\n', " "))));
 
     let Ok((mut reader, writer)) = io::pipe() else { return };
     let watcher = thread::Builder::new().spawn(move || {
@@ -49,40 +49,39 @@ pub fn begin() {
     if watcher.is_ok() {
         PIPE.store(writer.into_raw_fd(), Relaxed);
         for signal in INTERRUPTS.into_iter().chain(CRASHES).chain([libc::SIGXFSZ]) {
-            match set_action(signal, pass_on as extern "C" fn(c_int) as usize) {
+            match set_action(signal, forward as extern "C" fn(c_int) as usize) {
                 // As under `nohup`.
                 SIG_IGN => _ = set_action(signal, SIG_IGN),
-                _ => TAKEN.lock().unwrap_or_else(PoisonError::into_inner).push(signal),
+                _ => HANDLED.lock().unwrap_or_else(PoisonError::into_inner).push(signal),
             }
         }
     }
 }
 
-/// Leaves signals to the user's program, whose crashes are its own.
-pub fn end() {
-    for signal in TAKEN.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+/// Restores the default actions, so that the user's program crashes as usual.
+pub fn remove_handlers() {
+    for signal in HANDLED.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
         set_action(signal, SIG_DFL);
     }
 }
 
-/// Ends the process after a fatal error in LLVM. Its selector may be the first to know what an intrinsic needs.
-fn give_up(reason: &str) -> ! {
+/// Instruction selection may be the first to find that an intrinsic lacks a feature.
+fn on_llvm_error(reason: &str) -> ! {
     let Some(intrinsic) = reason.trim().strip_prefix("Cannot select: intrinsic %") else {
-        fail(&format!("LLVM gave up: {}", reason.trim()))
+        internal_error(&format!("LLVM gave up: {}", reason.trim()))
     };
-    Scratch::remove_all_for_good();
+    Scratch::remove_all();
     say(format_args!(
         "error: {intrinsic} needs a feature that neither the target nor a guard provides"
     ));
     exit(1)
 }
 
-/// Ends the process after a fault of our own.
-pub fn fail(cause: &str) -> ! {
-    Scratch::remove_all_for_good();
+pub fn internal_error(cause: &str) -> ! {
+    Scratch::remove_all();
     say(format_args!("internal error: {cause}"));
-    let advice = match reproducer::leave() {
-        Ok(script) => format!("please report it with the folder of {}", script.display()),
+    let advice = match reproducer::write() {
+        Ok(script) => format!("please report it with the directory of {}", script.display()),
         Err(error) => format!("no reproducer could be written: {error}"),
     };
     say(format_args!("note: this is a bug in Pragmata; {advice}"));
@@ -119,7 +118,7 @@ fn block(signals: &[c_int]) {
     }
 }
 
-extern "C" fn pass_on(signal: c_int) {
+extern "C" fn forward(signal: c_int) {
     // The write that passed the limit on file sizes then fails, as on a full disk.
     if signal == libc::SIGXFSZ {
         return;
@@ -140,9 +139,9 @@ extern "C" fn pass_on(signal: c_int) {
 fn respond(byte: u8) -> ! {
     let signal = c_int::from(byte);
     if CRASHES.contains(&signal) {
-        fail(&format!("the compiler crashed with signal {signal}"));
+        internal_error(&format!("the compiler crashed with signal {signal}"));
     }
-    Scratch::remove_all_for_good();
+    Scratch::remove_all();
     if byte == OUT_OF_MEMORY {
         say(format_args!("error: there is not enough memory to compile this"));
     } else {

@@ -1,14 +1,14 @@
 //! Puts the user's own names in the schedules that the report spells out.
 //!
-//! MLIR forgets the names of values, so a pass calls the counter of the loop at line 4, column 3
-//! `%loop_4_3`, and the memref of an access there `%array_4_3`. Where several loops have come from
-//! that place, the second is `%loop_4_3_1`.
+//! MLIR drops the names of values, so a pass calls the induction variable of the loop at line 4,
+//! column 3 `%loop_4_3`, and the memref of an access there `%array_4_3`. A second loop from that
+//! location is `%loop_4_3_1`.
 
 use pragmata_passes::Row;
 
 use crate::source::Source;
 
-/// How far below an OpenACC directive the counters of its loops are looked for.
+/// How many lines below an OpenACC directive are searched for its loops.
 const REACH: usize = 64;
 
 pub fn restore(rows: Vec<Row>, source: &Source) -> Vec<Row> {
@@ -36,7 +36,7 @@ fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<Stri
     let text = code.get(line..code.len().min(line + REACH))?.join(" ");
     let text = text.get(column..)?;
     let name = match kind {
-        "loop" => counters(text).nth(numbers.next().unwrap_or(Some(0))?)?,
+        "loop" => induction_variables(text).nth(numbers.next().unwrap_or(Some(0))?)?,
         "array" => text.split_once('[')?.0.rsplit_once('%')?.1.trim(),
         _ => return None,
     };
@@ -44,7 +44,7 @@ fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<Stri
 }
 
 /// Those of `scf.for %i =`, `scf.parallel (%i, %j) =` and the like, in written order.
-fn counters(text: &str) -> impl Iterator<Item = &str> {
+fn induction_variables(text: &str) -> impl Iterator<Item = &str> {
     let lists = text.match_indices('.').filter_map(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + 1..]);
         (before.ends_with("scf") || before.ends_with("affine")).then_some(())?;
@@ -66,7 +66,7 @@ fn function_around<'a>(line: usize, code: &'a [&'a str]) -> &'a [&'a str] {
     &code[start..length.map_or(code.len(), |length| line + 1 + length)]
 }
 
-/// What the parts of the loop `name` are called by. A number takes no suffix, and a name may be taken.
+/// The stem for the parts of the loop `name`. A number takes no suffix, and a name may be taken.
 fn free_stem(name: &str, function: &[&str]) -> String {
     let is_taken = |stem: &str| {
         let parts = [format!("%{stem}.o"), format!("%{stem}.i")];
