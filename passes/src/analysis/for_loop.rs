@@ -63,6 +63,12 @@ impl<'c> For<'c> {
         self.iv().ty().is_index() && self.step().constant() == Some(1) && !self.is_unsigned()
     }
 
+    /// The last value of a normal loop's induction variable if `greatest`, and else the first.
+    pub fn extreme(self, greatest: bool) -> Option<AffineExpr<'c>> {
+        let [lower, upper] = self.bounds().map(AffineExpr::of);
+        if greatest { upper.shifted(-1) } else { Some(lower) }
+    }
+
     pub fn constant_trips(self) -> Option<i64> {
         let [lower, upper] = self.bounds().map(AffineExpr::of);
         let length = upper.plus(-1, &lower)?.value().filter(|_| !self.is_unsigned())?;

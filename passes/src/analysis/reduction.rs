@@ -30,6 +30,12 @@ pub struct Combiner {
     pub latch: Option<i64>,
 }
 
+impl Accumulation {
+    pub fn combiner(self) -> Option<Combiner> {
+        if let Self::By(combiner) = self { Some(combiner) } else { None }
+    }
+}
+
 impl From<Operator> for Combiner {
     fn from(operator: Operator) -> Self {
         Self { operator, ignores_nan: false, latch: None }

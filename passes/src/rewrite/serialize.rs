@@ -17,7 +17,8 @@ pub fn parallel_to_for(root: Op<'_>) -> Result<(), Reported> {
 /// Replaces an `scf.parallel`, or an `scf.forall` on buffers, by one `scf.for` for each dimension.
 /// Returns the outermost loop, which is `op` if that is of another kind.
 pub fn serialize(op: Op<'_>) -> Op<'_> {
-    let b = Builder::before(op);
+    // `op` may be the module, which has no insertion point.
+    let b = || Builder::before(op);
     let [from, to, step] = match op.opcode() {
         _ if let Some(op) = op.dyn_cast::<scf::ParallelOp>() => {
             [op.lower_bound(), op.upper_bound(), op.step()]
@@ -29,7 +30,7 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
                 ("staticStep", op.dynamic_step()),
             ]
             .map(|(name, dynamic)| {
-                let bound = |it: Result<i64, _>| it.map_or_else(|value| value, |n| b.index(n));
+                let bound = |it: Result<i64, _>| it.map_or_else(|value| value, |n| b().index(n));
                 mixed(*op, name, dynamic).into_iter().map(bound).collect()
             })
         }
@@ -39,7 +40,7 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
         return op;
     }
     let init_args = Loop::of(op).map(Loop::init_args).unwrap_or_default();
-    let mut loops = LoopNestBuilder::new(b, &init_args);
+    let mut loops = LoopNestBuilder::new(b(), &init_args);
     let ivs = Vec::from_iter((0..from.len()).map(|d| loops.open(from[d], to[d], step[d])));
     let end = op.body().terminator();
     let parts = loops.inside.splice(op.region(0), &ivs, end.opcode());

@@ -21,7 +21,7 @@ use crate::transforms::pack::{is_used, pack};
 use crate::transforms::split::split;
 use crate::transforms::utils::simplify::simplify;
 
-/// A name for what stands at `location`. Whoever has the source can put the user's own in its place.
+/// A name for the value at `location`. The driver, which has the source, substitutes the real one.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
     let (_, line, column) = location.position().unwrap_or_default();
     let dimension = location.marks(DIMENSION).first().and_then(|mark| mark.as_integer());
@@ -76,9 +76,8 @@ impl<'c> Scheduler<'_, 'c> {
         let ids: HashMap<_, _> = (0..).map(Part::whole).zip(ids).collect();
         let (patterns, outside) = (AccessPattern::all_in(loops[0].op), self.nest.frame);
         let accesses = || patterns.iter().map(|pattern| &pattern.access);
-        accesses()
-            .filter(|it| is_invariant(it.memory, outside))
-            .for_each(|it| hoist(it.memory, outside));
+        let invariant = accesses().filter(|it| is_invariant(it.memory, outside));
+        invariant.for_each(|it| hoist(it.memory, outside));
         let arrays: HashMap<_, _> = accesses()
             .filter(|access| !access.memory.is_within(outside))
             .map(|access| (access.memory, placeholder("array", access.op.location())))
@@ -120,7 +119,7 @@ impl<'c> Scheduler<'_, 'c> {
         format!("scheduled as if its innermost body began with these hints{proviso}:\n{lines}")
     }
 
-    /// Makes the splits and the order of `schedule`, or none of them. Says whether the order is new.
+    /// Applies the splits and the order of `schedule`, or none. Returns whether the order changed.
     fn restructure(
         &mut self,
         frame: Op<'c>,
@@ -129,9 +128,8 @@ impl<'c> Scheduler<'_, 'c> {
     ) -> Option<bool> {
         let mut splits = Vec::new();
         for (part, size) in &schedule.splits {
-            let parts = part
-                .halves()
-                .map(|half| *ids.entry(half).or_insert_with(|| self.requests.fresh_id()));
+            let id = |half| *ids.entry(half).or_insert_with(|| self.requests.fresh_id());
+            let parts = part.halves().map(id);
             splits.push((ids[part], *size, parts));
         }
         let order = Vec::from_iter(schedule.order.iter().map(|part| ids[part]));
@@ -141,10 +139,8 @@ impl<'c> Scheduler<'_, 'c> {
             for (whole, size, parts) in &splits {
                 let found =
                     For::all_in(scope).into_iter().find(|it| LoopId::of(it.op) == Some(*whole));
-                split(found.ok_or("")?, *size)
-                    .into_iter()
-                    .zip(parts)
-                    .for_each(|(it, id)| id.set(it.op));
+                let halves = split(found.ok_or("")?, *size);
+                halves.into_iter().zip(parts).for_each(|(it, id)| id.set(it.op));
             }
             let Some(chain) = chains(scope, &order).pop().transpose()? else { return Ok(false) };
             let is_new = !chain.iter().filter_map(|it| LoopId::of(it.op)).eq(order.iter().copied());
@@ -152,9 +148,9 @@ impl<'c> Scheduler<'_, 'c> {
         });
         simplify(self.nest.frame);
         let is_reordered = is_reordered.ok()?;
-        splits
-            .into_iter()
-            .for_each(|(whole, _, parts)| self.inherit(whole, Handled::default(), parts));
+        for (whole, _, parts) in splits {
+            self.inherit(whole, Handled::default(), parts);
+        }
         Some(is_reordered)
     }
 
@@ -170,14 +166,11 @@ impl<'c> Scheduler<'_, 'c> {
     fn try_clause(&mut self, id: LoopId, hint: Hint, source: Source<'c>) -> Option<Clause<'c>> {
         let (clause, index, refusals) =
             (hint.to_clause(), self.requests[id].clauses.len(), self.refusals);
-        let unreported = Source { id: None, ..source };
-        self.requests[id].clauses.push(RequestedClause {
-            source: unreported,
-            clause: clause.clone(),
-            hint,
-        });
+        let requested =
+            RequestedClause { source: Source { id: None, ..source }, clause: clause.clone(), hint };
+        self.requests[id].clauses.push(requested);
         self.apply_clauses(id, None);
-        // What is left to LLVM is reported once that has answered.
+        // A clause that is left to LLVM is reported from its remarks.
         let is_left = |op: &Op| !LoopFlag::REMAINDER.is_on(*op) && !Handled::of(*op).has(index);
         if matches!(hint, Hint::Vectorize(_)) && self.nest.named(id).iter().any(is_left) {
             self.requests[id].clauses[index].source =

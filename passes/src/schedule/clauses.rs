@@ -1,6 +1,7 @@
 //! Which clauses of a `hint.loop` Pragmata applies itself, and applying them.
 //!
-//! LLVM or the driver gets what it does as well: unrolling, and vectorizing an innermost loop.
+//! What LLVM or a GPU driver does as well is left to it: unrolling, and vectorizing an innermost
+//! loop.
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
@@ -30,7 +31,7 @@ fn vectorizes(clause: &RequestedClause<'_>) -> bool {
     clause.stage() == Some(Stage::Vectorize)
 }
 
-/// Whether any clause of the loop `op`, from the one at `first` on, cannot be left to others.
+/// Whether we must apply some clause of the loop `op` ourselves, from the one at `first` on.
 pub fn any_is_ours(
     clauses: &[RequestedClause<'_>],
     first: usize,
@@ -59,9 +60,8 @@ impl<'c> Scheduler<'_, 'c> {
     pub fn apply_clauses(&mut self, id: LoopId, last: Option<usize>) {
         let (clauses, is_cpu) = (self.requests[id].clauses.clone(), !self.nest.is_kernel);
         let end = last.map_or(clauses.len(), |last| last + 1);
-        for (index, clause) in
-            clauses[..end].iter().enumerate().filter(|(_, it)| it.stage().is_some())
-        {
+        let requested = clauses[..end].iter().enumerate();
+        for (index, clause) in requested.filter(|(_, it)| it.stage().is_some()) {
             let is_due = |op: &Op| {
                 !Handled::of(*op).has(index)
                     && (last.is_some() || any_is_ours(&clauses, index, *op, is_cpu))
@@ -90,7 +90,7 @@ impl<'c> Scheduler<'_, 'c> {
     }
 
     fn apply_clause(&mut self, op: Op<'c>, clauses: &[RequestedClause<'c>], index: usize) {
-        // All that is said about vectorization is one request.
+        // All clauses about vectorization form one request.
         let (hint, is_vector) = (clauses[index].hint, vectorizes(&clauses[index]));
         let is_with = |other: &usize| *other == index || is_vector && vectorizes(&clauses[*other]);
         let (together, handled) =
@@ -165,7 +165,7 @@ fn apply_vectorize<'c>(
         Hint::Interleave(count) if !clause.is_implied() => Some(count),
         _ => None,
     });
-    // What the user has written takes the place of what OpenACC implies.
+    // What the user has written overrides what OpenACC implies.
     let asked = clauses.iter().filter_map(lanes).max_by_key(|(_, is_implied)| !is_implied);
     if asked.is_none() && nest.vectors.is_some() {
         let why =

@@ -1,29 +1,30 @@
-//! Chooses schedules for a nest, from how its accesses move and what the processor has.
+//! Chooses schedules for a nest, from the strides of its accesses and the processor's costs.
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
 use pragmata_targets::{Costs, Registers};
 
 use super::tiling;
-use crate::analysis::access_pattern::{AccessPattern, Stride, depends_on};
+use crate::analysis::access_pattern::Stride::{self, Invariant, Strided, Unit};
+use crate::analysis::access_pattern::{AccessPattern, depends_on};
 use crate::analysis::for_loop::For;
 use crate::analysis::recurrence;
 
-/// The bytes of second cache for each term that a block of sums gets in one go. The more terms, the less it
-/// costs to load and store the block, and at this rate two packed panels still fit half the cache.
-const BYTES_PER_TERM: i64 = 1024;
+/// The bytes of L2 cache for each reduction step of one micro-kernel. The more steps, the less its
+/// loads and stores of the block matter, and at this rate two packed panels fit half the cache.
+const BYTES_PER_STEP: i64 = 1024;
 
-/// Past this many panels in a slab, it pays to interleave the rows that each of them is multiplied by.
-/// The block then reads one stream through one register.
+/// Past this many panels in a cache block, it pays to pack the broadcast inputs too. The
+/// micro-kernel then reads them as one stream through one register.
 const MANY_PANELS: i64 = 32;
 
-/// The terms of a long sum that share one step of the rows' addresses, where a block has many rows.
-const UNROLLED_TERMS: u32 = 4;
+/// The reduction steps that share one update of the rows' addresses, in a tall register block.
+const UNROLLED_STEPS: u32 = 4;
 
 /// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
 const FEW_TRIPS: i64 = 4;
 
-/// The rows or the columns up to which a matrix may be walked either way.
+/// The rows or the columns up to which a matrix may be traversed either way.
 const FEW_LINES: i64 = 32;
 
 const VECTORIZE: Hint = Hint::Vectorize(Lanes { width: None, scalable: false, predicate: false });
@@ -61,11 +62,30 @@ pub struct Schedule<'c> {
 }
 
 pub struct Model<'a, 'c> {
-    /// One within another.
+    /// Outermost first. A *depth* is an index into this.
     pub loops: &'a [For<'c>],
     pub patterns: Vec<AccessPattern<'c>>,
     pub registers: Option<Registers>,
     pub costs: &'a Costs,
+}
+
+/// The innermost loops of a contraction such as a matrix product. They keep a *register block* of
+/// outputs in vectors throughout the reduction. A *panel* is what one block reads of a vector input.
+struct MicroKernel<'a, 'c> {
+    reductions: &'a [usize],
+    /// The loop that is vectorized.
+    columns: usize,
+    /// The loop that is unrolled.
+    rows: Option<usize>,
+    /// Whether the rows share the load of some vector input.
+    has_reuse: bool,
+    /// The vector inputs whose panels are packed.
+    packed: Vec<&'a AccessPattern<'c>>,
+    /// The inputs that are broadcast to all lanes.
+    scalars: Vec<&'a AccessPattern<'c>>,
+    /// The rows and the columns of the register block.
+    size: [i64; 2],
+    element_bytes: i64,
 }
 
 impl Schedule<'_> {
@@ -78,56 +98,53 @@ impl Schedule<'_> {
 impl<'c> Model<'_, 'c> {
     /// Best first. Whether they are legal is not asked here.
     pub fn schedules(&self) -> Vec<Schedule<'c>> {
-        let Some(output) = self
-            .patterns
-            .iter()
-            .filter(|pattern| pattern.access.writes)
-            .max_by_key(|pattern| pattern.access.op.ancestors().count())
-        else {
-            return Vec::from_iter([self.along_rows(self.smoothest(0..self.loops.len()))]);
+        let last = self.loops.len() - 1;
+        let stores = self.patterns.iter().filter(|it| it.access.writes);
+        let Some(output) = stores.max_by_key(|it| it.access.op.ancestors().count()) else {
+            return vec![self.along_rows(self.least_strided())];
         };
-        let (sums, free): (Vec<_>, Vec<_>) = (0..self.loops.len())
-            .partition(|depth| self.stride(output, *depth) == Stride::Invariant);
+        let (mut reductions, parallel): (Vec<_>, Vec<_>) =
+            (0..=last).partition(|depth| self.stride(output, *depth) == Invariant);
         // A loop outside that merely repeats the rest stays where it is.
-        let sums = Vec::from_iter(sums.into_iter().filter(|depth| {
-            self.patterns.iter().any(|pattern| self.stride(pattern, *depth) != Stride::Invariant)
-        }));
-        let lanes = free
-            .iter()
-            .copied()
-            .find(|depth| self.stride(output, *depth) == Stride::Unit)
-            .or(free.last().copied());
-        let best = match lanes {
-            Some(lanes) if !sums.is_empty() && !self.is_rectangular() => {
-                return vec![self.triangular(lanes), self.along_rows(self.loops.len() - 1)];
+        reductions.retain(|depth| self.count(*depth, Invariant) < self.patterns.len());
+        let contiguous = parallel.iter().find(|depth| self.stride(output, **depth) == Unit);
+        let best = match (contiguous.or(parallel.last()).copied(), reductions.last()) {
+            (Some(columns), Some(_)) if !self.is_rectangular() => {
+                return vec![self.triangular(columns), self.along_rows(last)];
             }
-            Some(lanes) if self.is_read_once(&sums, &free, lanes) => {
-                let mut schedule = self.along_rows(lanes);
-                schedule
-                    .clauses
-                    .insert(0, (Part::whole(sums[sums.len() - 1]), jam_by(self.costs.chains / 2)));
-                vec![Some(schedule)]
+            (Some(columns), Some(inner)) if self.is_read_once(&reductions, &parallel, columns) => {
+                let mut schedule = self.along_rows(columns);
+                schedule.clauses.insert(0, (Part::whole(*inner), jam_by(self.costs.chains / 2)));
+                vec![schedule]
             }
-            Some(lanes) if !sums.is_empty() => vec![
-                self.in_registers(output, &sums, &free, lanes, true),
-                self.in_registers(output, &sums, &free, lanes, false),
-            ],
+            (Some(columns), Some(_)) => {
+                match self.micro_kernel(output, &reductions, &parallel, columns) {
+                    Some(kernel) => {
+                        [true, false].map(|it| self.register_blocked(&kernel, it)).into()
+                    }
+                    None => vec![self.jammed(columns); 2],
+                }
+            }
             // Scalar tiles do not pay for the bounds of a triangle.
-            Some(lanes)
-                if self.is_rectangular()
-                    || self.patterns.iter().all(AccessPattern::has_dense_rows) =>
-            {
-                vec![self.in_tiles(lanes)]
+            (Some(columns), None) if self.is_rectangular() || self.has_dense_rows() => {
+                Vec::from_iter(self.tiled(columns))
             }
             _ => Vec::new(),
         };
-        let plain = [self.smoothest(0..self.loops.len()), self.loops.len() - 1]
-            .map(|depth| self.along_rows(depth));
-        best.into_iter().flatten().chain(plain).collect()
+        [best, vec![self.along_rows(self.least_strided()), self.along_rows(last)]].concat()
     }
 
     fn stride(&self, pattern: &AccessPattern<'c>, depth: usize) -> Stride {
         pattern.stride(self.loops[depth].iv())
+    }
+
+    /// How many accesses have `stride` along a loop.
+    fn count(&self, depth: usize, stride: Stride) -> usize {
+        self.patterns.iter().filter(|it| self.stride(it, depth) == stride).count()
+    }
+
+    fn has_dense_rows(&self) -> bool {
+        self.patterns.iter().all(AccessPattern::has_dense_rows)
     }
 
     fn is_rectangular(&self) -> bool {
@@ -135,41 +152,28 @@ impl<'c> Model<'_, 'c> {
         bounds.all(|bound| !self.loops.iter().any(|outer| depends_on(bound, outer.iv())))
     }
 
-    /// Whether the sums go down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
-    /// A block in registers would then take one line from each row, where the cache streams whole rows.
-    fn is_read_once(&self, sums: &[usize], free: &[usize], lanes: usize) -> bool {
-        let goes_down = |pattern: &AccessPattern<'c>| {
-            self.stride(pattern, lanes) == Stride::Unit
-                && sums.iter().any(|sum| {
-                    self.stride(pattern, *sum) == Stride::Strided && !self.is_short(*sum, FEW_LINES)
-                })
+    fn is_short(&self, depth: usize, length: i64) -> bool {
+        self.loops[depth].constant_trips().is_some_and(|trips| trips <= length)
+    }
+
+    /// Whether it reduces down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
+    /// A register block would then take one line from each row, where the cache streams whole rows.
+    fn is_read_once(&self, reductions: &[usize], parallel: &[usize], columns: usize) -> bool {
+        let goes_down = |it: &AccessPattern<'c>| {
+            let crosses =
+                |at: &usize| self.stride(it, *at) == Strided && !self.is_short(*at, FEW_LINES);
+            self.stride(it, columns) == Unit && reductions.iter().any(crosses)
         };
-        free.iter().all(|depth| *depth == lanes || self.is_short(*depth, FEW_TRIPS))
-            && !self.is_short(lanes, FEW_LINES)
+        parallel.iter().all(|depth| *depth == columns || self.is_short(*depth, FEW_TRIPS))
+            && !self.is_short(columns, FEW_LINES)
             && self.patterns.iter().any(goes_down)
     }
 
-    /// For sums in a nest whose bounds depend on its counters. Its blocks would have no fixed shape, and
-    /// so could be neither kept in registers nor packed.
-    fn triangular(&self, lanes: usize) -> Schedule<'c> {
-        match self.patterns.iter().all(|pattern| self.stride(pattern, lanes) != Stride::Strided) {
-            true => self.along_rows(lanes),
-            false => self.jammed(lanes),
-        }
-    }
-
-    /// The loop along which fewest accesses jump, and of such the innermost.
-    fn smoothest(&self, depths: impl DoubleEndedIterator<Item = usize>) -> usize {
-        let jumps = |depth: &usize| {
-            self.patterns
-                .iter()
-                .filter(|pattern| self.stride(pattern, *depth) == Stride::Strided)
-                .count()
-        };
-        let moves = |depth: &usize| {
-            self.patterns.iter().any(|pattern| self.stride(pattern, *depth) != Stride::Invariant)
-        };
-        depths.rev().filter(moves).min_by_key(jumps).unwrap_or(self.loops.len() - 1)
+    /// The loop along which fewest accesses are strided, and of such the innermost.
+    fn least_strided(&self) -> usize {
+        let moves = |depth: &usize| self.count(*depth, Invariant) < self.patterns.len();
+        let candidates = (0..self.loops.len()).rev().filter(moves);
+        candidates.min_by_key(|depth| self.count(*depth, Strided)).unwrap_or(self.loops.len() - 1)
     }
 
     /// The loops as written, apart from `taken`.
@@ -177,37 +181,51 @@ impl<'c> Model<'_, 'c> {
         (0..self.loops.len()).filter(|depth| !taken.contains(depth)).map(Part::whole).collect()
     }
 
-    fn is_short(&self, depth: usize, length: i64) -> bool {
-        self.loops[depth].constant_trips().is_some_and(|trips| trips <= length)
+    /// Makes `columns` the innermost loop, and vectorizes it.
+    fn along_rows(&self, columns: usize) -> Schedule<'c> {
+        let clauses = Vec::from_iter(self.registers.map(|_| (Part::whole(columns), VECTORIZE)));
+        let order = [self.others(&[columns]), vec![Part::whole(columns)]].concat();
+        Schedule { order, clauses, ..Schedule::default() }
     }
 
-    fn along_rows(&self, lanes: usize) -> Schedule<'c> {
-        let clauses = Vec::from_iter(self.registers.map(|_| (Part::whole(lanes), VECTORIZE)));
-        Schedule {
-            order: [self.others(&[lanes]), vec![Part::whole(lanes)]].concat(),
-            clauses,
-            ..Schedule::default()
+    /// For reductions in a nest whose bounds depend on its induction variables. Its blocks would have
+    /// no fixed shape, and so could be neither kept in registers nor packed.
+    fn triangular(&self, columns: usize) -> Schedule<'c> {
+        if self.count(columns, Strided) == 0 {
+            self.along_rows(columns)
+        } else {
+            self.jammed(columns)
         }
     }
 
+    /// Several reductions at once, each along its own row, as in a matrix-vector product.
+    fn jammed(&self, rows: usize) -> Schedule<'c> {
+        let (last, mut schedule) = (self.loops.len() - 1, Schedule::default());
+        if !self.is_short(last, FEW_TRIPS) {
+            let is_vector = self.registers.is_some()
+                && recurrence::first_strict(self.loops[last].as_loop()).is_none();
+            let count = if is_vector { self.costs.chains / 2 } else { self.costs.chains };
+            schedule.clauses.extend((rows != last).then(|| (Part::whole(rows), jam_by(count))));
+            schedule.clauses.extend(is_vector.then(|| (Part::whole(last), VECTORIZE)));
+        }
+        schedule
+    }
+
     /// For a nest with an access that goes across the rows of the output, as in a transposition.
-    fn in_tiles(&self, lanes: usize) -> Option<Schedule<'c>> {
-        let crossing =
-            self.patterns.iter().find(|pattern| self.stride(pattern, lanes) == Stride::Strided)?;
-        let rows =
-            (0..self.loops.len()).find(|depth| self.stride(crossing, *depth) == Stride::Unit)?;
-        let columns = self.loops[lanes].iv();
-        let jam = tiling::rows_to_jam(&self.patterns, self.loops[rows].iv(), columns, self.costs);
-        let [width, height] = tiling::tile(&self.patterns, columns, jam, self.costs);
-        let mut schedule = Schedule::default();
-        let ([down, row], [across, column]) =
-            (schedule.split(Part::whole(rows), height), schedule.split(Part::whole(lanes), width));
-        schedule.order =
-            [self.others(&[rows, lanes]), vec![down, across, row.clone(), column.clone()]].concat();
+    fn tiled(&self, columns: usize) -> Option<Schedule<'c>> {
+        let crossing = self.patterns.iter().find(|it| self.stride(it, columns) == Strided)?;
+        let rows = (0..self.loops.len()).find(|depth| self.stride(crossing, *depth) == Unit)?;
+        let (iv, mut schedule) = (self.loops[columns].iv(), Schedule::default());
+        let jam = tiling::rows_to_jam(&self.patterns, self.loops[rows].iv(), iv, self.costs);
+        let [width, height] = tiling::tile(&self.patterns, iv, jam, self.costs);
+        let [down, row] = schedule.split(Part::whole(rows), height);
+        let [across, column] = schedule.split(Part::whole(columns), width);
+        schedule.order = self.others(&[rows, columns]);
+        schedule.order.extend([down, across, row.clone(), column.clone()]);
         schedule.clauses = match jam {
             _ if self.registers.is_none() => Vec::new(),
             Some(count) => vec![(row, jam_by(count)), (column, VECTORIZE)],
-            None if tiling::is_best_scalar(self.loops[0].op, columns) => {
+            None if tiling::is_best_scalar(self.loops[0].op, iv) => {
                 vec![(column, Hint::VectorizeOff)]
             }
             None => Vec::new(),
@@ -215,160 +233,126 @@ impl<'c> Model<'_, 'c> {
         Some(schedule)
     }
 
-    /// For a nest in which each output is a sum. A block of outputs stays in registers, with vectors
-    /// along `lanes` and rows along a loop that reuses those vectors. What the vectors are loaded
-    /// from is packed, in pieces that stay in a cache if they are `cut`.
-    fn in_registers(
-        &self,
+    /// Takes as rows the loop that reuses most vector loads. `None` if vectors would not pay.
+    fn micro_kernel<'a>(
+        &'a self,
         output: &AccessPattern<'c>,
-        sums: &[usize],
-        free: &[usize],
-        lanes: usize,
-        cut: bool,
-    ) -> Option<Schedule<'c>> {
-        let (innermost, mut schedule) = (self.loops[self.loops.len() - 1], Schedule::default());
-        let inputs = self.patterns.iter().filter(|pattern| {
-            innermost.op.contains(pattern.access.op) && pattern.access.base != output.access.base
-        });
-        let (vectors, scalars): (Vec<_>, Vec<_>) =
-            inputs.partition(|pattern| self.stride(pattern, lanes) != Stride::Invariant);
-        let shared = |depth: &usize| {
-            vectors
-                .iter()
-                .filter(|pattern| self.stride(pattern, *depth) == Stride::Invariant)
-                .count()
-        };
-        let rows = free
-            .iter()
-            .copied()
-            .filter(|depth| *depth != lanes && !self.is_short(*depth, 1))
-            .max_by_key(shared);
-        let reuses = rows.is_some_and(|rows| shared(&rows) > 0);
-        let Some(registers) = self.registers.filter(|_| {
-            // Our vectors would reach the elements of any other row lane by lane.
-            self.patterns.iter().all(AccessPattern::has_dense_rows)
-                && (reuses
-                    || vectors.iter().all(|pattern| self.stride(pattern, lanes) == Stride::Unit))
-        }) else {
-            return Some(self.jammed(lanes));
-        };
+        reductions: &'a [usize],
+        parallel: &[usize],
+        columns: usize,
+    ) -> Option<MicroKernel<'a, 'c>> {
+        // Without dense rows, each vector would be gathered lane by lane.
+        let registers = self.registers.filter(|_| self.has_dense_rows())?;
+        let innermost = self.loops[self.loops.len() - 1];
+        let inputs = self.patterns.iter().filter(|it| it.access.base != output.access.base);
+        let (vectors, scalars): (Vec<_>, Vec<_>) = inputs
+            .filter(|it| innermost.contains(it.access.op))
+            .partition(|it| self.stride(it, columns) != Invariant);
+        let shared = |rows| vectors.iter().filter(move |it| self.stride(it, rows) == Invariant);
+        let others = parallel.iter().copied().filter(|it| *it != columns && !self.is_short(*it, 1));
+        let rows = others.max_by_key(|rows| shared(*rows).count());
+        let mut packed = Vec::from_iter(rows.into_iter().flat_map(shared).copied());
+        let has_reuse = !packed.is_empty();
+        (has_reuse || vectors.iter().all(|it| self.stride(it, columns) == Unit)).then_some(())?;
+        packed.retain(|it| self.is_separable(it) || self.stride(it, columns) == Strided);
 
-        let (bytes, count) = (output.element_bytes(), i64::from(registers.count));
-        let width = (i64::from(registers.bits) / 8 / bytes).max(2);
-        let most = if count >= 32 { 4 } else { 2 };
-        let parts = self.loops[lanes].constant_trips().map_or(most, |trips| {
-            (1..=most)
-                .min_by_key(|parts| {
-                    (trips.max(1) as u64).div_ceil((parts * width) as u64) as i64 * (4 * parts + 1)
-                })
-                .unwrap_or(most)
-        });
+        let element_bytes = output.element_bytes();
+        let width = (i64::from(registers.bits) / 8 / element_bytes).max(2);
+        let interleave = self.interleave_count(columns, width);
+        let size = [self.block_height(rows, interleave, has_reuse), interleave * width];
+        Some(MicroKernel {
+            reductions,
+            columns,
+            rows,
+            has_reuse,
+            packed,
+            scalars,
+            size,
+            element_bytes,
+        })
+    }
+
+    fn register_count(&self) -> i64 {
+        self.registers.map_or(0, |registers| registers.count.into())
+    }
+
+    /// The vectors in a row of the register block: as many as cover `columns` at the least cost.
+    fn interleave_count(&self, columns: usize, width: i64) -> i64 {
+        let max = if self.register_count() >= 32 { 4 } else { 2 };
+        let Some(trips) = self.loops[columns].constant_trips() else { return max };
+        let blocks = |count: i64| (trips.max(1) as u64).div_ceil((count * width) as u64) as i64;
+        (1..=max).min_by_key(|count| blocks(*count) * (4 * count + 1)).unwrap_or(max)
+    }
+
+    /// The rows of the register block: what fits the registers, or a little less to divide `rows`.
+    fn block_height(&self, rows: Option<usize>, interleave: i64, has_reuse: bool) -> i64 {
         // Each row needs a register for its address, too.
-        let height = if reuses { ((count - parts - 2) / parts).min(8) } else { 8 / parts };
-        let height =
-            rows.and_then(|rows| self.loops[rows].constant_trips()).map_or(height, |trips| {
-                (height / 2 + 1..=height)
-                    .rev()
-                    .find(|height| trips % height == 0)
-                    .unwrap_or(height.min(trips.max(1)))
-            });
+        let fitting = ((self.register_count() - interleave - 2) / interleave).min(8);
+        let max = if has_reuse { fitting } else { 8 / interleave };
+        let Some(trips) = rows.and_then(|it| self.loops[it].constant_trips()) else { return max };
+        (max / 2 + 1..=max).rfind(|height| trips % height == 0).unwrap_or(max.min(trips.max(1)))
+    }
 
-        let is_plain = |pattern: &AccessPattern<'c>| {
-            pattern.subscripts.iter().all(|expr| {
-                expr.symbols().filter(|symbol| self.is_counter(*symbol)).count() <= 1
-                    || pattern.subscripts.len() == 1
-            })
-        };
-        let packed = Vec::from_iter(vectors.iter().filter(|pattern| {
-            reuses
-                && rows.is_some_and(|rows| self.stride(pattern, rows) == Stride::Invariant)
-                && (is_plain(pattern) || self.stride(pattern, lanes) == Stride::Strided)
-        }));
-        let (mut outer, mut inner) = (
-            self.others(&[sums, &[lanes], rows.as_slice()].concat()),
-            Vec::from_iter(sums.iter().copied().map(Part::whole)),
-        );
-        let [mut panels, column] = schedule.split(Part::whole(lanes), parts * width);
-        let blocks = rows.map(|rows| schedule.split(Part::whole(rows), height));
-        let strips = blocks.iter().map(|[strip, _]| strip.clone());
-        let mut unrolled = None;
+    /// Whether no subscript mixes induction variables, as a convolution's do, or the memref is flat.
+    fn is_separable(&self, pattern: &AccessPattern<'c>) -> bool {
+        let is_iv = |value: &Value<'c>| self.loops.iter().any(|each| each.iv() == *value);
+        pattern.subscripts.len() == 1
+            || pattern.subscripts.iter().all(|expr| expr.symbols().filter(is_iv).count() <= 1)
+    }
 
-        if let (&[sum], true, false) = (sums, cut, packed.is_empty()) {
-            let most = self.costs.l2_cache / BYTES_PER_TERM;
-            let depth = self.loops[sum].constant_trips().filter(|trips| *trips <= 3 * most / 2);
-            let fitting = self.costs.panel_cache
-                / 2
-                / (depth.unwrap_or(most).max(1) * parts * width * bytes * packed.len() as i64);
-            let slabs;
-            [slabs, panels] = schedule.split(panels, fitting.max(1));
-            outer.push(slabs);
-            if depth.is_none() {
-                let [layers, terms] = schedule.split(Part::whole(sum), most);
-                outer.push(layers);
-                unrolled = (count >= 32).then(|| terms.clone());
-                inner = vec![terms];
-            }
-            schedule.packs.extend(
-                packed
-                    .iter()
-                    .map(|pattern| (pattern.access.memory, outer[outer.len() - 1].clone())),
-            );
-            let is_much_read =
-                fitting > MANY_PANELS && !self.is_short(lanes, MANY_PANELS * parts * width);
-            let scattered = scalars.iter().filter(|pattern| match self.stride(pattern, sum) {
-                Stride::Invariant => false,
-                Stride::Unit => is_much_read && is_plain(pattern),
-                Stride::Strided => true,
-            });
-            schedule
-                .packs
-                .extend(scattered.flat_map(|pattern| {
-                    strips.clone().map(|strip| (pattern.access.memory, strip))
-                }));
-            outer.extend(strips.chain([panels]));
-        } else if reuses {
-            schedule
-                .packs
-                .extend(packed.iter().map(|pattern| (pattern.access.memory, panels.clone())));
-            outer.extend([panels].into_iter().chain(strips));
+    /// Builds the nest around a micro-kernel. A *strip* is the rows of one register block.
+    fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
+        let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
+        let order = self.others(&[reductions, &[columns], rows.as_slice()].concat());
+        let mut schedule = Schedule { order, ..Schedule::default() };
+        let [panels, column] = schedule.split(Part::whole(columns), width);
+        let (strips, row) = rows.map(|it| schedule.split(Part::whole(it), height).into()).unzip();
+        schedule.clauses.extend(row.clone().map(|row| (row, Hint::Unroll(Factor::Full))));
+        schedule.clauses.push((column.clone(), VECTORIZE));
+        if for_caches && reductions.len() == 1 && !kernel.packed.is_empty() {
+            self.block_for_caches(&mut schedule, kernel, panels, strips);
         } else {
-            outer.extend(strips.chain([panels]));
+            schedule
+                .packs
+                .extend(kernel.packed.iter().map(|it| (it.access.memory, panels.clone())));
+            let blocks =
+                if kernel.has_reuse { [Some(panels), strips] } else { [strips, Some(panels)] };
+            schedule.order.extend(blocks.into_iter().flatten());
+            schedule.order.extend(reductions.iter().copied().map(Part::whole));
         }
-        let row = blocks.map(|[_, row]| row);
-        schedule.order = [outer, inner, Vec::from_iter(row.clone()), vec![column.clone()]].concat();
-        let clauses = [
-            row.map(|row| (row, Hint::Unroll(Factor::Full))),
-            Some((column, VECTORIZE)),
-            unrolled.map(|terms| (terms, Hint::Unroll(Factor::Count(UNROLLED_TERMS)))),
-        ];
-        schedule.clauses = clauses.into_iter().flatten().collect();
-        Some(schedule)
+        schedule.order.extend(row.into_iter().chain([column]));
+        schedule
     }
 
-    /// Several sums at once, each along its own row, as in a product of a matrix and a vector.
-    fn jammed(&self, rows: usize) -> Schedule<'c> {
-        let last = self.loops.len() - 1;
-        if self.is_short(last, FEW_TRIPS) {
-            return Schedule::default();
+    /// Adds the loops down to the reduction, split so that the packed panels stay in a cache.
+    fn block_for_caches(
+        &self,
+        schedule: &mut Schedule<'c>,
+        kernel: &MicroKernel<'_, 'c>,
+        panels: Part,
+        strips: Option<Part>,
+    ) {
+        let (reduction, [_, width]) = (kernel.reductions[0], kernel.size);
+        let max_steps = self.costs.l2_cache / BYTES_PER_STEP;
+        let trips = self.loops[reduction].constant_trips().filter(|it| *it <= 3 * max_steps / 2);
+        let step_bytes = width * kernel.element_bytes * kernel.packed.len() as i64;
+        let fitting = self.costs.panel_cache / 2 / (trips.unwrap_or(max_steps).max(1) * step_bytes);
+        let [mut block, panels] = schedule.split(panels, fitting.max(1));
+        let mut steps = Part::whole(reduction);
+        if trips.is_none() {
+            schedule.order.push(block);
+            [block, steps] = schedule.split(steps, max_steps);
+            let unroll = (steps.clone(), Hint::Unroll(Factor::Count(UNROLLED_STEPS)));
+            schedule.clauses.extend((self.register_count() >= 32).then_some(unroll));
         }
-        let has_lanes = self.registers.is_some()
-            && recurrence::first_strict(self.loops[last].as_loop()).is_none();
-        let jam = (rows != last).then(|| {
-            (
-                Part::whole(rows),
-                jam_by(if has_lanes { self.costs.chains / 2 } else { self.costs.chains }),
-            )
+        schedule.packs.extend(kernel.packed.iter().map(|it| (it.access.memory, block.clone())));
+        let is_hot = fitting > MANY_PANELS && !self.is_short(kernel.columns, MANY_PANELS * width);
+        let scalars = kernel.scalars.iter().filter(|it| match self.stride(it, reduction) {
+            Invariant => false,
+            Unit => is_hot && self.is_separable(it),
+            Strided => true,
         });
-        Schedule {
-            clauses: jam
-                .into_iter()
-                .chain(has_lanes.then(|| (Part::whole(last), VECTORIZE)))
-                .collect(),
-            ..Schedule::default()
-        }
-    }
-
-    fn is_counter(&self, value: Value<'c>) -> bool {
-        self.loops.iter().any(|each| each.iv() == value)
+        schedule.packs.extend(scalars.filter_map(|it| Some((it.access.memory, strips.clone()?))));
+        schedule.order.extend([block].into_iter().chain(strips).chain([panels, steps]));
     }
 }

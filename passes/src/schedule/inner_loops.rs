@@ -1,4 +1,4 @@
-//! Tunes innermost loops that go along rows. Under OpenACC's `vector`, x86-64 gains more than LLVM gives it.
+//! Tunes unit-stride innermost loops under OpenACC's `vector`, beyond what LLVM does for x86-64.
 
 use pragmata_targets::{Costs, Registers};
 
@@ -34,8 +34,8 @@ fn is_simple<'c>(the_loop: For<'c>, patterns: &[AccessPattern<'c>], costs: &Cost
     let moving = || patterns.iter().filter(|it| it.stride(the_loop.iv()) != Stride::Invariant);
     // Where the row is too short to be aligned, each whole register would straddle two lines.
     let stores = moving().filter(|it| it.access.writes);
-    let least = stores.map(|store| least_trips(store, costs)).fold(FEW_TRIPS, i64::max);
-    the_loop.constant_trips().is_none_or(|trips| trips >= least)
+    let min = stores.map(|store| least_trips(store, costs)).fold(FEW_TRIPS, i64::max);
+    the_loop.constant_trips().is_none_or(|trips| trips >= min)
         && the_loop.body().statements().iter().all(|op| op.regions().is_empty())
         && moving().all(|pattern| pattern.is_contiguous(the_loop.iv()))
 }

@@ -34,7 +34,7 @@ pub fn apply_hints(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     if !root.visit().any(|op| op.is(hint::BindOp) || op.is(hint::AnchorOp)) {
         return Ok(());
     }
-    // Only the hints of this module promise anything.
+    // Attributes in the input promise nothing: only hints do.
     root.visit().for_each(loop_attrs::remove_all);
     let (report, is_cpu) = (&mut Report::of(root), target.family() == Family::Cpu);
     let mut requests = Requests::take(root, report);
@@ -66,7 +66,7 @@ fn own_target(op: Op<'_>, target: &Target) -> Result<Target, Reported> {
     }
 }
 
-/// OpenACC's `vector` leaves the method to the compiler, which a hint on the loop or around it does not.
+/// OpenACC's `vector` leaves the method to us, unless there is a hint on the loop or around it.
 fn tune_inner_loops<'c>(
     root: Op<'c>,
     requests: &Requests<'c>,

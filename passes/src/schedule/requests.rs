@@ -1,4 +1,4 @@
-//! The hints of a module, held apart from the IR while its loops change, and what is left of them after.
+//! Takes the hints out of the IR while loops are transformed, and writes back those left over.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
@@ -125,7 +125,7 @@ impl<'c> RequestedClause<'c> {
     pub fn record(&self, report: &mut Report<'c>, status: Status, detail: &str) {
         let (status, detail) = match (self.is_implied(), self.hint, status) {
             (true, Hint::Ivdep | Hint::Interleave(_), _) => return,
-            // OpenACC leaves the number of lanes to the compiler.
+            // OpenACC lets the compiler choose the vector width.
             (true, _, Status::Refused) => (Status::Adjusted, &*format!("one lane, since {detail}")),
             _ => (status, detail),
         };
@@ -152,11 +152,8 @@ impl<'c> Requests<'c> {
         let mut parts: HashMap<Value, LoopId> = HashMap::new();
         hints.sort_by_key(|op| id_of(*op));
         for op in hints {
-            let id = |name| {
-                parts
-                    .get(&name)
-                    .copied()
-                    .or_else(|| Some(requests.id_for(loop_named(name).ok()?.op)))
+            let id = |it| {
+                parts.get(&it).copied().or_else(|| Some(requests.id_for(loop_named(it).ok()?.op)))
             };
             match names(op).into_iter().map(id).collect::<Option<Vec<_>>>() {
                 Some(ids) => {
@@ -176,10 +173,8 @@ impl<'c> Requests<'c> {
             let late = late.unwrap_or(clauses.len());
             clauses.splice(late..late, implied);
             for (last, clause) in clauses.iter().enumerate().filter(|(_, it)| it.restructures()) {
-                steps.push(Step {
-                    source: clause.source,
-                    change: Change::Clauses(LoopId(id), last),
-                });
+                let change = Change::Clauses(LoopId(id), last);
+                steps.push(Step { source: clause.source, change });
             }
             requests.restructured.extend(steps.iter().flat_map(|step| step.change.loops()));
         }

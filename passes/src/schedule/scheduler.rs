@@ -1,4 +1,4 @@
-//! The state of scheduling one nest, and what every kind of step needs of it.
+//! The state of scheduling one nest, and helpers that all kinds of step use.
 
 use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
@@ -53,7 +53,7 @@ impl<'c> Scheduler<'_, 'c> {
     /// vectorization that OpenACC implies.
     pub fn inherit(&mut self, whole: LoopId, handled: Handled, parts: [LoopId; 2]) {
         for (index, clause) in self.requests[whole].clauses.clone().into_iter().enumerate() {
-            let heirs = match clause.stage() {
+            let targets = match clause.stage() {
                 None if clause.hint != Hint::Auto => &parts[..],
                 Some(_) if clause.is_implied() && !handled.has(index) => &parts[1..],
                 _ => continue,
@@ -62,9 +62,9 @@ impl<'c> Scheduler<'_, 'c> {
                 (other.clause.name, other.source.implied_by)
                     == (clause.clause.name, clause.source.implied_by)
             };
-            for heir in heirs {
-                if !self.requests[*heir].clauses.iter().any(is_same) {
-                    self.requests[*heir].clauses.push(clause.clone());
+            for target in targets {
+                if !self.requests[*target].clauses.iter().any(is_same) {
+                    self.requests[*target].clauses.push(clause.clone());
                 }
             }
         }

@@ -32,7 +32,7 @@ impl<'c> Scheduler<'_, 'c> {
         let first_fresh = self.requests.next_id();
         ids.iter().for_each(|id| self.apply_auto(*id));
 
-        // Why each loop that no longer exists does not.
+        // For each loop that has been replaced, the reason to give if a step names it.
         let gone = ids.iter().filter(|id| self.nest.named(**id).is_empty());
         let mut lost: HashMap<_, _> = gone.map(|id| (*id, WAS_SPLIT)).collect();
         ids.extend((first_fresh.0..self.requests.next_id().0).map(LoopId));
@@ -41,9 +41,8 @@ impl<'c> Scheduler<'_, 'c> {
                 (_, Change::Clauses(id, last)) => self.apply_clauses(*id, Some(*last)),
                 (Some(why), _) => source.refuse(self.report, why),
                 (_, Change::Split { whole, size, parts }) => {
-                    lost.extend(
-                        self.split(source, *whole, *size, *parts).then_some((*whole, WAS_SPLIT)),
-                    );
+                    let is_split = self.split(source, *whole, *size, *parts);
+                    lost.extend(is_split.then_some((*whole, WAS_SPLIT)));
                 }
                 (_, Change::Order(order)) => self.order(source, order),
                 (_, Change::Pack { memref, at }) => self.pack(source, *memref, *at),
@@ -124,10 +123,8 @@ impl<'c> Scheduler<'_, 'c> {
             let handled = Handled::of(the_loop.op);
             for (part, id) in split(*the_loop, size).into_iter().zip(parts) {
                 id.set(part.op);
-                let own = self.requests[id]
-                    .clauses
-                    .iter()
-                    .filter(|it| !inherited.contains(&it.source.id));
+                let clauses = self.requests[id].clauses.iter();
+                let own = clauses.filter(|it| !inherited.contains(&it.source.id));
                 own.for_each(|clause| grant(part.as_loop(), clause.hint, false));
             }
             self.inherit(whole, handled, parts);
@@ -161,19 +158,14 @@ impl<'c> Scheduler<'_, 'c> {
         let loops =
             Vec::from_iter(self.nest.named(at).into_iter().filter(|op| is_used(memref, *op)));
         if loops.is_empty() {
-            source.refuse(
-                self.report,
-                "its loop has no load or store of single elements of the memref",
-            );
+            let why = "its loop has no load or store of single elements of the memref";
+            source.refuse(self.report, why);
         }
         for op in loops {
             let outcome = self.attempt(op, |nest, at| {
                 let buffers = pack(nest, at, memref)?.join(" and ");
-                let proviso = if nest.conditions.is_empty() {
-                    ""
-                } else {
-                    ", if that does not dwarf the memref"
-                };
+                let is_checked = !nest.conditions.is_empty();
+                let proviso = if is_checked { ", if that does not dwarf the memref" } else { "" };
                 Ok((Status::Applied, format!("copied into {buffers}{proviso}")))
             });
             outcome.inspect(|(status, detail)| source.record(self.report, "", *status, detail));

@@ -32,10 +32,10 @@ pub fn rows_to_jam<'c>(
     let mut crossing = patterns.iter().filter(|pattern| pattern.stride(columns) == Stride::Strided);
     let bytes =
         crossing.clone().map(AccessPattern::element_bytes).min().filter(|bytes| *bytes >= 4)?;
-    let is_turned = |pattern: &AccessPattern<'c>| {
+    let is_transposed = |pattern: &AccessPattern<'c>| {
         !pattern.access.writes && pattern.stride(rows) == Stride::Unit
     };
-    (crossing.all(is_turned) && patterns.iter().all(AccessPattern::has_dense_rows))
+    (crossing.all(is_transposed) && patterns.iter().all(AccessPattern::has_dense_rows))
         .then_some(costs.cache_line / bytes)
 }
 

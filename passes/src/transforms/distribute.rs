@@ -8,14 +8,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use petgraph::Incoming;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::is_local;
+use super::utils::fission::{fission, repeatable, statement_of};
+use super::utils::nest::Nest;
+use super::utils::simplify::look_through_views;
+use crate::analysis::accesses::{MemoryAccess, is_local};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::inputs;
-use crate::analysis::dependence::{Dependence, DependenceProblem, add_check};
+use crate::analysis::dependence::{Dependence, add_check};
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::{
@@ -23,9 +27,6 @@ use crate::analysis::legality::{
 };
 use crate::analysis::presburger::equal_to;
 use crate::support::report::line_of;
-use crate::transforms::utils::fission::{cut, repeatable, statement_of};
-use crate::transforms::utils::nest::Nest;
-use crate::transforms::utils::simplify::look_through_views;
 
 /// An edge leads from a statement, by its position, to one that cannot be in an earlier loop.
 #[derive(Default)]
@@ -33,11 +34,11 @@ struct Graph<'c> {
     edges: DiGraphMap<usize, ()>,
     /// Why the first edge that leads backwards is there.
     cycle_reason: Option<String>,
-    /// What the missing edges rest on.
+    /// What the absence of other edges assumes.
     assumed: Assumptions<'c>,
 }
 
-/// Returns how many loops there are now.
+/// Returns the number of resulting loops.
 pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> {
     let the_loop = the_loop.normalize();
     look_through_views(the_loop.op);
@@ -47,37 +48,27 @@ pub fn distribute<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<usize> 
         Graph::of(&nest.dependences, the_loop, &statements);
     nest.assume(assumed);
 
-    // What only computes joins the first loop that needs it.
+    // A statement without effects joins the first loop that needs it.
     let effects = MemoryEffects::with_locals(the_loop.op);
-    let acting = BTreeSet::from_iter(
-        effects
-            .writes()
-            .map(|access| access.op)
-            .chain(effects.opaque.iter().copied())
-            .chain(the_loop.yielded().iter().filter_map(|value| value.definition()))
-            .filter_map(|op| position(the_loop, &statements, op)),
-    );
+    let stores = effects.writes().map(|access| access.op);
+    let yielded = the_loop.yielded().into_iter().filter_map(Value::definition);
+    let roots = stores.chain(effects.opaque.iter().copied()).chain(yielded);
+    let roots = BTreeSet::from_iter(roots.filter_map(|op| position(the_loop, &statements, op)));
     let (mut ranks, mut count) = (HashMap::new(), 0);
     for component in in_written_order(&edges).into_iter().rev() {
-        let follower = component
-            .iter()
-            .flat_map(|node| edges.neighbors(*node))
-            .filter_map(|next| ranks.get(&next).copied())
-            .max();
-        if component.iter().any(|node| acting.contains(node)) || count == 0 {
-            count += 1;
-            ranks.extend(component.into_iter().map(|node| (node, count)));
-        } else {
-            ranks.extend(component.into_iter().map(|node| (node, follower.unwrap_or(count))));
-        }
+        let successors = component.iter().flat_map(|node| edges.neighbors(*node));
+        let follower = successors.filter_map(|next| ranks.get(&next).copied()).max();
+        let starts_loop = component.iter().any(|node| roots.contains(node)) || count == 0;
+        count += usize::from(starts_loop);
+        let rank = follower.filter(|_| !starts_loop).unwrap_or(count);
+        ranks.extend(component.into_iter().map(|node| (node, rank)));
     }
     if count < 2 {
-        return Err(cycle_reason
-            .filter(|_| acting.len() > 1)
-            .unwrap_or("the loop has just one statement".to_owned()));
+        let why = cycle_reason.filter(|_| roots.len() > 1);
+        return Err(why.unwrap_or("the loop has just one statement".to_owned()));
     }
     let groups = ranks.into_iter().map(|(node, rank)| (statements[node], count - rank)).collect();
-    cut(nest, the_loop, groups, count).map(|loops| loops.len())
+    fission(nest, the_loop, groups, count).map(|loops| loops.len())
 }
 
 fn position<'c>(the_loop: For<'c>, statements: &[Op<'c>], op: Op<'c>) -> Option<usize> {
@@ -91,17 +82,10 @@ fn in_written_order(edges: &DiGraphMap<usize, ()>) -> Vec<Vec<usize>> {
     left.sort_by_key(|component| component.iter().min().copied());
     let mut waiting = BTreeSet::from_iter(edges.nodes());
     while !left.is_empty() {
-        let sources = |component: &Vec<usize>| {
-            Vec::from_iter(
-                component
-                    .iter()
-                    .flat_map(|node| edges.neighbors_directed(*node, petgraph::Incoming)),
-            )
-        };
         let is_ready = |component: &Vec<usize>| {
-            sources(component)
-                .iter()
-                .all(|source| component.contains(source) || !waiting.contains(source))
+            let mut sources =
+                component.iter().flat_map(|it| edges.neighbors_directed(*it, Incoming));
+            sources.all(|source| component.contains(&source) || !waiting.contains(&source))
         };
         let component = left.remove(left.iter().position(is_ready).unwrap_or(0));
         component.iter().for_each(|node| _ = waiting.remove(node));
@@ -120,12 +104,12 @@ impl<'c> Graph<'c> {
                 graph.link(input.definition().and_then(at), Some(node), String::new);
             }
         }
-        // Values that are handed from one carried place to another stay in one loop with their uses.
+        // Iteration arguments that are passed to one another stay in one loop with their uses.
         let is_rotated =
             the_loop.yielded().iter().any(|value| the_loop.iter_args().contains(value));
-        let makers =
+        let producers =
             Vec::from_iter(the_loop.yielded().iter().map(|value| value.definition().and_then(at)));
-        for (incoming, maker) in the_loop.iter_args().into_iter().zip(&makers) {
+        for (incoming, producer) in the_loop.iter_args().into_iter().zip(&producers) {
             for user in incoming.users().filter_map(at) {
                 let why = || {
                     format!(
@@ -133,9 +117,9 @@ impl<'c> Graph<'c> {
                         line_of(statements[user].location())
                     )
                 };
-                for maker in makers.iter().filter(|other| is_rotated || *other == maker) {
-                    graph.link(*maker, Some(user), why);
-                    graph.link(Some(user).filter(|_| is_rotated), *maker, why);
+                for producer in producers.iter().filter(|other| is_rotated || *other == producer) {
+                    graph.link(*producer, Some(user), why);
+                    graph.link(Some(user).filter(|_| is_rotated), *producer, why);
                 }
             }
         }
@@ -159,46 +143,35 @@ impl<'c> Graph<'c> {
         at: &dyn Fn(Op<'c>) -> Option<usize>,
     ) {
         let effects = MemoryEffects::with_locals(the_loop.op);
-        let always = |_, _| ScheduleOrder { keys: Vec::new(), reverses_ties: true };
-        let reordering = Reordering {
-            carrier: the_loop,
-            window: None,
-            keeps_updates_whole: false,
-            new_order: &always,
+        let (carrier, new_order) =
+            (the_loop, &|_, _| ScheduleOrder { keys: Vec::new(), reverses_ties: true });
+        let reordering =
+            Reordering { carrier, window: None, keeps_updates_whole: false, new_order };
+        let within_iteration = |pair: [&MemoryAccess<'c>; 2]| {
+            dependences.test(the_loop.op, pair, |problem| {
+                let gap = problem.constraints.gap(&AffineExpr::symbol(the_loop.iv()));
+                problem.allows(&equal_to(&gap, 0))
+            })
         };
         for one in &effects.accesses {
-            for other in effects
-                .accesses
-                .iter()
-                .filter(|other| (one.writes || other.writes) && at(one.op) != at(other.op))
-            {
-                let within_iteration = |problem: &mut DependenceProblem<'c>| {
-                    let gap = problem.constraints.gap(&AffineExpr::symbol(the_loop.iv()));
-                    problem.allows(&equal_to(&gap, 0))
-                };
-                if at(one.op) < at(other.op)
-                    && dependences.test(the_loop.op, [one, other], within_iteration)
-                        == Dependence::MayDepend
-                {
-                    self.link(at(one.op), at(other.op), String::new);
-                } else if ![one, other].iter().any(|access| is_local(access.root(), the_loop.op)) {
-                    if let Dependence::NeedsCheck(check) =
-                        dependences.test(the_loop.op, [one, other], within_iteration)
-                    {
+            for other in effects.accesses.iter().filter(|other| one.writes || other.writes) {
+                let (pair, from, to) = ([one, other], at(one.op), at(other.op));
+                if from < to && within_iteration(pair) == Dependence::MayDepend {
+                    self.link(from, to, String::new);
+                } else if from != to && !pair.iter().any(|it| is_local(it.root(), the_loop.op)) {
+                    if let Dependence::NeedsCheck(check) = within_iteration(pair) {
                         add_check(&mut self.assumed.alias_checks, check);
                     }
-                    if let Err(why) =
-                        reordering.check_pair(dependences, [one, other], &mut self.assumed)
-                    {
-                        self.link(at(one.op), at(other.op), || why);
+                    if let Err(why) = reordering.check_pair(dependences, pair, &mut self.assumed) {
+                        self.link(from, to, || why);
                     }
                 }
             }
         }
         for op in &effects.opaque {
-            let touching =
+            let accesses =
                 effects.accesses.iter().map(|access| access.op).filter(|_| !op.is(vector::PrintOp));
-            for other in effects.opaque.iter().copied().chain(touching) {
+            for other in effects.opaque.iter().copied().chain(accesses) {
                 let why =
                     || format!("{} has effects that are not known; {NO_REMEDY}", describe(*op));
                 self.link(at(*op), at(other), why);

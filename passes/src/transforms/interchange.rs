@@ -14,6 +14,11 @@ use std::collections::HashMap;
 
 use pragmata_dialects::prelude::*;
 
+use super::utils::bounds::{constraints, solve};
+use super::utils::fission::{fission, repeatable};
+use super::utils::nest::Nest;
+use super::utils::simplify::look_through_views;
+use super::utils::temporaries::stack_slot;
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::for_loop::For;
@@ -23,11 +28,6 @@ use crate::rewrite::dead_code::remove_dead_code;
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::loop_attrs::LoopFlag;
-use crate::transforms::utils::bounds::{constraints, solve};
-use crate::transforms::utils::fission::{cut, repeatable};
-use crate::transforms::utils::nest::Nest;
-use crate::transforms::utils::simplify::look_through_views;
-use crate::transforms::utils::temporaries::stack_slot;
 
 /// Moves each loop of `chain`, outermost first, to the depth that `depths` gives for it.
 pub fn interchange<'c>(nest: &mut Nest<'c>, chain: &[For<'c>], depths: &[usize]) -> Verdict<()> {
@@ -60,23 +60,17 @@ fn swap<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<[For
     let chained = Vec::from_iter(inner.init_args().into_iter().map(|first| first.position() - 1));
     for position in 0..outer.iter_args().len() {
         if !chained.contains(&position) {
-            return Err(format!(
-                "{} carries a value that {} uses; {NO_REMEDY}",
-                outer.describe(),
-                inner.describe()
-            ));
+            let [outer, inner] = [outer, inner].map(For::describe);
+            return Err(format!("{outer} carries a value that {inner} uses; {NO_REMEDY}"));
         }
         nest.allow_reduction(outer, position)?;
     }
-    let obstacle = format!(
-        "the bounds of {} are not affine in the induction variable of {}",
-        inner.describe(),
-        outer.describe()
-    );
-    swap_perfect(outer, inner, &chained).ok_or(obstacle)
+    let [one, other] = [inner, outer].map(For::describe);
+    swap_perfect(outer, inner, &chained)
+        .ok_or(format!("the bounds of {one} are not affine in the induction variable of {other}"))
 }
 
-/// Moves into cells all that `inner` carries, except what it takes from `outer` and hands back.
+/// Demotes the iteration arguments of `inner` to stack slots, except those chained through `outer`.
 fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
     let is_chained = |(first, result): (Value<'c>, Value<'c>)| {
         outer.iter_args().into_iter().zip(outer.yielded()).any(|pair| pair == (first, result))
@@ -88,68 +82,46 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
         return Ok(inner);
     }
     let kept = |values: Vec<Value<'c>>| {
-        Vec::from_iter(
-            values.into_iter().zip(&stays).filter(|(_, stays)| **stays).map(|(value, _)| value),
-        )
+        Vec::from_iter(values.into_iter().zip(&stays).filter_map(|(it, stays)| stays.then_some(it)))
     };
     let (ahead, mut slots) = (Builder::before(inner.op), Vec::new());
     for (first, stays) in inner.init_args().into_iter().zip(&stays) {
-        slots.push(
-            (!stays)
-                .then(|| {
-                    stack_slot(ahead, first)
-                        .inspect(|stack_slot| ahead.store(first, *stack_slot, &[]))
-                })
-                .transpose()?,
-        );
+        let slot = (!stays).then(|| stack_slot(ahead, first)).transpose()?;
+        slots.push(slot.inspect(|slot| ahead.store(first, *slot, &[])));
     }
     let merged = |b: Builder<'c>, kept: Vec<Value<'c>>| {
         let mut kept = kept.into_iter();
-        Vec::from_iter(slots.iter().filter_map(|stack_slot| {
-            stack_slot.map(|stack_slot| b.load(stack_slot, &[])).or_else(|| kept.next())
-        }))
+        let value = |slot: &Option<_>| slot.map(|slot| b.load(slot, &[])).or_else(|| kept.next());
+        Vec::from_iter(slots.iter().filter_map(value))
     };
     let (new, inside) = inner.open_alike(ahead, inner.bounds(), &kept(inner.init_args()));
     let yielded = inner.inline(inside, new.iv(), &merged(inside, new.iter_args()));
-    slots.iter().zip(&yielded).for_each(|(stack_slot, value)| {
-        _ = stack_slot.inspect(|stack_slot| inside.store(*value, *stack_slot, &[]))
-    });
+    for (slot, value) in slots.iter().zip(&yielded) {
+        slot.inspect(|slot| inside.store(*value, *slot, &[]));
+    }
     inside.finish(&kept(yielded));
     inner.replace_with(&merged(ahead, new.results()));
     Ok(new)
 }
 
-/// Cuts off what `outer` does ahead of `inner` and behind it. Returns the loop that is left around
+/// Splits off what `outer` does before and after `inner`. Returns the loop that is left around
 /// `inner`, whose other statements are repeatable.
 fn isolate<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
     remove_dead_code(outer.op);
     let (repeated, mut stages, mut stage) = (repeatable(nest, outer), HashMap::new(), 0);
-    for op in outer
-        .body()
-        .statements()
-        .into_iter()
-        .filter(|op| !repeated.contains(op) && !op.is_allocation())
-    {
-        let needs_loop = inputs(op)
-            .iter()
-            .filter_map(|input| stages.get(&input.definition()?))
-            .any(|stage| *stage > 0);
-        stages.insert(
-            op,
-            if op == inner.op {
-                1
-            } else if op.is_pure() && !needs_loop {
-                0
-            } else {
-                stage
-            },
-        );
+    // Stage 0 comes before the inner loop, which is stage 1, and stage 2 after it.
+    let statements = outer.body().statements().into_iter();
+    for op in statements.filter(|op| !repeated.contains(op) && !op.is_allocation()) {
+        let is_late =
+            |input: &Value<'c>| input.definition().and_then(|it| stages.get(&it)) > Some(&0);
+        let own = if op.is_pure() && !inputs(op).iter().any(is_late) { 0 } else { stage };
+        stages.insert(op, if op == inner.op { 1 } else { own });
         stage = if op == inner.op { 2 } else { stage };
     }
     let has_stage = |stage| stages.values().any(|other| *other == stage);
     let (ahead, behind) = (usize::from(has_stage(0)), usize::from(has_stage(2)));
     let groups = stages.into_iter().map(|(op, stage)| (op, stage + ahead - 1)).collect();
-    Ok(cut(nest, outer, groups, ahead + 1 + behind)?[ahead])
+    Ok(fission(nest, outer, groups, ahead + 1 + behind)?[ahead])
 }
 
 /// Exchanges two loops of which the outer has no statement but repeatable ones and the inner.
@@ -163,23 +135,15 @@ fn swap_perfect<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option
     let own = inner.bounds().map(|bound| is_rectangular.then_some(bound));
     symbols.into_iter().chain(own.into_iter().flatten()).for_each(|value| hoist(value, outer.op));
 
-    // The new outer loop covers all that the old inner one does for any x. Each form is greatest at one end.
+    // The new outer loop covers the old inner one for every x. Each constraint is weakest at one
+    // end.
     let at_best = |expr: &AffineExpr<'c>| {
         let factor = expr.coefficient(x);
-        expr.without(x).plus(
-            factor,
-            &if factor > 0 {
-                AffineExpr::of(outer.upper_bound()).shifted(-1)?
-            } else {
-                AffineExpr::of(outer.lower_bound())
-            },
-        )
+        expr.without(x).plus(factor, &outer.extreme(factor > 0)?)
     };
     let hull = exprs.iter().map(at_best).collect::<Option<Vec<_>>>()?;
-    hull.iter()
-        .flat_map(AffineExpr::symbols)
-        .filter(|symbol| *symbol != y)
-        .for_each(|symbol| hoist(symbol, outer.op));
+    let symbols = hull.iter().flat_map(AffineExpr::symbols);
+    symbols.filter(|symbol| *symbol != y).for_each(|symbol| hoist(symbol, outer.op));
     let b = Builder::before(outer.op);
     let [from, to] = solve(b, y, &hull, own, |symbol| symbol)?;
     let init_args = Vec::from_iter(chained.iter().map(|position| outer.init_args()[*position]));
@@ -198,13 +162,10 @@ fn swap_perfect<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option
     inner.move_into(within, first.iv(), &second.iter_args());
     mapping.rename(second.op);
     inside.finish(&second.results());
-    chained
-        .iter()
-        .zip(first.results())
-        .for_each(|(position, new)| outer.result(*position).replace_with(new));
+    chained.iter().zip(first.results()).for_each(|(at, new)| outer.result(*at).replace_with(new));
     outer.erase();
     remove_dead_code(first.op);
-    // The promise was for iterations within one of the other loop.
+    // `ivdep` held only within one iteration of the other loop.
     if !LoopFlag::IVDEP.is_on(second.op) {
         LoopFlag::IVDEP.remove(first.op);
     }

@@ -26,7 +26,7 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
         return Err("the loop has no inner loop".to_owned());
     }
     let (carrier, mut plan) = (the_loop.normalize(), Replication::default());
-    if !join(&mut plan, carrier.body(), carrier, &mut HashSet::new()) {
+    if !plan_fusion(&mut plan, carrier.body(), carrier, &mut HashSet::new()) {
         let why =
             "it has no inner loop that is counted, and that all of its iterations reach alike";
         return Err(why.to_owned());
@@ -36,25 +36,25 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
     let blocks = carrier.visit().flat_map(Op::blocks);
     let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
     let new_order = &|earlier, later| {
-        let is_joint = |op| plan.joint.contains(&op);
-        ScheduleOrder::lockstep(carrier, [earlier, later], is_joint, |op| segments[&op])
+        let is_fused = |op| plan.fused.contains(&op);
+        ScheduleOrder::lockstep(carrier, [earlier, later], is_fused, |op| segments[&op])
     };
     nest.allow(&Reordering { carrier, window: Some(count), keeps_updates_whole: true, new_order })?;
     let positions = 0..carrier.iter_args().len();
     plan.partial =
         positions.map(|at| combiner(nest, &plan, carrier, at)).collect::<Verdict<_>>()?;
 
-    // A joint loop takes over the dependences that the outer loop carried.
+    // A fused loop takes over the dependences that the outer loop carried.
     if !LoopFlag::IVDEP.is_on(carrier.op) {
-        plan.joint.iter().for_each(|op| LoopFlag::IVDEP.remove(*op));
+        plan.fused.iter().for_each(|op| LoopFlag::IVDEP.remove(*op));
     }
     plan.strip_mine(carrier, count);
     Ok(())
 }
 
-/// Makes the loops in `block` joint, and says whether there are any. `uniform` collects the values
-/// that are the same in all copies.
-fn join<'c>(
+/// Plans to fuse the copies of each loop in `block`, and returns whether there is any. `uniform`
+/// collects the values that are the same in all copies.
+fn plan_fusion<'c>(
     plan: &mut Replication<'c>,
     block: Block<'c>,
     outer: For<'c>,
@@ -70,9 +70,9 @@ fn join<'c>(
                 op = inner.normalize().op;
                 plan.ragged.insert(op);
             }
-            join(plan, op.body(), outer, uniform);
+            plan_fusion(plan, op.body(), outer, uniform);
         } else if op.dyn_cast::<scf::IfOp>().is_some_and(|it| is_uniform(&it.condition())) {
-            let sides = op.blocks().into_iter().map(|side| join(plan, side, outer, uniform));
+            let sides = op.blocks().into_iter().map(|side| plan_fusion(plan, side, outer, uniform));
             if !Vec::from_iter(sides).contains(&true) {
                 continue;
             }
@@ -83,7 +83,7 @@ fn join<'c>(
             continue;
         }
         has_loop = true;
-        plan.joint.insert(op);
+        plan.fused.insert(op);
     }
     has_loop
 }

@@ -8,8 +8,9 @@
 //!                            } else { the loop as it was }
 //! ```
 //!
-//! A plain store first reads its line from memory, which is a third of the traffic of a copy, and an
-//! array that fits no cache gains nothing by that. The vectorizer makes the marked stores non-temporal.
+//! A plain store first reads its line from memory, which is a third of a copy's bandwidth, and an
+//! array that fits no cache gains nothing by that. The vectorizer makes the marked stores
+//! non-temporal.
 
 use pragmata_dialects::prelude::*;
 

@@ -14,7 +14,12 @@ use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::{MemoryAccess, element_access};
+use super::utils::bounds::most_trips;
+use super::utils::nest::Nest;
+use super::utils::normalize::distance;
+use super::utils::simplify::look_through_views;
+use super::utils::temporaries::array;
+use crate::analysis::accesses::{MemoryAccess, element_accesses};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::alias::{Origin, origin, source_of};
 use crate::analysis::constraints::Constraints;
@@ -28,11 +33,6 @@ use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::descriptor::{size, sizes_of};
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::mapping::IrMapping;
-use crate::transforms::utils::bounds::most_trips;
-use crate::transforms::utils::nest::Nest;
-use crate::transforms::utils::normalize::distance;
-use crate::transforms::utils::simplify::look_through_views;
-use crate::transforms::utils::temporaries::array;
 
 /// A buffer that holds elements more than once may be so many times as large as its memref, or else
 /// have so many elements.
@@ -50,27 +50,20 @@ struct PackedGroup<'c> {
 fn is_of<'c>(source: Value<'c>, access: &MemoryAccess<'c>) -> bool {
     let is_same_global =
         matches!(origin(source), Origin::Global(_)) && origin(access.base) == origin(source);
+    let mut views = std::iter::successors(Some(access.memory), |view| source_of(*view));
     matches!(access.op.opcode(), memref::LoadOp | memref::StoreOp)
-        && (is_same_global
-            || std::iter::successors(Some(access.memory), |view| source_of(*view))
-                .any(|view| view == source))
+        && (is_same_global || views.any(|view| view == source))
 }
 
 pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
-    scope.walk().into_iter().filter_map(element_access).any(|access| is_of(source, &access))
+    element_accesses(scope).any(|access| is_of(source, &access))
 }
 
 /// Returns the type of each buffer.
 pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<Vec<String>> {
     For::all_in(at.op).into_iter().skip(1).for_each(|inner| _ = inner.normalize());
-    let chosen: HashSet<_> = at
-        .op
-        .walk()
-        .into_iter()
-        .filter_map(element_access)
-        .filter(|access| is_of(source, access))
-        .map(|access| access.op)
-        .collect();
+    let chosen = element_accesses(at.op).filter(|access| is_of(source, access));
+    let chosen = HashSet::<_>::from_iter(chosen.map(|access| access.op));
     look_through_views(at.op);
     let effects = MemoryEffects::of(at.op);
     let is_member = |access: &MemoryAccess<'c>| chosen.contains(&access.op);
@@ -84,7 +77,7 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
 
     let mut groups: Vec<PackedGroup> = Vec::new();
     for access in &members {
-        let loops = loops_behind(access, at)?;
+        let loops = indexing_loops(access, at)?;
         match groups.iter_mut().find(|group| {
             group.loops == loops
                 && group.members[0].has_base_of(access)
@@ -95,23 +88,17 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
         }
     }
     for group in &groups {
-        let strangers = members
-            .iter()
-            .filter(|access| !group.members.iter().any(|member| member.op == access.op));
-        group.check(
-            nest,
-            others.iter().chain(strangers).filter(|other| other.writes || group.is_written()),
-        )?;
+        let is_outside = |it: &&MemoryAccess| group.members.iter().all(|member| member.op != it.op);
+        let others = others.iter().chain(members.iter().filter(is_outside));
+        group.check(nest, &Vec::from_iter(others.filter(|it| it.writes || group.is_written())))?;
     }
     groups.iter().map(|group| group.copy(nest)).collect()
 }
 
-/// The loops within `at` whose counters the address of `access` needs, or the bounds of such a loop.
-fn loops_behind<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
-    let (mut pending, mut seen) = (
-        LoadOrStoreOp::unmasked(access.op).map(|access| access.address()).unwrap_or_default(),
-        HashSet::new(),
-    );
+/// The loops within `at` whose induction variables the address of `access` needs, even through
+/// bounds.
+fn indexing_loops<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
+    let (mut pending, mut seen) = (access.op.cast::<LoadOrStoreOp>().address(), HashSet::new());
     while let Some(value) = pending.pop() {
         if value == at.iv() || !value.is_within(at.op) || !seen.insert(value) {
             continue;
@@ -120,18 +107,16 @@ fn loops_behind<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'
             (Some(op), _) if is_speculatable(op) => pending.extend(inputs(op)),
             (None, Some(inner)) if inner.iv() == value => pending.extend(inner.bounds()),
             _ => {
+                let it = describe(access.op);
                 return Err(format!(
-                    "where {} reaches is not known at the start of the iteration",
-                    describe(access.op)
+                    "where {it} reaches is not known at the start of the iteration"
                 ));
             }
         }
     }
     let around = access.op.ancestors().take_while(|op| *op != at.op).filter_map(For::of);
-    Ok(Vec::from_iter(around.filter(|inner| seen.contains(&inner.iv())))
-        .into_iter()
-        .rev()
-        .collect())
+    let loops = Vec::from_iter(around.filter(|inner| seen.contains(&inner.iv())));
+    Ok(loops.into_iter().rev().collect())
 }
 
 impl<'c> PackedGroup<'c> {
@@ -141,24 +126,22 @@ impl<'c> PackedGroup<'c> {
 
     /// Whether `access` runs for each element of the buffer, provided that the `guards` are true.
     fn covers(&self, access: &MemoryAccess<'c>, guards: &mut Vec<For<'c>>) -> bool {
-        let mut others = access
-            .op
-            .ancestors()
-            .take_while(|op| *op != self.at.op)
-            .filter(|op| self.loops.iter().all(|inner| inner.op != *op));
+        let around = access.op.ancestors().take_while(|op| *op != self.at.op);
+        let mut others = around.filter(|op| self.loops.iter().all(|inner| inner.op != *op));
         others.all(|op| {
             For::of(op).is_some_and(|inner| {
-                let is_known = inner.bounds().iter().all(|bound| is_computed(*bound, self.at));
+                let is_known = inner.bounds().iter().all(|bound| is_available(*bound, self.at));
                 guards.extend(Some(inner).filter(|_| is_known));
                 is_known || !can_be_empty(inner)
             })
         })
     }
 
-    /// The loops that must not be empty for the program to touch every element, if it does.
+    /// The loops that must not be empty for the program to access every element, if it does.
     fn guards(&self) -> Option<Vec<For<'c>>> {
-        let mut witnesses = self.members.iter().filter(|access| access.writes == self.is_written());
-        witnesses.find_map(|access| {
+        let mut candidates =
+            self.members.iter().filter(|access| access.writes == self.is_written());
+        candidates.find_map(|access| {
             let mut guards = Vec::new();
             self.covers(access, &mut guards).then_some(guards)
         })
@@ -169,7 +152,7 @@ impl<'c> PackedGroup<'c> {
         problem.constraints.system.equalities.push(gap);
     }
 
-    /// Whether two places in the buffer may stand for one element.
+    /// Whether two positions in the buffer may hold the same element.
     fn repetition(&self, nest: &Nest<'c>, pair: [&MemoryAccess<'c>; 2]) -> Dependence<'c> {
         nest.dependences.test(self.at.op, pair, |problem| {
             self.in_one_iteration(problem);
@@ -178,7 +161,7 @@ impl<'c> PackedGroup<'c> {
     }
 
     /// Keeps a buffer of `sizes` from dwarfing its memref, as one for `a[i + k]` or for a triangle can.
-    fn bound(&self, nest: &mut Nest<'c>, sizes: &[Value<'c>]) -> Verdict<()> {
+    fn limit_size(&self, nest: &mut Nest<'c>, sizes: &[Value<'c>]) -> Verdict<()> {
         let first = &self.members[0];
         if matches!(self.repetition(nest, [first, first]), Dependence::Independent) {
             return Ok(());
@@ -194,54 +177,43 @@ impl<'c> PackedGroup<'c> {
         }
         needed.into_iter().for_each(|value| hoist(value, nest.frame));
         let b = Builder::before(nest.frame);
-        let most = b.multiply(b.product(&sizes_of(b, first.base)), b.index(MAX_REPEATS));
-        match (b.product(sizes), most) {
+        let max = b.multiply(b.product(&sizes_of(b, first.base)), b.index(MAX_REPEATS));
+        match (b.product(sizes), max) {
             (count, _) if count.constant().is_some_and(|count| count <= FEW_ELEMENTS) => {}
-            (count, most) if let Some((count, most)) = count.constant().zip(most.constant()) => {
-                return if count <= most { Ok(()) } else { Err(too_large) };
+            (count, max) if let Some((count, max)) = count.constant().zip(max.constant()) => {
+                return if count <= max { Ok(()) } else { Err(too_large) };
             }
-            (count, most) => {
-                let most = b.binary(arith::MaxSIOp, most, b.index(FEW_ELEMENTS));
-                nest.conditions.push(b.compare(count, CmpI::Sle, most));
+            (count, max) => {
+                let max = b.binary(arith::MaxSIOp, max, b.index(FEW_ELEMENTS));
+                nest.conditions.push(b.compare(count, CmpI::Sle, max));
             }
         }
         Ok(())
     }
 
-    fn check<'a>(
-        &self,
-        nest: &mut Nest<'c>,
-        rivals: impl Iterator<Item = &'a MemoryAccess<'c>>,
-    ) -> Verdict<()>
-    where
-        'c: 'a,
-    {
+    fn check(&self, nest: &mut Nest<'c>, others: &[&MemoryAccess<'c>]) -> Verdict<()> {
         let (first, at) = (&self.members[0], self.at);
-        let mut relations = Vec::new();
-        for rival in rivals {
-            let meets = |member| {
-                nest.dependences.test(at.op, [member, rival], |problem| {
+        let mut dependences = Vec::new();
+        for other in others {
+            for member in &self.members {
+                let dependence = nest.dependences.test(at.op, [member, other], |problem| {
                     self.in_one_iteration(problem);
                     problem.allows(&[])
-                })
-            };
-            relations
-                .extend(self.members.iter().map(|member| (meets(member), member.op, rival.op)));
-        }
-        if self.is_written() {
-            self.guards().ok_or(
-                "it writes only some of the elements, so the buffer could not be copied back",
-            )?;
-            for member in &self.members {
-                relations.extend(
-                    self.members
-                        .iter()
-                        .map(|other| (self.repetition(nest, [member, other]), member.op, other.op)),
-                );
+                });
+                dependences.push((dependence, member.op, other.op));
             }
         }
-        for (relation, one, other) in relations {
-            match relation {
+        if self.is_written() {
+            let why = "it writes only some of the elements, so the buffer could not be copied back";
+            self.guards().ok_or(why)?;
+            for member in &self.members {
+                for other in &self.members {
+                    dependences.push((self.repetition(nest, [member, other]), member.op, other.op));
+                }
+            }
+        }
+        for (dependence, one, other) in dependences {
+            match dependence {
                 Dependence::Independent => {}
                 Dependence::NeedsCheck(check) => nest.require_checks([check]),
                 Dependence::MayDepend => {
@@ -258,53 +230,38 @@ impl<'c> PackedGroup<'c> {
 
     fn copy(&self, nest: &mut Nest<'c>) -> Verdict<String> {
         let (at, first) = (self.at, self.members[0].op);
-        let scopes = Vec::from_iter(
-            std::iter::once(at.op).chain(at.op.ancestors().take_while(|op| *op != nest.frame)),
-        );
+        let around = at.ancestors().take_while(|op| *op != nest.frame);
+        let scopes = Vec::from_iter([at.op].into_iter().chain(around));
         // Finding these may move operations out of the body, so its start is looked for after.
         let limit =
             |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
         let limits = Vec::from_iter(self.loops.iter().map(limit));
         let head = Builder::at_start(at.body(), first.location().without_marks());
-        let extent = |(inner, limit): (&For<'c>, Option<Value<'c>>)| {
-            limit.or_else(|| {
-                let bounds = inner.bounds();
-                let [from, to] = bounds.iter().all(|bound| is_computed(*bound, at)).then(|| {
-                    bounds.map(|bound| {
-                        IrMapping::default().rematerialize(head, bound, &|op| at.op.contains(op))
-                    })
-                })?;
-                Some(distance(head, from, to))
-            })
-        };
-        let sizes = self
-            .loops
-            .iter()
-            .zip(limits)
-            .map(extent)
-            .collect::<Option<Vec<_>>>()
-            .ok_or("the lengths of its inner loops have no known limit")?;
-        self.bound(nest, &sizes)?;
+        let at_head =
+            |bound| IrMapping::default().rematerialize(head, bound, &|op| at.contains(op));
+        let mut sizes = Vec::new();
+        for (inner, limit) in self.loops.iter().zip(limits) {
+            let [from, to] = inner.bounds();
+            let is_known = is_available(from, at) && is_available(to, at);
+            let size =
+                limit.or_else(|| is_known.then(|| distance(head, at_head(from), at_head(to))));
+            sizes.push(size.ok_or("the lengths of its inner loops have no known limit")?);
+        }
+        self.limit_size(nest, &sizes)?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
-        self.for_each_element(head, guards.as_deref(), |b, address, slot| {
-            b.store(b.located(first.location()).load(address[0], &address[1..]), buffer, slot)
+        self.for_each_element(head, guards.as_deref(), |b, memory, indices, slot| {
+            b.store(b.located(first.location()).load(memory, indices), buffer, slot)
         });
         if let Some(store) = self.members.iter().find(|access| access.writes) {
             let end = Builder::before(at.body().terminator()).located(head.location);
-            self.for_each_element(end, guards.as_deref(), |b, address, slot| {
-                b.located(store.op.location()).store(
-                    b.load(buffer, slot),
-                    address[0],
-                    &address[1..],
-                )
+            self.for_each_element(end, guards.as_deref(), |b, memory, indices, slot| {
+                b.located(store.op.location()).store(b.load(buffer, slot), memory, indices)
             });
         }
         for MemoryAccess { op, .. } in &self.members {
-            let slot = self
-                .loops
-                .iter()
-                .map(|inner| Builder::before(*op).subtract(inner.iv(), inner.lower_bound()));
+            let b = Builder::before(*op);
+            let slot = self.loops.iter().map(|inner| b.subtract(inner.iv(), inner.lower_bound()));
             op.cast::<LoadOrStoreOp>().set_address(buffer, &Vec::from_iter(slot));
             op.set_location(op.location().without_marks());
         }
@@ -317,7 +274,7 @@ impl<'c> PackedGroup<'c> {
         &self,
         b: Builder<'c>,
         guards: Option<&[For<'c>]>,
-        visit: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>]),
+        visit: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>], &[Value<'c>]),
     ) {
         let mut mapping = IrMapping::default();
         let is_inner = |op: Op<'c>| self.at.op.contains(op);
@@ -327,38 +284,34 @@ impl<'c> PackedGroup<'c> {
         });
         let runs = b.all(Vec::from_iter(runs));
         b.when(runs, |b| {
-            let (mut stack, mut slot) = (LoopNestBuilder::new(b, &[]), Vec::new());
+            let (mut nest, mut slot) = (LoopNestBuilder::new(b, &[]), Vec::new());
             for inner in &self.loops {
-                let [from, to] = inner
-                    .bounds()
-                    .map(|bound| mapping.rematerialize(stack.inside, bound, &is_inner));
-                let iv = stack.open_range(from, to);
+                let b = nest.inside;
+                let [from, to] = inner.bounds().map(|it| mapping.rematerialize(b, it, &is_inner));
+                let iv = nest.open_range(from, to);
                 mapping.set(inner.iv(), iv);
-                slot.push(stack.inside.subtract(iv, from));
+                slot.push(nest.inside.subtract(iv, from));
             }
-            let (b, access) = (
-                stack.inside,
-                LoadOrStoreOp::unmasked(self.members[0].op).expect("a load or a store"),
-            );
-            let address = Vec::from_iter(
-                access.address().into_iter().map(|part| mapping.rematerialize(b, part, &is_inner)),
-            );
-            let checks = address[1..].iter().enumerate().filter(|_| guards.is_none());
-            let exists = b.all(checks.map(|(dimension, index)| {
-                b.compare(*index, CmpI::Ult, size(b, address[0], dimension))
-            }));
-            b.when(exists, |b| visit(b, &address, &slot));
-            stack.close(&[]);
+            let (b, access) = (nest.inside, self.members[0].op.cast::<LoadOrStoreOp>());
+            let mut copy = |value| mapping.rematerialize(b, value, &is_inner);
+            let memory = copy(access.memory());
+            let indices = Vec::from_iter(access.indices().into_iter().map(copy));
+            let in_bounds =
+                |(axis, index): (_, &_)| b.compare(*index, CmpI::Ult, size(b, memory, axis));
+            let exists =
+                b.all(indices.iter().enumerate().filter(|_| guards.is_none()).map(in_bounds));
+            b.when(exists, |b| visit(b, memory, &indices, &slot));
+            nest.close(&[]);
         });
     }
 }
 
 /// Whether `value` can be computed at the start of an iteration of `at`.
-fn is_computed<'c>(value: Value<'c>, at: For<'c>) -> bool {
+fn is_available<'c>(value: Value<'c>, at: For<'c>) -> bool {
     value == at.iv()
         || !value.is_within(at.op)
         || value.definition().is_some_and(|op| {
-            is_speculatable(op) && inputs(op).into_iter().all(|input| is_computed(input, at))
+            is_speculatable(op) && inputs(op).into_iter().all(|input| is_available(input, at))
         })
 }
 

@@ -23,7 +23,7 @@ pub fn separate<'c>(nest: &mut Nest<'c>, block: For<'c>) -> Verdict<()> {
     let size =
         block.block_size().ok_or("it does not run through a block that may be incomplete")?;
     let length = block.upper_bound();
-    let users = stretch_using(length);
+    let users = ops_using(length);
     let verdict = users.iter().try_for_each(|op| nest.grow(*op, 1));
     if verdict.is_ok() {
         branch_on_length(&users, length, size);
@@ -34,7 +34,7 @@ pub fn separate<'c>(nest: &mut Nest<'c>, block: For<'c>) -> Verdict<()> {
 
 /// The operations in the block of `value` from the first that uses it to the last, and on to the last
 /// that uses a memref which one of those defines.
-fn stretch_using(value: Value<'_>) -> Vec<Op<'_>> {
+fn ops_using(value: Value<'_>) -> Vec<Op<'_>> {
     let statements = value.block().statements();
     let position = |user: Op| statements.iter().position(|op| op.contains(user));
     let first = value.users().filter_map(position).min().unwrap_or(0);
@@ -48,11 +48,11 @@ fn stretch_using(value: Value<'_>) -> Vec<Op<'_>> {
     statements[first..=last].to_vec()
 }
 
-fn branch_on_length<'c>(stretch: &[Op<'c>], length: Value<'c>, size: i64) {
-    let is_outside = |user: Op| !stretch.iter().any(|op| op.contains(user));
-    let results = stretch.iter().flat_map(|op| op.results());
+fn branch_on_length<'c>(ops: &[Op<'c>], length: Value<'c>, size: i64) {
+    let is_outside = |user: Op| !ops.iter().any(|op| op.contains(user));
+    let results = ops.iter().flat_map(|op| op.results());
     let live_out = Vec::from_iter(results.filter(|result| result.users().any(is_outside)));
-    let (b, mut mapping) = (Builder::before(stretch[0]), IrMapping::default());
+    let (b, mut mapping) = (Builder::before(ops[0]), IrMapping::default());
     let size = b.index(size);
     let (branch, [full, last]) = b.branch(b.compare(length, CmpI::Eq, size), &types_of(&live_out));
     for (old, new) in live_out.iter().zip(branch.results()) {
@@ -60,11 +60,11 @@ fn branch_on_length<'c>(stretch: &[Op<'c>], length: Value<'c>, size: i64) {
         outside.for_each(|each| each.user.set_operand(each.index, new));
     }
     mapping.set(length, size);
-    for op in stretch {
+    for op in ops {
         mapping.copy(full, *op);
         last.take(*op);
     }
     full.finish(&mapping.get_all(&live_out));
     last.finish(&live_out);
-    stretch.iter().copied().for_each(mark_remainder);
+    ops.iter().copied().for_each(mark_remainder);
 }

@@ -1,19 +1,20 @@
-//! The bounds of normal loops, as constraints and back, and their limits over a nest.
+//! Converts between the bounds of normal loops and affine constraints, and bounds their trip
+//! counts.
 
 use pragmata_dialects::prelude::*;
 
+use super::normalize::distance;
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
 use crate::support::loop_attrs::TRIP_COUNT;
-use crate::transforms::utils::normalize::distance;
 
 /// The largest block that gets room in full, though the loop that was split may be shorter.
 const MAX_FIXED_BLOCK: i64 = 512;
 
-/// The code for `expr`, with `value_of` for its atoms.
+/// The code for `expr`, with `value_of` for its symbols.
 pub fn write_with<'c>(
     b: Builder<'c>,
     expr: &AffineExpr<'c>,
@@ -29,8 +30,8 @@ pub fn write<'c>(b: Builder<'c>, expr: &AffineExpr<'c>) -> Value<'c> {
     write_with(b, expr, |symbol| symbol)
 }
 
-/// Forms that are not negative just where `inner` runs. Apart from the two counters, their atoms
-/// are invariant in `outer`. `None` if the bounds are not affine.
+/// Expressions that are nonnegative exactly where `inner` runs. Their symbols are the two induction
+/// variables, or invariant in `outer`. `None` if the bounds are not affine.
 pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<'c>>> {
     let iv = AffineExpr::symbol(inner.iv());
     let mut pending = vec![
@@ -41,9 +42,7 @@ pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<
     while let Some(expr) = pending.pop() {
         let is_plain =
             |symbol| [inner.iv(), outer.iv()].contains(&symbol) || is_invariant(symbol, outer.op);
-        let Some((symbol, sign)) =
-            expr.terms.iter().copied().find(|(symbol, _)| !is_plain(*symbol))
-        else {
+        let Some(&(symbol, sign)) = expr.terms.iter().find(|(it, _)| !is_plain(*it)) else {
             found.push(expr);
             continue;
         };
@@ -54,7 +53,7 @@ pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<
             (arith::MinSIOp, 1..) | (arith::MaxSIOp, ..0) => {
                 pending.extend([with(pair()[0])?, with(pair()[1])?])
             }
-            // What it bounds is at least 1, so its 0 and a negative difference are as good.
+            // What it bounds is at least 1, so a negative difference does as well as its 0.
             (arith::SelectOp, 1) if op.has_attribute(TRIP_COUNT) => {
                 pending.push(with(op.cast::<arith::SelectOp>().true_value())?)
             }
@@ -70,7 +69,7 @@ pub fn constraints<'c>(inner: For<'c>, outer: For<'c>) -> Option<Vec<AffineExpr<
     Some(found)
 }
 
-/// Narrows the first value and the end of `iv` to where no form is negative.
+/// Narrows the lower and the upper bound of `iv` to where none of `exprs` is negative.
 pub fn solve<'c>(
     b: Builder<'c>,
     iv: Value<'c>,
@@ -92,28 +91,21 @@ pub fn solve<'c>(
     Some([range[0]?, range[1]?])
 }
 
-/// No fewer than the trips of a normal loop anywhere in `scope`, computed ahead of that.
+/// An upper bound on the trips of a normal loop anywhere in `scope`, computed ahead of that.
 pub fn most_trips<'c>(the_loop: For<'c>, scope: Op<'c>) -> Option<Value<'c>> {
     let b = Builder::before(scope);
-    if let Some(trips) =
-        the_loop.constant_trips().or(the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK))
-    {
+    let block = the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK);
+    if let Some(trips) = the_loop.constant_trips().or(block) {
         return Some(b.index(trips.max(0)));
     }
-    let (from, to) = (
-        limit(&AffineExpr::of(the_loop.lower_bound()), scope, false)?,
-        limit(&AffineExpr::of(the_loop.upper_bound()), scope, true)?,
-    );
-    Some(distance(b, from, to))
+    let [from, to] = the_loop.bounds().map(AffineExpr::of);
+    Some(distance(b, limit(&from, scope, false)?, limit(&to, scope, true)?))
 }
 
-/// A number that `expr` never passes within `scope`, upwards if `greatest`.
+/// An upper bound on `expr` within `scope` if `greatest`, and else a lower one.
 fn limit<'c>(expr: &AffineExpr<'c>, scope: Op<'c>, greatest: bool) -> Option<Value<'c>> {
-    let limits = expr
-        .terms
-        .iter()
-        .map(|(symbol, factor)| symbol_limit(*symbol, scope, greatest == (*factor > 0)));
-    let mut limits = limits.collect::<Option<Vec<_>>>()?.into_iter();
+    let limit = |(it, factor): &(_, i64)| symbol_limit(*it, scope, greatest == (*factor > 0));
+    let mut limits = expr.terms.iter().map(limit).collect::<Option<Vec<_>>>()?.into_iter();
     Some(write_with(Builder::before(scope), expr, |symbol| limits.next().unwrap_or(symbol)))
 }
 
@@ -126,26 +118,18 @@ fn symbol_limit<'c>(symbol: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<
     let Some(op) = symbol.definition() else {
         let owner = For::of(symbol.block().owner())
             .filter(|owner| owner.iv() == symbol && owner.is_normal())?;
-        return limit(
-            &if greatest {
-                AffineExpr::of(owner.upper_bound()).shifted(-1)?
-            } else {
-                AffineExpr::of(owner.lower_bound())
-            },
-            scope,
-            greatest,
-        );
+        return limit(&owner.extreme(greatest)?, scope, greatest);
     };
     let of = |operand| limit(&AffineExpr::of(operand), scope, greatest);
     match op.opcode() {
         opcode @ (arith::MinSIOp | arith::MaxSIOp) => match op.cast::<BinaryOp>().pair().map(of) {
-            [Some(one), Some(other)] => Some(extreme(b, opcode, one, other)),
+            [Some(one), Some(other)] => Some(min_or_max(b, opcode, one, other)),
             [one, other] => one.or(other).filter(|_| greatest == (opcode == arith::MinSIOp)),
         },
         arith::SelectOp => {
             let select = op.cast::<arith::SelectOp>();
             let opcode = if greatest { arith::MaxSIOp } else { arith::MinSIOp };
-            Some(extreme(b, opcode, of(select.true_value())?, of(select.false_value())?))
+            Some(min_or_max(b, opcode, of(select.true_value())?, of(select.false_value())?))
         }
         opcode @ (arith::CeilDivSIOp | arith::DivSIOp) => {
             let [dividend, divisor] = op.cast::<BinaryOp>().pair();
@@ -163,7 +147,12 @@ fn symbol_limit<'c>(symbol: Value<'c>, scope: Op<'c>, greatest: bool) -> Option<
 }
 
 /// `arith.minsi` or `arith.maxsi`, so that limits which are constants stay constants.
-fn extreme<'c>(b: Builder<'c>, opcode: Opcode<'_>, one: Value<'c>, other: Value<'c>) -> Value<'c> {
+fn min_or_max<'c>(
+    b: Builder<'c>,
+    opcode: Opcode<'_>,
+    one: Value<'c>,
+    other: Value<'c>,
+) -> Value<'c> {
     match one.constant().zip(other.constant()) {
         Some((left, right)) if (left < right) == (opcode == arith::MinSIOp) => one,
         Some(_) => other,

@@ -1,9 +1,12 @@
-//! Cuts a loop into several over the same iterations, each with a group of its statements.
+//! Loop fission: several loops over the same iterations, each with a group of the statements.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::zip;
 
 use pragmata_dialects::prelude::*;
 
+use super::nest::Nest;
+use super::temporaries;
 use crate::analysis::accesses::element_access;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::effects::MemoryEffects;
@@ -13,28 +16,24 @@ use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::cache_policy;
 use crate::support::report::line_of;
-use crate::transforms::utils::nest::Nest;
-use crate::transforms::utils::temporaries;
 
 /// The statement of `the_loop` that is `op` or holds it.
 pub fn statement_of<'c>(the_loop: For<'c>, op: Op<'c>) -> Op<'c> {
-    std::iter::once(op)
-        .chain(op.ancestors())
-        .find(|op| op.parent() == Some(the_loop.op))
-        .unwrap_or(op)
+    let mut path = std::iter::once(op).chain(op.ancestors());
+    path.find(|op| op.parent() == Some(the_loop.op)).unwrap_or(op)
 }
 
-/// The statements that give the same whenever they run, so that each group can have its own.
+/// The statements that yield the same whenever they run, so that each group can rematerialize them.
 pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>> {
     let (effects, mut found) = (MemoryEffects::with_locals(the_loop.op), HashSet::new());
     let mut needed = Vec::new();
     for op in the_loop.body().statements() {
-        let is_at_hand = |value: &Value<'c>| {
+        let is_available = |value: &Value<'c>| {
             *value == the_loop.iv()
                 || !value.is_within(the_loop.op)
                 || value.definition().is_some_and(|op| found.contains(&op))
         };
-        if !inputs(op).iter().all(is_at_hand) || !For::all_in(op).is_empty() {
+        if !inputs(op).iter().all(is_available) || !For::all_in(op).is_empty() {
             continue;
         }
         let load = element_access(op).filter(|access| {
@@ -55,25 +54,19 @@ pub fn repeatable<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> HashSet<Op<'c>>
 
 /// Replaces a normal loop by one for each of `count` groups, and returns those. `groups` has that of
 /// each statement which is neither repeatable nor an allocation, and no value goes to an earlier one.
-pub fn cut<'c>(
+pub fn fission<'c>(
     nest: &mut Nest<'c>,
     the_loop: For<'c>,
     mut groups: HashMap<Op<'c>, usize>,
     count: usize,
 ) -> Verdict<Vec<For<'c>>> {
     let group_of = |op| groups.get(&statement_of(the_loop, op)).copied();
-    let new_order = &|earlier, later| ScheduleOrder {
-        keys: Vec::new(),
-        reverses_ties: group_of(later)
-            .zip(group_of(earlier))
-            .is_some_and(|(later, earlier)| later < earlier),
+    let new_order = &|earlier, later| {
+        let reverses_ties = group_of(later).is_some() && group_of(later) < group_of(earlier);
+        ScheduleOrder { keys: Vec::new(), reverses_ties }
     };
-    nest.allow(&Reordering {
-        carrier: the_loop,
-        window: None,
-        keeps_updates_whole: true,
-        new_order,
-    })?;
+    let carrier = the_loop;
+    nest.allow(&Reordering { carrier, window: None, keeps_updates_whole: true, new_order })?;
     let owners = owners(the_loop, &groups, count)?;
 
     let sources = the_loop.iter_args().into_iter().zip(owners.clone());
@@ -82,7 +75,7 @@ pub fn cut<'c>(
             op.results().into_iter().zip(groups.get(&op).copied().into_iter().cycle())
         });
     for (value, group) in Vec::from_iter(sources.chain(results)) {
-        hand_on(the_loop, value, group, &mut groups)?;
+        spill(the_loop, value, group, &mut groups)?;
     }
     for variable in the_loop.body().statements().into_iter().filter(|op| op.is_allocation()) {
         temporaries::expand(variable, the_loop)?;
@@ -94,7 +87,7 @@ pub fn cut<'c>(
     Ok(loops)
 }
 
-/// For each carried value, the group that makes the next.
+/// For each iteration argument, the group that computes its next value.
 fn owners<'c>(
     the_loop: For<'c>,
     groups: &HashMap<Op<'c>, usize>,
@@ -104,19 +97,16 @@ fn owners<'c>(
     let first_use = |value: Value<'c>| {
         value.users().filter_map(|user| groups.get(&statement_of(the_loop, user))).min().copied()
     };
-    let maker =
+    let producer =
         |position: usize| yielded[position].definition().and_then(|op| groups.get(&op).copied());
     let owners =
         Vec::from_iter((0..incoming.len()).map(|position| {
-            maker(position).or(first_use(incoming[position])).unwrap_or(count - 1)
+            producer(position).or(first_use(incoming[position])).unwrap_or(count - 1)
         }));
     for (position, owner) in owners.iter().enumerate() {
-        let handed_from = incoming
-            .iter()
-            .position(|other| *other == yielded[position])
-            .map(|other| owners[other]);
+        let source = incoming.iter().position(|other| *other == yielded[position]);
         if first_use(incoming[position]).is_some_and(|first| first < *owner)
-            || handed_from.is_some_and(|other| other != *owner)
+            || source.is_some_and(|other| owners[other] != *owner)
         {
             let at =
                 yielded[position].definition().map_or(String::new(), |op| line_of(op.location()));
@@ -129,8 +119,8 @@ fn owners<'c>(
     Ok(owners)
 }
 
-/// Has the groups after `group` find `value` in a cell.
-fn hand_on<'c>(
+/// Passes `value` from `group` to later groups through a stack slot.
+fn spill<'c>(
     the_loop: For<'c>,
     value: Value<'c>,
     group: usize,
@@ -138,19 +128,17 @@ fn hand_on<'c>(
 ) -> Verdict<()> {
     let group_of =
         |user| groups.get(&statement_of(the_loop, user)).copied().filter(|other| *other != group);
-    let strangers = Vec::from_iter(
-        value.uses().into_iter().filter_map(|each| Some((each, group_of(each.user)?))),
-    );
-    if strangers.is_empty() {
+    let uses = value.uses().into_iter().filter_map(|each| Some((each, group_of(each.user)?)));
+    let uses = Vec::from_iter(uses);
+    if uses.is_empty() {
         return Ok(());
     }
-    let b = value
-        .definition()
-        .map_or(Builder::at_start(the_loop.body(), the_loop.location()), Builder::after);
-    let stack_slot = temporaries::stack_slot(b, value)?;
-    groups.insert(b.op(memref::StoreOp::with(value, stack_slot, &[])).build(), group);
-    for (each, other) in strangers {
-        let loaded = Builder::before(each.user).load(stack_slot, &[]);
+    let start = Builder::at_start(the_loop.body(), the_loop.location());
+    let b = value.definition().map_or(start, Builder::after);
+    let slot = temporaries::stack_slot(b, value)?;
+    groups.insert(b.op(memref::StoreOp::with(value, slot, &[])).build(), group);
+    for (each, other) in uses {
+        let loaded = Builder::before(each.user).load(slot, &[]);
         each.user.set_operand(each.index, loaded);
         groups.extend(loaded.definition().map(|load| (load, other)));
     }
@@ -164,38 +152,22 @@ fn move_group<'c>(
     owners: &[usize],
 ) -> For<'c> {
     let own = |values: Vec<Value<'c>>| {
-        Vec::from_iter(
-            values
-                .into_iter()
-                .zip(owners)
-                .filter(|(_, owner)| **owner == group)
-                .map(|(value, _)| value),
-        )
+        let owned = values.into_iter().zip(owners).filter(|(_, owner)| **owner == group);
+        Vec::from_iter(owned.map(|(value, _)| value))
     };
-    let (new, inside) = the_loop.open_alike(
-        Builder::before(the_loop.op),
-        the_loop.bounds(),
-        &own(the_loop.init_args()),
-    );
+    let b = Builder::before(the_loop.op);
+    let (new, inside) = the_loop.open_alike(b, the_loop.bounds(), &own(the_loop.init_args()));
     let mut mapping = IrMapping::default();
     mapping.set(the_loop.iv(), new.iv());
     mapping.set_all(&own(the_loop.iter_args()), &new.iter_args());
     let is_repeated = |op: Op<'c>| op.block() == the_loop.body() && !groups.contains_key(&op);
     for op in the_loop.body().statements().into_iter().filter(|op| groups.get(op) == Some(&group)) {
-        inputs(op)
-            .into_iter()
-            .for_each(|input| _ = mapping.rematerialize(inside, input, &is_repeated));
+        inputs(op).into_iter().for_each(|it| _ = mapping.rematerialize(inside, it, &is_repeated));
         inside.take(op);
         mapping.rename(op);
     }
-    inside.finish(&Vec::from_iter(
-        own(the_loop.yielded())
-            .into_iter()
-            .map(|value| mapping.rematerialize(inside, value, &is_repeated)),
-    ));
-    own(the_loop.results())
-        .into_iter()
-        .zip(new.results())
-        .for_each(|(old, new)| old.replace_with(new));
+    let next = |value| mapping.rematerialize(inside, value, &is_repeated);
+    inside.finish(&Vec::from_iter(own(the_loop.yielded()).into_iter().map(next)));
+    zip(own(the_loop.results()), new.results()).for_each(|(old, new)| old.replace_with(new));
     new
 }

@@ -41,7 +41,7 @@ pub struct Nest<'c> {
     /// What else must hold for the transformed nest to run.
     pub conditions: Vec<Value<'c>>,
     /// How many more operations it may grow by.
-    room: usize,
+    budget: usize,
     pub is_kernel: bool,
     pub vectors: Option<Registers>,
     pub costs: &'static Costs,
@@ -60,7 +60,7 @@ impl<'c> Nest<'c> {
             alias_checks: Vec::new(),
             check_uses: 0,
             conditions: Vec::new(),
-            room: MAX_GROWTH,
+            budget: MAX_GROWTH,
             is_kernel,
             vectors: target.vector_registers(),
             costs: target.costs(),
@@ -78,8 +78,8 @@ impl<'c> Nest<'c> {
         the_loop: For<'c>,
         step: impl FnOnce(&mut Self) -> Verdict<T>,
     ) -> Verdict<T> {
-        let (checks, conditions, room) =
-            (self.alias_checks.len(), self.conditions.len(), self.room);
+        let (checks, conditions, budget) =
+            (self.alias_checks.len(), self.conditions.len(), self.budget);
         let frame = wrap_in_region(the_loop.op);
         let backup = Builder::before(frame).copy(frame);
         let verdict = step(self).and_then(|done| self.check_limits(frame).map(|()| done));
@@ -93,7 +93,7 @@ impl<'c> Nest<'c> {
         inline_region(backup);
         self.alias_checks.truncate(checks);
         self.conditions.truncate(conditions);
-        self.room = room;
+        self.budget = budget;
         match self.dependences.is_exhausted() {
             true => {
                 Err("earlier steps have left its nest with too many accesses to compare".into())
@@ -120,8 +120,8 @@ impl<'c> Nest<'c> {
                 "the copies of its variables would take more than {MAX_COPIED_BYTES} bytes of the stack"
             ));
         }
-        let left = self.room.checked_sub(op.visit().count().saturating_mul(copies as usize));
-        self.room =
+        let left = self.budget.checked_sub(op.visit().count().saturating_mul(copies as usize));
+        self.budget =
             left.ok_or(format!("its nest would grow by more than {MAX_GROWTH} operations"))?;
         Ok(())
     }
@@ -135,7 +135,7 @@ impl<'c> Nest<'c> {
         }
     }
 
-    /// Makes true what a legality check has assumed.
+    /// Ensures what a legality check has assumed.
     pub fn assume(&mut self, Assumptions { alias_checks, reassociated }: Assumptions<'c>) {
         self.require_checks(alias_checks);
         let is_integer = |op: &Op| op.results().iter().all(|it| it.ty().integer_width().is_some());

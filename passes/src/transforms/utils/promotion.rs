@@ -2,7 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::{MemoryAccess, element_access};
+use crate::analysis::accesses::{MemoryAccess, element_accesses};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::dependence::AliasCheck;
@@ -24,7 +24,7 @@ const FEW_TRIPS: i64 = 64;
 /// All the accesses that a loop makes to one element, or to one vector of them.
 pub struct InvariantAccess<'c> {
     pub members: Vec<LoadOrStoreOp<'c>>,
-    /// What shows that nothing else in the loop reaches the element.
+    /// The checks under which nothing else in the loop accesses the element.
     pub checks: Vec<AliasCheck<'c>>,
     /// Whether the element is a scalar variable on the stack, which can always be accessed.
     is_variable: bool,
@@ -36,7 +36,7 @@ fn location(access: LoadOrStoreOp<'_>) -> Vec<Value<'_>> {
 }
 
 /// The values that decide whether the body of an `scf.for` or the first branch of an `scf.if` runs.
-fn deciding(op: Op<'_>) -> Option<Vec<Value<'_>>> {
+fn controls(op: Op<'_>) -> Option<Vec<Value<'_>>> {
     let condition = || Some(vec![op.dyn_cast::<scf::IfOp>()?.condition()]);
     For::of(op).map(|inner| inner.bounds().to_vec()).or_else(condition)
 }
@@ -62,10 +62,8 @@ impl<'c> InvariantAccess<'c> {
         };
         let mut groups: Vec<Vec<&MemoryAccess>> = Vec::new();
         for access in effects.accesses.iter().filter(is_candidate) {
-            match groups
-                .iter_mut()
-                .find(|it| it[0].has_base_of(access) && key(it[0]) == key(access))
-            {
+            let is_same = |it: &MemoryAccess<'c>| it.has_base_of(access) && key(it) == key(access);
+            match groups.iter_mut().find(|group| is_same(group[0])) {
                 Some(group) => group.push(access),
                 None => groups.push(vec![access]),
             }
@@ -99,20 +97,18 @@ impl<'c> InvariantAccess<'c> {
         let always_runs = |op| For::of(op).and_then(For::constant_trips).is_some_and(|it| it > 0);
         let guards_all = |outer: &Op<'c>| {
             let is_inside = |member: &LoadOrStoreOp<'c>| {
-                [member.op]
-                    .into_iter()
-                    .chain(around(member.op))
-                    .any(|op| op.block() == outer.body())
+                let mut path = [member.op].into_iter().chain(around(member.op));
+                path.any(|op| op.block() == outer.body())
             };
-            deciding(*outer).is_some_and(|all| all.iter().all(|it| is_invariant(*it, the_loop.op)))
+            controls(*outer).is_some_and(|all| all.iter().all(|it| is_invariant(*it, the_loop.op)))
                 && self.members.iter().all(is_inside)
         };
-        let guards_of = |witness: &LoadOrStoreOp<'c>| {
-            let uncertain = Vec::from_iter(around(witness.op).filter(|op| !always_runs(*op)));
+        let guards_of = |member: &LoadOrStoreOp<'c>| {
+            let uncertain = Vec::from_iter(around(member.op).filter(|op| !always_runs(*op)));
             uncertain.iter().all(guards_all).then_some(uncertain)
         };
-        let mut witnesses = self.members.iter().filter(|it| it.writes() == self.is_written());
-        self.is_variable.then(Vec::new).or_else(|| witnesses.find_map(guards_of))
+        let mut candidates = self.members.iter().filter(|it| it.writes() == self.is_written());
+        self.is_variable.then(Vec::new).or_else(|| candidates.find_map(guards_of))
     }
 
     /// Loads the element ahead of `the_loop`, and returns that with the condition of the `guards`.
@@ -122,7 +118,7 @@ impl<'c> InvariantAccess<'c> {
         guards: &[Op<'c>],
     ) -> (Value<'c>, Option<Value<'c>>) {
         let (first, b) = (self.members[0], Builder::before(the_loop.op));
-        let needed = guards.iter().filter_map(|op| deciding(*op)).flatten().chain(location(first));
+        let needed = guards.iter().filter_map(|op| controls(*op)).flatten().chain(location(first));
         Vec::from_iter(needed).into_iter().for_each(|value| hoist(value, the_loop.op));
         let runs = b.all(guards.iter().map(|op| match For::of(*op) {
             Some(inner) => {
@@ -176,17 +172,17 @@ impl<'c> InvariantAccess<'c> {
 /// The outermost loop in which the stores of a `short` loop would be invariant, once that is unrolled.
 pub fn promotion_scope(short: For<'_>) -> Option<Op<'_>> {
     let is_short = |each: For| each.constant_trips().is_some_and(|trips| trips <= FEW_TRIPS);
-    let accesses = is_short(short).then(|| short.visit().filter_map(element_access))?;
+    let accesses = is_short(short).then(|| element_accesses(short.op))?;
     let (stores, mut scope) = (Vec::from_iter(accesses.filter(|access| access.writes)), None);
     for outer in short.ancestors().map_while(For::of) {
-        let is_steady = |symbol: Value| {
+        let is_fixed = |symbol: Value| {
             symbol != outer.iv()
                 && (!symbol.is_within(outer.op) || Loop::of_induction_var(symbol).is_some())
         };
         let is_promotable = |store: &MemoryAccess| {
-            let steady =
-                |all: Vec<AffineExpr>| all.iter().flat_map(AffineExpr::symbols).all(is_steady);
-            !store.base.is_within(outer.op) && store.affine_subscripts().is_some_and(steady)
+            let all_fixed =
+                |all: Vec<AffineExpr>| all.iter().flat_map(AffineExpr::symbols).all(is_fixed);
+            !store.base.is_within(outer.op) && store.affine_subscripts().is_some_and(all_fixed)
         };
         if stores.iter().any(is_promotable) {
             scope = Some(outer.op);

@@ -15,8 +15,8 @@ use crate::support::loop_attrs::LoopId;
 /// Which operations the copies of a body share. By default none, which is plain unrolling.
 #[derive(Default)]
 pub struct Replication<'c> {
-    /// Loops and branches. What stands between two of those is a *run*, which each copy does in turn.
-    pub joint: HashSet<Op<'c>>,
+    /// Loops and branches. The code between two of those is a *run*, which each copy does in turn.
+    pub fused: HashSet<Op<'c>>,
     /// The loops among them whose bounds may differ from copy to copy.
     pub ragged: HashSet<Op<'c>>,
     /// For each iteration argument that every copy accumulates for itself, how the results combine.
@@ -24,10 +24,10 @@ pub struct Replication<'c> {
 }
 
 impl<'c> Replication<'c> {
-    /// Runs have even numbers, and the joint operations between them odd ones.
+    /// Runs have even numbers, and the fused operations between them odd ones.
     pub fn segments(&self, block: Block<'c>) -> impl Iterator<Item = (Op<'c>, usize)> {
         block.ops().into_iter().scan(0, |run, op| {
-            let own = *run + usize::from(self.joint.contains(&op));
+            let own = *run + usize::from(self.fused.contains(&op));
             *run = own.next_multiple_of(2);
             Some((op, own))
         })
@@ -41,7 +41,7 @@ impl<'c> Replication<'c> {
     pub fn ready_at(&self, the_loop: For<'c>, position: usize) -> usize {
         let next = the_loop.yielded()[position];
         match next.definition().filter(|op| op.block() == the_loop.body()) {
-            Some(maker) => self.segment_of(maker).next_multiple_of(2),
+            Some(producer) => self.segment_of(producer).next_multiple_of(2),
             None if the_loop.iter_args().contains(&next)
                 && next != the_loop.iter_args()[position] =>
             {
@@ -51,18 +51,19 @@ impl<'c> Replication<'c> {
         }
     }
 
-    /// Puts ahead of a normal loop one that does `count` of its iterations at a time, and leaves it the rest.
+    /// Builds a main loop that does `count` iterations at a time, and makes `the_loop` its
+    /// remainder.
     pub fn strip_mine(&self, the_loop: For<'c>, count: i64) {
         let (b, first) = (Builder::before(the_loop.op), the_loop.lower_bound());
         let (trips, length) = (the_loop.trips(b), b.index(count));
-        let rounds = match trips.constant() {
+        let steps = match trips.constant() {
             Some(trips) => b.index(trips / count),
             None => b.binary(arith::DivSIOp, trips, length),
         };
-        let (main, inside) = the_loop.open_alike(b, [b.index(0), rounds], &the_loop.init_args());
+        let (main, inside) = the_loop.open_alike(b, [b.index(0), steps], &the_loop.init_args());
         let start = inside.add(first, inside.multiply(main.iv(), length));
         inside.finish(&self.iterate(inside, the_loop, start, &main.iter_args(), count));
-        the_loop.set_lower_bound(b.add(first, b.multiply(rounds, length)));
+        the_loop.set_lower_bound(b.add(first, b.multiply(steps, length)));
         the_loop.set_init_args(&main.results());
         LoopId::remove(the_loop.op);
         mark_remainder(the_loop.op);
@@ -81,17 +82,17 @@ impl<'c> Replication<'c> {
         count: i64,
     ) -> Vec<Value<'c>> {
         let (incoming, yielded) = (the_loop.iter_args(), the_loop.yielded());
-        let apart = |position: usize| self.partial.get(position).copied().flatten();
+        let combiner_of = |position: usize| self.partial.get(position).copied().flatten();
         let ready = Vec::from_iter((0..start.len()).map(|position| {
-            if apart(position).is_some() { 0 } else { self.ready_at(the_loop, position) }
+            if combiner_of(position).is_some() { 0 } else { self.ready_at(the_loop, position) }
         }));
         let mut copies = Vec::from_iter((0..count).map(|_| IrMapping::default()));
-        self.weave(b, the_loop.body(), &mut copies, &mut |copies, copy, segment| {
+        self.copy_block(b, the_loop.body(), &mut copies, &mut |copies, copy, segment| {
             if segment == 0 {
                 copies[copy].set(the_loop.iv(), b.add(first, b.index(copy as i64)));
             }
             for position in (0..start.len()).filter(|position| ready[*position] == segment) {
-                let value = match (copy, apart(position)) {
+                let value = match (copy, combiner_of(position)) {
                     (0, _) => start[position],
                     (_, Some(combiner)) => neutral(b, combiner, start[position]),
                     _ => copies[copy - 1].get(yielded[position]),
@@ -101,17 +102,15 @@ impl<'c> Replication<'c> {
         });
         let result = |position: usize| {
             let parts = copies.iter().map(|copy| copy.get(yielded[position]));
-            parts
-                .reduce(|sum, part| {
-                    apart(position).map_or(part, |combiner| combine(b, combiner, sum, part))
-                })
-                .unwrap_or(start[position])
+            let add =
+                |sum, part| combiner_of(position).map_or(part, |it| combine(b, it, sum, part));
+            parts.reduce(add).unwrap_or(start[position])
         };
         (0..start.len()).map(result).collect()
     }
 
     /// Builds the statements of `block` for all `copies`. `begin` is called as each copy starts each run.
-    fn weave(
+    fn copy_block(
         &self,
         b: Builder<'c>,
         block: Block<'c>,
@@ -119,34 +118,32 @@ impl<'c> Replication<'c> {
         begin: &mut dyn FnMut(&mut [IrMapping<'c>], usize, usize),
     ) {
         let statements = block.statements();
-        let mut joints = statements.iter().filter(|op| self.joint.contains(op));
-        for (number, run) in statements.split(|op| self.joint.contains(op)).enumerate() {
+        let mut fused = statements.iter().filter(|op| self.fused.contains(op));
+        for (number, run) in statements.split(|op| self.fused.contains(op)).enumerate() {
             for copy in 0..copies.len() {
                 begin(copies, copy, 2 * number);
                 run.iter().for_each(|op| _ = copies[copy].copy(b, *op));
             }
-            match joints.next() {
-                Some(op) if op.is(scf::IfOp) => self.share_branch(b, *op, copies),
-                Some(op) => self.share_loop(b, For(op.cast()), copies),
+            match fused.next() {
+                Some(op) if op.is(scf::IfOp) => self.fuse_branch(b, *op, copies),
+                Some(op) => self.fuse_loop(b, For(op.cast()), copies),
                 None => {}
             }
         }
     }
 
     /// Builds `block` for all copies, and ends it with what they all yield.
-    fn weave_region(&self, inside: Builder<'c>, block: Block<'c>, copies: &mut [IrMapping<'c>]) {
-        self.weave(inside, block, copies, &mut |_, _, _| {});
+    fn copy_region(&self, inside: Builder<'c>, block: Block<'c>, copies: &mut [IrMapping<'c>]) {
+        self.copy_block(inside, block, copies, &mut |_, _, _| {});
         inside.finish(&gather(copies, &block.terminator().operands()));
     }
 
-    fn share_branch(&self, b: Builder<'c>, op: Op<'c>, copies: &mut [IrMapping<'c>]) {
-        let (branch, sides) = b.branch(
-            copies[0].get(op.cast::<scf::IfOp>().condition()),
-            &types_of(&op.results()).repeat(copies.len()),
-        );
+    fn fuse_branch(&self, b: Builder<'c>, op: Op<'c>, copies: &mut [IrMapping<'c>]) {
+        let condition = copies[0].get(op.cast::<scf::IfOp>().condition());
+        let (branch, sides) = b.branch(condition, &types_of(&op.results()).repeat(copies.len()));
         for (side, region) in sides.into_iter().zip(op.regions()) {
             match region.entry() {
-                Some(block) => self.weave_region(side, block, copies),
+                Some(block) => self.copy_region(side, block, copies),
                 None => side.finish(&[]),
             }
         }
@@ -154,38 +151,31 @@ impl<'c> Replication<'c> {
     }
 
     /// A ragged loop is shared for as long as every copy has trips left. Then each does its own rest.
-    fn share_loop(&self, b: Builder<'c>, inner: For<'c>, copies: &mut [IrMapping<'c>]) {
-        let init_args = gather(copies, &inner.init_args());
+    fn fuse_loop(&self, b: Builder<'c>, inner: For<'c>, copies: &mut [IrMapping<'c>]) {
+        let (init_args, [from, to]) = (gather(copies, &inner.init_args()), inner.bounds());
         if !self.ragged.contains(&inner.op) {
-            let [from, to, step] = [inner.lower_bound(), inner.upper_bound(), inner.step()]
-                .map(|it| copies[0].get(it));
-            let draft = b
-                .located(inner.location())
-                .op(scf::ForOp::with(from, to, step, &init_args))
-                .like(inner.op);
+            let [from, to, step] = [from, to, inner.step()].map(|it| copies[0].get(it));
+            let spec = scf::ForOp::with(from, to, step, &init_args);
+            let draft = b.located(inner.location()).op(spec).like(inner.op);
             let shared = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
             let (inside, _) =
                 b.enter(shared.op.region(0), &types_of(&[&[inner.iv()], &init_args[..]].concat()));
             copies.iter_mut().for_each(|copy| copy.set(inner.iv(), shared.iv()));
             scatter(copies, &inner.iter_args(), &shared.iter_args());
-            self.weave_region(inside, inner.body(), copies);
-            return scatter(copies, &inner.op.results(), &shared.op.results());
+            self.copy_region(inside, inner.body(), copies);
+            return scatter(copies, &inner.results(), &shared.results());
         }
-        let trips = copies
-            .iter()
-            .map(|copy| distance(b, copy.get(inner.lower_bound()), copy.get(inner.upper_bound())));
-        let common = trips
-            .reduce(|one, other| b.binary(arith::MinSIOp, one, other))
-            .expect("there are copies");
+        let trips = copies.iter().map(|it| distance(b, it.get(from), it.get(to)));
+        let common = trips.reduce(|x, y| b.binary(arith::MinSIOp, x, y)).expect("there are copies");
         let (shared, inside) = inner.open_alike(b, [b.index(0), common], &init_args);
-        copies.iter_mut().for_each(|copy| {
-            copy.set(inner.iv(), inside.add(copy.get(inner.lower_bound()), shared.iv()))
-        });
+        copies
+            .iter_mut()
+            .for_each(|copy| copy.set(inner.iv(), inside.add(copy.get(from), shared.iv())));
         scatter(copies, &inner.iter_args(), &shared.iter_args());
-        self.weave_region(inside, inner.body(), copies);
+        self.copy_region(inside, inner.body(), copies);
         let mut results = shared.op.results().into_iter();
         for copy in copies {
-            let from = b.add(copy.get(inner.lower_bound()), common);
+            let from = b.add(copy.get(from), common);
             let rest = copy.copy(b, inner.op).cast::<scf::ForOp>();
             rest.set_lower_bound(from);
             rest.set_init_args(&Vec::from_iter(results.by_ref().take(inner.init_args().len())));
@@ -200,8 +190,6 @@ fn gather<'c>(copies: &[IrMapping<'c>], values: &[Value<'c>]) -> Vec<Value<'c>> 
 }
 
 fn scatter<'c>(copies: &mut [IrMapping<'c>], old: &[Value<'c>], new: &[Value<'c>]) {
-    copies
-        .iter_mut()
-        .zip(new.chunks(old.len().max(1)))
-        .for_each(|(copy, own)| copy.set_all(old, own));
+    let chunks = new.chunks(old.len().max(1));
+    copies.iter_mut().zip(chunks).for_each(|(copy, own)| copy.set_all(old, own));
 }

@@ -62,9 +62,9 @@ impl<'c> RowStore<'c> {
         self.selectors().for_each(|value| hoist(value, the_loop.op));
         let first = address(b, self.store.access.base, &self.subscripts(b, the_loop.lower_bound()));
         let start = b.op(llvm::PtrToIntOp::with(first)).value(b.context().int_type(64));
-        let (zero, least) = (b.index(0), b.index(least_trips(&self.store, self.costs)));
+        let (zero, min) = (b.index(0), b.index(least_trips(&self.store, self.costs)));
         let back = b.subtract(zero, b.resize(start, zero.ty(), false));
-        [b.remainder(back, b.index(boundary)), b.compare(least, CmpI::Sle, the_loop.trips(b))]
+        [b.remainder(back, b.index(boundary)), b.compare(min, CmpI::Sle, the_loop.trips(b))]
     }
 
     /// Moves the stores of the first `gap` bytes to a scalar loop ahead of `the_loop`, which is this

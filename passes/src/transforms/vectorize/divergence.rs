@@ -1,4 +1,4 @@
-//! Which values may differ from lane to lane.
+//! Divergence analysis: which values may differ from lane to lane.
 
 use std::collections::HashSet;
 
@@ -8,6 +8,7 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
+use crate::analysis::loops::after_block;
 use crate::support::layout::is_vector_element;
 use crate::support::report::line_of;
 use crate::transforms::utils::temporaries::is_plain;
@@ -19,14 +20,16 @@ pub struct Divergence<'c> {
 }
 
 /// Whether lanes that agree on its operands can share one run of `op`.
-pub fn can_be_shared(op: Op<'_>) -> bool {
+fn can_be_shared(op: Op<'_>) -> bool {
     let only_reads = |op: Op| {
-        op.is_effect_free()
-            || op
-                .effects()
-                .is_some_and(|all| all.iter().all(|effect| matches!(effect, Effect::Read(_))))
+        let is_read = |effect: &Effect| matches!(effect, Effect::Read(_));
+        op.is_effect_free() || op.effects().is_some_and(|all| all.iter().all(is_read))
     };
     op.is(memref::StoreOp) || op.visit().all(only_reads)
+}
+
+pub fn is_number(value: &Value<'_>) -> bool {
+    value.ty().is_float() || value.ty().integer_width().is_some()
 }
 
 impl<'c> Divergence<'c> {
@@ -36,7 +39,7 @@ impl<'c> Divergence<'c> {
         let mut this = Self { varying: the_loop.body().arguments().into_iter().collect(), private };
         let mut known = 0;
         while std::mem::replace(&mut known, this.varying.len()) < known {
-            all.iter().for_each(|op| this.spread(*op));
+            all.iter().for_each(|op| this.propagate(*op));
         }
         all.into_iter().try_for_each(|op| this.check(op))?;
         Ok(this)
@@ -48,6 +51,12 @@ impl<'c> Divergence<'c> {
 
     pub fn is_private(&self, memory: Value<'c>) -> bool {
         self.private.contains(&memory)
+    }
+
+    /// Whether one scalar copy of `op` serves all lanes.
+    pub fn is_uniform(&self, op: Op<'c>) -> bool {
+        !inputs(op).into_iter().any(|it| self.varies(it) || self.is_private(it))
+            && can_be_shared(op)
     }
 
     /// Whether some lanes may leave a loop, or take a branch, without the others.
@@ -62,46 +71,34 @@ impl<'c> Divergence<'c> {
     }
 
     /// Makes each of `targets` varying if its source is, or if `always`.
-    fn follow(&mut self, sources: &[Value<'c>], targets: &[Value<'c>], always: bool) {
-        let found = Vec::from_iter(
-            targets
-                .iter()
-                .zip(sources)
-                .filter(|(_, source)| always || self.varies(**source))
-                .map(|(target, _)| *target),
-        );
-        self.varying.extend(found);
+    fn join(&mut self, sources: &[Value<'c>], targets: &[Value<'c>], always: bool) {
+        let found = targets.iter().zip(sources).filter(|(_, it)| always || self.varies(**it));
+        self.varying.extend(Vec::from_iter(found.map(|(target, _)| *target)));
     }
 
-    fn spread(&mut self, op: Op<'c>) {
-        let (results, handed) = (op.results(), |region: usize| {
-            op.region(region).entry().map_or(Vec::new(), |block| block.terminator().operands())
-        });
+    fn propagate(&mut self, op: Op<'c>) {
+        let (results, yielded) = (op.results(), |block: Block<'c>| block.terminator().operands());
         match op.opcode() {
-            scf::IfOp => [0, 1]
-                .into_iter()
-                .for_each(|side| self.follow(&handed(side), &results, self.is_divergent(op))),
+            scf::IfOp => {
+                for side in op.blocks() {
+                    self.join(&yielded(side), &results, self.is_divergent(op));
+                }
+            }
             scf::ForOp => {
                 let inner = For(op.cast());
-                [inner.init_args(), handed(0)].iter().for_each(|sources| {
-                    self.follow(sources, &inner.iter_args(), self.is_divergent(op))
-                });
-                self.follow(&inner.iter_args(), &results, false);
+                self.join(&inner.init_args(), &inner.iter_args(), self.is_divergent(op));
+                self.join(&inner.yielded(), &inner.iter_args(), self.is_divergent(op));
+                self.join(&inner.iter_args(), &results, false);
             }
             scf::WhileOp => {
-                [op.operands(), handed(1)]
-                    .iter()
-                    .for_each(|sources| self.follow(sources, &op.body().arguments(), false));
-                self.follow(&handed(0)[1..], &op.region(1).blocks()[0].arguments(), false);
-                self.follow(&handed(0)[1..], &results, self.is_divergent(op));
+                let forwarded = op.body().terminator().cast::<scf::ConditionOp>().args();
+                self.join(&op.operands(), &op.body().arguments(), false);
+                self.join(&yielded(after_block(op)), &op.body().arguments(), false);
+                self.join(&forwarded, &after_block(op).arguments(), false);
+                self.join(&forwarded, &results, self.is_divergent(op));
             }
-            _ if op.is_allocation() => {}
-            _ => {
-                let differs = inputs(op)
-                    .into_iter()
-                    .any(|input| self.varies(input) || self.is_private(input));
-                self.varying.extend(results.into_iter().filter(|_| differs || !can_be_shared(op)));
-            }
+            _ if op.is_allocation() || self.is_uniform(op) => {}
+            _ => self.varying.extend(results),
         }
     }
 
@@ -113,27 +110,16 @@ impl<'c> Divergence<'c> {
                 "only innermost loops get lanes where memory is reached by pointers, as{at}"
             ));
         }
-        let is_number =
-            |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
         let arguments =
             op.blocks().into_iter().chain([op.block()]).flat_map(|block| block.arguments());
-        if let Some(odd) = op
-            .results()
-            .into_iter()
-            .chain(arguments)
-            .find(|value| self.varies(*value) && !is_number(value))
-        {
-            return Err(format!(
-                "a {}{at} would differ from lane to lane, and only numbers can",
-                odd.ty()
-            ));
+        let mut values = op.results().into_iter().chain(arguments);
+        if let Some(ty) = values.find(|it| self.varies(*it) && !is_number(it)).map(Value::ty) {
+            return Err(format!("a {ty}{at} would differ from lane to lane, and only numbers can"));
         }
         let is_known = matches!(op.opcode(), scf::IfOp | scf::ForOp | scf::WhileOp);
-        if !op.regions().is_empty()
-            && !is_known
-            && inputs(op).into_iter().any(|input| self.is_private(input))
-            || op.walk().into_iter().skip(1).any(Op::is_allocation) && !is_known
-        {
+        let uses_private = || inputs(op).into_iter().any(|input| self.is_private(input));
+        let allocates = || op.visit().skip(1).any(Op::is_allocation);
+        if !is_known && !op.regions().is_empty() && (uses_private() || allocates()) {
             return Err(format!("lanes cannot go through the {}{at}", op.opcode()));
         }
         let fits_lanes = |memory: Value| {

@@ -1,14 +1,16 @@
-//! The loads and stores of lanes: of neighbouring elements, a few apart, or anywhere.
+//! Vectorizes loads and stores: contiguous, strided, or as gathers and scatters.
 
 use pragmata_dialects::ops::view::OpSpec;
 use pragmata_dialects::prelude::*;
 
 use super::transpose::{Transpose, transpose};
-use super::widen::{Mask, Parts, Vectorizer, blend, shuffle};
+use super::widen::{Mask, Parts, Vectorizer, shuffle};
 use crate::analysis::affine::AffineExpr;
 use crate::rewrite::builder::{Builder, Draft, shaped_like};
 use crate::rewrite::descriptor::{Descriptor, sizes_of};
-use crate::support::layout::{DYNAMIC, byte_size, fixed_layout, is_vector_element};
+use crate::support::layout::{
+    DYNAMIC, byte_size, fixed_strides, has_unit_stride, is_vector_element,
+};
 use crate::support::loop_attrs::{IGNORES_INACTIVE, NONTEMPORAL};
 use crate::transforms::utils::bounds::write_with;
 use crate::transforms::utils::temporaries::array;
@@ -17,12 +19,12 @@ use crate::transforms::utils::temporaries::array;
 /// this many lanes, a loop over them spares minutes of compiling.
 const MAX_BRANCHES: i64 = 16;
 
-/// Where the lanes of one part find their elements.
-enum Spread<'c> {
-    /// That many elements apart, from that of the first lane.
-    Even(i64),
-    /// That many elements from a common one.
-    Scattered(Value<'c>),
+/// How the lanes of one part address their elements.
+enum Address<'c> {
+    /// At a constant stride from the element of the first lane.
+    Strided(i64),
+    /// At a vector of offsets from a common element.
+    Indexed(Value<'c>),
 }
 
 impl<'c> Vectorizer<'_, 'c> {
@@ -37,14 +39,13 @@ impl<'c> Vectorizer<'_, 'c> {
         self.scalars.set(memory, array(b, element, &sizes));
     }
 
-    /// `None` if it must be done lane by lane.
+    /// `None` if it must be scalarized.
     pub fn access(&mut self, b: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) -> Option<()> {
         let access = LoadOrStoreOp::unmasked(op)?;
         let (memory, is_private) =
             (self.scalars.get(access.memory()), self.divergence.is_private(access.memory()));
         let element = memory.ty().element_or_self();
-        let is_dense = memory.ty().is_strided() && fixed_layout(memory.ty())[2].last() == Some(&1);
-        (is_dense && is_vector_element(element)).then_some(())?;
+        (has_unit_stride(memory.ty()) && is_vector_element(element)).then_some(())?;
 
         let (ty, mut loaded) = (self.vector(element), Vec::new());
         let convert = |opcode: Opcode, value: Value<'c>, ty: Type<'c>| {
@@ -53,58 +54,50 @@ impl<'c> Vectorizer<'_, 'c> {
         let stored = access.writes().then(|| self.get(b, access.value()));
         let parts = self.locate(b, memory, &access.indices(), is_private);
         let is_branchy = mask.is_some()
-            && !matches!(parts[0].1, Spread::Even(1))
+            && !matches!(parts[0].1, Address::Strided(1))
             && byte_size(element) < Some(4)
             && self.width > MAX_BRANCHES;
         (is_private || !is_branchy).then_some(())?;
-        for (part, (indices, spread)) in parts.into_iter().enumerate() {
-            let site = Site { builder: b, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
-            let whole = Site { mask: None, ..site.clone() };
-            match (stored.as_ref().map(|parts| convert(arith::ExtUIOp, parts[part], ty)), spread) {
-                // Nobody else sees a lane's own variable, and LLVM makes no registers of masked accesses.
-                (None, Spread::Even(_)) if is_private => loaded.push(whole.load(ty)),
-                (Some(value), Spread::Even(_)) if is_private => whole.store(
-                    blend(
-                        b,
-                        site.mask.as_ref().map(std::slice::from_ref),
-                        &[value],
-                        &[whole.load(ty)],
-                    )[0],
-                ),
-                (None, Spread::Even(1)) => loaded.push(site.load(ty)),
-                (Some(value), Spread::Even(1))
+        for (part, (indices, address)) in parts.into_iter().enumerate() {
+            let own = Access { builder: b, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
+            let unmasked = Access { mask: None, ..own.clone() };
+            match (stored.as_ref().map(|parts| convert(arith::ExtUIOp, parts[part], ty)), address) {
+                // A lane's variable is private, and LLVM promotes no masked access to registers.
+                (None, Address::Strided(_)) if is_private => loaded.push(unmasked.load(ty)),
+                (Some(value), Address::Strided(_)) if is_private => {
+                    let old = unmasked.load(ty);
+                    unmasked.store(own.mask.map_or(value, |mask| b.select(mask, value, old)))
+                }
+                (None, Address::Strided(1)) => loaded.push(own.load(ty)),
+                (Some(value), Address::Strided(1))
                     if mask.is_none() && op.has_attribute(NONTEMPORAL) =>
                 {
-                    site.store_nontemporal(value, self.costs.cache_line)
+                    own.store_nontemporal(value, self.costs.cache_line)
                 }
-                (Some(value), Spread::Even(1)) => {
+                (Some(value), Address::Strided(1)) => {
                     if mask.is_none()
                         && byte_size(ty) == Some(self.costs.cache_line)
                         && self.is_paced_by_caches()
                     {
-                        site.prefetch_ahead(self.costs.store_prefetch_distance);
+                        own.prefetch_ahead(self.costs.store_prefetch_distance);
                     }
-                    site.store(value)
+                    own.store(value)
                 }
-                (None, Spread::Even(stride))
+                (None, Address::Strided(stride))
                     if mask.is_none()
                         && (1..=self.costs.max_dense_stride).contains(&stride.abs()) =>
                 {
-                    loaded.push(site.load_every(stride, self.width))
+                    loaded.push(own.load_strided(stride, self.width))
                 }
-                (value, spread) => {
-                    loaded.extend(site.scatter_or_gather(self.offsets(b, spread), value))
+                (value, address) => {
+                    loaded.extend(own.scatter_or_gather(self.offsets(b, address), value))
                 }
             }
         }
         if !access.writes() {
-            self.set(
-                access.value(),
-                loaded
-                    .into_iter()
-                    .map(|part| convert(arith::TruncIOp, part, self.vector(access.value().ty())))
-                    .collect(),
-            );
+            let ty = self.vector(access.value().ty());
+            let parts = loaded.into_iter().map(|part| convert(arith::TruncIOp, part, ty));
+            self.set(access.value(), parts.collect());
         }
         Some(())
     }
@@ -128,12 +121,12 @@ impl<'c> Vectorizer<'_, 'c> {
         }
     }
 
-    fn offsets(&self, b: Builder<'c>, spread: Spread<'c>) -> Value<'c> {
-        match spread {
-            Spread::Even(stride) => {
+    fn offsets(&self, b: Builder<'c>, address: Address<'c>) -> Value<'c> {
+        match address {
+            Address::Strided(stride) => {
                 b.multiply(self.count_from(b, b.index(0))[0], self.splat(b, b.index(stride)))
             }
-            Spread::Scattered(offsets) => offsets,
+            Address::Indexed(offsets) => offsets,
         }
     }
 
@@ -144,11 +137,9 @@ impl<'c> Vectorizer<'_, 'c> {
         memory: Value<'c>,
         indices: &[Value<'c>],
         is_private: bool,
-    ) -> Vec<(Vec<Value<'c>>, Spread<'c>)> {
-        let (iv, exprs) = (
-            self.the_loop.iv(),
-            Vec::from_iter(indices.iter().map(|index| AffineExpr::of(*index))),
-        );
+    ) -> Vec<(Vec<Value<'c>>, Address<'c>)> {
+        let iv = self.the_loop.iv();
+        let exprs = Vec::from_iter(indices.iter().map(|index| AffineExpr::of(*index)));
         let is_uniform = |index: &Value<'c>| !self.divergence.varies(*index);
         let is_regular = |expr: &AffineExpr<'c>| {
             expr.symbols().all(|symbol| symbol == iv || is_uniform(&symbol))
@@ -158,10 +149,8 @@ impl<'c> Vectorizer<'_, 'c> {
         let starts = |first: Vec<Value<'c>>, stride: i64| {
             let part = |part: i64| {
                 let (last, rows) = first.split_last().expect("a dense memref has a dimension");
-                (
-                    [rows, &[b.add(*last, b.index(part * self.width * stride))]].concat(),
-                    Spread::Even(stride),
-                )
+                let last = b.add(*last, b.index(part * self.width * stride));
+                ([rows, &[last]].concat(), Address::Strided(stride))
             };
             (0..self.parts as i64).map(part).collect()
         };
@@ -175,18 +164,13 @@ impl<'c> Vectorizer<'_, 'c> {
             return starts(exprs.iter().map(in_first_lane).collect(), last.coefficient(iv));
         }
 
-        let fixed = fixed_layout(memory.ty())[2].clone();
-        let stride = |axis: usize| {
-            if fixed[axis] == DYNAMIC {
-                Descriptor::of(b, memory).strides[axis]
-            } else {
-                b.index(fixed[axis])
-            }
+        let fixed = fixed_strides(memory.ty());
+        let stride = |axis: usize| match fixed[axis] {
+            DYNAMIC => Descriptor::of(b, memory).strides[axis],
+            stride => b.index(stride),
         };
-        let mut common =
-            Vec::from_iter(indices.iter().map(|index| {
-                if is_uniform(index) { self.scalars.get(*index) } else { b.index(0) }
-            }));
+        let base = |it: &Value<'c>| if is_uniform(it) { self.scalars.get(*it) } else { b.index(0) };
+        let mut common = Vec::from_iter(indices.iter().map(base));
         common.extend(is_private.then(|| b.index(0)));
         let mut offsets: Option<Parts> = is_private.then(|| self.count_from(b, b.index(0)));
         for (axis, index) in indices.iter().enumerate().filter(|(_, index)| !is_uniform(index)) {
@@ -198,17 +182,13 @@ impl<'c> Vectorizer<'_, 'c> {
                 None => own.collect(),
             });
         }
-        offsets
-            .into_iter()
-            .flatten()
-            .map(|offsets| (common.clone(), Spread::Scattered(offsets)))
-            .collect()
+        offsets.into_iter().flatten().map(|it| (common.clone(), Address::Indexed(it))).collect()
     }
 }
 
-/// Where one vector is loaded or stored.
+/// One vector load or store.
 #[derive(Clone)]
-struct Site<'c> {
+struct Access<'c> {
     builder: Builder<'c>,
     memory: Value<'c>,
     indices: Vec<Value<'c>>,
@@ -216,8 +196,8 @@ struct Site<'c> {
     mask: Option<Value<'c>>,
 }
 
-impl<'c> Site<'c> {
-    /// The site that is so many `elements` further along the row.
+impl<'c> Access<'c> {
+    /// The access that is so many `elements` further along the row.
     fn moved(&self, elements: i64) -> Self {
         let mut moved = self.clone();
         if let Some(last) = moved.indices.last_mut() {
@@ -253,9 +233,8 @@ impl<'c> Site<'c> {
     /// Stores leave the core in order, so one that waits for its line holds up all the others.
     fn prefetch_ahead(&self, distance: i64) {
         let bytes = byte_size(self.ty.element_or_self()).unwrap_or(1);
-        self.builder.prefetch_for_store(
-            &[vec![self.memory], self.moved(distance / bytes).indices].concat(),
-        );
+        let indices = self.moved(distance / bytes).indices;
+        self.builder.prefetch_for_store(&[vec![self.memory], indices].concat());
     }
 
     fn store_nontemporal(&self, value: Value<'c>, line: i64) {
@@ -268,11 +247,12 @@ impl<'c> Site<'c> {
     }
 
     /// Loads all from the lowest element to the highest, and picks those of the lanes.
-    fn load_every(&self, stride: i64, width: i64) -> Value<'c> {
-        let reach = (width - 1) * stride;
-        let lowest = self.moved(reach.min(0));
-        let all = lowest.load(Type::vector(&[reach.unsigned_abs() + 1], self.ty.element_or_self()));
-        shuffle(self.builder, all, (0..width).map(|lane| lane * stride - reach.min(0)))
+    fn load_strided(&self, stride: i64, width: i64) -> Value<'c> {
+        let extent = (width - 1) * stride;
+        let lowest = self.moved(extent.min(0));
+        let all =
+            lowest.load(Type::vector(&[extent.unsigned_abs() + 1], self.ty.element_or_self()));
+        shuffle(self.builder, all, (0..width).map(|lane| lane * stride - extent.min(0)))
     }
 
     /// Where lanes store to one element, the last of them wins, as its iteration would.
@@ -281,21 +261,12 @@ impl<'c> Site<'c> {
         offsets: Value<'c>,
         stored: Option<Value<'c>>,
     ) -> Option<Value<'c>> {
-        let b = self.builder;
-        let mask = self
-            .mask
-            .unwrap_or_else(|| b.integer(shaped_like(self.ty, b.context().int_type(1)), 1));
-        let (memory, indices) = (self.memory, &self.indices);
-        match stored {
-            Some(value) => b
-                .op(vector::ScatterOp::with(memory, indices, offsets, mask, value))
-                .build()
-                .results()
-                .pop(),
-            None => Some(
-                b.op(vector::GatherOp::with(memory, indices, offsets, mask, b.zero(self.ty)))
-                    .value(self.ty),
-            ),
-        }
+        let &Self { builder: b, memory, ref indices, ty, mask } = self;
+        let mask = mask.unwrap_or_else(|| b.integer(shaped_like(ty, b.context().int_type(1)), 1));
+        let Some(value) = stored else {
+            let gather = vector::GatherOp::with(memory, indices, offsets, mask, b.zero(ty));
+            return Some(b.op(gather).value(ty));
+        };
+        b.op(vector::ScatterOp::with(memory, indices, offsets, mask, value)).build().results().pop()
     }
 }

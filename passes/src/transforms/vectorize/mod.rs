@@ -35,7 +35,8 @@ use crate::support::loop_attrs::LoopFlag;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
 
-/// The most loops over lanes in one vector loop. LLVM unrolls each, and then takes minutes over thousands.
+/// The most scalarizing loops in one vector loop. LLVM unrolls each, and takes minutes over
+/// thousands.
 const MAX_LANE_LOOPS: usize = 128;
 
 /// Returns the vector width and the interleave count.
@@ -56,39 +57,27 @@ pub fn vectorize<'c>(
         return Err("an inner loop walks memory in order and this one does not, so the lanes are left to that".to_owned());
     }
     let (width, parts) = choose_shape(the_loop, &divergence, registers, nest.costs, request, block);
-    let positions = HashMap::<_, _>::from_iter(the_loop.walk().into_iter().zip(0..));
+    let positions = HashMap::<_, _>::from_iter(the_loop.visit().zip(0..));
     let new_order = &|earlier, later| {
-        let is_joint = |op: Op| !op.regions().is_empty();
-        ScheduleOrder::lockstep(the_loop, [earlier, later], is_joint, |op| positions[&op])
+        let is_fused = |op: Op| !op.regions().is_empty();
+        ScheduleOrder::lockstep(the_loop, [earlier, later], is_fused, |op| positions[&op])
     };
     let check = |nest: &mut Nest<'c>, lanes| {
         let window = Some(lanes);
         nest.allow(&Reordering { carrier: the_loop, window, keeps_updates_whole: false, new_order })
     };
     // A dependence over a long distance still allows fewer lanes.
-    let mut shapes = (1..=parts)
-        .rev()
-        .filter(|fewer| *fewer == parts || block.is_none() && fewer.count_ones() == 1)
-        .map(|parts| (width, parts));
-    let first = shapes.next().unwrap_or((width, parts));
-    let (width, parts) = match check(nest, first.0 * first.1) {
-        Ok(()) => first,
-        Err(why) => {
-            let narrower = std::iter::successors(Some(width / 2), |width| Some(width / 2))
-                .take_while(|width| *width > 1 && block.is_none())
-                .map(|width| (width, 1));
-            shapes
-                .chain(narrower)
-                .find(|(width, parts)| check(nest, width * parts).is_ok())
-                .ok_or(why)?
-        }
+    let fewer = (1..parts).rev().filter(|it| it.count_ones() == 1).map(|parts| (width, parts));
+    let narrower = halves(width).filter(|width| *width > 1).map(|width| (width, 1));
+    let mut smaller = fewer.chain(narrower).filter(|_| block.is_none());
+    let (width, parts) = match check(nest, width * parts) {
+        Ok(()) => (width, parts),
+        Err(why) => smaller.find(|(width, parts)| check(nest, width * parts).is_ok()).ok_or(why)?,
     };
     nest.grow(the_loop.op, 3 * parts)?;
-    For::all_in(the_loop.op)
-        .into_iter()
-        .skip(1)
-        .filter(|_| !LoopFlag::IVDEP.is_on(the_loop.op))
-        .for_each(|inner| LoopFlag::IVDEP.remove(inner.op));
+    if !LoopFlag::IVDEP.is_on(the_loop.op) {
+        For::all_in(the_loop.op).into_iter().for_each(|each| LoopFlag::IVDEP.remove(each.op));
+    }
     let transposes = transpose::find_unwritten(nest, the_loop, width);
     let mut vectorizer =
         Vectorizer::new(the_loop, &divergence, &transposes, nest.costs, width, parts as usize);
@@ -113,66 +102,55 @@ fn replace<'c>(
     let (trips, length) = (the_loop.trips(b), b.index(lanes));
     let mut sums = Vec::new();
     for (first, accumulation) in the_loop.init_args().into_iter().zip(accumulations) {
-        let others = if let Accumulation::By(combiner) = accumulation {
-            neutral(b, *combiner, first)
-        } else {
-            first
-        };
+        let others = accumulation.combiner().map_or(first, |it| neutral(b, it, first));
         let mut parts = vec![vectorizer.splat(b, others); vectorizer.parts];
         parts[0] = widen::insert(b, first, parts[0], 0);
         sums.extend(parts);
     }
 
-    let rounds = match trips.constant() {
+    let steps = match trips.constant() {
         Some(trips) => b.index(trips / lanes),
         None if block.is_some() => b.index(0),
         None => b.binary(arith::DivSIOp, trips, length),
     };
-    if block.is_some() && rounds.constant() == Some(1) {
+    if block.is_some() && steps.constant() == Some(1) {
         sums = vectorizer.step(b, the_loop.lower_bound(), &sums, None);
-    } else if rounds.constant() != Some(0) {
-        let (main, inside) = the_loop.open_alike(b, [b.index(0), rounds], &sums);
+    } else if steps.constant() != Some(0) {
+        let (main, inside) = the_loop.open_alike(b, [b.index(0), steps], &sums);
         let first = inside.add(the_loop.lower_bound(), inside.multiply(main.iv(), length));
         inside.finish(&vectorizer.step(inside, first, &main.iter_args(), None));
         sums = main.results();
     }
-    let done = b.multiply(rounds, length);
+    let done = b.multiply(steps, length);
     let left = b.subtract(trips, done);
-    // Under a mask, each row of a square would be a gather with a branch for each lane.
+    // Under a mask, each row of a transposed block would be a gather with a branch for each lane.
     if left.constant() != Some(0) && vectorizer.has_transposes() && sums.is_empty() {
         let rest = b.copy(the_loop.op);
         rest.cast::<scf::ForOp>().set_lower_bound(b.add(the_loop.lower_bound(), done));
         mark_remainder(rest);
     } else if left.constant() != Some(0) {
         let is_needed = left.constant().is_none().then(|| b.compare(b.index(0), CmpI::Slt, left));
-        vectorizer.is_remainder = rounds.constant() != Some(0);
+        vectorizer.is_remainder = steps.constant() != Some(0);
         sums = b.provided(is_needed, &sums, |inside| {
             vectorizer.step(inside, inside.add(the_loop.lower_bound(), done), &sums, Some(left))
         });
     }
     let totals = sums.chunks(vectorizer.parts).zip(accumulations).zip(the_loop.init_args());
-    totals
-        .map(|((parts, accumulation), first)| {
-            if let Accumulation::By(combiner) = accumulation {
-                total(b, *combiner, parts, vectorizer.width)
-            } else {
-                first
-            }
-        })
-        .collect()
+    let result = |((parts, accumulation), first): ((_, &Accumulation), _)| {
+        accumulation.combiner().map_or(first, |it| total(b, it, parts, vectorizer.width))
+    };
+    totals.map(result).collect()
 }
 
 /// Combines all lanes of all `parts`, as a tree.
 fn total<'c>(b: Builder<'c>, combiner: Combiner, parts: &[Value<'c>], width: i64) -> Value<'c> {
-    let sum = parts
-        .iter()
-        .copied()
-        .reduce(|one, other| combine(b, combiner, one, other))
-        .expect("a value has parts");
-    let halves =
-        std::iter::successors(Some(width / 2), |half| Some(half / 2)).take_while(|half| *half > 0);
-    let folded = halves.fold(sum, |sum, half| {
+    let sum = parts.iter().copied().reduce(|one, other| combine(b, combiner, one, other));
+    let folded = halves(width).fold(sum.expect("a value has parts"), |sum, half| {
         combine(b, combiner, sum, widen::shuffle(b, sum, (0..width).map(|lane| lane ^ half)))
     });
     widen::extract(b, folded, 0)
+}
+
+fn halves(width: i64) -> impl Iterator<Item = i64> {
+    std::iter::successors(Some(width / 2), |half| Some(half / 2)).take_while(|half| *half > 0)
 }

@@ -1,4 +1,4 @@
-//! Brings a loop into the shape that lanes need: no calls, no views, and reductions as carried values.
+//! Prepares a loop for vectorization: no calls, no views, and reductions as iteration arguments.
 
 use pragmata_dialects::prelude::*;
 
@@ -33,7 +33,8 @@ pub fn prepare<'c>(
         match (from && step, to) {
             (true, true) => {}
             (true, false) => _ = inner.normalize(),
-            // The first value may then show as the counter of the lanes, plus something uniform.
+            // The lower bound may then show as the vectorized induction variable plus something
+            // uniform.
             (false, _) => _ = inner.count_from_zero(),
         }
     }
@@ -63,11 +64,9 @@ fn inline_calls<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<()> {
             && !function.has_attribute("no_inline")
             && host.is_some_and(|host| function_target::are_alike(host, *function))
     };
-    while let Some((call, function)) = the_loop
-        .op
-        .find_all(func::CallOp)
-        .into_iter()
-        .find_map(|call| Some((call, callee(call).filter(can_inline)?)))
+    let inlinable = |call| Some((call, callee(call).filter(can_inline)?));
+    while let Some((call, function)) =
+        the_loop.find_all(func::CallOp).into_iter().find_map(inlinable)
     {
         nest.grow(function, 1)?;
         let body = inline(call, function);
@@ -97,20 +96,16 @@ fn carry<'c>(
     (group.is_written() && accesses.iter().all(is_plain)).then_some(())?;
     let accumulation = reduction::in_memory(accesses, the_loop.op)?;
     let values = |writes| {
-        Vec::from_iter(
-            accesses.iter().filter(|access| access.writes() == writes).map(|access| access.value()),
-        )
+        Vec::from_iter(accesses.iter().filter(|it| it.writes() == writes).map(|it| it.value()))
     };
     let guards = group.guards(the_loop)?;
     let route = Slice::forward(&values(false), the_loop.op).route_to(values(true));
     may_reassociate(&route, LoopFlag::REASSOCIATE.is_on(the_loop.op)).then_some(())?;
     nest.assume(Assumptions { reassociated: route, ..Assumptions::default() });
     let (first, runs) = group.load_ahead(the_loop, &guards);
-    let (new, inside) = the_loop.open_alike(
-        Builder::before(the_loop.op),
-        the_loop.bounds(),
-        &[the_loop.init_args(), vec![first]].concat(),
-    );
+    let (b, init_args) =
+        (Builder::before(the_loop.op), [the_loop.init_args(), vec![first]].concat());
+    let (new, inside) = the_loop.open_alike(b, the_loop.bounds(), &init_args);
     let (mut incoming, mut results) = (new.iter_args(), new.results());
     let (own, last) =
         (stack_slot(inside, first).expect("what a memref holds fits a stack slot"), results.pop()?);

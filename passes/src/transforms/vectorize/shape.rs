@@ -6,7 +6,8 @@ use pragmata_targets::{Costs, Registers};
 
 use super::divergence::Divergence;
 use super::transpose;
-use crate::analysis::accesses::element_access;
+use crate::analysis::accesses::{element_access, element_accesses};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::calls::reachable;
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
@@ -16,9 +17,9 @@ use crate::support::layout::byte_size;
 use crate::support::loop_attrs::{LoopFlag, NONTEMPORAL};
 use crate::transforms::utils::promotion::promotion_scope;
 
-/// The most lanes of one vector, and the most vectors of one value.
+/// The greatest vector width and interleave count.
 const MAX_WIDTH: u32 = 64;
-const MAX_PARTS: u32 = 16;
+const MAX_INTERLEAVE: u32 = 16;
 
 /// The longest block of a split that is done in one step, with no loop left.
 const MAX_BLOCK: i64 = 256;
@@ -38,47 +39,33 @@ pub fn is_beyond_llvm(the_loop: For<'_>) -> bool {
         Loop::of(*op).is_some() || approximate::applies_to(*op) || op.has_attribute(NONTEMPORAL)
     }) || LoopFlag::FULL_WIDTH.is_on(the_loop.op)
         || block_length(the_loop).is_some()
-        || !transpose::find(the_loop, transpose::LEAST_SIDE).is_empty()
+        || !transpose::find(the_loop, transpose::MIN_SIDE).is_empty()
 }
 
 pub fn block_length(the_loop: For<'_>) -> Option<i64> {
     let is_block = LoopFlag::IN_BLOCK.is_on(the_loop.op) || promotion_scope(the_loop).is_some();
-    the_loop
-        .constant_trips()
-        .or(the_loop.block_size())
-        .filter(|length| is_block && (1..=MAX_BLOCK).contains(length))
+    let length = the_loop.constant_trips().or(the_loop.block_size());
+    length.filter(|length| is_block && (1..=MAX_BLOCK).contains(length))
 }
 
-/// Whether an innermost loop could have lanes, and would need fewer gathers than `the_loop`.
+/// Whether an innermost loop could be vectorized, and would need fewer gathers than `the_loop`.
 pub fn has_better_inner_loop(the_loop: For<'_>) -> bool {
     For::all_in(the_loop.op).into_iter().skip(1).any(|inner| {
-        let places = Vec::from_iter(
-            inner
-                .op
-                .walk()
-                .into_iter()
-                .filter_map(element_access)
-                .filter_map(|access| access.affine_subscripts()),
-        );
-        let scattered = |iv| {
-            places
-                .iter()
-                .filter(|b| {
-                    b.iter().rev().enumerate().any(|(axis, expr)| {
-                        expr.coefficient(iv) != 0 && (axis > 0 || expr.coefficient(iv) != 1)
-                    })
-                })
-                .count()
-        };
-        let is_long = inner.constant_trips().is_none_or(|trips| trips >= 16);
-        is_long
+        let accesses = || element_accesses(inner.op).filter_map(|it| it.affine_subscripts());
+        let gathers = |iv| accesses().filter(|subscripts| needs_gather(subscripts, iv)).count();
+        inner.constant_trips().is_none_or(|trips| trips >= 16)
             && inner.as_loop().is_innermost()
             && recurrence::first_strict(inner.as_loop()).is_none()
-            && scattered(inner.iv()) < scattered(the_loop.iv())
+            && gathers(inner.iv()) < gathers(the_loop.iv())
     })
 }
 
-/// The lanes of a vector, and the parts of a value.
+fn needs_gather<'c>(subscripts: &[AffineExpr<'c>], iv: Value<'c>) -> bool {
+    let mut strides = subscripts.iter().rev().map(|expr| expr.coefficient(iv));
+    !matches!(strides.next(), None | Some(0 | 1)) || strides.any(|stride| stride != 0)
+}
+
+/// The vector width and the interleave count.
 pub fn choose_shape<'c>(
     the_loop: For<'c>,
     divergence: &Divergence<'c>,
@@ -87,71 +74,62 @@ pub fn choose_shape<'c>(
     request: Request,
     block: Option<i64>,
 ) -> (i64, i64) {
-    let data = the_loop.walk().into_iter().filter_map(|op| match element_access(op) {
-        Some(access) => op
-            .operands()
-            .into_iter()
-            .any(|operand| divergence.varies(operand))
-            .then(|| access.memory.ty().element_or_self()),
-        None => op
-            .results()
-            .pop()
-            .filter(|result| divergence.varies(*result) && result.ty().is_float())
-            .map(Value::ty),
-    });
-    let (floats, integers): (Vec<_>, Vec<_>) = data.partition(|ty| ty.is_float());
-    let bytes = if floats.is_empty() { integers } else { floats }
-        .into_iter()
-        .filter_map(byte_size)
-        .max()
-        .unwrap_or(4);
+    let bytes = widest_element(the_loop, divergence);
     let lanes_in = |bits: u32| (i64::from(bits) / 8 / bytes).clamp(2, MAX_WIDTH.into());
-    let native = lanes_in(registers.bits);
-    let asked = request
-        .lanes
-        .width
-        .filter(|width| width.count_ones() == 1 && *width <= MAX_WIDTH)
-        .map(i64::from);
-    let width = if request.is_implied {
-        let most = if waits_for_divider(the_loop, divergence, costs) {
-            lanes_in(registers.llvm_bits)
-        } else {
-            native
-        };
-        asked.map_or(most, |asked| asked.clamp(2, most))
-    } else {
-        asked.unwrap_or(native)
-    };
-
+    let is_narrow = request.is_implied && waits_for_divider(the_loop, divergence, costs);
+    let preferred = lanes_in(if is_narrow { registers.llvm_bits } else { registers.bits });
     let trips = block.or(the_loop.constant_trips());
-    let width = trips
-        .filter(|_| asked.is_none())
-        .map_or(width, |trips| width.min((trips.max(2) as u64).next_power_of_two() as i64));
-    let needed = trips.map(|trips| (trips.max(1) as u64).div_ceil(width as u64) as i64);
-    if block.is_some() {
-        return (width, needed.unwrap_or(1));
+    let width = vector_width(request, preferred, trips);
+    let needed = trips.map_or(i64::MAX, |it| (it.max(1) as u64).div_ceil(width as u64) as i64);
+    let interleave = match (block, request.interleave) {
+        (Some(_), _) => needed,
+        (_, Some(asked)) => asked.min(MAX_INTERLEAVE).into(),
+        _ => {
+            let vectors = i64::from(registers.count) * lanes_in(registers.bits) / width;
+            1 << interleave_count(the_loop, divergence, width, vectors, costs).min(needed).ilog2()
+        }
+    };
+    (width, interleave)
+}
+
+/// The bytes of the widest float that varies, or else of the widest integer that the lanes access.
+fn widest_element<'c>(the_loop: For<'c>, divergence: &Divergence<'c>) -> i64 {
+    let varies = |value: &Value<'c>| divergence.varies(*value);
+    let types = the_loop.visit().filter_map(|op| match element_access(op) {
+        Some(it) => op.operands().iter().any(varies).then(|| it.memory.ty().element_or_self()),
+        None => op.results().pop().filter(varies).map(Value::ty).filter(|ty| ty.is_float()),
+    });
+    let (floats, integers): (Vec<_>, Vec<_>) = types.partition(|ty| ty.is_float());
+    let types = if floats.is_empty() { integers } else { floats };
+    types.into_iter().filter_map(byte_size).max().unwrap_or(4)
+}
+
+/// The requested width if it is possible, and else no more lanes than the loop can fill.
+fn vector_width(request: Request, preferred: i64, trips: Option<i64>) -> i64 {
+    let asked = request.lanes.width.filter(|it| it.is_power_of_two() && *it <= MAX_WIDTH);
+    match (asked.map(i64::from), trips) {
+        (Some(asked), _) if request.is_implied => asked.clamp(2, preferred),
+        (Some(asked), _) => asked,
+        (None, Some(trips)) => preferred.min((trips.max(2) as u64).next_power_of_two() as i64),
+        (None, None) => preferred,
     }
-    // Independent chains of operations hide latency, if the registers can hold them.
-    let inner = the_loop.walk().into_iter().skip(1).filter_map(Loop::of);
-    let chains = inner
-        .map(|inner| {
-            inner
-                .op
-                .body()
-                .arguments()
-                .into_iter()
-                .filter(|value| divergence.varies(*value))
-                .count()
-        })
-        .max();
-    let room = i64::from(registers.count) * native
-        / width
-        / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
-    let room = if transpose::find(the_loop, width).is_empty() { room } else { 1 };
-    let least = if chains.is_none() { least_parts(the_loop, width, costs) } else { 1 };
-    let chosen =
-        1 << room.max(least).clamp(1, costs.chains).min(needed.unwrap_or(i64::MAX)).ilog2();
-    (width, request.interleave.map_or(chosen, |asked| asked.min(MAX_PARTS).into()))
+}
+
+/// Independent chains of operations hide latency, as far as so many `vectors` can hold them.
+fn interleave_count<'c>(
+    the_loop: For<'c>,
+    divergence: &Divergence<'c>,
+    width: i64,
+    vectors: i64,
+    costs: &Costs,
+) -> i64 {
+    let carried =
+        |op: Op<'c>| op.body().arguments().iter().filter(|it| divergence.varies(**it)).count();
+    let chains = the_loop.visit().skip(1).filter_map(Loop::of).map(|it| carried(it.op)).max();
+    let fitting = vectors / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
+    let fitting = if transpose::find(the_loop, width).is_empty() { fitting } else { 1 };
+    let min = if chains.is_none() { min_interleave(the_loop, width, costs) } else { 1 };
+    fitting.max(min).clamp(1, costs.chains)
 }
 
 /// Whether quotients and roots set the pace of all its inner loops. The divider takes a whole register
@@ -169,14 +147,14 @@ fn waits_for_divider<'c>(the_loop: For<'c>, divergence: &Divergence<'c>, costs: 
     !innermost.is_empty() && innermost.iter().all(waits)
 }
 
-/// The parts that an innermost loop needs, however few the registers are.
-fn least_parts(the_loop: For<'_>, width: i64, costs: &Costs) -> i64 {
+/// The interleave count that an innermost loop needs, however few the registers are.
+fn min_interleave(the_loop: For<'_>, width: i64, costs: &Costs) -> i64 {
     let needs = |op: Op<'_>| match op.has_attribute(NONTEMPORAL) {
-        // A line that is half streamed and half stored by the remainder goes to memory twice.
+        // A line that is half non-temporal and half stored by the remainder goes to memory twice.
         true => byte_size(op.cast::<LoadOrStoreOp>().value().ty())
             .map(|bytes| costs.cache_line / (width * bytes)),
-        // A series is too long a chain for the processor to see the next iteration's beyond it.
+        // A polynomial is too long a chain for the processor to overlap with the next iteration.
         false => approximate::applies_to(op).then_some(2),
     };
-    the_loop.walk().into_iter().filter_map(needs).max().unwrap_or(1)
+    the_loop.visit().filter_map(needs).max().unwrap_or(1)
 }

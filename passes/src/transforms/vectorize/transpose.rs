@@ -15,11 +15,11 @@ use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
 use crate::rewrite::builder::Builder;
 use crate::support::cache_policy;
-use crate::support::layout::{fixed_layout, is_vector_element};
+use crate::support::layout::{has_unit_stride, is_vector_element};
 use crate::transforms::utils::nest::Nest;
 
-/// The fewest neighbours for which LLVM is not left to gather.
-pub const LEAST_SIDE: i64 = 4;
+/// The smallest block that we transpose, rather than let LLVM gather.
+pub const MIN_SIDE: i64 = 4;
 
 pub struct Transpose<'c> {
     /// From the first element of a row on.
@@ -33,16 +33,14 @@ pub struct Transpose<'c> {
 fn crossing<'c>(op: Op<'c>, the_loop: For<'c>) -> Option<(Value<'c>, Vec<AffineExpr<'c>>)> {
     let access = LoadOrStoreOp::unmasked(op)
         .filter(|_| op.is(memref::LoadOp) && !cache_policy::is_controlled(op))?;
-    let subscripts =
-        Vec::from_iter(access.address()[1..].iter().map(|index| AffineExpr::of(*index)));
+    let subscripts = Vec::from_iter(access.indices().into_iter().map(AffineExpr::of));
     let (iv, ty) = (the_loop.iv(), access.memory().ty());
     let is_regular = |expr: &AffineExpr<'c>| {
         expr.symbols().all(|symbol| symbol == iv || is_invariant(symbol, the_loop.op))
     };
     let (last, rows) = subscripts.split_last()?;
     (!access.memory().is_within(the_loop.op)
-        && ty.is_strided()
-        && fixed_layout(ty)[2].last() == Some(&1)
+        && has_unit_stride(ty)
         && is_vector_element(ty.element_or_self())
         && subscripts.iter().all(is_regular)
         && last.coefficient(iv) == 0
@@ -58,10 +56,8 @@ pub fn find(the_loop: For<'_>, side: i64) -> Vec<Transpose<'_>> {
         let last = subscripts.len() - 1;
         let joins = rows.iter_mut().find_map(|(other, first, row)| {
             let is_same_row = *other == memory && first[..last] == subscripts[..last];
-            Some((
-                subscripts[last].plus(-1, first.get(last)?).filter(|_| is_same_row)?.value()?,
-                row,
-            ))
+            let column = subscripts[last].plus(-1, first.get(last)?).filter(|_| is_same_row)?;
+            Some((column.value()?, row))
         });
         match joins {
             Some((column, row)) => _ = row.entry(column).or_insert((op, subscripts)),
@@ -74,18 +70,15 @@ pub fn find(the_loop: For<'_>, side: i64) -> Vec<Transpose<'_>> {
     for (memory, _, row) in rows {
         let row = Vec::from_iter(row);
         let runs = row.chunk_by(|(one, _), (next, _)| one + 1 == *next);
-        transposes.extend(runs.flat_map(|run| run.chunks_exact(side as usize)).map(|run| {
-            Transpose {
-                loads: run.iter().map(|(_, (op, _))| *op).collect(),
-                memory,
-                corner: run[0].1.1.clone(),
-            }
-        }));
+        for run in runs.flat_map(|run| run.chunks_exact(side as usize)) {
+            let (loads, (_, (_, corner))) = (run.iter().map(|(_, (op, _))| *op).collect(), &run[0]);
+            transposes.push(Transpose { loads, memory, corner: corner.clone() });
+        }
     }
     transposes
 }
 
-/// Those that may be loaded ahead of their turn, since the loop does not write them.
+/// Those that may be loaded early, since the loop does not write them.
 pub fn find_unwritten<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, side: i64) -> Vec<Transpose<'c>> {
     let (mut transposes, effects) = (find(the_loop, side), MemoryEffects::of(the_loop.op));
     transposes.retain(|block| {
@@ -98,7 +91,7 @@ pub fn find_unwritten<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, side: i64) -> 
     transposes
 }
 
-/// The columns of a square. Each round swaps one bit of the row's number with that of the lane's.
+/// The columns of a block. Each round swaps one bit of the row's number with that of the lane's.
 pub fn transpose<'c>(b: Builder<'c>, rows: &[Value<'c>]) -> Vec<Value<'c>> {
     let side = rows.len() as i64;
     (0..side.ilog2()).map(|round| 1 << round).fold(rows.to_vec(), |rows, bit| {

@@ -1,4 +1,4 @@
-//! Makes the vector code for the operations of a body.
+//! Widens the operations of a body to vectors, or scalarizes those that have no vector form.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use melior::ir::attribute::DenseI64ArrayAttribute;
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
-use super::divergence::{Divergence, can_be_shared};
+use super::divergence::{Divergence, is_number};
 use super::transpose::Transpose;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
@@ -20,7 +20,7 @@ use crate::transforms::utils::normalize::mark_remainder;
 /// A varying value.
 pub type Parts<'c> = Vec<Value<'c>>;
 
-/// The lanes that take part, unless all do.
+/// The active lanes, unless all are.
 pub type Mask<'a, 'c> = Option<&'a [Value<'c>]>;
 
 pub struct Vectorizer<'a, 'c> {
@@ -36,7 +36,7 @@ pub struct Vectorizer<'a, 'c> {
     pub is_remainder: bool,
     /// How many loops over lanes it has made.
     pub lane_loops: usize,
-    /// What stands for each uniform value. The loop's counter stands for that of the first lane.
+    /// The copy of each uniform value. The induction variable maps to that of the first lane.
     pub scalars: IrMapping<'c>,
     vectors: HashMap<Value<'c>, Parts<'c>>,
 }
@@ -63,10 +63,9 @@ pub fn shuffle<'c>(
     lanes: impl Iterator<Item = i64>,
 ) -> Value<'c> {
     let lanes = Vec::from_iter(lanes);
-    let draft = b
-        .op(vector::ShuffleOp::with(vector, vector))
-        .attribute("mask", DenseI64ArrayAttribute::new(b.context(), &lanes).into());
-    draft.value(Type::vector(&[lanes.len() as u64], vector.ty().element_or_self()))
+    let ty = Type::vector(&[lanes.len() as u64], vector.ty().element_or_self());
+    let mask = DenseI64ArrayAttribute::new(b.context(), &lanes).into();
+    b.op(vector::ShuffleOp::with(vector, vector)).attribute("mask", mask).value(ty)
 }
 
 /// `new` in the lanes of `mask`, and `old` in the others.
@@ -76,14 +75,9 @@ pub fn blend<'c>(
     new: &[Value<'c>],
     old: &[Value<'c>],
 ) -> Parts<'c> {
-    mask.map_or(new.to_vec(), |mask| {
-        mask.iter()
-            .cycle()
-            .zip(new)
-            .zip(old)
-            .map(|((mask, new), old)| b.select(*mask, *new, *old))
-            .collect()
-    })
+    let Some(mask) = mask else { return new.to_vec() };
+    let parts = mask.iter().cycle().zip(new).zip(old);
+    parts.map(|((mask, new), old)| b.select(*mask, *new, *old)).collect()
 }
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
@@ -110,9 +104,9 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         }
     }
 
-    /// Whether the loop is a sweep or a transposition, whose pace the caches set.
+    /// Whether it is a tuned unit-stride loop or a transposition, which the caches limit.
     pub fn is_paced_by_caches(&self) -> bool {
-        LoopFlag::FULL_WIDTH.is_on(self.the_loop.op) || !self.transposes.is_empty()
+        LoopFlag::FULL_WIDTH.is_on(self.the_loop.op) || self.has_transposes()
     }
 
     pub fn has_transposes(&self) -> bool {
@@ -150,28 +144,25 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         self.vectors.insert(value, parts);
     }
 
-    /// `values`, one after another, each in the form of one of `like`: a scalar, or its parts.
+    /// Flattens `values`. Each is a scalar or its parts, as the corresponding one of `like` is.
     pub fn pack(&self, b: Builder<'c>, values: &[Value<'c>], like: &[Value<'c>]) -> Vec<Value<'c>> {
-        let expr = |(value, like): (&Value<'c>, &Value<'c>)| {
-            if self.divergence.varies(*like) {
-                self.get(b, *value)
-            } else {
-                vec![self.scalars.get(*value)]
-            }
+        let flat = |(value, like): (&Value<'c>, &Value<'c>)| match self.divergence.varies(*like) {
+            true => self.get(b, *value),
+            false => vec![self.scalars.get(*value)],
         };
-        values.iter().zip(like).flat_map(expr).collect()
+        values.iter().zip(like).flat_map(flat).collect()
     }
 
-    /// Lets the first of `packed` stand for `values`, and returns the rest.
+    /// Maps `values` to the start of `packed`, and returns the rest.
     pub fn unpack<'v>(
         &mut self,
         values: &[Value<'c>],
         mut packed: &'v [Value<'c>],
     ) -> &'v [Value<'c>] {
         for value in values {
-            let (own, rest) =
-                packed.split_at(if self.divergence.varies(*value) { self.parts } else { 1 });
-            if self.divergence.varies(*value) {
+            let varies = self.divergence.varies(*value);
+            let (own, rest) = packed.split_at(if varies { self.parts } else { 1 });
+            if varies {
                 self.set(*value, own.to_vec())
             } else {
                 self.scalars.set(*value, own[0])
@@ -193,11 +184,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let mask = count.map(|count| {
             let count = self.splat(b, b.resize(count, narrow, true));
             let below = |number| {
-                b.compare(
-                    b.op(arith::IndexCastOp::with(number)).value(count.ty()),
-                    CmpI::Slt,
-                    count,
-                )
+                let number = b.op(arith::IndexCastOp::with(number)).value(count.ty());
+                b.compare(number, CmpI::Slt, count)
             };
             Vec::from_iter(self.count_from(b, b.index(0)).into_iter().map(below))
         });
@@ -211,24 +199,21 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
     pub fn block(&mut self, b: Builder<'c>, block: Block<'c>, mask: Mask<'_, 'c>) {
         let mut waiting = Vec::from_iter(self.transposes.iter());
-        let loaded: HashSet<_> = waiting.iter().flat_map(|square| square.loads.clone()).collect();
+        let loaded: HashSet<_> = waiting.iter().flat_map(|block| block.loads.clone()).collect();
         for op in block.statements() {
             let b = b.located(op.location());
-            let differs = inputs(op)
-                .into_iter()
-                .any(|input| self.divergence.varies(input) || self.divergence.is_private(input));
             match op.opcode() {
                 _ if loaded.contains(&op) => {
-                    let due = waiting.extract_if(.., |square| square.loads.contains(&op));
-                    due.for_each(|square| self.load_transposed(b, square));
+                    let due = waiting.extract_if(.., |block| block.loads.contains(&op));
+                    due.for_each(|block| self.load_transposed(b, block));
                 }
-                scf::IfOp => self.branch(b, op, mask),
+                scf::IfOp => self.branch(b, op.cast(), mask),
                 scf::ForOp => self.for_loop(b, For(op.cast()), mask),
                 scf::WhileOp => self.while_loop(b, op, mask),
                 memref::AllocOp | memref::AllocaOp => self.variable(b, op),
                 memref::DeallocOp
                     if self.divergence.is_private(op.cast::<memref::DeallocOp>().memref()) => {}
-                _ if !differs && can_be_shared(op) => _ = self.scalars.copy(b, op),
+                _ if self.divergence.is_uniform(op) => _ = self.scalars.copy(b, op),
                 memref::LoadOp | memref::StoreOp if self.access(b, op, mask).is_some() => {}
                 _ if self.elementwise(b, op, mask).is_some() => {}
                 _ => self.scalarize(b, op, mask),
@@ -248,19 +233,18 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             index::AddOp => arith::AddIOp,
             index::SubOp => arith::SubIOp,
             index::MulOp => arith::MulIOp,
-            // These loop or divide, which the nonsense in an idle lane could upset.
+            // These loop or divide, which the garbage in an inactive lane could upset.
             math::IPowIOp | math::FPowIOp => return None,
             opcode if matches!(op.dialect(), "arith" | "math") => opcode,
             _ => return None,
         };
-        let is_number =
-            |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
         op.operands().iter().all(is_number).then_some(())?;
         let mut operands =
             Vec::from_iter(op.operands().into_iter().map(|operand| self.get(b, operand)));
         if !op.is_pure() && op.dyn_cast::<BinaryOp>().is_some_and(|it| !it.rhs().ty().is_float()) {
-            operands[1] =
-                blend(b, mask, &operands[1], &vec![b.integer(operands[1][0].ty(), 1); self.parts]);
+            // An inactive lane must not divide by zero.
+            let divisor = operands.last_mut()?;
+            *divisor = blend(b, mask, divisor, &vec![b.integer(divisor[0].ty(), 1); self.parts]);
         }
         let types = Vec::from_iter(op.results().into_iter().map(|result| self.vector(result.ty())));
         let build = |part: usize| {
@@ -286,39 +270,29 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         );
         for part in 0..self.parts {
             let first = Vec::from_iter(built.iter().map(|parts| parts[part]));
-            let mut stack = LoopNestBuilder::new(b, &first);
-            let lane = stack.open_range(b.index(0), b.index(self.width));
+            let mut loops = LoopNestBuilder::new(b, &first);
+            let lane = loops.open_range(b.index(0), b.index(self.width));
             let dynamic = DenseI64ArrayAttribute::new(b.context(), &[DYNAMIC]).into();
             let pick = |b: Builder<'c>, vector: Value<'c>| {
                 b.op(vector::ExtractOp::with(vector, &[lane]))
                     .attribute("static_position", dynamic)
                     .value(vector.ty().element_or_self())
             };
-            stack.guard(mask.map(|mask| pick(stack.inside, mask[part])));
-            let (inside, mut mapping) = (stack.inside, IrMapping::default());
+            loops.guard(mask.map(|mask| pick(loops.inside, mask[part])));
+            let (inside, mut mapping) = (loops.inside, IrMapping::default());
             for input in &inputs {
-                mapping.set(
-                    *input,
-                    if self.divergence.varies(*input) {
-                        pick(inside, self.vectors[input][part])
-                    } else {
-                        self.scalars.get(*input)
-                    },
-                );
+                let own =
+                    self.divergence.varies(*input).then(|| pick(inside, self.vectors[input][part]));
+                mapping.set(*input, own.unwrap_or(self.scalars.get(*input)));
             }
             let copy = mapping.copy(inside, op);
             mark_remainder(copy);
             let put = |(value, vector): (Value<'c>, &Value<'c>)| {
-                inside
-                    .op(vector::InsertOp::with(value, *vector, &[lane]))
-                    .attribute("static_position", dynamic)
-                    .value(vector.ty())
+                let draft = inside.op(vector::InsertOp::with(value, *vector, &[lane]));
+                draft.attribute("static_position", dynamic).value(vector.ty())
             };
-            let next = Vec::from_iter(copy.results().into_iter().zip(&stack.carried).map(put));
-            built
-                .iter_mut()
-                .zip(stack.close(&next))
-                .for_each(|(parts, vector)| parts[part] = vector);
+            let next = Vec::from_iter(copy.results().into_iter().zip(&loops.carried).map(put));
+            built.iter_mut().zip(loops.close(&next)).for_each(|(parts, new)| parts[part] = new);
         }
         results.into_iter().zip(built).for_each(|(result, parts)| self.set(result, parts));
     }
