@@ -48,8 +48,8 @@ fn sink(alloca: Op<'_>) {
     let home = users.first().and_then(|user| user.ancestors().find(is_home));
     if let Some(home) = home.filter(|home| !home.contains(alloca)) {
         let head = Builder::at_start(home.body(), alloca.location());
-        alloca.set_operand(0, head.wide(count));
-        head.take(alloca);
+        alloca.set_operand(0, head.i64(count));
+        head.move_here(alloca);
     }
 }
 
@@ -154,7 +154,7 @@ fn view<'c>(
     members.extend([array(wide, rank as u32); 2].into_iter().filter(|_| rank > 0));
     let ty = r#struct(context, &members, false);
     let head =
-        [pointer, pointer, place.wide(0)].into_iter().zip(0..).map(|(value, at)| (value, vec![at]));
+        [pointer, pointer, place.i64(0)].into_iter().zip(0..).map(|(value, at)| (value, vec![at]));
     let axes = layout.iter().zip(0..).map(|(value, at)| (*value, vec![3 + at % 2, at / 2]));
     let descriptor =
         head.chain(axes).fold(place.op("llvm.mlir.poison").value(ty), |whole, (value, at)| {

@@ -128,9 +128,9 @@ fn replace<'c>(
     open: impl FnOnce(Builder<'c>, &[[Value<'c>; 3]]) -> (Builder<'c>, Vec<Value<'c>>),
 ) {
     let (op, place) = (wrapper.body().terminator(), Builder::before(wrapper));
-    wrapper.body().statements().into_iter().for_each(|declaration| place.take(declaration));
+    wrapper.body().statements().into_iter().for_each(|declaration| place.move_here(declaration));
     let (inside, counters) = open(place, &bounds(op));
     op.body().replace_arguments(&counters);
-    op.body().ops().into_iter().for_each(|statement| inside.take(statement));
+    op.body().ops().into_iter().for_each(|statement| inside.move_here(statement));
     wrapper.erase();
 }

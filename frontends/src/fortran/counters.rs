@@ -75,7 +75,7 @@ fn is_counted(value: Value<'_>, depth: u32) -> bool {
 fn extend<'c>(place: Builder<'c>, value: Value<'c>) -> Value<'c> {
     let wide = place.context().int_type(64);
     match (value.constant(), exact_maker(value).filter(|_| is_counted(value, DEPTH))) {
-        (Some(constant), _) => place.wide(constant),
+        (Some(constant), _) => place.i64(constant),
         (_, Some(op)) if op.is("arith.trunci") => op.operand(0),
         (_, Some(op)) => {
             let operands = [0, 1].map(|index| extend(place, op.operand(index)));

@@ -67,7 +67,7 @@ fn rewrite(op: Op<'_>) -> Option<()> {
     // A real or an integer is aligned to its size, so its strides are multiples of that.
     let number = form.number(context).filter(|number| number.as_complex().is_none())?;
     let place = Builder::before(op);
-    let (bytes, mut position) = (place.wide(byte_size(number)?), place.wide(0));
+    let (bytes, mut position) = (place.i64(byte_size(number)?), place.i64(0));
     let bounds = lower_bounds(place, op, indices.len());
     for ((index, lower), [.., stride]) in
         indices.iter().zip(bounds).zip(place.dimensions(array, indices.len()))
@@ -94,7 +94,7 @@ pub fn lower_bounds<'c>(place: Builder<'c>, op: Op<'c>, rank: usize) -> Vec<Valu
         Some(shape) if shape.is("fir.shape_shift") => {
             shape.operands().into_iter().step_by(2).collect()
         }
-        _ => vec![place.wide(1); rank],
+        _ => vec![place.i64(1); rank],
     };
     bounds.into_iter().map(|bound| place.to_wide(bound)).collect()
 }

@@ -171,7 +171,7 @@ impl<'c> Designator<'c> {
             // A contiguous section is known by its first element.
             Some((0, kept)) if kept <= self.rank => {
                 let first = self.subscripts.split_off(self.subscripts.len() - self.rank);
-                let axis = |(axis, first)| (first, (axis < kept).then(|| place.wide(1)));
+                let axis = |(axis, first)| (first, (axis < kept).then(|| place.i64(1)));
                 self.section = Some(first.into_iter().enumerate().map(axis).collect());
             }
             _ => {

@@ -89,7 +89,7 @@ pub fn open<'c>(place: Builder<'c>, axes: &[[Value<'c>; 3]]) -> (Builder<'c>, Ve
     groups.iter_mut().zip(&bounds).for_each(|(group, bound)| *group = bound);
     let op = (place.op("acc.loop").segments(&groups).regions(1))
         .attribute("inclusiveUpperbound", inclusive(place, axes.len()))
-        .spelt("seq", "[#acc.device_type<none>]")
+        .parsed("seq", "[#acc.device_type<none>]")
         .attribute(PLAIN, Attribute::unit(context))
         .build();
     let (inside, counters) = place.enter(op.region(0), &vec![context.int_type(64); axes.len()]);
@@ -201,7 +201,7 @@ fn recount(op: Op<'_>) -> Option<()> {
     };
     for statement in entry.statements() {
         if leaving.contains(&statement) || follows(&statement) {
-            place.take(statement);
+            place.move_here(statement);
         }
     }
     let (first, trips) = (set_first.operand(0), set_trips.operand(0));

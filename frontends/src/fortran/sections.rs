@@ -98,7 +98,7 @@ impl<'c> Section<'c> {
         let branch = place.op("fir.if").operands(&[is_inside]).results(&types).regions(2).build();
         for side in 0..2 {
             let (inside, _) = place.enter(branch.region(side), &[]);
-            let indices = subscripts.iter().map(|each| inside.add(*each, inside.wide(1)));
+            let indices = subscripts.iter().map(|each| inside.add(*each, inside.i64(1)));
             let shared = (side == 1).then(|| {
                 let groups: [&[Value]; 5] = [&[original], &[], &[], &Vec::from_iter(indices), &[]];
                 inside.op("fir.array_coor").segments(&groups).value(address.ty())

@@ -97,7 +97,7 @@ impl<'c> Snapshot<'c> {
             // The first word of a descriptor is the address of its data.
             let draft = place.op("fir.rebox").segments(&[&[descriptor], &[], &[]]);
             place.write(draft.value(place.fir_type(&allocatable)), holder);
-            place.write(place.wide(0), place.convert(holder, place.fir_type("!fir.ref<i64>")));
+            place.write(place.i64(0), place.convert(holder, place.fir_type("!fir.ref<i64>")));
             place.fir_if(Some(place.has_data(descriptor)), |place| {
                 let to = place.convert(holder, place.fir_type("!fir.ref<!fir.box<none>>"));
                 let arguments = with_no_place(place, to, erase_type(place, descriptor));

@@ -15,7 +15,7 @@ pub fn declare_gang_routine<'c>(root: Op<'c>, name: &str, location: Location<'c>
         (Builder::at_end(root.body(), location).op("acc.routine"))
             .attribute("sym_name", context.string(&format!("routine.{name}")))
             .attribute("func_name", context.symbol(&symbol))
-            .spelt("gang", "[#acc.device_type<none>]")
+            .parsed("gang", "[#acc.device_type<none>]")
             .build();
     }
 }

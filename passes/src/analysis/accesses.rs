@@ -71,7 +71,7 @@ impl<'c> MemoryAccess<'c> {
 pub fn accesses_in(scope: Op<'_>) -> Result<Vec<MemoryAccess<'_>>, Op<'_>> {
     let (mut all, mut callees) = (Vec::new(), Callees::new());
     for op in scope.visit().skip(1) {
-        all.extend(of_op(op, &mut callees).ok_or(op)?);
+        all.extend(accesses_of(op, &mut callees).ok_or(op)?);
     }
     all.retain(|access| !is_local(root(access.base), scope));
     Ok(all)
@@ -93,7 +93,7 @@ pub fn copied_variable(value: Value<'_>) -> Option<Variable<'_>> {
 pub type Callees<'c> = HashMap<Op<'c>, Option<Vec<MemoryAccess<'c>>>>;
 
 /// The accesses of `op` and its callees, without those of its regions. `None` if they are unknown.
-pub fn of_op<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
+pub fn accesses_of<'c>(op: Op<'c>, callees: &mut Callees<'c>) -> Option<Vec<MemoryAccess<'c>>> {
     let whole = |memory, writes| MemoryAccess::whole(op, memory, writes);
     if op.has_attribute(INERT) {
         return Some(Vec::new());
@@ -143,7 +143,7 @@ fn function_accesses<'c>(
     callees.insert(function, None);
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for op in has_body(function).then(|| function.visit())?.skip(1) {
-        all.extend(of_op(op, callees)?);
+        all.extend(accesses_of(op, callees)?);
     }
     all.retain(|access| {
         !is_local(root(access.base), function) && seen.insert((root(access.base), access.writes))

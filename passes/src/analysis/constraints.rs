@@ -33,7 +33,7 @@ pub struct Constraints<'c> {
 
 impl<'c> Constraints<'c> {
     pub fn new(scope: Op<'c>) -> Self {
-        Self { scope, system: System::new(), known: Vec::new() }
+        Self { scope, system: System::default(), known: Vec::new() }
     }
 
     pub fn is_outside(&self, value: Value<'c>) -> bool {
@@ -47,7 +47,7 @@ impl<'c> Constraints<'c> {
     }
 
     /// By how much `expr` is greater in the second instance than in the first.
-    pub fn gap(&mut self, expr: &AffineExpr<'c>) -> Sum<Unknown<'c>> {
+    pub fn delta(&mut self, expr: &AffineExpr<'c>) -> Sum<Unknown<'c>> {
         difference(&self.sum(expr, 1), &self.sum(expr, 0))
     }
 
@@ -170,8 +170,7 @@ impl<'c> Constraints<'c> {
         });
     }
 
-    /// The cases in which `condition` equals `holds`. One that is not understood constrains
-    /// nothing.
+    /// The cases in which `condition` equals `holds`. An unknown condition constrains nothing.
     fn cases(
         &mut self,
         condition: Value<'c>,

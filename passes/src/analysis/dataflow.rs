@@ -9,7 +9,7 @@ use super::loops::{Loop, after_block};
 /// The values that depend directly on an operand.
 pub fn successors<'c>(Use { user, index }: Use<'c>) -> Vec<Value<'c>> {
     let parent = user.block().owner();
-    let iter_arg = |op, index: usize| Some(Loop::of(op)?.carried().get(index)?.incoming);
+    let iter_arg = |op, index: usize| Some(Loop::of(op)?.iter_args().get(index)?.incoming);
     let result = |op: Op<'c>, index: usize| op.results().get(index).copied();
     // The position of the operand in `list`, if it is in that list, with which the operands end.
     let among = |list: Vec<Value>| (index + list.len()).checked_sub(user.operand_count());
@@ -53,8 +53,7 @@ fn init_arg_positions(op: Op<'_>, index: usize) -> Vec<usize> {
     (0..init_args.len()).filter(|at| init_args[*at] == operand).collect()
 }
 
-/// A forward slice: all that is computed from some values in one run of the regions of an
-/// operation.
+/// A forward slice: all that is computed from some values in one run of an operation's regions.
 pub struct Slice<'c> {
     /// For each value, the uses that it was computed from.
     inputs: HashMap<Value<'c>, Vec<Use<'c>>>,
@@ -96,18 +95,18 @@ impl<'c> Slice<'c> {
     }
 
     /// The operations on the way from the sources to `targets`, nearest the targets first.
-    pub fn route_to(&self, targets: impl IntoIterator<Item = Value<'c>>) -> Vec<Op<'c>> {
-        let (mut route, mut seen) = (Vec::new(), HashSet::new());
+    pub fn path_to(&self, targets: impl IntoIterator<Item = Value<'c>>) -> Vec<Op<'c>> {
+        let (mut path, mut seen) = (Vec::new(), HashSet::new());
         let mut pending = Vec::from_iter(targets);
         while let Some(value) = pending.pop() {
             for Use { user, index } in self.inputs.get(&value).into_iter().flatten() {
                 if seen.insert((*user, *index)) {
-                    route.push(*user);
+                    path.push(*user);
                     pending.push(user.operand(*index));
                 }
             }
         }
-        route
+        path
     }
 }
 

@@ -244,7 +244,7 @@ impl<'c> DependenceProblem<'c> {
 
     /// Whether `iv` can differ between the two.
     pub fn can_differ(&mut self, iv: Value<'c>) -> bool {
-        let gap = self.constraints.gap(&AffineExpr::symbol(iv));
+        let gap = self.constraints.delta(&AffineExpr::symbol(iv));
         !self.forces_equal(iv)
             && [1, -1].into_iter().any(|sign| self.allows(&[scaled(&gap, sign, -1)]))
     }

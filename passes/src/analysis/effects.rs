@@ -2,7 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::accesses::{Callees, MemoryAccess, is_local, of_op};
+use super::accesses::{Callees, MemoryAccess, accesses_of, is_local};
 
 pub struct MemoryEffects<'c> {
     pub accesses: Vec<MemoryAccess<'c>>,
@@ -21,7 +21,7 @@ impl<'c> MemoryEffects<'c> {
     pub fn with_locals(scope: Op<'c>) -> Self {
         let (mut accesses, mut opaque) = (Vec::new(), Vec::new());
         for op in scope.visit().skip(1) {
-            match of_op(op, &mut Callees::new()) {
+            match accesses_of(op, &mut Callees::new()) {
                 Some(own) => accesses.extend(own),
                 None => opaque.push(op),
             }

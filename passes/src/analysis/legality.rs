@@ -14,7 +14,7 @@ use super::effects::{MemoryEffects, only_prints};
 use super::for_loop::For;
 use super::presburger::{Case, System, equal_to, scaled};
 use super::race::always_runs;
-use super::recurrence::rounds;
+use super::recurrence::is_inexact;
 use super::reduction::{self, Accumulation};
 use super::update::Update;
 use crate::support::loop_attrs::LoopFlag;
@@ -41,7 +41,7 @@ pub struct Assumptions<'c> {
     pub reassociated: Vec<Op<'c>>,
 }
 
-/// Answers the dependence problems of one nest, within a budget.
+/// Solves the dependence problems of one nest, within a budget.
 pub struct Dependences<'c> {
     /// Alias checks are evaluated ahead of this operation.
     frame: Op<'c>,
@@ -77,8 +77,7 @@ impl<'c> Dependences<'c> {
         test_dependence(scope, pair, |memory| is_invariant(memory, self.frame), charged)
     }
 
-    /// The checks under which `access` is independent of all `others` within `scope`, if any
-    /// suffice.
+    /// The checks, if any suffice, that make `access` independent of `others` within `scope`.
     pub fn separate<'a>(
         &self,
         scope: Op<'c>,
@@ -282,11 +281,11 @@ impl<'c> Reordering<'_, 'c> {
             return None;
         }
         let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
-        let lead = problem.constraints.gap(&AffineExpr::symbol(self.carrier.iv()));
+        let lead = problem.constraints.delta(&AffineExpr::symbol(self.carrier.iv()));
         let mut tied = vec![scaled(&lead, 1, -1)];
         tied.extend(self.window.map(|window| scaled(&lead, -1, window - 1)));
         for key in &keys {
-            let gap = problem.constraints.gap(key);
+            let gap = problem.constraints.delta(key);
             let case = [&tied[..], &[scaled(&gap, -1, -1)]].concat();
             if problem.allows(&case) {
                 return Some(case);
@@ -313,7 +312,7 @@ impl<'c> Reordering<'_, 'c> {
         }
         let inner = (self.new_order)(earlier.op, later.op).keys;
         let along = |key: AffineExpr<'c>| {
-            let gap = problem.constraints.gap(&key);
+            let gap = problem.constraints.delta(&key);
             let relaxed = System { choices: Vec::new(), ..problem.constraints.system.clone() };
             let allows = |more: &[_]| relaxed.allows(&[case, more].concat());
             let is_only = |value: &i64| {
@@ -333,25 +332,25 @@ impl<'c> Reordering<'_, 'c> {
 pub fn may_reassociate(steps: &[Op<'_>], permission: bool) -> bool {
     let is_free = |op: Op| {
         op.allows(FastMath::REASSOCIATE)
-            || !rounds(op) && (permission || !op.is(arith::CmpFOp)) && op.dialect() != "complex"
+            || !is_inexact(op) && (permission || !op.is(arith::CmpFOp)) && op.dialect() != "complex"
     };
     steps.iter().flat_map(|op| if is_call(*op) { reachable(*op) } else { vec![*op] }).all(is_free)
 }
 
 /// How the iteration argument at `position` accumulates, provided that this may be reordered.
 pub fn reorderable(the_loop: For<'_>, position: usize) -> Verdict<(Accumulation, Assumptions<'_>)> {
-    let (carried, next) = (&the_loop.as_loop().carried()[position], the_loop.yielded()[position]);
+    let (carried, next) = (&the_loop.as_loop().iter_args()[position], the_loop.yielded()[position]);
     let name = the_loop.describe();
     let at =
         next.definition().map_or(String::new(), |op| format!(", made{},", line_of(op.location())));
-    let accumulation = reduction::of_carried(the_loop.as_loop(), carried).ok_or(format!(
+    let accumulation = reduction::of_iter_arg(the_loop.as_loop(), carried).ok_or(format!(
         "each iteration of {name} needs a value{at} from the one before, and that is no reduction; {NO_REMEDY}"
     ))?;
-    let route = Slice::forward(&[carried.incoming], the_loop.op).route_to([next]);
-    if may_reassociate(&route, LoopFlag::REASSOCIATE.is_on(the_loop.op)) {
-        return Ok((accumulation, Assumptions { reassociated: route, ..Assumptions::default() }));
+    let path = Slice::forward(&[carried.incoming], the_loop.op).path_to([next]);
+    if may_reassociate(&path, LoopFlag::REASSOCIATE.is_on(the_loop.op)) {
+        return Ok((accumulation, Assumptions { reassociated: path, ..Assumptions::default() }));
     }
-    let step = route.iter().find(|op| rounds(**op)).or(route.first());
+    let step = path.iter().find(|op| is_inexact(**op)).or(path.first());
     let step =
         step.map_or(String::new(), |op| format!(" ({}{})", op.name(), line_of(op.location())));
     Err(format!(

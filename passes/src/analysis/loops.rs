@@ -96,7 +96,7 @@ impl<'c> Loop<'c> {
         operands
     }
 
-    pub fn carried(self) -> Vec<IterArg<'c>> {
+    pub fn iter_args(self) -> Vec<IterArg<'c>> {
         let op = self.op;
         let skipped = self.induction_vars().len();
         let iter_arg = |index| {

@@ -12,7 +12,7 @@ pub mod designator;
 pub mod effects;
 pub mod for_loop;
 pub mod fourier_motzkin;
-pub mod hints;
+pub mod hint_binding;
 pub mod legality;
 pub mod loops;
 pub mod presburger;

@@ -52,14 +52,15 @@ pub fn equal_to<V: Copy>(sum: &Sum<V>, value: i64) -> Case<V> {
     vec![scaled(sum, 1, -value), scaled(sum, -1, value)]
 }
 
-impl<V: Copy + Eq + Hash> System<V> {
-    pub fn new() -> Self {
+impl<V> Default for System<V> {
+    fn default() -> Self {
         let (equalities, inequalities, choices, effort) = Default::default();
         Self { equalities, inequalities, choices, effort }
     }
+}
 
-    /// Whether it may have a solution in which `case` holds. It may if the search runs out of
-    /// budget.
+impl<V: Copy + Eq + Hash> System<V> {
+    /// Whether it has a solution in which `case` holds, or the search runs out of budget.
     pub fn allows(&self, case: &[Sum<V>]) -> bool {
         // The equalities alone often refute it, and at far less cost.
         self.solve(case)

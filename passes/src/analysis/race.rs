@@ -11,8 +11,7 @@ use super::presburger::scaled;
 /// An unrolled body has pairs by the million, and a race would show among its first.
 const MAX_PAIRS: usize = 512;
 
-/// A write and another access that certainly conflict in two iterations, unless the loops have very
-/// few trips.
+/// A write and an access that certainly conflict in two iterations, given more than a few trips.
 pub fn find_race<'c>(
     the_loop: Loop<'c>,
     accesses: &[MemoryAccess<'c>],

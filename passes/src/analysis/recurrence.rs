@@ -17,7 +17,7 @@ fn is_float(value: Value<'_>) -> bool {
 }
 
 /// Whether the result of `op` is rounded, so that the order of a series of them matters.
-pub fn rounds(op: Op<'_>) -> bool {
+pub fn is_inexact(op: Op<'_>) -> bool {
     let real = [arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp];
     let complex = [complex::AddOp, complex::SubOp, complex::MulOp, complex::DivOp];
     let lowered = [llvm::FAddOp, llvm::FSubOp, llvm::FMulOp, llvm::FDivOp];
@@ -27,36 +27,36 @@ pub fn rounds(op: Op<'_>) -> bool {
 
 /// The operations on the floating-point recurrences of a loop, in iteration arguments or in memory.
 fn of_loop(the_loop: Loop<'_>) -> Vec<Op<'_>> {
-    let carried = the_loop.carried().into_iter().flat_map(|each| of_carried(the_loop, &each));
+    let carried = the_loop.iter_args().into_iter().flat_map(|each| of_iter_arg(the_loop, &each));
     carried.chain(through_memory(the_loop.op, &invariant_accesses(the_loop))).collect()
 }
 
 /// Those on its reductions, whose partial results nothing observes.
 pub fn reductions<'c>(the_loop: Loop<'c>) -> Vec<Op<'c>> {
-    let mut carried = the_loop.carried();
-    carried.retain(|each| reduction::of_carried(the_loop, each).is_some());
+    let mut carried = the_loop.iter_args();
+    carried.retain(|each| reduction::of_iter_arg(the_loop, each).is_some());
     let invariant = invariant_accesses(the_loop);
     let is_reduced = |access: &&LoadOrStoreOp<'c>| {
         let same = invariant.iter().filter(|other| root(other.memory()) == root(access.memory()));
         reduction::in_memory(&Vec::from_iter(same.cloned()), the_loop.op).is_some()
     };
     let reduced = Vec::from_iter(invariant.iter().filter(is_reduced).cloned());
-    let carried = carried.into_iter().flat_map(|each| of_carried(the_loop, &each));
+    let carried = carried.into_iter().flat_map(|each| of_iter_arg(the_loop, &each));
     carried.chain(through_memory(the_loop.op, &reduced)).collect()
 }
 
 fn invariant_accesses(the_loop: Loop<'_>) -> Vec<LoadOrStoreOp<'_>> {
-    let incoming = the_loop.carried().into_iter().map(|each| each.incoming);
+    let incoming = the_loop.iter_args().into_iter().map(|each| each.incoming);
     at_invariant_addresses(the_loop.op, &Vec::from_iter(incoming.chain(the_loop.induction_vars())))
 }
 
 /// The operations that lead from one value of `carried` to the next, if it is a float.
-pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Vec<Op<'c>> {
+pub fn of_iter_arg<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Vec<Op<'c>> {
     if !is_float(carried.incoming) {
         return Vec::new();
     }
 
-    Slice::forward(&[carried.incoming], the_loop.op).route_to(carried.yielded())
+    Slice::forward(&[carried.incoming], the_loop.op).path_to(carried.yielded())
 }
 
 /// The accesses of floats within `scope` at addresses that do not depend on `varying`.
@@ -71,21 +71,21 @@ fn at_invariant_addresses<'c>(scope: Op<'c>, varying: &[Value<'c>]) -> Vec<LoadO
 /// The operations within `scope` that lead from a load among `accesses` to a store among them
 /// of the same memory.
 pub fn through_memory<'c>(scope: Op<'c>, accesses: &[LoadOrStoreOp<'c>]) -> Vec<Op<'c>> {
-    let mut route = Vec::new();
+    let mut path = Vec::new();
     for store in accesses.iter().filter(|access| access.writes()) {
         let feeds =
             |load: &&LoadOrStoreOp| !load.writes() && root(load.memory()) == root(store.memory());
         let loaded = Vec::from_iter(accesses.iter().filter(feeds).map(|load| load.value()));
-        route.extend(Slice::forward(&loaded, scope).route_to([store.value()]));
+        path.extend(Slice::forward(&loaded, scope).path_to([store.value()]));
     }
-    route
+    path
 }
 
 /// An operation on a recurrence of the loop that may not be reordered. Callees count, since LLVM
 /// inlines them.
-pub fn first_strict(the_loop: Loop<'_>) -> Option<Op<'_>> {
-    let is_strict = |op: &Op| rounds(*op) && !op.allows(FastMath::REASSOCIATE);
-    let mut route = Vec::from_iter(of_loop(the_loop).into_iter().flat_map(|op| match callee(op) {
+pub fn strict_fp_op(the_loop: Loop<'_>) -> Option<Op<'_>> {
+    let is_strict = |op: &Op| is_inexact(*op) && !op.allows(FastMath::REASSOCIATE);
+    let mut path = Vec::from_iter(of_loop(the_loop).into_iter().flat_map(|op| match callee(op) {
         Some(function) => reachable(function),
         None => vec![op],
     }));
@@ -93,7 +93,7 @@ pub fn first_strict(the_loop: Loop<'_>) -> Option<Op<'_>> {
     for function in called.filter(|function| has_body(*function)) {
         let mut varying = function.body().arguments();
         varying.retain(|argument| !argument.ty().refers_to_memory());
-        route.extend(through_memory(function, &at_invariant_addresses(function, &varying)));
+        path.extend(through_memory(function, &at_invariant_addresses(function, &varying)));
     }
-    route.into_iter().find(is_strict)
+    path.into_iter().find(is_strict)
 }

@@ -43,7 +43,7 @@ impl From<Operator> for Combiner {
 }
 
 /// How `carried` accumulates in its loop, unless it is no reduction.
-pub fn of_carried<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Option<Accumulation> {
+pub fn of_iter_arg<'c>(the_loop: Loop<'c>, carried: &IterArg<'c>) -> Option<Accumulation> {
     classify(&[carried.incoming], &carried.outgoing, the_loop.op, MAX_CALLS)
 }
 
@@ -142,9 +142,13 @@ impl<'c> Chain<'_, 'c> {
             scf::ForOp | affine::AffineForOp | oacc::NestOp => {
                 self.through_loop(Loop { op }, position)
             }
-            arith::SelectOp | llvm::SelectOp => {
-                let [condition, yes, no] = op.operands()[..] else { return None };
-                self.choice(op, condition, yes, no)
+            arith::SelectOp => {
+                let it = op.cast::<arith::SelectOp>();
+                self.choice(op, it.condition(), it.true_value(), it.false_value())
+            }
+            llvm::SelectOp => {
+                let it = op.cast::<llvm::SelectOp>();
+                self.choice(op, it.condition(), it.true_value(), it.false_value())
             }
             scf::IfOp => {
                 self.choice(op, op.cast::<scf::IfOp>().condition(), yielded()[0], yielded()[1])
@@ -212,7 +216,7 @@ impl<'c> Chain<'_, 'c> {
     }
 
     fn through_loop(&self, inner: Loop<'c>, at: usize) -> Option<Vec<Value<'c>>> {
-        Some(inner.carried().get(at)?.yielded().chain([inner.init_args()[at]]).collect())
+        Some(inner.iter_args().get(at)?.yielded().chain([inner.init_args()[at]]).collect())
     }
 
     fn combination(&mut self, op: Op<'c>) -> Option<Vec<Value<'c>>> {

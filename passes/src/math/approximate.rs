@@ -161,7 +161,7 @@ fn sine<'c>(x: Real<'c>, turn: f64, fallback: Opcode<'_>) -> Real<'c> {
     let is_large = x.abs().above(x.pick(2f64.powi(11), 2f64.powi(22)));
     let has_large = b
         .op(vector::ReductionOp::with(is_large, None))
-        .spelt("kind", "#vector.kind<or>")
+        .parsed("kind", "#vector.kind<or>")
         .value(is_large.ty().element_or_self());
     let (count, parity) = x.mul_add(FRAC_1_PI, turn).rounded();
     let r = x.reduced(count - turn, EXACT_PI, x.pick(4, 3), x.pick(12, 30));
@@ -169,7 +169,7 @@ fn sine<'c>(x: Real<'c>, turn: f64, fallback: Opcode<'_>) -> Real<'c> {
     let near = (r * r * r).mul_add(odd, r).unless(r.equals(0.0), if turn == 0.0 { x } else { r });
     let sign = b.binary(arith::ShLIOp, parity, x.integer(i64::from(x.width()) - 1));
     let near = x.with_bits(b.binary(arith::XOrIOp, near.bits(), sign));
-    let result = b.provided(Some(has_large), &[near.value], |b| {
+    let result = b.guarded(Some(has_large), &[near.value], |b| {
         let x = Real::new(b, x.value);
         vec![x.with(near.value).unless(is_large, x.apply(fallback)).value]
     });

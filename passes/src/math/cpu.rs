@@ -29,7 +29,8 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
             math::ErfcOp if is_wide() => call_libm(op, "erfc", root)?,
             // LLVM 22 can crash on vectors of `llvm.sincos`, and its back end joins the two again.
             math::SincosOp => {
-                let part = |opcode| b.op(opcode).like(op).operands(&op.operands()).value(ty);
+                let part =
+                    |opcode| b.op(opcode).attributes_of(op).operands(&op.operands()).value(ty);
                 op.replace_with(&[math::SinOp, math::CosOp].map(part));
                 continue;
             }
@@ -61,7 +62,7 @@ fn flatten<'c>(op: Op<'c>) {
     let (b, length) = (Builder::before(op), shape.into_iter().flatten().product::<i64>());
     let row = |value: &Value<'c>| Type::vector(&[length as u64], value.ty().element_or_self());
     let operands = Vec::from_iter(op.operands().iter().map(|each| reshape(b, *each, row(each))));
-    let draft = b.op(op.opcode()).like(op).operands(&operands);
+    let draft = b.op(op.opcode()).attributes_of(op).operands(&operands);
     let flat = draft.results(&Vec::from_iter(op.results().iter().map(row))).build();
     let results = flat.results().into_iter().zip(types_of(&op.results()));
     op.replace_with(&Vec::from_iter(results.map(|(value, ty)| reshape(b, value, ty))));

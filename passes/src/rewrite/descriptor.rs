@@ -49,8 +49,7 @@ impl<'c> Strides<'c> {
     }
 }
 
-/// The size of a ranked memref along `dimension`, folded through its defining operation if
-/// possible.
+/// The size of a ranked memref along `dimension`, from its defining operation if possible.
 pub fn size<'c>(b: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c> {
     let shape = memref.ty().shape().expect("a ranked memref");
     if let Some(size) = shape[dimension] {
@@ -82,7 +81,7 @@ pub fn sizes_of<'c>(b: Builder<'c>, memref: Value<'c>) -> Vec<Value<'c>> {
 }
 
 /// A `memref.reinterpret_cast` of `memory` to `ty`. Only the numbers that `ty` lacks are used.
-pub fn reshape<'c>(
+pub fn reinterpret<'c>(
     b: Builder<'c>,
     memory: Value<'c>,
     ty: Type<'c>,

@@ -2,11 +2,11 @@
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::recurrence::rounds;
+use crate::analysis::recurrence::is_inexact;
 
 /// Lets the floating-point operations among `ops` be reassociated.
 pub fn allow_reordering<'c>(ops: impl IntoIterator<Item = Op<'c>>) {
-    ops.into_iter().filter(|op| rounds(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));
+    ops.into_iter().filter(|op| is_inexact(*op)).for_each(|op| op.allow(FastMath::REASSOCIATE));
 }
 
 /// `--pragmata-fast-math`.

@@ -23,7 +23,7 @@ pub fn inline<'c>(call: Op<'c>, function: Op<'c>) -> Op<'c> {
     let copy = b.copy(function);
     let exit = if function.is(llvm::LLVMFuncOp) { llvm::ReturnOp } else { func::ReturnOp };
     let results = inside.splice(copy.region(0), &call.operands(), exit);
-    inside.finish(&results);
+    inside.scf_yield(&results);
     copy.erase();
     call.replace_with(&body.results());
     body
@@ -35,8 +35,8 @@ pub fn wrap_in_region(op: Op<'_>) -> Op<'_> {
     let frame = b.op(scf::ExecuteRegionOp).results(&types_of(&op.results())).regions(1).build();
     op.replace_uses(&frame.results());
     let (inside, _) = b.enter(frame.region(0), &[]);
-    inside.take(op);
-    inside.finish(&op.results());
+    inside.move_here(op);
+    inside.scf_yield(&op.results());
     frame
 }
 

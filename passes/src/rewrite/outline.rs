@@ -13,7 +13,7 @@ use super::builder::Builder;
 use crate::analysis::alias::{Origin, escapes, origin, source_of};
 use crate::analysis::calls::{function_around, has_body, is_call, is_function, reachable};
 use crate::analysis::dataflow::captures;
-use crate::analysis::hints;
+use crate::analysis::hint_binding::is_handle;
 use crate::support::function_target;
 
 pub struct Outliner<'c> {
@@ -75,7 +75,7 @@ fn rematerialize<'c>(
     value: Value<'c>,
     remade: &mut HashMap<Op<'c>, Op<'c>>,
 ) -> Value<'c> {
-    if hints::is_name(value) {
+    if is_handle(value) {
         return head.op(hint::AnchorOp).value(value.ty());
     }
     let is_cheap = |op: &Op| {

@@ -19,7 +19,7 @@ impl<'c> Share<'c> {
     }
 
     /// Where `may_share` is false, gives the first all the `trips` and the others none.
-    pub fn provided(
+    pub fn guarded(
         self,
         b: Builder<'c>,
         may_share: Option<Value<'c>>,
@@ -36,12 +36,12 @@ impl<'c> Share<'c> {
         let (Self { position, count, chunk }, b) = (self, loops.inside);
         let Some(chunk) = chunk else {
             let (each, extra) = (b.divide(total, count), b.remainder(total, count));
-            let start = |gang| b.add(b.multiply(gang, each), b.least(gang, extra));
+            let start = |gang| b.add(b.multiply(gang, each), b.umin(gang, extra));
             return (start(position), start(b.add(position, b.index(1))));
         };
-        let number = loops.open(position, b.divide_up(total, chunk), count);
+        let number = loops.open(position, b.ceil_div(total, chunk), count);
         let b = loops.inside;
         let begin = b.multiply(number, chunk);
-        (begin, b.add(begin, b.least(chunk, b.subtract(total, begin))))
+        (begin, b.add(begin, b.umin(chunk, b.subtract(total, begin))))
     }
 }

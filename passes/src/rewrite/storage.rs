@@ -6,7 +6,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
 use super::builder::{Builder, LoopNestBuilder};
-use super::descriptor::{address, reshape, sizes_of};
+use super::descriptor::{address, reinterpret, sizes_of};
 use super::share::Share;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
 
@@ -58,7 +58,7 @@ pub fn free<'c>(b: Builder<'c>, buffer: Value<'c>) {
 /// Rounds `bytes` up to cache lines.
 pub fn whole_lines<'c>(b: Builder<'c>, bytes: Value<'c>) -> Value<'c> {
     let line = || b.index(Costs::GENERIC.cache_line);
-    b.multiply(b.divide_up(bytes, line()), line())
+    b.multiply(b.ceil_div(bytes, line()), line())
 }
 
 pub fn flat_type(element: Type<'_>) -> Type<'_> {
@@ -83,7 +83,7 @@ impl<'c> Shape<'c> {
     }
 
     /// Why no copy can be made, if none can.
-    pub fn obstacle(self) -> Option<&'static str> {
+    pub fn unsupported(self) -> Option<&'static str> {
         match (self.pointee, self.ty().as_memref()) {
             (Some(_), _) => None,
             (_, None) if self.ty().is_llvm_pointer_type() => Some("what it points to is not known"),
@@ -181,7 +181,7 @@ impl<'c> Shape<'c> {
     }
 
     fn view(self, b: Builder<'c>, flat: Value<'c>, layout: &Layout<'c>) -> Value<'c> {
-        reshape(b, flat, self.ty(), b.index(layout.offset), &layout.sizes, &layout.strides)
+        reinterpret(b, flat, self.ty(), b.index(layout.offset), &layout.sizes, &layout.strides)
     }
 
     /// Builds `body` once for each element, with that element of each of `variables`.

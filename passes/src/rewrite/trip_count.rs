@@ -31,9 +31,9 @@ pub fn trip_count<'c>(b: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
     let [distance, stride] = [b.subtract(high, low), stride].map(|n| b.resize(n, wide, false));
     let trips = match comparison {
         Comparison::Through => b.add(b.divide(distance, stride), b.integer(wide, 1)),
-        _ if stride.constant().is_some() => b.divide_up(distance, stride),
+        _ if stride.constant().is_some() => b.ceil_div(distance, stride),
         // It may come to be computed where the loop would not have run, with a step of 0.
-        _ => b.divide_up(distance, b.binary(arith::MaxUIOp, stride, b.integer(wide, 1))),
+        _ => b.ceil_div(distance, b.binary(arith::MaxUIOp, stride, b.integer(wide, 1))),
     };
     b.select(b.compare(low, runs, high), b.resize(trips, index, false), b.index(0))
 }

@@ -1,7 +1,6 @@
 //! Which clauses of a `hint.loop` Pragmata applies itself, and applying them.
 //!
-//! What LLVM or a GPU driver does as well is left to it: unrolling, and vectorizing an innermost
-//! loop.
+//! LLVM or the driver gets what it doesll: unrolling, and vectorizing an innermost loop.
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
@@ -10,7 +9,7 @@ use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
-use crate::support::hints::{MAX_COPIES, Stage};
+use crate::support::hint_stages::{MAX_COPIES, Stage};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::report::Status::{self, Adjusted, Applied};
 use crate::transforms::distribute::distribute;

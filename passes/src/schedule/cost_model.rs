@@ -203,7 +203,7 @@ impl<'c> Model<'_, 'c> {
         let (last, mut schedule) = (self.loops.len() - 1, Schedule::default());
         if !self.is_short(last, FEW_TRIPS) {
             let is_vector = self.registers.is_some()
-                && recurrence::first_strict(self.loops[last].as_loop()).is_none();
+                && recurrence::strict_fp_op(self.loops[last].as_loop()).is_none();
             let count = if is_vector { self.costs.chains / 2 } else { self.costs.chains };
             schedule.clauses.extend((rows != last).then(|| (Part::whole(rows), jam_by(count))));
             schedule.clauses.extend(is_vector.then(|| (Part::whole(last), VECTORIZE)));

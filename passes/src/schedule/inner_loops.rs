@@ -7,7 +7,7 @@ use crate::analysis::for_loop::For;
 use crate::support::loop_attrs::LoopFlag;
 use crate::transforms::nontemporal::nontemporal;
 use crate::transforms::peel::peel;
-use crate::transforms::utils::row_store::{RowStore, least_trips};
+use crate::transforms::utils::row_store::{RowStore, min_trips};
 use crate::transforms::vectorize::shape::is_beyond_llvm;
 
 /// A loop with fewer trips, if they are known, is better unrolled.
@@ -34,7 +34,7 @@ fn is_simple<'c>(the_loop: For<'c>, patterns: &[AccessPattern<'c>], costs: &Cost
     let moving = || patterns.iter().filter(|it| it.stride(the_loop.iv()) != Stride::Invariant);
     // Where the row is too short to be aligned, each whole register would straddle two lines.
     let stores = moving().filter(|it| it.access.writes);
-    let min = stores.map(|store| least_trips(store, costs)).fold(FEW_TRIPS, i64::max);
+    let min = stores.map(|store| min_trips(store, costs)).fold(FEW_TRIPS, i64::max);
     the_loop.constant_trips().is_none_or(|trips| trips >= min)
         && the_loop.body().statements().iter().all(|op| op.regions().is_empty())
         && moving().all(|pattern| pattern.is_contiguous(the_loop.iv()))

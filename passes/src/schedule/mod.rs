@@ -24,7 +24,7 @@ use crate::analysis::calls::function_around;
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
 use crate::support::function_target::target_of;
-use crate::support::hints::Stage;
+use crate::support::hint_stages::Stage;
 use crate::support::loop_attrs::{self, LoopId};
 use crate::support::report::Report;
 use crate::transforms::utils::nest::Nest;

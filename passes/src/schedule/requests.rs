@@ -7,11 +7,11 @@ use pragmata_dialects::clause::Clause;
 use pragmata_dialects::hint::{Hint, Written, split_size};
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::hints::{directives, loop_named, names};
+use crate::analysis::hint_binding::{directives, loop_named, loop_operands};
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::bind;
-use crate::support::hints::Stage;
+use crate::support::hint_stages::Stage;
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{IMPLIED, Report, Status, id_of};
@@ -155,7 +155,7 @@ impl<'c> Requests<'c> {
             let id = |it| {
                 parts.get(&it).copied().or_else(|| Some(requests.id_for(loop_named(it).ok()?.op)))
             };
-            match names(op).into_iter().map(id).collect::<Option<Vec<_>>>() {
+            match loop_operands(op).into_iter().map(id).collect::<Option<Vec<_>>>() {
                 Some(ids) => {
                     parts.extend(op.results().into_iter().zip(requests.add(op, &ids, report)))
                 }

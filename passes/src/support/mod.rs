@@ -3,7 +3,7 @@
 pub mod atomics;
 pub mod cache_policy;
 pub mod function_target;
-pub mod hints;
+pub mod hint_stages;
 pub mod layout;
 pub mod loop_attrs;
 pub mod marks;

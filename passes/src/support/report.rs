@@ -102,7 +102,7 @@ pub fn line_of(location: Location<'_>) -> String {
 }
 
 /// `file:line:column`, as far as that is known.
-pub fn place_of(location: Location<'_>) -> String {
+pub fn position_of(location: Location<'_>) -> String {
     let position = location.position();
     position.map_or("an unknown place".to_owned(), |(file, line, column)| {
         format!("{file}:{line}:{column}")

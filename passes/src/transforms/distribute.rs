@@ -149,7 +149,7 @@ impl<'c> Graph<'c> {
             Reordering { carrier, window: None, keeps_updates_whole: false, new_order };
         let within_iteration = |pair: [&MemoryAccess<'c>; 2]| {
             dependences.test(the_loop.op, pair, |problem| {
-                let gap = problem.constraints.gap(&AffineExpr::symbol(the_loop.iv()));
+                let gap = problem.constraints.delta(&AffineExpr::symbol(the_loop.iv()));
                 problem.allows(&equal_to(&gap, 0))
             })
         };

@@ -94,12 +94,12 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
         let value = |slot: &Option<_>| slot.map(|slot| b.load(slot, &[])).or_else(|| kept.next());
         Vec::from_iter(slots.iter().filter_map(value))
     };
-    let (new, inside) = inner.open_alike(ahead, inner.bounds(), &kept(inner.init_args()));
+    let (new, inside) = inner.open_like(ahead, inner.bounds(), &kept(inner.init_args()));
     let yielded = inner.inline(inside, new.iv(), &merged(inside, new.iter_args()));
     for (slot, value) in slots.iter().zip(&yielded) {
         slot.inspect(|slot| inside.store(*value, *slot, &[]));
     }
-    inside.finish(&kept(yielded));
+    inside.scf_yield(&kept(yielded));
     inner.replace_with(&merged(ahead, new.results()));
     Ok(new)
 }
@@ -135,8 +135,7 @@ fn swap_perfect<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option
     let own = inner.bounds().map(|bound| is_rectangular.then_some(bound));
     symbols.into_iter().chain(own.into_iter().flatten()).for_each(|value| hoist(value, outer.op));
 
-    // The new outer loop covers the old inner one for every x. Each constraint is weakest at one
-    // end.
+    // The new outer loop covers the old inner one for all x. A constraint is weakest at one end.
     let at_best = |expr: &AffineExpr<'c>| {
         let factor = expr.coefficient(x);
         expr.without(x).plus(factor, &outer.extreme(factor > 0)?)
@@ -147,21 +146,21 @@ fn swap_perfect<'c>(outer: For<'c>, inner: For<'c>, chained: &[usize]) -> Option
     let b = Builder::before(outer.op);
     let [from, to] = solve(b, y, &hull, own, |symbol| symbol)?;
     let init_args = Vec::from_iter(chained.iter().map(|position| outer.init_args()[*position]));
-    let (first, inside) = inner.open_alike(b, [from, to], &init_args);
+    let (first, inside) = inner.open_like(b, [from, to], &init_args);
     let range = outer.bounds().map(Some);
     let [from, to] =
         solve(inside, x, &exprs, range, |symbol| if symbol == y { first.iv() } else { symbol })?;
-    let (second, within) = outer.open_alike(inside, [from, to], &first.iter_args());
+    let (second, within) = outer.open_like(inside, [from, to], &first.iter_args());
 
     let mut mapping = IrMapping::default();
     mapping.set(x, second.iv());
     for op in outer.body().statements().into_iter().filter(|op| *op != inner.op) {
-        within.take(op);
+        within.move_here(op);
         mapping.rename(op);
     }
     inner.move_into(within, first.iv(), &second.iter_args());
     mapping.rename(second.op);
-    inside.finish(&second.results());
+    inside.scf_yield(&second.results());
     chained.iter().zip(first.results()).for_each(|(at, new)| outer.result(*at).replace_with(new));
     outer.erase();
     remove_dead_code(first.op);

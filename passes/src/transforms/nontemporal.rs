@@ -48,9 +48,9 @@ pub fn nontemporal<'c>(row: &RowStore<'c>) -> Verdict<()> {
         store.op.set_attribute(NONTEMPORAL, Attribute::unit(b.context()));
     }
     LoopFlag::REMAINDER.set(version.op);
-    huge.finish(&version.results());
-    small.take(the_loop.op);
-    small.finish(&the_loop.results());
+    huge.scf_yield(&version.results());
+    small.move_here(the_loop.op);
+    small.scf_yield(&the_loop.results());
 
     // Such stores are not ordered with others. The fence stands outside all loops that only compute.
     let only_computes = |op: &Op<'c>| {

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
-use super::utils::bounds::most_trips;
+use super::utils::bounds::max_trips;
 use super::utils::nest::Nest;
 use super::utils::normalize::distance;
 use super::utils::simplify::look_through_views;
@@ -95,8 +95,7 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
     groups.iter().map(|group| group.copy(nest)).collect()
 }
 
-/// The loops within `at` whose induction variables the address of `access` needs, even through
-/// bounds.
+/// The loops within `at` on whose induction variables the address of `access` depends.
 fn indexing_loops<'c>(access: &MemoryAccess<'c>, at: For<'c>) -> Verdict<Vec<For<'c>>> {
     let (mut pending, mut seen) = (access.op.cast::<LoadOrStoreOp>().address(), HashSet::new());
     while let Some(value) = pending.pop() {
@@ -148,7 +147,7 @@ impl<'c> PackedGroup<'c> {
     }
 
     fn in_one_iteration(&self, problem: &mut DependenceProblem<'c>) {
-        let gap = problem.constraints.gap(&AffineExpr::symbol(self.at.iv()));
+        let gap = problem.constraints.delta(&AffineExpr::symbol(self.at.iv()));
         problem.constraints.system.equalities.push(gap);
     }
 
@@ -234,7 +233,7 @@ impl<'c> PackedGroup<'c> {
         let scopes = Vec::from_iter([at.op].into_iter().chain(around));
         // Finding these may move operations out of the body, so its start is looked for after.
         let limit =
-            |inner: &For<'c>| scopes.iter().rev().find_map(|scope| most_trips(*inner, *scope));
+            |inner: &For<'c>| scopes.iter().rev().find_map(|scope| max_trips(*inner, *scope));
         let limits = Vec::from_iter(self.loops.iter().map(limit));
         let head = Builder::at_start(at.body(), first.location().without_marks());
         let at_head =

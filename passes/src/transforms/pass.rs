@@ -19,7 +19,7 @@ use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::calls::function_around;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
-use crate::support::hints::MAX_COPIES;
+use crate::support::hint_stages::MAX_COPIES;
 use crate::support::loop_attrs::LoopFlag;
 
 const PREFIX: &str = "transform.";

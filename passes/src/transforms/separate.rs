@@ -62,9 +62,9 @@ fn branch_on_length<'c>(ops: &[Op<'c>], length: Value<'c>, size: i64) {
     mapping.set(length, size);
     for op in ops {
         mapping.copy(full, *op);
-        last.take(*op);
+        last.move_here(*op);
     }
-    full.finish(&mapping.get_all(&live_out));
-    last.finish(&live_out);
+    full.scf_yield(&mapping.get_all(&live_out));
+    last.scf_yield(&live_out);
     ops.iter().copied().for_each(mark_remainder);
 }

@@ -17,8 +17,8 @@ pub fn split(the_loop: For<'_>, size: i64) -> [For<'_>; 2] {
     let whole = the_loop.normalize();
     let b = Builder::before(whole.op);
     let (trips, zero, length) = (whole.trips(b), b.index(0), b.index(size));
-    let blocks = b.divide_up_signed(trips, length);
-    let (outer, inside) = whole.open_alike(b, [zero, blocks], &whole.init_args());
+    let blocks = b.ceil_div_signed(trips, length);
+    let (outer, inside) = whole.open_like(b, [zero, blocks], &whole.init_args());
     let start = inside.multiply(outer.iv(), length);
     let end = match trips.constant() {
         Some(trips) if trips % size == 0 => length,
@@ -26,10 +26,10 @@ pub fn split(the_loop: For<'_>, size: i64) -> [For<'_>; 2] {
         Some(known) if known < size => trips,
         _ => inside.binary(arith::MinSIOp, length, inside.subtract(trips, start)),
     };
-    let (inner, within) = whole.open_alike(inside, [zero, end], &outer.iter_args());
+    let (inner, within) = whole.open_like(inside, [zero, end], &outer.iter_args());
     let iv = within.add(within.add(whole.lower_bound(), start), inner.iv());
     whole.move_into(within, iv, &inner.iter_args());
-    inside.finish(&inner.results());
+    inside.scf_yield(&inner.results());
     whole.replace_with(&outer.results());
     [outer, inner].into_iter().for_each(|part| Handled::default().set(part.op));
     LoopFlag::IN_BLOCK.set(inner.op);

@@ -128,7 +128,7 @@ impl<'c> FirBuilder<'c> for Builder<'c> {
     }
 
     fn has_data(self, descriptor: Value<'c>) -> Value<'c> {
-        self.truth(self.convert(self.to_pointer(descriptor), self.context().index_type()))
+        self.nonzero(self.convert(self.to_pointer(descriptor), self.context().index_type()))
     }
 
     fn presence(self, variable: Value<'c>) -> Option<Value<'c>> {

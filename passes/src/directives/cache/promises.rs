@@ -4,7 +4,7 @@
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
-use crate::analysis::accesses::{Callees, MemoryAccess, element_access, of_op};
+use crate::analysis::accesses::{Callees, MemoryAccess, accesses_of, element_access};
 use crate::analysis::affine::{AffineExpr, IvRange};
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::dataflow::is_invariant;
@@ -67,7 +67,7 @@ fn neighbours<'c>(load: &MemoryAccess<'c>) -> Vec<MemoryAccess<'c>> {
     let scope = scopes.iter().find(|op| op.is(oacc::LaunchOp)).or(scopes.last());
     let mut callees = Callees::new();
     let all = scope.into_iter().flat_map(|scope| scope.visit().skip(1));
-    let accesses = all.filter_map(|op| of_op(op, &mut callees)).flatten();
+    let accesses = all.filter_map(|op| accesses_of(op, &mut callees)).flatten();
     accesses.filter(|access| access.has_base_of(load)).collect()
 }
 

@@ -177,7 +177,7 @@ impl<'c> Resolver<'_, 'c> {
                 Vec::from_iter(ops_within(region).into_iter().filter(|op| op.is(oacc::LaunchOp)));
             launches.into_iter().for_each(|launch| self.block(launch.body(), granted));
             let results = region.entry().map(|_| side.splice(region, &[], feature::YieldOp));
-            side.finish(&results.unwrap_or_default());
+            side.scf_yield(&results.unwrap_or_default());
         }
         guard.replace_with(&branch.results());
     }
@@ -197,9 +197,9 @@ impl<'c> Resolver<'_, 'c> {
         branch.set_attribute(GUARD, Attribute::unit(guard.context()));
         let copy = (!others.is_empty()).then(|| yes.copy(*guard).cast());
         let proved = granted | &first.grants(self.resolution.target.architecture());
-        yes.finish(&self.take(yes, copy.unwrap_or(guard).granted(), &proved));
+        yes.scf_yield(&self.take(yes, copy.unwrap_or(guard).granted(), &proved));
         copy.inspect(|copy| copy.erase());
-        no.finish(&self.choose(no, guard, others, granted));
+        no.scf_yield(&self.choose(no, guard, others, granted));
         branch.results()
     }
 

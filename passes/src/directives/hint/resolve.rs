@@ -2,7 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::hints::{CHANGED, GONE, directives, loop_named, names};
+use crate::analysis::hint_binding::{CHANGED, GONE, directives, loop_named, loop_operands};
 use crate::support::report::Report;
 
 pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
@@ -15,7 +15,7 @@ pub fn resolve(root: Op<'_>) -> Result<(), Reported> {
                 .then_some("it names a loop that a refused hint.split would have made"),
             None => loop_named(name).err(),
         };
-        let reason = names(op)
+        let reason = loop_operands(op)
             .into_iter()
             .find_map(refusal)
             .or_else(|| op.is(hint::LoopOp).then(|| check_body(op).err())?);

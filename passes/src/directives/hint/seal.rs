@@ -17,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 use pragmata_dialects::hint::{Hint, Written};
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::hints::{directives, is_name, names};
+use crate::analysis::hint_binding::{directives, is_handle, loop_operands};
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::bind;
@@ -40,8 +40,8 @@ pub fn check(root: Op<'_>) -> Vec<Diagnostic<'_>> {
     let mut errors = Vec::new();
     let mut clauses: HashMap<Target, Vec<Written>> = HashMap::new();
     for op in directives(root).into_iter().filter(|op| id_of(*op).is_none()) {
-        let names = names(op);
-        if names.iter().any(|name| Loop::of_induction_var(*name).is_none() && !is_name(*name)) {
+        let names = loop_operands(op);
+        if names.iter().any(|name| Loop::of_induction_var(*name).is_none() && !is_handle(*name)) {
             let what = "this hint names a value that is no induction variable";
             let help = "name an induction variable or a result of hint.split";
             errors.push(op.error("hint-needs-loop", what).help(help));
@@ -83,7 +83,7 @@ pub fn seal(root: Op<'_>) {
             *handles.entry((the_loop, iv)).or_insert_with(|| bind(the_loop, iv))
         };
         let written = op.operands();
-        let first_name = written.len() - names(op).len();
+        let first_name = written.len() - loop_operands(op).len();
         for (index, name) in written.iter().enumerate().skip(first_name) {
             if let Some(the_loop) = Loop::of_induction_var(*name) {
                 op.set_operand(index, handle(the_loop, Some(*name)));
@@ -93,7 +93,7 @@ pub fn seal(root: Op<'_>) {
             op.set_operands(&[handle(around, None)]);
         }
         if op.operands() != written
-            || names(op).iter().any(|name| moved.contains(&name.definition()))
+            || loop_operands(op).iter().any(|name| moved.contains(&name.definition()))
         {
             hoist(op);
             mark_ivdep_end(op);
@@ -125,7 +125,7 @@ fn mark_ivdep_end(hint: Op<'_>) {
     let has_ivdep = hint.is(hint::LoopOp)
         && hint::read(hint)
             .is_ok_and(|clauses| clauses.iter().any(|each| each.hint == Hint::Ivdep));
-    if let (true, Some(bind)) = (has_ivdep, names(hint)[0].defined_by(hint::BindOp)) {
+    if let (true, Some(bind)) = (has_ivdep, loop_operands(hint)[0].defined_by(hint::BindOp)) {
         let end = Builder::before(bind.block().terminator()).located(hint.location());
         end.op(hint::EndOp::with(bind.result(0))).build();
     }

@@ -101,7 +101,7 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     if directive.compute().is_some() {
         let around = launch(directive, |name| !belongs_to_loop(name), &results);
         let (inside, _) = Builder::before(op).enter(around.region(0), &[]);
-        inside.take(sealed);
+        inside.move_here(sealed);
         inside.op(oacc::YieldOp::with(&sealed.results())).build();
         privatize_variables(around, ahead);
         read_on_device(directive, ahead);
@@ -187,7 +187,8 @@ impl<'c> Nest<'c> {
         let (inner, None) = (counted(active.next()?)?, active.next()) else { return None };
         let inner = Loop { op: serialize(inner.op) };
 
-        let incoming = Vec::from_iter(outer.carried().into_iter().map(|carried| carried.incoming));
+        let incoming =
+            Vec::from_iter(outer.iter_args().into_iter().map(|carried| carried.incoming));
         let is_chained = inner.init_args() == incoming
             && inner.op.results() == outer.op.body().terminator().operands()
             && incoming.iter().chain(&inner.op.results()).all(|value| value.uses().len() == 1);
@@ -207,14 +208,14 @@ impl<'c> Nest<'c> {
 
         let innermost = *self.loops.last().expect("a nest has a loop");
         let mut owned = Vec::from_iter(self.loops.iter().flat_map(|each| each.induction_vars()));
-        owned.extend(innermost.carried().into_iter().map(|carried| carried.incoming));
+        owned.extend(innermost.iter_args().into_iter().map(|carried| carried.incoming));
         let (inside, arguments) =
             Builder::before(sealed).enter(sealed.region(0), &types_of(&owned));
         owned.iter().zip(arguments).for_each(|(old, new)| old.replace_with(new));
         for each in &self.loops {
             let mut statements = each.op.body().statements();
             statements.retain(|op| !self.loops.contains(&Loop { op: *op }));
-            statements.into_iter().for_each(|op| inside.take(op));
+            statements.into_iter().for_each(|op| inside.move_here(op));
         }
         let end = innermost.op.body().terminator();
         inside.located(end.location()).op(oacc::YieldOp::with(&end.operands())).build();

@@ -67,7 +67,7 @@ fn dispatch<'c>(root: Op<'c>, function: Op<'c>, requests: &[Formula]) {
     }
 
     let (b, inputs) = (Builder::before(function), types_of(&function.body().arguments()));
-    let dispatcher = b.op(func::FuncOp).like(function).regions(1).build();
+    let dispatcher = b.op(func::FuncOp).attributes_of(function).regions(1).build();
     function.erase();
     let (b, arguments) = Builder::before(dispatcher).enter(dispatcher.region(0), &inputs);
     let call = |b: Builder<'c>| b.call(&name, &arguments, &results).results();
@@ -83,7 +83,7 @@ fn choose<'c>(
     let Some((best, rest)) = requests.split_first() else { return call(b) };
     let (guard, [yes, no]) = b.branch(predicate::write(b, best), types);
     guard.set_attribute(GUARD, Attribute::unit(b.context()));
-    yes.finish(&call(yes));
-    no.finish(&choose(no, rest, types, call));
+    yes.scf_yield(&call(yes));
+    no.scf_yield(&choose(no, rest, types, call));
     guard.results()
 }

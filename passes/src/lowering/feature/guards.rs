@@ -112,12 +112,12 @@ fn outline<'c>(guard: Op<'c>, outliner: &mut Outliner<'c>) -> Result<Op<'c>, Dia
         }
         let sizes = variable.operands().into_iter().filter_map(Value::definition);
         variable.set_operands(&Vec::from_iter(sizes.map(|size| entry.copy(size).result(0))));
-        entry.take(variable);
+        entry.move_here(variable);
     }
     let function = outliner.open(guard, "guarded");
     let (inside, _) = Builder::before(guard).enter(function.region(0), &[]);
     let (end, b) = (block.terminator(), Builder::before(block.terminator()));
-    block.statements().into_iter().for_each(|op| inside.take(op));
+    block.statements().into_iter().for_each(|op| inside.move_here(op));
 
     // Vectors go through stack slots, since features decide which registers they are passed in.
     let new_slot = |value: Value<'c>| match value.ty().is_scalable_vector() {

@@ -70,7 +70,7 @@ fn cached(root: Op<'_>, architecture: Architecture, fact: &Fact) -> String {
     let draft = b.op(llvm::AddressOfOp).attribute("global_name", context.symbol(&cache));
     let global = draft.value(pointer(context, 0));
     let seen = atomics::load(b, global, byte);
-    let state = b.provided(Some(b.not(b.truth(seen))), &[seen], |b| {
+    let state = b.guarded(Some(b.not(b.nonzero(seen))), &[seen], |b| {
         let holds = b.call(&test, &[], &[flag]).result(0);
         let state = b.select(holds, b.integer(byte, YES), b.integer(byte, NO));
         b.op(llvm::StoreOp::with(state, global))
@@ -114,23 +114,23 @@ fn assembly<'c>(
 }
 
 fn cpuid<'c>(b: Builder<'c>, leaf: u32, subleaf: u32) -> Vec<Value<'c>> {
-    let inputs = [leaf, subleaf].map(|number| b.wide(number.into()));
+    let inputs = [leaf, subleaf].map(|number| b.i64(number.into()));
     assembly(b, "cpuid", "={ax},={bx},={cx},={dx},{ax},{cx}", &inputs, 4)
 }
 
 impl<'c> Reader<'c> {
     fn test(&mut self, Test { word, mask, low, high }: Test) -> Value<'c> {
         let b = self.builder;
-        let masked = b.binary(arith::AndIOp, self.read(word), b.wide(mask as i64));
-        let above = b.subtract(masked, b.wide(low as i64));
-        b.compare(above, CmpI::Ult, b.wide((high - low + 1) as i64))
+        let masked = b.binary(arith::AndIOp, self.read(word), b.i64(mask as i64));
+        let above = b.subtract(masked, b.i64(low as i64));
+        b.compare(above, CmpI::Ult, b.i64((high - low + 1) as i64))
     }
 
     /// `count` bits of `word`, from bit `first` up.
     fn field(&mut self, word: Word, first: i64, count: i64) -> Value<'c> {
         let (b, value) = (self.builder, self.read(word));
-        let shifted = b.binary(arith::ShRUIOp, value, b.wide(first));
-        b.binary(arith::AndIOp, shifted, b.wide((1 << count) - 1))
+        let shifted = b.binary(arith::ShRUIOp, value, b.i64(first));
+        b.binary(arith::AndIOp, shifted, b.i64((1 << count) - 1))
     }
 
     fn read(&mut self, word: Word) -> Value<'c> {
@@ -141,41 +141,41 @@ impl<'c> Reader<'c> {
         if let Some((_, value)) = self.words.iter().find(|(known, _)| *known == word) {
             return *value;
         }
-        let (b, zero) = (self.builder, self.builder.wide(0));
+        let (b, zero) = (self.builder, self.builder.i64(0));
         let provided = |condition, read: &dyn Fn(Builder<'c>) -> Value<'c>| {
-            b.provided(Some(condition), &[zero], |b| vec![read(b)])[0]
+            b.guarded(Some(condition), &[zero], |b| vec![read(b)])[0]
         };
         let first_leaf = |register| Word::Cpuid { leaf: 1, subleaf: 0, register };
         let value = match word {
             Word::Cpuid { leaf, subleaf, register } => {
                 // Past its last leaf, a processor may repeat another.
                 let exists =
-                    b.compare(b.wide(leaf.into()), CmpI::Sle, cpuid(b, leaf & 0x8000_0000, 0)[0]);
+                    b.compare(b.i64(leaf.into()), CmpI::Sle, cpuid(b, leaf & 0x8000_0000, 0)[0]);
                 provided(exists, &|b| cpuid(b, leaf, subleaf)[register])
             }
-            Word::Xcr0 => provided(b.truth(self.field(first_leaf(2), OSXSAVE, 1)), &|b| {
+            Word::Xcr0 => provided(b.nonzero(self.field(first_leaf(2), OSXSAVE, 1)), &|b| {
                 assembly(b, "xgetbv", "={ax},={dx},{cx}", &[zero], 2)[0]
             }),
             Word::Model => {
                 let [model, family, more_model, more_family] = [(4, 4), (8, 4), (16, 4), (20, 8)]
                     .map(|(first, count)| self.field(first_leaf(0), first, count));
-                let high = b.add(b.multiply(b.add(family, more_family), b.wide(16)), more_model);
-                b.add(b.multiply(high, b.wide(16)), model)
+                let high = b.add(b.multiply(b.add(family, more_family), b.i64(16)), more_model);
+                b.add(b.multiply(high, b.i64(16)), model)
             }
             Word::Auxv(key) => {
-                call_library(b, self.module, "getauxval", &[b.wide(key as i64)], zero.ty())
+                call_library(b, self.module, "getauxval", &[b.i64(key as i64)], zero.ty())
             }
-            Word::Midr => provided(b.truth(self.field(probe::HWCAP, HWCAP_CPUID, 1)), &|b| {
+            Word::Midr => provided(b.nonzero(self.field(probe::HWCAP, HWCAP_CPUID, 1)), &|b| {
                 assembly(b, "mrs $0, midr_el1", "=r", &[], 1)[0]
             }),
             Word::Hwprobe(key) => {
                 // An older kernel leaves the value alone.
                 let ty = MemRefType::new(zero.ty(), &[2], None, None).into();
                 let pair = b.op(memref::AllocaOp::with(&[], &[])).value(ty);
-                b.store(b.wide(key as i64), pair, &[b.index(0)]);
+                b.store(b.i64(key as i64), pair, &[b.index(0)]);
                 b.store(zero, pair, &[b.index(1)]);
                 let inputs =
-                    [b.wide(SYS_RISCV_HWPROBE), address(b, pair, &[]), b.wide(1), zero, zero, zero];
+                    [b.i64(SYS_RISCV_HWPROBE), address(b, pair, &[]), b.i64(1), zero, zero, zero];
                 let constraints = "={x10},{x17},{x10},{x11},{x12},{x13},{x14},~{memory}";
                 assembly(b, "ecall", constraints, &inputs, 1);
                 b.load(pair, &[b.index(1)])

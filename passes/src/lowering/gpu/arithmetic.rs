@@ -7,7 +7,7 @@ use super::flattener::unsupported;
 use crate::math::gpu;
 use crate::math::real::Real;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::builder::arithmetic::high_product;
+use crate::rewrite::builder::arithmetic::mul_high;
 use crate::rewrite::dead_code::remove_dead_code;
 
 pub fn expand(root: Op<'_>, family: Family) -> Result<(), Reported> {
@@ -103,11 +103,11 @@ fn expand_arith<'c>(op: Op<'c>, b: Builder<'c>) -> Option<Vec<Value<'c>>> {
             let sum = b.add(left, right);
             vec![sum, b.compare(sum, CmpI::Ult, left)]
         }
-        arith::MulUIExtendedOp => vec![b.multiply(left, right), high_product(b, left, right)],
+        arith::MulUIExtendedOp => vec![b.multiply(left, right), mul_high(b, left, right)],
         arith::MulSIExtendedOp => {
             let excess = |sign, other| b.select(b.compare(sign, CmpI::Slt, zero()), other, zero());
             let excess = b.add(excess(left, right), excess(right, left));
-            vec![b.multiply(left, right), b.subtract(high_product(b, left, right), excess)]
+            vec![b.multiply(left, right), b.subtract(mul_high(b, left, right), excess)]
         }
         _ => return None,
     })

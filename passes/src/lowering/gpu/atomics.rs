@@ -37,7 +37,7 @@ impl<'c> Flattener<'_, 'c> {
             return Ok(extract(b, first));
         }
         let mut outcome = Ok(());
-        let last = b.repeat(&[first], |b, seen| {
+        let last = b.do_while(&[first], |b, seen| {
             let old = extract(b, seen[0]);
             let new = match rmw {
                 Some((kind, value)) => {
@@ -69,10 +69,10 @@ impl<'c> Flattener<'_, 'c> {
             return (Slot { ty, ..slot }, None);
         }
         let base = self.machine.address_of(b, slot.pointer);
-        let address = b.add(base, b.multiply(slot.index, b.wide(slot.bytes())));
-        let within = b.binary(arith::AndIOp, address, b.wide(3));
+        let address = b.add(base, b.multiply(slot.index, b.i64(slot.bytes())));
+        let within = b.binary(arith::AndIOp, address, b.i64(3));
         let pointer = self.machine.pointer_to(b, b.subtract(address, within));
-        let shift = b.resize(b.multiply(within, b.wide(8)), ty, false);
-        (Slot { pointer, ty, index: b.wide(0), ..slot }, Some(shift))
+        let shift = b.resize(b.multiply(within, b.i64(8)), ty, false);
+        (Slot { pointer, ty, index: b.i64(0), ..slot }, Some(shift))
     }
 }

@@ -140,7 +140,7 @@ pub struct MemRef<'c> {
 impl<'c> MemRef<'c> {
     /// A memref with the default layout.
     pub fn dense(b: Builder<'c>, pointer: Value<'c>, space: Space, sizes: Vec<Value<'c>>) -> Self {
-        let (zero, one) = (b.wide(0), b.wide(1));
+        let (zero, one) = (b.i64(0), b.i64(1));
         let stride =
             |next| sizes[next..].iter().fold(one, |product, size| b.multiply(product, *size));
         let strides = (1..=sizes.len()).map(stride).collect();
@@ -158,6 +158,6 @@ impl<'c> MemRef<'c> {
         let (sizes, strides) = scalars[2..].split_at(scalars.len() / 2 - 1);
         let (pointer, sizes, strides) =
             (machine.pointer_to(b, scalars[0]), sizes.to_vec(), strides.to_vec());
-        Self { pointer, space: Space::Global, bias: b.wide(0), offset: scalars[1], sizes, strides }
+        Self { pointer, space: Space::Global, bias: b.i64(0), offset: scalars[1], sizes, strides }
     }
 }

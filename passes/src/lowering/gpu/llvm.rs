@@ -79,11 +79,11 @@ impl<'c> Llvm<'c> {
         if !is_declared(self.module, llvm::LLVMFuncOp, name) {
             let draft = self.function(name, &types_of(arguments), result, self.module.location());
             draft
-                .spelt("CConv", convention)
+                .parsed("CConv", convention)
                 .attribute("convergent", Attribute::unit(context))
                 .build();
         }
-        (b.op(llvm::CallOp::with(arguments, &[])).spelt("CConv", convention))
+        (b.op(llvm::CallOp::with(arguments, &[])).parsed("CConv", convention))
             .attribute("callee", context.symbol(name))
             .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
             .results(result.as_slice())
@@ -191,7 +191,7 @@ impl<'c> Machine<'c> for Llvm<'c> {
                 ["_Z12get_group_idj", "_Z12get_local_idj"],
             ),
         };
-        let draft = self.function(&kernel.name, &types, None, location).spelt("CConv", convention);
+        let draft = self.function(&kernel.name, &types, None, location).parsed("CConv", convention);
         let function =
             draft.attribute("convergent", Attribute::unit(context)).attribute(key, sizes).build();
         let (b, arguments) = Builder::before(function).enter(function.region(0), &types);
@@ -213,7 +213,7 @@ impl<'c> Machine<'c> for Llvm<'c> {
             return self.global(b, "shared", ty, space, |draft| draft);
         }
         let b = b.function_entry();
-        b.op(llvm::AllocaOp::with(b.wide(1)))
+        b.op(llvm::AllocaOp::with(b.i64(1)))
             .attribute("elem_type", TypeAttribute::new(ty).into())
             .value(self.pointer_type(space))
     }
@@ -280,7 +280,7 @@ impl<'c> Machine<'c> for Llvm<'c> {
         let number = |value| context.integer_of(context.int_type(32), value);
         match self.family {
             Family::Spirv64 => {
-                _ = self.call_external(b, opencl::PREFETCH, &[pointer, b.wide(slot.bytes())], None)
+                _ = self.call_external(b, opencl::PREFETCH, &[pointer, b.i64(slot.bytes())], None)
             }
             Family::Amdgpu => {
                 let draft = b.op(llvm::Prefetch::with(pointer)).attribute("rw", number(0));
@@ -332,7 +332,7 @@ impl<'c> Machine<'c> for Llvm<'c> {
         let name = format!("feature.{}", predicate.name);
         if !is_declared(self.module, llvm::LLVMFuncOp, &name) {
             let function = (self.function(&name, &[], Some(flag), b.location))
-                .spelt("CConv", "#llvm.cconv<spir_funccc>")
+                .parsed("CConv", "#llvm.cconv<spir_funccc>")
                 .attribute("linkage", linkage(b.context(), Linkage::Internal))
                 .attribute("no_inline", Attribute::unit(b.context()))
                 .build();
@@ -374,14 +374,14 @@ fn gep<'c>(b: Builder<'c>, pointer: Value<'c>, ty: Type<'c>, index: Value<'c>) -
 pub fn build_vector<'c>(b: Builder<'c>, scalars: &[Value<'c>]) -> Value<'c> {
     let ty = Type::vector(&[scalars.len() as u64], scalars[0].ty());
     (0..).zip(scalars).fold(b.op(llvm::PoisonOp).value(ty), |vector, (lane, number)| {
-        b.op(llvm::InsertElementOp::with(vector, *number, b.wide(lane))).value(ty)
+        b.op(llvm::InsertElementOp::with(vector, *number, b.i64(lane))).value(ty)
     })
 }
 
 /// The elements of a vector, or else `value` itself.
 pub fn extract_elements<'c>(b: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
     let lane = |lane| {
-        b.op(llvm::ExtractElementOp::with(value, b.wide(lane))).value(value.ty().element_or_self())
+        b.op(llvm::ExtractElementOp::with(value, b.i64(lane))).value(value.ty().element_or_self())
     };
     shape_of(value.ty()).first().map_or(vec![value], |count| (0..*count).map(lane).collect())
 }

@@ -42,14 +42,14 @@ impl<'c> Flattener<'_, 'c> {
             (&self.memrefs[&memref], stored(op, memref)?);
         let steps = indices.iter().zip(strides).map(|(index, stride)| b.multiply(*index, *stride));
         let element = steps.fold(b.add(*bias, *offset), |sum, step| b.add(sum, step));
-        Ok(Slot { pointer: *pointer, space: *space, ty, index: b.multiply(element, b.wide(span)) })
+        Ok(Slot { pointer: *pointer, space: *space, ty, index: b.multiply(element, b.i64(span)) })
     }
 
     /// Splits `count` consecutive scalars into the accesses that the machine has.
     fn accesses(&self, b: Builder<'c>, first: Slot<'c>, count: usize) -> Vec<(Slot<'c>, usize)> {
         let widest = if first.space == Space::Global { self.machine.widest_access() } else { 1 };
         let width = widest.min(1 << count.trailing_zeros());
-        let slot = |step| Slot { index: b.add(first.index, b.wide(step as i64)), ..first };
+        let slot = |step| Slot { index: b.add(first.index, b.i64(step as i64)), ..first };
         (0..count).step_by(width).map(|step| (slot(step), width)).collect()
     }
 
@@ -105,18 +105,18 @@ impl<'c> Flattener<'_, 'c> {
                     (&self.memrefs[&dim.source()].sizes, self.scalar(dim.index()));
                 let known = wanted.constant().and_then(|index| sizes.get(index as usize)).copied();
                 let pick = |other, (index, size): (i64, &Value<'c>)| {
-                    b.select(b.compare(wanted, CmpI::Eq, b.wide(index)), *size, other)
+                    b.select(b.compare(wanted, CmpI::Eq, b.i64(index)), *size, other)
                 };
                 vec![known.unwrap_or_else(|| (0..).zip(sizes).fold(wanted, pick))]
             }
-            memref::RankOp => vec![b.wide(self.source(op).sizes.len() as i64)],
+            memref::RankOp => vec![b.i64(self.source(op).sizes.len() as i64)],
             memref::ExtractAlignedPointerAsIndexOp => {
                 vec![self.machine.address_of(b, self.source(op).global_pointer(op)?)]
             }
             memref::ExtractStridedMetadataOp => {
                 let source = self.source(op);
                 let scalars = [&[source.offset], &source.sizes[..], &source.strides].concat();
-                let (offset, sizes, strides) = (b.wide(0), Vec::new(), Vec::new());
+                let (offset, sizes, strides) = (b.i64(0), Vec::new(), Vec::new());
                 self.memrefs.insert(op.result(0), MemRef { offset, sizes, strides, ..source });
                 return self.unpack(op, b, &op.results()[1..], &scalars);
             }
@@ -142,7 +142,7 @@ impl<'c> Flattener<'_, 'c> {
             }
             _ if let Some(cast) = op.dyn_cast::<memref::ReinterpretCastOp>() => {
                 let scalar =
-                    |entry: Result<_, _>| entry.map_or_else(|it| self.scalar(it), |it| b.wide(it));
+                    |entry: Result<_, _>| entry.map_or_else(|it| self.scalar(it), |it| b.i64(it));
                 let list = |name, dynamic| {
                     Vec::from_iter(mixed(op, name, dynamic).into_iter().map(scalar))
                 };
@@ -168,7 +168,7 @@ impl<'c> Flattener<'_, 'c> {
                 let base = self.memrefs[&view.source()].global_pointer(op)?;
                 let pointer = self.machine.advance(b, base, self.scalar(view.byte_shift()));
                 let mut dynamic = self.indices(&view.sizes()).into_iter();
-                let size = |size: Option<i64>| size.map(|it| b.wide(it)).or_else(|| dynamic.next());
+                let size = |size: Option<i64>| size.map(|it| b.i64(it)).or_else(|| dynamic.next());
                 let sizes = op.result(0).ty().shape().into_iter().flatten().filter_map(size);
                 MemRef::dense(b, pointer, Space::Global, sizes.collect())
             }
@@ -185,9 +185,9 @@ impl<'c> Flattener<'_, 'c> {
         let space = if team.is_some() { Space::Workgroup } else { Space::Private };
         let pointer = self.machine.variable(b, space, ty, count * span * copies);
         let mut memory =
-            MemRef::dense(b, pointer, space, shape.into_iter().map(|size| b.wide(size)).collect());
+            MemRef::dense(b, pointer, space, shape.into_iter().map(|size| b.i64(size)).collect());
         if let (Some(team), Some(thread), 2..) = (team, self.thread, copies) {
-            memory.bias = b.multiply(b.divide(thread, b.wide(team)), b.wide(count));
+            memory.bias = b.multiply(b.divide(thread, b.i64(team)), b.i64(count));
         }
         Ok(memory)
     }

@@ -22,7 +22,7 @@ impl<'c> Flattener<'_, 'c> {
             if argument.ty().is_mem_ref() {
                 // Only views of a buffer are used, so its size does not matter.
                 self.memrefs
-                    .insert(argument, MemRef::dense(b, value, Space::Global, vec![b.wide(0)]));
+                    .insert(argument, MemRef::dense(b, value, Space::Global, vec![b.i64(0)]));
             } else {
                 self.define(argument, vec![value]);
             }
@@ -84,7 +84,7 @@ impl<'c> Flattener<'_, 'c> {
         types: &[Type<'c>],
     ) -> Outcome<'c, Vec<Value<'c>>> {
         let operands = self.pack(op, b, &op.operands())?;
-        let draft = b.op(op.opcode()).like(op).operands(&operands).results(types);
+        let draft = b.op(op.opcode()).attributes_of(op).operands(&operands).results(types);
         let new = draft.regions(op.regions().len()).build();
         for (old, region) in op.regions().into_iter().zip(new.regions()) {
             let Some(block) = old.entry() else { continue };
@@ -114,7 +114,7 @@ impl<'c> Flattener<'_, 'c> {
                 (index::SizeOfOp, _) => vec![b.integer(types[0], 64)],
                 (index::CmpOp, &[lhs, rhs]) => vec![b.compare(lhs, index_predicate(op), rhs)],
                 (opcode, _) => {
-                    let draft = b.op(as_arith(opcode)).like(op).operands(&operands);
+                    let draft = b.op(as_arith(opcode)).attributes_of(op).operands(&operands);
                     draft.results(&types).build().results()
                 }
             };

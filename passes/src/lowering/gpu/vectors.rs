@@ -43,7 +43,7 @@ impl<'c> Flattener<'_, 'c> {
         let below = |bounds: &[Value<'c>]| {
             let within = |at: &Vec<i64>| {
                 let tests = bounds.iter().enumerate().map(|(axis, bound)| {
-                    b.compare(b.wide(*at.get(axis).unwrap_or(&0)), CmpI::Slt, *bound)
+                    b.compare(b.i64(*at.get(axis).unwrap_or(&0)), CmpI::Slt, *bound)
                 });
                 b.all(tests).expect("a mask has a bound")
             };
@@ -51,10 +51,10 @@ impl<'c> Flattener<'_, 'c> {
         };
         Ok(match op.opcode() {
             vector::FromElementsOp | vector::ToElementsOp | vector::ShapeCastOp => given.concat(),
-            vector::StepOp => all.iter().map(|at| b.wide(at[0])).collect(),
+            vector::StepOp => all.iter().map(|at| b.i64(at[0])).collect(),
             vector::CreateMaskOp => below(&given.concat()),
             vector::ConstantMaskOp => {
-                below(&Vec::from_iter(integers(op, "mask_dim_sizes").iter().map(|it| b.wide(*it))))
+                below(&Vec::from_iter(integers(op, "mask_dim_sizes").iter().map(|it| b.i64(*it))))
             }
             _ if let Some(op) = op.dyn_cast::<vector::FMAOp>() => {
                 let [x, y, z] = [op.lhs(), op.rhs(), op.acc()].map(|value| self.scalars(value));
@@ -136,7 +136,7 @@ impl<'c> Flattener<'_, 'c> {
         let test = |at: &[i64]| {
             let open = at.iter().zip(&written).filter(|(_, written)| **written == DYNAMIC);
             let pairs = open.zip(self.indices(dynamic));
-            b.all(pairs.map(|((index, _), value)| b.compare(value, CmpI::Eq, b.wide(*index))))
+            b.all(pairs.map(|((index, _), value)| b.compare(value, CmpI::Eq, b.i64(*index))))
         };
         all.iter().map(|at| (flat(&shape, at), test(at))).collect()
     }
@@ -197,7 +197,7 @@ impl<'c> Flattener<'_, 'c> {
             let mut tests = Vec::from_iter(mask.map(|mask| self.scalars(mask)[lane]));
             for (axis, step) in axes.iter().zip(position) {
                 let Some(axis) = *axis else { continue };
-                indices[axis] = b.add(indices[axis], b.wide(step));
+                indices[axis] = b.add(indices[axis], b.i64(step));
                 let size = self.memrefs[&memref].sizes[axis];
                 tests.extend(is_transfer.then(|| b.compare(indices[axis], CmpI::Slt, size)));
             }
@@ -208,7 +208,7 @@ impl<'c> Flattener<'_, 'c> {
             // The padding of a `transfer_read` is one scalar for all lanes.
             let (test, value) = (b.all(tests), [values[lane % values.len()]]);
             match types.first() {
-                Some(ty) => loaded.extend(b.provided(test, &value, |b| self.load(b, slot, &[*ty]))),
+                Some(ty) => loaded.extend(b.guarded(test, &value, |b| self.load(b, slot, &[*ty]))),
                 None => b.when(test, |b| self.store(b, slot, &value)),
             }
         }
@@ -229,7 +229,7 @@ impl<'c> Flattener<'_, 'c> {
         for (row, position) in positions(&outer).into_iter().enumerate() {
             let mut indices = self.indices(&op.indices());
             let moved = indices.iter_mut().rev().skip(1).zip(position.into_iter().rev());
-            moved.for_each(|(index, step)| *index = b.add(*index, b.wide(step)));
+            moved.for_each(|(index, step)| *index = b.add(*index, b.i64(step)));
             let slot = self.slot(*op, b, op.memory(), &indices)?;
             match values[..] {
                 [] => loaded.extend(self.load(b, slot, &types[..length])),

@@ -7,7 +7,7 @@
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::access_pattern::{AccessPattern, Stride};
-use crate::analysis::accesses::{Callees, MemoryAccess, of_op};
+use crate::analysis::accesses::{Callees, MemoryAccess, accesses_of};
 use crate::analysis::affine::{AffineExpr, IvRange};
 use crate::analysis::alias::are_disjoint;
 use crate::analysis::calls::{callee, has_body};
@@ -45,7 +45,7 @@ pub fn may_reorder(the_loop: Loop<'_>) -> bool {
 /// Lists the accesses within `scope` in their order, with those of inner loops twice.
 fn unrolled<'c>(scope: Op<'c>, accesses: &mut Vec<MemoryAccess<'c>>) -> Option<()> {
     for op in scope.blocks().into_iter().flat_map(|block| block.ops()) {
-        match of_op(op, &mut Callees::new()) {
+        match accesses_of(op, &mut Callees::new()) {
             Some(own) if callee(op).is_some() => accesses.extend([own.clone(), own].concat()),
             Some(own) => accesses.extend(own),
             None if callee(op).is_some_and(has_body) => return None,

@@ -6,11 +6,11 @@ use pragmata_dialects::hint::{Hint, Written};
 use pragmata_dialects::prelude::*;
 
 use super::{access_groups, interleave_groups, metadata, plan};
-use crate::analysis::hints::loop_named;
+use crate::analysis::hint_binding::loop_named;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::rewrite::fast_math;
-use crate::support::hints::Stage;
+use crate::support::hint_stages::Stage;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{LOOP_NUMBER, Outcome, Report, Request, Status, id_of};
 
@@ -88,7 +88,7 @@ fn lower_loop<'c>(
         fast_math::allow_reordering(recurrence::reductions(the_loop));
     }
     let vectorizes = has(|hint| Stage::of(hint) == Some(Stage::Vectorize));
-    let strict = vectorizes.then(|| recurrence::first_strict(the_loop)).flatten();
+    let strict = vectorizes.then(|| recurrence::strict_fp_op(the_loop)).flatten();
     let has_ivdep = has(|hint| hint == Hint::Ivdep);
     let race = has_ivdep.then(|| access_groups::race(the_loop)).flatten();
     let is_withheld = has_ivdep && !for_own_backend && interleave_groups::may_reorder(the_loop);

@@ -8,7 +8,7 @@ use melior::Context;
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
 
-use crate::support::hints::Stage;
+use crate::support::hint_stages::Stage;
 
 /// The annotation for `hints`, which are in an order that LLVM can follow. The accesses in
 /// `group` do not depend on each other.

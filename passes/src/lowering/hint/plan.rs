@@ -6,7 +6,7 @@
 use pragmata_dialects::hint::{Factor, Hint, Written};
 use pragmata_dialects::prelude::*;
 
-use crate::support::hints::{MAX_COPIES, Stage};
+use crate::support::hint_stages::{MAX_COPIES, Stage};
 use crate::support::report::line_of;
 
 /// For each clause, the reason to refuse it, if there is one. `strict` is an operation on a

@@ -12,7 +12,7 @@ use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::directives::oacc::variable::scratch;
 use crate::rewrite::builder::Builder;
-use crate::rewrite::descriptor::{self, reshape};
+use crate::rewrite::descriptor::{self, reinterpret};
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::{Shape, whole_lines};
 use crate::support::cache_policy;
@@ -182,6 +182,6 @@ fn replace<'c>(allocation: Op<'c>, storage: Value<'c>) {
     let rank = memory.ty().shape().map_or(0, |shape| shape.len());
     let sizes = Vec::from_iter((0..rank).map(|dimension| descriptor::size(b, memory, dimension)));
     let strides = Vec::from_iter((1..=rank).map(|next| b.product(&sizes[next..])));
-    let shaped = reshape(b, storage, memory.ty(), b.index(0), &sizes, &strides);
+    let shaped = reinterpret(b, storage, memory.ty(), b.index(0), &sizes, &strides);
     allocation.replace_with(&[scratch(b, shaped)]);
 }

@@ -39,7 +39,7 @@ fn explicit<'c>(directive: &Directive<'c>) -> Vec<(Motion, Value<'c>)> {
 pub fn lower_construct<'c>(op: Op<'c>, host: &mut Host<'_, 'c>) {
     let (directive, b) = (Directive::of(op).expect("a data construct"), Builder::before(op));
     let condition = directive.settings(host.offload.device_types()).condition;
-    host.map_around(op, &explicit(&directive), condition.map(|flag| b.truth(flag)));
+    host.map_around(op, &explicit(&directive), condition.map(|flag| b.nonzero(flag)));
     let (status, detail) = match host.offload.device {
         _ if op.operands().is_empty() => (Status::Applied, "nothing moves"),
         Some(_) => (Status::Applied, "its variables stay on the device until it ends"),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::is_function;
-use crate::support::report::place_of;
+use crate::support::report::position_of;
 
 /// How deep a formula goes before it points at the source instead.
 const MAX_DEPTH: usize = 12;
@@ -40,7 +40,7 @@ impl<'c> Formulas<'c> {
         }
         let owner = value.block().owner();
         let source_of =
-            |what, op: Op| format!("{what} {} at {}", value.position(), place_of(op.location()));
+            |what, op: Op| format!("{what} {} at {}", value.position(), position_of(op.location()));
         let op = match (value.constant(), value.definition()) {
             (Some(constant), _) => return constant.to_string(),
             (_, None) if is_function(owner) && owner.body() == value.block() => {

@@ -92,7 +92,7 @@ impl<'a, 'c> Gang<'a, 'c> {
         let b = Builder::after(last).located(segment.ops[0].location());
         let (effect, (values, uses)) = (MemoryEffect::of(&segment.ops), segment.outputs());
         self.sync_for(Builder::before(segment.ops[0]), team, effect);
-        let take = |b: Builder<'c>| segment.ops.iter().for_each(|op| b.take(*op));
+        let take = |b: Builder<'c>| segment.ops.iter().for_each(|op| b.move_here(*op));
 
         if effect == MemoryEffect::Write {
             let slots =
@@ -113,7 +113,7 @@ impl<'a, 'c> Gang<'a, 'c> {
         } else {
             if team.is_active.is_some() {
                 let poison = Vec::from_iter(types_of(&values).into_iter().map(|ty| b.poison(ty)));
-                let guarded = b.provided(team.is_active, &poison, |b| {
+                let guarded = b.guarded(team.is_active, &poison, |b| {
                     take(b);
                     values
                 });

@@ -88,10 +88,10 @@ impl<'c> Grid<'c> {
         let direct_loop =
             Some(loops[0]).filter(|nest| are_free && can_map_directly(*nest, plan, offload));
         let is_unlimited = direct_loop.is_some() || are_free && !offload.serializes_lanes();
-        *count = if is_unlimited { most } else { host.least(most, limit) };
+        *count = if is_unlimited { most } else { host.umin(most, limit) };
         if !are_free {
             *count = partial_sizes(op).into_iter().fold(*count, |count, bytes| {
-                host.least(count, host.divide(host.index(MAX_PARTIAL_BYTES), bytes))
+                host.umin(count, host.divide(host.index(MAX_PARTIAL_BYTES), bytes))
             });
         }
         *count = host.at_least_one(*count);

@@ -10,7 +10,7 @@ use super::offload::Offload;
 use super::partition;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::Strides;
-use crate::support::report::{Report, place_of};
+use crate::support::report::{Report, position_of};
 
 /// The state of the lowering of one module.
 pub struct Host<'a, 'c> {
@@ -46,7 +46,7 @@ impl<'a, 'c> Host<'a, 'c> {
             return;
         }
         let site = self.description.sites.len();
-        self.description.sites.push(place_of(op.location()));
+        self.description.sites.push(position_of(op.location()));
         Builder::before(op).when(condition, |b| {
             let mut words = Vec::new();
             for (motion, memref) in variables {

@@ -39,7 +39,7 @@ fn tiles<'c>(
     tile: &[Size<'c>],
 ) -> (Vec<Value<'c>>, Vec<Value<'c>>) {
     let sizes = tile_sizes(tile, trips.len(), DEFAULT_TILE).into_iter().map(|size| b.index(size));
-    sizes.zip(trips).map(|(size, trips)| (size, b.divide_up(*trips, size))).unzip()
+    sizes.zip(trips).map(|(size, trips)| (size, b.ceil_div(*trips, size))).unzip()
 }
 
 /// How many gangs it takes for each to have one tile, or one iteration for each of `width` members.
@@ -54,7 +54,7 @@ pub fn gangs_needed<'c>(
         return b.product(&tiles(b, trips, tile).1);
     }
     let (rows, row) = split_rows(trips, offload);
-    b.multiply(b.product(rows), b.divide_up(b.product(row), b.index(width)))
+    b.multiply(b.product(rows), b.ceil_div(b.product(row), b.index(width)))
 }
 
 impl<'c> Distribution<'_, 'c> {
@@ -67,7 +67,7 @@ impl<'c> Distribution<'_, 'c> {
             |trips: &[Value<'c>]| Vec::from_iter(trips.iter().map(|each| b.at_least_one(*each)));
         let (mut numbers, mut tests) = (Vec::new(), Vec::new());
         if !rows.is_empty() {
-            let steps_in_row = b.at_least_one(b.divide_up(length, self.member.count));
+            let steps_in_row = b.at_least_one(b.ceil_div(length, self.member.count));
             let which = b.divide(step, steps_in_row);
             tests.push(b.compare(which, CmpI::Slt, b.product(rows)));
             numbers = unflatten(b, which, &positive(rows));
@@ -98,7 +98,7 @@ impl<'c> Distribution<'_, 'c> {
         let (mut corner, mut extents) = (Vec::new(), self.trips.to_vec());
         for (axis, number) in unflatten(b, tile, &counts).into_iter().enumerate() {
             corner.push(b.multiply(number, sizes[axis]));
-            extents[axis] = b.least(sizes[axis], b.subtract(extents[axis], corner[axis]));
+            extents[axis] = b.umin(sizes[axis], b.subtract(extents[axis], corner[axis]));
         }
         let (flat, exists) = self.open_range(loops, b.index(0), b.product(&extents));
         let mut numbers = unflatten(loops.inside, flat, &extents);
@@ -116,7 +116,7 @@ impl<'c> Distribution<'_, 'c> {
     ) -> (Value<'c>, Option<Value<'c>>) {
         let b = loops.inside;
         let mut length = b.subtract(end, begin);
-        let member = self.member.provided(b, self.may_share, &mut length);
+        let member = self.member.guarded(b, self.may_share, &mut length);
         let own_end = b.add(begin, length);
         if self.in_lockstep {
             let round = loops.open(begin, end, member.count);

@@ -17,16 +17,16 @@ use super::host::Host;
 use super::prepare::{WHOLE_FUNCTION, simplify};
 use crate::analysis::calls::function_around;
 use crate::analysis::dataflow::{captures, is_invariant};
-use crate::analysis::hints;
+use crate::analysis::hint_binding::is_handle;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::dead_code::remove_dead_code;
-use crate::rewrite::descriptor::{Descriptor, Strides, reshape};
+use crate::rewrite::descriptor::{Descriptor, Strides, reinterpret};
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::flat_type;
 use crate::rewrite::symbols::fresh_name;
 use crate::support::layout::{DYNAMIC, fixed_layout};
-use crate::support::report::{Status, place_of};
+use crate::support::report::{Status, position_of};
 
 /// The bytes of workgroup memory that are reserved for the target's own use.
 const RESERVED_BYTES: i64 = 64;
@@ -138,7 +138,7 @@ impl<'c> KernelBuilder<'c> {
         let parent = function_around(launch).and_then(Op::symbol_name).unwrap_or("");
         let took_name = launch.has_attribute(WHOLE_FUNCTION) && parent.contains(".host");
         let kernel = Kernel {
-            source: place_of(launch.location()),
+            source: position_of(launch.location()),
             function: if took_name { name.clone() } else { parent.to_owned() },
             workgroup_size: workgroup_size as u32,
             gangs: host.formulas.of(gangs),
@@ -226,7 +226,7 @@ impl<'c> Signature<'_, '_, 'c> {
                 value.definition().filter(|op| op.is_constant() || op.is(hint::AnchorOp));
             let own = match constant {
                 Some(constant) => self.head.copy(constant).result(0),
-                None if hints::is_name(value) => self.head.op(hint::AnchorOp).value(value.ty()),
+                None if is_handle(value) => self.head.op(hint::AnchorOp).value(value.ty()),
                 None if value.ty().is_mem_ref() => self.pass_memref(value)?,
                 None => {
                     let formula = self.host.formulas.of(value);
@@ -265,7 +265,7 @@ impl<'c> Signature<'_, '_, 'c> {
         }
         let ([offset, sizes, strides], base) =
             (parts, element_at(self.head, buffer, start, memref));
-        Ok(reshape(self.head, base, ty, offset[0], &sizes, &strides))
+        Ok(reinterpret(self.head, base, ty, offset[0], &sizes, &strides))
     }
 
     /// Passes a number in 32 or 64 bits, and a complex number or a vector part by part.

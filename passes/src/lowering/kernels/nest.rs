@@ -65,7 +65,7 @@ impl<'c> Gang<'_, 'c> {
                 loops.guard(exists);
                 (Team { is_active: None, ..subteam }, None)
             }
-            _ => (subteam.provided(loops.inside, exists), exists),
+            _ => (subteam.guarded(loops.inside, exists), exists),
         };
         let mut arguments = space::induction_values(loops.inside, &directive, &numbers);
         arguments.extend(loops.carried.iter().chain(copies.iter().map(|copy| &copy.value)));
@@ -103,7 +103,7 @@ impl<'c> Gang<'_, 'c> {
         let schedule = self.plan.loops[&nest.op].schedule;
         let mut trips = Vec::from_iter(nest.counters().into_iter().map(|it| trip_count(b, it)));
         let may_share = schedule.may_share(b, &settings);
-        let gang = gang.map(|gang| gang.provided(b, may_share, &mut trips[0]));
+        let gang = gang.map(|gang| gang.guarded(b, may_share, &mut trips[0]));
         let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
         let Some(member) = member else {
             let tile = space::tile_sizes(tile, trips.len(), DEFAULT_TILE);

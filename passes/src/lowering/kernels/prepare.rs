@@ -40,7 +40,7 @@ pub fn offload_whole_functions(root: Op<'_>) {
         let draft = draft.attribute(WHOLE_FUNCTION, Attribute::unit(root.context()));
         let launch = draft.results(&types_of(&end.operands())).build();
         let (inside, _) = b.enter(launch.region(0), &[]);
-        statements.into_iter().for_each(|op| inside.take(op));
+        statements.into_iter().for_each(|op| inside.move_here(op));
         inside.op(oacc::YieldOp::with(&end.operands())).build();
         end.set_operands(&launch.results());
     }
@@ -80,13 +80,13 @@ pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let (b, mut conditions) = (Builder::before(launch), Vec::new());
     if let Some(flag) = settings.condition {
         host.report.record(launch, "if", Status::Applied, "when false, the host runs it in order");
-        conditions.push(b.truth(flag));
+        conditions.push(b.nonzero(flag));
     }
     if let Some(flag) = settings.on_host {
         let detail = "when true, the host runs it in order";
         host.report.record(launch, "self", Status::Adjusted, detail);
         let never = || b.integer(launch.context().int_type(1), 0);
-        conditions.push(flag.map_or_else(never, |flag| b.not(b.truth(flag))));
+        conditions.push(flag.map_or_else(never, |flag| b.not(b.nonzero(flag))));
     }
     let Some(is_offloaded) = b.all(conditions) else { return };
     let mut clauses = clause::read(launch).unwrap_or_default();
@@ -96,9 +96,9 @@ pub fn branch_on_condition<'c>(launch: Op<'c>, host: &mut Host<'_, 'c>) {
     let (branch, [on_device, on_host]) = b.branch(is_offloaded, &types_of(&launch.results()));
     launch.results().into_iter().zip(branch.results()).for_each(|(old, new)| old.replace_with(new));
     let copy = on_host.copy(launch);
-    on_host.finish(&copy.results());
-    on_device.take(launch);
-    on_device.finish(&launch.results());
+    on_host.scf_yield(&copy.results());
+    on_device.move_here(launch);
+    on_device.scf_yield(&launch.results());
 
     clauses.retain(|clause| matches!(clause.name, "private" | "firstprivate" | "reduction"));
     set_clauses(copy, &[vec![Clause::new("serial")], clauses].concat());
@@ -166,7 +166,7 @@ fn if_chain<'c>(
     };
     let matches = b.compare(switch.arg(), CmpI::Eq, b.index(*case));
     let (branch, [yes, no]) = b.branch(matches, &types_of(&switch.results()));
-    yes.finish(&yes.splice(*region, &[], scf::YieldOp));
-    no.finish(&if_chain(no, switch, rest));
+    yes.scf_yield(&yes.splice(*region, &[], scf::YieldOp));
+    no.scf_yield(&if_chain(no, switch, rest));
     branch.results()
 }

@@ -116,7 +116,7 @@ impl<'c> Splitter<'_, 'c> {
         let draft = b.op(oacc::LaunchOp).clauses(&clauses).attributes_from(self.launch, &["id"]);
         let piece = draft.results(&types_of(outputs)).regions(1).build();
         let (inside, _) = b.enter(piece.region(0), &[]);
-        ops.iter().for_each(|op| inside.take(*op));
+        ops.iter().for_each(|op| inside.move_here(*op));
         inside.op(oacc::YieldOp::with(outputs)).build();
         self.pieces.push(piece);
         piece

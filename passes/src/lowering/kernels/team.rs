@@ -27,7 +27,7 @@ impl<'c> Team<'c> {
     }
 
     /// The same team, active only if `condition` holds too.
-    pub fn provided(self, b: Builder<'c>, condition: Option<Value<'c>>) -> Self {
+    pub fn guarded(self, b: Builder<'c>, condition: Option<Value<'c>>) -> Self {
         Self { is_active: b.all(self.is_active.into_iter().chain(condition)), ..self }
     }
 
@@ -49,7 +49,7 @@ impl<'c> Team<'c> {
     /// Builds `body` for the leader: the first invocation of an active team.
     pub fn on_leader(self, b: Builder<'c>, body: impl FnOnce(Builder<'c>)) {
         let is_first = (self.size > 1).then(|| self.share(b, self.split(1)).is_first(b));
-        b.when(self.provided(b, is_first).is_active, body);
+        b.when(self.guarded(b, is_first).is_active, body);
     }
 
     /// Builds `body`, which goes through the elements of `variable`, so that each is visited once.

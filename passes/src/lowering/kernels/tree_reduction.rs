@@ -46,7 +46,7 @@ impl<'c> Gang<'_, 'c> {
         let partner = inside.add(member.position, distance);
         let tests = [(member.position, distance), (partner, member.count)]
             .map(|(low, high)| inside.compare(low, CmpI::Slt, high));
-        let busy = subteam.provided(inside, inside.all(tests));
+        let busy = subteam.guarded(inside, inside.all(tests));
         busy.on_leader(inside, |b| {
             for ((_, combiner), slot) in numbers.iter().zip(&slots) {
                 let [own, other] = [member.position, partner].map(|at| b.load(*slot, &[at]));

@@ -51,7 +51,7 @@ pub fn place_allocas(root: Op<'_>) -> Result<(), Reported> {
 }
 
 fn move_to_entry<'c>(alloca: Op<'c>, function: Op<'c>) {
-    Builder::at_start(function.body(), alloca.location()).take(alloca);
+    Builder::at_start(function.body(), alloca.location()).move_here(alloca);
     for (index, count) in alloca.operands().into_iter().filter_map(Value::definition).enumerate() {
         alloca.set_operand(index, Builder::before(alloca).copy(count).result(0));
     }

@@ -20,7 +20,7 @@ use crate::support::report::line_of;
 pub type Proof<'c> = Result<Vec<[Value<'c>; 2]>, String>;
 
 pub fn only_reduces(the_loop: Loop<'_>) -> bool {
-    the_loop.carried().iter().all(|carried| reduction::of_carried(the_loop, carried).is_some())
+    the_loop.iter_args().iter().all(|carried| reduction::of_iter_arg(the_loop, carried).is_some())
 }
 
 pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {

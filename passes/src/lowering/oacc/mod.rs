@@ -33,7 +33,7 @@ fn unsupported<'c>(directive: &Directive<'c>, family: Family) -> Vec<Diagnostic<
         errors.push(error("this construct stands in no function"));
     }
     for variable in variable::variables(directive) {
-        if let Some(why) = variable.shape.obstacle() {
+        if let Some(why) = variable.shape.unsupported() {
             let what = format!("no copy can be made of a {}: {why}", variable.shape.original.ty());
             errors.push(error(&what).help("list a ranked memref with a plain layout"));
         }

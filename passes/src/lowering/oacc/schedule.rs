@@ -65,11 +65,11 @@ impl Schedule {
     pub fn accumulations(self, nest: Op<'_>) -> Vec<Accumulation> {
         let the_loop = Loop { op: nest };
         let of = |carried| match self.is_parallel {
-            true => reduction::of_carried(the_loop, carried)
+            true => reduction::of_iter_arg(the_loop, carried)
                 .expect("only loops that reduce are parallel"),
             false => Accumulation::Unchanged,
         };
-        the_loop.carried().iter().map(of).collect()
+        the_loop.iter_args().iter().map(of).collect()
     }
 
     /// Whether the loop may be shared out, where that is not simply so.

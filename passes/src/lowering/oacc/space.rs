@@ -94,7 +94,7 @@ pub fn open<'c>(
     let sizes = Vec::from_iter(tile.iter().map(|size| b.index(*size)));
     let extents = match sizes.len() {
         0 => trips[..collapsed.min(trips.len())].to_vec(),
-        _ => trips.iter().zip(&sizes).map(|(trips, size)| b.divide_up(*trips, *size)).collect(),
+        _ => trips.iter().zip(&sizes).map(|(trips, size)| b.ceil_div(*trips, *size)).collect(),
     };
     let zero = b.index(0);
     let mut numbers = match share {
@@ -104,7 +104,7 @@ pub fn open<'c>(
     let b = loops.inside;
     let edges = Vec::from_iter(sizes.iter().enumerate().map(|(axis, size)| {
         let start = b.multiply(numbers[axis], *size);
-        (start, b.add(start, b.least(*size, b.subtract(trips[axis], start))))
+        (start, b.add(start, b.umin(*size, b.subtract(trips[axis], start))))
     }));
     for (axis, (start, end)) in edges.into_iter().enumerate() {
         numbers[axis] = loops.open_range(start, end);
@@ -130,11 +130,11 @@ fn open_share<'c>(
     // Walking the share row by row keeps an inner loop that can be vectorized, and divides once
     // per row. Only the first and the last row may be partial.
     let divisor = b.at_least_one(length);
-    let row = loops.open_range(b.divide(begin, divisor), b.divide_up(end, divisor));
+    let row = loops.open_range(b.divide(begin, divisor), b.ceil_div(end, divisor));
     let b = loops.inside;
     let mut numbers = unflatten(b, row, outer);
     let row_start = b.multiply(row, length);
     let first = b.subtract(b.binary(arith::MaxUIOp, begin, row_start), row_start);
-    numbers.push(loops.open_range(first, b.least(b.subtract(end, row_start), length)));
+    numbers.push(loops.open_range(first, b.umin(b.subtract(end, row_start), length)));
     numbers
 }

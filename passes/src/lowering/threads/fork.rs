@@ -183,7 +183,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let number = loops.open_range(small.index(0), self.total);
         gang(loops.inside, number, self.total);
         loops.close(&[]);
-        [large, small].into_iter().for_each(|side| side.finish(&[]));
+        [large, small].into_iter().for_each(|side| side.scf_yield(&[]));
         Builder::before(branch.body().terminator())
     }
 }

@@ -85,7 +85,7 @@ fn isolate<'c>(
     let launch = draft.results(&types_of(&nest.results())).regions(1).build();
     nest.results().into_iter().zip(launch.results()).for_each(|(old, new)| old.replace_with(new));
     let (inside, _) = b.enter(launch.region(0), &[]);
-    inside.take(nest);
+    inside.move_here(nest);
     inside.op(oacc::YieldOp::with(&nest.results())).build();
     Directive::of(launch).expect("a sealed construct")
 }
@@ -110,7 +110,7 @@ fn gang_counts<'c>(
         *count = size_value(b, *size);
     }
     let one = b.index(1);
-    let is_on = settings.condition.map(|flag| b.truth(flag));
+    let is_on = settings.condition.map(|flag| b.nonzero(flag));
     Some(counts.map(|count| match (count, is_on) {
         (Some(count), Some(is_on)) => b.select(is_on, count, one),
         _ => count.unwrap_or(one),

@@ -52,7 +52,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let counters = directive.counters();
     let mut trips = Vec::from_iter(counters.iter().map(|counter| trip_count(b, *counter)));
     let share =
-        share.map(|share| share.provided(b, schedule.may_share(b, &settings), &mut trips[0]));
+        share.map(|share| share.guarded(b, schedule.may_share(b, &settings), &mut trips[0]));
     let tile = if schedule.may_reorder { &settings.tile[..] } else { &[] };
     let innermost = Loop { op }.induction_vars().into_iter().take(tile.len()).next_back();
     let (is_hinted, costs) = (op.visit().any(|op| op.is(hint::BindOp)), &Costs::GENERIC);
@@ -75,7 +75,7 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     for (variable, (copy, _)) in variables.iter().zip(&copies) {
         // A private copy is new in each iteration, which lets several of those run at once.
         if variable.role == Role::Private && schedule.mode != Mode::Seq {
-            copy.value.definition().inspect(|scratch| loops.inside.take(*scratch));
+            copy.value.definition().inspect(|scratch| loops.inside.move_here(*scratch));
         }
     }
     canonicalizer.begin(loops.inside, &mut arguments);
@@ -110,9 +110,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
 fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {
     let the_loop = Loop { op };
     variables.iter().for_each(|variable| variable.allow_reordering(op));
-    for carried in the_loop.carried() {
-        if reduction::of_carried(the_loop, &carried).is_some() {
-            rewrite::fast_math::allow_reordering(recurrence::of_carried(the_loop, &carried));
+    for carried in the_loop.iter_args() {
+        if reduction::of_iter_arg(the_loop, &carried).is_some() {
+            rewrite::fast_math::allow_reordering(recurrence::of_iter_arg(the_loop, &carried));
         }
     }
 }

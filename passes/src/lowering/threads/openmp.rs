@@ -88,7 +88,7 @@ pub fn team<'c>(
     gangs: Value<'c>,
     gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
-    let size = b.resize(b.least(gangs, b.index(MAX_TEAM)), b.context().int_type(32), true);
+    let size = b.resize(b.umin(gangs, b.index(MAX_TEAM)), b.context().int_type(32), true);
     parallel(b, module, gangs, Some(size), gang);
 }
 

@@ -47,8 +47,10 @@ impl<'c> Canonicalizer<'c> {
         if !the_loop.is_innermost() || !nest.visit().any(hides_reduction) {
             return Self::default();
         }
-        let carried = the_loop.carried().into_iter().filter_map(|each| {
-            let Accumulation::By(by) = reduction::of_carried(the_loop, &each)? else { return None };
+        let carried = the_loop.iter_args().into_iter().filter_map(|each| {
+            let Accumulation::By(by) = reduction::of_iter_arg(the_loop, &each)? else {
+                return None;
+            };
             Some((each.incoming, by, None))
         });
         // A copy starts as a number. So unless the program propagates NaNs, they are dropped.

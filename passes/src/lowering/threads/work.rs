@@ -28,7 +28,7 @@ pub fn emit_threshold_test(launch: Op<'_>) -> Option<Value<'_>> {
     };
     // The bounds of a loop that would not have been reached may be poison.
     let is_enough = b.compare(work, CmpI::Eq, b.index(COSTS.fork));
-    b.finish(&[b.op(llvm::FreezeOp::with(is_enough)).value(flag)]);
+    b.scf_yield(&[b.op(llvm::FreezeOp::with(is_enough)).value(flag)]);
     Some(frame.result(0))
 }
 
@@ -54,7 +54,7 @@ impl<'c> Estimate<'c> {
                 }
             }
         }
-        let capped = |count| b.least(count, b.index(COSTS.fork));
+        let capped = |count| b.umin(count, b.index(COSTS.fork));
         let mut work = capped(b.add(nested, b.index(plain.max(1))));
         let has_lanes = Directive::of(op).is_some_and(|each| each.settings(CPU).vector.is_some());
         let mut lanes = has_lanes.then(|| b.index(COSTS.vector_speedup));
@@ -63,7 +63,7 @@ impl<'c> Estimate<'c> {
             let [from, bound, step] = [from, bound, step].map(|value| self.copy_ahead(value));
             let counter = Counter { from: from?, comparison, bound: bound?, step: step? };
             let trips = trip_count(b, counter);
-            let steps = lanes.take().map_or(trips, |lanes| b.divide_up(trips, lanes));
+            let steps = lanes.take().map_or(trips, |lanes| b.ceil_div(trips, lanes));
             work = capped(b.multiply(work, capped(steps)));
         }
         Some(work)

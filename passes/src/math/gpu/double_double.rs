@@ -42,7 +42,7 @@ impl<'c> Pair<'c> {
         let inwards = b.binary(arith::XOrIOp, high.is_negative(), low.is_negative());
         let truncated = b.subtract(high.bits(), b.resize(inwards, high.bits().ty(), false));
         let is_inexact = low.abs().above(0.0);
-        high.unless(is_inexact, high.with_bits(b.binary(arith::OrIOp, truncated, b.wide(1))))
+        high.unless(is_inexact, high.with_bits(b.binary(arith::OrIOp, truncated, b.i64(1))))
     }
 }
 

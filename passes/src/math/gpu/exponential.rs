@@ -16,7 +16,7 @@ const LN_2_PARTS: [f64; 2] = [0.6931471803691238, 1.9082149292705877e-10];
 
 /// 2 to the power of the whole number `k`, which is from -1022 to 1023.
 fn power_of_two(k: Real<'_>) -> Real<'_> {
-    k.with_bits(k.builder.binary(arith::ShLIOp, (k + 1023.0).to_integer(), k.builder.wide(52)))
+    k.with_bits(k.builder.binary(arith::ShLIOp, (k + 1023.0).to_integer(), k.builder.i64(52)))
 }
 
 /// `k` and `p` such that e^x is 2^k (1 + p).
@@ -54,9 +54,9 @@ pub fn expm1(x: Real<'_>) -> Real<'_> {
 fn log_pair(x: Real<'_>) -> Pair<'_> {
     let (b, is_tiny) = (x.builder, x.below(f64::MIN_POSITIVE));
     let bits = x.unless(is_tiny, x * 2f64.powi(64)).bits();
-    let fraction = b.binary(arith::AndIOp, bits, b.wide((1 << 52) - 1));
-    let m = x.with_bits(b.binary(arith::OrIOp, fraction, b.wide(1023 << 52)));
-    let e = x.with_integer(b.binary(arith::ShRUIOp, bits, b.wide(52)))
+    let fraction = b.binary(arith::AndIOp, bits, b.i64((1 << 52) - 1));
+    let m = x.with_bits(b.binary(arith::OrIOp, fraction, b.i64(1023 << 52)));
+    let e = x.with_integer(b.binary(arith::ShRUIOp, bits, b.i64(52)))
         - 1023.0.like(x).unless(is_tiny, 1087.0);
     let (e, m) = (e.unless(m.above(SQRT_2), e + 1.0), m.unless(m.above(SQRT_2), m * 0.5));
 

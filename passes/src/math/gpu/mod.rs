@@ -185,12 +185,12 @@ fn by_squaring<'c>(
     exponent: Value<'c>,
 ) -> Value<'c> {
     let one = b.integer(exponent.ty(), 1);
-    b.repeat(&[unit, base, exponent], |b, carried| {
+    b.do_while(&[unit, base, exponent], |b, carried| {
         let (product, square, exponent) = (carried[0], carried[1], carried[2]);
-        let is_odd = b.truth(b.binary(arith::AndIOp, exponent, one));
+        let is_odd = b.nonzero(b.binary(arith::AndIOp, exponent, one));
         let product = b.select(is_odd, b.binary(multiply, product, square), product);
         let rest = b.binary(arith::ShRUIOp, exponent, one);
-        (b.truth(rest), vec![product, b.binary(multiply, square, square), rest])
+        (b.nonzero(rest), vec![product, b.binary(multiply, square, square), rest])
     })[0]
 }
 
@@ -223,14 +223,14 @@ fn on_integer<'c>(opcode: Opcode<'_>, b: Builder<'c>, x: Value<'c>) -> Option<Va
 pub fn remainder<'c>(x: Real<'c>, y: Real<'c>) -> Real<'c> {
     let is_defined = x.both(x.is_finite(), y.abs().above(0.0));
     let start = f64::NAN.like(x).unless(is_defined, x.abs());
-    let rest = x.builder.repeat(&[start.value], |b, carried| {
+    let rest = x.builder.do_while(&[start.value], |b, carried| {
         let (rest, divisor) = (Real::new(b, carried[0]), Real { builder: b, ..y }.abs());
         // Exponents can be subtracted only among normal numbers.
         let is_tiny = divisor.below(f64::MIN_POSITIVE);
         let scale = 1.0.like(rest).unless(rest.both(is_tiny, rest.below(1.0)), 2f64.powi(64));
         let unit = divisor.unless(is_tiny, divisor * 2f64.powi(64)).bits();
         let gap = b.subtract((rest * scale).bits(), unit);
-        let gap = b.binary(arith::AndIOp, gap, b.wide(-1 << 52));
+        let gap = b.binary(arith::AndIOp, gap, b.i64(-1 << 52));
         let goes_on = rest.either(rest.above(divisor), rest.equals(divisor));
         let next = rest.unless(goes_on, rest - rest.with_bits(b.add(unit, gap)) / scale);
         (goes_on, vec![next.value])

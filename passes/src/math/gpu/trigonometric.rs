@@ -6,7 +6,7 @@ use pragmata_dialects::prelude::*;
 
 use super::double_double::Pair;
 use crate::math::real::{Operand, Real, factorial};
-use crate::rewrite::builder::arithmetic::high_product;
+use crate::rewrite::builder::arithmetic::mul_high;
 
 const QUARTER_TURN: [f64; 2] = [FRAC_PI_2, 6.123233995736766e-17];
 /// The first two parts have 33 bits, so their products with a count below 2^20 are exact.
@@ -44,7 +44,7 @@ fn reduce(x: Real<'_>) -> (Value<'_>, Pair<'_>) {
     let [first, second, third] = QUARTER_TURN_PARTS.map(|part| -k * part);
     let rest = Pair::sum(small + first, second) + third.into();
     let parts = [k.to_integer(), rest.high.value, rest.low.value];
-    let parts = x.builder.provided(Some(is_large), &parts, |b| {
+    let parts = x.builder.guarded(Some(is_large), &parts, |b| {
         let (quarters, rest) = reduce_large(Real { builder: b, ..x });
         vec![quarters, rest.high.value, rest.low.value]
     });
@@ -55,27 +55,27 @@ fn reduce(x: Real<'_>) -> (Value<'_>, Pair<'_>) {
 /// Payne and Hanek's range reduction: only 192 bits of 2/pi affect the angle within a turn.
 fn reduce_large(x: Real<'_>) -> (Value<'_>, Pair<'_>) {
     let b = x.builder;
-    let by = |opcode, value, number| b.binary(opcode, value, b.wide(number));
+    let by = |opcode, value, number| b.binary(opcode, value, b.i64(number));
     let or = |one, other| b.binary(arith::OrIOp, one, other);
     let mantissa = by(arith::OrIOp, by(arith::AndIOp, x.bits(), (1 << 52) - 1), 1 << 52);
     let skipped =
-        b.least(by(arith::SubIOp, by(arith::ShRUIOp, x.bits(), 52), 1075 - 62), b.wide(1033));
+        b.umin(by(arith::SubIOp, by(arith::ShRUIOp, x.bits(), 52), 1075 - 62), b.i64(1033));
     let (word, bit) = (by(arith::ShRUIOp, skipped, 6), by(arith::AndIOp, skipped, 63));
     let words = [0, 1, 2, 3].map(|ahead| {
         let table = (0..).zip(&QUARTERS_PER_RADIAN[ahead..]);
         table.fold(word, |other, (index, bits)| {
-            b.select(b.compare(word, CmpI::Eq, b.wide(index)), b.wide(*bits as i64), other)
+            b.select(b.compare(word, CmpI::Eq, b.i64(index)), b.i64(*bits as i64), other)
         })
     });
     let [top, middle, bottom] = [0, 1, 2].map(|at| {
         let next = by(arith::ShRUIOp, words[at + 1], 1);
-        let next = b.binary(arith::ShRUIOp, next, b.subtract(b.wide(63), bit));
+        let next = b.binary(arith::ShRUIOp, next, b.subtract(b.i64(63), bit));
         or(b.binary(arith::ShLIOp, words[at], bit), next)
     });
-    let carried = high_product(b, mantissa, bottom);
+    let carried = mul_high(b, mantissa, bottom);
     let low = b.add(b.multiply(mantissa, middle), carried);
     let carry = b.resize(b.compare(low, CmpI::Ult, carried), low.ty(), false);
-    let high = b.add(b.add(b.multiply(mantissa, top), high_product(b, mantissa, middle)), carry);
+    let high = b.add(b.add(b.multiply(mantissa, top), mul_high(b, mantissa, middle)), carry);
 
     // The top two bits are the quadrant. The rest, read as signed, is the offset from the nearest.
     let quarters = by(arith::ShRUIOp, by(arith::AddIOp, high, 1 << 61), 62);
@@ -98,8 +98,8 @@ pub fn sin_cos(x: Real<'_>) -> [Real<'_>; 2] {
     let start = Pair::sum(-0.5 * square, 1.0);
     let cos = start.high + (start.low + (square * square * series(4) - r * low));
 
-    let has_bit = |number, bit| b.truth(b.binary(arith::AndIOp, number, b.wide(bit)));
-    let [sin, cos] = [quarters, b.add(quarters, b.wide(1))].map(|quarters| {
+    let has_bit = |number, bit| b.nonzero(b.binary(arith::AndIOp, number, b.i64(bit)));
+    let [sin, cos] = [quarters, b.add(quarters, b.i64(1))].map(|quarters| {
         let size = sin.unless(has_bit(quarters, 1), cos);
         size.unless(has_bit(quarters, 2), -size)
     });

@@ -1,5 +1,4 @@
-//! Arithmetic, with folding: adding 0 or multiplying by 1 builds nothing, and constants stay
-//! constants.
+//! Arithmetic that folds constants, and builds nothing to add 0 or to multiply by 1.
 
 use melior::ir::attribute::FloatAttribute;
 use pragmata_dialects::prelude::*;
@@ -38,7 +37,7 @@ impl<'c> Builder<'c> {
     }
 
     /// An `i64` constant. In a kernel, that is the type of an index.
-    pub fn wide(self, value: i64) -> Value<'c> {
+    pub fn i64(self, value: i64) -> Value<'c> {
         self.integer(self.context().int_type(64), value)
     }
 
@@ -94,7 +93,7 @@ impl<'c> Builder<'c> {
         factors.iter().fold(self.index(1), |product, factor| self.multiply(product, *factor))
     }
 
-    /// Unsigned, as are [`Self::remainder`], [`Self::divide_up`] and [`Self::least`].
+    /// Unsigned, as are [`Self::remainder`], [`Self::ceil_div`] and [`Self::umin`].
     pub fn divide(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         if rhs.constant() == Some(1) { lhs } else { self.binary(arith::DivUIOp, lhs, rhs) }
     }
@@ -103,7 +102,7 @@ impl<'c> Builder<'c> {
         self.binary(arith::RemUIOp, lhs, rhs)
     }
 
-    pub fn divide_up(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+    pub fn ceil_div(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         match (lhs.constant(), rhs.constant()) {
             (_, Some(1)) => lhs,
             (Some(x @ 0..), Some(y @ 1..)) => {
@@ -113,14 +112,14 @@ impl<'c> Builder<'c> {
         }
     }
 
-    pub fn divide_up_signed(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+    pub fn ceil_div_signed(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         match (lhs.constant(), rhs.constant()) {
-            (_, Some(1)) | (Some(0..), Some(1..)) => self.divide_up(lhs, rhs),
+            (_, Some(1)) | (Some(0..), Some(1..)) => self.ceil_div(lhs, rhs),
             _ => self.binary(arith::CeilDivSIOp, lhs, rhs),
         }
     }
 
-    pub fn least(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+    pub fn umin(self, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         self.binary(arith::MinUIOp, lhs, rhs)
     }
 
@@ -148,7 +147,7 @@ impl<'c> Builder<'c> {
     }
 
     /// Whether an integer of any width is not zero.
-    pub fn truth(self, flag: Value<'c>) -> Value<'c> {
+    pub fn nonzero(self, flag: Value<'c>) -> Value<'c> {
         self.compare(flag, CmpI::Ne, self.integer(flag.ty(), 0))
     }
 
@@ -172,7 +171,7 @@ impl<'c> Builder<'c> {
 }
 
 /// The upper half of an unsigned product.
-pub fn high_product<'c>(b: Builder<'c>, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
+pub fn mul_high<'c>(b: Builder<'c>, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
     let half = i64::from(lhs.ty().integer_width().unwrap_or(64) / 2);
     let [half, mask] = [half, (1 << half) - 1].map(|number| b.integer(lhs.ty(), number));
     let split =

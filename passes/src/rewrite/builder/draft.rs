@@ -66,13 +66,12 @@ impl<'a, 'c> Draft<'a, 'c> {
     }
 
     /// An attribute from its text, where MLIR's C API has no constructor, as for an enumeration.
-    pub fn spelt(self, name: &'a str, text: &str) -> Self {
+    pub fn parsed(self, name: &'a str, text: &str) -> Self {
         let value = Attribute::parse(self.builder.context(), text);
         self.attribute(name, value.expect("a well-formed attribute"))
     }
 
-    /// All the attributes of `source`.
-    pub fn like(mut self, source: Op<'c>) -> Self
+    pub fn attributes_of(mut self, source: Op<'c>) -> Self
     where
         'c: 'a,
     {

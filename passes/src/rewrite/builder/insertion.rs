@@ -61,7 +61,7 @@ impl<'c> Builder<'c> {
         op.copy_to(self.block, self.before)
     }
 
-    pub fn take(self, op: Op<'c>) {
+    pub fn move_here(self, op: Op<'c>) {
         match self.before {
             Some(next) => op.move_before(next),
             None => op.move_to_end(self.block),

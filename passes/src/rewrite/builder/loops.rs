@@ -35,14 +35,14 @@ impl<'c> LoopNestBuilder<'c> {
     pub fn guard(&mut self, condition: Option<Value<'c>>) {
         let Some(condition) = condition else { return };
         let (op, [yes, no]) = self.inside.branch(condition, &types_of(&self.carried));
-        no.finish(&self.carried);
+        no.scf_yield(&self.carried);
         self.attach(op);
         self.inside = yes;
     }
 
     fn attach(&mut self, inner: Op<'c>) {
         match self.outermost {
-            Some(_) => self.inside.finish(&inner.results()),
+            Some(_) => self.inside.scf_yield(&inner.results()),
             None => self.outermost = Some(inner),
         }
     }
@@ -55,7 +55,7 @@ impl<'c> LoopNestBuilder<'c> {
     /// Ends the innermost body with `values`, and returns the results of the nest.
     pub fn close(self, values: &[Value<'c>]) -> Vec<Value<'c>> {
         let Some(outermost) = self.outermost else { return values.to_vec() };
-        self.inside.finish(values);
+        self.inside.scf_yield(values);
         outermost.results()
     }
 }

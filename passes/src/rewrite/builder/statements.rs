@@ -44,7 +44,7 @@ impl<'c> Builder<'c> {
     }
 
     /// The results of `body` where `condition` holds or is absent, and else `otherwise`.
-    pub fn provided(
+    pub fn guarded(
         self,
         condition: Option<Value<'c>>,
         otherwise: &[Value<'c>],
@@ -52,21 +52,21 @@ impl<'c> Builder<'c> {
     ) -> Vec<Value<'c>> {
         let Some(condition) = condition else { return body(self) };
         let (op, [yes, no]) = self.branch(condition, &types_of(otherwise));
-        yes.finish(&body(yes));
-        no.finish(otherwise);
+        yes.scf_yield(&body(yes));
+        no.scf_yield(otherwise);
         op.results()
     }
 
     /// Builds `body` where it runs if `condition` holds or is absent.
     pub fn when(self, condition: Option<Value<'c>>, body: impl FnOnce(Self)) {
-        self.provided(condition, &[], |b| {
+        self.guarded(condition, &[], |b| {
             body(b);
             Vec::new()
         });
     }
 
     /// A do-while loop, whose `step` returns whether to go on, and the next values.
-    pub fn repeat(
+    pub fn do_while(
         self,
         first: &[Value<'c>],
         step: impl FnOnce(Self, &[Value<'c>]) -> (Value<'c>, Vec<Value<'c>>),
@@ -77,7 +77,7 @@ impl<'c> Builder<'c> {
         let (again, next) = step(inside, &values);
         inside.op(scf::ConditionOp::with(again, &next)).build();
         let (back, values) = self.enter(op.region(1), &types);
-        back.finish(&values);
+        back.scf_yield(&values);
         op.results()
     }
 
@@ -94,12 +94,12 @@ impl<'c> Builder<'c> {
         let exits =
             Vec::from_iter(blocks.iter().map(|each| each.terminator()).filter(|op| op.is(exit)));
         if let ([block], [end]) = (&blocks[..], &exits[..]) {
-            block.statements().into_iter().for_each(|op| self.take(op));
+            block.statements().into_iter().for_each(|op| self.move_here(op));
             return end.operands();
         }
         let types = exits.first().map(|end| types_of(&end.operands())).unwrap_or_default();
         for end in exits {
-            Self::before(end).finish(&end.operands());
+            Self::before(end).scf_yield(&end.operands());
             end.erase();
         }
         let wrapper = self.op(scf::ExecuteRegionOp).results(&types).regions(1).build();
@@ -107,12 +107,12 @@ impl<'c> Builder<'c> {
         wrapper.results()
     }
 
-    pub fn finish(self, values: &[Value<'c>]) {
+    pub fn scf_yield(self, values: &[Value<'c>]) {
         self.op(scf::YieldOp::with(values)).build();
     }
 
     /// Some value of type `ty`, where any will do.
-    pub fn unknown(self, ty: Type<'c>) -> Value<'c> {
+    pub fn any_value(self, ty: Type<'c>) -> Value<'c> {
         let number = ty.element_or_self();
         let is_number = number.is_float() || number.integer_width().is_some();
         if is_number { self.zero(ty) } else { self.poison(ty) }

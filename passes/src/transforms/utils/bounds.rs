@@ -1,5 +1,4 @@
-//! Converts between the bounds of normal loops and affine constraints, and bounds their trip
-//! counts.
+//! The bounds of normal loops as affine constraints and back, and upper bounds on trip counts.
 
 use pragmata_dialects::prelude::*;
 
@@ -85,14 +84,14 @@ pub fn solve<'c>(
             _ => (1, arith::MinSIOp, rest.shifted(1)?),
         };
         let bound =
-            b.divide_up_signed(write_with(b, &dividend, &mut value_of), b.index(factor.abs()));
+            b.ceil_div_signed(write_with(b, &dividend, &mut value_of), b.index(factor.abs()));
         range[side] = Some(range[side].map_or(bound, |other| b.binary(opcode, other, bound)));
     }
     Some([range[0]?, range[1]?])
 }
 
 /// An upper bound on the trips of a normal loop anywhere in `scope`, computed ahead of that.
-pub fn most_trips<'c>(the_loop: For<'c>, scope: Op<'c>) -> Option<Value<'c>> {
+pub fn max_trips<'c>(the_loop: For<'c>, scope: Op<'c>) -> Option<Value<'c>> {
     let b = Builder::before(scope);
     let block = the_loop.block_size().filter(|size| *size <= MAX_FIXED_BLOCK);
     if let Some(trips) = the_loop.constant_trips().or(block) {

@@ -156,18 +156,18 @@ fn move_group<'c>(
         Vec::from_iter(owned.map(|(value, _)| value))
     };
     let b = Builder::before(the_loop.op);
-    let (new, inside) = the_loop.open_alike(b, the_loop.bounds(), &own(the_loop.init_args()));
+    let (new, inside) = the_loop.open_like(b, the_loop.bounds(), &own(the_loop.init_args()));
     let mut mapping = IrMapping::default();
     mapping.set(the_loop.iv(), new.iv());
     mapping.set_all(&own(the_loop.iter_args()), &new.iter_args());
     let is_repeated = |op: Op<'c>| op.block() == the_loop.body() && !groups.contains_key(&op);
     for op in the_loop.body().statements().into_iter().filter(|op| groups.get(op) == Some(&group)) {
         inputs(op).into_iter().for_each(|it| _ = mapping.rematerialize(inside, it, &is_repeated));
-        inside.take(op);
+        inside.move_here(op);
         mapping.rename(op);
     }
     let next = |value| mapping.rematerialize(inside, value, &is_repeated);
-    inside.finish(&Vec::from_iter(own(the_loop.yielded()).into_iter().map(next)));
+    inside.scf_yield(&Vec::from_iter(own(the_loop.yielded()).into_iter().map(next)));
     zip(own(the_loop.results()), new.results()).for_each(|(old, new)| old.replace_with(new));
     new
 }

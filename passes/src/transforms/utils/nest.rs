@@ -172,7 +172,7 @@ impl<'c> Nest<'c> {
         frame.replace_uses(&branch.results());
         mark_remainder(fallback);
         for (side, version) in sides.into_iter().zip([frame, fallback]) {
-            side.finish(&side.splice(version.region(0), &[], scf::YieldOp));
+            side.scf_yield(&side.splice(version.region(0), &[], scf::YieldOp));
             version.erase();
         }
     }

@@ -28,7 +28,7 @@ pub fn mark_remainder(op: Op<'_>) {
 
 impl<'c> For<'c> {
     /// A normal loop with the attributes and the location of this one, and the end of its empty body.
-    pub fn open_alike(
+    pub fn open_like(
         self,
         b: Builder<'c>,
         [from, to]: [Value<'c>; 2],
@@ -58,11 +58,11 @@ impl<'c> For<'c> {
         let trips = match self.constant_trips() {
             Some(trips) if is_small(from) => b.index(trips),
             _ if from.ty().is_index() && comparison == Comparison::To && is_small(step) => {
-                b.divide_up_signed(distance(b, from, bound), step)
+                b.ceil_div_signed(distance(b, from, bound), step)
             }
             _ => trip_count(b, range),
         };
-        let (new, inside) = self.open_alike(b, [b.index(0), trips], &self.init_args());
+        let (new, inside) = self.open_like(b, [b.index(0), trips], &self.init_args());
         self.move_into(inside, induction_value(inside, range, new.iv()), &new.iter_args());
         self.replace_with(&new.results());
         new
@@ -80,6 +80,6 @@ impl<'c> For<'c> {
 
     /// The same, and yields that from the body of another loop.
     pub fn move_into(self, inside: Builder<'c>, iv: Value<'c>, iter_args: &[Value<'c>]) {
-        inside.finish(&self.inline(inside, iv, iter_args));
+        inside.scf_yield(&self.inline(inside, iv, iter_args));
     }
 }

@@ -128,13 +128,13 @@ impl<'c> InvariantAccess<'c> {
             None => op.cast::<scf::IfOp>().condition(),
         }));
         let (memory, indices, any) =
-            (first.memory(), first.indices(), b.unknown(first.value().ty()));
+            (first.memory(), first.indices(), b.any_value(first.value().ty()));
         let load = match first.mask() {
             Some(mask) => vector::MaskedLoadOp::with(memory, &indices, mask, any),
             None if first.dialect() == "vector" => vector::LoadOp::with(memory, &indices),
             None => memref::LoadOp::with(memory, &indices),
         };
-        (b.provided(runs, &[any], |b| vec![b.op(load).value(any.ty())])[0], runs)
+        (b.guarded(runs, &[any], |b| vec![b.op(load).value(any.ty())])[0], runs)
     }
 
     /// Has the members use `slot`. If one is a store, `b` stores what `last` gives to the element.

@@ -51,8 +51,7 @@ impl<'c> Replication<'c> {
         }
     }
 
-    /// Builds a main loop that does `count` iterations at a time, and makes `the_loop` its
-    /// remainder.
+    /// Builds a main loop of `count` iterations at a time, and makes `the_loop` its remainder.
     pub fn strip_mine(&self, the_loop: For<'c>, count: i64) {
         let (b, first) = (Builder::before(the_loop.op), the_loop.lower_bound());
         let (trips, length) = (the_loop.trips(b), b.index(count));
@@ -60,9 +59,9 @@ impl<'c> Replication<'c> {
             Some(trips) => b.index(trips / count),
             None => b.binary(arith::DivSIOp, trips, length),
         };
-        let (main, inside) = the_loop.open_alike(b, [b.index(0), steps], &the_loop.init_args());
+        let (main, inside) = the_loop.open_like(b, [b.index(0), steps], &the_loop.init_args());
         let start = inside.add(first, inside.multiply(main.iv(), length));
-        inside.finish(&self.iterate(inside, the_loop, start, &main.iter_args(), count));
+        inside.scf_yield(&self.iterate(inside, the_loop, start, &main.iter_args(), count));
         the_loop.set_lower_bound(b.add(first, b.multiply(steps, length)));
         the_loop.set_init_args(&main.results());
         LoopId::remove(the_loop.op);
@@ -135,7 +134,7 @@ impl<'c> Replication<'c> {
     /// Builds `block` for all copies, and ends it with what they all yield.
     fn copy_region(&self, inside: Builder<'c>, block: Block<'c>, copies: &mut [IrMapping<'c>]) {
         self.copy_block(inside, block, copies, &mut |_, _, _| {});
-        inside.finish(&gather(copies, &block.terminator().operands()));
+        inside.scf_yield(&gather(copies, &block.terminator().operands()));
     }
 
     fn fuse_branch(&self, b: Builder<'c>, op: Op<'c>, copies: &mut [IrMapping<'c>]) {
@@ -144,7 +143,7 @@ impl<'c> Replication<'c> {
         for (side, region) in sides.into_iter().zip(op.regions()) {
             match region.entry() {
                 Some(block) => self.copy_region(side, block, copies),
-                None => side.finish(&[]),
+                None => side.scf_yield(&[]),
             }
         }
         scatter(copies, &op.results(), &branch.results());
@@ -156,7 +155,7 @@ impl<'c> Replication<'c> {
         if !self.ragged.contains(&inner.op) {
             let [from, to, step] = [from, to, inner.step()].map(|it| copies[0].get(it));
             let spec = scf::ForOp::with(from, to, step, &init_args);
-            let draft = b.located(inner.location()).op(spec).like(inner.op);
+            let draft = b.located(inner.location()).op(spec).attributes_of(inner.op);
             let shared = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
             let (inside, _) =
                 b.enter(shared.op.region(0), &types_of(&[&[inner.iv()], &init_args[..]].concat()));
@@ -167,7 +166,7 @@ impl<'c> Replication<'c> {
         }
         let trips = copies.iter().map(|it| distance(b, it.get(from), it.get(to)));
         let common = trips.reduce(|x, y| b.binary(arith::MinSIOp, x, y)).expect("there are copies");
-        let (shared, inside) = inner.open_alike(b, [b.index(0), common], &init_args);
+        let (shared, inside) = inner.open_like(b, [b.index(0), common], &init_args);
         copies
             .iter_mut()
             .for_each(|copy| copy.set(inner.iv(), inside.add(copy.get(from), shared.iv())));

@@ -13,7 +13,7 @@ use crate::rewrite::hoist::hoist;
 use crate::support::loop_attrs;
 
 /// The fewest trips for which `store` is aligned.
-pub fn least_trips(store: &AccessPattern<'_>, costs: &Costs) -> i64 {
+pub fn min_trips(store: &AccessPattern<'_>, costs: &Costs) -> i64 {
     costs.min_peeled_row / store.element_bytes()
 }
 
@@ -39,7 +39,7 @@ impl<'c> RowStore<'c> {
         (store.access.op.is(memref::StoreOp)
             && store.access.op.block() == the_loop.body()
             && store.is_contiguous(the_loop.iv())
-            && the_loop.constant_trips().is_none_or(|trips| trips >= least_trips(store, costs))
+            && the_loop.constant_trips().is_none_or(|trips| trips >= min_trips(store, costs))
             && row.selectors().all(|value| is_invariant(value, the_loop.op)))
         .then_some(row)
     }
@@ -62,7 +62,7 @@ impl<'c> RowStore<'c> {
         self.selectors().for_each(|value| hoist(value, the_loop.op));
         let first = address(b, self.store.access.base, &self.subscripts(b, the_loop.lower_bound()));
         let start = b.op(llvm::PtrToIntOp::with(first)).value(b.context().int_type(64));
-        let (zero, min) = (b.index(0), b.index(least_trips(&self.store, self.costs)));
+        let (zero, min) = (b.index(0), b.index(min_trips(&self.store, self.costs)));
         let back = b.subtract(zero, b.resize(start, zero.ty(), false));
         [b.remainder(back, b.index(boundary)), b.compare(min, CmpI::Sle, the_loop.trips(b))]
     }

@@ -6,7 +6,7 @@
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
 
-use super::bounds::most_trips;
+use super::bounds::max_trips;
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::alias::{is_stored, root, uses_through_views};
 use crate::analysis::dataflow::is_invariant;
@@ -67,7 +67,7 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
     // A size that holds for outer loops too lets those expand it in turn.
     let is_scope = |outer: &Op| matches!(outer.opcode(), scf::ForOp | scf::ExecuteRegionOp);
     let scopes = Vec::from_iter(the_loop.ancestors().take_while(is_scope));
-    let trips = scopes.into_iter().rev().find_map(|scope| most_trips(the_loop, scope));
+    let trips = scopes.into_iter().rev().find_map(|scope| max_trips(the_loop, scope));
     let sizes = [vec![trips.unwrap_or_else(|| the_loop.trips(b))], sizes].concat();
     let slices = array(b.located(variable.location()), memory.ty().element_or_self(), &sizes);
     for Use { user, .. } in memory.uses() {
@@ -120,8 +120,8 @@ pub fn localize_scratch(frame: Op<'_>) {
             continue;
         };
         let head = Builder::at_start(scratch.block(), scratch.location());
-        head.take(variable);
-        storage.defined_by(memref::CastOp).inspect(|cast| head.take(*cast));
+        head.move_here(variable);
+        storage.defined_by(memref::CastOp).inspect(|cast| head.move_here(*cast));
         scratch.replace_with(&[storage]);
     }
 }
@@ -159,8 +159,11 @@ pub fn allocate(frame: Op<'_>, alignment: Option<i64>) {
         };
         let outermost = temporary.ancestors().take_while(is_known).last();
         let b = Builder::before(outermost.unwrap_or(temporary));
-        let buffer =
-            b.op(memref::AllocOp).like(temporary).operands(&temporary.operands()).value(ty);
+        let buffer = b
+            .op(memref::AllocOp)
+            .attributes_of(temporary)
+            .operands(&temporary.operands())
+            .value(ty);
         let end = outermost
             .map_or_else(|| Builder::before(temporary.block().terminator()), Builder::after);
         end.op(memref::DeallocOp::with(buffer)).build();

@@ -17,7 +17,7 @@ fn reduce_lanes<'c>(
     let joined = parts.iter().copied().reduce(|one, other| b.binary(opcode, one, other));
     let joined = joined.expect("a value has parts");
     b.op(vector::ReductionOp::with(joined, None))
-        .spelt("kind", &format!("#vector.kind<{kind}>"))
+        .parsed("kind", &format!("#vector.kind<{kind}>"))
         .value(joined.ty().element_or_self())
 }
 
@@ -65,7 +65,7 @@ impl<'c> Vectorizer<'_, 'c> {
             let types = self.packed_types(&results);
             let (branch, sides) = b.branch(self.scalars.get(op.condition()), &types);
             for (side, block) in sides.into_iter().zip(blocks) {
-                side.finish(&self.side(side, block, &results, mask));
+                side.scf_yield(&self.side(side, block, &results, mask));
             }
             self.unpack(&results, &branch.results());
             return;
@@ -79,7 +79,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 |op: &Op| op.is_pure() && op.regions().is_empty() && op.dialect() != "math";
             let is_costly = block.is_some_and(|block| !block.statements().iter().all(is_cheap));
             let is_taken = is_costly.then(|| any(b, &own));
-            b.provided(is_taken, &self.zeros(b, &results), |inside| {
+            b.guarded(is_taken, &self.zeros(b, &results), |inside| {
                 self.side(inside, block, &results, Some(&own))
             })
         });
@@ -95,7 +95,7 @@ impl<'c> Vectorizer<'_, 'c> {
         });
         let to = ends.as_ref().map_or(to, |ends| reduce_lanes(b, ends, arith::MaxSIOp, "maxsi"));
         let init_args = self.pack(b, &inner.init_args(), &inner.iter_args());
-        let draft = b.op(scf::ForOp::with(from, to, step, &init_args)).like(inner.op);
+        let draft = b.op(scf::ForOp::with(from, to, step, &init_args)).attributes_of(inner.op);
         let new = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
         self.note_loop(new.op);
         let (inside, arguments) =
@@ -106,7 +106,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let running = ends.map(|ends| Vec::from_iter(ends.into_iter().map(is_before)));
         self.block(inside, inner.body(), running.as_deref().or(mask));
         let next = self.pack(inside, &inner.yielded(), &inner.iter_args());
-        inside.finish(&blend(inside, running.as_deref(), &next, &new.iter_args()));
+        inside.scf_yield(&blend(inside, running.as_deref(), &next, &new.iter_args()));
         self.unpack(&inner.results(), &new.results());
     }
 
@@ -126,7 +126,12 @@ impl<'c> Vectorizer<'_, 'c> {
             types.extend(types_of(&extras));
             init_args.extend(extras);
         }
-        let new = b.op(scf::WhileOp::with(&init_args)).like(op).results(&types).regions(2).build();
+        let new = b
+            .op(scf::WhileOp::with(&init_args))
+            .attributes_of(op)
+            .results(&types)
+            .regions(2)
+            .build();
         self.note_loop(new);
         let lanes = if diverges { self.parts } else { 0 };
 
@@ -147,7 +152,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let extras = self.unpack(&body.arguments(), &arguments);
         self.block(inside, body, if diverges { Some(&extras[..lanes]) } else { mask });
         let next = self.pack(inside, &body.terminator().operands(), &test.arguments());
-        inside.finish(&[&next, extras].concat());
+        inside.scf_yield(&[&next, extras].concat());
 
         let last = new.results();
         match diverges {

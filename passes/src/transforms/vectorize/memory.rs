@@ -59,38 +59,39 @@ impl<'c> Vectorizer<'_, 'c> {
             && self.width > MAX_BRANCHES;
         (is_private || !is_branchy).then_some(())?;
         for (part, (indices, address)) in parts.into_iter().enumerate() {
-            let own = Access { builder: b, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
-            let unmasked = Access { mask: None, ..own.clone() };
+            let access =
+                Access { builder: b, memory, indices, ty, mask: mask.map(|mask| mask[part]) };
+            let unmasked = Access { mask: None, ..access.clone() };
             match (stored.as_ref().map(|parts| convert(arith::ExtUIOp, parts[part], ty)), address) {
                 // A lane's variable is private, and LLVM promotes no masked access to registers.
                 (None, Address::Strided(_)) if is_private => loaded.push(unmasked.load(ty)),
                 (Some(value), Address::Strided(_)) if is_private => {
                     let old = unmasked.load(ty);
-                    unmasked.store(own.mask.map_or(value, |mask| b.select(mask, value, old)))
+                    unmasked.store(access.mask.map_or(value, |mask| b.select(mask, value, old)))
                 }
-                (None, Address::Strided(1)) => loaded.push(own.load(ty)),
+                (None, Address::Strided(1)) => loaded.push(access.load(ty)),
                 (Some(value), Address::Strided(1))
                     if mask.is_none() && op.has_attribute(NONTEMPORAL) =>
                 {
-                    own.store_nontemporal(value, self.costs.cache_line)
+                    access.store_nontemporal(value, self.costs.cache_line)
                 }
                 (Some(value), Address::Strided(1)) => {
                     if mask.is_none()
                         && byte_size(ty) == Some(self.costs.cache_line)
                         && self.is_paced_by_caches()
                     {
-                        own.prefetch_ahead(self.costs.store_prefetch_distance);
+                        access.prefetch_ahead(self.costs.store_prefetch_distance);
                     }
-                    own.store(value)
+                    access.store(value)
                 }
                 (None, Address::Strided(stride))
                     if mask.is_none()
                         && (1..=self.costs.max_dense_stride).contains(&stride.abs()) =>
                 {
-                    loaded.push(own.load_strided(stride, self.width))
+                    loaded.push(access.load_strided(stride, self.width))
                 }
                 (value, address) => {
-                    loaded.extend(own.scatter_or_gather(self.offsets(b, address), value))
+                    loaded.extend(access.scatter_or_gather(self.offsets(b, address), value))
                 }
             }
         }
@@ -107,7 +108,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let (iv, memory) = (self.the_loop.iv(), self.scalars.get(block.memory));
         let last = self.count.map(|count| b.subtract(count, b.index(1)));
         let row = |lane| {
-            let lane = last.map_or(b.index(lane), |last| b.least(b.index(lane), last));
+            let lane = last.map_or(b.index(lane), |last| b.umin(b.index(lane), last));
             let own = b.add(self.scalars.get(iv), lane);
             let symbol = |symbol| if symbol == iv { own } else { self.scalars.get(symbol) };
             let indices = block.corner.iter().map(|expr| write_with(b, expr, symbol));

@@ -35,8 +35,7 @@ use crate::support::loop_attrs::LoopFlag;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
 
-/// The most scalarizing loops in one vector loop. LLVM unrolls each, and takes minutes over
-/// thousands.
+/// The most scalarizing loops in a vector loop. LLVM unrolls each, and thousands take minutes.
 const MAX_LANE_LOOPS: usize = 128;
 
 /// Returns the vector width and the interleave count.
@@ -116,9 +115,9 @@ fn replace<'c>(
     if block.is_some() && steps.constant() == Some(1) {
         sums = vectorizer.step(b, the_loop.lower_bound(), &sums, None);
     } else if steps.constant() != Some(0) {
-        let (main, inside) = the_loop.open_alike(b, [b.index(0), steps], &sums);
+        let (main, inside) = the_loop.open_like(b, [b.index(0), steps], &sums);
         let first = inside.add(the_loop.lower_bound(), inside.multiply(main.iv(), length));
-        inside.finish(&vectorizer.step(inside, first, &main.iter_args(), None));
+        inside.scf_yield(&vectorizer.step(inside, first, &main.iter_args(), None));
         sums = main.results();
     }
     let done = b.multiply(steps, length);
@@ -131,7 +130,7 @@ fn replace<'c>(
     } else if left.constant() != Some(0) {
         let is_needed = left.constant().is_none().then(|| b.compare(b.index(0), CmpI::Slt, left));
         vectorizer.is_remainder = steps.constant() != Some(0);
-        sums = b.provided(is_needed, &sums, |inside| {
+        sums = b.guarded(is_needed, &sums, |inside| {
             vectorizer.step(inside, inside.add(the_loop.lower_bound(), done), &sums, Some(left))
         });
     }

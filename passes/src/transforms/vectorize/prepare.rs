@@ -33,8 +33,7 @@ pub fn prepare<'c>(
         match (from && step, to) {
             (true, true) => {}
             (true, false) => _ = inner.normalize(),
-            // The lower bound may then show as the vectorized induction variable plus something
-            // uniform.
+            // Its start may then show as our induction variable plus something uniform.
             (false, _) => _ = inner.count_from_zero(),
         }
     }
@@ -99,20 +98,20 @@ fn carry<'c>(
         Vec::from_iter(accesses.iter().filter(|it| it.writes() == writes).map(|it| it.value()))
     };
     let guards = group.guards(the_loop)?;
-    let route = Slice::forward(&values(false), the_loop.op).route_to(values(true));
-    may_reassociate(&route, LoopFlag::REASSOCIATE.is_on(the_loop.op)).then_some(())?;
-    nest.assume(Assumptions { reassociated: route, ..Assumptions::default() });
+    let path = Slice::forward(&values(false), the_loop.op).path_to(values(true));
+    may_reassociate(&path, LoopFlag::REASSOCIATE.is_on(the_loop.op)).then_some(())?;
+    nest.assume(Assumptions { reassociated: path, ..Assumptions::default() });
     let (first, runs) = group.load_ahead(the_loop, &guards);
     let (b, init_args) =
         (Builder::before(the_loop.op), [the_loop.init_args(), vec![first]].concat());
-    let (new, inside) = the_loop.open_alike(b, the_loop.bounds(), &init_args);
+    let (new, inside) = the_loop.open_like(b, the_loop.bounds(), &init_args);
     let (mut incoming, mut results) = (new.iter_args(), new.results());
     let (own, last) =
         (stack_slot(inside, first).expect("what a memref holds fits a stack slot"), results.pop()?);
     inside.store(incoming.pop()?, own, &[]);
     group.redirect(own, Builder::after(the_loop.op), runs, |_| last);
     let yielded = the_loop.inline(inside, new.iv(), &incoming);
-    inside.finish(&[yielded, vec![inside.load(own, &[])]].concat());
+    inside.scf_yield(&[yielded, vec![inside.load(own, &[])]].concat());
     the_loop.replace_with(&results);
     Some((accumulation, new))
 }

@@ -55,7 +55,7 @@ pub fn has_better_inner_loop(the_loop: For<'_>) -> bool {
         let gathers = |iv| accesses().filter(|subscripts| needs_gather(subscripts, iv)).count();
         inner.constant_trips().is_none_or(|trips| trips >= 16)
             && inner.as_loop().is_innermost()
-            && recurrence::first_strict(inner.as_loop()).is_none()
+            && recurrence::strict_fp_op(inner.as_loop()).is_none()
             && gathers(inner.iv()) < gathers(the_loop.iv())
     })
 }

@@ -251,7 +251,13 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let operands = Vec::from_iter(operands.iter().map(|parts| parts[part]));
             match approximate::expand(op, b, &operands) {
                 Some(result) => vec![result],
-                None => b.op(opcode).like(op).operands(&operands).results(&types).build().results(),
+                None => b
+                    .op(opcode)
+                    .attributes_of(op)
+                    .operands(&operands)
+                    .results(&types)
+                    .build()
+                    .results(),
             }
         };
         let built = Vec::from_iter((0..self.parts).map(build));

@@ -123,8 +123,8 @@ fn check_nested_loops<'c>(
 }
 
 fn check_carried<'c>(op: Op<'c>, outermost: Loop<'c>, diags: &mut Diagnostics<'c>) {
-    for (index, carried) in outermost.carried().iter().enumerate() {
-        if reduction::of_carried(outermost, carried).is_none() {
+    for (index, carried) in outermost.iter_args().iter().enumerate() {
+        if reduction::of_iter_arg(outermost, carried).is_none() {
             let what = format!(
                 "carried value {index} is no reduction, so the iterations are not independent"
             );

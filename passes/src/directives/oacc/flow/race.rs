@@ -3,7 +3,7 @@
 use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Size};
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::{Callees, MemoryAccess, copied_variable, of_op};
+use crate::analysis::accesses::{Callees, MemoryAccess, accesses_of, copied_variable};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::function_around;
 use crate::analysis::dataflow::Slice;
@@ -37,7 +37,7 @@ pub fn serialize_if_racy<'c>(nest: &Directive<'c>) -> Option<Diagnostic<'c>> {
             && (has_lanes || !gang_scope.is_some_and(is_declared_in))
     };
     let accesses = op.walk().into_iter().filter(|inner| LoadOrStoreOp::unmasked(*inner).is_some());
-    let accesses = accesses.filter_map(|inner| of_op(inner, &mut Callees::new())).flatten();
+    let accesses = accesses.filter_map(|inner| accesses_of(inner, &mut Callees::new())).flatten();
     let (write, other) = find_race(Loop { op }, &Vec::from_iter(accesses.filter(is_shared)))?;
     let [here, there] = [write, other].map(|access| line_of(access.location()));
     let why = format!("what one iteration writes{here}, another certainly touches{there}");

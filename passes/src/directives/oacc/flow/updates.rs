@@ -172,7 +172,7 @@ impl<'c> Uses<'c> {
             None if operator == Operator::Mul => ADDITIVE,
             _ => return None,
         };
-        let route = slice.route_to(stores.iter().map(stored));
+        let route = slice.path_to(stores.iter().map(stored));
         let step = route.into_iter().find(|op| foreign.contains(&op.opcode()))?;
         Some((step, format!("this applies {} to its partial result", step.name())))
     }

@@ -74,7 +74,7 @@ pub fn confine<'c>(entry: Op<'c>, construct: Op<'c>) -> Outcome<'c> {
                 let bytes = byte_size(element).filter(|_| element.as_llvm_struct().is_none());
                 let bytes = bytes
                     .ok_or_else(|| unsupported(entry, "the size of its elements is not known"))?;
-                let subscript = here.divide(offset, here.wide(bytes));
+                let subscript = here.divide(offset, here.i64(bytes));
                 (vec![here.resize(subscript, here.context().index_type(), false)], shared)
             }
             _ => {
@@ -108,5 +108,5 @@ fn subscripts<'c>(b: Builder<'c>, access: &LoadOrStoreOp<'c>) -> Vec<Value<'c>> 
 /// The same memref, as a value that the construct's copy does not replace.
 fn other_name<'c>(b: Builder<'c>, memref: Value<'c>) -> Value<'c> {
     let Descriptor { offset, sizes, strides, .. } = Descriptor::of(b, memref);
-    descriptor::reshape(b, memref, memref.ty(), offset, &sizes, &strides)
+    descriptor::reinterpret(b, memref, memref.ty(), offset, &sizes, &strides)
 }

@@ -45,7 +45,7 @@ pub fn function<'a, 'c>(
     (Builder::at_end(module.body(), location).op(spirv::FuncOp).regions(1))
         .attribute("sym_name", module.context().string(name))
         .attribute("function_type", TypeAttribute::new(ty.into()).into())
-        .spelt("function_control", "#spirv.function_control<None>")
+        .parsed("function_control", "#spirv.function_control<None>")
 }
 
 /// The address of the variable `name` of `module`, which is declared if it is new.
@@ -97,7 +97,7 @@ pub fn function_entry(b: Builder<'_>) -> Builder<'_> {
 pub fn local<'c>(b: Builder<'c>, ty: Type<'c>) -> Value<'c> {
     function_entry(b)
         .op(spirv::VariableOp)
-        .spelt("storage_class", "#spirv.storage_class<Function>")
+        .parsed("storage_class", "#spirv.storage_class<Function>")
         .value(pointer_type(b, ty, "Function"))
 }
 
@@ -125,15 +125,15 @@ pub fn element<'c>(b: Builder<'c>, slot: Slot<'c>, index: Value<'c>) -> Value<'c
 pub fn aligned<'a, 'c>(draft: Draft<'a, 'c>, slot: Slot<'c>, flags: &str) -> Draft<'a, 'c> {
     let context = slot.pointer.context();
     draft
-        .spelt("memory_access", &format!("#spirv.memory_access<{flags}>"))
+        .parsed("memory_access", &format!("#spirv.memory_access<{flags}>"))
         .attribute("alignment", context.integer_of(context.int_type(32), slot.bytes()))
 }
 
 pub fn barrier(b: Builder<'_>, semantics: &str) {
     (b.op(spirv::ControlBarrierOp))
-        .spelt("execution_scope", "#spirv.scope<Workgroup>")
-        .spelt("memory_scope", "#spirv.scope<Workgroup>")
-        .spelt("memory_semantics", &format!("#spirv.memory_semantics<{semantics}>"))
+        .parsed("execution_scope", "#spirv.scope<Workgroup>")
+        .parsed("memory_scope", "#spirv.scope<Workgroup>")
+        .parsed("memory_semantics", &format!("#spirv.memory_semantics<{semantics}>"))
         .build();
 }
 
@@ -152,11 +152,11 @@ pub fn is_atomic(op: Op<'_>) -> bool {
 pub fn atomic<'c>(b: Builder<'c>, spec: OpSpec<'_, 'c>, scope: &str, ty: Type<'c>) -> Value<'c> {
     let draft = match spec.opcode {
         spirv::AtomicCompareExchangeOp => {
-            b.op(spec).spelt("equal_semantics", RELAXED).spelt("unequal_semantics", RELAXED)
+            b.op(spec).parsed("equal_semantics", RELAXED).parsed("unequal_semantics", RELAXED)
         }
-        _ => b.op(spec).spelt("semantics", RELAXED),
+        _ => b.op(spec).parsed("semantics", RELAXED),
     };
-    draft.spelt("memory_scope", &format!("#spirv.scope<{scope}>")).value(ty)
+    draft.parsed("memory_scope", &format!("#spirv.scope<{scope}>")).value(ty)
 }
 
 pub fn spec_constant<'c>(

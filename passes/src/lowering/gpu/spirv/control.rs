@@ -91,7 +91,7 @@ fn branch_if<'c>(b: Builder<'c>, condition: Value<'c>, to: [Block<'c>; 2]) {
 
 fn open_selection(b: Builder<'_>) -> Op<'_> {
     let draft = b.op(spirv::SelectionOp).regions(1);
-    draft.spelt("selection_control", "#spirv.selection_control<None>").build()
+    draft.parsed("selection_control", "#spirv.selection_control<None>").build()
 }
 
 fn lower_if(op: scf::IfOp<'_>) -> Variables<'_> {
@@ -115,7 +115,7 @@ fn open_loop<'c>(op: Op<'c>, inits: &[Value<'c>]) -> (Variables<'c>, Op<'c>) {
     carried.store(b, inits);
     let names = Some(Controls::of(op).names.join("|")).filter(|names| !names.is_empty());
     let controls = format!("#spirv.loop_control<{}>", names.as_deref().unwrap_or("None"));
-    (carried, b.op(spirv::LoopOp).spelt("loop_control", &controls).regions(1).build())
+    (carried, b.op(spirv::LoopOp).parsed("loop_control", &controls).regions(1).build())
 }
 
 fn lower_for(op: scf::ForOp<'_>) -> Variables<'_> {

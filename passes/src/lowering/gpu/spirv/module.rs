@@ -76,16 +76,16 @@ pub fn assemble(root: Op<'_>, family: Family) -> Result<(), Reported> {
     let list = Vec::from_iter(capabilities).join(", ");
     let needs = format!("#spirv.vce<v1.{version}, [{list}], [{extensions}]>");
     let b = Builder::at_end(root.body(), root.location());
-    let module = (b.op(spirv::ModuleOp).regions(1).spelt("vce_triple", &needs))
-        .spelt("addressing_model", &format!("#spirv.addressing_model<{}>", models[0]))
-        .spelt("memory_model", &format!("#spirv.memory_model<{}>", models[1]))
+    let module = (b.op(spirv::ModuleOp).regions(1).parsed("vce_triple", &needs))
+        .parsed("addressing_model", &format!("#spirv.addressing_model<{}>", models[0]))
+        .parsed("memory_model", &format!("#spirv.memory_model<{}>", models[1]))
         .build();
     if !counts.is_empty() {
         let counts = counts.into_iter().map(|count| context.integer(count));
         module.set_attribute(PARTIAL_COUNTS, context.array(counts));
     }
     let (inside, _) = b.enter(module.region(0), &[]);
-    parts.iter().for_each(|op| inside.take(*op));
+    parts.iter().for_each(|op| inside.move_here(*op));
     for kernel in &kernels {
         let function = parts.iter().find(|op| op.symbol_name() == Some(&kernel.name));
         declare_entry(inside, *function.expect("a kernel is a function"), kernel, family, version);
@@ -154,7 +154,7 @@ fn declare_entry<'c>(
     let interface = BTreeSet::from_iter(used.filter(is_listed));
     let model = if family == Family::Vulkan { "GLCompute" } else { "Kernel" };
     b.op(spirv::EntryPointOp)
-        .spelt("execution_model", &format!("#spirv.execution_model<{model}>"))
+        .parsed("execution_model", &format!("#spirv.execution_model<{model}>"))
         .attribute("fn", name)
         .attribute("interface", context.array(interface.iter().map(|it| context.symbol(it))))
         .build();
@@ -163,7 +163,7 @@ fn declare_entry<'c>(
             numbers.iter().map(|number| context.integer_of(context.int_type(32), (*number).into()));
         let draft = b
             .op(spirv::ExecutionModeOp)
-            .spelt("execution_mode", &format!("#spirv.execution_mode<{mode}>"));
+            .parsed("execution_mode", &format!("#spirv.execution_mode<{mode}>"));
         draft.attribute("fn", name).attribute("values", context.array(numbers)).build();
     };
     set_mode("LocalSize", &[kernel.workgroup_size, 1, 1]);

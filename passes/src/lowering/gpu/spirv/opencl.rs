@@ -60,7 +60,7 @@ impl<'c> OpenCl<'c> {
         };
         let mut pointer = step(slot.pointer, slot.ty, slot.index);
         if pointee != slot.ty {
-            pointer = step(pointer, pointee, b.wide(0));
+            pointer = step(pointer, pointee, b.i64(0));
         }
         let policies =
             Vec::from_iter(cache_policy::policies(b.location).into_iter().filter(applies));
@@ -98,7 +98,7 @@ impl<'c> OpenCl<'c> {
             );
             let ty = FunctionType::new(context, &types_of(arguments), result.as_slice());
             common::function(self.module, name, ty, self.module.location())
-                .spelt("linkage_attributes", &linkage)
+                .parsed("linkage_attributes", &linkage)
                 .build();
         }
         let call = b.op(spirv::FunctionCallOp::with(arguments)).results(result.as_slice());
@@ -134,9 +134,9 @@ impl<'c> Machine<'c> for OpenCl<'c> {
         let pointer = *self.dummy.get_or_insert_with(|| {
             common::variable(self.module, common::function_entry(b), Space::Workgroup, int, 1)
         });
-        let slot = Slot { pointer, space: Space::Workgroup, ty: int, index: b.wide(0) };
-        b.op(spirv::LoadOp::with(common::element(b, slot, b.wide(0))))
-            .spelt("memory_access", "#spirv.memory_access<Volatile>")
+        let slot = Slot { pointer, space: Space::Workgroup, ty: int, index: b.i64(0) };
+        b.op(spirv::LoadOp::with(common::element(b, slot, b.i64(0))))
+            .parsed("memory_access", "#spirv.memory_access<Volatile>")
             .value(int);
     }
 
@@ -174,7 +174,7 @@ impl<'c> Machine<'c> for OpenCl<'c> {
 
     fn prefetch(&mut self, b: Builder<'c>, slot: Slot<'c>, _: i64) {
         let pointer = self.pointer_at(b, slot, b.context().int_type(8), |_| true);
-        self.call_external(b, PREFETCH, &[pointer, b.wide(slot.bytes())], None);
+        self.call_external(b, PREFETCH, &[pointer, b.i64(slot.bytes())], None);
     }
 
     fn atomic_rmw(

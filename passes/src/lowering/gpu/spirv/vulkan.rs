@@ -32,7 +32,7 @@ fn pointer_at<'c>(b: Builder<'c>, slot: Slot<'c>) -> Value<'c> {
     if slot.space != Space::Global {
         return common::element(b, slot, b.resize(slot.index, b.context().int_type(32), false));
     }
-    let address = b.add(slot.pointer, b.multiply(slot.index, b.wide(slot.bytes())));
+    let address = b.add(slot.pointer, b.multiply(slot.index, b.i64(slot.bytes())));
     let ty = pointer_type(b, slot.ty, "PhysicalStorageBuffer");
     b.op(spirv::ConvertUToPtrOp::with(address)).value(ty)
 }
@@ -46,7 +46,7 @@ fn hide_zeros(address: Value<'_>) {
         let Some(number) = number.map(|it| it.value()).filter(|number| *number == 0.0) else {
             continue;
         };
-        let bit = b.binary(arith::AndIOp, address, b.wide(1));
+        let bit = b.binary(arith::AndIOp, address, b.i64(1));
         let bit = b.resize(bit, b.context().int_type(32), false);
         let mut hidden = b.op(arith::UIToFPOp::with(bit)).value(zero.ty());
         if number.is_sign_negative() {
@@ -81,8 +81,8 @@ impl<'c> Machine<'c> for Vulkan<'c> {
         let mut values = common::coordinates(self.module, b, int).to_vec();
         for (position, argument) in (0..).zip(&kernel.arguments) {
             let ty = scalar_type(context, argument).unwrap_or(wide);
-            let pointer = b.add(start, b.wide(8 * position));
-            let slot = Slot { pointer, space: Space::Global, ty, index: b.wide(0) };
+            let pointer = b.add(start, b.i64(8 * position));
+            let slot = Slot { pointer, space: Space::Global, ty, index: b.i64(0) };
             let load = b.op(spirv::LoadOp::with(pointer_at(b, slot)));
             values.push(aligned(load, slot, "Aligned").value(ty));
         }

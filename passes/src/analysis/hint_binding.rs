@@ -12,12 +12,12 @@ pub fn directives(root: Op<'_>) -> Vec<Op<'_>> {
 }
 
 /// The operands of a hint that name loops.
-pub fn names(hint: Op<'_>) -> Vec<Value<'_>> {
+pub fn loop_operands(hint: Op<'_>) -> Vec<Value<'_>> {
     hint.dyn_cast::<hint::PackOp>().map_or_else(|| hint.operands(), |pack| vec![pack.target()])
 }
 
 /// Whether `value` is a handle, which stands for a loop and does not exist at run time.
-pub fn is_name(value: Value<'_>) -> bool {
+pub fn is_handle(value: Value<'_>) -> bool {
     value.definition().is_some_and(|op| matches!(op.opcode(), hint::SplitOp | hint::BindOp))
 }
 
