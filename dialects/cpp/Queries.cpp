@@ -71,6 +71,16 @@ bool pragmataHasNoSignedWrap(MlirOperation op) {
   return flags && flags.hasNoSignedWrap();
 }
 
+void pragmataAllowWrap(MlirOperation raw) {
+  Operation *op = unwrap(raw);
+  if (auto sum = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+    sum.setOverflowFlags(LLVM::IntegerOverflowFlags::none);
+  else if (auto sum = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
+    op->setAttr(sum.getIntegerOverflowAttrName(),
+                arith::IntegerOverflowFlagsAttr::get(
+                    op->getContext(), arith::IntegerOverflowFlags::none));
+}
+
 void pragmataAllowUnsignedWrap(MlirOperation raw) {
   Operation *op = unwrap(raw);
   if (auto address = dyn_cast<LLVM::GEPOp>(op))

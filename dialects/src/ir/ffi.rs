@@ -29,6 +29,7 @@ unsafe extern "C" {
     pub fn pragmataLookupSymbol(from: MlirOperation, name: MlirStringRef) -> MlirOperation;
     pub fn pragmataGetLastOperation(block: MlirBlock) -> MlirOperation;
     pub fn pragmataMoveToEnd(op: MlirOperation, block: MlirBlock);
+    pub fn pragmataAllowWrap(op: MlirOperation);
     pub fn pragmataAllowUnsignedWrap(op: MlirOperation);
     pub fn pragmataIsStrided(ty: MlirType) -> bool;
     pub fn pragmataGetArrayLength(ty: MlirType) -> i64;

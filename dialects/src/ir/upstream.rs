@@ -57,6 +57,11 @@ impl Op<'_> {
             .then_some(words)
     }
 
+    /// Takes `nsw` and `nuw` off an integer operation that has them.
+    pub fn allow_wrap(self) {
+        unsafe { ffi::pragmataAllowWrap(self.raw) }
+    }
+
     /// Takes `nuw` off an LLVM operation that has it.
     pub fn allow_unsigned_wrap(self) {
         unsafe { ffi::pragmataAllowUnsignedWrap(self.raw) }

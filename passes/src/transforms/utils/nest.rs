@@ -138,11 +138,7 @@ impl<'c> Nest<'c> {
     /// Ensures what a legality check has assumed.
     pub fn assume(&mut self, Assumptions { alias_checks, reassociated }: Assumptions<'c>) {
         self.require_checks(alias_checks);
-        let is_integer = |op: &Op| op.results().iter().all(|it| it.ty().integer_width().is_some());
-        reassociated
-            .into_iter()
-            .filter(is_integer)
-            .for_each(|op| op.remove_attribute("overflowFlags"));
+        reassociated.into_iter().for_each(Op::allow_wrap);
     }
 
     /// Prepares for `reordering`, if it is legal.
