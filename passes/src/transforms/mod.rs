@@ -1,4 +1,4 @@
-//! The loop transformations, each a module with one entry of the same name.
+//! The loop transformations, each a module with one entry.
 //!
 //! An entry takes a [`Nest`](utils::nest::Nest) and a loop within it. It asks `analysis::legality`
 //! before it changes the order of anything, and returns the reason if it is refused. It decides

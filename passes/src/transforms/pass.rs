@@ -1,6 +1,6 @@
 //! `--loop-transform`: applies single transformations, with no scheduler around them.
 //!
-//! An attribute such as `{transform.jam = 2}` on an `scf.for` asks for one. What the step leaves for
+//! An attribute such as `{apply.jam = 2}` on an `scf.for` asks for one. What the step leaves for
 //! later ones stays in the output, and a refusal is a warning.
 
 use pragmata_dialects::diagnostic::unknown;
@@ -22,7 +22,7 @@ use crate::analysis::legality::Verdict;
 use crate::support::hint_stages::MAX_COPIES;
 use crate::support::loop_attrs::LoopFlag;
 
-const PREFIX: &str = "transform.";
+const PREFIX: &str = "apply.";
 
 /// Takes the value of the attribute, if that is a number.
 type Step = for<'c> fn(&mut Nest<'c>, For<'c>, Option<i64>) -> Verdict<()>;
@@ -42,7 +42,8 @@ const STEPS: [(&str, Step); 11] = [
     ("pack", |nest, the_loop, position| {
         let arguments = function_around(the_loop.op).map(|it| it.body().arguments());
         let source = arguments.zip(position).and_then(|(all, at)| all.get(at as usize).copied());
-        pack::pack(nest, the_loop, source.ok_or("its function has no such argument")?).map(drop)
+        let source = source.filter(|source| pack::is_used(*source, the_loop.op));
+        pack::pack(nest, the_loop, source.ok_or("the loop accesses no such argument")?).map(drop)
     }),
     ("vectorize", |nest, the_loop, width| {
         let lanes = Lanes { width: Some(count(width)? as u32), ..Lanes::default() };
