@@ -11,7 +11,48 @@ func.func private @double(%a: memref<8xi32>, %i: index) {
 
 memref.global constant @table : memref<8xi32> = dense<[1, 2, 3, 4, 5, 6, 7, 8]>
 
+// A signed and an unsigned extremum differ where the signs do. Each update returns what was there before.
+func.func private @extrema() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %starts = arith.constant dense<5> : vector<4xi32>
+  %negative = arith.constant -7 : i32
+  %four = arith.constant 4 : i32
+  %a = memref.alloc() : memref<4xi32>
+  vector.store %starts, %a[%c0] : memref<4xi32>, vector<4xi32>
+  %old0 = cache.atomic_rmw maxs %negative, %a[%c0] [level(0, uncached)] : memref<4xi32>
+  %old1 = cache.atomic_rmw maxu %negative, %a[%c1] [level(0, uncached)] : memref<4xi32>
+  %old2 = cache.atomic_rmw mins %negative, %a[%c2] [level(0, uncached)] : memref<4xi32>
+  %old3 = cache.atomic_rmw minu %negative, %a[%c3] [level(0, uncached)] : memref<4xi32>
+  // CHECK: ( 5, 5, 5, 5 )
+  // CHECK-NEXT: ( 5, -7, -7, 5 )
+  %old = vector.from_elements %old0, %old1, %old2, %old3 : vector<4xi32>
+  %new = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  vector.print %old : vector<4xi32>
+  vector.print %new : vector<4xi32>
+
+  // Of the numbers from -4 to 11, each kind finds another.
+  vector.store %starts, %a[%c0] : memref<4xi32>, vector<4xi32>
+  oacc.parallel_loop [gang, vector] {
+    affine.for %i = 0 to 16 {
+      %count = arith.index_cast %i : index to i32
+      %x = arith.subi %count, %four : i32
+      cache.atomic_rmw maxs %x, %a[%c0] [level(0, uncached)] : memref<4xi32>
+      cache.atomic_rmw maxu %x, %a[%c1] [level(0, uncached)] : memref<4xi32>
+      cache.atomic_rmw mins %x, %a[%c2] [level(0, uncached)] : memref<4xi32>
+      cache.atomic_rmw minu %x, %a[%c3] [level(0, uncached)] : memref<4xi32>
+    }
+  }
+  // CHECK-NEXT: ( 11, -1, -4, 0 )
+  %all = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  vector.print %all : vector<4xi32>
+  return
+}
+
 func.func @main() {
+  func.call @extrema() : () -> ()
   %c0 = arith.constant 0 : index
   %zero = arith.constant 0 : i32
   %table = memref.get_global @table : memref<8xi32>

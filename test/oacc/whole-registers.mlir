@@ -3,8 +3,8 @@
 // RUN: lower() { pragmata-opt %s --pragmata-to-llvm="cpu=skylake-avx512 $*"; }; \
 // RUN: lower | FileCheck %s; \
 // RUN: lower tune=:prefer-256-bit | not grep 'vector<'; \
-// RUN: lower tune=znver4 | not grep 'vector<'; \
-// RUN: lower | sed 's/skylake-avx512/x86-64/' | pragmata run - | diff - <(run-plain %s)
+// RUN: lower tune=znver4 | not grep 'vector<'
+// RUN: same-with-avx512 %s | FileCheck %s --check-prefix=ASM
 
 !line = memref<?xi32>
 
@@ -12,6 +12,10 @@
 // CHECK-LABEL: func @divide(
 // CHECK: llvm.sdiv {{.*}} vector<16xi32>
 // CHECK: llvm.intr.prefetch
+// ASM-LABEL: <divide>:
+// ASM-DAG: prefetchw
+// ASM-DAG: vmovdqu64 %zmm{{[0-9]+, [^%]*\(.*\)$}}
+// ASM-DAG: vmovdqu32 %zmm{{[0-9]+, [^%]*\(.*\) [{]%k}}
 func.func @divide(%out: !line, %by: !line, %from: index, %to: index) attributes {no_inline} {
   %large = arith.constant 100000 : i32
   oacc.loop [vector, independent] {
@@ -28,6 +32,9 @@ func.func @divide(%out: !line, %by: !line, %from: index, %to: index) attributes 
 
 // CHECK-LABEL: func @sum_of_squares(
 // CHECK: llvm.fadd {{.*}} vector<8xf64>
+// ASM-LABEL: <sum_of_squares>:
+// ASM-DAG: vmulpd %zmm
+// ASM-DAG: vaddpd %zmm{{.* [{]%k}}
 func.func @sum_of_squares(%a: !line, %to: index) -> f64 attributes {no_inline} {
   %zero = arith.constant 0.0 : f64
   %sum = memref.alloca() : memref<f64>
@@ -50,7 +57,13 @@ func.func @sum_of_squares(%a: !line, %to: index) -> f64 attributes {no_inline} {
 }
 
 // CHECK-LABEL: func @long_row(
+// CHECK: %[[REGISTER:.*]] = llvm.mlir.constant(64 : index)
+// CHECK: llvm.urem %{{.*}}, %[[REGISTER]] :
 // CHECK: llvm.store {{.*}} vector<16xi32>
+// ASM-LABEL: <long_row>:
+// ASM-DAG: vmovdqu64 %zmm{{[0-9]+, [^%]*\(.*\)$}}
+// ASM-DAG: vmovdqu32 %zmm{{[0-9]+, [^%]*\(.*\) [{]%k}}
+// ASM-LABEL: <left_to_llvm>:
 func.func @long_row(%out: !line, %a: !line) attributes {no_inline} {
   oacc.loop [vector, independent] {
     affine.for %i = 1 to 257 {

@@ -13,11 +13,23 @@ const MANY_ROWS: i64 = 1 << 14;
 /// Around the ends of vectors, and the lengths from which stores are aligned.
 const TRIPS: [i64; 14] = [0, 1, 15, 16, 17, 63, 127, 128, 129, 255, 256, 257, 700, 1400];
 
-/// Runs the code for an Intel processor with AVX-512 on any x86-64, and prints it.
+/// Runs the code for this machine and that for AVX-512. Of the latter it prints the instructions that
+/// store or prefetch, and the LLVM IR.
 const AS_FOR_INTEL: &str = "agrees case.mlir run && \
-    pragmata-opt case.mlir --pragmata-to-llvm=cpu=skylake-avx512 -o low.mlir && \
-    sed 's/skylake-avx512/x86-64/' low.mlir | pragmata run - | diff - <(run-plain case.mlir) && \
-    cat low.mlir";
+    same-with-avx512 case.mlir | sed -n '/%zmm[0-9]*, [^%]*(\\|prefetch/p' && \
+    pragmata-opt case.mlir --pragmata-to-llvm=cpu=skylake-avx512 | mlir-translate --mlir-to-llvmir";
+
+/// The parts of instructions that some program must have. They store whole registers of floats and of
+/// integers: plainly, under a mask, and past the caches.
+const INSTRUCTIONS: [&[&str]; 7] = [
+    &["vmovups\t%zmm"],
+    &["vmovdqu64\t%zmm"],
+    &["vmovupd\t%zmm", "{%k"],
+    &["vmovdqu32\t%zmm", "{%k"],
+    &["vmovntps\t%zmm"],
+    &["vmovntdq\t%zmm"],
+    &["prefetchw"],
+];
 
 struct View {
     name: String,
@@ -96,7 +108,12 @@ fn case(writer: &mut Writer) {
 
 pub fn long_rows_get_their_plain_values() {
     let code = check_each(AS_FOR_INTEL, 2, 25, case);
-    for sign in ["vector<16xf32>", "vector<8xi64>", "llvm.ptrtoint", "nontemporal", "prefetch"] {
-        assert!(code.contains(sign), "no code has '{sign}'");
+    for parts in INSTRUCTIONS {
+        let has_all = |line: &str| parts.iter().all(|part| line.contains(part));
+        assert!(code.lines().any(has_all), "no instruction has {parts:?}");
     }
+    // Non-temporal stores are aligned to 64 bytes at any width, so their functions do not count.
+    let is_gap = |line: &str| line.contains("urem i64") && line.ends_with(", 64");
+    let is_peeled = |body: &str| !body.contains("!nontemporal") && body.lines().any(is_gap);
+    assert!(code.split("\ndefine ").any(is_peeled), "no loop is peeled for whole registers");
 }
