@@ -1,5 +1,5 @@
 // Registers Rust passes and pipelines by name, with options. See
-// src/registration.rs.
+// src/pipeline/registration.rs.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"

@@ -16,7 +16,7 @@ pub struct Directive<'c> {
     /// Each clause that could be understood, as written and as meant.
     pub clauses: Vec<(Clause<'c>, OaccClause<'c>)>,
     /// What is wrong with the arguments of its clauses.
-    pub faults: Vec<Diagnostic<'c>>,
+    pub errors: Vec<Diagnostic<'c>>,
 }
 
 /// The clauses from one `device_type` to the next. The defaults are a group with no devices.
@@ -55,12 +55,12 @@ impl<'c> Directive<'c> {
     }
 
     fn new(op: Op<'c>, written: Vec<Clause<'c>>) -> Self {
-        let (mut clauses, mut faults) = (Vec::new(), Vec::new());
+        let (mut clauses, mut errors) = (Vec::new(), Vec::new());
         for clause in written {
-            let meaning = Reader { op, clause: &clause, errors: &mut faults }.read();
+            let meaning = Reader { op, clause: &clause, errors: &mut errors }.read();
             clauses.extend(meaning.map(|meaning| (clause, meaning)));
         }
-        Self { op, clauses, faults }
+        Self { op, clauses, errors }
     }
 
     pub fn meanings(&self) -> impl Iterator<Item = &OaccClause<'c>> {

@@ -45,8 +45,8 @@ fn verify_sealed(mut directive: Directive<'_>) -> Result<(), Diagnostic<'_>> {
         true => Ok(()),
         false => Err(op.error("sealed-form", format!("{} needs {what}", op.name()))),
     };
-    if op.has_attribute("id") && !directive.faults.is_empty() {
-        return Err(directive.faults.swap_remove(0));
+    if op.has_attribute("id") && !directive.errors.is_empty() {
+        return Err(directive.errors.swap_remove(0));
     }
     let (counters, carried) = (directive.counters(), directive.carried());
     if op.is(oacc::NestOp) {
@@ -63,7 +63,7 @@ fn verify_sealed(mut directive: Directive<'_>) -> Result<(), Diagnostic<'_>> {
         .chain(variables.iter().map(|variable| variable.value))
         .collect();
     require(
-        types_of(&inputs) == types_of(&op.body().arguments()) || !directive.faults.is_empty(),
+        types_of(&inputs) == types_of(&op.body().arguments()) || !directive.errors.is_empty(),
         "a block argument of the same type for each counter, carry and variable",
     )?;
 

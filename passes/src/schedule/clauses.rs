@@ -1,6 +1,6 @@
 //! Which clauses of a `hint.loop` Pragmata applies itself, and applying them.
 //!
-//! LLVM or the driver gets what it doesll: unrolling, and vectorizing an innermost loop.
+//! LLVM or the driver gets what it does well: unrolling, and vectorizing an innermost loop.
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;

@@ -83,6 +83,11 @@ fn run(
                 .run_after(&link.files, abort::remove_handlers)
                 .map_err(failure(source))?
         }
+        _ if job.options.device.is_some() && !job.sources.iter().any(Source::is_fortran) => {
+            return Err(Failure::usage(
+                "a --device runs one MLIR file, without objects, linker flags or arguments",
+            ));
+        }
         _ if !job.options.target.is_host() => {
             job.sources.iter().try_for_each(|source| job.compile(source).map(drop))?;
             return Err(Failure::usage(Error::ForeignTarget(

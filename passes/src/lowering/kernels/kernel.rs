@@ -39,6 +39,8 @@ const LOOPS_CUT_SHORT: &str = "the driver has cut a loop short: lavapipe allows 
 pub struct KernelBuilder<'c> {
     launch: Op<'c>,
     function: Op<'c>,
+    /// The function in the source that the kernel comes from.
+    origin: String,
     pub inside: Builder<'c>,
     pub gang: Value<'c>,
     pub thread: Value<'c>,
@@ -78,7 +80,16 @@ impl<'c> KernelBuilder<'c> {
         let (inside, arguments) = b.enter(function.region(0), &[context.index_type(); 3]);
         let (workgroup, thread, first_gang) = (arguments[0], arguments[1], arguments[2]);
         let gang = inside.add(first_gang, workgroup);
-        Self { launch, function, inside, gang, thread, workgroup, first_gang }
+        Self {
+            launch,
+            function,
+            origin: written.to_owned(),
+            inside,
+            gang,
+            thread,
+            workgroup,
+            first_gang,
+        }
     }
 
     /// Ends the kernel, and has the host run it with `gangs` workgroups.
@@ -88,7 +99,7 @@ impl<'c> KernelBuilder<'c> {
         gangs: Value<'c>,
         host: &mut Host<'_, 'c>,
     ) -> Result<(), Reported> {
-        let Self { launch, function, inside, thread, workgroup, first_gang, .. } = self;
+        let Self { launch, function, origin, inside, thread, workgroup, first_gang, .. } = self;
         let limits = host.offload.limits();
         // An atomic may become a compare-and-swap loop.
         let is_atomic = |op: Op| {
@@ -135,11 +146,9 @@ impl<'c> KernelBuilder<'c> {
 
         let Signature { arguments, words, .. } = signature;
         let name = function.symbol_name().unwrap_or("").to_owned();
-        let parent = function_around(launch).and_then(Op::symbol_name).unwrap_or("");
-        let took_name = launch.has_attribute(WHOLE_FUNCTION) && parent.contains(".host");
         let kernel = Kernel {
             source: position_of(launch.location()),
-            function: if took_name { name.clone() } else { parent.to_owned() },
+            function: origin,
             workgroup_size: workgroup_size as u32,
             gangs: host.formulas.of(gangs),
             name,

@@ -49,7 +49,7 @@ pub fn check(root: Op<'_>) -> (Vec<Diagnostic<'_>>, HashSet<Op<'_>>) {
             levels::check_call(op, &routines, &mut diags);
         }
         let Some(mut directive) = Directive::of(op).filter(|_| is_unchecked(&op)) else { continue };
-        diags.found.append(&mut directive.faults);
+        diags.found.append(&mut directive.errors);
         clauses::check(&directive, &routines, &mut diags);
         variables::check(&directive, &mut diags);
         if directive.is_loop() {
