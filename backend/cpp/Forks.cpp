@@ -10,6 +10,7 @@
 
 using namespace llvm;
 
+namespace pragmata {
 namespace {
 
 /// The most arguments that libomp forwards on every platform, as does gomp.c.
@@ -276,6 +277,7 @@ struct PromoteArguments : PassInfoMixin<PromoteArguments> {
 };
 
 } // namespace
+} // namespace pragmata
 
 void pragmata::forkByValue(PassBuilder &builder) {
   // By then, a region loads no field that it does not use.

@@ -9,6 +9,7 @@
 
 using namespace llvm;
 
+namespace pragmata {
 namespace {
 
 bool asksToVectorize(const Function &function) {
@@ -16,17 +17,6 @@ bool asksToVectorize(const Function &function) {
     MDNode *id = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
     return id && findOptionMDForLoopID(id, "llvm.loop.vectorize.enable");
   });
-}
-
-/// Skips two passes that can defeat a hint, since no metadata disables them
-/// harmlessly. Full unrolling removes a short loop. GVN carries a stencil's
-/// loads between iterations in a way that the vectorizer cannot follow.
-bool preservesHints(StringRef pass, Any unit) {
-  if (const auto *loop = any_cast<const Loop *>(&unit))
-    return pass != "LoopFullUnrollPass" ||
-           hasVectorizeTransformation(*loop) != TM_ForcedByUser;
-  const auto *function = any_cast<const Function *>(&unit);
-  return pass != "GVNPass" || !function || !asksToVectorize(**function);
 }
 
 /// Replaces GVN where that is skipped.
@@ -118,10 +108,17 @@ struct KeepOrderWithinIteration : PassInfoMixin<KeepOrderWithinIteration> {
 };
 
 } // namespace
+} // namespace pragmata
 
-void pragmata::protectHints(PassBuilder &builder,
-                            PassInstrumentationCallbacks &callbacks) {
-  callbacks.registerShouldRunOptionalPassCallback(preservesHints);
+bool pragmata::preservesHints(StringRef pass, Any unit) {
+  if (const auto *loop = any_cast<const Loop *>(&unit))
+    return pass != "LoopFullUnrollPass" ||
+           hasVectorizeTransformation(*loop) != TM_ForcedByUser;
+  const auto *function = any_cast<const Function *>(&unit);
+  return pass != "GVNPass" || !function || !asksToVectorize(**function);
+}
+
+void pragmata::protectHints(PassBuilder &builder) {
   builder.registerScalarOptimizerLateEPCallback(
       [](FunctionPassManager &passes, OptimizationLevel level) {
         if (level.getSpeedupLevel() > 1)

@@ -2,17 +2,11 @@
 // bare string, with no pass, name or loop. See src/remarks.rs.
 
 #include "Decorations.h"
-#include "Forks.h"
-#include "Hints.h"
-#include "Unrolling.h"
+#include "Pipeline.h"
+#include "Remarks.h"
 
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/CFG.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
@@ -41,22 +35,11 @@ struct PragmataListener {
 
 namespace {
 
-int64_t loopNumber(const BasicBlock *header) {
-  if (!header)
-    return -1;
-  for (const BasicBlock *block : predecessors(header))
-    if (MDNode *id = block->getTerminator()->getMetadata(LLVMContext::MD_loop))
-      if (MDNode *number = findOptionMDForLoopID(id, "pragmata.loop"))
-        return mdconst::extract<ConstantInt>(number->getOperand(1))
-            ->getSExtValue();
-  return -1;
-}
-
 struct Handler : DiagnosticHandler {
   explicit Handler(PragmataListener listener) : listener(listener) {}
 
   bool wants(StringRef pass) const {
-    return listener.wantsRemarks && pass.starts_with("loop-");
+    return listener.wantsRemarks && pragmata::isLoopPass(pass);
   }
   bool isAnalysisRemarkEnabled(StringRef p) const override { return wants(p); }
   bool isMissedOptRemarkEnabled(StringRef p) const override { return wants(p); }
@@ -70,32 +53,20 @@ struct Handler : DiagnosticHandler {
       DiagnosticPrinterRawOStream printer(stream);
       info.print(printer);
       listener.error(text.c_str(), listener.data);
-    } else if (info.getSeverity() == DS_Remark) {
-      if (const auto *remark = dyn_cast<DiagnosticInfoIROptimization>(&info))
-        pass(*remark);
+    } else if (auto remark = pragmata::LoopRemark::of(info);
+               remark && listener.wantsRemarks) {
+      forward(*remark);
     }
     return true;
   }
 
-  void pass(const DiagnosticInfoIROptimization &remark) {
-    // The vectorizer's remarks on a hinted loop have no pass name.
-    std::string pass = remark.getPassName().str();
-    if (pass.empty())
-      pass = "loop-vectorize";
-    if (!wants(pass))
-      return;
-    std::string name = remark.getRemarkName().str(), message = remark.getMsg();
+  void forward(const pragmata::LoopRemark &remark) const {
     SmallVector<const char *> arguments;
-    for (const auto &argument : remark.getArgs())
-      arguments.append({argument.Key.c_str(), argument.Val.c_str()});
-    // A memset or a memcpy is reported in the preheader.
-    const BasicBlock *header = remark.getCodeRegion();
-    if (header && pass == "loop-idiom")
-      header = header->getSingleSuccessor();
+    for (const auto &[key, value] : remark.arguments)
+      arguments.append({key.c_str(), value.c_str()});
     PragmataRemark raw = {
-        loopNumber(header), !remark.isPassed() && !remark.isMissed(),
-        pass.c_str(),       name.c_str(),
-        message.c_str(),    arguments.data(),
+        remark.loop,         remark.isAnalysis,      remark.pass.c_str(),
+        remark.name.c_str(), remark.message.c_str(), arguments.data(),
         arguments.size()};
     listener.remark(&raw, listener.data);
   }
@@ -107,32 +78,6 @@ struct Handler : DiagnosticHandler {
 /// form of a sum, and for the upper half of a product.
 bool avoidsWideIntegers(StringRef pass, const Any &) {
   return pass != "IndVarSimplifyPass" && pass != "AggressiveInstCombinePass";
-}
-
-/// Whether `value` ends a chain of at least `length` scalar minima or maxima
-/// of floats, all of the kind `id`.
-bool endsChain(const Value *value, Intrinsic::ID id, unsigned length) {
-  const auto *call = dyn_cast<IntrinsicInst>(value);
-  return length == 0 || (call && call->getIntrinsicID() == id &&
-                         any_of(call->args(), [&](const Value *operand) {
-                           return endsChain(operand, id, length - 1);
-                         }));
-}
-
-/// LLVM 22's SLP vectorizer can crash on the horizontal reduction of such a
-/// chain, so a function that has one goes without that pass.
-bool avoidsSlpCrash(StringRef pass, Any unit) {
-  const auto *function = any_cast<const Function *>(&unit);
-  if (pass != "SLPVectorizerPass" || !function)
-    return true;
-  return none_of(instructions(**function), [](const Instruction &instruction) {
-    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    return call && call->getType()->isFloatingPointTy() &&
-           is_contained({Intrinsic::minimum, Intrinsic::maximum,
-                         Intrinsic::minnum, Intrinsic::maxnum},
-                        call->getIntrinsicID()) &&
-           endsChain(call, call->getIntrinsicID(), 3);
-  });
 }
 
 } // namespace
@@ -159,13 +104,10 @@ extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
   optNone.registerCallbacks(callbacks);
   if (module.getTargetTriple().isSPIRV())
     callbacks.registerShouldRunOptionalPassCallback(avoidsWideIntegers);
-
-  callbacks.registerShouldRunOptionalPassCallback(avoidsSlpCrash);
+  pragmata::skipHarmfulPasses(callbacks);
 
   PassBuilder builder(machine, tuning, std::nullopt, &callbacks);
-  pragmata::protectHints(builder, callbacks);
-  pragmata::limitUnrolling(builder, maxTrips);
-  pragmata::forkByValue(builder);
+  pragmata::extendPipeline(builder, maxTrips);
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);

@@ -1,5 +1,7 @@
 // Works around bugs in LLVM's x86 instruction selection.
 
+#include "Pipeline.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

@@ -8,6 +8,7 @@
 
 using namespace llvm;
 
+namespace pragmata {
 namespace {
 
 /// The most instructions that a hint may unroll a loop to.
@@ -88,11 +89,11 @@ bool multipliesInnerLoops(Loop &loop, ScalarEvolution &scev) {
 }
 
 struct LimitBeforeFullUnrolling : PassInfoMixin<LimitBeforeFullUnrolling> {
-  uint64_t maxTrips;
+  const unsigned *maxTrips;
   PreservedAnalyses run(Loop &loop, LoopAnalysisManager &,
                         LoopStandardAnalysisResults &results, LPMUpdater &) {
     if (hasUnrollTransformation(&loop) == TM_ForcedByUser)
-      limit(loop, results.LI, results.SE, maxTrips);
+      limit(loop, results.LI, results.SE, *maxTrips);
     else if (multipliesInnerLoops(loop, results.SE))
       loop.setLoopAlreadyUnrolled();
     return PreservedAnalyses::all();
@@ -100,27 +101,28 @@ struct LimitBeforeFullUnrolling : PassInfoMixin<LimitBeforeFullUnrolling> {
 };
 
 struct LimitBeforeLateUnrolling : PassInfoMixin<LimitBeforeLateUnrolling> {
-  uint64_t maxTrips;
+  const unsigned *maxTrips;
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
     for (Loop *loop : loops)
       limit(*loop, loops, analyses.getResult<ScalarEvolutionAnalysis>(function),
-            maxTrips);
+            *maxTrips);
     return PreservedAnalyses::all();
   }
 };
 
 } // namespace
+} // namespace pragmata
 
-void pragmata::limitUnrolling(PassBuilder &builder, unsigned maxTrips) {
+void pragmata::limitUnrolling(PassBuilder &builder, const unsigned &maxTrips) {
   builder.registerLateLoopOptimizationsEPCallback(
-      [=](LoopPassManager &passes, OptimizationLevel level) {
+      [&maxTrips](LoopPassManager &passes, OptimizationLevel level) {
         if (level != OptimizationLevel::O0)
-          passes.addPass(LimitBeforeFullUnrolling{{}, maxTrips});
+          passes.addPass(LimitBeforeFullUnrolling{{}, &maxTrips});
       });
   builder.registerVectorizerStartEPCallback(
-      [=](FunctionPassManager &passes, OptimizationLevel level) {
+      [&maxTrips](FunctionPassManager &passes, OptimizationLevel level) {
         if (level != OptimizationLevel::O0)
-          passes.addPass(LimitBeforeLateUnrolling{{}, maxTrips});
+          passes.addPass(LimitBeforeLateUnrolling{{}, &maxTrips});
       });
 }

@@ -8,5 +8,5 @@ class PassBuilder;
 
 namespace pragmata {
 /// Drops each request that exceeds a limit, with a remark that says which.
-void limitUnrolling(llvm::PassBuilder &, unsigned maxTrips);
+void limitUnrolling(llvm::PassBuilder &, const unsigned &maxTrips);
 } // namespace pragmata

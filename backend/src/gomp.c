@@ -12,6 +12,7 @@ void GOMP_barrier(void);
 void GOMP_critical_start(void);
 void GOMP_critical_end(void);
 int omp_get_thread_num(void);
+int omp_get_num_threads(void);
 
 // A body takes up to 15 words, and ignores those that it has no parameter for.
 typedef void *Word;
@@ -34,6 +35,9 @@ static void run_region(void *data) {
 }
 
 ENTRY int32_t __kmpc_global_thread_num(void *) { return omp_get_thread_num(); }
+
+ENTRY int32_t __kmpc_bound_thread_num(void *) { return omp_get_thread_num(); }
+ENTRY int32_t __kmpc_bound_num_threads(void *) { return omp_get_num_threads(); }
 
 ENTRY void __kmpc_push_num_threads(void *, int32_t, int32_t count) {
   asked_threads = count;
