@@ -17,5 +17,5 @@ pub use error::Error;
 pub use jit::{Loaded, load};
 pub use link::{Linkage, link};
 pub use module::{Format, LlvmModule, on_fatal_error};
-pub use remarks::Remark;
+pub use remarks::{Remark, place_remarks};
 pub use scratch::Scratch;

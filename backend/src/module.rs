@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 use std::sync::{Once, OnceLock};
 
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, LLVMVerifyModule};
+use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMGetSubprogram;
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
@@ -89,6 +90,15 @@ unsafe fn take(message: *mut c_char) -> Vec<u8> {
     let bytes = unsafe { CStr::from_ptr(message) }.to_bytes().to_vec();
     unsafe { LLVMDisposeMessage(message) };
     bytes
+}
+
+unsafe fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    unsafe {
+        let (start, size) = (LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        let bytes = std::slice::from_raw_parts(start.cast(), size).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
 }
 
 unsafe fn text(message: *mut c_char) -> String {
@@ -214,6 +224,11 @@ impl LlvmModule {
         self.check().map(|()| self.log.take().remarks)
     }
 
+    /// Its bitcode, for another process to optimize.
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
+    }
+
     /// The functions and variables that it uses and does not define.
     pub(crate) fn externals(&self) -> Vec<String> {
         unsafe {
@@ -266,9 +281,7 @@ impl LlvmModule {
             {
                 return Err(Error::Llvm(text(message)));
             }
-            let (start, size) = (LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-            let bytes = std::slice::from_raw_parts(start.cast(), size).to_vec();
-            LLVMDisposeMemoryBuffer(buffer);
+            let bytes = take_buffer(buffer);
             self.check().map(|()| bytes)
         }
     }

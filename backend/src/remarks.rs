@@ -5,11 +5,13 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 
 use llvm_sys::prelude::LLVMContextRef;
+use serde::Deserialize;
 
 /// An optimization remark on a numbered loop, or on a loop derived from one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Remark {
     pub loop_number: i64,
+    pub is_analysis: bool,
     pub pass: String,
     pub name: String,
     pub message: String,
@@ -20,7 +22,7 @@ impl Remark {
     /// Our own remark, that the optimized code still has the loop.
     pub(crate) fn survived(loop_number: i64) -> Self {
         let (pass, name) = ("pragmata".to_owned(), "Survived".to_owned());
-        Self { loop_number, pass, name, message: String::new(), arguments: Vec::new() }
+        Self { loop_number, pass, name, ..Self::default() }
     }
 }
 
@@ -30,6 +32,29 @@ pub struct Log {
     pub errors: Vec<String>,
     /// Analysis remarks on a block within a loop. The next remark names its header.
     unplaced: Vec<Remark>,
+}
+
+impl Log {
+    fn record(&mut self, remark: Remark) {
+        let loop_number = remark.loop_number;
+        tracing::trace!(loop_number, remark.pass, remark.name, remark.message);
+        if loop_number < 0 && remark.is_analysis {
+            return self.unplaced.push(remark);
+        }
+        let reasons =
+            std::mem::take(&mut self.unplaced).into_iter().filter(|each| each.pass == remark.pass);
+        if loop_number >= 0 {
+            self.remarks.extend(reasons.map(|each| Remark { loop_number, ..each }));
+            self.remarks.push(remark);
+        }
+    }
+}
+
+/// The remarks on numbered loops, of `all` that another process has heard from its optimizer.
+pub fn place_remarks(all: Vec<Remark>, survivors: Vec<i64>) -> Vec<Remark> {
+    let mut log = Log::default();
+    all.into_iter().for_each(|remark| log.record(remark));
+    log.remarks.into_iter().chain(survivors.into_iter().map(Remark::survived)).collect()
 }
 
 #[repr(C)]
@@ -78,17 +103,6 @@ unsafe extern "C" fn remark(raw: &RawRemark, log: &RefCell<Log>) {
     let [pass, name, message] = [raw.pass, raw.name, raw.message].map(|part| unsafe { text(part) });
     let arguments =
         (0..raw.argument_count).step_by(2).map(|i| (argument(i), argument(i + 1))).collect();
-    let remark = Remark { loop_number: raw.loop_number, pass, name, message, arguments };
-    tracing::trace!(loop_number = remark.loop_number, remark.pass, remark.name, remark.message);
-
-    let log = &mut *log.borrow_mut();
-    if raw.loop_number < 0 && raw.is_analysis {
-        return log.unplaced.push(remark);
-    }
-    let reasons =
-        std::mem::take(&mut log.unplaced).into_iter().filter(|each| each.pass == remark.pass);
-    if raw.loop_number >= 0 {
-        log.remarks.extend(reasons.map(|each| Remark { loop_number: raw.loop_number, ..each }));
-        log.remarks.push(remark);
-    }
+    let RawRemark { loop_number, is_analysis, .. } = *raw;
+    log.borrow_mut().record(Remark { loop_number, is_analysis, pass, name, message, arguments });
 }

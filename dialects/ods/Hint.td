@@ -89,3 +89,16 @@ def Hint_ElementOp : Hint_Op<"element", [AllTypesMatch<["address", "same"]>]> {
     $address `of` $owner `[` $subscripts `]` attr-dict `:` type($address) `,` type($owner)
   }];
 }
+
+def Hint_ViewOp : Hint_Op<"view", [Pure, SameVariadicOperandSize]> {
+  let summary = "Views the memory at a pointer as a memref";
+  let description = [{
+    The raiser makes one for each array that a nest accesses. It has a size and a stride for each
+    dimension. A static size of 2⁴⁰ stands for an unknown extent in both directions.
+  }];
+  let arguments = (ins AnyType:$address, Variadic<Index>:$sizes, Variadic<Index>:$strides);
+  let results = (outs AnyStridedMemRef:$view);
+  let assemblyFormat = [{
+    $address `[` $sizes `]` `[` $strides `]` attr-dict `:` type($address) `to` type($view)
+  }];
+}

@@ -4,9 +4,11 @@
 //! and that names of loops reach hints alone. Whether a hint names a loop is checked when it is
 //! sealed, since folding that loop away must leave valid IR.
 
+use melior::ir::TypeLike;
+
 use crate::clause::{self, Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
-use crate::ir::{AttributeExt, Op};
+use crate::ir::{AttributeExt, Op, TypeExt};
 use crate::ops::hint;
 pub use crate::ops::hint::*;
 
@@ -248,6 +250,14 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
         }
         hint::OrderOp if op.operand_count() < 2 => {
             return Err(op.error("hint-order", "an order needs two loops or more"));
+        }
+        hint::ViewOp => {
+            let (view, rank) = (op.cast::<ViewOp>(), op.result(0).ty().shape().map(|it| it.len()));
+            let fits = view.address().ty().is_llvm_pointer_type()
+                && op.operand_count() % 2 == 1
+                && rank == Some(view.sizes().len());
+            let message = "a view takes a pointer, and a size and a stride for each dimension";
+            return if fits { Ok(()) } else { Err(op.error("sealed-form", message)) };
         }
         hint::ScratchOp | hint::ElementOp => return Ok(()),
         _ => {}

@@ -1,3 +1,5 @@
 //! The front ends, which bring other languages into the form that the passes take.
 
+pub mod clang;
 pub mod fortran;
+pub mod raise;

@@ -1,4 +1,4 @@
-//! Makes a test case of each MLIR or Fortran file in `test/` and `examples/`, and one more for each device
+//! Makes a test case of each source file in `test/` and `examples/`, and one more for each device
 //! where it has DEVICE lines.
 
 mod devices;
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 
-const ENDINGS: [&str; 4] = ["mlir", "f90", "F90", "f"];
+const ENDINGS: [&str; 6] = ["mlir", "c", "cpp", "f90", "F90", "f"];
 
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).expect("a folder of tests");

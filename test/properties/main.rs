@@ -10,6 +10,7 @@ mod script;
 mod shell;
 
 mod arithmetic;
+mod c;
 mod c_library;
 mod campaign;
 mod choices;
@@ -41,6 +42,7 @@ macro_rules! named {
 fn main() {
     let anywhere: [(_, fn()); _] = named![
         arithmetic::vector_functions_are_within_their_bounds,
+        c::programs_print_what_they_print_under_clang,
         c_library::math_agrees_with_it,
         harness::a_file_needs_a_run_line,
         harness::a_missing_tool_fails_even_where_failure_is_expected,

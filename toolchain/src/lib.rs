@@ -46,12 +46,31 @@ impl Llvm {
     /// `__PRETTY_FUNCTION__`, which differs under g++.
     pub fn compile_glue(&self, name: &str) {
         println!("cargo::rerun-if-changed=cpp");
-        let mut sources: Vec<_> = fs::read_dir("cpp")
-            .expect("the package has a cpp directory")
-            .map(|entry| entry.expect("the directory is readable").path())
-            .filter(|path| path.extension().is_some_and(|extension| extension == "cpp"))
-            .collect();
-        sources.sort();
+        self.build().files(sources_in("cpp")).compile(name);
+    }
+
+    /// Compiles a plugin for clang, which links no library, and returns its path. Each of `groups`
+    /// is compiled as one file, since clang's headers take far longer than our code.
+    pub fn compile_plugin(&self, groups: &[Vec<PathBuf>]) -> PathBuf {
+        let mut build = self.build();
+        for (number, group) in groups.iter().enumerate() {
+            let directory = group[0].parent().expect("a file has a directory");
+            println!("cargo::rerun-if-changed={}", directory.display());
+            let whole = out_dir().join(format!("group{number}.cpp"));
+            let include = |file: &PathBuf| format!("#include \"{}\"\n", file.display());
+            let text = String::from_iter(group.iter().map(include));
+            fs::write(&whole, text).expect("the build directory is writable");
+            build.include(".").include(directory).file(whole);
+        }
+        let objects = build.pic(true).cargo_metadata(false).compile_intermediates();
+        let plugin = out_dir().join("plugin.so");
+        let mut linker = Command::new(self.prefix.join("bin/clang++"));
+        let status = linker.args(["-shared", "-s", "-o"]).arg(&plugin).args(objects).status();
+        assert!(status.is_ok_and(|status| status.success()), "the plugin cannot be linked");
+        plugin
+    }
+
+    fn build(&self) -> cc::Build {
         let mut build = cc::Build::new();
         for dir in [self.include(), out_dir()] {
             build.flag("-isystem").flag(dir);
@@ -63,10 +82,20 @@ impl Llvm {
             .flag("-fno-exceptions")
             .define("NDEBUG", None)
             .opt_level(1)
-            .debug(false)
-            .files(sources)
-            .compile(name);
+            .debug(false);
+        build
     }
+}
+
+/// The C++ files in `directory`, in order.
+pub fn sources_in(directory: &str) -> Vec<PathBuf> {
+    let mut sources: Vec<_> = fs::read_dir(directory)
+        .expect("the package has the directory")
+        .map(|entry| entry.expect("the directory is readable").path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "cpp"))
+        .collect();
+    sources.sort();
+    sources
 }
 
 fn out_dir() -> PathBuf {

@@ -92,14 +92,17 @@ fn optimize(
             backend::Error::Translation => frontend.refusal()(()),
             other => other.into(),
         })?;
-    let remarks = llvm.optimize()?;
+    record_remarks(report, llvm.optimize()?, level);
+    Ok(llvm)
+}
+
+pub(crate) fn record_remarks(report: &mut Report<'_>, remarks: Vec<backend::Remark>, level: u8) {
     let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
-        let backend::Remark { loop_number, pass, name, message, arguments } = remark;
+        let backend::Remark { loop_number, pass, name, message, arguments, .. } = remark;
         Remark { loop_number, pass, name, message, arguments }
     }));
     let outcome = if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) };
     apply_remarks(report, outcome);
-    Ok(llvm)
 }
 
 /// Why the program `root` cannot start, if it cannot.

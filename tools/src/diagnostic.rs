@@ -32,6 +32,12 @@ pub struct Diagnostic {
     pub notes: Vec<Diagnostic>,
 }
 
+impl Severity {
+    pub(crate) fn name(self) -> &'static str {
+        ["error", "warning", "note"][self as usize]
+    }
+}
+
 impl Position {
     pub(crate) fn of(location: Location<'_>, default_file: &str) -> Self {
         let (file, line, column) = location.position().unwrap_or((default_file.to_owned(), 0, 0));
@@ -75,8 +81,7 @@ impl Diagnostic {
 /// One line, without the notes.
 impl Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = ["error", "warning", "note"][self.severity as usize];
-        write!(formatter, "{}: {severity}: {}", self.position, self.message)
+        write!(formatter, "{}: {}: {}", self.position, self.severity.name(), self.message)
     }
 }
 

@@ -96,6 +96,21 @@ impl<'a> Frontend<'a> {
         Ok((self.serialize(&kernels)?, description(self.root(&kernels))))
     }
 
+    /// For a module that was not parsed. Only a failure that names a rule is the input's.
+    pub fn verify(&self, module: &Module<'_>) -> Result<(), Error> {
+        if module.as_operation().verify() {
+            return Ok(());
+        }
+        match self.diagnostics.take() {
+            emitted if emitted.last().is_some_and(Diagnostic::names_rule) => {
+                Err(Error::Input(emitted))
+            }
+            emitted => {
+                Err(Error::Internal(format!("the raiser has failed: {}", Error::Input(emitted))))
+            }
+        }
+    }
+
     pub fn serialize(&self, module: &Module<'_>) -> Result<Vec<u32>, Error> {
         serialize_spirv(self.root(module)).map_err(self.refusal())
     }

@@ -41,6 +41,7 @@ mod link;
 mod options;
 pub mod pass;
 mod source;
+mod units;
 mod value_names;
 
 pub use compile::{LoweredModule, Program};

@@ -49,10 +49,16 @@ impl Source {
         &self.bytes
     }
 
-    /// The lines of `file`, which is this source or one that it includes.
+    /// The lines of `file`, which is this source or one that it includes. An empty source stands
+    /// for one that clang has read.
     pub(crate) fn lines_of(&self, file: &str) -> Vec<String> {
-        let included = || self.is_fortran().then(|| std::fs::read(file).ok()).flatten();
-        let bytes = if file == self.name { Some(self.bytes.to_vec()) } else { included() };
+        let includes = self.is_fortran() || self.bytes.is_empty();
+        let included = || includes.then(|| std::fs::read(file).ok()).flatten();
+        let bytes = if file == self.name && !self.bytes.is_empty() {
+            Some(self.bytes.to_vec())
+        } else {
+            included()
+        };
         let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned();
         text.lines().map(|line| line.trim_end().to_owned()).collect()
     }

@@ -36,6 +36,14 @@ impl<'c> Block<'c> {
         ops
     }
 
+    /// Moves it to the end of `region`.
+    pub fn move_to(self, region: Region<'c>) {
+        unsafe {
+            mlirBlockDetach(self.raw);
+            mlirRegionAppendOwnedBlock(region.raw, self.raw);
+        }
+    }
+
     pub fn arguments(self) -> Vec<Value<'c>> {
         let count = unsafe { mlirBlockGetNumArguments(self.raw) };
         let argument = |index| unsafe { mlirBlockGetArgument(self.raw, index) };

@@ -194,6 +194,10 @@ impl<'c> Op<'c> {
         (0..count).filter_map(|index| Block::wrap(self.context, successor(index))).collect()
     }
 
+    pub fn set_successor(self, index: usize, block: Block<'c>) {
+        unsafe { mlirOperationSetSuccessor(self.raw, index as isize, block.raw) }
+    }
+
     /// This operation and all within it, in written order. Each is reached only in its turn, so a
     /// large module passes through the caches once. None may be added, moved or erased meanwhile.
     pub fn visit(self) -> impl Iterator<Item = Self> {

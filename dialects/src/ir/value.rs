@@ -1,6 +1,6 @@
 //! SSA values and their uses.
 
-use melior::ir::{Type, TypeLike, ValueLike};
+use melior::ir::{Location, Type, TypeLike, ValueLike};
 use mlir_sys::*;
 
 use super::ffi::{self, text_of};
@@ -25,6 +25,16 @@ impl<'c> Value<'c> {
 
     pub fn ty(self) -> Type<'c> {
         unsafe { Type::from_raw(mlirValueGetType(self.raw)) }
+    }
+
+    pub fn location(self) -> Location<'c> {
+        unsafe { Location::from_raw(mlirValueGetLocation(self.raw)) }
+    }
+
+    /// For a block argument. A result has the location of its operation.
+    pub fn set_location(self, location: Location<'c>) {
+        assert!(self.definition().is_none());
+        unsafe { mlirBlockArgumentSetLocation(self.raw, location.to_raw()) }
     }
 
     /// What the program calls it, if its location says.

@@ -6,6 +6,7 @@ use pragmata_dialects::oacc::{Comparison, Counter, Directive};
 use pragmata_dialects::prelude::*;
 
 use super::loops::Loop;
+use crate::support::marks::WRAPS;
 
 /// The largest coefficient or constant. Beyond it the program's arithmetic may well wrap.
 const LIMIT: i64 = 1 << 30;
@@ -51,6 +52,7 @@ impl<'c> AffineExpr<'c> {
             };
             let input = || op.cast::<UnaryOp>().input();
             match op.opcode() {
+                _ if op.has_attribute(WRAPS) => None,
                 arith::AddIOp | index::AddOp | llvm::AddOp => sum(1),
                 arith::SubIOp | index::SubOp | llvm::SubOp => sum(-1),
                 arith::MulIOp | index::MulOp | llvm::MulOp => match pair() {

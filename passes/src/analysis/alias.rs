@@ -13,6 +13,7 @@ use crate::support::layout::DYNAMIC;
 pub fn source_of(value: Value<'_>) -> Option<Value<'_>> {
     value.view_source().or_else(|| match value.definition()? {
         op if let Some(gep) = op.dyn_cast::<llvm::GEPOp>() => Some(gep.base()),
+        op if let Some(view) = op.dyn_cast::<hint::ViewOp>() => Some(view.address()),
         op => Some(op.dyn_cast::<hint::ElementOp>()?.owner()),
     })
 }

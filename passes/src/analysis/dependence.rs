@@ -11,7 +11,7 @@ use super::alias::are_disjoint;
 use super::constraints::{Constraints, Unknown};
 use super::loops::Loop;
 use super::presburger::{Sum, difference, scaled};
-use crate::support::layout::is_injective_layout;
+use crate::support::layout::{is_injective_layout, is_unbounded};
 
 /// Two memrefs that must not overlap, or the same one twice if its layout must be injective.
 pub type AliasCheck<'c> = [Value<'c>; 2];
@@ -85,6 +85,7 @@ pub fn test_dependence<'c>(
         is_in_scope
             && is_available(*memory)
             && memory.ty().is_strided()
+            && !is_unbounded(memory.ty())
             && !memory.ty().element_or_self().is_mem_ref()
     };
     let test =

@@ -24,7 +24,8 @@ impl<'c> Update<'c> {
             }
             _ => return None,
         };
-        let combiner = applied_by(step).filter(|_| matches!(step.dialect(), "arith" | "math"))?;
+        let is_elementwise = matches!(step.dialect(), "arith" | "math") || step.is(llvm::FMulAddOp);
+        let combiner = applied_by(step).filter(|_| is_elementwise)?;
         let stored = only_use(step.result(0)).filter(|it| is_stored(*it))?;
         let store = element_access(stored.user)?;
         let reads_same = |load: &MemoryAccess<'c>| {

@@ -1,6 +1,6 @@
 //! Builds code for the sizes, strides and addresses of memrefs.
 
-use melior::dialect::llvm::r#type::pointer;
+use melior::dialect::llvm::r#type::{array, pointer, r#struct};
 use melior::ir::attribute::DenseI64ArrayAttribute;
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
@@ -62,6 +62,7 @@ pub fn size<'c>(b: Builder<'c>, memref: Value<'c>, dimension: usize) -> Value<'c
         {
             return size(b, op.cast::<UnaryOp>().input(), dimension);
         }
+        Some((hint::ViewOp, op)) => return op.cast::<hint::ViewOp>().sizes()[dimension],
         Some((memref::AllocOp, op)) => op.cast::<memref::AllocOp>().dynamic_sizes(),
         Some((memref::AllocaOp, op)) => op.cast::<memref::AllocaOp>().dynamic_sizes(),
         Some((memref::ReinterpretCastOp, op)) => op.cast::<memref::ReinterpretCastOp>().sizes(),
@@ -103,6 +104,26 @@ pub fn reinterpret<'c>(
         .attribute("static_sizes", array(&static_sizes))
         .attribute("static_strides", array(&static_strides))
         .value(ty)
+}
+
+/// The memref that `view` stands for, as a cast of its descriptor in the LLVM dialect.
+pub fn expand_view(view: hint::ViewOp<'_>) -> Value<'_> {
+    let (b, pointer, rank) = (Builder::before(*view), view.address(), view.sizes().len());
+    let (context, wide) = (b.context(), b.context().int_type(64));
+    let mut members = vec![pointer.ty(), pointer.ty(), wide];
+    members.extend([array(wide, rank as u32); 2].into_iter().filter(|_| rank > 0));
+    let ty = r#struct(context, &members, false);
+    let mut fields = vec![(pointer, vec![0]), (pointer, vec![1]), (b.i64(0), vec![2])];
+    for (member, values) in [(3, view.sizes()), (4, view.strides())] {
+        let entry = |(value, axis)| (b.resize(value, wide, true), vec![member, axis]);
+        fields.extend(values.into_iter().zip(0..).map(entry));
+    }
+    let insert = |whole, (value, position): (_, Vec<i64>)| {
+        let position = DenseI64ArrayAttribute::new(context, &position).into();
+        b.op(llvm::InsertValueOp::with(whole, value)).attribute("position", position).value(ty)
+    };
+    let descriptor = fields.into_iter().fold(b.op(llvm::PoisonOp).value(ty), insert);
+    b.op(builtin::UnrealizedConversionCastOp::with(&[descriptor])).value(view.result(0).ty())
 }
 
 /// A pointer to one element of a memref, or to its first if there are no `indices`.

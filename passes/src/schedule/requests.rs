@@ -162,8 +162,10 @@ impl<'c> Requests<'c> {
                 None => report.refuse_hint(op, LOST),
             }
         }
-        let stays =
-            |op: Op| op.dialect() != "hint" || op.is(hint::ScratchOp) || op.is(hint::ElementOp);
+        let stays = |op: Op| {
+            op.dialect() != "hint"
+                || matches!(op.opcode(), hint::ScratchOp | hint::ElementOp | hint::ViewOp)
+        };
         root.select(|op| !stays(op)).into_iter().rev().for_each(Op::erase);
 
         for (id, LoopRequests { clauses, steps }) in requests.loops.iter_mut().enumerate() {

@@ -6,9 +6,11 @@ use pragmata_targets::{Features, Target, TargetError};
 /// The features that guards have added to a function, as in `+avx2,+fma`.
 const GRANTED: &str = "pragmata.granted";
 
+/// A tune string, as `--tune` takes it.
+pub const TUNE: &str = "pragmata.tune";
+
 /// The attributes by which a function differs from the target, in the order in which they apply.
-const ATTRIBUTES: [&str; 5] =
-    ["target_cpu", "target_features", GRANTED, "tune_cpu", "pragmata.tune"];
+const ATTRIBUTES: [&str; 5] = ["target_cpu", "target_features", GRANTED, "tune_cpu", TUNE];
 
 pub fn inherit<'c>(function: Op<'c>, source: Op<'c>) {
     for name in ATTRIBUTES {

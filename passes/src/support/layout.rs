@@ -6,6 +6,13 @@ use pragmata_dialects::prelude::*;
 /// How MLIR spells a size, a stride or an offset that is not constant.
 pub const DYNAMIC: i64 = i64::MIN;
 
+/// The size of a `hint.view` whose subscripts may be anything, even negative.
+pub const UNBOUNDED: i64 = 1 << 40;
+
+pub fn is_unbounded(ty: Type<'_>) -> bool {
+    ty.shape().is_some_and(|shape| shape.contains(&Some(UNBOUNDED)))
+}
+
 /// Whether the type of a memref shows that no element has two subscripts.
 pub fn is_injective_layout(ty: Type<'_>) -> bool {
     let Some((memref, shape)) = ty.as_memref().zip(ty.shape()) else { return false };

@@ -15,6 +15,9 @@ pub const IN_WORKGROUP: &str = "oacc.in_workgroup";
 /// On an allocation to which no reference outlives its block, even if one is passed on.
 pub const SCOPED: &str = "scoped";
 
+/// On integer arithmetic that may well overflow, as C's unsigned arithmetic may.
+pub const WRAPS: &str = "wraps";
+
 /// On a hint that stands for an OpenACC clause: the name of that clause.
 pub const IMPLIED_BY: &str = "implied_by";
 

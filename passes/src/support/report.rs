@@ -12,7 +12,7 @@ use pragmata_dialects::clause::{self, Clause};
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::hint::split_size;
 use pragmata_dialects::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::marks;
 
@@ -24,11 +24,14 @@ pub const LOOP_NUMBER: &str = "hint.number";
 /// The attribute of an imported directive that holds the name of what the user wrote.
 pub const WRITTEN_AS: &str = "written_as";
 
+/// The attribute of a raised directive that holds all of its text, clauses included.
+pub const SOURCE_TEXT: &str = "source_text";
+
 /// Marks a directive that the compiler has added, and that is not reported.
 pub const IMPLIED: &str = "implied";
 
 /// Ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Applied,
@@ -52,7 +55,7 @@ impl Display for Status {
 }
 
 /// One directive. Its status is the worst among its clauses, and the detail covers them all.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub file: String,
     pub line: usize,
@@ -271,6 +274,9 @@ impl<'c> Entry<'c> {
         Self {
             location: directive.location(),
             directive: match split_size(directive) {
+                _ if let Some(text) = directive.attribute(SOURCE_TEXT) => {
+                    text.as_str().unwrap_or_default().to_owned()
+                }
                 Some(size) => format!("hint.split by {size}"),
                 None if let Some(subject) = directive.attribute("subject") => {
                     format!("{} {subject}", directive.opcode())

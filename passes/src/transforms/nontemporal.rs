@@ -20,12 +20,13 @@ use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::sizes_of;
-use crate::support::layout::byte_size;
+use crate::support::layout::{byte_size, is_unbounded};
 use crate::support::loop_attrs::{LoopFlag, NONTEMPORAL};
 
 pub fn nontemporal<'c>(row: &RowStore<'c>) -> Verdict<()> {
     let (the_loop, array, bytes) = (row.the_loop, row.store.access.base, row.store.element_bytes());
-    if row.is_read || byte_size(array.ty()).is_some_and(|size| size < row.costs.beyond_caches) {
+    let fits = byte_size(array.ty()).is_some_and(|size| size < row.costs.beyond_caches);
+    if row.is_read || fits || is_unbounded(array.ty()) {
         return Err("its array is read too, or fits a cache".to_owned());
     }
     let [gap, is_long] = row.misalignment(row.costs.cache_line);

@@ -80,6 +80,7 @@ fn on_llvm_error(reason: &str) -> ! {
 pub fn internal_error(cause: &str) -> ! {
     Scratch::remove_all();
     say(format_args!("internal error: {cause}"));
+    tracing::debug!("{}", std::backtrace::Backtrace::force_capture());
     let advice = match reproducer::write() {
         Ok(script) => format!("please report it with the directory of {}", script.display()),
         Err(error) => format!("no reproducer could be written: {error}"),

@@ -10,7 +10,7 @@ use pragmata_targets::{Family, Target, TargetRequest};
 use crate::link::Link;
 use crate::options::{Artifact, DeviceRequest, FortranOptions, Options};
 
-/// Compiles MLIR and Fortran loops that carry directives to threaded SIMD code, or to GPU kernels.
+/// Compiles loops that carry directives to threaded SIMD code, or to GPU kernels.
 #[derive(Parser)]
 #[command(name = "pragmata", version = super::messages::VERSION)]
 pub enum Command {
@@ -22,7 +22,7 @@ pub enum Command {
         device: Device,
         #[command(flatten)]
         linking: Linking,
-        /// Arguments for a Fortran program
+        /// Arguments for a C, C++ or Fortran program
         #[arg(last = true)]
         arguments: Vec<OsString>,
     },
@@ -62,11 +62,14 @@ pub enum Command {
     },
     /// Print a script by which a shell completes these commands
     Completions { shell: clap_complete::Shell },
+    /// Compile directives for the clang that pragmata-cc has started
+    #[command(hide = true)]
+    Serve,
 }
 
 #[derive(Args)]
 pub struct Input {
-    /// MLIR text or bytecode, or - for standard input; or Fortran sources, objects and libraries
+    /// MLIR text or bytecode, or - for standard input; or C, C++ and Fortran sources, objects and libraries
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// An LLVM triple, spirv-opencl or spirv-vulkan [default: this machine's]
@@ -102,9 +105,9 @@ pub struct Input {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Fortran")]
+#[command(next_help_heading = "C, C++ and Fortran")]
 struct Fortran {
-    /// A directory with modules or INCLUDE files
+    /// A directory with headers, modules or INCLUDE files
     #[arg(short = 'I', value_name = "DIRECTORY")]
     include_folders: Vec<PathBuf>,
     /// A macro for the preprocessor
@@ -113,7 +116,7 @@ struct Fortran {
     /// Where .mod files go [default: here for build, and else nowhere]
     #[arg(short = 'J', value_name = "DIRECTORY")]
     module_folder: Option<PathBuf>,
-    /// One of flang's flags, as in -fdefault-real-8
+    /// One of clang's or flang's flags, as in -fdefault-real-8
     #[arg(short = 'f', value_name = "FLAG")]
     flags: Vec<String>,
     /// Preprocess whatever the extension; also written -cpp

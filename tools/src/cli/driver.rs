@@ -13,6 +13,7 @@ use pragmata_targets::{Target, TargetRequest};
 use super::arguments::{Command, Device, Format, Input, Kind, Linking};
 use super::job::{Job, failure};
 use super::messages::Failure;
+use super::serve::serve;
 use super::start::start;
 use super::{abort, files, listing, render};
 use crate::compile::{LoweredModule, Program};
@@ -22,6 +23,7 @@ use crate::options::{Artifact, Options};
 use crate::source::Source;
 
 pub fn main() -> ExitCode {
+    pragmata_launcher::add_cxx_command();
     start("pragmata", || match command()? {
         Command::Run { input, device, linking, arguments } => {
             run(&input, &device, &linking, &arguments)
@@ -39,6 +41,7 @@ pub fn main() -> ExitCode {
             .map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
+        Command::Serve => serve().map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "pragmata", &mut script);
@@ -76,6 +79,7 @@ fn run(
         [source]
             if !source.is_fortran()
                 && job.objects.is_empty()
+                && job.c_sources.is_empty()
                 && link.flags.is_empty()
                 && arguments.is_empty() =>
         {
@@ -83,7 +87,10 @@ fn run(
                 .run_after(&link.files, abort::remove_handlers)
                 .map_err(failure(source))?
         }
-        _ if job.options.device.is_some() && !job.sources.iter().any(Source::is_fortran) => {
+        _ if job.options.device.is_some()
+            && job.c_sources.is_empty()
+            && !job.sources.iter().any(Source::is_fortran) =>
+        {
             return Err(Failure::usage(
                 "a --device runs one MLIR file, without objects, linker flags or arguments",
             ));
@@ -122,6 +129,7 @@ fn build(
     }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     let sources = job.sources.iter().map(files::path_of);
+    let sources = sources.chain(job.c_sources.iter().map(|source| source.path.clone()));
     let inputs = Vec::from_iter(sources.chain(job.objects.clone()).chain(linking.possible_files()));
     let check_output = |path: &Path| {
         let is_input = inputs.iter().any(|input| files::is_same_file(input, path));
@@ -137,9 +145,10 @@ fn build(
             "machine code is not for a terminal; choose a kind of text with --emit",
         ));
     }
-    let (bytes, description) = match (kind.artifact(), &job.sources[..]) {
-        (Some(artifact), _) if is_linked => (job.link(artifact, linking)?, None),
-        (_, [source]) if job.objects.is_empty() => {
+    let (bytes, description) = match (kind.artifact(), &job.sources[..], &job.c_sources[..]) {
+        (Some(artifact), ..) if is_linked => (job.link(artifact, linking)?, None),
+        (_, [], [source]) if job.objects.is_empty() => (source.compile(&job.options, kind)?, None),
+        (_, [source], []) if job.objects.is_empty() => {
             compile(source, &job.options, kind).map_err(failure(source))?
         }
         _ => {
@@ -190,6 +199,12 @@ fn explain(input: &Input, device: &Device, format: Format) -> Result<(), Failure
         render::show(&warnings, source);
         text += &render::report(program.report(), source);
         rows.extend_from_slice(program.report());
+    }
+    for source in &job.c_sources {
+        let own = source.explain(&job.options)?;
+        let name = source.path.to_string_lossy();
+        text += &render::report(&own, &Source::new(name, []));
+        rows.extend(own);
     }
     if let Format::Json = format {
         text = serde_json::to_string_pretty(&rows).map_err(Failure::input)? + "\n";

@@ -2,6 +2,7 @@
 
 mod abort;
 mod arguments;
+mod clang;
 mod driver;
 mod files;
 mod job;
@@ -11,6 +12,7 @@ mod messages;
 mod opt;
 mod render;
 mod reproducer;
+mod serve;
 mod start;
 
 pub use driver::main as pragmata;

@@ -13,8 +13,8 @@ const WIDTH: usize = 200;
 
 fn line_at(source: &Source, file: &str, line: usize) -> Option<String> {
     let included = || source.lines_of(file).into_iter().nth(line.checked_sub(1)?);
-    if file == source.name() { source.line(line) } else { included() }
-        .filter(|text| text.len() <= WIDTH)
+    let is_own = file == source.name() && !source.bytes().is_empty();
+    if is_own { source.line(line) } else { included() }.filter(|text| text.len() <= WIDTH)
 }
 
 pub fn show(diagnostics: &[Diagnostic], source: &Source) {

@@ -15,7 +15,7 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 use pragmata_dialects::prelude::*;
 
-use super::marks::{PACKED, PARTIAL, POINTEES};
+use super::marks::{IN_ORDER, PACKED, PARTIAL, POINTEES};
 use super::routine::function_of;
 use super::structure::{associated_loop, counted, is_inert};
 use crate::analysis::alias::root;
@@ -62,7 +62,7 @@ fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Cl
 /// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
 fn construct<'c>(kind: Opcode, source: Op<'c>, own: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
     let draft = Builder::before(source).op(kind).clauses(own).results(&types_of(like));
-    draft.attributes_from(source, &["id", POINTEES, PACKED, PARTIAL]).regions(1).build()
+    draft.attributes_from(source, &["id", POINTEES, PACKED, PARTIAL, IN_ORDER]).regions(1).build()
 }
 
 fn launch<'c>(

@@ -9,6 +9,7 @@ use super::{access_groups, interleave_groups, metadata, plan};
 use crate::analysis::hint_binding::loop_named;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
+use crate::rewrite::descriptor::expand_view;
 use crate::rewrite::fast_math;
 use crate::support::hint_stages::Stage;
 use crate::support::marks::IMPLIED_BY;
@@ -50,6 +51,7 @@ pub(super) fn replace_hints<'c>(
         match op.opcode() {
             hint::ScratchOp => op.replace_with(&[op.cast::<hint::ScratchOp>().storage()]),
             hint::ElementOp => op.replace_with(&[op.cast::<hint::ElementOp>().address()]),
+            hint::ViewOp => op.replace_with(&[expand_view(op.cast())]),
             _ => op.erase(),
         }
     }

@@ -8,7 +8,7 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::alias::{is_noalias, uses_through_views};
 use crate::analysis::calls::{callee, has_body, is_call};
 use crate::analysis::dataflow::successors;
-use crate::support::layout::{DYNAMIC, fixed_strides};
+use crate::support::layout::{DYNAMIC, fixed_strides, is_unbounded};
 use crate::support::marks::ACCESS_GROUP;
 use crate::support::report::LOOP_NUMBER;
 
@@ -30,7 +30,8 @@ pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
     let may_go_back = |value: &Value| {
         let may_be_negative = |stride: &i64| *stride == DYNAMIC || *stride < 0;
         let ty = value.ty();
-        ty.is_strided() && !ty.is_dense() && fixed_strides(ty).iter().any(may_be_negative)
+        is_unbounded(ty)
+            || ty.is_strided() && !ty.is_dense() && fixed_strides(ty).iter().any(may_be_negative)
     };
     for op in root.visit().filter(|op| matches!(op.dialect(), "memref" | "vector")) {
         if op.operands().iter().any(may_go_back) {

@@ -16,6 +16,7 @@ use crate::directives::oacc::routine::Routines;
 use crate::directives::oacc::seal::seal_plain_loop;
 use crate::directives::oacc::structure::{mode, nests};
 use crate::rewrite::inline::{can_inline, inline};
+use crate::support::loop_attrs::LoopFlag;
 use crate::support::report::Report;
 
 /// Marks a loop that came into its compute construct with the body of a routine.
@@ -116,7 +117,9 @@ impl<'c> Scheduler<'_, 'c> {
             true => auto::prove(the_loop).err(),
             false => Some("it carries a value that may not be reordered".to_owned()),
         };
-        self.plain.push((op.location(), refusal.clone()));
+        if !LoopFlag::REMAINDER.is_on(op) {
+            self.plain.push((op.location(), refusal.clone()));
+        }
         refusal.is_none()
     }
 

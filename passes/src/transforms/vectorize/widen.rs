@@ -235,6 +235,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             index::MulOp => arith::MulIOp,
             // These loop or divide, which the garbage in an inactive lane could upset.
             math::IPowIOp | math::FPowIOp => return None,
+            // It leaves to the target whether to fuse, which no operation of `math` does.
+            llvm::FMulAddOp => llvm::FMulAddOp,
             opcode if matches!(op.dialect(), "arith" | "math") => opcode,
             _ => return None,
         };

@@ -7,6 +7,7 @@ use super::context::Diagnostics;
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction;
+use crate::directives::oacc::marks::is_in_order;
 use crate::directives::oacc::structure::{associated_loop, counted, is_inert, mode, parent};
 
 /// The rules for the loops of a clause: on depth, tight nesting, one loop, `while` and directives.
@@ -39,7 +40,7 @@ pub fn check<'c>(directive: &Directive<'c>, diags: &mut Diagnostics<'c>) {
     }
     let compute = parent(directive).and_then(|parent| parent.compute());
     let modes = DEVICE_TYPES.map(|device| mode(&directive.settings(&[device]), compute));
-    if modes.contains(&Mode::Independent) {
+    if modes.contains(&Mode::Independent) && !is_in_order(op) {
         check_carried(op, outermost, diags);
     }
     if modes.iter().any(|mode| *mode != Mode::Seq) {

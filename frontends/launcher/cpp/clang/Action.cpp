@@ -1,0 +1,214 @@
+// The plugin for clang's front end. It sees each function ahead of code
+// generation, and leaves its directives as markers for the plugin in ../llvm.
+
+#include "Compiler.h"
+#include "Pragmas.h"
+#include "Rewriter.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/DeclOpenACC.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/Basic/DiagnosticFrontend.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/Support/BuryPointer.h"
+
+using namespace clang;
+using namespace pragmata;
+namespace json = llvm::json;
+
+namespace {
+
+class Consumer final : public ASTConsumer, public DynamicRecursiveASTVisitor {
+public:
+  explicit Consumer(CompilerInstance &clang)
+      : clang(clang), directives(clang.getSourceManager()) {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldWalkTypesOfTypeLocs = false;
+    takeOverPragmas(clang.getPreprocessor(), directives);
+    Compiler::get().diagnose = [this](auto &message) { show(message); };
+    // A question about the processor is a directive with no pragma.
+    for (StringRef name :
+         {"__builtin_cpu_supports", "__builtin_cpu_is", "__pragmata_cache"})
+      triggers.push_back(clang.getPreprocessor().getIdentifierInfo(name));
+  }
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    if (!clang.getDiagnostics().hasErrorOccurred() && mayHaveDirectives())
+      for (Decl *each : group)
+        TraverseDecl(each);
+    return true;
+  }
+
+  void HandleTranslationUnit(ASTContext &) override {
+    Compiler::get().directives = directives.rows();
+    if (!directives.empty())
+      Compiler::get().start();
+  }
+
+  bool TraverseDecl(Decl *each) override {
+    auto *function = dyn_cast_or_null<FunctionDecl>(each);
+    if (function && function->doesThisDeclarationHaveABody() &&
+        !seen.insert(function).second)
+      return true;
+    // Its lambdas and its `declare` directives come first.
+    DynamicRecursiveASTVisitor::TraverseDecl(each);
+    if (function && !function->isDependentContext())
+      visit(function);
+    return true;
+  }
+
+  bool VisitLambdaExpr(LambdaExpr *lambda) override {
+    return TraverseDecl(lambda->getCallOperator());
+  }
+
+  bool VisitOpenACCDeclareDecl(OpenACCDeclareDecl *directive) override {
+    for (const OpenACCClause *clause : directive->clauses())
+      if (const auto *list = dyn_cast<OpenACCClauseWithVarList>(clause))
+        for (Expr *listed : list->getVarList())
+          declared.insert(baseVariable(listed));
+    directives.at(directive->getBeginLoc(), "#pragma acc declare")
+        .decide("applied", "no data moves, since the host's memory is shared");
+    return true;
+  }
+
+  bool VisitOpenACCRoutineDecl(OpenACCRoutineDecl *directive) override {
+    auto *named = dyn_cast<DeclRefExpr>(
+        directive->getFunctionReference()->IgnoreParenImpCasts());
+    if (auto *function = named ? named->getDecl()->getAsFunction() : nullptr)
+      declareRoutine(function, directive->getBeginLoc(), directive->clauses());
+    return true;
+  }
+
+private:
+  /// Most translation units have none, and are never traversed.
+  bool mayHaveDirectives() const {
+    return !directives.empty() || any_of(triggers, [](IdentifierInfo *name) {
+      return name->getFETokenInfo();
+    });
+  }
+
+  void visit(FunctionDecl *function) {
+    for (auto *routine : function->specific_attrs<OpenACCRoutineDeclAttr>())
+      declareRoutine(function, routine->getLocation(), routine->Clauses);
+    if (function->doesThisDeclarationHaveABody() && function->getBody() &&
+        needsRewriting(function->getBody()) &&
+        Rewriter(clang.getSema(), function, directives, declared).run())
+      annotate(function);
+  }
+
+  bool needsRewriting(Stmt *statement) const {
+    auto *call = dyn_cast<CallExpr>(statement);
+    FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    IdentifierInfo *name = callee ? callee->getIdentifier() : nullptr;
+    if (isa<OpenACCConstructStmt>(statement) ||
+        (name && (is_contained(triggers, name) ||
+                  name->getName().starts_with("__pragmata_"))) ||
+        (bodyOf(statement) &&
+         directives.hints.contains(statement->getBeginLoc())))
+      return true;
+    if (auto *captured = dyn_cast<CapturedStmt>(statement))
+      return needsRewriting(captured->getCapturedStmt());
+    return any_of(statement->children(),
+                  [&](Stmt *child) { return child && needsRewriting(child); });
+  }
+
+  void declareRoutine(FunctionDecl *function, SourceLocation location,
+                      ArrayRef<const OpenACCClause *> clauses) {
+    directives.at(location, "#pragma acc routine")
+        .decide("applied", "its loops use the gangs and lanes of their caller");
+    Statements none;
+    levels[function->getCanonicalDecl()] =
+        Clauses({clang.getSema(), function, location}, clauses, none).list;
+    // Its callers must know, even where its loops are in another file.
+    if (any_of(clauses, llvm::IsaPred<OpenACCGangClause>))
+      annotate(function);
+  }
+
+  void annotate(FunctionDecl *function) {
+    auto found = levels.find(function->getCanonicalDecl());
+    if (found == levels.end())
+      return;
+    std::string text = llvm::formatv("{0}{1}", routineAttribute,
+                                     json::Value(json::Array(found->second)));
+    function->getMostRecentDecl()->addAttr(
+        AnnotateAttr::CreateImplicit(clang.getASTContext(), text, nullptr, 0));
+  }
+
+  void show(const pragmata::Diagnostic &message) {
+    constexpr unsigned ids[] = {diag::err_fe_backend_plugin,
+                                diag::warn_fe_backend_plugin,
+                                diag::warn_fe_backend_optimization_failure,
+                                diag::note_fe_backend_plugin};
+    SourceLocation location;
+    std::string place;
+    if (auto file = clang.getFileManager().getOptionalFileRef(message.file);
+        file && message.line)
+      location = clang.getSourceManager().translateFileLineCol(
+          *file, message.line, std::max(message.column, 1U));
+    // After `#line`, as in preprocessed source, the file was never read.
+    if (location.isInvalid() && message.line)
+      place = llvm::formatv("{0}:{1}:{2}: ", message.file, message.line,
+                            message.column);
+    clang.getDiagnostics().Report(location, ids[message.severity])
+        << place + message.message;
+  }
+
+  CompilerInstance &clang;
+  Directives directives;
+  SmallVector<IdentifierInfo *> triggers;
+  llvm::DenseSet<FunctionDecl *> seen;
+  llvm::DenseSet<VarDecl *> declared;
+  /// The clauses of each function's `routine` directive.
+  llvm::DenseMap<FunctionDecl *, json::Array> levels;
+};
+
+/// With -fopenacc, clang warns that directives do nothing, and no flag stops
+/// it.
+void enableOpenACC(CompilerInstance &clang) {
+  clang.getLangOpts().OpenACC = true;
+  if (!clang.hasASTContext() || !clang.getASTContext().ArraySectionTy.isNull())
+    return;
+  // Its context has already made its built-in types, and only a context can.
+  ASTContext &own = clang.getASTContext();
+  auto donor = std::make_unique<ASTContext>(
+      clang.getLangOpts(), clang.getSourceManager(), own.Idents, own.Selectors,
+      own.BuiltinInfo, own.TUKind);
+  donor->InitBuiltinTypes(clang.getTarget());
+  own.ArraySectionTy = donor->ArraySectionTy;
+  llvm::BuryPointer(std::move(donor));
+}
+
+struct MarkDirectives final : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang,
+                                                 StringRef) override {
+    using namespace frontend;
+    enableOpenACC(clang);
+    if (!llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
+                             EmitCodeGenOnly, EmitObj, ParseSyntaxOnly},
+                            clang.getFrontendOpts().ProgramAction))
+      return std::make_unique<ASTConsumer>();
+    // Reasons name lines. Tracking them takes time, which plain code is spared.
+    SourceManager &sources = clang.getSourceManager();
+    CodeGenOptions &options = clang.getCodeGenOpts();
+    if (options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
+        !options.DisableLLVMPasses &&
+        sources.getBufferData(sources.getMainFileID())
+            .contains_insensitive("pragma")) {
+      options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+      Compiler::get().addedLocations = true;
+    }
+    return std::make_unique<Consumer>(clang);
+  }
+
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+const FrontendPluginRegistry::Add<MarkDirectives>
+    registration("pragmata", "leaves directives as markers");
+
+} // namespace

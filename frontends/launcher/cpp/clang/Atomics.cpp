@@ -1,0 +1,151 @@
+// The directive's own statement runs on a local copy of `x`, so that it keeps
+// all of its conversions:
+//
+//   v = x += e;   =>   t = e; own = __atomic_fetch_add(&x, t); v = own += t;
+//
+// An update that no instruction does is repeated until a compare-and-exchange
+// succeeds.
+
+#include "Atomics.h"
+
+#include "Uses.h"
+
+#include "clang/AST/StmtOpenACC.h"
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+using namespace pragmata;
+
+namespace {
+
+/// An update of `x` by `kind`, whose other operand is `*operand` or else 1.
+struct Update {
+  BinaryOperatorKind kind;
+  Stmt **operand = nullptr;
+  bool isReversed = false;
+};
+
+Stmt **operandOf(BinaryOperator *operation, unsigned index) {
+  return &*std::next(operation->child_begin(), index);
+}
+
+Update updateOf(ASTContext &context, Expr *whole, Expr *x, bool isWrite) {
+  whole = whole->IgnoreParenImpCasts();
+  if (auto *step = dyn_cast<UnaryOperator>(whole))
+    return {step->isIncrementOp() ? BO_Add : BO_Sub};
+  auto *assignment = cast<BinaryOperator>(whole);
+  if (assignment->isCompoundAssignmentOp())
+    return {BinaryOperator::getOpForCompoundAssignment(assignment->getOpcode()),
+            operandOf(assignment, 1)};
+  auto *operation =
+      dyn_cast<BinaryOperator>(assignment->getRHS()->IgnoreParenImpCasts());
+  if (isWrite || !operation)
+    return {BO_Assign, operandOf(assignment, 1)};
+  bool isReversed =
+      !areSame(context, operation->getLHS()->IgnoreParenImpCasts(), x);
+  return {operation->getOpcode(), operandOf(operation, !isReversed),
+          isReversed};
+}
+
+/// The builtin that does `update` to a `type`, or 0.
+unsigned builtinFor(ASTContext &context, const Update &update, QualType type) {
+  QualType other =
+      update.operand ? cast<Expr>(*update.operand)->getType() : type;
+  bool isInteger = type->isIntegerType() && !type->isBooleanType() &&
+                   !type->isEnumeralType() && other->isIntegerType();
+  bool isFloat =
+      type->isRealFloatingType() && context.hasSameUnqualifiedType(type, other);
+  if ((!isInteger && !isFloat) || context.getTypeSize(type) > 64)
+    return 0;
+  switch (update.kind) {
+  case BO_Add:
+    return Builtin::BI__atomic_fetch_add;
+  case BO_Sub:
+    return update.isReversed ? 0 : Builtin::BI__atomic_fetch_sub;
+  case BO_And:
+    return Builtin::BI__atomic_fetch_and;
+  case BO_Or:
+    return Builtin::BI__atomic_fetch_or;
+  case BO_Xor:
+    return Builtin::BI__atomic_fetch_xor;
+  default:
+    return 0;
+  }
+}
+
+} // namespace
+
+Stmt *pragmata::expandAtomic(const Builder &b,
+                             OpenACCAtomicConstruct &directive) {
+  using Form = OpenACCAtomicConstruct::StmtInfo::StmtForm;
+  ASTContext &context = b.context();
+  auto [form, first, second] = directive.getAssociatedStmtInfo();
+  auto bare = [](const Expr *expression) {
+    return const_cast<Expr *>(expression)->IgnoreParenImpCasts();
+  };
+  Stmt *statement = directive.getAssociatedStmt();
+  Expr *x = bare(first.X);
+  if (x->getObjectKind() != OK_Ordinary) {
+    b.at(x->getExprLoc())
+        .error("a bit-field or an element of a vector cannot be atomic");
+    return statement;
+  }
+  QualType type = x->getType().getUnqualifiedType();
+  Statements all;
+  Expr *address = b.save(all, b.addressOf(x));
+  Expr *own = b.declare(all, type, nullptr), *relaxed = b.number(0);
+  auto load = [&](Expr *into) {
+    return b.builtin(Builtin::BI__atomic_load,
+                     {address, b.addressOf(into), relaxed});
+  };
+  if (form == Form::Read) {
+    substitute(context, statement, x, own);
+    all.append({load(own), statement});
+    return b.block(all);
+  }
+
+  bool readsFirst = form == Form::ReadWrite || form == Form::ReadUpdate;
+  Update update =
+      updateOf(context, bare((readsFirst ? second : first).WholeExpr), x,
+               form == Form::Write || form == Form::ReadWrite);
+  unsigned builtin = builtinFor(context, update, type);
+  Expr *operand = b.number(1);
+  if (update.operand)
+    *update.operand = operand = b.save(all, cast<Expr>(*update.operand));
+  substitute(context, statement, x, own);
+  if (form == Form::Write) {
+    all.append({statement, b.builtin(Builtin::BI__atomic_store,
+                                     {address, b.addressOf(own), relaxed})});
+    return b.block(all);
+  }
+  if (builtin) {
+    all.push_back(b.binary(
+        own, BO_Assign,
+        b.builtin(builtin, {address, b.convert(operand, type), relaxed})));
+    all.push_back(statement);
+    return b.block(all);
+  }
+
+  // Only the attempt that succeeds may write `v`.
+  Expr *v =
+      form == Form::Update ? nullptr : bare((readsFirst ? first : second).V);
+  Expr *captured = nullptr;
+  if (v) {
+    captured = b.declare(all, v->getType().getUnqualifiedType(), nullptr);
+    substitute(context, statement, v, captured);
+  }
+  Expr *seen = b.declare(all, type, nullptr);
+  all.push_back(load(seen));
+  Expr *succeeds = b.builtin(Builtin::BI__atomic_compare_exchange,
+                             {address, b.addressOf(seen), b.addressOf(own),
+                              b.number(1), relaxed, relaxed});
+  Expr *fails = UnaryOperator::Create(
+      context, succeeds, UO_LNot, context.getLogicalOperationType(), VK_PRValue,
+      OK_Ordinary, b.location, false, {});
+  all.push_back(new (context)
+                    DoStmt(b.block({b.binary(own, BO_Assign, seen), statement}),
+                           fails, b.location, b.location, b.location));
+  if (v)
+    all.push_back(b.binary(v, BO_Assign, captured));
+  return b.block(all);
+}

@@ -1,0 +1,257 @@
+#include "Copies.h"
+
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/OpenACCClause.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace clang;
+using namespace pragmata;
+namespace json = llvm::json;
+
+namespace {
+
+/// A larger private object is not copied by a declaration, in each iteration.
+constexpr int64_t maxDeclaredBytes = 256;
+
+std::string nameOf(ASTContext &context, Expr *expression) {
+  if (auto *member = dyn_cast<MemberExpr>(expression))
+    return member->getMemberDecl()->getNameAsString();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  expression->printPretty(stream, nullptr, context.getPrintingPolicy());
+  return json::fixUTF8(text);
+}
+
+/// The one type of number that `type` consists of, if there is one.
+QualType leafOf(ASTContext &context, QualType type) {
+  type = context.getBaseElementType(type).getCanonicalType();
+  RecordDecl *record = type->getAsRecordDecl();
+  if (!record)
+    return type->isRealType() ? type.getUnqualifiedType() : QualType();
+  auto *derived = dyn_cast<CXXRecordDecl>(record);
+  if (record->isUnion() || record->field_empty() ||
+      (derived && (derived->getNumBases() || derived->isDynamicClass())))
+    return {};
+  QualType leaf = leafOf(context, record->field_begin()->getType());
+  bool isUniform = all_of(record->fields(), [&](FieldDecl *field) {
+    return !field->isBitField() && leafOf(context, field->getType()) == leaf;
+  });
+  return isUniform ? leaf : QualType();
+}
+
+/// As MLIR writes it.
+std::string numberType(ASTContext &context, QualType type) {
+  if (!type->isRealFloatingType())
+    return "i" + std::to_string(context.getTypeSize(type));
+  if (type->isBFloat16Type())
+    return "bf16";
+  return "f" + std::to_string(llvm::APFloat::getSizeInBits(
+                   context.getFloatTypeSemantics(type)));
+}
+
+StringRef operatorName(OpenACCReductionOperator kind, QualType type) {
+  // In the order of clang's enumeration.
+  constexpr llvm::StringLiteral usual[] = {"add", "mul", "max",  "min", "and",
+                                           "or",  "xor", "land", "lor"};
+  constexpr llvm::StringLiteral ofBool[] = {
+      "lor", "land", "lor", "land", "land", "lor", "xor", "land", "lor"};
+  StringRef name =
+      (type->isBooleanType() ? ofBool : usual)[static_cast<int>(kind)];
+  if (!type->isUnsignedIntegerOrEnumerationType())
+    return name;
+  return name == "max" ? "umax" : name == "min" ? "umin" : name;
+}
+
+/// Some elements of the array or pointer `base`, or else all of the object.
+struct Section {
+  Expr *base;
+  Expr *first = nullptr, *count = nullptr;
+};
+
+class Copier {
+public:
+  Copier(Frame &frame, const OpenACCClause &clause)
+      : frame(frame), b(frame.builder), context(b.context()), clause(clause),
+        reduction(dyn_cast<OpenACCReductionClause>(&clause)) {}
+
+  void copy(Expr *listed, llvm::function_ref<bool(VarDecl *)> isLocal) {
+    std::optional<Section> section = sectionOf(listed);
+    if (!section)
+      return giveUp(listed, "its rows are not contiguous");
+    Expr *base = section->base;
+    QualType type = base->getType();
+    if (base->refersToBitField())
+      return giveUp(listed, "it is a bit-field");
+    if (section->count)
+      return mark(*section, base);
+    if (!reduction && !type->isArrayType() &&
+        (!type.isTriviallyCopyableType(context) ||
+         context.getTypeSizeInChars(type).getQuantity() <= maxDeclaredBytes))
+      return declare(base);
+    if (!type->isScalarType() || !isa<DeclRefExpr>(base) ||
+        !isLocal(baseVariable(base)))
+      return mark(*section, base);
+    // Only this cell is in memory, so the variable stays an SSA value.
+    Expr *cell = b.declare(frame.ahead, type.getUnqualifiedType(), base);
+    frame.after.push_back(b.binary(base, BO_Assign, cell));
+    mark({cell}, base);
+  }
+
+private:
+  std::optional<Section> sectionOf(Expr *listed) {
+    auto *element = dyn_cast<ArraySubscriptExpr>(listed);
+    if (element && !substitute(context, frame.body, listed, listed))
+      return Section{element->getBase()->IgnoreParenImpCasts(),
+                     element->getIdx(), b.number(1)};
+    auto *section = dyn_cast<ArraySectionExpr>(listed);
+    if (!section)
+      return Section{listed};
+    Expr *base = section->getBase()->IgnoreParenImpCasts();
+    if (isa<ArraySectionExpr>(base))
+      return ArraySectionExpr::getBaseOriginalType(base)->isArrayType()
+                 ? sectionOf(base)
+                 : std::nullopt;
+    Expr *first = section->getLowerBound(), *count = section->getLength();
+    first = first ? b.toNumber(first) : b.number(0);
+    QualType whole = ArraySectionExpr::getBaseOriginalType(base);
+    if (!count && whole->isArrayType())
+      count = b.binary(
+          b.binary(b.sizeOf(whole), BO_Div,
+                   b.sizeOf(context.getAsArrayType(whole)->getElementType())),
+          BO_Sub, first);
+    return count ? std::optional(Section{base, first, count}) : std::nullopt;
+  }
+
+  /// One thread can reduce into the original, but nothing stands in for a copy.
+  void giveUp(Expr *listed, StringRef why) {
+    std::string name = nameOf(context, listed);
+    if (reduction)
+      frame.inOrder = "'" + name + "' cannot be reduced, since " + why.str();
+    else
+      b.at(listed->getExprLoc())
+          .error("'" + name + "' cannot be made private, since " + why);
+  }
+
+  void declare(Expr *variable) {
+    auto *record = variable->getType()->getAsCXXRecordDecl();
+    bool isConstructed = isa<OpenACCPrivateClause>(clause) && record &&
+                         !record->isTriviallyCopyable() &&
+                         record->hasDefaultConstructor();
+    Expr *initial = isConstructed ? nullptr : variable;
+    if (variable->getType()->isScalarType())
+      initial = b.save(frame.ahead, variable);
+    shadow(frame, frame.head, variable, initial);
+  }
+
+  void mark(const Section &section, Expr *replaced) {
+    Expr *base = section.base;
+    QualType type = base->getType();
+    QualType unit =
+        section.count ? b.load(base)->getType()->getPointeeType() : type;
+    QualType leaf = leafOf(context, unit);
+    if (reduction && leaf.isNull())
+      return giveUp(replaced, "it does not consist of one type of number");
+    if (!context.getBaseElementType(unit).isTriviallyCopyableType(context))
+      return giveUp(replaced, "its elements need constructors");
+    // What is no array of numbers is one of opaque, aligned pieces.
+    int64_t bytes = context.getTypeAlignInChars(unit).getQuantity();
+    std::string element = bytes > 8 ? "vector<" + std::to_string(bytes) + "xi8>"
+                                    : "i" + std::to_string(8 * bytes);
+    if (!leaf.isNull() && (reduction || context.getTypeAlign(unit) <=
+                                            context.getTypeAlign(leaf))) {
+      bytes = context.getTypeSizeInChars(leaf).getQuantity();
+      element = numberType(context, leaf);
+    }
+    auto inElements = [&](Expr *count) {
+      Expr *each = b.binary(b.sizeOf(unit), BO_Div, b.number(bytes));
+      return b.save(frame.ahead, b.binary(b.toNumber(count), BO_Mul, each));
+    };
+    Expr *operands[] = {
+        b.save(frame.ahead, b.convert(section.count ? base : b.addressOf(base),
+                                      context.VoidPtrTy)),
+        inElements(section.count ? section.first : b.number(0)),
+        inElements(section.count ? section.count : b.number(1))};
+    json::Object fields{{"name", nameOf(context, replaced)},
+                        {"clause", llvm::to_string(clause.getClauseKind())},
+                        {"element", element},
+                        {"size", bytes}};
+    if (reduction)
+      fields["operator"] = operatorName(reduction->getReductionOp(), leaf);
+    // The number keeps apart the markers of one directive.
+    fields["number"] = Builder::newId();
+    Expr *copy = b.call(MarkerKind::Copy, frame.id, std::move(fields), operands,
+                        context.VoidPtrTy);
+    if (section.count && type->isPointerType())
+      shadow(frame, frame.head, replaced, b.convert(copy, type));
+    else
+      substitute(context, frame.body, replaced,
+                 b.objectAt(b.save(frame.head, copy), type));
+  }
+
+  Frame &frame;
+  Builder b;
+  ASTContext &context;
+  const OpenACCClause &clause;
+  const OpenACCReductionClause *reduction;
+};
+
+} // namespace
+
+void pragmata::copyVariables(Frame &frame, const OpenACCClause &clause,
+                             ArrayRef<Expr *> skipped,
+                             llvm::function_ref<bool(VarDecl *)> isLocal) {
+  for (Expr *listed : copiedBy(clause)) {
+    listed = listed->IgnoreParenImpCasts();
+    if (none_of(skipped, [&](Expr *each) {
+          return areSame(frame.builder.context(), each, listed);
+        }))
+      Copier(frame, clause).copy(listed, isLocal);
+  }
+}
+
+Expr *pragmata::shadow(Frame &frame, Statements &declarations, Expr *variable,
+                       Expr *initial) {
+  const Builder &b = frame.builder;
+  Expr *own = b.declare(declarations, variable->getType().getUnqualifiedType(),
+                        initial, nameOf(b.context(), variable));
+  substitute(b.context(), frame.body, variable, own);
+  return own;
+}
+
+void pragmata::copyScalar(Frame &frame, VarDecl *variable,
+                          const pragmata::Use &use, bool isShared,
+                          bool mayBeAliased) {
+  const Builder &b = frame.builder;
+  Expr *original = use.reference;
+  QualType type = original->getType().getUnqualifiedType();
+  bool mayChange = (use.isWritten || use.isAddressed || use.isReduced) &&
+                   !original->getType().isConstQualified();
+  if (use.isAtomic || use.isReducedOutermost ||
+      (use.isReduced && !use.isAssignedApart))
+    return;
+  if (!mayChange) {
+    // With its value at hand, no store can seem to change it.
+    if (!mayBeAliased || (!isShared && variable->hasLocalStorage()))
+      shadow(frame, frame.ahead, original, original);
+  } else if (!isShared) {
+    Expr *initial = b.save(frame.ahead, original);
+    Expr *own = shadow(frame, frame.head, original, initial);
+    if (!type->isRealType() ||
+        (type->isIntegerType() && b.context().getTypeSize(type) > 64))
+      return;
+    Expr *result = b.declare(frame.ahead, type, nullptr);
+    frame.tail.push_back(
+        b.binary(result, BO_Assign,
+                 b.call(MarkerKind::Last, Builder::newId(),
+                        json::Object{{"name", variable->getName()}},
+                        {own, initial}, type)));
+    frame.after.push_back(b.binary(original, BO_Assign, result));
+  } else if (!use.isRead) {
+    frame.ahead.push_back(
+        b.mark(MarkerKind::Share, 0, {},
+               {b.convert(b.addressOf(original), b.context().VoidPtrTy)}));
+  } else if (!use.isAddressed && !mayBeAliased) {
+    Expr *own = shadow(frame, frame.ahead, original, original);
+    frame.after.push_back(b.binary(original, BO_Assign, own));
+  }
+}

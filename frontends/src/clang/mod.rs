@@ -1,0 +1,5 @@
+//! What the raiser needs to know of C and C++: how their loop pragmas are spelt.
+
+mod pragmas;
+
+pub use self::pragmas::translate;

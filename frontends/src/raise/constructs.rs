@@ -1,0 +1,184 @@
+//! Wraps the code between markers in `oacc` operations.
+
+use std::collections::HashSet;
+
+use pragmata_dialects::clause::Clause;
+use pragmata_dialects::oacc::names::belongs_to_loop;
+use pragmata_dialects::oacc::{self, Mode};
+use pragmata_dialects::prelude::*;
+use pragmata_passes::Status;
+use pragmata_passes::analysis::dataflow::is_invariant;
+use pragmata_passes::analysis::loops::Loop;
+use pragmata_passes::directives::oacc::marks::keep_in_order;
+use pragmata_passes::directives::oacc::structure::{is_inert, on_some_device, outer, parent};
+use pragmata_passes::rewrite::builder::Builder;
+
+use super::carried::privatize;
+use super::directive::{Directive, Term};
+use super::marker::{Kind, Marker};
+use super::polynomial::{Extension, widen};
+use super::rows::Rows;
+use super::storage::Copies;
+
+const UNCOUNTED: &str = "the number of iterations is not known when the loop starts";
+
+pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
+    let copies_at = |begin: Marker<'c>| copies.get(&begin.op).cloned().unwrap_or_default();
+    let mut loops = Vec::new();
+    for marker in Marker::find_all(unit, Kind::Iteration) {
+        if let Some((directive, begin)) = marker.loop_directive().zip(marker.begin()) {
+            let counted =
+                marker.own_loop().filter(|it| marker.op.block() == it.op.body() && !it.is_while());
+            let op = counted.map_or_else(|| run_once(begin), |it| it.op);
+            loops.push((op, counted.is_some(), directive, marker.op.operands(), copies_at(begin)));
+        }
+    }
+    for begin in Marker::find_all(unit, Kind::Construct) {
+        let directive = begin.reported(begin.fields());
+        let opcode = match &directive.name[..] {
+            "parallel" => oacc::ParallelOp,
+            "serial" => oacc::SerialOp,
+            _ => oacc::KernelsOp,
+        };
+        let b = directive.source.locate(Builder::before(begin.op));
+        let mut own = clauses(b, &directive, &begin.op.operands(), false);
+        own.splice(0..0, copies_at(begin));
+        let op = wrap(b, opcode, &directive, &own, &begin.region());
+        directive.in_order.inspect(|why| keep_in_order(op, why));
+    }
+    Marker::all_in(unit)
+        .into_iter()
+        .filter(|it| it.kind != Kind::Query)
+        .for_each(|it| it.op.erase());
+
+    let mut built = Vec::new();
+    for (the_loop, is_counted, mut directive, operands, copies) in loops.into_iter().rev() {
+        fit_to_nest(&mut directive, if is_counted { perfect_depth(the_loop) } else { 1 }, rows);
+        let b = directive.source.locate(Builder::before(the_loop));
+        let own = [copies, clauses(b, &directive, &operands, true)].concat();
+        built.push((
+            wrap(b, oacc::LoopOp, &directive, &own, &[the_loop]),
+            the_loop,
+            is_counted,
+            directive,
+        ));
+    }
+    for (op, the_loop, is_counted, directive) in built {
+        let own = oacc::Directive::of(op).expect("a loop construct");
+        let is_independent = on_some_device(&own, |_, mode| mode == Mode::Independent);
+        let why = match directive.in_order {
+            _ if !on_some_device(&own, |_, mode| mode != Mode::Seq) => None,
+            _ if !is_counted => Some(UNCOUNTED.to_owned()),
+            None if is_independent => privatize(Loop { op: the_loop }, &directive.source, rows),
+            ref given => given.clone(),
+        };
+        let Some(why) = why else { continue };
+        keep_in_order(op, &why);
+        // Other gangs would go on without its results.
+        let is_shared = |it: &oacc::Directive| {
+            it.is_loop() && on_some_device(it, |_, mode| mode == Mode::Independent)
+        };
+        if let Some(construct) = parent(&own).filter(|_| !outer(&own).iter().any(is_shared))
+            && construct.op.is(oacc::ParallelOp)
+        {
+            keep_in_order(construct.op, "one of its loops runs in order");
+        }
+    }
+}
+
+/// The clauses of `directive` that are a loop's, or those that are a compute construct's.
+fn clauses<'c>(
+    b: Builder<'c>,
+    directive: &Directive,
+    operands: &[Value<'c>],
+    of_loop: bool,
+) -> Vec<Clause<'c>> {
+    let is_own = |name: &str| name == "device_type" || belongs_to_loop(name) == of_loop;
+    let own = directive.clauses.iter().filter(|clause| is_own(&clause.name));
+    let build = |clause: &super::Clause| {
+        clause.build(b, |index| match clause.name == "if" {
+            true => b.nonzero(operands[index]),
+            false => widen(operands[index], Extension::Sign),
+        })
+    };
+    own.map(build).collect()
+}
+
+/// The results of `ops` that other operations use.
+fn escaping<'c>(ops: &[Op<'c>]) -> Vec<Value<'c>> {
+    let own = HashSet::<_>::from_iter(ops.iter().copied());
+    let is_outside =
+        |user: Op<'c>| !own.contains(&user) && !user.ancestors().any(|op| own.contains(&op));
+    ops.iter().flat_map(|op| op.results()).filter(|it| it.users().any(is_outside)).collect()
+}
+
+/// Moves `ops` to `inside`, which is in `wrapper`, and gives other users its results for `values`.
+fn enclose<'c>(wrapper: Op<'c>, inside: Builder<'c>, ops: &[Op<'c>], values: &[Value<'c>]) {
+    ops.iter().for_each(|op| inside.move_here(*op));
+    for (value, result) in values.iter().zip(wrapper.results()) {
+        let outside = value.uses().into_iter().filter(|each| !wrapper.contains(each.user));
+        outside.for_each(|each| each.user.set_operand(each.index, result));
+    }
+}
+
+fn wrap<'c>(
+    b: Builder<'c>,
+    opcode: Opcode,
+    directive: &Directive,
+    clauses: &[Clause<'c>],
+    ops: &[Op<'c>],
+) -> Op<'c> {
+    let values = escaping(ops);
+    let draft = b.op(opcode).clauses(clauses).results(&types_of(&values)).regions(1);
+    let op = directive.source.label(b, draft).build();
+    let (inside, _) = b.enter(op.region(0), &[]);
+    enclose(op, inside, ops, &values);
+    inside.op(oacc::YieldOp::with(&values)).build();
+    op
+}
+
+/// Puts a loop of one iteration around a region, for a directive to apply to.
+fn run_once(begin: Marker<'_>) -> Op<'_> {
+    let (b, ops) = (Builder::after(begin.op), begin.region());
+    let values = escaping(&ops);
+    let inits = Vec::from_iter(values.iter().map(|value| b.any_value(value.ty())));
+    let spec = scf::ForOp::with(b.index(0), b.index(1), b.index(1), &inits);
+    let op = b.op(spec).results(&types_of(&values)).regions(1).build();
+    let (inside, _) =
+        b.enter(op.region(0), &[vec![b.context().index_type()], types_of(&values)].concat());
+    enclose(op, inside, &ops, &values);
+    inside.scf_yield(&values);
+    op
+}
+
+/// How many loops from `outermost` on are rectangular and have no code between them.
+fn perfect_depth<'c>(outermost: Op<'c>) -> usize {
+    let inner = |outer: &Op<'c>| {
+        let mut active = outer.body().statements().into_iter().filter(|op| !is_inert(*op));
+        let (inner, None) = (active.next()?, active.next()) else { return None };
+        let is_fixed = |bound| is_invariant(bound, outermost);
+        (inner.is(scf::ForOp) && Loop { op: inner }.bounds().into_iter().all(is_fixed))
+            .then_some(inner)
+    };
+    std::iter::successors(Some(outermost), inner).count()
+}
+
+/// Makes `collapse` and `tile` claim no more than `depth` loops.
+fn fit_to_nest(directive: &mut Directive, depth: usize, rows: &mut Rows) {
+    for clause in &mut directive.clauses {
+        match (&clause.name[..], &mut clause.arguments[..]) {
+            ("collapse", [only]) if matches!(only.value, Term::Integer(it) if it > depth as i64) => {
+                only.value = Term::Integer(depth as i64);
+            }
+            // The first size is the innermost loop's.
+            ("tile", sizes) if sizes.len() > depth => {
+                clause.arguments = sizes[sizes.len() - depth..].to_vec();
+            }
+            _ => continue,
+        }
+        let why = "the next is not counted, has bounds that vary, or has code beside it";
+        let loops = if depth == 1 { "1 loop".to_owned() } else { format!("{depth} loops") };
+        let detail = format!("{}: it applies to {loops}, since {why}", clause.name);
+        rows.note(&directive.source, Status::Adjusted, detail);
+    }
+}

@@ -1,0 +1,65 @@
+//! Source locations. The plugin sends a number in place of each line, and wants the numbers back.
+//! Meanwhile a location is the true position, fused with that number.
+
+use melior::Context;
+use pragmata_dialects::prelude::*;
+use serde::Deserialize;
+
+/// The file whose lines are the numbers.
+const NUMBERS: &str = "numbers";
+
+/// Marks an `llvm.freeze` that stands for a variable's getting a value, for a debugger to see.
+pub const VARIABLE: &str = "variable";
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Place {
+    file: String,
+    line: usize,
+    column: usize,
+    is_variable: bool,
+}
+
+fn number_of(location: Location<'_>) -> Option<usize> {
+    if location.is_fused() {
+        (0..location.fused_num_locations()).find_map(|at| number_of(location.fused_location(at)))
+    } else if location.is_call_site() {
+        number_of(location.call_site_callee())
+    } else {
+        location.position().filter(|(file, ..)| file == NUMBERS).map(|(_, line, _)| line)
+    }
+}
+
+/// A location that has the number of `old` and is shown as `position`.
+pub fn with_position<'c>(
+    context: &'c Context,
+    old: Location<'c>,
+    (file, line, column): (&str, usize, usize),
+) -> Location<'c> {
+    let number = Location::new(context, NUMBERS, number_of(old).unwrap_or(0), 0);
+    let parts = [Location::new(context, file, line, column), number];
+    Location::fused(context, &parts, Attribute::unit(context))
+}
+
+pub fn resolve(root: Op<'_>, places: &[Place]) {
+    let context = root.context();
+    for op in root.visit() {
+        let place = number_of(op.location()).and_then(|number| places.get(number.checked_sub(1)?));
+        op.set_location(match place.filter(|place| place.line > 0) {
+            Some(it) => with_position(context, op.location(), (&it.file, it.line, it.column)),
+            None => Location::unknown(context),
+        });
+        if op.is(llvm::FreezeOp) && place.is_some_and(|place| place.is_variable) {
+            op.set_attribute(VARIABLE, Attribute::unit(context));
+        }
+    }
+}
+
+/// Leaves only the numbers, as lines.
+pub fn number_lines(root: Op<'_>) {
+    for op in root.visit() {
+        let number = number_of(op.location()).unwrap_or(0);
+        op.set_location(Location::new(root.context(), NUMBERS, number, 0));
+        let arguments = op.blocks().into_iter().flat_map(Block::arguments);
+        arguments.for_each(|argument| argument.set_location(op.location()));
+    }
+}

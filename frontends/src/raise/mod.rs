@@ -1,0 +1,106 @@
+//! The raiser: turns LLVM IR with marker calls into loops, memrefs and directives.
+//!
+//! ```text
+//! llvm.call @"pragmata.loop.1 {}"()               oacc.loop [gang] {
+//! llvm.br ^header(%zero)                            scf.for %i = %c0 to %n step %c1 {
+//! ...                                        =>       %x = memref.load %a[%i]
+//! %x = llvm.load %address                             ...
+//! ```
+//!
+//! It raises only what it has proved. The rest stays in the LLVM dialect, within its directive.
+//! Nothing here knows the source language. The plugin in `frontends/launcher` has outlined each
+//! marked region into a function, a *unit*, and has put it in a canonical form.
+
+mod accesses;
+mod arithmetic;
+mod carried;
+mod constructs;
+mod control;
+mod counted;
+mod dead_values;
+mod directive;
+mod hints;
+mod import;
+mod invariants;
+mod locations;
+mod marker;
+mod polynomial;
+mod queries;
+mod rows;
+mod storage;
+mod versioning;
+mod views;
+
+use std::collections::BTreeMap;
+
+use pragmata_dialects::prelude::*;
+use serde::Deserialize;
+
+pub use self::directive::{Argument, Clause, Directive, Source, Term};
+pub use self::import::import;
+pub use self::locations::{Place, number_lines};
+use self::marker::Kind;
+pub use self::queries::Query;
+pub use self::rows::{Listed, Rows};
+
+/// The upstream passes that run between [`prepare`] and [`raise`].
+pub const STRUCTURING: &str = "lift-cf-to-scf";
+
+/// What the plugin sends beside the bitcode.
+#[derive(Deserialize)]
+pub struct Description {
+    /// What the line numbers in the bitcode stand for, from 1 on.
+    locations: Vec<Place>,
+    /// The clauses of each routine as JSON, or nothing for a routine with no directive.
+    routines: BTreeMap<String, String>,
+    refusals: Vec<Refusal>,
+}
+
+/// A marker that the plugin has removed.
+#[derive(Deserialize)]
+struct Refusal {
+    marker: String,
+    why: String,
+}
+
+/// Translates the pragmas of one loop into `hint` directives, or says what is wrong with one.
+pub type Translation = fn(Vec<Directive>, &mut Rows) -> Result<Vec<Directive>, (Source, String)>;
+
+/// Leaves functions, arithmetic and the loops with one exit in upstream's dialects.
+pub fn prepare(root: Op<'_>, description: &Description, rows: &mut Rows) {
+    for Refusal { marker, why } in &description.refusals {
+        marker::sources_in(marker).iter().for_each(|source| rows.refuse(source, why));
+    }
+    locations::resolve(root, &description.locations);
+    for function in import::convert_functions(root, &description.routines) {
+        arithmetic::convert(function);
+        control::structure(function);
+    }
+}
+
+/// Leaves no marker.
+pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<(), Reported> {
+    for unit in root.find_all(func::FuncOp) {
+        control::flatten(unit);
+        counted::count_loops(unit);
+        carried::resolve_last_values(unit);
+        dead_values::remove(unit);
+        invariants::hoist(unit);
+        versioning::assume_no_wrap(unit);
+        queries::attach_policies(unit, rows)?;
+        let copies = storage::allocate(unit);
+        views::raise_accesses(unit);
+        hints::build(unit, translate, rows)?;
+        constructs::build(unit, copies, rows);
+        queries::expand(unit);
+        dead_values::remove(unit);
+    }
+    for declaration in root.body().ops() {
+        match declaration.symbol_name().and_then(marker::kind_of) {
+            Some(Kind::Query) => queries::define(declaration),
+            Some(_) => declaration.erase(),
+            None => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! One row for each directive of a source, however many operations it has become.
+
+use std::collections::BTreeMap;
+
+use pragmata_passes::{Row, Status};
+use serde::Deserialize;
+
+use super::directive::Source;
+
+/// A directive as the front end lists it, with its outcome if the front end has decided that.
+#[derive(Deserialize)]
+pub struct Listed {
+    #[serde(flatten)]
+    source: Source,
+    outcome: Option<(Status, String)>,
+}
+
+#[derive(Default)]
+pub struct Rows {
+    outcomes: Vec<(Source, Status, String)>,
+}
+
+impl Rows {
+    pub fn note(&mut self, source: &Source, status: Status, detail: impl ToString) {
+        self.outcomes.push((source.clone(), status, detail.to_string()));
+    }
+
+    pub fn refuse(&mut self, source: &Source, why: impl ToString) {
+        self.note(source, Status::Refused, why);
+    }
+
+    /// Merges its own outcomes with the rows of the operations.
+    pub fn merge(self, listed: Vec<Listed>, lowered: Vec<Row>) -> Vec<Row> {
+        let mut all = BTreeMap::<Source, Vec<(Status, String)>>::new();
+        for Listed { source, outcome } in listed {
+            all.entry(source).or_default().extend(outcome);
+        }
+        let lowered =
+            lowered.into_iter().map(|Row { file, line, column, directive, status, detail }| {
+                (Source { file, line, column, text: directive }, status, detail)
+            });
+        for (source, status, detail) in lowered.chain(self.outcomes) {
+            if !source.text.is_empty() {
+                all.entry(source).or_default().push((status, detail));
+            }
+        }
+        all.into_iter().map(|(source, outcomes)| row(source, outcomes)).collect()
+    }
+}
+
+fn row(Source { file, line, column, text }: Source, mut outcomes: Vec<(Status, String)>) -> Row {
+    if outcomes.is_empty() {
+        outcomes.push((Status::Adjusted, "the program never uses its code".to_owned()));
+    }
+    let status = outcomes.iter().map(|(status, _)| *status).max().unwrap_or(Status::Applied);
+    // A schedule takes several lines, and so comes last.
+    outcomes.sort_by_key(|(_, detail)| detail.contains('\n'));
+    let mut details = Vec::new();
+    for (_, detail) in outcomes {
+        if !details.contains(&detail) {
+            details.push(detail);
+        }
+    }
+    Row { file, line, column, directive: text, status, detail: details.join("; ") }
+}

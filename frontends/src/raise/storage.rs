@@ -1,0 +1,245 @@
+//! Variables in memory: those that a unit declares, and those of which a directive makes copies.
+//!
+//! Each becomes one memref, through which all of its accesses go that have its element type. Sealing
+//! and the checks of data flow know a variable by that memref.
+
+use std::collections::HashMap;
+
+use melior::ir::r#type::MemRefType;
+use pragmata_dialects::clause::{Clause, Term};
+use pragmata_dialects::prelude::*;
+use pragmata_passes::analysis::alias::uses_through_views;
+use pragmata_passes::rewrite::builder::{Builder, LoopNestBuilder};
+use pragmata_passes::rewrite::descriptor::address;
+use pragmata_passes::support::layout::byte_size;
+use pragmata_passes::support::marks::SCOPED;
+use serde::Deserialize;
+
+use super::accesses::Access;
+use super::marker::{Kind, Marker};
+use super::polynomial::{Emitter, Expander, Extension, base_of, offset_by, widen};
+use super::views::view;
+
+/// The `private`, `firstprivate` and `reduction` clauses of each directive, by the marker that begins
+/// its region.
+pub type Copies<'c> = HashMap<Op<'c>, Vec<Clause<'c>>>;
+
+/// What a `Copy` marker holds.
+#[derive(Deserialize)]
+struct Copy {
+    name: String,
+    clause: String,
+    operator: Option<String>,
+    /// The type of its elements, and their size.
+    element: String,
+    size: i64,
+}
+
+/// The memref that holds the elements at a pointer from `first` on.
+#[derive(Clone, Copy)]
+struct Variable<'c> {
+    memref: Value<'c>,
+    first: Value<'c>,
+    count: Value<'c>,
+}
+
+pub fn allocate(unit: Op<'_>) -> Copies<'_> {
+    Marker::find_all(unit, Kind::Share).into_iter().for_each(|marker| marker.op.erase());
+    let (mut variables, mut order) = (HashMap::new(), Vec::new());
+    for alloca in unit.all::<llvm::AllocaOp>() {
+        if let Some(variable) = declare(alloca) {
+            variables.insert(alloca.result(0), variable);
+            order.push(alloca.result(0));
+        }
+    }
+    let mut copies = Copies::new();
+    for marker in Marker::find_all(unit, Kind::Copy) {
+        let Some(begin) = marker.begin() else {
+            marker.op.replace_with(&marker.op.operands()[..1]);
+            continue;
+        };
+        let (fields, pointer) = (marker.fields::<Copy>(), marker.op.result(0));
+        let variable = original(marker, begin.op, &fields, &mut variables);
+        variables.insert(pointer, variable);
+        order.push(pointer);
+        let intern = |text: &str| unit.context().string(text).as_str().unwrap_or_default();
+        let clause = Clause::new(intern(&fields.clause))
+            .with(fields.operator.as_deref().map(intern), Term::Value(variable.memref));
+        let clauses = copies.entry(begin.op).or_default();
+        // A loop with two versions has two markers.
+        clauses.extend(Some(clause).filter(|clause| !clauses.contains(clause)));
+    }
+    for pointer in order.into_iter().rev() {
+        variables[&pointer].replace(pointer);
+    }
+    copies
+}
+
+/// Moves a variable to where its lifetime starts. Returns its memref if it has one type of element.
+fn declare(alloca: llvm::AllocaOp<'_>) -> Option<Variable<'_>> {
+    let (context, pointer) = (alloca.context(), alloca.result(0));
+    let bytes = byte_size(alloca.attribute("elem_type")?.as_type()?)?;
+    let count = alloca.array_size().constant().filter(|count| *count == 1)?;
+    let is_lifetime = |op: &Op| matches!(op.opcode(), llvm::LifetimeStartOp | llvm::LifetimeEndOp);
+    let users = Vec::from_iter(pointer.users());
+    if let Some(start) = users.iter().find(|user| user.is(llvm::LifetimeStartOp)) {
+        // Offsets that were hoisted go back to their uses.
+        sink_offsets(pointer);
+        let users = Vec::from_iter(pointer.users());
+        let holds_all = |block: &Block<'_>| {
+            let within = |user: &Op| {
+                [*user]
+                    .into_iter()
+                    .chain(user.ancestors())
+                    .take_while(|op| !op.is(func::FuncOp))
+                    .any(|op| op.block() == *block)
+            };
+            users.iter().all(within)
+        };
+        let home = [*start].into_iter().chain(start.ancestors()).map(Op::block).find(holds_all)?;
+        let is_first = |op: &Op| users.iter().any(|user| op.contains(*user));
+        alloca.move_before(home.ops().into_iter().find(is_first)?);
+        alloca.set_array_size(Builder::before(*alloca).i64(count));
+        alloca.set_attribute(SCOPED, Attribute::unit(context));
+    }
+    users.into_iter().filter(is_lifetime).for_each(Op::erase);
+
+    let element = element_of(pointer, bytes)?;
+    let (b, count) = (Builder::before(*alloca), bytes / byte_size(element)?);
+    let shape = if count == 1 { vec![] } else { vec![count] };
+    let memref = (b.op(memref::AllocaOp::with(&[], &[])).attributes_from(*alloca, &["alignment"]))
+        .value(MemRefType::new(element, &shape, None, None).into());
+    Some(Variable { memref, first: b.index(0), count: b.index(count) })
+}
+
+fn sink_offsets(pointer: Value<'_>) {
+    for gep in Vec::from_iter(pointer.users().filter(|user| user.is(llvm::GEPOp))) {
+        sink_offsets(gep.result(0));
+        for each in gep.result(0).uses() {
+            each.user.set_operand(each.index, Builder::before(each.user).copy(gep).result(0));
+        }
+        gep.erase();
+    }
+}
+
+/// Whether `op` fills the `bytes` at `pointer` with zeros.
+fn clears<'c>(op: Op<'c>, pointer: Value<'c>, bytes: i64) -> bool {
+    op.dyn_cast::<llvm::MemsetOp>().is_some_and(|fill| {
+        (fill.dst(), fill.val().constant(), fill.len().constant())
+            == (pointer, Some(0), Some(bytes))
+    })
+}
+
+/// The type that all uses of the `bytes` at `pointer` access, if they only access it.
+fn element_of<'c>(pointer: Value<'c>, bytes: i64) -> Option<Type<'c>> {
+    let mut types = Vec::new();
+    for Use { user, index } in uses_through_views(pointer) {
+        match Marker::of(user).filter(|marker| marker.kind == Kind::Copy) {
+            Some(marker) => {
+                types.push(Type::parse(pointer.context(), &marker.fields::<Copy>().element)?)
+            }
+            None if clears(user, pointer, bytes) => {}
+            None => {
+                types.push(Access::of(user).filter(|it| it.address == user.operand(index))?.element)
+            }
+        }
+    }
+    let element = *types.first()?;
+    (types.iter().all(|ty| *ty == element)
+        && !element.is_vector()
+        && bytes % byte_size(element)? == 0)
+        .then_some(element)
+}
+
+/// The variable that a `Copy` marker names, as a memref that is defined ahead of `begin`.
+fn original<'c>(
+    marker: Marker<'c>,
+    begin: Op<'c>,
+    fields: &Copy,
+    variables: &mut HashMap<Value<'c>, Variable<'c>>,
+) -> Variable<'c> {
+    let context = begin.context();
+    let [pointer, first, count] = marker.op.operands()[..] else { unreachable!("it has three") };
+    let [first, count] = [first, count].map(|it| widen(it, Extension::Sign));
+    let element = Type::parse(context, &fields.element).expect("the plugin writes MLIR's types");
+    let are_same = |a: Value<'c>, b: Value<'c>| {
+        a == b || a.constant().is_some_and(|it| Some(it) == b.constant())
+    };
+    if let Some(known) = variables.get(&pointer).filter(|known| {
+        known.memref.ty().element_or_self() == element
+            && are_same(known.first, first)
+            && are_same(known.count, count)
+    }) {
+        return *known;
+    }
+    let location = Location::name(context, &fields.name, begin.location());
+    if (first.constant(), count.constant()) != (Some(0), Some(1)) {
+        let b = Builder::before(begin).located(location);
+        let start = offset_by(b, pointer, b.multiply(first, b.index(fields.size)));
+        let size = b.binary(arith::MaxSIOp, count, b.index(0));
+        let size = if count.constant() > Some(0) { count } else { size };
+        return Variable { memref: view(b, start, element, &[size], &[b.index(1)]), first, count };
+    }
+    // The checks must see what else the unit does with a scalar.
+    let b = pointer.definition().map_or(Builder::before(begin).function_entry(), Builder::after);
+    let is_entry = pointer.definition().is_some() || pointer.block().owner().is(func::FuncOp);
+    let b =
+        if is_entry { b } else { Builder::at_start(pointer.block(), location) }.located(location);
+    let variable = Variable { memref: view(b, pointer, element, &[], &[]), first, count };
+    if let std::collections::hash_map::Entry::Vacant(entry) = variables.entry(pointer) {
+        let accesses = Vec::from_iter(pointer.users().filter_map(Access::of));
+        let own = accesses.into_iter().filter(|it| it.address == pointer && it.element == element);
+        own.for_each(|access| access.redirect(variable.memref, &[]));
+        entry.insert(variable);
+    }
+    variable
+}
+
+impl<'c> Variable<'c> {
+    /// Removes the allocation or the marker that makes `pointer`.
+    fn replace(self, pointer: Value<'c>) {
+        let (source, ty) = (pointer.definition().expect("an operation made it"), self.memref.ty());
+        let (element, is_scalar) =
+            (ty.element_or_self(), ty.shape().is_some_and(|it| it.is_empty()));
+        let size = byte_size(element).unwrap_or(1);
+        for Use { user, .. } in uses_through_views(pointer) {
+            let b = Builder::before(user);
+            if byte_size(ty).is_some_and(|bytes| clears(user, pointer, bytes))
+                && self.first.constant() == Some(0)
+                && !element.is_vector()
+            {
+                let mut nest = LoopNestBuilder::new(b, &[]);
+                let index = (!is_scalar).then(|| {
+                    nest.open_range(b.index(0), b.index(byte_size(ty).unwrap_or(0) / size))
+                });
+                nest.inside.store(nest.inside.zero(element), self.memref, index.as_slice());
+                nest.close(&[]);
+                user.erase();
+            } else if let Some(access) = Access::of(user)
+                && access.element == element
+                && base_of(access.address) == pointer
+                && let (offset, skew) = Expander::new(user).offset(access.address).divide(size)
+                && skew.terms.is_empty()
+            {
+                let index = || b.subtract(Emitter::new(user).emit(b, &offset), self.first);
+                access.redirect(self.memref, (!is_scalar).then(index).as_slice());
+            }
+        }
+        erase_unused_offsets(pointer);
+        if !pointer.is_unused() {
+            let b = Builder::before(source);
+            let back = b.multiply(self.first, b.index(-size));
+            pointer.replace_with(offset_by(b, address(b, self.memref, &[]), back));
+        }
+        source.erase();
+    }
+}
+
+fn erase_unused_offsets(pointer: Value<'_>) {
+    for gep in Vec::from_iter(pointer.users().filter(|user| user.is(llvm::GEPOp))) {
+        erase_unused_offsets(gep.result(0));
+        if gep.is_unused() {
+            gep.erase();
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Compiles the units that the plugin for LLVM sends: bitcode with markers in, and plain bitcode out.
+
+use melior::ir::Module;
+use pragmata_backend::{LlvmModule, Remark};
+use pragmata_dialects::ir::ContextExt;
+use pragmata_frontends::clang;
+use pragmata_frontends::raise::{self, Description, Rows};
+use pragmata_passes::analysis::calls::{has_body, is_function};
+use pragmata_passes::support::function_target::TUNE;
+use pragmata_passes::{Report, Row, Status};
+
+use crate::compile::record_remarks;
+use crate::error::Error;
+use crate::frontend::Frontend;
+
+pub struct Units<'c> {
+    frontend: &'c Frontend<'c>,
+    module: Module<'c>,
+}
+
+impl<'c> Units<'c> {
+    pub fn import(frontend: &'c Frontend<'c>) -> Result<Self, Error> {
+        let module = raise::import(&frontend.context, frontend.source.bytes());
+        Ok(Self { frontend, module: module.ok_or(()).map_err(frontend.refusal())? })
+    }
+
+    /// Gives every function a tune string.
+    pub fn tune(&self, text: &str) {
+        let root = self.frontend.root(&self.module);
+        for function in root.body().ops().into_iter().filter(|op| is_function(*op) && has_body(*op))
+        {
+            function.set_attribute(TUNE, root.context().string(text));
+        }
+    }
+
+    pub fn raise(&mut self, description: &Description, rows: &mut Rows) -> Result<(), Error> {
+        let _span = tracing::debug_span!("raise").entered();
+        let frontend = self.frontend;
+        raise::prepare(frontend.root(&self.module), description, rows);
+        frontend.run(&mut self.module, raise::STRUCTURING)?;
+        let root = frontend.root(&self.module);
+        raise::raise(root, clang::translate, rows).map_err(frontend.refusal())?;
+        tracing::trace!("raised:\n{root}");
+        frontend.verify(&self.module)
+    }
+
+    /// `is_final` says whether the optimizer that comes next has our passes, and no other follows.
+    pub fn lower(&mut self, is_final: bool) -> Result<Vec<u8>, Error> {
+        let frontend = self.frontend;
+        frontend.lower(&mut self.module, is_final)?;
+        raise::number_lines(frontend.root(&self.module));
+        frontend.run(&mut self.module, "ensure-debug-info-scope-on-llvm-func")?;
+        let level = frontend.options.optimization;
+        Ok(LlvmModule::translate(&self.module, &frontend.target, level)?.to_bitcode())
+    }
+
+    /// There are no `remarks` if the loops are optimized only when they are linked.
+    pub fn rows(&self, remarks: Option<Vec<Remark>>) -> Vec<Row> {
+        let mut report = Report::of(self.frontend.root(&self.module));
+        match remarks {
+            Some(remarks) => {
+                record_remarks(&mut report, remarks, self.frontend.options.optimization)
+            }
+            None => {
+                for outcome in report.outcomes_mut().filter(|it| it.request.is_some()) {
+                    outcome.status = Status::Adjusted;
+                    outcome.detail = "it is passed on to the link-time optimizer".to_owned();
+                }
+            }
+        }
+        report.rows()
+    }
+}
