@@ -24,11 +24,17 @@ void __pragmata_cache(const volatile void *address, const char *macro,
 #define pragmata_processor_is __pragmata_query_processor_is
 #define pragmata_invocable __pragmata_query_invocable
 
+#ifdef __cplusplus
+#define PRAGMATA_VALUE_TYPE(object) __remove_cv(__typeof__(object))
+#else
+#define PRAGMATA_VALUE_TYPE(object) __typeof_unqual__(object)
+#endif
+
 /* The last arguments are policies, as in `level(0, uncached)`. */
 #define pragmata_load(address, ...)                                            \
   __extension__({                                                              \
     __typeof__(&*(address)) __pragmata_from = (address);                       \
-    __typeof_unqual__(*__pragmata_from) __pragmata_loaded;                     \
+    PRAGMATA_VALUE_TYPE(*__pragmata_from) __pragmata_loaded;                     \
     {                                                                          \
       __pragmata_cache(__pragmata_from, "pragmata_load", #__VA_ARGS__);        \
       __pragmata_loaded = *__pragmata_from;                                    \
@@ -39,7 +45,7 @@ void __pragmata_cache(const volatile void *address, const char *macro,
 #define pragmata_store(address, value, ...)                                    \
   __extension__({                                                              \
     __typeof__(&*(address)) __pragmata_to = (address);                         \
-    __typeof_unqual__(*__pragmata_to) __pragmata_stored = (value);             \
+    PRAGMATA_VALUE_TYPE(*__pragmata_to) __pragmata_stored = (value);             \
     {                                                                          \
       __pragmata_cache(__pragmata_to, "pragmata_store", #__VA_ARGS__);         \
       *__pragmata_to = __pragmata_stored;                                      \

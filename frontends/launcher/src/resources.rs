@@ -9,7 +9,7 @@ use std::{env, fs, io};
 const COMPILE: &str = "\
 -D_OPENACC=202211 -D__PRAGMATA__
 -fplugin=<CFGDIR>/plugin.so -fpass-plugin=<CFGDIR>/plugin.so
--isystem <CFGDIR>/include
+-isystem <CFGDIR>/include -Wno-openacc-var-non-const-array
 ";
 
 /// Clang puts what starts with `$` last, and only if it links.

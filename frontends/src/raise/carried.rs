@@ -11,36 +11,45 @@ use pragmata_passes::Status;
 use pragmata_passes::analysis::dataflow::{Slice, successors};
 use pragmata_passes::analysis::loops::{IterArg, Loop};
 use pragmata_passes::analysis::reduction::{Accumulation, of_iter_arg};
+use pragmata_passes::rewrite::builder::Builder;
 
 use super::directive::{Directive, Source};
-use super::marker::{Kind, Marker};
+use super::marker::{Kind, Marker, Named};
 use super::rows::Rows;
 
-/// A firstprivate scalar keeps its value, unless the program evidently wants a reduction's result.
-pub fn resolve_last_values(unit: Op<'_>) {
+/// A firstprivate scalar keeps its value, unless the program evidently wants what a loop accumulates.
+pub fn resolve_last_values<'c>(unit: Op<'c>) {
     for marker in Marker::find_all(unit, Kind::Last) {
         let [last, first] = marker.op.operands()[..] else { continue };
-        let construct = Marker::construct_around(marker.op).map(Marker::fields::<Directive>);
-        let is_wanted = construct.is_some_and(|it| it.name == "parallel") && is_reduced(last);
+        let Some(begin) = Marker::construct_around(marker.op) else {
+            marker.op.replace_with(&[first]);
+            continue;
+        };
+        let (construct, carriers) = (begin.fields::<Directive>(), carriers(last));
+        let is_accumulated = |(the_loop, carried): &(Loop<'c>, IterArg<'c>)| {
+            let directive = Marker::of_loop(the_loop.op).and_then(Marker::loop_directive);
+            directive.is_some_and(|it| !it.has("seq"))
+                && (of_iter_arg(*the_loop, carried).is_some() || !is_temporary(*the_loop, carried))
+        };
+        let is_wanted = construct.name == "parallel" && carriers.iter().any(is_accumulated);
+        if !is_wanted && carriers.iter().any(|(_, carried)| !carried.incoming.is_unused()) {
+            let (Named { name }, b) = (marker.fields(), Builder::before(begin.op));
+            let what = format!("'{name}' is firstprivate, so what the construct's loop leaves in it is lost");
+            let warning = Diagnostic::warning(construct.source.locate(b).location, "firstprivate-lost", what);
+            warning.help("to use it later, name it in a 'reduction' or a 'copy' clause").emit();
+        }
         marker.op.replace_with(&[if is_wanted { last } else { first }]);
     }
 }
 
-/// Whether `value` is the result of a reduction by a shared loop.
-fn is_reduced(value: Value<'_>) -> bool {
-    let Some(op) = value.definition() else { return false };
-    let yielded = || op.blocks().into_iter().map(|it| it.terminator().operand(value.position()));
-    match op.opcode() {
-        scf::IfOp => yielded().any(is_reduced),
-        scf::ForOp => {
-            let (the_loop, directive) =
-                (Loop { op }, Marker::of_loop(op).and_then(Marker::loop_directive));
-            let accumulation = of_iter_arg(the_loop, &the_loop.iter_args()[value.position()]);
-            accumulation.and_then(Accumulation::combiner).is_some()
-                && (directive.is_some_and(|it| !it.has("seq")) || yielded().any(is_reduced))
-        }
-        _ => false,
-    }
+/// The loops that `value` is the result of, outermost first, and how each carries it.
+fn carriers(value: Value<'_>) -> Vec<(Loop<'_>, IterArg<'_>)> {
+    let Some(op) = value.definition().filter(|op| matches!(op.opcode(), scf::IfOp | scf::ForOp)) else {
+        return Vec::new();
+    };
+    let own = Loop::of(op).map(|it| (it, it.iter_args().swap_remove(value.position())));
+    let yielded = op.blocks().into_iter().map(|block| block.terminator().operand(value.position()));
+    own.into_iter().chain(yielded.filter(|it| it.is_within(op)).flat_map(carriers)).collect()
 }
 
 fn name_of(carried: &IterArg<'_>) -> String {

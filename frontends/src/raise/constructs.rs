@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use melior::dialect::llvm::r#type::pointer;
+use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::clause::Clause;
 use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{self, Mode};
@@ -43,6 +45,7 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let b = directive.source.locate(Builder::before(begin.op));
         let mut own = clauses(b, &directive, &begin.op.operands(), false);
         own.splice(0..0, copies_at(begin));
+        store_pointers(begin);
         let op = wrap(b, opcode, &directive, &own, &begin.region());
         directive.in_order.inspect(|why| keep_in_order(op, why));
     }
@@ -135,6 +138,23 @@ fn wrap<'c>(
     enclose(op, inside, ops, &values);
     inside.op(oacc::YieldOp::with(&values)).build();
     op
+}
+
+/// Gangs return only numbers, so any other result of a construct goes through memory.
+fn store_pointers(begin: Marker<'_>) {
+    let (region, head) = (begin.region(), Builder::before(begin.op).function_entry());
+    let end = region.last().and_then(|last| last.next());
+    let Some(end) = end.filter(|end| Marker::of(*end).is_some()) else { return };
+    let is_number = |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
+    for value in escaping(&region).into_iter().filter(|value| !is_number(value)) {
+        let pointee = TypeAttribute::new(value.ty()).into();
+        let slot = head.op(llvm::AllocaOp::with(head.i64(1))).attribute("elem_type", pointee);
+        let slot = slot.value(pointer(head.context(), 0));
+        let loaded = Builder::after(end).op(llvm::LoadOp::with(slot)).value(value.ty());
+        let later = value.uses().into_iter().filter(|it| !region.iter().any(|op| op.contains(it.user)));
+        later.for_each(|each| each.user.set_operand(each.index, loaded));
+        Builder::before(end).op(llvm::StoreOp::with(value, slot)).build();
+    }
 }
 
 /// Puts a loop of one iteration around a region, for a directive to apply to.

@@ -8,6 +8,8 @@ use std::collections::{HashMap, HashSet};
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graphmap::DiGraphMap;
 use pragmata_dialects::prelude::*;
+use pragmata_passes::analysis::dataflow::{Slice, captures};
+use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::marker::{Kind, Marker, Named};
@@ -162,17 +164,37 @@ impl<'c> NaturalLoop<'c> {
     }
 }
 
-/// Inlines the wrappers of the bodies once each is one block, and removes the poison that lifting
-/// has made up, which a mask of lanes could come to depend on.
+/// Inlines the wrappers of the bodies, once each is one block.
 pub fn flatten(function: Op<'_>) {
     for op in function.find_all(scf::ExecuteRegionOp) {
         op.replace_with(&Builder::before(op).splice(op.region(0), &[], scf::YieldOp));
     }
-    for op in function.find_all(ub::PoisonOp) {
-        op.replace_with(&[Builder::before(op).any_value(op.result(0).ty())]);
-    }
     for op in function.all::<scf::IndexSwitchOp>() {
         switch_to_branches(op);
+    }
+}
+
+/// Replaces the poison that lifting has made up for the paths on which a value is not used. A mask of
+/// lanes could come to depend on it, and a reduction would seem to lose its partial result.
+pub fn fill_poison<'c>(function: Op<'c>) {
+    let poisons = function.find_all(ub::PoisonOp);
+    if poisons.is_empty() {
+        return;
+    }
+    let loops = function.visit().filter_map(Loop::of);
+    let carried = Vec::from_iter(loops.flat_map(Loop::iter_args).map(|it| it.incoming));
+    let partial = Slice::forward(&carried, function);
+    for Use { user, index } in Vec::from_iter(poisons.iter().flat_map(|op| op.result(0).uses())) {
+        let (branch, ty) = (user.block().owner(), user.operand(index).ty());
+        let ends = branch.blocks().into_iter().map(Block::terminator);
+        let ends = ends.filter(|_| user.is(scf::YieldOp) && branch.is(scf::IfOp));
+        let others = Vec::from_iter(ends.map(|end| end.operand(index)));
+        let sources = others.iter().copied().chain(partial.path_to(others.clone()).into_iter().flat_map(Op::operands));
+        let is_at_hand = |value: &Value<'c>| {
+            value.ty() == ty && partial.contains(*value) && captures(branch).contains(value)
+        };
+        let filler = Vec::from_iter(sources).into_iter().find(is_at_hand);
+        user.set_operand(index, filler.unwrap_or_else(|| Builder::before(user).any_value(ty)));
     }
 }
 

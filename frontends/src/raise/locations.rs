@@ -3,6 +3,8 @@
 
 use melior::Context;
 use pragmata_dialects::prelude::*;
+use pragmata_passes::analysis::designator::INERT;
+use pragmata_passes::rewrite::builder::Builder;
 use serde::Deserialize;
 
 /// The file whose lines are the numbers.
@@ -44,13 +46,26 @@ pub fn resolve(root: Op<'_>, places: &[Place]) {
     let context = root.context();
     for op in root.visit() {
         let place = number_of(op.location()).and_then(|number| places.get(number.checked_sub(1)?));
-        op.set_location(match place.filter(|place| place.line > 0) {
+        op.set_location(match place.filter(|place| place.line > 0 || place.is_variable) {
             Some(it) => with_position(context, op.location(), (&it.file, it.line, it.column)),
             None => Location::unknown(context),
         });
         if op.is(llvm::FreezeOp) && place.is_some_and(|place| place.is_variable) {
             op.set_attribute(VARIABLE, Attribute::unit(context));
         }
+    }
+}
+
+/// Makes the values of variables outlast dead code elimination.
+pub fn keep_variables(unit: Op<'_>) {
+    for op in unit.select(|op| op.has_attribute(VARIABLE)) {
+        let (context, values) = (unit.context(), op.operands());
+        (Builder::before(op).op(llvm::CallIntrinsicOp::with(&values, &[])))
+            .attribute("intrin", context.string("llvm.fake.use"))
+            .parsed("op_bundle_sizes", "array<i32>")
+            .attribute(INERT, Attribute::unit(context))
+            .build();
+        op.erase();
     }
 }
 

@@ -83,6 +83,8 @@ pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
     for unit in root.find_all(func::FuncOp) {
         control::flatten(unit);
         counted::count_loops(unit);
+        control::fill_poison(unit);
+        dead_values::remove(unit);
         carried::resolve_last_values(unit);
         dead_values::remove(unit);
         invariants::hoist(unit);
@@ -94,6 +96,7 @@ pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         constructs::build(unit, copies, rows);
         queries::expand(unit);
         dead_values::remove(unit);
+        locations::keep_variables(unit);
     }
     for declaration in root.body().ops() {
         match declaration.symbol_name().and_then(marker::kind_of) {

@@ -39,6 +39,7 @@ impl Writer<'_> {
             _ => self.pick(&["kernels", "kernels", "parallel"]),
         };
         self.is_parallel = name == "parallel";
+        self.declares_all |= name == "serial";
         name.to_owned()
     }
 

@@ -1,6 +1,7 @@
 // OpenACC's directives, with the meaning that they have in shared memory.
 
 #include "Atomics.h"
+#include "Pragmas.h"
 #include "Rewriter.h"
 
 #include "clang/Sema/Lookup.h"
@@ -200,14 +201,15 @@ void Rewriter::rewriteCompute(Stmt *&statement,
   Builder b = builder.at(construct.getBeginLoc());
   bool isCombined = isa<OpenACCCombinedConstruct>(construct);
   Stmt *&body = *construct.child_begin();
-  // The clauses of a combined construct's loop name the construct's copies.
-  Frame frame{b, Builder::newId(), isCombined ? statement : body};
+  Frame frame{b, Builder::newId(), &body};
   Clauses clauses(b, construct.clauses(), frame.ahead);
   Uses uses(&construct);
-  copyScalars(frame, construct, uses);
   for (const OpenACCClause *clause : construct.clauses())
-    if (!isCombined || isa<OpenACCFirstPrivateClause>(clause))
+    if (!isCombined || isFirstPrivate(*clause))
       copyVariables(frame, *clause, {}, [](VarDecl *) { return false; });
+  // The clauses of a combined construct's loop name the construct's copies.
+  frame.body = &statement;
+  copyScalars(frame, construct, uses);
 
   context.compute = &construct;
   context.isInRegion = true;
@@ -236,7 +238,7 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
   if (!bodyOf(loop))
     return b.error("this directive needs a 'for' loop");
   SmallVector<Stmt *> nest = nestOf(loop, clauses.depth);
-  Frame frame{b, Builder::newId(), *bodyOf(nest.back())};
+  Frame frame{b, Builder::newId(), bodyOf(nest.back())};
   bool isInOrder = findClause<OpenACCSeqClause>(directive);
   bool isPromised =
       findClause<OpenACCIndependentClause>(directive) ||
@@ -258,7 +260,7 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
           (!variable || Uses(loop).variables.contains(variable)) &&
           (any_of(directive.clauses(), isListed) ||
            (!isInOrder && !isUnaliased(variable)))) {
-        Frame whole{b, frame.id, loop};
+        Frame whole{b, frame.id, &loop};
         shadow(whole, frame.ahead, counter, counter);
       }
     }
@@ -273,8 +275,8 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
         (isa<OpenACCReductionClause>(clause) && !isInOrder))
       copyVariables(frame, *clause, counters, isLocal);
   if (!frame.head.empty()) {
-    frame.head.push_back(frame.body);
-    frame.body = b.block(frame.head);
+    frame.head.push_back(*frame.body);
+    *frame.body = b.block(frame.head);
   }
   rewriteLoop(loop, LoopDirective{describe(directive, "loop", clauses, frame),
                                   clauses.operands, frame.id});

@@ -1,8 +1,9 @@
 #include "Copies.h"
 
+#include "Pragmas.h"
+
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/OpenACCClause.h"
-#include "llvm/Support/ScopedPrinter.h"
 
 using namespace clang;
 using namespace pragmata;
@@ -100,7 +101,7 @@ public:
 private:
   std::optional<Section> sectionOf(Expr *listed) {
     auto *element = dyn_cast<ArraySubscriptExpr>(listed);
-    if (element && !substitute(context, frame.body, listed, listed))
+    if (element && !substitute(context, *frame.body, listed, listed))
       return Section{element->getBase()->IgnoreParenImpCasts(),
                      element->getIdx(), b.number(1)};
     auto *section = dyn_cast<ArraySectionExpr>(listed);
@@ -172,7 +173,7 @@ private:
         inElements(section.count ? section.first : b.number(0)),
         inElements(section.count ? section.count : b.number(1))};
     json::Object fields{{"name", nameOf(context, replaced)},
-                        {"clause", llvm::to_string(clause.getClauseKind())},
+                        {"clause", reduction ? "reduction" : isFirstPrivate(clause) ? "firstprivate" : "private"},
                         {"element", element},
                         {"size", bytes}};
     if (reduction)
@@ -184,7 +185,7 @@ private:
     if (section.count && type->isPointerType())
       shadow(frame, frame.head, replaced, b.convert(copy, type));
     else
-      substitute(context, frame.body, replaced,
+      substitute(context, *frame.body, replaced,
                  b.objectAt(b.save(frame.head, copy), type));
   }
 
@@ -214,7 +215,7 @@ Expr *pragmata::shadow(Frame &frame, Statements &declarations, Expr *variable,
   const Builder &b = frame.builder;
   Expr *own = b.declare(declarations, variable->getType().getUnqualifiedType(),
                         initial, nameOf(b.context(), variable));
-  substitute(b.context(), frame.body, variable, own);
+  substitute(b.context(), *frame.body, variable, own);
   return own;
 }
 

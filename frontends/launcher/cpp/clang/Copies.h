@@ -16,7 +16,7 @@ namespace pragmata {
 struct Frame {
   Builder builder;
   unsigned id;
-  clang::Stmt *&body;
+  clang::Stmt **body;
   Statements ahead = {}, head = {}, tail = {}, after = {};
   /// Why the directive must run on one thread, if it must.
   std::string inOrder = {};

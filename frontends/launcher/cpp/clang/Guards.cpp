@@ -96,6 +96,16 @@ Guards::Features Guards::grantedBy(Expr *condition, bool truth) const {
 llvm::StringMap<bool> Guards::featuresWith(const Features &more) const {
   llvm::StringMap<bool> features;
   builder.context().getFunctionFeatureMap(features, builder.function);
+  // Clang takes some features to imply more than LLVM does.
+  std::vector<std::string> added;
+  for (const std::string &feature : more)
+    added.push_back("+" + feature);
+  const TargetInfo &target = builder.context().getTargetInfo();
+  llvm::StringMap<bool> implied;
+  if (target.getTriple().isX86())
+    target.initFeatureMap(implied, builder.context().getDiagnostics(), "x86-64", added);
+  for (const auto &entry : implied)
+    features[entry.first()] |= entry.second;
   for (const std::string &feature : more)
     features[feature] = true;
   return features;

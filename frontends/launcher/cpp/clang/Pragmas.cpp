@@ -1,5 +1,6 @@
 #include "Pragmas.h"
 
+#include "clang/AST/OpenACCClause.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Lex/Preprocessor.h"
 
@@ -24,6 +25,9 @@ constexpr llvm::StringLiteral namingClauses[] = {
 /// OpenMP's directives with one of these words own the loop that follows.
 constexpr llvm::StringLiteral openMPLoops[] = {"for", "simd", "loop",
                                                "taskloop", "distribute"};
+
+/// Where each `copyin` stands that was written as `firstprivate`.
+llvm::DenseSet<SourceLocation> disguised;
 
 StringRef wordOf(const Token &token) {
   IdentifierInfo *word =
@@ -55,6 +59,8 @@ public:
     for (preprocessor.Lex(token); token.isNot(tok::eod);
          preprocessor.Lex(token))
       line.push_back(token);
+    if (name == "acc")
+      return passToOpenACC(location, line, token.getLocation());
     if (name != "omp")
       return readHint(name.str(), location, line);
 
@@ -73,16 +79,10 @@ public:
   /// Sees each token that the parser gets.
   void watch(const Token &token) {
     if (token.isOneOf(tok::annot_pragma_openacc, tok::annot_pragma_openmp)) {
-      opening = token;
-      inner.clear();
-    } else if (opening && token.isAnnotation()) {
-      isOpenACCLoop = opening->is(tok::annot_pragma_openacc);
-      if (isOpenACCLoop)
-        directives.at(opening->getLocation(), "#pragma acc" + spell(inner));
-      opening.reset();
-    } else if (opening) {
-      inner.push_back(token);
-    } else if (!token.isAnnotation()) {
+      isInDirective = true;
+    } else if (token.isAnnotation()) {
+      isInDirective = false;
+    } else if (!isInDirective) {
       isOpenACCLoop = isOpenMPLoop = false;
       if (!pending.empty())
         seekLoop(token);
@@ -141,7 +141,21 @@ private:
     return token;
   }
 
-  /// Does what the handler did that this one replaces.
+  void passToOpenACC(SourceLocation begin, SmallVector<Token> line,
+                     SourceLocation end) {
+    directives.at(begin, "#pragma acc" + spell(line));
+    isOpenACCLoop = true;
+    if (!line.empty() && is_contained({"parallel", "serial"}, wordOf(line[0])))
+      for (auto [name, next] : zip(line, drop_begin(line)))
+        if (wordOf(name) == "firstprivate" && next.is(tok::l_paren)) {
+          name.setIdentifierInfo(preprocessor.getIdentifierInfo("copyin"));
+          disguised.insert(name.getLocation());
+        }
+    line.insert(line.begin(), makeToken(tok::annot_pragma_openacc, begin));
+    line.push_back(makeToken(tok::annot_pragma_openacc_end, end));
+    enter(line);
+  }
+
   void passToOpenMP(SourceLocation begin, SmallVector<Token> line,
                     SourceLocation end) {
     if (!preprocessor.getLangOpts().OpenMP) {
@@ -261,9 +275,7 @@ private:
   /// The pragmas whose loop is still to come.
   SmallVector<Directive *, 1> pending;
   int depth = 0;
-  /// The first token of the directive that is being parsed, and the others.
-  std::optional<Token> opening;
-  SmallVector<Token> inner;
+  bool isInDirective = false;
   /// Whether the next statement has such a directive.
   bool isOpenACCLoop = false, isOpenMPLoop = false;
   SmallVector<Token> attributes;
@@ -295,7 +307,7 @@ struct Takeover final : PPCallbacks {
     if (!reader)
       return;
     for (StringRef word :
-         {"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "omp"})
+         {"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "omp", "acc"})
       install("", word, /*replaces=*/true);
     install("clang", "loop", /*replaces=*/true);
     for (StringRef word : {"unroll", "nounroll", "ivdep", "novector"})
@@ -324,4 +336,9 @@ void pragmata::takeOverPragmas(Preprocessor &preprocessor,
   preprocessor.addPPCallbacks(std::make_unique<Takeover>(preprocessor, reader));
   preprocessor.setTokenWatcher(
       [reader](const Token &token) { reader->watch(token); });
+}
+
+bool pragmata::isFirstPrivate(const OpenACCClause &clause) {
+  return isa<OpenACCFirstPrivateClause>(clause) ||
+         disguised.contains(clause.getBeginLoc());
 }

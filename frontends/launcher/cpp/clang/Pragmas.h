@@ -6,6 +6,7 @@
 #include "Directives.h"
 
 namespace clang {
+class OpenACCClause;
 class Preprocessor;
 } // namespace clang
 
@@ -18,5 +19,9 @@ constexpr llvm::StringLiteral constantAnnotation = "pragmata.constant.";
 
 /// Also records each OpenACC directive.
 void takeOverPragmas(clang::Preprocessor &, Directives &);
+
+/// Clang sees such a clause as `copyin`. It would otherwise build a copy of each
+/// element of an array, and crash if the array has several dimensions.
+bool isFirstPrivate(const clang::OpenACCClause &);
 
 } // namespace pragmata

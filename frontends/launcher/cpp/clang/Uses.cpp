@@ -1,5 +1,7 @@
 #include "Uses.h"
 
+#include "Pragmas.h"
+
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenACC.h"
@@ -106,10 +108,10 @@ private:
     bool isLoop =
         isa<OpenACCLoopConstruct, OpenACCCombinedConstruct>(directive);
     loops += isLoop;
-    for (Stmt *child : directive->children()) {
+    for (Stmt *child : directive->Stmt::children()) {
+      visit(child);
       if (pragmata::Use *use = isLoop ? useOf(counterOf(child)) : nullptr)
         use->isListed = true;
-      visit(child);
     }
     loops -= isLoop;
     reduced.truncate(outer);
@@ -137,8 +139,7 @@ VarDecl *pragmata::baseVariable(Expr *expression) {
 }
 
 ArrayRef<Expr *> pragmata::copiedBy(const OpenACCClause &clause) {
-  if (isa<OpenACCPrivateClause, OpenACCFirstPrivateClause,
-          OpenACCReductionClause>(clause))
+  if (isa<OpenACCPrivateClause, OpenACCReductionClause>(clause) || isFirstPrivate(clause))
     return cast<OpenACCClauseWithVarList>(clause).getVarList();
   return {};
 }

@@ -6,6 +6,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/CaptureTracking.h"
+#include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/Utils/Local.h"
@@ -70,6 +71,40 @@ void exposeCheckedArithmetic(Function &function) {
           checked->getBinaryOp(), checked->getLHS(), checked->getRHS()));
       part->eraseFromParent();
     }
+}
+
+/// Makes `std::max(a[i], b[i])` choose between values, and not between addresses.
+void loadAheadOfSelects(Function &function) {
+  SmallVector<LoadInst *> pending = all<LoadInst>(function);
+  while (!pending.empty()) {
+    LoadInst *load = pending.pop_back_val();
+    auto *choice = dyn_cast<SelectInst>(load->getPointerOperand());
+    if (!choice || !load->isSimple())
+      continue;
+    Value *addresses[] = {choice->getTrueValue(), choice->getFalseValue()};
+    bool isSafe = all_of(addresses, [&](Value *address) {
+      return isSafeToLoadUnconditionally(address, load->getType(), load->getAlign(),
+                                         function.getDataLayout(), load);
+    });
+    Instruction *places[] = {load, load};
+    if (!isSafe)
+      SplitBlockAndInsertIfThenElse(choice->getCondition(), load, &places[0], &places[1]);
+    for (auto [place, address] : zip(places, addresses)) {
+      auto *copy = cast<LoadInst>(load->clone());
+      copy->setOperand(0, address);
+      copy->dropUBImplyingAttrsAndMetadata({LLVMContext::MD_tbaa});
+      copy->insertBefore(place->getIterator());
+      place = pending.emplace_back(copy);
+    }
+    IRBuilder<> builder(load);
+    PHINode *merged = isSafe ? nullptr : builder.CreatePHI(load->getType(), 2);
+    for (Instruction *copy : places)
+      if (merged)
+        merged->addIncoming(copy, copy->getParent());
+    load->replaceAllUsesWith(
+        merged ? merged : builder.CreateSelect(choice->getCondition(), places[0], places[1]));
+    load->eraseFromParent();
+  }
 }
 
 /// Whether `function` gets pointers in any other way than as its arguments.
@@ -261,6 +296,8 @@ void pragmata::simplify(Function &unit, bool isOpenACC,
   run(unit, analyses, LowerExpectIntrinsicPass(), merge, promote,
       LowerConstantIntrinsicsPass(), InstSimplifyPass(), merge, promote,
       EarlyCSEPass(), ADCEPass(), merge);
+  loadAheadOfSelects(unit);
+  run(unit, analyses, EarlyCSEPass(), ADCEPass());
   for (Argument &argument : unit.args())
     if (argument.getType()->isPointerTy() &&
         !PointerMayBeCaptured(&argument, /*ReturnCaptures=*/true, UINT16_MAX))

@@ -4,6 +4,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 
@@ -44,7 +45,7 @@ unsigned Locations::numberOf(DILocation *location) {
 }
 
 /// Each value of a variable gets a `freeze` that nothing uses, and whose number
-/// names the variable. A pass that transforms its loop deletes it.
+/// names the variable. It comes back as a call of `llvm.fake.use`.
 void Locations::keepVariables(Instruction &instruction, DISubprogram *scope) {
   IRBuilder<> builder(&instruction);
   for (DbgVariableRecord &record :
@@ -135,17 +136,18 @@ void Locations::restore(Function &function, DISubprogram *origin) const {
         context, own->getLine(), own->getColumn(), own->getScope(),
         DebugLoc::appendInlinedAt(own, start, context, chains));
     instruction->setDebugLoc(location);
-    if (!entry->variable || !isa<FreezeInst>(instruction))
+    auto *use = dyn_cast<IntrinsicInst>(instruction);
+    if (!entry->variable || !use || use->getIntrinsicID() != Intrinsic::fake_use)
       continue;
+    Value *value = use->getArgOperand(0);
     Value *&slot = slots[{entry->variable, location->getInlinedAt()}];
     if (!slot) {
       BasicBlock::iterator head = function.getEntryBlock().begin();
-      slot = new AllocaInst(instruction->getType(), 0, "", head);
+      slot = new AllocaInst(value->getType(), 0, "", head);
       builder.insertDeclare(slot, entry->variable, builder.createExpression(),
                             location, head);
     }
-    IRBuilder<>(instruction->getNextNode())
-        .CreateStore(instruction, slot)
-        ->setDebugLoc(location);
+    IRBuilder<>(use).CreateStore(value, slot);
+    use->eraseFromParent();
   }
 }
