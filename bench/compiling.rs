@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use crate::contenders::{CLANG, PRAGMATA, STOCK};
+use crate::contenders::{CLANG, PRAGMATA, PRAGMATA_CC, STOCK};
 use crate::measure::median;
 use crate::{Result, run};
 
@@ -65,6 +65,60 @@ pub fn against_stock_tools(folder: &Path) -> Result<()> {
             "| {functions} | {nests} | {ours:.2} | {theirs:.2} | {:.2} |",
             median(rounds.iter().map(|[ours, theirs]| ours / theirs))
         );
+    }
+    Ok(())
+}
+
+/// `functions` functions in C, each with a nest. Its directives are OpenACC's or OpenMP's, or none.
+fn c_program(functions: usize, [outer, inner]: [&str; 2]) -> String {
+    let function = |number| {
+        format!(
+            "double f{number}(int n, double *restrict b, const double *restrict a) {{
+  double error = 0;
+{outer}
+  for (int i = 1; i < n - 1; i++)
+{inner}
+    for (int j = 1; j < n - 1; j++) {{
+      b[i * n + j] = {number}.5 * (a[(i - 1) * n + j] + a[(i + 1) * n + j] + a[i * n + j - 1]);
+      error += fabs(b[i * n + j] - a[i * n + j]);
+    }}
+  return error;
+}}\n"
+        )
+    };
+    "#include <math.h>\n#include <stdio.h>\n".to_owned()
+        + &String::from_iter((0..functions).map(function))
+}
+
+pub fn against_clang(folder: &Path) -> Result<()> {
+    const OPENACC: [&str; 2] = [
+        "#pragma acc parallel loop gang reduction(+ : error)",
+        "#pragma acc loop vector reduction(+ : error)",
+    ];
+    const OPENMP: [&str; 2] =
+        ["#pragma omp parallel for reduction(+ : error)", "#pragma omp simd reduction(+ : error)"];
+    println!(
+        "\n| Functions | Directives | `pragmata-cc` (s) | clang (s) | Time against clang's |\n|--:|---|--:|--:|--:|"
+    );
+    let [ours, theirs, object] = ["ours.c", "theirs.c", "c.o"].map(|name| folder.join(name));
+    for (has_directives, functions) in [(false, 10), (false, 100), (true, 10), (true, 100)] {
+        let [own, peer] = if has_directives { [OPENACC, OPENMP] } else { [[""; 2]; 2] };
+        std::fs::write(&ours, c_program(functions, own))?;
+        std::fs::write(&theirs, c_program(functions, peer))?;
+        let compile = |command: &mut Command, source| {
+            seconds(command.args(["-O3", "-march=native", "-c", "-o"]).args([&object, source]))
+        };
+        let round = |_| {
+            Ok([
+                compile(&mut Command::new(PRAGMATA_CC), &ours)?,
+                compile(Command::new(CLANG).args(has_directives.then_some("-fopenmp")), &theirs)?,
+            ])
+        };
+        let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
+        let [own, peer] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
+        let ratio = median(rounds.iter().map(|[own, peer]| own / peer));
+        let kind = if has_directives { "yes" } else { "no" };
+        println!("| {functions} | {kind} | {own:.2} | {peer:.2} | {ratio:.2} |");
     }
     Ok(())
 }

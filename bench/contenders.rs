@@ -11,9 +11,13 @@ use crate::kernels::{Fill, Kernel};
 use crate::{Result, run, source_of};
 
 pub const PRAGMATA: &str = env!("CARGO_BIN_EXE_pragmata");
+pub const PRAGMATA_CC: &str = env!("CARGO_BIN_EXE_pragmata-cc");
 pub const CLANG: &str = concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/clang");
 const PEER_FLAGS: [&str; 6] =
     ["-O3", "-march=native", "-fno-math-errno", "-fopenmp", "-shared", "-fPIC"];
+
+/// Ours approximates functions itself, where the others call glibc's vector library.
+const OWN_FLAGS: [&str; 3] = ["-fno-openmp", "-fapprox-func", "--strict"];
 
 /// Lowers the file `$1` with stock tools, to LLVM IR on standard output.
 pub const STOCK: &str = concat!(
@@ -35,11 +39,14 @@ pub enum Contender {
     /// Without its directives, which no stock pass reads.
     Mlir,
     OpenBlas,
+    /// The twin in C, with OpenACC in place of OpenMP.
+    PragmataCc,
 }
 
 impl Contender {
     pub fn name(self) -> &'static str {
-        ["Pragmata", "With clones", "clang", "Polly", "gcc", "MLIR", "OpenBLAS"][self as usize]
+        ["Pragmata", "With clones", "clang", "Polly", "gcc", "MLIR", "OpenBLAS", "pragmata-cc"]
+            [self as usize]
     }
 
     /// `kernel` as a shared library, for any size or for just `fixed`.
@@ -56,6 +63,7 @@ impl Contender {
         let mut command = Command::new(match self {
             Self::OpenBlas => return Ok("libopenblas.so.0".into()),
             Self::Pragmata | Self::Clones => PRAGMATA,
+            Self::PragmataCc => PRAGMATA_CC,
             Self::Gcc => "gcc",
             _ => CLANG,
         });
@@ -77,6 +85,7 @@ impl Contender {
                 .args(["-lmvec", "-lm"]))
             .arg(format!("-DN={}", fixed.map_or("given".to_owned(), |size| size.to_string())))
             .args((!kernel.fuses).then_some("-ffp-contract=off"))
+            .args(if self == Self::PragmataCc { &OWN_FLAGS[..] } else { &[] })
             .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
             .args(if self == Self::Polly { &["-mllvm", "-polly"][..] } else { &[] }),
         };

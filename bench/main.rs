@@ -16,13 +16,16 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use contenders::Contender::{self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata};
+use contenders::Contender::{
+    self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata, PragmataCc,
+};
 use kernels::{DIRECTIVES, Kernel, NESTS, PRODUCTS};
 use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TABLES: [&str; 7] = ["cpu", "auto", "blas", "clones", "opencl", "fortran", "compiling"];
+const TABLES: [&str; 9] =
+    ["cpu", "auto", "blas", "clones", "c", "c-mlir", "opencl", "fortran", "compiling"];
 const COMPILERS: &[Contender] = &[Pragmata, Clang, Polly, Gcc, Mlir];
 
 fn main() -> Result<()> {
@@ -36,11 +39,14 @@ fn main() -> Result<()> {
         |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
 
     let folder = tempfile::tempdir()?;
-    let comparisons: [(_, &[Kernel], _); 4] = [
+    let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
+    let comparisons: [(_, &[Kernel], _); 6] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),
+        ("c", &with_twins, &[PragmataCc, Clang, Gcc]),
+        ("c-mlir", &with_twins, &[PragmataCc, Pragmata]),
     ];
     let mut against_compilers = Vec::new();
     for (_, kernels, contenders) in
@@ -51,7 +57,7 @@ fn main() -> Result<()> {
             contenders,
             folder.path(),
         )?;
-        if contenders.contains(&Gcc) {
+        if contenders == COMPILERS {
             against_compilers.extend(speeds);
         }
     }
@@ -81,6 +87,7 @@ fn main() -> Result<()> {
     }
     if is_among(&tables, "compiling") && names.is_empty() {
         compiling::against_stock_tools(folder.path())?;
+        compiling::against_clang(folder.path())?;
         compiling::as_programs_grow(folder.path())?;
     }
     Ok(())

@@ -11,7 +11,11 @@ static float normal(float x) { return 0.5F + 0.5F * erff(x * 0.70710678F); }
 void kernel(long given, float *restrict out, const float *restrict a,
             const float *restrict b) {
   const long n = N;
+#ifdef _OPENACC
+#pragma acc parallel loop gang vector
+#else
 #pragma omp parallel for simd
+#endif
   for (long i = 0; i < n; i++) {
     float spot = a[i] + 1, time = b[i] + 0.5F,
           spread = 0.5F * __builtin_sqrtf(time);

@@ -1,6 +1,7 @@
 void kernel(long given, float *restrict out, const float *restrict a,
             const float *restrict b) {
   const long n = N;
+#pragma pragmata loop auto
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++)
       for (long r = 0; r < 7; r++)

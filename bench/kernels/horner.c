@@ -2,7 +2,11 @@ void kernel(long given, float *restrict out, const float *restrict a,
             const float *restrict b) {
   const long n = N;
   const long terms = given / 1000;
+#ifdef _OPENACC
+#pragma acc parallel loop gang vector
+#else
 #pragma omp parallel for simd
+#endif
   for (long i = 0; i < n; i++) {
     float sum = 0;
     for (long k = 0; k < terms; k++)

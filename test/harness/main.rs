@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 
-const ENDINGS: [&str; 6] = ["mlir", "c", "cpp", "f90", "F90", "f"];
+const ENDINGS: [&str; 4] = ["mlir", "f90", "F90", "f"];
+
+/// These are tests only in a directory named `c`. Elsewhere, tests link with them.
+const C_ENDINGS: [&str; 2] = ["c", "cpp"];
 
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).expect("a folder of tests");
@@ -21,7 +24,9 @@ fn files(folder: &Path) -> Vec<PathBuf> {
         .into_iter()
         .flat_map(within)
         .filter(|path| {
-            path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+            let is_for_c = path.parent().is_some_and(|parent| parent.ends_with("c"));
+            let endings = if is_for_c { &C_ENDINGS[..] } else { &ENDINGS };
+            path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
         })
         .collect()
 }

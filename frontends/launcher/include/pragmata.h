@@ -34,7 +34,7 @@ void __pragmata_cache(const volatile void *address, const char *macro,
 #define pragmata_load(address, ...)                                            \
   __extension__({                                                              \
     __typeof__(&*(address)) __pragmata_from = (address);                       \
-    PRAGMATA_VALUE_TYPE(*__pragmata_from) __pragmata_loaded;                     \
+    PRAGMATA_VALUE_TYPE(*__pragmata_from) __pragmata_loaded;                   \
     {                                                                          \
       __pragmata_cache(__pragmata_from, "pragmata_load", #__VA_ARGS__);        \
       __pragmata_loaded = *__pragmata_from;                                    \
@@ -45,7 +45,7 @@ void __pragmata_cache(const volatile void *address, const char *macro,
 #define pragmata_store(address, value, ...)                                    \
   __extension__({                                                              \
     __typeof__(&*(address)) __pragmata_to = (address);                         \
-    PRAGMATA_VALUE_TYPE(*__pragmata_to) __pragmata_stored = (value);             \
+    PRAGMATA_VALUE_TYPE(*__pragmata_to) __pragmata_stored = (value);           \
     {                                                                          \
       __pragmata_cache(__pragmata_to, "pragmata_store", #__VA_ARGS__);         \
       *__pragmata_to = __pragmata_stored;                                      \

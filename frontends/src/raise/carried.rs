@@ -10,7 +10,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
 use pragmata_passes::analysis::dataflow::{Slice, successors};
 use pragmata_passes::analysis::loops::{IterArg, Loop};
-use pragmata_passes::analysis::reduction::{Accumulation, of_iter_arg};
+use pragmata_passes::analysis::reduction::of_iter_arg;
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::directive::{Directive, Source};
@@ -34,8 +34,11 @@ pub fn resolve_last_values<'c>(unit: Op<'c>) {
         let is_wanted = construct.name == "parallel" && carriers.iter().any(is_accumulated);
         if !is_wanted && carriers.iter().any(|(_, carried)| !carried.incoming.is_unused()) {
             let (Named { name }, b) = (marker.fields(), Builder::before(begin.op));
-            let what = format!("'{name}' is firstprivate, so what the construct's loop leaves in it is lost");
-            let warning = Diagnostic::warning(construct.source.locate(b).location, "firstprivate-lost", what);
+            let what = format!(
+                "'{name}' is firstprivate, so what the construct's loop leaves in it is lost"
+            );
+            let warning =
+                Diagnostic::warning(construct.source.locate(b).location, "firstprivate-lost", what);
             warning.help("to use it later, name it in a 'reduction' or a 'copy' clause").emit();
         }
         marker.op.replace_with(&[if is_wanted { last } else { first }]);
@@ -44,7 +47,8 @@ pub fn resolve_last_values<'c>(unit: Op<'c>) {
 
 /// The loops that `value` is the result of, outermost first, and how each carries it.
 fn carriers(value: Value<'_>) -> Vec<(Loop<'_>, IterArg<'_>)> {
-    let Some(op) = value.definition().filter(|op| matches!(op.opcode(), scf::IfOp | scf::ForOp)) else {
+    let Some(op) = value.definition().filter(|op| matches!(op.opcode(), scf::IfOp | scf::ForOp))
+    else {
         return Vec::new();
     };
     let own = Loop::of(op).map(|it| (it, it.iter_args().swap_remove(value.position())));

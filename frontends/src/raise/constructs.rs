@@ -26,11 +26,15 @@ const UNCOUNTED: &str = "the number of iterations is not known when the loop sta
 
 pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
     let copies_at = |begin: Marker<'c>| copies.get(&begin.op).cloned().unwrap_or_default();
-    let mut loops = Vec::new();
+    let (mut loops, mut wrapped) = (Vec::new(), HashSet::new());
     for marker in Marker::find_all(unit, Kind::Iteration) {
         if let Some((directive, begin)) = marker.loop_directive().zip(marker.begin()) {
             let counted =
                 marker.own_loop().filter(|it| marker.op.block() == it.op.body() && !it.is_while());
+            // One wrapper serves all versions of a loop.
+            if counted.is_none() && !wrapped.insert(begin.op) {
+                continue;
+            }
             let op = counted.map_or_else(|| run_once(begin), |it| it.op);
             loops.push((op, counted.is_some(), directive, marker.op.operands(), copies_at(begin)));
         }
@@ -151,7 +155,8 @@ fn store_pointers(begin: Marker<'_>) {
         let slot = head.op(llvm::AllocaOp::with(head.i64(1))).attribute("elem_type", pointee);
         let slot = slot.value(pointer(head.context(), 0));
         let loaded = Builder::after(end).op(llvm::LoadOp::with(slot)).value(value.ty());
-        let later = value.uses().into_iter().filter(|it| !region.iter().any(|op| op.contains(it.user)));
+        let later =
+            value.uses().into_iter().filter(|it| !region.iter().any(|op| op.contains(it.user)));
         later.for_each(|each| each.user.set_operand(each.index, loaded));
         Builder::before(end).op(llvm::StoreOp::with(value, slot)).build();
     }

@@ -189,7 +189,10 @@ pub fn fill_poison<'c>(function: Op<'c>) {
         let ends = branch.blocks().into_iter().map(Block::terminator);
         let ends = ends.filter(|_| user.is(scf::YieldOp) && branch.is(scf::IfOp));
         let others = Vec::from_iter(ends.map(|end| end.operand(index)));
-        let sources = others.iter().copied().chain(partial.path_to(others.clone()).into_iter().flat_map(Op::operands));
+        let sources = others
+            .iter()
+            .copied()
+            .chain(partial.path_to(others.clone()).into_iter().flat_map(Op::operands));
         let is_at_hand = |value: &Value<'c>| {
             value.ty() == ty && partial.contains(*value) && captures(branch).contains(value)
         };

@@ -17,7 +17,9 @@ pub fn remember(path: &Path, source: &Source) {
 /// Returns the path of the script.
 pub fn write() -> io::Result<PathBuf> {
     if env::args_os().nth(1).is_some_and(|subcommand| subcommand == "serve") {
-        return Err(io::Error::other("report it with the flags, and with what -E makes of the source"));
+        return Err(io::Error::other(
+            "report it with the flags, and with what -E makes of the source",
+        ));
     }
     let dir = tempfile::Builder::new().prefix("pragmata-bug-").tempdir()?.keep();
     let mut arguments = Vec::from_iter(env::args_os().map(PathBuf::from));

@@ -173,7 +173,9 @@ private:
         inElements(section.count ? section.first : b.number(0)),
         inElements(section.count ? section.count : b.number(1))};
     json::Object fields{{"name", nameOf(context, replaced)},
-                        {"clause", reduction ? "reduction" : isFirstPrivate(clause) ? "firstprivate" : "private"},
+                        {"clause", reduction                ? "reduction"
+                                   : isFirstPrivate(clause) ? "firstprivate"
+                                                            : "private"},
                         {"element", element},
                         {"size", bytes}};
     if (reduction)

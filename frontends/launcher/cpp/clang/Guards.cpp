@@ -103,7 +103,8 @@ llvm::StringMap<bool> Guards::featuresWith(const Features &more) const {
   const TargetInfo &target = builder.context().getTargetInfo();
   llvm::StringMap<bool> implied;
   if (target.getTriple().isX86())
-    target.initFeatureMap(implied, builder.context().getDiagnostics(), "x86-64", added);
+    target.initFeatureMap(implied, builder.context().getDiagnostics(), "x86-64",
+                          added);
   for (const auto &entry : implied)
     features[entry.first()] |= entry.second;
   for (const std::string &feature : more)

@@ -306,8 +306,8 @@ struct Takeover final : PPCallbacks {
                    FileID) override {
     if (!reader)
       return;
-    for (StringRef word :
-         {"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "omp", "acc"})
+    for (StringRef word : {"unroll", "nounroll", "unroll_and_jam",
+                           "nounroll_and_jam", "omp", "acc"})
       install("", word, /*replaces=*/true);
     install("clang", "loop", /*replaces=*/true);
     for (StringRef word : {"unroll", "nounroll", "ivdep", "novector"})

@@ -20,8 +20,8 @@ constexpr llvm::StringLiteral constantAnnotation = "pragmata.constant.";
 /// Also records each OpenACC directive.
 void takeOverPragmas(clang::Preprocessor &, Directives &);
 
-/// Clang sees such a clause as `copyin`. It would otherwise build a copy of each
-/// element of an array, and crash if the array has several dimensions.
+/// Clang sees such a clause as `copyin`. It would otherwise build a copy of
+/// each element of an array, and crash if the array has several dimensions.
 bool isFirstPrivate(const clang::OpenACCClause &);
 
 } // namespace pragmata

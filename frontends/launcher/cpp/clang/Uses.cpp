@@ -139,7 +139,8 @@ VarDecl *pragmata::baseVariable(Expr *expression) {
 }
 
 ArrayRef<Expr *> pragmata::copiedBy(const OpenACCClause &clause) {
-  if (isa<OpenACCPrivateClause, OpenACCReductionClause>(clause) || isFirstPrivate(clause))
+  if (isa<OpenACCPrivateClause, OpenACCReductionClause>(clause) ||
+      isFirstPrivate(clause))
     return cast<OpenACCClauseWithVarList>(clause).getVarList();
   return {};
 }

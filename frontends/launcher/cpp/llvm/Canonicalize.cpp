@@ -73,7 +73,8 @@ void exposeCheckedArithmetic(Function &function) {
     }
 }
 
-/// Makes `std::max(a[i], b[i])` choose between values, and not between addresses.
+/// Makes `std::max(a[i], b[i])` choose between values, and not between
+/// addresses.
 void loadAheadOfSelects(Function &function) {
   SmallVector<LoadInst *> pending = all<LoadInst>(function);
   while (!pending.empty()) {
@@ -83,12 +84,14 @@ void loadAheadOfSelects(Function &function) {
       continue;
     Value *addresses[] = {choice->getTrueValue(), choice->getFalseValue()};
     bool isSafe = all_of(addresses, [&](Value *address) {
-      return isSafeToLoadUnconditionally(address, load->getType(), load->getAlign(),
+      return isSafeToLoadUnconditionally(address, load->getType(),
+                                         load->getAlign(),
                                          function.getDataLayout(), load);
     });
     Instruction *places[] = {load, load};
     if (!isSafe)
-      SplitBlockAndInsertIfThenElse(choice->getCondition(), load, &places[0], &places[1]);
+      SplitBlockAndInsertIfThenElse(choice->getCondition(), load, &places[0],
+                                    &places[1]);
     for (auto [place, address] : zip(places, addresses)) {
       auto *copy = cast<LoadInst>(load->clone());
       copy->setOperand(0, address);
@@ -101,8 +104,10 @@ void loadAheadOfSelects(Function &function) {
     for (Instruction *copy : places)
       if (merged)
         merged->addIncoming(copy, copy->getParent());
-    load->replaceAllUsesWith(
-        merged ? merged : builder.CreateSelect(choice->getCondition(), places[0], places[1]));
+    load->replaceAllUsesWith(merged
+                                 ? merged
+                                 : builder.CreateSelect(choice->getCondition(),
+                                                        places[0], places[1]));
     load->eraseFromParent();
   }
 }

@@ -137,7 +137,8 @@ void Locations::restore(Function &function, DISubprogram *origin) const {
         DebugLoc::appendInlinedAt(own, start, context, chains));
     instruction->setDebugLoc(location);
     auto *use = dyn_cast<IntrinsicInst>(instruction);
-    if (!entry->variable || !use || use->getIntrinsicID() != Intrinsic::fake_use)
+    if (!entry->variable || !use ||
+        use->getIntrinsicID() != Intrinsic::fake_use)
       continue;
     Value *value = use->getArgOperand(0);
     Value *&slot = slots[{entry->variable, location->getInlinedAt()}];
