@@ -19,8 +19,8 @@ template <typename T, int Copies> T scaled(std::vector<T> &v, T factor) {
   T sum = 0;
   // CHECK: applied: #pragma unroll Copies
   // CHECK: unroll(2): unrolled by 2; unroll(4): unrolled by 4
-#pragma unroll Copies
 #pragma acc parallel loop reduction(+ : sum, counted)
+#pragma unroll Copies
   for (size_t i = 0; i < v.size(); i++) {
     // Every instance has these statements in common.
     temporary = 2;

@@ -3,6 +3,7 @@
 // RUN: same-as-clang %s
 // RUN: pragmata explain %s | FileCheck %s
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -86,6 +87,26 @@ __attribute__((noinline)) static void uncounted(int n) {
   show();
 }
 
+// Counters that wrap around, or that start far beyond their bounds.
+__attribute__((noinline)) static void extremes(int n, long least, long most) {
+#pragma unroll 2
+  for (unsigned char i = 250; i != n; i++)
+    seen[i] += 1;
+  long up, down;
+#pragma unroll 2
+  for (up = most; up <= least; up++)
+    seen[0] += 1;
+#pragma unroll 2
+  for (down = least; down > most; down--)
+    seen[1] += 1;
+  __int128 wide = (__int128)1 << 70;
+#pragma omp simd
+  for (int i = 0; i < n; i++)
+    wide += (__int128)most * 5;
+  seen[2] += (up == most) + (down == least) + (long)(wide >> 60);
+  show();
+}
+
 __attribute__((noinline)) static void nests(int n) {
   // CHECK: collapse: covers 2 loops
 #pragma acc parallel loop collapse(2)
@@ -120,6 +141,7 @@ int main(void) {
     const Range range = {n, 3};
     forms(n, 1 + n % 4, &range);
     uncounted(n);
+    extremes(n, LONG_MIN + n, LONG_MAX - n);
     nests(n);
   }
 }

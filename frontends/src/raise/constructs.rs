@@ -76,7 +76,13 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let why = match directive.in_order {
             _ if !on_some_device(&own, |_, mode| mode != Mode::Seq) => None,
             _ if !is_counted => Some(UNCOUNTED.to_owned()),
-            None if is_independent => privatize(Loop { op: the_loop }, &directive.source, rows),
+            None if is_independent => privatize(Loop { op: the_loop }, &directive.source, rows)
+                .inspect(|why| {
+                    let what = format!("this loop runs in order, since {why}");
+                    let help =
+                        "use 'private', 'reduction' or an atomic for it, or mark the loop 'seq'";
+                    op.warning("independent-race", what).help(help).emit();
+                }),
             ref given => given.clone(),
         };
         let Some(why) = why else { continue };

@@ -113,12 +113,8 @@ fn inductions_of<'c>(op: scf::WhileOp<'c>) -> Vec<Induction<'c>> {
         let old = if narrowing.is_some() { unextended(old).0 } else { old };
         let cannot_wrap = narrowing.is_none() && (sum.has_no_signed_wrap() || sum.is(llvm::GEPOp));
         let extension = cannot_wrap.then_some(Extension::Sign);
-        (old == body.argument(position)).then_some(Induction {
-            position,
-            step,
-            is_subtracted,
-            extension,
-        })
+        (old == body.argument(position) && step.ty().integer_width() <= Some(64))
+            .then_some(Induction { position, step, is_subtracted, extension })
     };
     body.terminator().operands().into_iter().enumerate().filter_map(induction).collect()
 }
@@ -180,6 +176,7 @@ impl<'c> Test<'c> {
         let meets_bound = is_unit && extension.is_none() && !includes_bound;
         // If it wrapped, it would never end, which only a call could make a meaningful program of.
         let is_finite = is_unit
+            && (predicate != Ne || extension.is_none())
             && !(extension == Some(Extension::Sign) && order == Some(Extension::Zero))
             && op
                 .visit()
@@ -213,21 +210,28 @@ fn is_natural(value: Value<'_>) -> bool {
     }
 }
 
-/// How far the tested value is from the first one that fails the test. It may be negative.
-fn distance<'c>(b: Builder<'c>, test: &Test<'c>, first: Value<'c>) -> Value<'c> {
+/// How far the tested value is from the first one that fails the test, which may be negative. The second
+/// result is the same, but 0 where that difference has overflowed.
+fn distance<'c>(b: Builder<'c>, test: &Test<'c>, first: Value<'c>) -> [Value<'c>; 2] {
     let (from, to) = if test.ascends { (first, test.bound) } else { (test.bound, first) };
     let Some(order) = test.order else {
         let difference = b.op(arith::SubIOp::with(to, from));
         let difference = difference.attribute(WRAPS, Attribute::unit(b.context()));
-        return widen(difference.value(from.ty()), Extension::Zero);
+        return [widen(difference.value(from.ty()), Extension::Zero); 2];
     };
     let [low, high] = [from, to].map(|value| widen(value, order));
     let gap = b.add(b.subtract(high, low), b.index(test.includes_bound.into()));
     let is_narrow = from.ty().integer_width().is_none_or(|width| width < 64);
-    if is_narrow || order == Extension::Sign || is_natural(low) {
-        return gap;
+    // A signed difference overflows where an empty range runs from the greatest to the least.
+    let is_exact = match order {
+        Extension::Sign => low.constant() == Some(0) || is_natural(low) && is_natural(high),
+        Extension::Zero => is_natural(low),
+    };
+    if is_narrow || is_exact {
+        return [gap; 2];
     }
-    b.select(b.compare(low, CmpI::Ule, high), gap, b.index(0))
+    let predicate = if order == Extension::Sign { CmpI::Sle } else { CmpI::Ule };
+    [gap, b.select(b.compare(low, predicate, high), gap, b.index(0))]
 }
 
 fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Induction<'c>>) {
@@ -244,7 +248,7 @@ fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Indu
     };
     let (counter, step) = (inits[test.induction.position], step_of(&test.induction));
     let magnitude = b.at_least_one(if test.ascends { step } else { b.subtract(b.index(0), step) });
-    let gap = distance(b, test, first);
+    let [difference, gap] = distance(b, test, first);
     let trips = b.ceil_div(b.binary(arith::MaxSIOp, gap, b.index(0)), magnitude);
 
     // If it can, the loop counts as the program does, which keeps subscripts and reports plain.
@@ -255,6 +259,10 @@ fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Indu
             && (is_unit || step.constant().is_some() && inductions.len() == 1)
     });
     let (from, to, stride) = match own.map(|extension| widen(counter, extension)) {
+        // The loop's own comparison is signed too.
+        Some(from) if test.order == Some(Extension::Sign) => {
+            (from, end_of(b, from, difference), step)
+        }
         Some(from) => (from, end_of(b, from, gap), step),
         None => (b.index(0), if is_unit { gap } else { trips }, b.index(1)),
     };

@@ -57,8 +57,8 @@ pub fn remove(unit: Op<'_>) {
     let mut shrinking = Vec::new();
     for op in unit.select(|op| matches!(op.opcode(), scf::ForOp | scf::IfOp)) {
         let is_dead = |result: &Value| {
-            !live.contains(result)
-                && !(op.is(scf::ForOp) && live.contains(&op.body().argument(result.position() + 1)))
+            let is_read = || live.contains(&op.body().argument(result.position() + 1));
+            !(live.contains(result) || op.is(scf::ForOp) && is_read())
         };
         let dead = Vec::from_iter(op.results().into_iter().filter(is_dead));
         for result in &dead {

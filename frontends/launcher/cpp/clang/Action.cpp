@@ -42,8 +42,6 @@ public:
 
   void HandleTranslationUnit(ASTContext &) override {
     Compiler::get().directives = directives.rows();
-    if (!directives.empty())
-      Compiler::get().start();
   }
 
   bool TraverseDecl(Decl *each) override {

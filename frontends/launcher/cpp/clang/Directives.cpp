@@ -1,5 +1,7 @@
 #include "Directives.h"
 
+#include "Compiler.h"
+
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -9,6 +11,7 @@ namespace json = llvm::json;
 Directive &Directives::at(SourceLocation location, StringRef text) {
   Directive *&known = byLocation[location];
   if (!known) {
+    Compiler::get().start();
     known = &all.emplace_back();
     known->location = location;
     known->text = text;

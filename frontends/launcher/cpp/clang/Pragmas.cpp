@@ -3,6 +3,7 @@
 #include "clang/AST/OpenACCClause.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 using namespace pragmata;
@@ -80,10 +81,11 @@ public:
   void watch(const Token &token) {
     if (token.isOneOf(tok::annot_pragma_openacc, tok::annot_pragma_openmp)) {
       isInDirective = true;
-    } else if (token.isAnnotation()) {
+    } else if (token.isOneOf(tok::annot_pragma_openacc_end,
+                             tok::annot_pragma_openmp_end)) {
       isInDirective = false;
-    } else if (!isInDirective) {
-      isOpenACCLoop = isOpenMPLoop = false;
+    } else if (!isInDirective && !token.isAnnotation()) {
+      isOpenMPLoop = false;
       if (!pending.empty())
         seekLoop(token);
     }
@@ -144,7 +146,6 @@ private:
   void passToOpenACC(SourceLocation begin, SmallVector<Token> line,
                      SourceLocation end) {
     directives.at(begin, "#pragma acc" + spell(line));
-    isOpenACCLoop = true;
     if (!line.empty() && is_contained({"parallel", "serial"}, wordOf(line[0])))
       for (auto [name, next] : zip(line, drop_begin(line)))
         if (wordOf(name) == "firstprivate" && next.is(tok::l_paren)) {
@@ -153,6 +154,14 @@ private:
         }
     line.insert(line.begin(), makeToken(tok::annot_pragma_openacc, begin));
     line.push_back(makeToken(tok::annot_pragma_openacc_end, end));
+    // No attribute may stand between the directive and its loop. So the pragmas
+    // that follow are read first, and their attributes go ahead of it.
+    if (hasWord(line, "loop") && !isReadingAhead) {
+      llvm::SaveAndRestore ahead(isReadingAhead, true);
+      preprocessor.Lex(line.emplace_back());
+      line.insert(line.begin(), attributes.begin(), attributes.end());
+      attributes.clear();
+    }
     enter(line);
   }
 
@@ -253,21 +262,18 @@ private:
     Directive &directive =
         directives.at(location, "#pragma " + name + spell(line));
     directive.name = name;
-    attributes.clear();
     StringRef last = StringRef(name).substr(name.find(' ') + 1);
     bool hasClauses = last == "loop" || StringRef(name).starts_with("omp");
     directive.clauses = hasClauses ? clausesOf(line).value_or(json::Array())
                                    : json::Array{clauseOf(last, line)};
-    if (isOpenMPLoop)
+    if (isOpenMPLoop) {
+      attributes.clear();
       return directive.decide("refused",
                               "the loop belongs to an OpenMP directive");
-    if (isOpenACCLoop && !attributes.empty())
-      return directive.decide(
-          "refused", "a count that is no literal can only be read if the "
-                     "pragma stands ahead of the OpenACC directive");
+    }
     pending.push_back(&directive);
-    if (!attributes.empty())
-      enter(attributes);
+    if (!attributes.empty() && !isReadingAhead)
+      enter(std::exchange(attributes, {}));
   }
 
   Preprocessor &preprocessor;
@@ -276,8 +282,9 @@ private:
   SmallVector<Directive *, 1> pending;
   int depth = 0;
   bool isInDirective = false;
-  /// Whether the next statement has such a directive.
-  bool isOpenACCLoop = false, isOpenMPLoop = false;
+  bool isReadingAhead = false;
+  /// Whether the next statement belongs to an OpenMP loop directive.
+  bool isOpenMPLoop = false;
   SmallVector<Token> attributes;
   unsigned constants = 0;
 };
