@@ -157,6 +157,8 @@ Function *rewriteRegion(Function &region, const Plan &plan) {
       AttrBuilder(region.getContext(), region.getAttributes().getFnAttrs()));
   // What was loaded indirectly is now argument memory.
   promoted->removeFnAttr(Attribute::Memory);
+  if (region.hasPersonalityFn())
+    promoted->setPersonalityFn(region.getPersonalityFn());
   promoted->copyMetadata(&region, 0);
   promoted->splice(promoted->end(), &region);
 

@@ -19,6 +19,11 @@
 // RUN: pragmata run %s | FileCheck %s
 // RUN: pragmata-cc --version | grep -q 'clang version 22'
 
+// A precompiled header keeps its directives.
+// RUN: printf 'static inline void f(int *a) {\n#pragma pragmata loop unroll(2)\nfor (int i = 0; i < a[0]; i++) a[i + 1]++; }' > h.h
+// RUN: pragmata-cc -O2 h.h -o h.pch && echo 'void g(int *a) { f(a); }' > user.c
+// RUN: pragmata-cc -O2 -include-pch h.pch -c user.c --report 2>&1 | grep 'unrolled by 2'
+
 // A debugger finds the variables, even in a gang's function.
 // RUN: pragmata-cc -g -c %s -o %t && llvm-dwarfdump --verify %t && llvm-dwarfdump %t | FileCheck %s --check-prefix=DEBUG
 // DEBUG-DAG: DW_AT_name ("sum")

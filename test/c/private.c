@@ -81,6 +81,29 @@ __attribute__((noinline)) static void test(int n) {
   // CHECK: 1 9 5 3100
   printf("%d %d %d %d\n", fixed[0], heap[1], t, total());
 
+  // Bounds and sizes are evaluated ahead of the construct.
+#pragma acc parallel num_gangs(n) firstprivate(heap[n - 3 : n]) private(sized[0 : n])
+  {
+    heap[1] += n;
+    sized[0] = heap[1];
+#pragma acc loop gang
+    for (int k = 0; k < N; k++)
+      out[k] = sized[0];
+  }
+  int started = 0;
+#pragma acc parallel num_gangs(n + 1) reduction(+ : started) if (n > 1)
+  started += n;
+  // CHECK: 9 9 1300 20
+  printf("%d %d %d %d\n", heap[1], sized[0], total(), started);
+
+  __attribute__((aligned(256))) double wide[32];
+#pragma acc parallel loop num_gangs(3) private(wide)
+  for (int k = 0; k < N; k++) {
+    set(&out[k], (int)((size_t)wide % 256));
+  }
+  // CHECK: {{^}}0{{$}}
+  printf("%d\n", total());
+
   // One that is read before it is written starts from the original's value.
 #pragma acc parallel loop private(t)
   for (int k = 0; k < N; k++) {

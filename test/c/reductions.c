@@ -118,6 +118,57 @@ __attribute__((noinline)) static void inferred(int n) {
   printf("%g %g\n", norm, scaled[n - 1]);
 }
 
+__attribute__((noinline)) static int far(int x) { return x % 3; }
+static long counted, last, row;
+
+__attribute__((noinline)) static void in_memory(int n, long *through, long *never) {
+  // CHECK: a reduction by 'add' of the variable at line [[@LINE+4]] is inferred
+#pragma acc kernels loop independent num_gangs(4)
+  for (int i = 0; i < 900 * n; i++)
+    if (far(i))
+      counted += i;
+  // CHECK: runs in order, since iterations update one element at line [[@LINE+4]]
+#pragma acc parallel loop num_gangs(4)
+  for (int i = 0; i < 900 * n; i++)
+    if (far(i))
+      *through += i;
+#pragma acc parallel loop num_gangs(4)
+  for (int i = 0; i < n; i++)
+    if (never)
+      *never += i;
+
+  // Elements outside a section stay shared.
+  long bins[8] = {0, 0, 0, 0, 0, 5};
+#pragma acc parallel loop num_gangs(4) reduction(+ : bins[0 : 2])
+  for (int i = 0; i < n; i++)
+    bins[i % 2] += bins[5];
+#pragma acc parallel loop num_gangs(4) reduction(+ : bins[0 : 2], bins[6 : 2])
+  for (int i = 0; i < n; i++)
+    bins[i % 2 * 6 + 1] += 1;
+
+  // Sums of constants and of complex numbers are sums too.
+  int steps = 0, at = 0;
+  double _Complex wave = 1;
+#pragma acc parallel loop num_gangs(4)
+  for (int i = 0; i < n; i++) {
+    steps += 2;
+    wave += data[at++];
+  }
+
+  // CHECK: applied: #pragma acc kernels loop independent
+  // CHECK: the gangs share the iterations
+#pragma acc kernels loop independent
+  for (int i = 0; i < n; i++) {
+    data[i]++;
+    for (row = 0; row < 3; row++) {
+      last = i * row;
+      data[i] += (int)last % 2;
+    }
+  }
+  printf("%ld %ld %ld %ld %d %d %g %ld %ld\n", counted, *through, bins[1], bins[7], steps, at,
+         __real__ wave, last, row);
+}
+
 int main(void) {
   for (int i = 0; i < N; i++)
     data[i] = 1 + i * 37 % 99;
@@ -132,4 +183,5 @@ int main(void) {
   long through[12] = {5, 6, 7};
   variables(5, through);
   inferred(N);
+  in_memory(N, through, 0);
 }

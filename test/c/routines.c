@@ -3,7 +3,7 @@
 // RUN: pragmata-cc -O2 -DOTHER -c %s -o other.o
 // RUN: same-as-clang %s -DWHOLE
 // RUN: on-any-threads %s other.o | diff - <(on-any-threads %s -DWHOLE)
-// RUN: pragmata explain %s | FileCheck %s
+// RUN: pragmata explain %s | FileCheck %s --implicit-check-not='never uses'
 
 #include <math.h>
 #include <stdio.h>

@@ -6,6 +6,16 @@ use std::os::unix::ffi::OsStrExt;
 /// With one of these, clang stops short of linking.
 const NOT_LINKING: [&str; 7] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile"];
 
+const TAKES_HEADER: [&str; 4] = ["-include", "--include", "-imacros", "-Xclang"];
+
+/// Whether `argument` names a header, or the language of one.
+fn is_header(argument: &str) -> bool {
+    argument.ends_with("c-header")
+        || argument.ends_with("c++-header")
+        || !argument.starts_with('-')
+            && [".h", ".hh", ".hpp", ".hxx"].iter().any(|it| argument.ends_with(it))
+}
+
 #[derive(Default)]
 pub struct Flags {
     pub for_clang: Vec<OsString>,
@@ -23,14 +33,18 @@ pub struct Flags {
 impl Flags {
     pub fn read(arguments: Vec<OsString>) -> Self {
         let mut flags = Self { links: true, takes_libraries: true, ..Self::default() };
-        let mut names_target = false;
         for mut argument in arguments {
+            let previous = flags
+                .for_clang
+                .last()
+                .map(|it| it.to_string_lossy().into_owned())
+                .unwrap_or_default();
             let text = argument.to_string_lossy().into_owned();
             match text
                 .split_once('=')
                 .map_or((&text[..], None), |(name, value)| (name, Some(value)))
             {
-                _ if std::mem::take(&mut names_target) => flags.target = Some(text),
+                _ if previous == "-target" => flags.target = Some(text),
                 ("--report", value) => {
                     let start = argument.len().min("--report=".len());
                     let path = OsStr::from_bytes(&argument.as_bytes()[start..]);
@@ -49,10 +63,13 @@ impl Flags {
                     argument = directed.map_or(argument, |(cpu, _)| format!("-mtune={cpu}").into());
                 }
                 ("--target", Some(triple)) => flags.target = Some(triple.to_owned()),
-                ("-target", None) => names_target = true,
                 ("-static" | "-static-pie", None) => flags.is_static = true,
                 ("-r" | "-nostdlib" | "-nodefaultlibs" | "-m32", None) => {
                     flags.takes_libraries = false
+                }
+                // A header is precompiled, which links nothing.
+                (name, None) if is_header(name) && !TAKES_HEADER.contains(&previous.as_str()) => {
+                    flags.takes_libraries = false;
                 }
                 (name, None) => flags.links &= !NOT_LINKING.contains(&name),
                 _ => {}

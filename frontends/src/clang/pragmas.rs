@@ -146,20 +146,21 @@ fn clang_loop(clause: &Clause) -> Option<Vec<Clause>> {
 /// The loop runs as written, which is one of the orders that `simd` allows. So no clause that makes
 /// copies changes its results.
 fn simd(directive: &Directive) -> Result<Vec<Clause>, String> {
-    let (mut lanes, mut safe, mut clauses) = (None, None, Vec::new());
+    let (mut lanes, mut clauses) = (None, Vec::new());
     for clause in &directive.clauses {
         match (&clause.name[..], &clause.terms()[..]) {
             ("simdlen", [Term::Integer(count)]) => lanes = Some(*count),
-            ("safelen", [Term::Integer(count)]) => safe = Some(*count),
+            ("safelen", [Term::Integer(_)]) => {}
             ("reduction", _) => clauses = vec![Clause::new("reassociate")],
             ("private" | "lastprivate" | "linear" | "aligned" | "nontemporal", _) => {}
-            ("collapse" | "order" | "if", _) => {}
+            ("collapse" | "order" | "if" | "ordered", _) => {}
             (name, _) => {
                 return Err(format!("'{name}' is unknown here, or has the wrong arguments"));
             }
         }
     }
-    let is_promised = safe.is_none() && !directive.shares_storage && !directive.has("if");
+    let is_promised = !directive.shares_storage
+        && !["safelen", "if", "ordered"].into_iter().any(|it| directive.has(it));
     clauses.extend(is_promised.then(|| Clause::new("ivdep")));
     clauses.push(lanes.map_or(Clause::new("vectorize"), width));
     Ok(clauses)

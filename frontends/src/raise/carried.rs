@@ -6,13 +6,16 @@
 
 use std::collections::HashSet;
 
+use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
-use pragmata_passes::analysis::dataflow::{Slice, successors};
+use pragmata_passes::analysis::dataflow::{Slice, is_invariant, successors};
 use pragmata_passes::analysis::loops::{IterArg, Loop};
 use pragmata_passes::analysis::reduction::of_iter_arg;
 use pragmata_passes::rewrite::builder::Builder;
 
+use super::arithmetic::is_number;
+use super::counted::ACCUMULATED;
 use super::directive::{Directive, Source};
 use super::marker::{Kind, Marker, Named};
 use super::rows::Rows;
@@ -31,8 +34,10 @@ pub fn resolve_last_values<'c>(unit: Op<'c>) {
             directive.is_some_and(|it| !it.has("seq"))
                 && (of_iter_arg(*the_loop, carried).is_some() || !is_temporary(*the_loop, carried))
         };
-        let is_wanted = construct.name == "parallel" && carriers.iter().any(is_accumulated);
-        if !is_wanted && carriers.iter().any(|(_, carried)| !carried.incoming.is_unused()) {
+        let is_counted = last.definition().is_some_and(|op| op.has_attribute(ACCUMULATED));
+        let is_wanted =
+            construct.name == "parallel" && (is_counted || carriers.iter().any(is_accumulated));
+        if !is_wanted && !carriers.is_empty() {
             let (Named { name }, b) = (marker.fields(), Builder::before(begin.op));
             let what = format!(
                 "'{name}' is firstprivate, so what the construct's loop leaves in it is lost"
@@ -45,15 +50,73 @@ pub fn resolve_last_values<'c>(unit: Op<'c>) {
     }
 }
 
-/// The loops that `value` is the result of, outermost first, and how each carries it.
+/// The loops that pass `value` from one iteration to the next, outermost first, and how each carries it.
 fn carriers(value: Value<'_>) -> Vec<(Loop<'_>, IterArg<'_>)> {
     let Some(op) = value.definition().filter(|op| matches!(op.opcode(), scf::IfOp | scf::ForOp))
     else {
         return Vec::new();
     };
     let own = Loop::of(op).map(|it| (it, it.iter_args().swap_remove(value.position())));
+    if own.as_ref().is_some_and(|(_, carried)| is_overwritten(op, carried)) {
+        return Vec::new();
+    }
     let yielded = op.blocks().into_iter().map(|block| block.terminator().operand(value.position()));
     own.into_iter().chain(yielded.filter(|it| it.is_within(op)).flat_map(carriers)).collect()
+}
+
+/// Whether either all iterations of `scope` assign it before they read it, or none does.
+fn is_overwritten<'c>(scope: Op<'c>, carried: &IterArg<'c>) -> bool {
+    fn only_passes<'c>(value: Value<'c>, scope: Op<'c>) -> bool {
+        value.uses().into_iter().all(|each| {
+            let Some(inner) = each.user.dyn_cast::<scf::ForOp>() else { return false };
+            let bounds = Loop { op: *inner }.bounds();
+            let Some(position) = each.index.checked_sub(bounds.len()) else { return false };
+            bounds.into_iter().all(|bound| is_invariant(bound, scope))
+                && inner.block() == value.block()
+                && only_passes(inner.body().argument(position + 1), scope)
+        })
+    }
+    only_passes(carried.incoming, scope)
+}
+
+/// Under `kernels` a temporary is shared, and so has a value after its loop. The last iteration stores
+/// that, and the loop then carries nothing.
+pub fn store_last_values(unit: Op<'_>) {
+    let constructs = Marker::find_all(unit, Kind::Construct).into_iter();
+    let regions =
+        constructs.filter(|it| it.fields::<Directive>().name == "kernels").map(Marker::region);
+    for outermost in Vec::from_iter(regions.flatten()) {
+        for op in outermost.all::<scf::ForOp>() {
+            let (the_loop, directive) =
+                (Loop { op: *op }, Marker::of_loop(*op).and_then(Marker::loop_directive));
+            let may_be_shared =
+                directive.map_or(*op == outermost || !the_loop.is_innermost(), |it| !it.has("seq"));
+            for (carried, result) in the_loop.iter_args().into_iter().zip(op.results()) {
+                if may_be_shared
+                    && is_number(result.ty())
+                    && !result.is_unused()
+                    && is_overwritten(*op, &carried)
+                {
+                    store_last(op, &carried, result);
+                }
+            }
+        }
+    }
+}
+
+fn store_last<'c>(op: scf::ForOp<'c>, carried: &IterArg<'c>, result: Value<'c>) {
+    let (b, init) = (Builder::before(*op), op.init_args()[result.position()]);
+    let slot = b
+        .op(memref::AllocaOp::with(&[], &[]))
+        .value(MemRefType::new(result.ty(), &[], None, None).into());
+    b.store(init, slot, &[]);
+    result.replace_with(Builder::after(*op).load(slot, &[]));
+    carried.incoming.replace_with(init);
+    let end = op.body().terminator();
+    let (b, last) = (Builder::before(end), end.operand(result.position()));
+    let is_last = b.compare(b.add(op.body().argument(0), op.step()), CmpI::Sge, op.upper_bound());
+    b.when(Some(is_last), |b| b.store(last, slot, &[]));
+    end.set_operand(result.position(), carried.incoming);
 }
 
 fn name_of(carried: &IterArg<'_>) -> String {

@@ -11,7 +11,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
 use pragmata_passes::analysis::dataflow::is_invariant;
 use pragmata_passes::analysis::loops::Loop;
-use pragmata_passes::directives::oacc::marks::keep_in_order;
+use pragmata_passes::directives::oacc::marks::{PARTIAL, keep_in_order};
 use pragmata_passes::directives::oacc::structure::{is_inert, on_some_device, outer, parent};
 use pragmata_passes::rewrite::builder::Builder;
 
@@ -20,7 +20,7 @@ use super::directive::{Directive, Term};
 use super::marker::{Kind, Marker};
 use super::polynomial::{Extension, widen};
 use super::rows::Rows;
-use super::storage::Copies;
+use super::storage::{Additions, Copies};
 
 const UNCOUNTED: &str = "the number of iterations is not known when the loop starts";
 
@@ -28,7 +28,10 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
     let copies_at = |begin: Marker<'c>| copies.get(&begin.op).cloned().unwrap_or_default();
     let (mut loops, mut wrapped) = (Vec::new(), HashSet::new());
     for marker in Marker::find_all(unit, Kind::Iteration) {
-        if let Some((directive, begin)) = marker.loop_directive().zip(marker.begin()) {
+        if let Some((mut directive, begin)) = marker.loop_directive().zip(marker.begin()) {
+            // A variable that lacks its copies is shared by all loops of the construct.
+            let construct = Marker::construct_around(marker.op).map(Marker::fields::<Directive>);
+            directive.in_order = directive.in_order.or(construct.and_then(|it| it.in_order));
             let counted =
                 marker.own_loop().filter(|it| marker.op.block() == it.op.body() && !it.is_while());
             // One wrapper serves all versions of a loop.
@@ -47,10 +50,9 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
             _ => oacc::KernelsOp,
         };
         let b = directive.source.locate(Builder::before(begin.op));
-        let mut own = clauses(b, &directive, &begin.op.operands(), false);
-        own.splice(0..0, copies_at(begin));
+        let own = clauses(b, &directive, &begin.op.operands(), false);
         store_pointers(begin);
-        let op = wrap(b, opcode, &directive, &own, &begin.region());
+        let op = wrap(b, opcode, &directive, own, copies_at(begin), &begin.region());
         directive.in_order.inspect(|why| keep_in_order(op, why));
     }
     Marker::all_in(unit)
@@ -62,9 +64,10 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
     for (the_loop, is_counted, mut directive, operands, copies) in loops.into_iter().rev() {
         fit_to_nest(&mut directive, if is_counted { perfect_depth(the_loop) } else { 1 }, rows);
         let b = directive.source.locate(Builder::before(the_loop));
-        let own = [copies, clauses(b, &directive, &operands, true)].concat();
+        let own = clauses(b, &directive, &operands, true);
+        directive.in_order = directive.in_order.or(copies.in_order.clone());
         built.push((
-            wrap(b, oacc::LoopOp, &directive, &own, &[the_loop]),
+            wrap(b, oacc::LoopOp, &directive, own, copies, &[the_loop]),
             the_loop,
             is_counted,
             directive,
@@ -75,7 +78,7 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let is_independent = on_some_device(&own, |_, mode| mode == Mode::Independent);
         let why = match directive.in_order {
             _ if !on_some_device(&own, |_, mode| mode != Mode::Seq) => None,
-            _ if !is_counted => Some(UNCOUNTED.to_owned()),
+            None if !is_counted => Some(UNCOUNTED.to_owned()),
             None if is_independent => privatize(Loop { op: the_loop }, &directive.source, rows)
                 .inspect(|why| {
                     let what = format!("this loop runs in order, since {why}");
@@ -138,12 +141,18 @@ fn wrap<'c>(
     b: Builder<'c>,
     opcode: Opcode,
     directive: &Directive,
-    clauses: &[Clause<'c>],
+    own: Vec<Clause<'c>>,
+    Additions { clauses, is_partial, .. }: Additions<'c>,
     ops: &[Op<'c>],
 ) -> Op<'c> {
+    // What follows a `device_type` would hold only for that device.
+    let clauses = &[clauses, own].concat();
     let values = escaping(ops);
     let draft = b.op(opcode).clauses(clauses).results(&types_of(&values)).regions(1);
     let op = directive.source.label(b, draft).build();
+    if is_partial {
+        op.set_attribute(PARTIAL, Attribute::unit(b.context()));
+    }
     let (inside, _) = b.enter(op.region(0), &[]);
     enclose(op, inside, ops, &values);
     inside.op(oacc::YieldOp::with(&values)).build();
@@ -207,7 +216,7 @@ fn fit_to_nest(directive: &mut Directive, depth: usize, rows: &mut Rows) {
             }
             _ => continue,
         }
-        let why = "the next is not counted, has bounds that vary, or has code beside it";
+        let why = "the next is not counted, has bounds that vary, or follows code or the load of a row's address";
         let loops = if depth == 1 { "1 loop".to_owned() } else { format!("{depth} loops") };
         let detail = format!("{}: it applies to {loops}, since {why}", clause.name);
         rows.note(&directive.source, Status::Adjusted, detail);

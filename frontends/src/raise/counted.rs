@@ -20,6 +20,9 @@ use pragmata_passes::support::marks::WRAPS;
 use super::marker::Marker;
 use super::polynomial::{Extension, byte_offset, offset_by, widen};
 
+/// Marks the last value of a second counter of a loop that has an OpenACC directive.
+pub const ACCUMULATED: &str = "accumulated";
+
 /// A carried value to which each iteration adds the same step.
 #[derive(Clone, Copy)]
 struct Induction<'c> {
@@ -235,7 +238,13 @@ fn distance<'c>(b: Builder<'c>, test: &Test<'c>, first: Value<'c>) -> [Value<'c>
 }
 
 fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Induction<'c>>) {
-    inductions.retain(|each| each.position != test.induction.position);
+    // One that nothing reads is a sum, and stays a reduction.
+    let body = old.after().entry().expect("a loop has a body");
+    let is_read = |position| {
+        let next = body.terminator().operand(position);
+        body.argument(position).uses().len() > 1 || next.uses().len() > 1
+    };
+    inductions.retain(|each| each.position != test.induction.position && is_read(each.position));
     inductions.push(test.induction);
     inductions.iter().map(|each| each.step).chain([test.bound]).for_each(|it| hoist(it, *old));
     let (b, inits, arguments) = (Builder::before(*old), old.inits(), old.body().arguments());
@@ -280,6 +289,8 @@ fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Indu
         results[*position] = result;
     }
     let ahead = Builder::before(new);
+    let is_shared =
+        Marker::of_loop(*old).and_then(Marker::loop_directive).is_some_and(|it| !it.has("seq"));
     for induction in &inductions {
         let (position, init) = (induction.position, inits[induction.position]);
         let step = match widen(induction.step, Extension::Sign) {
@@ -294,6 +305,12 @@ fn make_for<'c>(old: scf::WhileOp<'c>, test: &Test<'c>, mut inductions: Vec<Indu
             }
         };
         results[position] = advance(b, induction, init, b.multiply(trips, step));
+        if let Some(last) = results[position].definition().filter(|_| results[position] != init)
+            && position != test.induction.position
+            && is_shared
+        {
+            last.set_attribute(ACCUMULATED, Attribute::unit(b.context()));
+        }
     }
     inside.scf_yield(&pick(&inside.splice(old.after(), &values, scf::YieldOp)));
     old.replace_with(&results);

@@ -12,17 +12,25 @@ use pragmata_passes::analysis::alias::uses_through_views;
 use pragmata_passes::rewrite::builder::{Builder, LoopNestBuilder};
 use pragmata_passes::rewrite::descriptor::address;
 use pragmata_passes::support::layout::byte_size;
-use pragmata_passes::support::marks::SCOPED;
 use serde::Deserialize;
 
 use super::accesses::Access;
 use super::marker::{Kind, Marker};
 use super::polynomial::{Emitter, Expander, Extension, base_of, offset_by, widen};
-use super::views::view;
+use super::views::{extreme, view};
 
-/// The `private`, `firstprivate` and `reduction` clauses of each directive, by the marker that begins
-/// its region.
-pub type Copies<'c> = HashMap<Op<'c>, Vec<Clause<'c>>>;
+/// What the variables of each directive add to it, by the marker that begins its region.
+pub type Copies<'c> = HashMap<Op<'c>, Additions<'c>>;
+
+#[derive(Clone, Default)]
+pub struct Additions<'c> {
+    /// `private`, `firstprivate` and `reduction`.
+    pub clauses: Vec<Clause<'c>>,
+    /// Whether some accesses may be outside the section that a clause names.
+    pub is_partial: bool,
+    /// Why it must run on one thread.
+    pub in_order: Option<String>,
+}
 
 /// What a `Copy` marker holds.
 #[derive(Deserialize)]
@@ -33,6 +41,8 @@ struct Copy {
     /// The type of its elements, and their size.
     element: String,
     size: i64,
+    /// Whether the array may have other elements, which stay shared.
+    is_section: bool,
 }
 
 /// The memref that holds the elements at a pointer from `first` on.
@@ -65,61 +75,29 @@ pub fn allocate(unit: Op<'_>) -> Copies<'_> {
         let intern = |text: &str| unit.context().string(text).as_str().unwrap_or_default();
         let clause = Clause::new(intern(&fields.clause))
             .with(fields.operator.as_deref().map(intern), Term::Value(variable.memref));
-        let clauses = copies.entry(begin.op).or_default();
+        let clauses = &mut copies.entry(begin.op).or_default().clauses;
         // A loop with two versions has two markers.
         clauses.extend(Some(clause).filter(|clause| !clauses.contains(clause)));
     }
     for pointer in order.into_iter().rev() {
-        variables[&pointer].replace(pointer);
+        let marker = pointer.definition().and_then(Marker::of);
+        let section = marker.filter(|it| it.fields::<Copy>().is_section).and_then(Marker::begin);
+        let is_partial = variables[&pointer].replace(pointer, section.map(|begin| begin.op));
+        section.inspect(|begin| copies.entry(begin.op).or_default().is_partial |= is_partial);
     }
     copies
 }
 
-/// Moves a variable to where its lifetime starts. Returns its memref if it has one type of element.
+/// The memref for a variable that has one type of element.
 fn declare(alloca: llvm::AllocaOp<'_>) -> Option<Variable<'_>> {
-    let (context, pointer) = (alloca.context(), alloca.result(0));
     let bytes = byte_size(alloca.attribute("elem_type")?.as_type()?)?;
-    let count = alloca.array_size().constant().filter(|count| *count == 1)?;
-    let is_lifetime = |op: &Op| matches!(op.opcode(), llvm::LifetimeStartOp | llvm::LifetimeEndOp);
-    let users = Vec::from_iter(pointer.users());
-    if let Some(start) = users.iter().find(|user| user.is(llvm::LifetimeStartOp)) {
-        // Offsets that were hoisted go back to their uses.
-        sink_offsets(pointer);
-        let users = Vec::from_iter(pointer.users());
-        let holds_all = |block: &Block<'_>| {
-            let within = |user: &Op| {
-                [*user]
-                    .into_iter()
-                    .chain(user.ancestors())
-                    .take_while(|op| !op.is(func::FuncOp))
-                    .any(|op| op.block() == *block)
-            };
-            users.iter().all(within)
-        };
-        let home = [*start].into_iter().chain(start.ancestors()).map(Op::block).find(holds_all)?;
-        let is_first = |op: &Op| users.iter().any(|user| op.contains(*user));
-        alloca.move_before(home.ops().into_iter().find(is_first)?);
-        alloca.set_array_size(Builder::before(*alloca).i64(count));
-        alloca.set_attribute(SCOPED, Attribute::unit(context));
-    }
-    users.into_iter().filter(is_lifetime).for_each(Op::erase);
-
-    let element = element_of(pointer, bytes)?;
+    let element = element_of(alloca.result(0), bytes)
+        .filter(|_| alloca.array_size().constant() == Some(1))?;
     let (b, count) = (Builder::before(*alloca), bytes / byte_size(element)?);
     let shape = if count == 1 { vec![] } else { vec![count] };
     let memref = (b.op(memref::AllocaOp::with(&[], &[])).attributes_from(*alloca, &["alignment"]))
         .value(MemRefType::new(element, &shape, None, None).into());
     Some(Variable { memref, first: b.index(0), count: b.index(count) })
-}
-
-fn sink_offsets(pointer: Value<'_>) {
-    for gep in Vec::from_iter(pointer.users().filter(|user| user.is(llvm::GEPOp))) {
-        sink_offsets(gep.result(0));
-        for each in gep.result(0).uses() {
-            each.user.set_operand(each.index, Builder::before(each.user).copy(gep).result(0));
-        }
-        gep.erase();
-    }
 }
 
 /// Whether `op` fills the `bytes` at `pointer` with zeros.
@@ -196,8 +174,37 @@ fn original<'c>(
 }
 
 impl<'c> Variable<'c> {
-    /// Removes the allocation or the marker that makes `pointer`.
-    fn replace(self, pointer: Value<'c>) {
+    /// Whether `access`, which stands in the region from `begin` on, is certainly to one of its elements.
+    fn holds(self, access: Access<'c>, begin: Op<'c>) -> bool {
+        let mut around = [access.op].into_iter().chain(access.op.ancestors());
+        let Some(scope) = around.find(|op| op.block() == begin.block()) else { return false };
+        let mut expander = Expander::new(scope);
+        let [first, count] =
+            [self.first, self.count].map(|it| expander.expand(it, Extension::Sign));
+        let index = expander.offset(access.address).divide(access.bytes()).0.plus(-1, &first);
+        let least = extreme(&mut expander, &index, false).and_then(|it| it.as_constant());
+        let room =
+            extreme(&mut expander, &index, true).and_then(|it| count.plus(-1, &it).as_constant());
+        least >= Some(0) && room > Some(0)
+    }
+
+    /// Makes `access` go to `elsewhere` unless `index` is that of one of its elements.
+    fn guard(self, access: Access<'c>, index: Value<'c>, elsewhere: Value<'c>) {
+        let (op, b) = (access.op, Builder::before(access.op));
+        let is_within = b.compare(index, CmpI::Ult, self.count);
+        let (branch, [yes, no]) = b.branch(is_within, &types_of(&op.results()));
+        op.replace_uses(&branch.results());
+        let shared = no.copy(op);
+        access.address.replace_within(branch, elsewhere);
+        no.scf_yield(&shared.results());
+        yes.move_here(op);
+        yes.scf_yield(&op.results());
+    }
+
+    /// Removes the allocation or the marker that makes `pointer`. For a section, `begin` starts its
+    /// region. Returns whether an access may be outside it.
+    fn replace(self, pointer: Value<'c>, begin: Option<Op<'c>>) -> bool {
+        let mut is_partial = false;
         let (source, ty) = (pointer.definition().expect("an operation made it"), self.memref.ty());
         let (element, is_scalar) =
             (ty.element_or_self(), ty.shape().is_some_and(|it| it.is_empty()));
@@ -221,8 +228,18 @@ impl<'c> Variable<'c> {
                 && let (offset, skew) = Expander::new(user).offset(access.address).divide(size)
                 && skew.terms.is_empty()
             {
-                let index = || b.subtract(Emitter::new(user).emit(b, &offset), self.first);
-                access.redirect(self.memref, (!is_scalar).then(index).as_slice());
+                let offset = Emitter::new(user).emit(b, &offset);
+                let index = b.subtract(offset, self.first);
+                if begin.is_some_and(|begin| !self.holds(access, begin)) {
+                    let original = source.operands()[0];
+                    self.guard(
+                        access,
+                        index,
+                        offset_by(b, original, b.multiply(offset, b.index(size))),
+                    );
+                    is_partial = true;
+                }
+                access.redirect(self.memref, (!is_scalar).then_some(index).as_slice());
             }
         }
         erase_unused_offsets(pointer);
@@ -232,6 +249,7 @@ impl<'c> Variable<'c> {
             pointer.replace_with(offset_by(b, address(b, self.memref, &[]), back));
         }
         source.erase();
+        is_partial
     }
 }
 

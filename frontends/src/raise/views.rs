@@ -103,7 +103,7 @@ impl<'c> Scope<'c> {
 }
 
 /// The greatest or the least value of `polynomial` in the expander's scope, if bounds of loops tell.
-fn extreme<'c>(
+pub fn extreme<'c>(
     expander: &mut Expander<'c>,
     polynomial: &Polynomial<'c>,
     greatest: bool,

@@ -158,14 +158,14 @@ impl<'c> Scheduler<'_, 'c> {
         let loops =
             Vec::from_iter(self.nest.named(at).into_iter().filter(|op| is_used(memref, *op)));
         if loops.is_empty() {
-            let why = "its loop has no load or store of single elements of the memref";
+            let why = "its loop has no load or store of single elements of the array";
             source.refuse(self.report, why);
         }
         for op in loops {
             let outcome = self.attempt(op, |nest, at| {
                 let buffers = pack(nest, at, memref)?.join(" and ");
                 let is_checked = !nest.conditions.is_empty();
-                let proviso = if is_checked { ", if that does not dwarf the memref" } else { "" };
+                let proviso = if is_checked { ", if that does not dwarf the array" } else { "" };
                 Ok((Status::Applied, format!("copied into {buffers}{proviso}")))
             });
             outcome.inspect(|(status, detail)| source.record(self.report, "", *status, detail));

@@ -70,7 +70,7 @@ pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<
     let (members, others): (Vec<_>, Vec<_>) = effects.accesses.iter().cloned().partition(is_member);
     if let Some(op) = effects.unknown_side_effect().filter(|_| !members.is_empty()) {
         return Err(format!(
-            "{} has effects that are not known, and may touch the memref; {NO_REMEDY}",
+            "{} has effects that are not known, and may touch the array; {NO_REMEDY}",
             describe(op)
         ));
     }
@@ -166,7 +166,7 @@ impl<'c> PackedGroup<'c> {
             return Ok(());
         }
         let too_large = format!(
-            "its buffer would hold elements many times over, and be more than {MAX_REPEATS} times as large as the memref; split the loops within it"
+            "its buffer would hold elements many times over, and be more than {MAX_REPEATS} times as large as the array; split the loops within it"
         );
         let needed = [sizes, &[first.base]].concat();
         if !needed.iter().all(|value| is_invariant(*value, nest.frame))

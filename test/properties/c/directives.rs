@@ -44,9 +44,19 @@ impl Writer<'_> {
     }
 
     pub fn construct_clauses(&mut self, construct: &str) -> &'static str {
-        let clauses = ["", "num_gangs(3)", "num_gangs(step + 1)", "vector_length(8)", "if(m > 3)"];
-        let clause = self.pick(&clauses);
-        if construct == "serial" && !clause.starts_with("if") { "" } else { clause }
+        let clauses = [
+            "",
+            "num_gangs(3)",
+            "num_gangs(step + 1)",
+            "vector_length(8)",
+            "if(m > 3)",
+            "firstprivate(step, places[step : m], shorts)",
+        ];
+        match self.pick(&clauses) {
+            clause if clause.starts_with("first") && construct == "kernels" => "",
+            clause if clause.starts_with(['n', 'v']) && construct == "serial" => "",
+            clause => clause,
+        }
     }
 
     /// The clauses of the OpenACC loop at `level`, if it has a directive.

@@ -15,7 +15,7 @@ use crate::{campaign, shell};
 const PROGRAMS: u64 = 10;
 
 /// The longest that one failure is shrunk.
-const SHRINKING: Duration = Duration::from_secs(25);
+const SHRINKING: Duration = Duration::from_secs(40);
 
 const FLAGS: [&str; 6] = [
     "-O2 -march=native",

@@ -10,7 +10,7 @@ use pragmata_passes::Row;
 use pragmata_targets::{Architecture, Family, Target};
 
 use super::arguments::Kind;
-use super::job::temp_dir;
+use super::files::temp_dir;
 use super::messages::Failure;
 use crate::options::Options;
 

@@ -88,3 +88,8 @@ fn stage(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<Scratch> 
         File::options().write(true).create_new(true).mode(mode).open(dir.path().join(STAGED))?;
     file.write_all(bytes).map(|()| dir)
 }
+
+pub fn temp_dir() -> Result<Scratch, Failure> {
+    Scratch::new()
+        .map_err(|error| Failure::input(format!("cannot make a temporary directory: {error}")))
+}

@@ -9,6 +9,7 @@ use pragmata_launcher::Language;
 
 use super::arguments::{Device, Input, Kind, Linking};
 use super::clang::CSource;
+use super::files::temp_dir;
 use super::messages::Failure;
 use super::{abort, files, render};
 use crate::compile::Program;
@@ -46,11 +47,6 @@ pub fn failure(source: &Source) -> impl Fn(Error) -> Failure {
 fn is_for_linker(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     [".o", ".a", ".so"].iter().any(|extension| name.ends_with(extension)) || name.contains(".so.")
-}
-
-pub fn temp_dir() -> Result<Scratch, Failure> {
-    Scratch::new()
-        .map_err(|error| Failure::input(format!("cannot make a temporary directory: {error}")))
 }
 
 impl Job {

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 use super::messages::{Failure, say};
 use super::{abort, files, render};
-use crate::diagnostic::{Diagnostic, Position};
+use crate::diagnostic::{Diagnostic, Position, Severity};
 use crate::error::Error;
 use crate::frontend::Frontend;
 use crate::options::Options;
@@ -114,7 +114,19 @@ fn messages(diagnostics: &[Diagnostic]) -> Vec<Value> {
     let parts = firsts.flat_map(|(_, each)| [each].into_iter().chain(&each.notes));
     // MLIR's verifier shows the operation, which the user has not written.
     let parts = parts.filter(|part| !part.message.starts_with("see current operation"));
-    parts.map(|it| message(it.severity.name(), &it.position, &it.message)).collect()
+    let parts = parts.filter(|part| part.severity != Severity::Note || part.position.line > 0);
+    parts
+        .map(|it| message(it.severity.name(), &it.position, with_source_names(&it.message)))
+        .collect()
+}
+
+/// The plugin has made `@f.routine3_` of the function `f`.
+fn with_source_names(text: &str) -> String {
+    let word = |word: &str| match word.strip_prefix('@').and_then(|it| it.split_once(".routine")) {
+        Some((name, _)) => format!("'{name}'"),
+        None => word.to_owned(),
+    };
+    Vec::from_iter(text.split(' ').map(word)).join(" ")
 }
 
 fn messages_of(error: Error) -> Vec<Value> {

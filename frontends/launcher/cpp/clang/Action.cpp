@@ -11,6 +11,7 @@
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace clang;
@@ -161,6 +162,27 @@ private:
   llvm::DenseMap<FunctionDecl *, json::Array> levels;
 };
 
+/// A precompiled header holds no loop pragmas. So one that has directives gets
+/// a file with this suffix beside it, and its source is then included as text.
+constexpr const char *directivesSuffix = ".has-directives";
+
+struct HeaderConsumer final : ASTConsumer {
+  explicit HeaderConsumer(CompilerInstance &clang)
+      : note(clang.getFrontendOpts().OutputFile + directivesSuffix),
+        directives(clang.getSourceManager()) {
+    takeOverPragmas(clang.getPreprocessor(), directives);
+  }
+
+  void HandleTranslationUnit(ASTContext &) override {
+    std::error_code error = llvm::sys::fs::remove(note);
+    if (!directives.empty())
+      llvm::raw_fd_ostream(note, error).close();
+  }
+
+  std::string note;
+  Directives directives;
+};
+
 /// With -fopenacc, clang warns that directives do nothing, and no flag stops
 /// it.
 void enableOpenACC(CompilerInstance &clang) {
@@ -182,6 +204,11 @@ struct MarkDirectives final : PluginASTAction {
                                                  StringRef) override {
     using namespace frontend;
     enableOpenACC(clang);
+    PreprocessorOptions &headers = clang.getPreprocessorOpts();
+    if (clang.getFrontendOpts().ProgramAction == GeneratePCH)
+      return std::make_unique<HeaderConsumer>(clang);
+    if (llvm::sys::fs::exists(headers.ImplicitPCHInclude + directivesSuffix))
+      headers.ImplicitPCHInclude.clear();
     if (!llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
                              EmitCodeGenOnly, EmitObj, ParseSyntaxOnly},
                             clang.getFrontendOpts().ProgramAction))

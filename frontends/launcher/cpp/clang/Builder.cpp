@@ -75,6 +75,14 @@ Expr *Builder::objectAt(Expr *pointer, QualType type) const {
       type, VK_LValue, OK_Ordinary, location, false, {});
 }
 
+Expr *Builder::partOf(Expr *whole, UnaryOperatorKind part) const {
+  const auto *type = whole->getType()->getAs<ComplexType>();
+  return type ? UnaryOperator::Create(context(), whole, part,
+                                      type->getElementType(), VK_LValue,
+                                      OK_Ordinary, location, false, {})
+              : whole;
+}
+
 Expr *Builder::refer(VarDecl *variable) const {
   return DeclRefExpr::Create(context(), {}, {}, variable, false, location,
                              variable->getType(), VK_LValue);

@@ -35,6 +35,8 @@ struct Builder {
   clang::Expr *addressOf(clang::Expr *) const;
   /// The object of type `type` at `pointer`.
   clang::Expr *objectAt(clang::Expr *pointer, clang::QualType type) const;
+  /// The real or the imaginary part of a complex variable, or else all of it.
+  clang::Expr *partOf(clang::Expr *, clang::UnaryOperatorKind) const;
   clang::Expr *refer(clang::VarDecl *) const;
 
   /// Appends the declaration of a variable, and returns a reference to it. With

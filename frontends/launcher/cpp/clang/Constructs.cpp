@@ -178,7 +178,7 @@ void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
                     isa<DeclRefExpr>(listed->IgnoreParenImpCasts()) &&
                     (isa<OpenACCComputeConstruct>(construct) ||
                      !isa<OpenACCPrivateClause>(clause));
-    if (context.isDefaultNone && !isMapped && !use.isListed &&
+    if (context.isDefaultNone && !isMapped && !use.isListed && !use.isCounter &&
         !variable->isImplicit())
       builder.at(use.reference->getLocation())
           .error("'" + variable->getName() +
@@ -189,6 +189,8 @@ void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
       continue;
     // A section maps what a pointer points to, and not the pointer.
     bool isShared = isKernels || (isMapped && !type->isPointerType());
+    // A global counter would seem to be needed after every construct.
+    isShared &= !use.isCounter || variable->hasLocalStorage();
     bool mayBeAliased = variable->hasLocalStorage()
                             ? !isUnaliased(variable) && use.isWritten
                             : uses.hasCalls;
@@ -201,17 +203,21 @@ void Rewriter::rewriteCompute(Stmt *&statement,
   Builder b = builder.at(construct.getBeginLoc());
   bool isCombined = isa<OpenACCCombinedConstruct>(construct);
   Stmt *&body = *construct.child_begin();
-  Frame frame{b, Builder::newId(), &body};
+  Frame frame{b, Builder::newId(), {&body}};
   Clauses clauses(b, construct.clauses(), frame.ahead);
   Uses uses(&construct);
   for (const OpenACCClause *clause : construct.clauses())
     if (!isCombined || isFirstPrivate(*clause))
       copyVariables(frame, *clause, {}, [](VarDecl *) { return false; });
   // The clauses of a combined construct's loop name the construct's copies.
-  frame.body = &statement;
+  for (const OpenACCClause *clause : construct.clauses())
+    if (isCombined && !isFirstPrivate(*clause) && !copiedBy(*clause).empty())
+      for (Stmt *&listed : const_cast<OpenACCClause *>(clause)->children())
+        frame.scope.push_back(&listed);
   copyScalars(frame, construct, uses);
 
   context.compute = &construct;
+  context.inOrder = &frame.inOrder;
   context.isInRegion = true;
   context.outer.clear();
   context.outer.insert_range(make_first_range(uses.variables));
@@ -238,7 +244,7 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
   if (!bodyOf(loop))
     return b.error("this directive needs a 'for' loop");
   SmallVector<Stmt *> nest = nestOf(loop, clauses.depth);
-  Frame frame{b, Builder::newId(), bodyOf(nest.back())};
+  Frame frame{b, Builder::newId(), {bodyOf(nest.back())}};
   bool isInOrder = findClause<OpenACCSeqClause>(directive);
   bool isPromised =
       findClause<OpenACCIndependentClause>(directive) ||
@@ -260,9 +266,17 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
           (!variable || Uses(loop).variables.contains(variable)) &&
           (any_of(directive.clauses(), isListed) ||
            (!isInOrder && !isUnaliased(variable)))) {
-        Frame whole{b, frame.id, &loop};
-        shadow(whole, frame.ahead, counter, counter);
+        Frame whole{b, frame.id, {&loop}};
+        if (whole.canReplace(counter))
+          counter = shadow(whole, frame.ahead, counter, counter);
+        frame.inOrder += whole.inOrder;
       }
+      // A reference to it, as for `push_back(i)`, must not hide the trip count.
+      pragmata::Use use =
+          Uses(*frame.scope[0]).variables.lookup(baseVariable(counter));
+      if (!isInOrder && use.isAddressed && !use.isWritten &&
+          counter->getType()->isScalarType() && frame.inOrder.empty())
+        shadow(frame, frame.head, counter, counter);
     }
   if (isPromised)
     evaluateBoundsAhead(frame, nest);
@@ -274,9 +288,11 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
     if (isa<OpenACCPrivateClause>(clause) ||
         (isa<OpenACCReductionClause>(clause) && !isInOrder))
       copyVariables(frame, *clause, counters, isLocal);
+  if (context.inOrder && context.inOrder->empty())
+    *context.inOrder = frame.inOrder;
   if (!frame.head.empty()) {
-    frame.head.push_back(*frame.body);
-    *frame.body = b.block(frame.head);
+    frame.head.push_back(*frame.scope[0]);
+    *frame.scope[0] = b.block(frame.head);
   }
   rewriteLoop(loop, LoopDirective{describe(directive, "loop", clauses, frame),
                                   clauses.operands, frame.id});

@@ -2,6 +2,7 @@
 
 #include "Pragmas.h"
 
+#include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/OpenACCClause.h"
 
@@ -83,8 +84,13 @@ public:
     QualType type = base->getType();
     if (base->refersToBitField())
       return giveUp(listed, "it is a bit-field");
+    if (!frame.canReplace(base, isFirstPrivate(clause)))
+      return;
     if (section->count)
       return mark(*section, base);
+    if (isa<OpenACCPrivateClause>(clause) && type->isConstantArrayType() &&
+        isOverAligned(base) && context.getBaseElementType(type)->isScalarType())
+      return static_cast<void>(shadow(frame, frame.head, base, nullptr));
     if (!reduction && !type->isArrayType() &&
         (!type.isTriviallyCopyableType(context) ||
          context.getTypeSizeInChars(type).getQuantity() <= maxDeclaredBytes))
@@ -99,9 +105,14 @@ public:
   }
 
 private:
+  bool isOverAligned(Expr *variable) const {
+    return isa<DeclRefExpr>(variable) &&
+           baseVariable(variable)->hasAttr<AlignedAttr>();
+  }
+
   std::optional<Section> sectionOf(Expr *listed) {
     auto *element = dyn_cast<ArraySubscriptExpr>(listed);
-    if (element && !substitute(context, *frame.body, listed, listed))
+    if (element && !substitute(context, *frame.scope[0], listed, listed))
       return Section{element->getBase()->IgnoreParenImpCasts(),
                      element->getIdx(), b.number(1)};
     auto *section = dyn_cast<ArraySectionExpr>(listed);
@@ -156,10 +167,16 @@ private:
       return giveUp(replaced, "its elements need constructors");
     // What is no array of numbers is one of opaque, aligned pieces.
     int64_t bytes = context.getTypeAlignInChars(unit).getQuantity();
+    if (!section.count && isOverAligned(base) && unit->isConstantSizeType()) {
+      CharUnits declared = context.getDeclAlign(baseVariable(base));
+      if (context.getTypeSizeInChars(unit).isMultipleOf(declared))
+        bytes = declared.getQuantity();
+    }
     std::string element = bytes > 8 ? "vector<" + std::to_string(bytes) + "xi8>"
                                     : "i" + std::to_string(8 * bytes);
-    if (!leaf.isNull() && (reduction || context.getTypeAlign(unit) <=
-                                            context.getTypeAlign(leaf))) {
+    if (!leaf.isNull() &&
+        (reduction ||
+         bytes <= context.getTypeAlignInChars(leaf).getQuantity())) {
       bytes = context.getTypeSizeInChars(leaf).getQuantity();
       element = numberType(context, leaf);
     }
@@ -177,7 +194,8 @@ private:
                                    : isFirstPrivate(clause) ? "firstprivate"
                                                             : "private"},
                         {"element", element},
-                        {"size", bytes}};
+                        {"size", bytes},
+                        {"is_section", section.count != nullptr}};
     if (reduction)
       fields["operator"] = operatorName(reduction->getReductionOp(), leaf);
     // The number keeps apart the markers of one directive.
@@ -187,8 +205,7 @@ private:
     if (section.count && type->isPointerType())
       shadow(frame, frame.head, replaced, b.convert(copy, type));
     else
-      substitute(context, *frame.body, replaced,
-                 b.objectAt(b.save(frame.head, copy), type));
+      frame.substitute(replaced, b.objectAt(b.save(frame.head, copy), type));
   }
 
   Frame &frame;
@@ -199,6 +216,24 @@ private:
 };
 
 } // namespace
+
+void Frame::substitute(Expr *old, Expr *replacement) const {
+  for (Stmt **statement : scope)
+    pragmata::substitute(builder.context(), *statement, old, replacement);
+}
+
+bool Frame::canReplace(Expr *variable, bool isRead) {
+  ASTContext &context = builder.context();
+  std::string name = "'" + nameOf(context, variable) + "'";
+  if (any_of(copied,
+             [&](Expr *each) { return areSame(context, each, variable); }))
+    inOrder = "its clauses name " + name + " twice";
+  else if (hides(context, *scope[0], variable, !isRead))
+    inOrder = "a lambda or a callee uses " + name + " itself, and not a copy";
+  else
+    copied.push_back(variable);
+  return is_contained(copied, variable);
+}
 
 void pragmata::copyVariables(Frame &frame, const OpenACCClause &clause,
                              ArrayRef<Expr *> skipped,
@@ -217,7 +252,11 @@ Expr *pragmata::shadow(Frame &frame, Statements &declarations, Expr *variable,
   const Builder &b = frame.builder;
   Expr *own = b.declare(declarations, variable->getType().getUnqualifiedType(),
                         initial, nameOf(b.context(), variable));
-  substitute(b.context(), *frame.body, variable, own);
+  frame.substitute(variable, own);
+  if (VarDecl *original = baseVariable(variable);
+      original && isa<DeclRefExpr>(variable))
+    for (auto *alignment : original->specific_attrs<AlignedAttr>())
+      baseVariable(own)->addAttr(alignment);
   return own;
 }
 
@@ -234,20 +273,28 @@ void pragmata::copyScalar(Frame &frame, VarDecl *variable,
     return;
   if (!mayChange) {
     // With its value at hand, no store can seem to change it.
-    if (!mayBeAliased || (!isShared && variable->hasLocalStorage()))
+    if (!mayBeAliased || (!isShared && variable->hasLocalStorage()) ||
+        variable->getTLSKind())
       shadow(frame, frame.ahead, original, original);
   } else if (!isShared) {
-    Expr *initial = b.save(frame.ahead, original);
+    if (!frame.canReplace(original, !use.isWritten))
+      return;
+    Expr *initial = b.declare(frame.ahead, type, original);
     Expr *own = shadow(frame, frame.head, original, initial);
-    if (!type->isRealType() ||
-        (type->isIntegerType() && b.context().getTypeSize(type) > 64))
+    if (type->isMemberPointerType() || type->isNullPtrType() ||
+        type->isBitIntType())
       return;
     Expr *result = b.declare(frame.ahead, type, nullptr);
-    frame.tail.push_back(
-        b.binary(result, BO_Assign,
-                 b.call(MarkerKind::Last, Builder::newId(),
-                        json::Object{{"name", variable->getName()}},
-                        {own, initial}, type)));
+    for (UnaryOperatorKind part : {UO_Real, UO_Imag}) {
+      auto of = [&](Expr *whole) { return b.partOf(whole, part); };
+      frame.tail.push_back(
+          b.binary(of(result), BO_Assign,
+                   b.call(MarkerKind::Last, Builder::newId(),
+                          json::Object{{"name", variable->getName()}},
+                          {of(own), of(initial)}, of(own)->getType())));
+      if (!type->isAnyComplexType())
+        break;
+    }
     frame.after.push_back(b.binary(original, BO_Assign, result));
   } else if (!use.isRead) {
     frame.ahead.push_back(

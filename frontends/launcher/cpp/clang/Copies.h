@@ -14,12 +14,20 @@ namespace pragmata {
 /// The code that a directive adds around its body:
 /// `ahead; begin { head; body; tail } end; after`.
 struct Frame {
+  void substitute(clang::Expr *old, clang::Expr *replacement) const;
+  /// Whether a copy can take the place of `variable`. It cannot if a lambda or,
+  /// unless `isRead`, a callee names the variable itself. The directive then
+  /// runs in order.
+  bool canReplace(clang::Expr *variable, bool isRead = false);
+
   Builder builder;
   unsigned id;
-  clang::Stmt **body;
+  /// The statements that use the copies.
+  llvm::SmallVector<clang::Stmt **> scope;
   Statements ahead = {}, head = {}, tail = {}, after = {};
   /// Why the directive must run on one thread, if it must.
   std::string inOrder = {};
+  llvm::SmallVector<clang::Expr *> copied = {};
 };
 
 /// Gives the body its own copy of each variable that `clause` lists, except for

@@ -31,6 +31,10 @@ public:
 
   /// The directive at `location`. If there is none, it is made with `text`.
   Directive &at(clang::SourceLocation location, llvm::StringRef text);
+  /// Lets `at` find `directive` by another of its tokens too.
+  void addLocation(Directive &directive, clang::SourceLocation location) {
+    byLocation[location] = &directive;
+  }
   /// Its place and its text, by which the compiler knows it.
   llvm::json::Object identify(const Directive &) const;
   llvm::json::Array rows() const;

@@ -68,6 +68,21 @@ json::Object Rewriter::describe(const Directive &hint, Stmt *loop,
       }
       StringRef word = value.getAsString().value_or("");
       Expr *named = findNamed(*bodyOf(loop), word);
+      if (name == "private" && named && b.context().getLangOpts().OpenMP &&
+          !named->getType()->isVariablyModifiedType() &&
+          named->getType().isTrivialType(b.context())) {
+        // Only OpenMP gives the clause a meaning, under which the original
+        // keeps its value.
+        Frame iteration{b, 0, {bodyOf(loop)}};
+        if (!areSame(b.context(), named,
+                     counterOf(loop) ? counterOf(loop) : b.number(0)) &&
+            iteration.canReplace(named)) {
+          shadow(iteration, iteration.head, named, nullptr);
+          iteration.head.push_back(*bodyOf(loop));
+          *bodyOf(loop) = b.block(iteration.head);
+          continue;
+        }
+      }
       if (is_contained({"private", "lastprivate", "reduction"}, name))
         sharesStorage |=
             named ? !isUnaliased(baseVariable(named)) : word.contains('[');

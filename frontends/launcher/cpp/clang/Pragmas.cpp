@@ -67,13 +67,17 @@ public:
 
     StringRef kind = line.empty() ? "" : wordOf(line[0]);
     bool isHint = is_contained({"simd", "tile", "unroll", "interchange"}, kind);
-    if (isHint && !isOpenMPLoop && !hasWord(line, "inscan"))
+    if (kind == "ordered" && lastSimd)
+      lastSimd->clauses.push_back(clauseOf("ordered", {}));
+    // These two make a loop do something else than it does without them.
+    bool changesMeaning = preprocessor.getLangOpts().OpenMP &&
+                          (hasWord(line, "inscan") || hasWord(line, "linear"));
+    if (isHint && !isOpenMPLoop && !changesMeaning)
       return readHint(("omp " + kind).str(), location,
                       Tokens(line).drop_front());
     if (isHint)
       directives.at(location, "#pragma omp" + spell(line))
-          .decide("adjusted", "it is part of an OpenMP construct, which clang "
-                              "compiles");
+          .decide("adjusted", "clang compiles it, as a part of OpenMP");
     passToOpenMP(location, line, token.getLocation());
   }
 
@@ -145,7 +149,9 @@ private:
 
   void passToOpenACC(SourceLocation begin, SmallVector<Token> line,
                      SourceLocation end) {
-    directives.at(begin, "#pragma acc" + spell(line));
+    Directive &directive = directives.at(begin, "#pragma acc" + spell(line));
+    if (!line.empty())
+      directives.addLocation(directive, line[0].getLocation());
     if (!line.empty() && is_contained({"parallel", "serial"}, wordOf(line[0])))
       for (auto [name, next] : zip(line, drop_begin(line)))
         if (wordOf(name) == "firstprivate" && next.is(tok::l_paren)) {
@@ -262,6 +268,8 @@ private:
     Directive &directive =
         directives.at(location, "#pragma " + name + spell(line));
     directive.name = name;
+    if (name == "omp simd")
+      lastSimd = &directive;
     StringRef last = StringRef(name).substr(name.find(' ') + 1);
     bool hasClauses = last == "loop" || StringRef(name).starts_with("omp");
     directive.clauses = hasClauses ? clausesOf(line).value_or(json::Array())
@@ -281,6 +289,7 @@ private:
   /// The pragmas whose loop is still to come.
   SmallVector<Directive *, 1> pending;
   int depth = 0;
+  Directive *lastSimd = nullptr;
   bool isInDirective = false;
   bool isReadingAhead = false;
   /// Whether the next statement belongs to an OpenMP loop directive.

@@ -38,6 +38,8 @@ private:
     llvm::DenseSet<clang::VarDecl *> outer;
     /// The variables in the data clauses of the enclosing directives.
     llvm::DenseSet<clang::VarDecl *> mapped;
+    /// Why all loops of the compute construct must run in order, if they must.
+    std::string *inOrder = nullptr;
     bool isDefaultNone = false;
     bool isInRegion = false;
     /// Whether a pragma around here can refer to loops by their counters.

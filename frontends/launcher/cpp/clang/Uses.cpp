@@ -20,6 +20,47 @@ VarDecl *variableOf(Stmt *statement) {
   return variable ? variable->getCanonicalDecl() : nullptr;
 }
 
+/// The `p` of `p->x` and of `(*p).x`, or else the `s` of `s.x`.
+Expr *ownerOf(MemberExpr *member) {
+  Expr *owner = member->getBase()->IgnoreParenImpCasts();
+  auto *unary = dyn_cast<UnaryOperator>(owner);
+  return unary && unary->getOpcode() == UO_Deref && !member->isArrow()
+             ? unary->getSubExpr()->IgnoreParenImpCasts()
+             : owner;
+}
+
+struct HiddenUseFinder {
+  bool find(Stmt *statement, bool isHidden) {
+    if (!statement)
+      return false;
+    auto *expression = dyn_cast<Expr>(statement);
+    if (expression && areSame(context, expression, variable))
+      return isHidden;
+    // A lambda's copy of an array is made from such an expression.
+    auto *opaque = dyn_cast<OpaqueValueExpr>(statement);
+    if (opaque && opaque->getType()->isArrayType())
+      return find(opaque->getSourceExpr(), true);
+    auto *lambda = dyn_cast<LambdaExpr>(statement);
+    auto *call = dyn_cast<CallExpr>(statement);
+    FunctionDecl *callee = lambda              ? lambda->getCallOperator()
+                           : call && inCallees ? call->getDirectCallee()
+                                               : nullptr;
+    if (callee && !callee->hasBody() && callee->isTemplateInstantiation())
+      callee = callee->getTemplateInstantiationPattern();
+    bool isFound = callee && !isCaptured && seen.insert(callee).second &&
+                   find(callee->getBody(), true);
+    forEachChild(statement, [&](Stmt *child) {
+      isFound = isFound || find(child, isHidden);
+    });
+    return isFound;
+  }
+
+  const ASTContext &context;
+  Expr *variable;
+  bool inCallees, isCaptured;
+  llvm::DenseSet<FunctionDecl *> seen = {};
+};
+
 class UseFinder {
 public:
   explicit UseFinder(Uses &uses) : uses(uses) {}
@@ -110,8 +151,10 @@ private:
     loops += isLoop;
     for (Stmt *child : directive->Stmt::children()) {
       visit(child);
-      if (pragmata::Use *use = isLoop ? useOf(counterOf(child)) : nullptr)
-        use->isListed = true;
+      for (Stmt *loop = child; isLoop && bodyOf(loop);
+           loop = (*bodyOf(loop))->IgnoreContainers())
+        if (pragmata::Use *use = useOf(counterOf(loop)))
+          use->isCounter = true;
     }
     loops -= isLoop;
     reduced.truncate(outer);
@@ -187,11 +230,25 @@ void pragmata::forEachChild(Stmt *statement,
   visitAll(statement->children());
 }
 
+bool pragmata::hides(const ASTContext &context, Stmt *statement, Expr *variable,
+                     bool inCallees) {
+  VarDecl *base = baseVariable(variable);
+  return HiddenUseFinder{context, variable, inCallees,
+                         base && base->hasLocalStorage()}
+      .find(statement, false);
+}
+
 bool pragmata::areSame(const ASTContext &context, Expr *one, Expr *other) {
   if (one->getStmtClass() != other->getStmtClass())
     return false;
   if (isa<DeclRefExpr>(one))
     return variableOf(one) && variableOf(one) == variableOf(other);
+  if (auto *member = dyn_cast<MemberExpr>(one))
+    return member->getMemberDecl() ==
+               cast<MemberExpr>(other)->getMemberDecl() &&
+           areSame(context, ownerOf(member), ownerOf(cast<MemberExpr>(other)));
+  if (isa<CXXThisExpr>(one))
+    return true;
   llvm::FoldingSetNodeID first, second;
   one->Profile(first, context, /*Canonical=*/true);
   other->Profile(second, context, /*Canonical=*/true);

@@ -21,8 +21,8 @@ struct Use {
   bool isReducedOutermost = false;
   /// Whether a loop reduces it, and whether it is assigned outside that loop.
   bool isReduced = false, isAssignedApart = false;
-  /// Whether an inner directive lists it, or has it as a counter.
-  bool isListed = false;
+  /// Whether an inner directive lists it, and whether one has it as a counter.
+  bool isListed = false, isCounter = false;
 };
 
 /// The uses of the variables that are declared outside a statement.
@@ -50,6 +50,12 @@ clang::Stmt **bodyOf(clang::Stmt *);
 /// directive apart from data clauses, but not the body of a lambda.
 void forEachChild(clang::Stmt *,
                   llvm::function_ref<void(clang::Stmt *&)> visit);
+
+/// Whether `statement` reaches the global or the member `variable` where no
+/// substitution does: in a lambda, or if `inCallees`, in a function of this
+/// file.
+bool hides(const clang::ASTContext &, clang::Stmt *statement,
+           clang::Expr *variable, bool inCallees);
 
 bool areSame(const clang::ASTContext &, clang::Expr *, clang::Expr *);
 

@@ -30,7 +30,7 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {
         Ok(checks) if checks.len() <= MAX_ALIAS_CHECKS => Ok(checks),
-        Ok(_) => Err("too many of its arrays may overlap; llvm.noalias would say that they do not"
+        Ok(_) => Err("too many of its arrays may overlap; restrict or llvm.noalias would say that they do not"
             .to_owned()),
         Err(Hazard::UnknownEffects(op)) => {
             let what = match op.dialect() {

@@ -124,7 +124,8 @@ impl<'c> Explainer<'_, 'c> {
             let why = "since code between them must run once";
             self.say(subject, Adjusted, &format!("covers {owned} of {depth} loops, {why}"));
         } else if depth > 1 || is_tiled {
-            self.say(subject, Applied, &format!("covers {depth} loops"));
+            let plural = if depth == 1 { "" } else { "s" };
+            self.say(subject, Applied, &format!("covers {depth} loop{plural}"));
         }
     }
 }

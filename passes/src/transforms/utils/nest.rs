@@ -106,7 +106,7 @@ impl<'c> Nest<'c> {
         if self.is_kernel {
             temporaries::check_fit_kernel(changed)?;
         }
-        let why = "too many of its arrays may overlap; llvm.noalias would say that they do not";
+        let why = "too many of its arrays may overlap; restrict or llvm.noalias would say that they do not";
         (self.alias_checks.len() <= MAX_ALIAS_CHECKS).then_some(()).ok_or(why.to_owned())
     }
 

@@ -114,7 +114,9 @@ impl<'c> Divergence<'c> {
             op.blocks().into_iter().chain([op.block()]).flat_map(|block| block.arguments());
         let mut values = op.results().into_iter().chain(arguments);
         if let Some(ty) = values.find(|it| self.varies(*it) && !is_number(it)).map(Value::ty) {
-            return Err(format!("a {ty}{at} would differ from lane to lane, and only numbers can"));
+            let what =
+                if ty.refers_to_memory() { "an address".to_owned() } else { format!("a {ty}") };
+            return Err(format!("{what}{at} would differ from lane to lane, and only numbers can"));
         }
         let is_known = matches!(op.opcode(), scf::IfOp | scf::ForOp | scf::WhileOp);
         let uses_private = || inputs(op).into_iter().any(|input| self.is_private(input));

@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::{Callees, MemoryAccess, accesses_of, copied_variable};
 use crate::analysis::alias::{Origin, origin, root};
-use crate::analysis::calls::function_around;
+use crate::analysis::calls::{function_around, is_call};
 use crate::analysis::dataflow::Slice;
 use crate::analysis::loops::Loop;
 use crate::analysis::race::find_race;
@@ -29,9 +29,7 @@ pub fn serialize_if_racy<'c>(nest: &Directive<'c>) -> Option<Diagnostic<'c>> {
     let is_shared = |access: &MemoryAccess<'c>| {
         let storage = root(access.base);
         let role = copied_variable(storage).map(|variable| variable.role);
-        let is_declared_in = |scope| {
-            storage.is_within(scope) && (role.is_some() || origin(storage) == Origin::Allocation)
-        };
+        let is_declared_in = |scope| may_belong_to(scope, storage);
         !is_declared_in(op)
             && !role.is_some_and(|role| role.is_reduction())
             && (has_lanes || !gang_scope.is_some_and(is_declared_in))
@@ -51,6 +49,19 @@ pub fn serialize_if_racy<'c>(nest: &Directive<'c>) -> Option<Diagnostic<'c>> {
     }
     let help = "use 'private', 'reduction' or an atomic for it, or mark the loop 'seq' or 'auto'";
     Some(warning.help(help))
+}
+
+/// Whether each run of `scope` may have `storage` to itself: it has declared it, has got it from a
+/// call, or has loaded its address from such memory.
+fn may_belong_to<'c>(scope: Op<'c>, storage: Value<'c>) -> bool {
+    let is_own_address = |op: Op<'c>| {
+        let load = LoadOrStoreOp::unmasked(op);
+        is_call(op) || load.is_some_and(|it| may_belong_to(scope, root(it.memory())))
+    };
+    storage.is_within(scope)
+        && (copied_variable(storage).is_some()
+            || origin(storage) == Origin::Allocation
+            || storage.definition().is_some_and(is_own_address))
 }
 
 /// Warns if the worker count or vector length of `nest` varies within its `kernels` construct.

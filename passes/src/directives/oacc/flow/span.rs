@@ -123,7 +123,7 @@ impl<'c> Inference<'c> {
             let what = format!(
                 "a reduction by '{name}' runs through this loop, which does not declare it"
             );
-            let help = format!("Pragmata infers it; add reduction({name}: ...) to say so");
+            let help = "Pragmata infers it; repeat the clause here to say so";
             let (warning, at) = (op.warning("reduction-span", what), declared.construct.location());
             self.warnings.push(warning.note(at, "it is declared here").help(help));
         }
