@@ -71,6 +71,18 @@ KERNEL sums(int n, const float *y) {
   printf("%a %a\n", sum, strict);
 }
 
+static float seen;
+KERNEL counts(int n, const float *y) {
+  // CHECK: adjusted: #pragma GCC ivdep
+  // CHECK: ivdep: not passed on, since the loop reads and writes a scalar in memory
+#pragma GCC ivdep
+#pragma clang loop vectorize(enable)
+  for (int j = 0; j < n; j++)
+    if (y[j] > 2)
+      seen = seen / 2 + y[j];
+  printf("%a\n", seen);
+}
+
 KERNEL nests(int n, float *z, const float *x, const float *y) {
   // CHECK: jam(2): jammed by 2
 #pragma unroll_and_jam(2)
@@ -117,6 +129,7 @@ int main(void) {
   }
   single(N, c[1], a[2]);
   sums(N, a[3]);
+  counts(N, a[3]);
   nests(N, c[0], a[0], b[0]);
   double sum = 0;
   for (int i = 0; i < N * N; i++)

@@ -71,6 +71,16 @@ int main() {
   }
   show();
 
+  long sum = 0;
+  const auto add = [&](int i) { sum += i; };
+#pragma acc kernels
+  {
+    for (int i = 0; i < N; i++)
+      add(i);
+    out[0] = sum;
+  }
+  show();
+
   factor = 5;
   std::vector<long> work(4, 1);
   std::array<int, 3> sorted;

@@ -3,6 +3,7 @@
 // RUN: same-as-clang %s
 // RUN: pragmata explain %s | FileCheck %s
 
+#include <math.h>
 #include <stdio.h>
 
 typedef struct {
@@ -93,6 +94,56 @@ KERNEL gathered_twin(double *b, const double *a, const int *at) {
     b[i] += a[at[i]];
 }
 
+// Only the first two remainders are less than twice the divisor.
+KERNEL periodic(int n, double *b, const double *a) {
+#pragma acc parallel loop gang vector
+  for (int i = 0; i < n; i++)
+    b[i] += a[(i + 1) % n] + 2 * a[(i - 1 + n) % n] + 3 * a[(i + 3) % n] +
+            4 * a[(i - 1) % n + 1] + 5 * a[(i + n + 1) % n];
+}
+
+// CHECK: line [[@LINE+4]]: it is independent
+KERNEL greatest(int n, double *b, const double *a) {
+  double most = 0;
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    most = fmax(most, a[i]);
+  b[0] += most;
+}
+
+// CHECK: line [[@LINE+3]]: runs in order, since its trip count is not known
+KERNEL reloaded(const Mesh *mesh, int *all) {
+#pragma acc kernels
+  for (int i = 0; i < mesh->n; i++)
+    all[i] = 2;
+}
+
+// A shared scalar may have a second name.
+static double global;
+KERNEL aliased(double *b, double *same) {
+#pragma acc kernels
+  for (int i = 0; i < 100; i++) {
+    global += i;
+    b[i] += *same;
+  }
+#pragma acc kernels
+  {
+    *same = 7;
+    b[0] += global;
+  }
+}
+
+// CHECK: it passes an address from one iteration to the next
+KERNEL swapped(int n, double *u, double *v) {
+#pragma acc kernels loop gang
+  for (int step = 0; step < n; step++) {
+    double *old = u;
+    u[step] += v[step] + 1;
+    u = v;
+    v = old;
+  }
+}
+
 static double a[4000], b[4000];
 static Particle particles[100];
 
@@ -108,6 +159,14 @@ int main(void) {
   flat(40, 40, -40, b + 2000, a + 2000);
   flat(40, 40, 40, a + 1, a);
   flat_twin(30, 30, b);
+  for (int n = 1; n < 40; n *= 2)
+    periodic(n, b, a + 1);
+  greatest(4000, b, a);
+  int tags[50];
+  reloaded(&(Mesh){50, a}, tags);
+  b[1] += tags[49];
+  aliased(b, &global);
+  swapped(9, a, b);
   halo(9, b, a);
   unsigned_rows(30, 0, b, a);
   unsigned_rows(30, -9U, b, a);

@@ -58,7 +58,7 @@ func.func @window(%a: !row {llvm.noalias}, %n: index) -> i64 attributes {no_inli
     affine.for %i = 0 to %n {
       affine.for %k = 0 to %n {
         // CHECK: :[[@LINE+2]]:9: applied
-        // CHECK: if that does not dwarf the memref
+        // CHECK: if that does not dwarf the array
         hint.pack %a at %once : !row
         %x = affine.load %a[%i + %k] : !row
         %old = affine.load %sum[] : memref<i64>

@@ -10,6 +10,7 @@ use pragmata_passes::support::layout::byte_size;
 use pragmata_passes::support::report::SOURCE_TEXT;
 
 use super::arithmetic::is_number;
+use super::directive::Directive;
 use super::marker::{Iteration, Kind, Marker};
 
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +113,7 @@ pub fn nests(unit: Op<'_>) -> Vec<Op<'_>> {
     let marked = Marker::find_all(unit, Kind::Iteration).into_iter().filter(|it| !only_unrolls(it));
     let mut all = Vec::from_iter(marked.filter_map(Marker::own_loop).map(|it| it.op));
     for construct in Marker::find_all(unit, Kind::Construct) {
-        if construct.fields::<super::Directive>().name == "kernels" {
+        if construct.fields::<Directive>().name == "kernels" {
             let inner = construct.region().into_iter().flat_map(Op::walk);
             all.extend(inner.filter(|op| Loop::of(*op).is_some()));
         }

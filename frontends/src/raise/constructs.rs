@@ -16,7 +16,8 @@ use pragmata_passes::directives::oacc::structure::{is_inert, on_some_device, out
 use pragmata_passes::rewrite::builder::Builder;
 
 use super::carried::privatize;
-use super::directive::{Directive, Term};
+use super::directive::{self, Directive, Term};
+use super::locations::VARIABLE;
 use super::marker::{Kind, Marker};
 use super::polynomial::{Extension, widen};
 use super::rows::Rows;
@@ -62,7 +63,15 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
 
     let mut built = Vec::new();
     for (the_loop, is_counted, mut directive, operands, copies) in loops.into_iter().rev() {
-        fit_to_nest(&mut directive, if is_counted { perfect_depth(the_loop) } else { 1 }, rows);
+        let depth = if is_counted { perfect_depth(the_loop) } else { 1 };
+        fit_to_nest(&mut directive, depth, rows);
+        forget_variables_between(the_loop, directive.depth().min(depth));
+        if !the_loop.results().into_iter().all(can_cross_threads) && !directive.has("seq") {
+            directive.clauses.retain(|clause| clause.name != "gang");
+            directive
+                .in_order
+                .get_or_insert("it passes an address from one iteration to the next".to_owned());
+        }
         let b = directive.source.locate(Builder::before(the_loop));
         let own = clauses(b, &directive, &operands, true);
         directive.in_order = directive.in_order.or(copies.in_order.clone());
@@ -111,7 +120,7 @@ fn clauses<'c>(
 ) -> Vec<Clause<'c>> {
     let is_own = |name: &str| name == "device_type" || belongs_to_loop(name) == of_loop;
     let own = directive.clauses.iter().filter(|clause| is_own(&clause.name));
-    let build = |clause: &super::Clause| {
+    let build = |clause: &directive::Clause| {
         clause.build(b, |index| match clause.name == "if" {
             true => b.nonzero(operands[index]),
             false => widen(operands[index], Extension::Sign),
@@ -159,13 +168,27 @@ fn wrap<'c>(
     op
 }
 
+fn can_cross_threads(value: Value<'_>) -> bool {
+    value.ty().is_float() || value.ty().integer_width().is_some()
+}
+
+/// No code may stand between the `depth` loops of a nest, not even for a debugger.
+fn forget_variables_between<'c>(outermost: Op<'c>, depth: usize) {
+    let inner = |outer: &Op<'c>| outer.body().ops().into_iter().find(|op| op.is(scf::ForOp));
+    for outer in Vec::from_iter(std::iter::successors(Some(outermost), inner).take(depth - 1)) {
+        let beside = outer.body().statements().into_iter().filter(|op| !op.is(scf::ForOp));
+        Vec::from_iter(beside.flat_map(Op::walk).filter(|op| op.has_attribute(VARIABLE)))
+            .into_iter()
+            .for_each(Op::erase);
+    }
+}
+
 /// Gangs return only numbers, so any other result of a construct goes through memory.
 fn store_pointers(begin: Marker<'_>) {
     let (region, head) = (begin.region(), Builder::before(begin.op).function_entry());
     let end = region.last().and_then(|last| last.next());
     let Some(end) = end.filter(|end| Marker::of(*end).is_some()) else { return };
-    let is_number = |value: &Value| value.ty().is_float() || value.ty().integer_width().is_some();
-    for value in escaping(&region).into_iter().filter(|value| !is_number(value)) {
+    for value in escaping(&region).into_iter().filter(|value| !can_cross_threads(*value)) {
         let pointee = TypeAttribute::new(value.ty()).into();
         let slot = head.op(llvm::AllocaOp::with(head.i64(1))).attribute("elem_type", pointee);
         let slot = slot.value(pointer(head.context(), 0));

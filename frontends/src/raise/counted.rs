@@ -168,7 +168,15 @@ impl<'c> Test<'c> {
         let includes_bound = matches!(predicate, Sle | Sge | Ule | Uge);
 
         // OpenACC's loops promise a trip count.
-        let is_promised = Marker::of_loop(*op).and_then(Marker::loop_directive).is_some();
+        let is_only_loop =
+            |inner: &Op| inner.block().ops().into_iter().filter_map(Loop::of).count() == 1;
+        let outer =
+            |inner: &Op<'c>| inner.parent().filter(|it| it.is(scf::ForOp) && is_only_loop(inner));
+        let is_promised = std::iter::successors(Some(*op), outer).enumerate().any(|(level, it)| {
+            Marker::of_loop(it)
+                .and_then(Marker::loop_directive)
+                .is_some_and(|it| it.depth() > level)
+        });
         let is_unit = step.is_some_and(|step| step.abs() == 1);
         let never_overflows = is_signed
             && extension != Some(Extension::Zero)

@@ -67,6 +67,16 @@ impl Source {
 }
 
 impl Directive {
+    /// How many nested loops it governs on any device.
+    pub fn depth(&self) -> usize {
+        let claimed = |clause: &Clause| match (&clause.name[..], &clause.terms()[..]) {
+            ("collapse", [Term::Integer(count)]) => *count as usize,
+            ("tile", sizes) => sizes.len(),
+            _ => 1,
+        };
+        self.clauses.iter().map(claimed).fold(1, usize::max)
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.clauses.iter().any(|clause| clause.name == name)
     }

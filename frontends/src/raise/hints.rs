@@ -6,16 +6,20 @@
 //! `d` names the loop that stands `d` levels within the pragma's own.
 
 use pragmata_dialects::prelude::*;
+use pragmata_passes::Status;
 use pragmata_passes::analysis::alias::root;
 use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
 
-use super::Translation;
 use super::directive::{Clause, Directive, Source, Term};
 use super::marker::{FALLBACK, Iteration, Kind, Marker};
 use super::rows::Rows;
+use super::updates::SHARES_SCALAR;
 
 const UNCOUNTED: &str = "it names a loop whose number of iterations is not known when it starts";
+
+/// Translates the pragmas of one loop into `hint` directives, or says what is wrong with one.
+pub type Translation = fn(Vec<Directive>, &mut Rows) -> Result<Vec<Directive>, (Source, String)>;
 
 /// A loop, or a part of a split one.
 #[derive(Clone, Copy)]
@@ -51,13 +55,14 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
     for marker in Marker::find_all(unit, Kind::Iteration) {
         let Iteration { mut directives, counter } = marker.fields();
         directives.retain(|each| each.name != "loop" && !marker.op.has_attribute(FALLBACK));
-        let directives = translate(directives, rows)
+        let mut directives = translate(directives, rows)
             .map_err(|(source, message)| error(marker, &source, message))?;
+        if marker.op.has_attribute(SHARES_SCALAR) {
+            directives.retain_mut(|each| withdraw_promise(each, rows));
+        }
         let Some(the_loop) = marker.own_loop() else {
             let why = "the body never runs twice, so there is no loop";
-            directives
-                .iter()
-                .for_each(|each| rows.note(&each.source, pragmata_passes::Status::Adjusted, why));
+            directives.iter().for_each(|each| rows.note(&each.source, Status::Adjusted, why));
             continue;
         };
         nest.names.push((counter, Target::of(the_loop.op)));
@@ -77,6 +82,17 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         }
     }
     Ok(())
+}
+
+/// Returns whether anything is left of `directive`.
+fn withdraw_promise(directive: &mut Directive, rows: &mut Rows) -> bool {
+    let has_promise = directive.has("ivdep");
+    if has_promise {
+        directive.clauses.retain(|clause| clause.name != "ivdep");
+        let why = "ivdep: not passed on, since the loop reads and writes a scalar in memory";
+        rows.note(&directive.source, Status::Adjusted, why);
+    }
+    !has_promise || !directive.clauses.is_empty()
 }
 
 impl<'c> Nest<'c> {

@@ -27,6 +27,7 @@ mod locations;
 mod marker;
 mod polynomial;
 mod queries;
+mod remainders;
 mod rows;
 mod storage;
 mod updates;
@@ -39,6 +40,7 @@ use pragmata_dialects::prelude::*;
 use serde::Deserialize;
 
 pub use self::directive::{Argument, Clause, Directive, Source, Term};
+pub use self::hints::Translation;
 pub use self::import::import;
 pub use self::locations::{Place, number_lines};
 use self::marker::Kind;
@@ -65,9 +67,6 @@ struct Refusal {
     why: String,
 }
 
-/// Translates the pragmas of one loop into `hint` directives, or says what is wrong with one.
-pub type Translation = fn(Vec<Directive>, &mut Rows) -> Result<Vec<Directive>, (Source, String)>;
-
 /// Leaves functions, arithmetic and the loops with one exit in upstream's dialects.
 pub fn prepare(root: Op<'_>, description: &Description, rows: &mut Rows) {
     for Refusal { marker, why } in &description.refusals {
@@ -93,8 +92,10 @@ pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         dead_values::remove(unit);
         lifetimes::place_variables(unit);
         invariants::hoist(unit);
+        remainders::simplify(unit);
         versioning::assume_no_wrap(unit);
         queries::attach_policies(unit, rows)?;
+        updates::mark_shared_scalars(unit);
         let mut copies = storage::allocate(unit);
         updates::infer_reductions(unit, &mut copies, rows);
         views::raise_accesses(unit);

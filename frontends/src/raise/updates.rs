@@ -1,4 +1,4 @@
-//! Infers the reductions of scalars that are in memory, such as globals, members and references.
+//! Scalars in memory that a loop updates, such as globals, members and references.
 
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::prelude::*;
@@ -64,6 +64,23 @@ impl<'c> Scalar<'c> {
             None => function.is(func::FuncOp) && extent() >= Some(offset + bytes),
         };
         exists.then_some(offset)
+    }
+}
+
+/// Marks the `Iteration` of a loop that reads and writes one scalar in memory. Its `ivdep` speaks of
+/// arrays, as it does to other compilers, which keep such a scalar in a register.
+pub const SHARES_SCALAR: &str = "shares_scalar";
+
+pub fn mark_shared_scalars(unit: Op<'_>) {
+    for marker in Marker::find_all(unit, Kind::Iteration) {
+        let is_shared = |(_, all): (_, Vec<Access>)| {
+            [llvm::LoadOp, llvm::StoreOp]
+                .into_iter()
+                .all(|opcode| all.iter().any(|it| it.op.is(opcode)))
+        };
+        if marker.own_loop().is_some_and(|it| scalars(it.op).into_iter().any(is_shared)) {
+            marker.op.set_attribute(SHARES_SCALAR, Attribute::unit(unit.context()));
+        }
     }
 }
 

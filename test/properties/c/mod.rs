@@ -17,11 +17,12 @@ const PROGRAMS: u64 = 10;
 /// The longest that one failure is shrunk.
 const SHRINKING: Duration = Duration::from_secs(40);
 
-const FLAGS: [&str; 6] = [
+const FLAGS: [&str; 7] = [
     "-O2 -march=native",
     "-O0",
     "-O3 -march=native -g",
     "-O2",
+    "-O0 -g",
     "-O1 -fwrapv -fno-strict-aliasing",
     "-O3 -march=native -xc++",
 ];

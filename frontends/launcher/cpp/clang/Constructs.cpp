@@ -191,9 +191,10 @@ void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
     bool isShared = isKernels || (isMapped && !type->isPointerType());
     // A global counter would seem to be needed after every construct.
     isShared &= !use.isCounter || variable->hasLocalStorage();
-    bool mayBeAliased = variable->hasLocalStorage()
-                            ? !isUnaliased(variable) && use.isWritten
-                            : uses.hasCalls;
+    bool mayBeAliased =
+        !isUnaliased(variable) &&
+        (uses.hasCalls ||
+         uses.indirectTypes.contains(type.getCanonicalType().getTypePtr()));
     copyScalar(frame, variable, use, isShared, mayBeAliased);
   }
 }

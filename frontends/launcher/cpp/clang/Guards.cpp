@@ -72,7 +72,7 @@ Expr *Guards::replaceQuery(CallExpr &call) {
   Expr *marker = b.call(MarkerKind::Query, Builder::newId(), std::move(fields),
                         {}, b.context().BoolTy);
   for (const json::Value &feature : *grants)
-    queries[marker].insert(feature.getAsString()->str());
+    queries[marker].insert(feature.getAsString().value_or("").str());
   return b.convert(marker, call.getType());
 }
 

@@ -58,12 +58,12 @@ json::Object Rewriter::describe(const Directive &hint, Stmt *loop,
   json::Array clauses = hint.clauses;
   bool sharesStorage = false;
   for (json::Value &clause : clauses) {
-    StringRef name = *clause.getAsObject()->getString("name");
+    StringRef name = clause.getAsObject()->getString("name").value_or("");
     for (json::Value &argument : *clause.getAsObject()->getArray("arguments")) {
       json::Value &value = (*argument.getAsObject())["value"];
       if (const json::Object *deferred = value.getAsObject()) {
-        value = constants.lookup_or(*deferred->getInteger("constant"),
-                                    json::Value(1));
+        value = constants.lookup_or(
+            deferred->getInteger("constant").value_or(0), json::Value(1));
         continue;
       }
       StringRef word = value.getAsString().value_or("");

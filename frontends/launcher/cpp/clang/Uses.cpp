@@ -61,6 +61,22 @@ struct HiddenUseFinder {
   llvm::DenseSet<FunctionDecl *> seen = {};
 };
 
+/// Whether `object` may be a scalar variable under another name. An element
+/// with a varying subscript is taken to be part of an array.
+bool mayBeAnyScalar(Expr *object) {
+  if (auto *element = dyn_cast<ArraySubscriptExpr>(object))
+    return isa<IntegerLiteral>(element->getIdx()->IgnoreParenImpCasts()) &&
+           element->getBase()
+               ->IgnoreParenImpCasts()
+               ->getType()
+               ->isPointerType();
+  if (auto *member = dyn_cast<MemberExpr>(object))
+    return member->getMemberDecl()->getType()->isReferenceType();
+  VarDecl *variable = variableOf(object);
+  return variable ? variable->getType()->isReferenceType()
+                  : isa<UnaryOperator>(object);
+}
+
 class UseFinder {
 public:
   explicit UseFinder(Uses &uses) : uses(uses) {}
@@ -110,6 +126,9 @@ private:
       object = unary->getSubExpr();
     else if (binary && binary->isAssignmentOp())
       object = binary->getLHS();
+    if (object && mayBeAnyScalar(object->IgnoreParenImpCasts()))
+      uses.indirectTypes.insert(
+          object->getType().getCanonicalType().getTypePtr());
     pragmata::Use *use = useOf(object);
     if (!use)
       return false;

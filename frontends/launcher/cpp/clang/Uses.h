@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clang/AST/Expr.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace clang {
@@ -32,6 +33,8 @@ struct Uses {
   llvm::MapVector<clang::VarDecl *, Use> variables;
   /// Whether it calls a function that may access global variables.
   bool hasCalls = false;
+  /// The types of the scalars that it reaches through a reference or as `*p`.
+  llvm::DenseSet<const clang::Type *> indirectTypes;
 };
 
 /// The variable of which `expression` is all or a part.

@@ -244,8 +244,10 @@ void Exchange::receive(StringRef bitcode) {
     const Origin *origin = originOf(function->getName());
     function->removeFromParent();
     host.getFunctionList().push_back(function);
-    if (!hasBody)
+    if (!hasBody) {
+      function->setSubprogram(nullptr);
       continue;
+    }
     function->setLinkage(Function::InternalLinkage);
     locations.restore(*function, origin ? origin->subprogram : nullptr);
     if (origin)

@@ -10,7 +10,8 @@ use super::device_types::device_types;
 use super::explain::Explainer;
 use super::schedule::{Lanes, Schedule, Schedules, Sharing};
 use crate::analysis::calls::{callee, has_body, is_call, is_too_much_to_inline};
-use crate::analysis::loops::Loop;
+use crate::analysis::loops::{IterArg, Loop};
+use crate::analysis::reduction::{Accumulation, of_iter_arg};
 use crate::directives::oacc::marks::reason_for_order;
 use crate::directives::oacc::routine::Routines;
 use crate::directives::oacc::seal::seal_plain_loop;
@@ -104,7 +105,7 @@ impl<'c> Scheduler<'_, 'c> {
     fn is_worth_sharing(&mut self, op: Op<'c>, scope: &Scope<'c>) -> bool {
         let Some((launch, Compute::Kernels)) = scope.launch else { return false };
         let the_loop = Loop { op };
-        let is_candidate = op.is(scf::ForOp)
+        let is_candidate = matches!(op.opcode(), scf::ForOp | scf::WhileOp)
             && scope.free_dimensions > 0
             && !(self.is_cpu
                 && the_loop.is_innermost()
@@ -113,7 +114,16 @@ impl<'c> Scheduler<'_, 'c> {
         if !is_candidate {
             return false;
         }
-        let refusal = match op.results().iter().all(|it| it.ty().integer_width().is_some()) {
+        // A maximum or a minimum that drops NaNs is the same in any order.
+        let is_exact = |carried: &IterArg<'c>| {
+            let combiner = || of_iter_arg(the_loop, carried).and_then(Accumulation::combiner);
+            carried.incoming.ty().integer_width().is_some()
+                || combiner().is_some_and(|it| it.ignores_nan)
+        };
+        let refusal = match the_loop.iter_args().iter().all(is_exact) {
+            _ if the_loop.is_while() => {
+                Some("its trip count is not known when it starts".to_owned())
+            }
             true => auto::prove(the_loop).err(),
             false => Some("it carries a value that may not be reordered".to_owned()),
         };
