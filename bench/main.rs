@@ -40,12 +40,13 @@ fn main() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
-    let comparisons: [(_, &[Kernel], _); 6] = [
+    let comparisons: [(_, &[Kernel], _); 7] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),
-        ("c", &with_twins, &[PragmataCc, Clang, Gcc]),
+        ("c", &DIRECTIVES, &[PragmataCc, Clang, Gcc]),
+        ("c", &NESTS, &[PragmataCc, Clang, Gcc]),
         ("c-mlir", &with_twins, &[PragmataCc, Pragmata]),
     ];
     let mut against_compilers = Vec::new();

@@ -62,8 +62,9 @@ LLVM::LoopAnnotationAttr loopAnnotation(Fields loop) {
   SmallVector<AccessGroupAttr> groups;
   if (auto group = loop.fields.getAs<AccessGroupAttr>("parallelAccesses"))
     groups.push_back(group);
-  return LoopAnnotationAttr::get(context, {}, vectorize, interleave, unroll,
-                                 jam, licm, distribute, pipeline, {}, {}, {},
+  return LoopAnnotationAttr::get(context, loop.flag("disableNonforced"),
+                                 vectorize, interleave, unroll, jam, licm,
+                                 distribute, pipeline, {}, {}, {},
                                  loop.flag("isVectorized"), {}, {}, groups);
 }
 

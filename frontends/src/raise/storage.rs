@@ -188,17 +188,30 @@ impl<'c> Variable<'c> {
         least >= Some(0) && room > Some(0)
     }
 
-    /// Makes `access` go to `elsewhere` unless `index` is that of one of its elements.
-    fn guard(self, access: Access<'c>, index: Value<'c>, elsewhere: Value<'c>) {
+    /// Makes `access` go to `elsewhere` unless `index` is that of one of its elements. Returns the
+    /// subscript of that element.
+    fn guard(self, access: Access<'c>, index: Value<'c>, elsewhere: Value<'c>) -> Value<'c> {
         let (op, b) = (access.op, Builder::before(access.op));
         let is_within = b.compare(index, CmpI::Ult, self.count);
+        let expected = llvm::ExpectOp::with(is_within, b.integer(is_within.ty(), 1));
+        let is_within = b.op(expected).value(is_within.ty());
         let (branch, [yes, no]) = b.branch(is_within, &types_of(&op.results()));
         op.replace_uses(&branch.results());
         let shared = no.copy(op);
+        // Otherwise LLVM merges the two accesses, and the usual one pays for choosing an address.
+        shared.set_attribute("volatile_", Attribute::unit(b.context()));
         access.address.replace_within(branch, elsewhere);
         no.scf_yield(&shared.results());
+        // The test has shown that an `int` needs no sign extension, which LLVM does not see.
+        let subscript = match self.count.constant() {
+            Some(count) if u32::try_from(count).is_ok() => {
+                yes.resize(yes.resize(index, b.context().int_type(32), false), index.ty(), false)
+            }
+            _ => index,
+        };
         yes.move_here(op);
         yes.scf_yield(&op.results());
+        subscript
     }
 
     /// Removes the allocation or the marker that makes `pointer`. For a section, `begin` starts its
@@ -229,14 +242,11 @@ impl<'c> Variable<'c> {
                 && skew.terms.is_empty()
             {
                 let offset = Emitter::new(user).emit(b, &offset);
-                let index = b.subtract(offset, self.first);
+                let mut index = b.subtract(offset, self.first);
                 if begin.is_some_and(|begin| !self.holds(access, begin)) {
                     let original = source.operands()[0];
-                    self.guard(
-                        access,
-                        index,
-                        offset_by(b, original, b.multiply(offset, b.index(size))),
-                    );
+                    let elsewhere = offset_by(b, original, b.multiply(offset, b.index(size)));
+                    index = self.guard(access, index, elsewhere);
                     is_partial = true;
                 }
                 access.redirect(self.memref, (!is_scalar).then_some(index).as_slice());

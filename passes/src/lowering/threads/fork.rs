@@ -8,7 +8,8 @@ use melior::ir::r#type::MemRefType;
 use pragmata_dialects::oacc::{Directive, Role};
 use pragmata_dialects::prelude::*;
 
-use super::{nest, openmp};
+use super::nest;
+use super::openmp::{self, open_gang_loop};
 use crate::analysis::reduction::Accumulation;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
@@ -103,7 +104,7 @@ impl<'a, 'c> Fork<'a, 'c> {
 
         for slices in partials {
             let mut loops = LoopNestBuilder::new(host, &[]);
-            let gang = loops.open_range(host.index(0), ran);
+            let gang = open_gang_loop(&mut loops, host.index(0), ran);
             slices.variable.reduce(loops.inside, slices.of_gang(loops.inside, gang));
             loops.close(&[]);
         }
@@ -160,6 +161,10 @@ impl<'a, 'c> Fork<'a, 'c> {
         let call = |b: Builder<'c>, gang, gangs| {
             _ = b.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };
+        if self.is_worth_threads.is_some() {
+            // It has two callers, and each would get a copy to optimize.
+            function.set_attribute("no_inline", Attribute::unit(host.context()));
+        }
         if !all_at_once {
             openmp::distribute(self.unless_small(call), module, self.total, call);
             return self.total;
@@ -180,7 +185,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         let Some(is_worth_threads) = self.is_worth_threads else { return host };
         let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
         let mut loops = LoopNestBuilder::new(small, &[]);
-        let number = loops.open_range(small.index(0), self.total);
+        let number = open_gang_loop(&mut loops, small.index(0), self.total);
         gang(loops.inside, number, self.total);
         loops.close(&[]);
         [large, small].into_iter().for_each(|side| side.scf_yield(&[]));
@@ -198,7 +203,7 @@ fn combine_all<'c>(
     let first = b.load(buffer, &[b.index(0)]);
     let Accumulation::By(combiner) = how else { return first };
     let mut loops = LoopNestBuilder::new(b, &[first]);
-    let gang = loops.open_range(b.index(1), count);
+    let gang = open_gang_loop(&mut loops, b.index(1), count);
     let combined =
         combine(loops.inside, combiner, loops.carried[0], loops.inside.load(buffer, &[gang]));
     loops.close(&[combined])[0]

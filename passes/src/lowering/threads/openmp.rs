@@ -63,6 +63,18 @@ fn enclose<'c>(b: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
     inside.op(omp::TerminatorOp).build();
 }
 
+/// Opens a loop over the numbers of gangs. It has few trips, so LLVM must not unroll or vectorize it.
+pub fn open_gang_loop<'c>(
+    loops: &mut LoopNestBuilder<'c>,
+    from: Value<'c>,
+    to: Value<'c>,
+) -> Value<'c> {
+    let (number, context) = (loops.open_range(from, to), from.context());
+    let fields = context.dictionary([("disableNonforced", context.boolean(true))]);
+    number.block().owner().set_attribute("loop_annotation", context.loop_annotation(fields));
+    number
+}
+
 /// Runs `gang(number, gangs)` for each number below `gangs`. A thread may run many in turn.
 ///
 /// An `omp.wsloop` would do the same, and double what the region costs in LLVM's runtime.
@@ -75,7 +87,7 @@ pub fn distribute<'c>(
     parallel(b, module, gangs, None, |b, position, count| {
         let mut loops = LoopNestBuilder::new(b, &[]);
         let (first, end) = Share { position, count, chunk: None }.open(&mut loops, gangs);
-        let number = loops.open_range(first, end);
+        let number = open_gang_loop(&mut loops, first, end);
         gang(loops.inside, number, gangs);
         loops.close(&[]);
     });
