@@ -1,4 +1,4 @@
-// Works around bugs in LLVM's x86 instruction selection.
+// Works around bugs and gaps in LLVM's x86 instruction selection.
 
 #include "Pipeline.h"
 
@@ -37,6 +37,25 @@ void preventTruncatingStore(IntrinsicInst &store) {
         .CreateIntrinsic(Intrinsic::fake_use, {}, {value});
 }
 
+/// LLVM splices two AVX-512 registers with one `valign` only if they hold
+/// integers. A second use keeps it from folding the casts away.
+void spliceAsIntegers(ShuffleVectorInst &shuffle) {
+  Type *type = shuffle.getType();
+  int start = 0;
+  if (!type->isFPOrFPVectorTy() || type->getPrimitiveSizeInBits() != 512 ||
+      type->getScalarSizeInBits() < 32 || !shuffle.isSplice(start))
+    return;
+  IRBuilder<> builder(&shuffle);
+  Type *integers = VectorType::getInteger(shuffle.getType());
+  Value *spliced = builder.CreateShuffleVector(
+      builder.CreateBitCast(shuffle.getOperand(0), integers),
+      builder.CreateBitCast(shuffle.getOperand(1), integers),
+      shuffle.getShuffleMask());
+  builder.CreateIntrinsic(Intrinsic::fake_use, {}, {spliced});
+  shuffle.replaceAllUsesWith(builder.CreateBitCast(spliced, type));
+  shuffle.eraseFromParent();
+}
+
 } // namespace
 
 extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
@@ -44,9 +63,12 @@ extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
   if (!module.getTargetTriple().isX86())
     return;
   for (Function &function : module)
-    for (Instruction &instruction : instructions(function))
+    for (Instruction &instruction :
+         make_early_inc_range(instructions(function)))
       if (auto *load = dyn_cast<LoadInst>(&instruction))
         dropUselessNonTemporal(*load);
+      else if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
+        spliceAsIntegers(*shuffle);
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction);
                call && call->getIntrinsicID() == Intrinsic::masked_store)
         preventTruncatingStore(*call);

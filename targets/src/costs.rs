@@ -32,6 +32,8 @@ pub struct Costs {
     pub vector_speedup: i64,
     /// How many independent chains of arithmetic keep all units busy: their number times their latency.
     pub chains: i64,
+    /// How many vectors evaluate a polynomial side by side.
+    pub polynomial_chains: i64,
     /// The rows of a tile.
     pub tile_rows: i64,
     /// A row of a tile where all accesses go along the rows, and where one goes across them.
@@ -58,6 +60,7 @@ impl Costs {
         fork: 8192,
         vector_speedup: 8,
         chains: 8,
+        polynomial_chains: 2,
         tile_rows: 32,
         tile_row: [2048, 256],
         jammed_tile_columns: 128,
@@ -86,6 +89,7 @@ const ANY: &[&str] = &[""];
 /// Zen 4 the units take 256 bits at a time, and the third-level cache keeps up with that.
 pub const PROCESSORS: &[(Architecture, &[&str], Option<&str>, Costs)] = &[
     (X86, &["znver4"], None, Costs::caches(1024, 4096)),
+    (X86, &["znver5"], None, Costs { polynomial_chains: 4, ..Costs::caches(1024, 1024) }),
     (X86, DOWNFALL, Some("avx512f"), Costs { has_slow_gathers: true, ..Costs::caches(1024, 1024) }),
     (X86, DOWNFALL, None, Costs { has_slow_gathers: true, ..Costs::caches(256, 256) }),
     (X86, ANY, Some("avx512f"), Costs::caches(1024, 1024)),

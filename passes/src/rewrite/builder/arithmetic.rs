@@ -1,5 +1,6 @@
 //! Arithmetic that folds constants, and builds nothing to add 0 or to multiply by 1.
 
+use melior::ir::attribute::DenseI64ArrayAttribute;
 use melior::ir::attribute::FloatAttribute;
 use pragmata_dialects::prelude::*;
 
@@ -30,6 +31,14 @@ impl<'c> Builder<'c> {
     /// `value` in every lane of `ty`, if that is a vector.
     pub fn splat(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
         if value.ty() == ty { value } else { self.op(vector::BroadcastOp::with(value)).value(ty) }
+    }
+
+    /// Picks `lanes` of a pair of vectors. Those of the second are numbered after those of the first.
+    pub fn shuffle(self, pair: [Value<'c>; 2], lanes: impl Iterator<Item = i64>) -> Value<'c> {
+        let lanes = Vec::from_iter(lanes);
+        let ty = Type::vector(&[lanes.len() as u64], pair[0].ty().element_or_self());
+        let mask = DenseI64ArrayAttribute::new(self.context(), &lanes).into();
+        self.op(vector::ShuffleOp::with(pair[0], pair[1])).attribute("mask", mask).value(ty)
     }
 
     pub fn zero(self, ty: Type<'c>) -> Value<'c> {

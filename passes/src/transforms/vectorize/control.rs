@@ -95,6 +95,8 @@ impl<'c> Vectorizer<'_, 'c> {
         });
         let to = ends.as_ref().map_or(to, |ends| reduce_lanes(b, ends, arith::MaxSIOp, "maxsi"));
         let init_args = self.pack(b, &inner.init_args(), &inner.iter_args());
+        let slid = (mask.is_none() && ends.is_none()).then(|| self.slide(b, inner, &init_args));
+        let (from, init_args) = slid.flatten().unwrap_or((from, init_args));
         let draft = b.op(scf::ForOp::with(from, to, step, &init_args)).attributes_of(inner.op);
         let new = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
         self.note_loop(new.op);

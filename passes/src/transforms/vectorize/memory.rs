@@ -4,7 +4,7 @@ use pragmata_dialects::ops::view::OpSpec;
 use pragmata_dialects::prelude::*;
 
 use super::transpose::{Transpose, transpose};
-use super::widen::{Mask, Parts, Vectorizer, shuffle};
+use super::widen::{Mask, Parts, Vectorizer};
 use crate::analysis::affine::AffineExpr;
 use crate::rewrite::builder::{Builder, Draft, shaped_like};
 use crate::rewrite::descriptor::{Descriptor, sizes_of};
@@ -69,7 +69,9 @@ impl<'c> Vectorizer<'_, 'c> {
                     let old = unmasked.load(ty);
                     unmasked.store(access.mask.map_or(value, |mask| b.select(mask, value, old)))
                 }
-                (None, Address::Strided(1)) => loaded.push(access.load(ty)),
+                (None, Address::Strided(1)) => {
+                    loaded.push(self.splice(b, op, part).unwrap_or_else(|| access.load(ty)))
+                }
                 (Some(value), Address::Strided(1))
                     if mask.is_none() && op.has_attribute(NONTEMPORAL) =>
                 {
@@ -253,7 +255,7 @@ impl<'c> Access<'c> {
         let lowest = self.moved(extent.min(0));
         let all =
             lowest.load(Type::vector(&[extent.unsigned_abs() + 1], self.ty.element_or_self()));
-        shuffle(self.builder, all, (0..width).map(|lane| lane * stride - extent.min(0)))
+        self.builder.shuffle([all; 2], (0..width).map(|lane| lane * stride - extent.min(0)))
     }
 
     /// Where lanes store to one element, the last of them wins, as its iteration would.

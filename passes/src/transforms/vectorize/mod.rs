@@ -18,6 +18,7 @@ mod prepare;
 pub mod shape;
 mod transpose;
 mod widen;
+mod window;
 
 use std::collections::HashMap;
 
@@ -145,7 +146,7 @@ fn replace<'c>(
 fn total<'c>(b: Builder<'c>, combiner: Combiner, parts: &[Value<'c>], width: i64) -> Value<'c> {
     let sum = parts.iter().copied().reduce(|one, other| combine(b, combiner, one, other));
     let folded = halves(width).fold(sum.expect("a value has parts"), |sum, half| {
-        combine(b, combiner, sum, widen::shuffle(b, sum, (0..width).map(|lane| lane ^ half)))
+        combine(b, combiner, sum, b.shuffle([sum; 2], (0..width).map(|lane| lane ^ half)))
     });
     widen::extract(b, folded, 0)
 }

@@ -154,7 +154,7 @@ fn min_interleave(the_loop: For<'_>, width: i64, costs: &Costs) -> i64 {
         true => byte_size(op.cast::<LoadOrStoreOp>().value().ty())
             .map(|bytes| costs.cache_line / (width * bytes)),
         // A polynomial is too long a chain for the processor to overlap with the next iteration.
-        false => approximate::applies_to(op).then_some(2),
+        false => approximate::applies_to(op).then_some(costs.polynomial_chains),
     };
     the_loop.visit().filter_map(needs).max().unwrap_or(1)
 }

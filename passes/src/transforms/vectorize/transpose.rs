@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use melior::ir::attribute::DenseI64ArrayAttribute;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::element_access;
@@ -98,10 +97,8 @@ pub fn transpose<'c>(b: Builder<'c>, rows: &[Value<'c>]) -> Vec<Value<'c>> {
         let mix = |row: i64| {
             let source =
                 |lane: i64| (lane & !bit | row & bit) + if lane & bit == 0 { 0 } else { side };
-            let mask =
-                DenseI64ArrayAttribute::new(b.context(), &Vec::from_iter((0..side).map(source)));
-            let [low, high] = [row & !bit, row | bit].map(|index| rows[index as usize]);
-            b.op(vector::ShuffleOp::with(low, high)).attribute("mask", mask.into()).value(low.ty())
+            let pair = [row & !bit, row | bit].map(|index| rows[index as usize]);
+            b.shuffle(pair, (0..side).map(source))
         };
         (0..side).map(mix).collect()
     })

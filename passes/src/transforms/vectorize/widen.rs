@@ -39,6 +39,8 @@ pub struct Vectorizer<'a, 'c> {
     /// The copy of each uniform value. The induction variable maps to that of the first lane.
     pub scalars: IrMapping<'c>,
     vectors: HashMap<Value<'c>, Parts<'c>>,
+    /// For each load in a sliding window: the parts that it read first, and how far it has moved since.
+    pub windows: HashMap<Op<'c>, (Parts<'c>, i64)>,
 }
 
 fn position<'c>(b: Builder<'c>, lane: i64) -> Attribute<'c> {
@@ -55,17 +57,6 @@ pub fn insert<'c>(b: Builder<'c>, value: Value<'c>, vector: Value<'c>, lane: i64
     b.op(vector::InsertOp::with(value, vector, &[]))
         .attribute("static_position", position(b, lane))
         .value(vector.ty())
-}
-
-pub fn shuffle<'c>(
-    b: Builder<'c>,
-    vector: Value<'c>,
-    lanes: impl Iterator<Item = i64>,
-) -> Value<'c> {
-    let lanes = Vec::from_iter(lanes);
-    let ty = Type::vector(&[lanes.len() as u64], vector.ty().element_or_self());
-    let mask = DenseI64ArrayAttribute::new(b.context(), &lanes).into();
-    b.op(vector::ShuffleOp::with(vector, vector)).attribute("mask", mask).value(ty)
 }
 
 /// `new` in the lanes of `mask`, and `old` in the others.
@@ -101,6 +92,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             lane_loops: 0,
             scalars: IrMapping::default(),
             vectors: HashMap::new(),
+            windows: HashMap::new(),
         }
     }
 
