@@ -188,9 +188,8 @@ impl<'c> Variable<'c> {
         least >= Some(0) && room > Some(0)
     }
 
-    /// Makes `access` go to `elsewhere` unless `index` is that of one of its elements. Returns the
-    /// subscript of that element.
-    fn guard(self, access: Access<'c>, index: Value<'c>, elsewhere: Value<'c>) -> Value<'c> {
+    /// Makes `access` go to `elsewhere` unless `index` is that of one of its elements.
+    fn guard(self, access: Access<'c>, index: Value<'c>, elsewhere: Value<'c>) {
         let (op, b) = (access.op, Builder::before(access.op));
         let is_within = b.compare(index, CmpI::Ult, self.count);
         let expected = llvm::ExpectOp::with(is_within, b.integer(is_within.ty(), 1));
@@ -202,16 +201,8 @@ impl<'c> Variable<'c> {
         shared.set_attribute("volatile_", Attribute::unit(b.context()));
         access.address.replace_within(branch, elsewhere);
         no.scf_yield(&shared.results());
-        // The test has shown that an `int` needs no sign extension, which LLVM does not see.
-        let subscript = match self.count.constant() {
-            Some(count) if u32::try_from(count).is_ok() => {
-                yes.resize(yes.resize(index, b.context().int_type(32), false), index.ty(), false)
-            }
-            _ => index,
-        };
         yes.move_here(op);
         yes.scf_yield(&op.results());
-        subscript
     }
 
     /// Removes the allocation or the marker that makes `pointer`. For a section, `begin` starts its
@@ -241,12 +232,15 @@ impl<'c> Variable<'c> {
                 && let (offset, skew) = Expander::new(user).offset(access.address).divide(size)
                 && skew.terms.is_empty()
             {
+                let is_guarded = begin.is_some_and(|begin| !self.holds(access, begin));
                 let offset = Emitter::new(user).emit(b, &offset);
-                let mut index = b.subtract(offset, self.first);
-                if begin.is_some_and(|begin| !self.holds(access, begin)) {
+                let offset =
+                    is_guarded.then(|| convert_wide(b, offset)).flatten().unwrap_or(offset);
+                let index = b.subtract(offset, self.first);
+                if is_guarded {
                     let original = source.operands()[0];
                     let elsewhere = offset_by(b, original, b.multiply(offset, b.index(size)));
-                    index = self.guard(access, index, elsewhere);
+                    self.guard(access, index, elsewhere);
                     is_partial = true;
                 }
                 access.redirect(self.memref, (!is_scalar).then_some(index).as_slice());
@@ -261,6 +255,15 @@ impl<'c> Variable<'c> {
         source.erase();
         is_partial
     }
+}
+
+/// If `index` is a float that was converted to a narrow integer, converts that float in one step.
+/// In a histogram, the saved extension pays for the guard.
+fn convert_wide<'c>(b: Builder<'c>, index: Value<'c>) -> Option<Value<'c>> {
+    let narrow = index.defined_by(arith::IndexCastOp)?.cast::<UnaryOp>().input();
+    let float = narrow.defined_by(arith::FPToSIOp)?.cast::<UnaryOp>().input();
+    let wide = b.op(arith::FPToSIOp::with(float)).value(b.context().int_type(64));
+    Some(b.resize(wide, index.ty(), true))
 }
 
 fn erase_unused_offsets(pointer: Value<'_>) {
