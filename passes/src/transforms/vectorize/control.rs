@@ -30,6 +30,17 @@ fn restrict<'c>(b: Builder<'c>, mask: Mask<'_, 'c>, condition: &[Value<'c>]) -> 
     blend(b, mask, condition, &vec![b.zero(condition[0].ty()); condition.len()])
 }
 
+/// `a` and `b`, if `condition` is `a && b`.
+fn conjuncts(condition: Value<'_>) -> Option<[Value<'_>; 2]> {
+    let op = condition.definition()?;
+    match op.dyn_cast::<arith::SelectOp>() {
+        Some(it) => {
+            (it.false_value().constant() == Some(0)).then(|| [it.condition(), it.true_value()])
+        }
+        None => op.dyn_cast::<arith::AndIOp>().map(|it| [it.lhs(), it.rhs()]),
+    }
+}
+
 impl<'c> Vectorizer<'_, 'c> {
     /// Builds a side of a branch, and returns what it yields.
     fn side(
@@ -112,6 +123,17 @@ impl<'c> Vectorizer<'_, 'c> {
         self.unpack(&inner.results(), &new.results());
     }
 
+    /// Takes the uniform part out of a condition such as `error > tolerance && step < limit`. It ends
+    /// the loop for all lanes at once, and so needs no mask.
+    fn split_condition(&self, condition: Value<'c>) -> (Value<'c>, Option<Value<'c>>) {
+        match conjuncts(condition) {
+            Some([own, common] | [common, own]) if !self.divergence.varies(common) => {
+                (own, Some(common))
+            }
+            _ => (condition, None),
+        }
+    }
+
     /// An `scf.while`. If lanes exit at different times, it also carries the mask of active lanes,
     /// and the results of those that have exited.
     pub fn while_loop(&mut self, b: Builder<'c>, op: Op<'c>, mask: Mask<'_, 'c>) {
@@ -143,8 +165,15 @@ impl<'c> Vectorizer<'_, 'c> {
         let mut next = self.pack(inside, &end.args(), &body.arguments());
         let mut goes_on = self.scalars.get(end.condition());
         if diverges {
-            let still = restrict(inside, Some(running), &self.get(inside, end.condition()));
+            let (own, common) = self.split_condition(end.condition());
+            let still = restrict(inside, Some(running), &self.get(inside, own));
             goes_on = any(inside, &still);
+            if let Some(common) = common {
+                // Either may be poison where the other is false.
+                let [own, common] = [goes_on, self.scalars.get(common)]
+                    .map(|it| inside.op(llvm::FreezeOp::with(it)).value(it.ty()));
+                goes_on = inside.binary(arith::AndIOp, own, common);
+            }
             next.extend(still);
             next.extend(blend(inside, Some(running), &self.pack(inside, &sources, &results), kept));
         }
