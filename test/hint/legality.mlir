@@ -225,7 +225,7 @@ func.func @beyond_rows(%a: !grid, %b: !grid, %n: index) attributes {no_inline} {
 }
 
 // CHECK: applied: hint.pack
-// CHECK: copied into memref<?xi64> and memref<?xi64>
+// CHECK: copied into a buffer of shape [?] and a buffer of shape [?]
 func.func @pack_row_above(%a: !grid, %b: !grid, %n: index) attributes {no_inline} {
   affine.for %i = 1 to %n {
     affine.for %j = 1 to %n {

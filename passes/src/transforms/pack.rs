@@ -59,7 +59,7 @@ pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
     element_accesses(scope).any(|access| is_of(source, &access))
 }
 
-/// Returns the type of each buffer.
+/// Returns a description of each buffer.
 pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<Vec<String>> {
     For::all_in(at.op).into_iter().skip(1).for_each(|inner| _ = inner.normalize());
     let chosen = element_accesses(at.op).filter(|access| is_of(source, access));
@@ -264,7 +264,9 @@ impl<'c> PackedGroup<'c> {
             op.cast::<LoadOrStoreOp>().set_address(buffer, &Vec::from_iter(slot));
             op.set_location(op.location().without_marks());
         }
-        Ok(buffer.ty().to_string())
+        let size = |size: Option<i64>| size.map_or("?".to_owned(), |size| size.to_string());
+        let sizes = Vec::from_iter(buffer.ty().shape().into_iter().flatten().map(size));
+        Ok(format!("a buffer of shape [{}]", sizes.join(", ")))
     }
 
     /// Builds loops over the buffer, where `visit` gets the memref with its subscripts, and those of

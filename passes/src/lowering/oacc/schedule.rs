@@ -57,6 +57,8 @@ pub struct Schedule {
     pub may_reorder: bool,
     /// Whether every gang meets the loop, and so may reduce into the same variable.
     pub meets_all_gangs: bool,
+    /// Whether the gangs share no other loop. A program may rely on two loops being shared out alike.
+    pub is_only_shared: bool,
 }
 
 impl Schedule {

@@ -88,6 +88,7 @@ impl<'c> Scheduler<'_, 'c> {
                         is_parallel: true,
                         may_reorder: false,
                         meets_all_gangs: true,
+                        is_only_shared: false,
                     };
                     auto::guard(nest, &auto::prove(Loop { op: nest }).unwrap_or_default());
                     self.found.loops.insert(nest, schedule);
@@ -272,7 +273,15 @@ impl<'c> Scheduler<'_, 'c> {
         };
         let meets_all_gangs = sharing != Sharing::Whole || scope.free_dimensions == 3;
         let may_reorder = is_promised;
-        let schedule = Schedule { sharing, lanes, mode, is_parallel, may_reorder, meets_all_gangs };
+        let schedule = Schedule {
+            sharing,
+            lanes,
+            mode,
+            is_parallel,
+            may_reorder,
+            meets_all_gangs,
+            is_only_shared: false,
+        };
         if !checks.is_empty() && (sharing != Sharing::Whole || !self.is_cpu) {
             auto::guard(op, &checks);
         }

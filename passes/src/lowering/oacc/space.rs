@@ -98,7 +98,10 @@ pub fn open<'c>(
     };
     let zero = b.index(0);
     let mut numbers = match share {
-        Some(share) => open_share(loops, &extents, share),
+        Some(share) => {
+            let range = share.open(loops, b.product(&extents));
+            open_flat_range(loops, &extents, range).0
+        }
         None => extents.iter().map(|extent| loops.open_range(zero, *extent)).collect(),
     };
     let b = loops.inside;
@@ -114,27 +117,27 @@ pub fn open<'c>(
     [numbers, rest].concat()
 }
 
-/// Opens loops over one gang's share of the flattened `extents`.
-fn open_share<'c>(
+/// Opens loops from `begin` up to `end` of the flattened `extents`. Returns the iteration's number along
+/// each axis, and its flat number.
+///
+/// Only the first and the last row may be partial, and the rows are such a range in turn. So each axis
+/// keeps a loop, which may be vectorized, and no loop divides.
+fn open_flat_range<'c>(
     loops: &mut LoopNestBuilder<'c>,
     extents: &[Value<'c>],
-    share: Share<'c>,
-) -> Vec<Value<'c>> {
-    let total = loops.inside.product(extents);
-    let (begin, end) = share.open(loops, total);
+    (begin, end): (Value<'c>, Value<'c>),
+) -> (Vec<Value<'c>>, Value<'c>) {
     let b = loops.inside;
     let Some((&length, outer @ [_, ..])) = extents.split_last() else {
-        return vec![loops.open_range(begin, end)];
+        let number = loops.open_range(begin, end);
+        return (vec![number], number);
     };
-
-    // Walking the share row by row keeps an inner loop that can be vectorized, and divides once
-    // per row. Only the first and the last row may be partial.
     let divisor = b.at_least_one(length);
-    let row = loops.open_range(b.divide(begin, divisor), b.ceil_div(end, divisor));
+    let rows = (b.divide(begin, divisor), b.ceil_div(end, divisor));
+    let (outer, row) = open_flat_range(loops, outer, rows);
     let b = loops.inside;
-    let mut numbers = unflatten(b, row, outer);
     let row_start = b.multiply(row, length);
     let first = b.subtract(b.binary(arith::MaxUIOp, begin, row_start), row_start);
-    numbers.push(loops.open_range(first, b.umin(b.subtract(end, row_start), length)));
-    numbers
+    let number = loops.open_range(first, b.umin(b.subtract(end, row_start), length));
+    ([outer, vec![number]].concat(), loops.inside.add(row_start, number))
 }

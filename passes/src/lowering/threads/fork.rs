@@ -14,7 +14,7 @@ use crate::analysis::reduction::Accumulation;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
 use crate::lowering::oacc::partial_results::{self, Slices};
-use crate::lowering::oacc::schedule::Schedules;
+use crate::lowering::oacc::schedule::{Schedule, Schedules, Sharing};
 use crate::lowering::oacc::space::Gangs;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::outline::{self, Outliner};
@@ -97,9 +97,11 @@ impl<'a, 'c> Fork<'a, 'c> {
         inside.op(func::ReturnOp).build();
 
         exchanging.iter().for_each(|nest| self.exchange(*nest, gang, running));
-        self.nests
-            .iter()
-            .for_each(|nest| nest::lower(*nest, self.schedules.of(*nest), Some(gangs)));
+        let is_shared = |nest: &&Op<'c>| self.schedules.of(**nest).sharing != Sharing::Whole;
+        let is_only_shared = self.nests.iter().filter(is_shared).count() == 1;
+        for &nest in &self.nests {
+            nest::lower(nest, Schedule { is_only_shared, ..self.schedules.of(nest) }, Some(gangs));
+        }
         let ran = self.start(function, outliner.module, !exchanging.is_empty());
 
         for slices in partials {

@@ -9,7 +9,7 @@ use super::openmp;
 use super::reduction_canonicalization::Canonicalizer;
 use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::alias::{Origin, origin, root};
-use crate::analysis::calls::function_around;
+use crate::analysis::calls::{function_around, is_call};
 use crate::analysis::loops::Loop;
 use crate::analysis::{recurrence, reduction};
 use crate::directives::oacc::marks::PACKED;
@@ -28,6 +28,8 @@ use crate::support::marks::IMPLIED_BY;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
 const MAX_WIDTH: i64 = 64;
+/// So few cheap iterations are not worth dividing between two gangs.
+const MAX_UNSHARED_TRIPS: i64 = 32;
 
 /// Lowers `op` for one of `gangs`, or for the only gang. Its results are that gang's own.
 pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
@@ -68,7 +70,10 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         space::tile_sizes(tile, trips.len(), default)
     });
     let mut loops = LoopNestBuilder::new(b, &first_values);
-    let numbers = space::open(&mut loops, &trips, settings.depth(), tile, share);
+    let is_free = schedule.is_only_shared && share.is_some_and(|share| share.chunk.is_none());
+    let collapsed =
+        if is_free { worth_collapsing(op, &trips, settings.depth()) } else { settings.depth() };
+    let numbers = space::open(&mut loops, &trips, collapsed, tile, share);
 
     let mut arguments = space::induction_values(loops.inside, &directive, &numbers);
     arguments.extend(loops.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
@@ -105,6 +110,17 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         copy.close(b);
     }
     op.replace_with(&results);
+}
+
+/// How many of the outer `depth` axes to share out together. Innermost ones with only a few cheap
+/// iterations are left whole, since a part of one would have a trip count that LLVM does not know.
+fn worth_collapsing<'c>(op: Op<'c>, trips: &[Value<'c>], depth: usize) -> usize {
+    let is_cheap = (Loop { op }).is_innermost() && !op.visit().any(is_call);
+    let is_few = |axes: &[Value<'c>]| {
+        let count = axes.iter().try_fold(1, |count, trips| trips.constant()?.checked_mul(count));
+        is_cheap && count.is_some_and(|count| count <= MAX_UNSHARED_TRIPS)
+    };
+    (1..depth.min(trips.len())).find(|axis| is_few(&trips[*axis..])).unwrap_or(depth)
 }
 
 fn allow_reordering<'c>(op: Op<'c>, variables: &[Variable<'c>]) {
