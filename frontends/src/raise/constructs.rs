@@ -75,20 +75,18 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let b = directive.source.locate(Builder::before(the_loop));
         let own = clauses(b, &directive, &operands, true);
         directive.in_order = directive.in_order.or(copies.in_order.clone());
-        built.push((
-            wrap(b, oacc::LoopOp, &directive, own, copies, &[the_loop]),
-            the_loop,
-            is_counted,
-            directive,
-        ));
+        let race = copies.race.clone();
+        let op = wrap(b, oacc::LoopOp, &directive, own, copies, &[the_loop]);
+        built.push((op, the_loop, is_counted, directive, race));
     }
-    for (op, the_loop, is_counted, directive) in built {
+    for (op, the_loop, is_counted, directive, race) in built {
         let own = oacc::Directive::of(op).expect("a loop construct");
         let is_independent = on_some_device(&own, |_, mode| mode == Mode::Independent);
         let why = match directive.in_order {
             _ if !on_some_device(&own, |_, mode| mode != Mode::Seq) => None,
             None if !is_counted => Some(UNCOUNTED.to_owned()),
-            None if is_independent => privatize(Loop { op: the_loop }, &directive.source, rows)
+            None if is_independent => race
+                .or_else(|| privatize(Loop { op: the_loop }, &directive.source, rows))
                 .inspect(|why| {
                     let what = format!("this loop runs in order, since {why}");
                     let help =

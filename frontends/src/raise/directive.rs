@@ -29,6 +29,9 @@ pub struct Directive {
     /// Whether it lists a private variable that all iterations keep in the same memory.
     #[serde(default)]
     pub shares_storage: bool,
+    /// The shared scalars that its loop reads, and whose addresses it takes for writing.
+    #[serde(default)]
+    pub exposed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -98,6 +98,7 @@ pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         updates::mark_shared_scalars(unit);
         let mut copies = storage::allocate(unit);
         updates::infer_reductions(unit, &mut copies, rows);
+        updates::find_out_arguments(unit, &mut copies);
         views::raise_accesses(unit);
         hints::build(unit, translate, rows)?;
         constructs::build(unit, copies, rows);

@@ -30,6 +30,8 @@ pub struct Additions<'c> {
     pub is_partial: bool,
     /// Why it must run on one thread.
     pub in_order: Option<String>,
+    /// How its iterations would conflict, if it promises that they do not.
+    pub race: Option<String>,
 }
 
 /// What a `Copy` marker holds.

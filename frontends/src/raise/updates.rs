@@ -84,6 +84,27 @@ pub fn mark_shared_scalars(unit: Op<'_>) {
     }
 }
 
+/// Keeps in order the loops in which a callee may return a value in a shared scalar.
+pub fn find_out_arguments<'c>(unit: Op<'c>, copies: &mut Copies<'c>) {
+    for marker in Marker::find_all(unit, Kind::Iteration) {
+        let (Some(the_loop), Some(begin)) = (marker.own_loop(), marker.begin()) else { continue };
+        let Some(Directive { exposed, .. }) = marker.loop_directive() else { continue };
+        let is_call = |op: &Op<'c>| {
+            matches!(op.opcode(), llvm::CallOp | func::CallOp)
+                && Marker::of(*op).is_none()
+                && the_loop.op.contains(*op)
+        };
+        let call_with = |(scalar, _): (Scalar<'c>, _)| scalar.base.users().find(is_call);
+        if !exposed.is_empty()
+            && let Some(call) = scalars(the_loop.op).into_iter().find_map(call_with)
+        {
+            let (at, names) = (line_of(call.location()), exposed.join("' or '"));
+            copies.entry(begin.op).or_default().race =
+                Some(format!("the call{at} may write '{names}', which all iterations share"));
+        }
+    }
+}
+
 pub fn infer_reductions<'c>(unit: Op<'c>, copies: &mut Copies<'c>, rows: &mut Rows) {
     let promised = |scope| {
         let iterations = Marker::find_all(scope, Kind::Iteration).into_iter();

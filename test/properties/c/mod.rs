@@ -40,12 +40,12 @@ fn file_of(programs: &[String]) -> String {
 /// Returns the report.
 fn attempt(programs: &[String], flags: &str, folder: &Path) -> Result<String, String> {
     std::fs::write(folder.join("case.c"), file_of(programs)).expect("room for a file");
+    // A thread that sleeps wakes too late to take part in a race.
     let command = format!(
         "clang -w case.c -o plain && ./plain > expected
          pragmata-cc -w {flags} --report case.c -o ours 2>&1
-         for threads in 2 7; do
-           OMP_WAIT_POLICY=passive OMP_NUM_THREADS=$threads timeout 20 ./ours | diff expected - >&2
-         done"
+         OMP_WAIT_POLICY=active OMP_NUM_THREADS=2 timeout 60 ./ours | diff expected - >&2
+         OMP_WAIT_POLICY=passive OMP_NUM_THREADS=7 timeout 60 ./ours | diff expected - >&2"
     );
     shell::run(&command, folder)
 }
@@ -61,7 +61,8 @@ pub fn programs_print_what_they_print_under_clang() {
         let (programs, tapes): (Vec<_>, Vec<_>) = written.unzip();
         let (flags, folder) = (FLAGS[seed as usize % FLAGS.len()], tempfile::tempdir().unwrap());
         let outcome = attempt(&programs, flags, folder.path());
-        let report = outcome.map_err(|_| explain(programs, tapes, flags, &folder.keep()))?;
+        let report =
+            outcome.map_err(|first| explain(programs, tapes, flags, &folder.keep(), &first))?;
         if reports.len() < 1 << 20 {
             reports += &report;
         }
@@ -74,7 +75,13 @@ pub fn programs_print_what_they_print_under_clang() {
 }
 
 /// Leaves in `folder` the smallest file that is found to fail, and tells how it does.
-fn explain(mut programs: Vec<String>, tapes: Vec<Vec<u64>>, flags: &str, folder: &Path) -> String {
+fn explain(
+    mut programs: Vec<String>,
+    tapes: Vec<Vec<u64>>,
+    flags: &str,
+    folder: &Path,
+    first: &str,
+) -> String {
     let fails = |program: &String| attempt(std::slice::from_ref(program), flags, folder).is_err();
     if let Some(culprit) = programs.iter().position(fails) {
         let (mut best, deadline) = (programs.swap_remove(culprit), Instant::now() + SHRINKING);
@@ -86,7 +93,7 @@ fn explain(mut programs: Vec<String>, tapes: Vec<Vec<u64>>, flags: &str, folder:
         });
         programs = vec![best];
     }
-    let failure =
-        attempt(&programs, flags, folder).err().unwrap_or("it fails only at times".into());
+    let again = attempt(&programs, flags, folder).err();
+    let failure = again.unwrap_or_else(|| format!("it fails only at times, such as:\n{first}"));
     format!("{}/case.c under {flags}:\n{}\n{failure}", folder.display(), programs.concat())
 }

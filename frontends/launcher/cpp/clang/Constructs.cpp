@@ -199,6 +199,21 @@ void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
   }
 }
 
+/// The scalars that all gangs share, and that `loop` both reads and lets a
+/// callee write.
+json::Array Rewriter::exposedScalars(Stmt *loop) const {
+  bool isKernels =
+      context.compute && computeName(*context.compute) == "kernels";
+  json::Array names;
+  for (auto [variable, use] : Uses(loop).variables)
+    if (use.isExposed && use.isRead && !use.isAtomic &&
+        variable->getType()->isScalarType() &&
+        (isKernels || context.outer.contains(variable) ||
+         !variable->hasLocalStorage()))
+      names.push_back(variable->getName());
+  return names;
+}
+
 void Rewriter::rewriteCompute(Stmt *&statement,
                               OpenACCConstructStmt &construct) {
   Builder b = builder.at(construct.getBeginLoc());
@@ -295,8 +310,10 @@ void Rewriter::rewriteLoopDirective(Stmt *&loop,
     frame.head.push_back(*frame.scope[0]);
     *frame.scope[0] = b.block(frame.head);
   }
-  rewriteLoop(loop, LoopDirective{describe(directive, "loop", clauses, frame),
-                                  clauses.operands, frame.id});
+  json::Object fields = describe(directive, "loop", clauses, frame);
+  fields["exposed"] = exposedScalars(loop);
+  rewriteLoop(loop,
+              LoopDirective{std::move(fields), clauses.operands, frame.id});
   frame.ahead.push_back(loop);
   frame.ahead.append(frame.after);
   loop = b.block(frame.ahead);

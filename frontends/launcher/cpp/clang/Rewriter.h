@@ -70,6 +70,7 @@ private:
   void rewriteLoopDirective(clang::Stmt *&loop, clang::OpenACCConstructStmt &,
                             const Clauses &);
   void copyScalars(Frame &, clang::OpenACCConstructStmt &, const Uses &);
+  llvm::json::Array exposedScalars(clang::Stmt *loop) const;
   llvm::json::Object describe(clang::OpenACCConstructStmt &,
                               llvm::StringRef name, const Clauses &,
                               const Frame &);

@@ -77,12 +77,31 @@ bool mayBeAnyScalar(Expr *object) {
                   : isa<UnaryOperator>(object);
 }
 
+/// The `x` that `statement` converts to a `const` reference or pointer.
+Expr *viewedAsConst(Stmt *statement) {
+  auto *cast = dyn_cast<CastExpr>(statement);
+  if (!cast)
+    return nullptr;
+  QualType type = cast->getType();
+  if (cast->isGLValue())
+    return type.isConstQualified() ? cast->getSubExpr() : nullptr;
+  auto *address = dyn_cast<UnaryOperator>(cast->getSubExpr()->IgnoreParens());
+  return address && address->getOpcode() == UO_AddrOf &&
+                 type->isPointerType() &&
+                 type->getPointeeType().isConstQualified()
+             ? address->getSubExpr()
+             : nullptr;
+}
+
 class UseFinder {
 public:
   explicit UseFinder(Uses &uses) : uses(uses) {}
 
   void visit(Stmt *statement) {
     if (pragmata::Use *use = useOf(statement)) {
+      use->isAddressed = true;
+      use->isExposed |= !cast<Expr>(statement)->getType().isConstQualified();
+    } else if (pragmata::Use *use = useOf(viewedAsConst(statement))) {
       use->isAddressed = true;
     } else if (auto *directive = dyn_cast<OpenACCConstructStmt>(statement)) {
       visitDirective(directive);

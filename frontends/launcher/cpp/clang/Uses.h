@@ -16,6 +16,8 @@ struct Use {
   /// One expression that names the variable.
   clang::DeclRefExpr *reference = nullptr;
   bool isRead = false, isWritten = false, isAddressed = false;
+  /// Whether some address of it, or reference to it, is not `const`.
+  bool isExposed = false;
   /// Whether an `atomic` directive accesses it.
   bool isAtomic = false;
   /// Whether a loop reduces it that stands in no other loop directive.
