@@ -13,6 +13,7 @@ use super::alias::{Origin, mixed, origin, root};
 use super::calls::{callee, has_body};
 use super::designator::{Designator, INERT};
 use crate::support::atomics;
+use crate::support::marks::SCRATCH;
 
 /// One operation's reading or writing of one memory.
 #[derive(Clone, Debug)]
@@ -33,6 +34,11 @@ pub struct MemoryAccess<'c> {
     pub designator: Option<Designator>,
 }
 
+/// Whether `storage` is of the compiler's making, so that no `ivdep` speaks of it.
+pub fn is_scratch(storage: Value<'_>) -> bool {
+    storage.definition().is_some_and(|op| op.is(hint::ScratchOp) || op.has_attribute(SCRATCH))
+}
+
 impl<'c> MemoryAccess<'c> {
     fn whole(op: Op<'c>, memory: Value<'c>, writes: bool) -> Self {
         let (designator, subscripts) = Designator::of(memory).unzip();
@@ -48,7 +54,7 @@ impl<'c> MemoryAccess<'c> {
 
     /// Whether it accesses a private variable whose storage lowering has shared among iterations.
     pub fn is_of_scratch(&self) -> bool {
-        self.root() != root(self.base)
+        is_scratch(root(self.base))
     }
 
     pub fn has_base_of(&self, other: &Self) -> bool {

@@ -9,6 +9,10 @@ pub const ACCESS_GROUP: &str = "access_group";
 /// On a `hint.scratch` that has its storage to itself, and keeps nothing from an earlier run.
 pub const FRESH: &str = "fresh";
 
+/// On an allocation that stands for private storage or for a carried value. Iterations that the
+/// program calls independent may share it, as those of a reduction share its accumulator.
+pub const SCRATCH: &str = "scratch";
+
 /// On a kernel's `memref.alloca` in workgroup memory: how many consecutive invocations share a copy.
 pub const IN_WORKGROUP: &str = "oacc.in_workgroup";
 

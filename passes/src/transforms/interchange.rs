@@ -18,7 +18,7 @@ use super::utils::bounds::{constraints, solve};
 use super::utils::fission::{fission, repeatable};
 use super::utils::nest::Nest;
 use super::utils::simplify::look_through_views;
-use super::utils::temporaries::stack_slot;
+use super::utils::temporaries::{mark_scratch, stack_slot};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::for_loop::For;
@@ -87,7 +87,11 @@ fn keep_only_chained<'c>(outer: For<'c>, inner: For<'c>) -> Verdict<For<'c>> {
     let (ahead, mut slots) = (Builder::before(inner.op), Vec::new());
     for (first, stays) in inner.init_args().into_iter().zip(&stays) {
         let slot = (!stays).then(|| stack_slot(ahead, first)).transpose()?;
-        slots.push(slot.inspect(|slot| ahead.store(first, *slot, &[])));
+        if let Some(slot) = slot {
+            mark_scratch(slot);
+            ahead.store(first, slot, &[]);
+        }
+        slots.push(slot);
     }
     let merged = |b: Builder<'c>, kept: Vec<Value<'c>>| {
         let mut kept = kept.into_iter();

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::accesses::{MemoryAccess, element_access, is_local};
+use crate::analysis::accesses::{MemoryAccess, element_access, is_local, is_scratch};
 use crate::analysis::alias::{Origin, escapes, origin, root};
 use crate::analysis::calls::{function_around, is_call, reachable};
 use crate::analysis::loops::Loop;
@@ -19,8 +19,8 @@ use crate::support::report::line_of;
 
 /// The functions in which private storage may be reached other than through its views.
 pub fn with_escaping_scratch(root: Op<'_>) -> HashSet<Op<'_>> {
-    let scratch = root.find_all(hint::ScratchOp).into_iter();
-    scratch.filter(|op| escapes(op.result(0))).filter_map(function_around).collect()
+    let scratch = root.visit().flat_map(Op::results).filter(|it| is_scratch(*it) && escapes(*it));
+    scratch.filter_map(|it| function_around(it.definition()?)).collect()
 }
 
 /// A description of a certain race that contradicts the `ivdep`, if there is one.
@@ -41,8 +41,7 @@ pub fn mark_accesses<'c>(
 ) -> bool {
     let scope = the_loop.op;
     let is_shared_by_iterations = |storage: Value| {
-        storage.defined_by(hint::ScratchOp).is_some()
-            || origin(storage) == Origin::Allocation && storage.is_within(scope)
+        is_scratch(storage) || origin(storage) == Origin::Allocation && storage.is_within(scope)
     };
     let mut storage = scope.visit().flat_map(Op::results).filter(|it| is_shared_by_iterations(*it));
     let has_escaped = function_around(scope).is_some_and(|function| escaping.contains(&function))

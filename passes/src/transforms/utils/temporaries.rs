@@ -16,7 +16,7 @@ use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::sizes_of;
 use crate::rewrite::hoist::hoist;
 use crate::support::layout::{DYNAMIC, MAX_STACK_BYTES, byte_size};
-use crate::support::marks::{FRESH, IN_WORKGROUP};
+use crate::support::marks::{FRESH, IN_WORKGROUP, SCRATCH};
 use crate::support::report::line_of;
 
 /// Marks an allocation that has yet to be put on the stack or the heap.
@@ -28,6 +28,24 @@ pub fn array<'c>(b: Builder<'c>, element: Type<'c>, sizes: &[Value<'c>]) -> Valu
     let ty = MemRefType::new(element, &shape, None, None).into();
     let draft = b.op(memref::AllocaOp::with(&dynamic, &[]));
     draft.attribute(TEMPORARY, Attribute::unit(b.context())).value(ty)
+}
+
+/// An array that takes the place of `variable`.
+pub fn array_for<'c>(
+    b: Builder<'c>,
+    variable: Op<'c>,
+    element: Type<'c>,
+    sizes: &[Value<'c>],
+) -> Value<'c> {
+    let memory = array(b, element, sizes);
+    if variable.has_attribute(SCRATCH) {
+        mark_scratch(memory);
+    }
+    memory
+}
+
+pub fn mark_scratch(memory: Value<'_>) {
+    memory.definition().inspect(|op| op.set_attribute(SCRATCH, Attribute::unit(op.context())));
 }
 
 /// A stack slot for values like `value`.
@@ -69,7 +87,8 @@ pub fn expand<'c>(variable: Op<'c>, the_loop: For<'c>) -> Verdict<()> {
     let scopes = Vec::from_iter(the_loop.ancestors().take_while(is_scope));
     let trips = scopes.into_iter().rev().find_map(|scope| max_trips(the_loop, scope));
     let sizes = [vec![trips.unwrap_or_else(|| the_loop.trips(b))], sizes].concat();
-    let slices = array(b.located(variable.location()), memory.ty().element_or_self(), &sizes);
+    let slices =
+        array_for(b.located(variable.location()), variable, memory.ty().element_or_self(), &sizes);
     for Use { user, .. } in memory.uses() {
         let Some(access) = LoadOrStoreOp::unmasked(user) else {
             user.erase();
@@ -96,7 +115,7 @@ pub fn lay_out_along(the_loop: For<'_>) {
         let b = Builder::after(variable);
         let mut sizes = sizes_of(b, memory);
         sizes[axis..].rotate_left(1);
-        let transposed = array(b, memory.ty().element_or_self(), &sizes);
+        let transposed = array_for(b, variable, memory.ty().element_or_self(), &sizes);
         for access in memory.uses().into_iter().map(|it| it.user.cast::<LoadOrStoreOp>()) {
             let mut indices = access.indices();
             indices[axis..].rotate_left(1);
@@ -121,6 +140,7 @@ pub fn localize_scratch(frame: Op<'_>) {
         };
         let head = Builder::at_start(scratch.block(), scratch.location());
         head.move_here(variable);
+        mark_scratch(variable.result(0));
         storage.defined_by(memref::CastOp).inspect(|cast| head.move_here(*cast));
         scratch.replace_with(&[storage]);
     }

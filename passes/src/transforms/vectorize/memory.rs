@@ -13,7 +13,7 @@ use crate::support::layout::{
 };
 use crate::support::loop_attrs::{IGNORES_INACTIVE, NONTEMPORAL};
 use crate::transforms::utils::bounds::write_with;
-use crate::transforms::utils::temporaries::array;
+use crate::transforms::utils::temporaries::array_for;
 
 /// x86 gathers no elements of under four bytes, so under a mask LLVM gives each lane a branch. Past
 /// this many lanes, a loop over them spares minutes of compiling.
@@ -36,7 +36,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let element = Some(memory.ty().element_or_self())
             .filter(|element| is_vector_element(*element))
             .unwrap_or(b.context().int_type(8));
-        self.scalars.set(memory, array(b, element, &sizes));
+        self.scalars.set(memory, array_for(b, op, element, &sizes));
     }
 
     /// `None` if it must be scalarized.
