@@ -16,17 +16,17 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
     operations().into_iter().for_each(flatten);
     for op in operations() {
         let (b, ty) = (Builder::before(op), op.result(0).ty());
-        let is_wide = || ty.element_or_self().float_width() > 64;
         let result = match op.opcode() {
             // Upstream computes `exp(x) - 1` and `log(1 + x)`, which are 0 for a small `x`.
             math::ExpM1Op => call_libm(op, "expm1", root)?,
             math::Log1pOp => call_libm(op, "log1p", root)?,
-            math::AcoshOp if is_wide() => call_libm(op, "acosh", root)?,
-            math::AsinhOp if is_wide() => call_libm(op, "asinh", root)?,
-            math::AtanhOp if is_wide() => call_libm(op, "atanh", root)?,
-            math::CbrtOp if is_wide() => call_libm(op, "cbrt", root)?,
-            math::ErfOp if is_wide() => call_libm(op, "erf", root)?,
-            math::ErfcOp if is_wide() => call_libm(op, "erfc", root)?,
+            // `convert-math-to-libm` takes no wide type, and cannot call an `llvm.func`.
+            math::AcoshOp => call_libm(op, "acosh", root)?,
+            math::AsinhOp => call_libm(op, "asinh", root)?,
+            math::AtanhOp => call_libm(op, "atanh", root)?,
+            math::CbrtOp => call_libm(op, "cbrt", root)?,
+            math::ErfOp => call_libm(op, "erf", root)?,
+            math::ErfcOp => call_libm(op, "erfc", root)?,
             // LLVM 22 can crash on vectors of `llvm.sincos`, and its back end joins the two again.
             math::SincosOp => {
                 let part =

@@ -63,8 +63,6 @@ const CONVERSIONS: &[&str] = &[
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33}",
     "convert-vector-to-llvm",
     "convert-math-to-llvm",
-    "convert-math-to-libm",
-    "convert-vector-to-llvm",
     "convert-scf-to-cf",
     "convert-complex-to-llvm",
     "finalize-memref-to-llvm",
