@@ -61,6 +61,17 @@ int main(void) {
   CAPTURES(double, 0, { x = one() + x; v = x; })
   printf("%d\n", calls);
 
+  // An operand that is a variable makes an update look like a read.
+  int by = 1, steps[2] = {1, 1}, *pointer = &by;
+  CAPTURES(int, 0, { x += by; v = x; })
+  CAPTURES(double, N, { x -= steps[i % 2]; v = x; })
+  CAPTURES(long, 0, { x += *pointer; v = x; })
+  CAPTURES(float, 0, { x = by + x; v = x; })
+  CAPTURES(int, 0, { v = x; x += by; })
+  CAPTURES(int, 0, { v = x; x = x + by; })
+  CAPTURES(int, 0, { ++x; v = x; })
+  CAPTURES(int, 0, v = x += by)
+
   unsigned bits = 0, mask = ~0U, shifted = 1, last = 0;
   long swapped = 0, slot = 5;
 #pragma acc parallel loop num_gangs(4) reduction(+ : swapped)
@@ -83,6 +94,14 @@ int main(void) {
       slot = i;
     }
     swapped += old + seen;
+#pragma acc atomic capture
+    {
+      old = slot;
+      slot = by;
+    }
+    swapped += old;
+#pragma acc atomic write
+    last = by + 8;
   }
   printf("%x %x %x %u %ld\n", bits, mask, shifted, last, swapped + slot);
 }

@@ -29,8 +29,22 @@ Stmt **operandOf(BinaryOperator *operation, unsigned index) {
   return &*std::next(operation->child_begin(), index);
 }
 
-Update updateOf(ASTContext &context, Expr *whole, Expr *x, bool isWrite) {
-  whole = whole->IgnoreParenImpCasts();
+/// The operand at `index` of an assignment or an increment.
+Expr *bareOperand(Stmt *operation, unsigned index) {
+  Expr *whole = cast<Expr>(operation)->IgnoreParenImpCasts();
+  return cast<Expr>(*std::next(whole->child_begin(), index))
+      ->IgnoreParenImpCasts();
+}
+
+/// Whether `statement` is `v = x`, which no update can be.
+bool isRead(Stmt *statement) {
+  auto *assignment =
+      dyn_cast<BinaryOperator>(cast<Expr>(statement)->IgnoreParenImpCasts());
+  return assignment && assignment->getOpcode() == BO_Assign &&
+         bareOperand(assignment, 1)->isGLValue();
+}
+
+Update updateOf(ASTContext &context, Expr *whole, Expr *x) {
   if (auto *step = dyn_cast<UnaryOperator>(whole))
     return {step->isIncrementOp() ? BO_Add : BO_Sub};
   auto *assignment = cast<BinaryOperator>(whole);
@@ -39,10 +53,12 @@ Update updateOf(ASTContext &context, Expr *whole, Expr *x, bool isWrite) {
             operandOf(assignment, 1)};
   auto *operation =
       dyn_cast<BinaryOperator>(assignment->getRHS()->IgnoreParenImpCasts());
-  if (isWrite || !operation)
+  auto isX = [&](unsigned index) {
+    return operation && areSame(context, bareOperand(operation, index), x);
+  };
+  if (!isX(0) && !isX(1))
     return {BO_Assign, operandOf(assignment, 1)};
-  bool isReversed =
-      !areSame(context, operation->getLHS()->IgnoreParenImpCasts(), x);
+  bool isReversed = !isX(0);
   return {operation->getOpcode(), operandOf(operation, !isReversed),
           isReversed};
 }
@@ -75,16 +91,29 @@ unsigned builtinFor(ASTContext &context, const Update &update, QualType type) {
 
 } // namespace
 
+AtomicParts::AtomicParts(OpenACCAtomicConstruct &directive) {
+  Stmt *read = nullptr, *changing = directive.getAssociatedStmt();
+  if (auto *pair = dyn_cast<CompoundStmt>(changing)) {
+    read = pair->body_front();
+    changing = pair->body_back();
+    if (!isRead(read))
+      std::swap(read, changing);
+  } else if (directive.getAtomicKind() == OpenACCAtomicKind::Read) {
+    read = std::exchange(changing, nullptr);
+  } else if (directive.getAtomicKind() == OpenACCAtomicKind::Capture) {
+    read = changing;
+    changing = bareOperand(read, 1);
+  }
+  v = read ? bareOperand(read, 0) : nullptr;
+  x = changing ? bareOperand(changing, 0) : bareOperand(read, 1);
+  change = changing ? cast<Expr>(changing)->IgnoreParenImpCasts() : nullptr;
+}
+
 Stmt *pragmata::expandAtomic(const Builder &b,
                              OpenACCAtomicConstruct &directive) {
-  using Form = OpenACCAtomicConstruct::StmtInfo::StmtForm;
   ASTContext &context = b.context();
-  auto [form, first, second] = directive.getAssociatedStmtInfo();
-  auto bare = [](const Expr *expression) {
-    return const_cast<Expr *>(expression)->IgnoreParenImpCasts();
-  };
+  auto [x, v, change] = AtomicParts(directive);
   Stmt *statement = directive.getAssociatedStmt();
-  Expr *x = bare(first.X);
   if (x->getObjectKind() != OK_Ordinary) {
     b.at(x->getExprLoc())
         .error("a bit-field or an element of a vector cannot be atomic");
@@ -98,22 +127,19 @@ Stmt *pragmata::expandAtomic(const Builder &b,
     return b.builtin(Builtin::BI__atomic_load,
                      {address, b.addressOf(into), relaxed});
   };
-  if (form == Form::Read) {
+  if (!change) {
     substitute(context, statement, x, own);
     all.append({load(own), statement});
     return b.block(all);
   }
 
-  bool readsFirst = form == Form::ReadWrite || form == Form::ReadUpdate;
-  Update update =
-      updateOf(context, bare((readsFirst ? second : first).WholeExpr), x,
-               form == Form::Write || form == Form::ReadWrite);
+  Update update = updateOf(context, change, x);
   unsigned builtin = builtinFor(context, update, type);
   Expr *operand = b.number(1);
   if (update.operand)
     *update.operand = operand = b.save(all, cast<Expr>(*update.operand));
   substitute(context, statement, x, own);
-  if (form == Form::Write) {
+  if (update.kind == BO_Assign && !v) {
     all.append({statement, b.builtin(Builtin::BI__atomic_store,
                                      {address, b.addressOf(own), relaxed})});
     return b.block(all);
@@ -127,8 +153,6 @@ Stmt *pragmata::expandAtomic(const Builder &b,
   }
 
   // Only the attempt that succeeds may write `v`.
-  Expr *v =
-      form == Form::Update ? nullptr : bare((readsFirst ? first : second).V);
   Expr *captured = nullptr;
   if (v) {
     captured = b.declare(all, v->getType().getUnqualifiedType(), nullptr);

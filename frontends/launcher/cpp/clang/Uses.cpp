@@ -1,5 +1,6 @@
 #include "Uses.h"
 
+#include "Atomics.h"
 #include "Pragmas.h"
 
 #include "clang/AST/ExprCXX.h"
@@ -163,8 +164,7 @@ private:
 
   void visitDirective(OpenACCConstructStmt *directive) {
     if (auto *atomic = dyn_cast<OpenACCAtomicConstruct>(directive))
-      if (pragmata::Use *use = useOf(const_cast<Expr *>(
-              atomic->getAssociatedStmtInfo().First.X->IgnoreParenImpCasts())))
+      if (pragmata::Use *use = useOf(AtomicParts(*atomic).x))
         use->isAtomic = true;
     size_t outer = reduced.size();
     for (const OpenACCClause *clause : directive->clauses())

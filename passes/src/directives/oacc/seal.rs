@@ -230,7 +230,9 @@ pub(super) fn privatize_variables<'c>(sealed: Op<'c>, hoisted: &[Op<'c>]) {
     let head = Builder::at_start(sealed.body(), sealed.location());
     let mut renamed = Vec::new();
     for variable in directive.variables() {
-        let own = sealed.body().add_argument(variable.value.ty(), sealed.location());
+        let named = |name| Location::name(sealed.context(), name, sealed.location());
+        let location = variable.value.name().map_or(sealed.location(), named);
+        let own = sealed.body().add_argument(variable.value.ty(), location);
         renamed.push((variable.value, own));
     }
     let makes_view = |op: &&Op| op.results().iter().any(|result| result.ty().refers_to_memory());
