@@ -3,6 +3,7 @@
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
+use pragmata_passes::analysis::calls::is_call;
 use pragmata_passes::analysis::reduction::{Accumulation, in_memory};
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::report::line_of;
@@ -87,17 +88,13 @@ pub fn mark_shared_scalars(unit: Op<'_>) {
 /// Keeps in order the loops in which a callee may return a value in a shared scalar.
 pub fn find_out_arguments<'c>(unit: Op<'c>, copies: &mut Copies<'c>) {
     for marker in Marker::find_all(unit, Kind::Iteration) {
+        let directive = marker.loop_directive().filter(|it| !it.exposed.is_empty());
+        let Some(Directive { exposed, .. }) = directive else { continue };
         let (Some(the_loop), Some(begin)) = (marker.own_loop(), marker.begin()) else { continue };
-        let Some(Directive { exposed, .. }) = marker.loop_directive() else { continue };
-        let is_call = |op: &Op<'c>| {
-            matches!(op.opcode(), llvm::CallOp | func::CallOp)
-                && Marker::of(*op).is_none()
-                && the_loop.op.contains(*op)
-        };
-        let call_with = |(scalar, _): (Scalar<'c>, _)| scalar.base.users().find(is_call);
-        if !exposed.is_empty()
-            && let Some(call) = scalars(the_loop.op).into_iter().find_map(call_with)
-        {
+        let is_own_call =
+            |op: &Op<'c>| is_call(*op) && Marker::of(*op).is_none() && the_loop.op.contains(*op);
+        let call_with = |(scalar, _): (Scalar<'c>, _)| scalar.base.users().find(is_own_call);
+        if let Some(call) = scalars(the_loop.op).into_iter().find_map(call_with) {
             let (at, names) = (line_of(call.location()), exposed.join("' or '"));
             copies.entry(begin.op).or_default().race =
                 Some(format!("the call{at} may write '{names}', which all iterations share"));

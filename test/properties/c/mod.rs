@@ -44,8 +44,8 @@ fn attempt(programs: &[String], flags: &str, folder: &Path) -> Result<String, St
     let command = format!(
         "clang -w case.c -o plain && ./plain > expected
          pragmata-cc -w {flags} --report case.c -o ours 2>&1
-         OMP_WAIT_POLICY=active OMP_NUM_THREADS=2 timeout 60 ./ours | diff expected - >&2
-         OMP_WAIT_POLICY=passive OMP_NUM_THREADS=7 timeout 60 ./ours | diff expected - >&2"
+         OMP_WAIT_POLICY=active OMP_NUM_THREADS=2 timeout 20 ./ours | diff expected - >&2
+         OMP_WAIT_POLICY=passive OMP_NUM_THREADS=7 timeout 20 ./ours | diff expected - >&2"
     );
     shell::run(&command, folder)
 }

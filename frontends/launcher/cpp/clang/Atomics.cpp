@@ -25,15 +25,14 @@ struct Update {
   bool isReversed = false;
 };
 
-Stmt **operandOf(BinaryOperator *operation, unsigned index) {
+Stmt **operandOf(Expr *operation, unsigned index) {
   return &*std::next(operation->child_begin(), index);
 }
 
 /// The operand at `index` of an assignment or an increment.
 Expr *bareOperand(Stmt *operation, unsigned index) {
   Expr *whole = cast<Expr>(operation)->IgnoreParenImpCasts();
-  return cast<Expr>(*std::next(whole->child_begin(), index))
-      ->IgnoreParenImpCasts();
+  return cast<Expr>(*operandOf(whole, index))->IgnoreParenImpCasts();
 }
 
 /// Whether `statement` is `v = x`, which no update can be.
@@ -51,8 +50,7 @@ Update updateOf(ASTContext &context, Expr *whole, Expr *x) {
   if (assignment->isCompoundAssignmentOp())
     return {BinaryOperator::getOpForCompoundAssignment(assignment->getOpcode()),
             operandOf(assignment, 1)};
-  auto *operation =
-      dyn_cast<BinaryOperator>(assignment->getRHS()->IgnoreParenImpCasts());
+  auto *operation = dyn_cast<BinaryOperator>(bareOperand(assignment, 1));
   auto isX = [&](unsigned index) {
     return operation && areSame(context, bareOperand(operation, index), x);
   };

@@ -121,12 +121,12 @@ impl<'c> Scheduler<'_, 'c> {
             carried.incoming.ty().integer_width().is_some()
                 || combiner().is_some_and(|it| it.ignores_nan)
         };
-        let refusal = match the_loop.iter_args().iter().all(is_exact) {
-            _ if the_loop.is_while() => {
-                Some("its trip count is not known when it starts".to_owned())
-            }
-            true => auto::prove(the_loop).err(),
-            false => Some("it carries a value that may not be reordered".to_owned()),
+        let refusal = if the_loop.is_while() {
+            Some("its trip count is not known when it starts".to_owned())
+        } else if the_loop.iter_args().iter().all(is_exact) {
+            auto::prove(the_loop).err()
+        } else {
+            Some("it carries a value that may not be reordered".to_owned())
         };
         if !LoopFlag::REMAINDER.is_on(op) {
             self.plain.push((op.location(), refusal.clone()));

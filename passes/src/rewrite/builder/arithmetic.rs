@@ -1,7 +1,6 @@
 //! Arithmetic that folds constants, and builds nothing to add 0 or to multiply by 1.
 
-use melior::ir::attribute::DenseI64ArrayAttribute;
-use melior::ir::attribute::FloatAttribute;
+use melior::ir::attribute::{DenseI64ArrayAttribute, FloatAttribute};
 use pragmata_dialects::prelude::*;
 
 use super::insertion::Builder;
