@@ -20,6 +20,10 @@ pub enum Error {
         "the device has no room for {0} more bytes; use smaller arrays, or fewer lanes with private ones"
     )]
     OutOfMemory(usize),
+    #[error(
+        "an array needs {bytes} bytes in one allocation, and the device allows at most {limit}; move a part of it at a time"
+    )]
+    TooLarge { bytes: usize, limit: u64 },
     #[error("the driver could not {task}: {reason}; try another driver, or --device cpu")]
     Driver { task: &'static str, reason: String },
     /// An error in the program, at the location `site`.

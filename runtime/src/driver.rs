@@ -1,10 +1,12 @@
 //! The interface that Vulkan and OpenCL both implement.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use pragmata_interface::{Kernel, Limits};
 
 use crate::api::{Api, Error, Result};
+use crate::rows::Rows;
 
 /// A device as its driver presents it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,10 @@ pub struct Listing {
     pub limits: Limits,
     /// Its features and extensions, as feature predicates name them, and the words of its name.
     pub traits: Vec<String>,
+    /// Whether it has memory of its own, unlike a GPU that is part of a processor.
+    pub is_discrete: bool,
+    /// The most bytes in one allocation.
+    pub max_allocation: u64,
     /// Why it cannot run our kernels, if it cannot.
     pub obstacle: Option<&'static str>,
 }
@@ -29,6 +35,23 @@ impl Listing {
     pub fn lacks(&self) -> impl Iterator<Item = &'static str> {
         let features = Capability::ALL.into_iter().map(Capability::feature);
         features.filter(|feature| !self.traits.iter().any(|known| known == feature))
+    }
+
+    /// Whether it has every type that the SPIR-V `module` uses.
+    pub fn can_run(&self, module: &[u32]) -> bool {
+        Capability::check(module, self).is_ok()
+    }
+
+    /// The positions of those among `all` that can run kernels, from the fastest kind to the slowest.
+    pub fn ranking(all: &[Self]) -> Vec<usize> {
+        let mut usable = Vec::from_iter((0..all.len()).filter(|at| all[*at].obstacle.is_none()));
+        usable.sort_by_key(|at| (all[*at].limits.is_emulated, !all[*at].is_discrete));
+        usable
+    }
+
+    pub(crate) fn check_allocation(&self, bytes: usize) -> Result<()> {
+        let limit = self.max_allocation;
+        if bytes as u64 <= limit { Ok(()) } else { Err(Error::TooLarge { bytes, limit }) }
     }
 }
 
@@ -75,10 +98,17 @@ pub trait Driver: Send {
     fn load(&mut self, module: &[u32], kernels: &[Kernel], set: &[u32]) -> Result<()>;
     fn allocate(&mut self, bytes: usize) -> Result<Buffer>;
     fn free(&mut self, buffer: Buffer) -> Result<()>;
-    fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()>;
-    fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()>;
-    /// Copies the first `bytes` of `from` to `offset` in `into`.
-    fn copy(&mut self, from: Buffer, bytes: usize, into: Buffer, offset: usize) -> Result<()>;
+    /// In `data`, the bytes of `parts` lie side by side.
+    fn write(&mut self, buffer: Buffer, parts: &[Rows], data: &[u8]) -> Result<()>;
+    fn read(&mut self, buffer: Buffer, parts: &[Rows], data: &mut [u8]) -> Result<()>;
+    /// Copies the `bytes` of `from` to `offset` in `into`.
+    fn copy(
+        &mut self,
+        from: Buffer,
+        bytes: Range<usize>,
+        into: Buffer,
+        offset: usize,
+    ) -> Result<()>;
     /// The most workgroups in one dispatch.
     fn max_workgroups(&self) -> usize;
     fn dispatch(&mut self, kernel: usize, workgroups: usize, operands: &[Operand]) -> Result<()>;

@@ -8,6 +8,7 @@ mod driver;
 mod opencl;
 mod present;
 mod ranges;
+mod rows;
 mod session;
 mod vulkan;
 
@@ -25,11 +26,10 @@ impl Api {
         }
     }
 
-    /// Opens the device at `index` among [`Self::devices`], or else the first that is no CPU.
+    /// Opens the device at `index` among [`Self::devices`], or else the best by [`Listing::ranking`].
     pub fn open(self, index: Option<usize>) -> Result<Device> {
         let choose = |all: &[Listing]| {
-            let best =
-                (0..all.len()).min_by_key(|at| (all[*at].obstacle, all[*at].limits.is_emulated));
+            let best = Listing::ranking(all).first().copied().or((!all.is_empty()).then_some(0));
             let chosen = index.or(best).ok_or_else(|| self.no_device("its drivers found none"))?;
             match all.get(chosen) {
                 Some(Listing { obstacle: None, .. }) => Ok(chosen),

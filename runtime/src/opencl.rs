@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::env;
+use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Once;
 
@@ -20,6 +21,7 @@ use pragmata_interface::{Kernel, Limits};
 
 use crate::api::{Api, Error, Result};
 use crate::driver::{Buffer, Capability, Device, Driver, Listing, Operand, failed_to, traits};
+use crate::rows::Rows;
 
 /// The most bytes that it is cheaper to put in a new buffer than to send through the queue.
 const SMALL_BYTES: usize = 4096;
@@ -33,6 +35,7 @@ struct OpenCl {
     queue: CommandQueue,
     context: Context,
     device: device::Device,
+    listing: Listing,
 }
 
 /// PoCL 7.1's defaults miscompile barriers in nested branches and loops in a workgroup of one, and
@@ -85,7 +88,9 @@ fn describe(device: &device::Device) -> Listing {
     };
     let extensions = extensions.split_whitespace().map(str::to_owned);
     let traits = traits(Api::OpenCl, limits, &format!("{name} {version}"), has, extensions);
-    Listing { name, limits, traits, obstacle }
+    let is_discrete = device.host_unified_memory().is_ok_and(|is_unified| !is_unified);
+    let max_allocation = device.max_mem_alloc_size().unwrap_or(u64::MAX);
+    Listing { name, limits, traits, is_discrete, max_allocation, obstacle }
 }
 
 pub fn list() -> Result<Vec<Listing>> {
@@ -99,8 +104,14 @@ pub fn open(choose: impl FnOnce(&[Listing]) -> Result<usize>) -> Result<Device> 
     let queue = CommandQueue::create_default_with_properties(&context, 0, 0)
         .map_err(failed_to("make a queue"))?;
     let (kernels, buffers) = Default::default();
-    let driver = OpenCl { kernels, buffers, allocations: 0, queue, context, device };
-    Ok(Device { listing: describe(&device), driver: Box::new(driver) })
+    let listing = describe(&device);
+    let driver = OpenCl { kernels, buffers, allocations: 0, queue, context, device, listing };
+    Ok(Device { listing: driver.listing.clone(), driver: Box::new(driver) })
+}
+
+/// The origins in the buffer and on the host, and the size, as OpenCL takes them.
+fn rectangle(rows: Rows) -> [[usize; 3]; 3] {
+    [[rows.offset, 0, 0], [0; 3], [rows.length, rows.count, 1]]
 }
 
 impl Driver for OpenCl {
@@ -129,6 +140,7 @@ impl Driver for OpenCl {
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        self.listing.check_allocation(bytes)?;
         let memory =
             unsafe { memory::Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut()) };
         let memory = memory.map_err(|_| Error::OutOfMemory(bytes))?;
@@ -143,33 +155,78 @@ impl Driver for OpenCl {
         Ok(())
     }
 
-    fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()> {
+    fn write(&mut self, buffer: Buffer, parts: &[Rows], mut data: &[u8]) -> Result<()> {
+        let failed = failed_to("copy to the device");
         let memory = self.buffers.get_mut(&buffer).expect("a live buffer");
-        let done =
-            if data.len() <= SMALL_BYTES && memory.size().is_ok_and(|whole| whole == data.len()) {
-                // Commands that are still queued keep the old one alive.
-                let (flags, source) =
-                    (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut());
-                unsafe { memory::Buffer::create(&self.context, flags, data.len(), source.cast()) }
-                    .map(|new| *memory = new)
-            } else {
-                unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, data, &[]) }
-                    .map(drop)
-            };
-        done.map_err(failed_to("copy to the device"))
+        if data.len() <= SMALL_BYTES && memory.size().is_ok_and(|whole| whole == data.len()) {
+            // Commands that are still queued keep the old one alive.
+            let (flags, source) =
+                (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut());
+            let new =
+                unsafe { memory::Buffer::create(&self.context, flags, data.len(), source.cast()) };
+            return new.map(|new| *memory = new).map_err(failed);
+        }
+        for rows in parts {
+            let own;
+            (own, data) = data.split_at(rows.bytes());
+            let [origin, zero, size] = rectangle(*rows);
+            unsafe {
+                self.queue.enqueue_write_buffer_rect(
+                    memory,
+                    CL_BLOCKING,
+                    origin.as_ptr(),
+                    zero.as_ptr(),
+                    size.as_ptr(),
+                    rows.pitch,
+                    0,
+                    0,
+                    0,
+                    own.as_ptr().cast_mut().cast(),
+                    &[],
+                )
+            }
+            .map_err(&failed)?;
+        }
+        Ok(())
     }
 
-    fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
-        let done = unsafe {
-            self.queue.enqueue_read_buffer(&self.buffers[&buffer], CL_BLOCKING, offset, data, &[])
-        };
-        done.map(drop).map_err(failed_to("copy from the device"))
+    fn read(&mut self, buffer: Buffer, parts: &[Rows], mut data: &mut [u8]) -> Result<()> {
+        for rows in parts {
+            let own;
+            (own, data) = data.split_at_mut(rows.bytes());
+            let [origin, zero, size] = rectangle(*rows);
+            unsafe {
+                self.queue.enqueue_read_buffer_rect(
+                    &self.buffers[&buffer],
+                    CL_BLOCKING,
+                    origin.as_ptr(),
+                    zero.as_ptr(),
+                    size.as_ptr(),
+                    rows.pitch,
+                    0,
+                    0,
+                    0,
+                    own.as_mut_ptr().cast(),
+                    &[],
+                )
+            }
+            .map_err(failed_to("copy from the device"))?;
+        }
+        Ok(())
     }
 
-    fn copy(&mut self, from: Buffer, bytes: usize, into: Buffer, offset: usize) -> Result<()> {
+    fn copy(
+        &mut self,
+        from: Buffer,
+        bytes: Range<usize>,
+        into: Buffer,
+        offset: usize,
+    ) -> Result<()> {
         let [from, into] =
             self.buffers.get_disjoint_mut([&from, &into]).map(|each| each.expect("a live buffer"));
-        let done = unsafe { self.queue.enqueue_copy_buffer(from, into, 0, offset, bytes, &[]) };
+        let done = unsafe {
+            self.queue.enqueue_copy_buffer(from, into, bytes.start, offset, bytes.len(), &[])
+        };
         done.map(drop).map_err(failed_to("copy on the device"))
     }
 

@@ -12,8 +12,9 @@ use pragmata_interface::calls::Motion;
 use crate::api::{Error, Result};
 use crate::driver::{Buffer, Driver};
 use crate::ranges::{Ranges, View};
+use crate::rows::Rows;
 
-/// Blocks begin and end on multiples of this, so every element keeps its alignment.
+/// A buffer begins and ends on multiples of this, so every element keeps its alignment.
 const ALIGNMENT: usize = 64;
 
 /// The most bytes that pass through the host in one piece.
@@ -22,6 +23,17 @@ const PIECE: usize = 4 << 20;
 struct Block {
     span: Range<usize>,
     buffer: Buffer,
+}
+
+impl Block {
+    /// The address that the first byte of its buffer stands for.
+    fn origin(&self) -> usize {
+        self.span.start / ALIGNMENT * ALIGNMENT
+    }
+
+    fn parts(&self, ranges: &[Range<usize>]) -> Vec<Rows> {
+        Rows::group(ranges.iter().map(|it| it.start - self.origin()..it.end - self.origin()))
+    }
 }
 
 /// A data region that has begun and not yet ended.
@@ -42,7 +54,7 @@ impl Present {
     /// The buffer that mirrors `address`, and the address at which it begins.
     pub fn find(&self, address: usize) -> Option<(Buffer, usize)> {
         let block = self.blocks.iter().find(|block| block.span.contains(&address))?;
-        Some((block.buffer, block.span.start))
+        Some((block.buffer, block.origin()))
     }
 
     /// # Safety
@@ -58,6 +70,8 @@ impl Present {
         for (motion, view) in variables {
             let Some(span) = view.span() else { continue };
             if self.regions.iter().any(|region| region.own.covers(&span)) {
+                // It may join parts that were brought one by one.
+                self.mirror(driver, span)?;
                 continue;
             }
             let absent =
@@ -92,11 +106,13 @@ impl Present {
     pub fn exit(&mut self, driver: &mut dyn Driver) -> Result<()> {
         let Some(Region { site, copies_out, .. }) = self.regions.pop() else { return Ok(()) };
         trace(&site, "to the host", &copies_out);
-        for (block, span, ranges) in self.pieces(&copies_out) {
-            let mut piece = vec![0; span.len()];
-            driver.read(block.buffer, span.start - block.span.start, &mut piece)?;
+        for (block, ranges) in self.pieces(&copies_out) {
+            let mut piece = vec![0; ranges.iter().map(Range::len).sum()];
+            driver.read(block.buffer, &block.parts(&ranges), &mut piece)?;
+            let mut rest = &piece[..];
             for range in ranges {
-                let new = &piece[range.start - span.start..][..range.len()];
+                let new;
+                (new, rest) = rest.split_at(range.len());
                 // SAFETY: `enter` was promised these bytes. They may be constants, which no kernel
                 // has changed and nobody may write.
                 unsafe {
@@ -114,8 +130,7 @@ impl Present {
     }
 
     /// Makes one block cover `span`. It takes over the blocks that it overlaps.
-    fn mirror(&mut self, driver: &mut dyn Driver, span: Range<usize>) -> Result<()> {
-        let mut span = span.start / ALIGNMENT * ALIGNMENT..span.end.next_multiple_of(ALIGNMENT);
+    fn mirror(&mut self, driver: &mut dyn Driver, mut span: Range<usize>) -> Result<()> {
         let covers = |block: &Block| block.span.start <= span.start && span.end <= block.span.end;
         if self.blocks.iter().any(covers) {
             return Ok(());
@@ -126,9 +141,11 @@ impl Present {
         for block in &old {
             span = span.start.min(block.span.start)..span.end.max(block.span.end);
         }
-        let buffer = driver.allocate(span.len())?;
+        let origin = span.start / ALIGNMENT * ALIGNMENT;
+        let buffer = driver.allocate(span.end.next_multiple_of(ALIGNMENT) - origin)?;
         for block in old {
-            driver.copy(block.buffer, block.span.len(), buffer, block.span.start - span.start)?;
+            let own = block.span.start - block.origin()..block.span.end - block.origin();
+            driver.copy(block.buffer, own, buffer, block.span.start - origin)?;
             driver.free(block.buffer)?;
         }
         self.blocks.push(Block { span, buffer });
@@ -142,30 +159,29 @@ impl Present {
         bytes: &Ranges,
         fill: impl Fn(usize, &mut [u8]),
     ) -> Result<()> {
-        for (block, span, ranges) in self.pieces(bytes) {
-            let (mut piece, offset) = (vec![0; span.len()], span.start - block.span.start);
-            // One transfer each way beats one for each element, and the gaps keep their values.
-            if ranges.len() > 1 {
-                driver.read(block.buffer, offset, &mut piece)?;
+        for (block, ranges) in self.pieces(bytes) {
+            let mut piece = vec![0; ranges.iter().map(Range::len).sum()];
+            let mut rest = &mut piece[..];
+            for range in &ranges {
+                let own;
+                (own, rest) = rest.split_at_mut(range.len());
+                fill(range.start, own);
             }
-            for range in ranges {
-                fill(range.start, &mut piece[range.start - span.start..][..range.len()]);
-            }
-            driver.write(block.buffer, offset, &piece)?;
+            driver.write(block.buffer, &block.parts(&ranges), &piece)?;
         }
         Ok(())
     }
 
-    /// Cuts `bytes` into pieces, each with its block, its span and its ranges.
+    /// Cuts `bytes` into pieces, each with its block.
     fn pieces<'a>(
         &'a self,
         bytes: &'a Ranges,
-    ) -> impl Iterator<Item = (&'a Block, Range<usize>, Vec<Range<usize>>)> {
+    ) -> impl Iterator<Item = (&'a Block, Vec<Range<usize>>)> {
         self.blocks.iter().flat_map(move |block| {
             block.span.clone().step_by(PIECE).filter_map(move |start| {
                 let ranges =
                     Vec::from_iter(bytes.within(&(start..block.span.end.min(start + PIECE))));
-                Some((block, ranges.first()?.start..ranges.last()?.end, ranges))
+                (!ranges.is_empty()).then_some((block, ranges))
             })
         })
     }

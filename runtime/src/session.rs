@@ -8,6 +8,7 @@ use crate::api::{Error, Result};
 use crate::driver::{Buffer, Capability, Device, Driver, Operand};
 use crate::present::Present;
 use crate::ranges::View;
+use crate::rows::Rows;
 
 /// The most scratch memory for one dispatch, unless a single gang needs more.
 const MAX_SCRATCH: usize = 256 << 20;
@@ -39,7 +40,7 @@ impl Session {
             driver.load(module, &description.kernels, set)?;
         }
         let status = driver.allocate(size_of::<u32>())?;
-        driver.write(status, 0, &0u32.to_ne_bytes())?;
+        driver.write(status, &[Rows::one(0..size_of::<u32>())], &0u32.to_ne_bytes())?;
         let present = Present::default();
         Ok(Self { driver, description, present, status, scratch: None, queued: 0 })
     }
@@ -102,7 +103,7 @@ impl Session {
 
         let mut status = [0; 4];
         if may_fail {
-            self.driver.read(self.status, 0, &mut status)?;
+            self.driver.read(self.status, &[Rows::one(0..status.len())], &mut status)?;
         }
         match kernel.failures.get((u32::from_ne_bytes(status) as usize).wrapping_sub(1)) {
             Some(message) => Err(Error::Program { site: source.clone(), message: message.clone() }),

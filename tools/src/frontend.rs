@@ -25,6 +25,11 @@ pub struct Frontend<'a> {
     pub options: &'a Options,
 }
 
+fn copy_of<'c>(module: &Module<'c>) -> Module<'c> {
+    Module::from_operation((*module.as_operation()).clone())
+        .expect("a copy of a module is a module")
+}
+
 impl<'a> Frontend<'a> {
     pub fn new(source: &'a Source, options: &'a Options) -> Result<Self, Error> {
         let target = options.resolve()?;
@@ -72,6 +77,23 @@ impl<'a> Frontend<'a> {
         Ok(Some(description))
     }
 
+    /// The best device of `api` that has the types which the kernels of `module` need, if one has.
+    pub fn best_device(&self, module: &Module<'_>, api: Api) -> Result<Option<usize>, Error> {
+        let (all, earlier) = (api.devices()?, self.diagnostics.take());
+        let ranking = Listing::ranking(&all);
+        // Feature predicates make the kernels differ from one device to the next.
+        let suits = |at: &usize| {
+            let trial = || self.offload(&mut copy_of(module), api, &all[*at]);
+            ranking.len() == 1
+                || all[*at].lacks().next().is_none()
+                || trial().is_ok_and(|(kernels, _)| all[*at].can_run(&kernels))
+        };
+        let best = ranking.iter().copied().find(suits);
+        self.diagnostics.take();
+        self.diagnostics.extend(earlier);
+        Ok(best)
+    }
+
     /// Lowers the host code of `module` in place, and returns its kernels for a device of `api`.
     pub fn offload(
         &self,
@@ -88,8 +110,7 @@ impl<'a> Frontend<'a> {
         let offloading =
             Offloading { host: self.options.lowering(true), device, limits: listing.limits };
         self.run(module, &offloading.outline())?;
-        let mut kernels = Module::from_operation((*module.as_operation()).clone())
-            .expect("a copy of a module is a module");
+        let mut kernels = copy_of(module);
         self.run(&mut kernels, &offloading.kernels())?;
         Report::of(self.root(&kernels)).store(self.root(module));
         self.run(module, &self.options.with_lines(offloading.host(), &self.target))?;

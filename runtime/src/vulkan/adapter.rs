@@ -1,5 +1,7 @@
 //! Finding devices, and opening one with the features that kernels may use.
 
+use std::sync::LazyLock;
+
 use ash::vk;
 use pragmata_interface::Limits;
 
@@ -8,8 +10,6 @@ use crate::driver::{Capability, Listing, failed_to, traits};
 
 pub struct Instance {
     raw: ash::Instance,
-    /// It keeps the library loaded.
-    _entry: ash::Entry,
 }
 
 /// A physical device.
@@ -27,8 +27,10 @@ pub struct Adapter {
 
 impl Instance {
     pub fn new() -> Result<Self> {
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|_| Api::Vulkan.no_device("libvulkan cannot be loaded"))?;
+        static LIBRARY: LazyLock<Option<ash::Entry>> =
+            LazyLock::new(|| unsafe { ash::Entry::load() }.ok());
+        let entry =
+            LIBRARY.as_ref().ok_or_else(|| Api::Vulkan.no_device("libvulkan cannot be loaded"))?;
         let application = vk::ApplicationInfo::default()
             .application_name(c"pragmata")
             .api_version(vk::API_VERSION_1_2);
@@ -36,7 +38,7 @@ impl Instance {
         let raw = unsafe { entry.create_instance(&info, None) };
         let raw = raw
             .map_err(|cause| Api::Vulkan.no_device(format!("no driver would start ({cause:?})")))?;
-        Ok(Self { raw, _entry: entry })
+        Ok(Self { raw })
     }
 
     pub fn adapters(&self) -> Vec<Adapter> {
@@ -52,7 +54,10 @@ impl Instance {
         let has = unsafe { self.raw.get_physical_device_features(raw) };
         let mut has_1_1 = vk::PhysicalDeviceVulkan11Features::default();
         let mut has_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut more = vk::PhysicalDeviceVulkan11Properties::default();
         if properties.api_version >= vk::API_VERSION_1_2 {
+            let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut more);
+            unsafe { self.raw.get_physical_device_properties2(raw, &mut all) };
             let mut all = vk::PhysicalDeviceFeatures2::default()
                 .push_next(&mut has_1_1)
                 .push_next(&mut has_1_2);
@@ -77,6 +82,8 @@ impl Instance {
                 is_emulated: properties.device_type == vk::PhysicalDeviceType::CPU,
             },
             traits: Vec::new(),
+            is_discrete: properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU,
+            max_allocation: more.max_memory_allocation_size,
             obstacle: needs.into_iter().find(|(is_met, _)| !is_met).map(|(_, obstacle)| obstacle),
         };
         let mut adapter = Adapter {

@@ -1,4 +1,4 @@
-//! A command buffer with a memory barrier after each command.
+//! Command buffers with a memory barrier after each command.
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -10,7 +10,9 @@ pub struct Commands {
     device: ash::Device,
     queue: vk::Queue,
     pool: vk::CommandPool,
-    list: vk::CommandBuffer,
+    lists: Vec<vk::CommandBuffer>,
+    /// How many of them the device may be running. The next is the one to record in.
+    submitted: usize,
     is_recording: bool,
 }
 
@@ -19,44 +21,71 @@ impl Commands {
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
             let pool = device.create_command_pool(&info, None)?;
-            let info =
-                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-            let (list, queue) =
-                (device.allocate_command_buffers(&info)?[0], device.get_device_queue(family, 0));
-            Ok(Self { device: device.clone(), queue, pool, list, is_recording: false })
+            let (queue, lists) = (device.get_device_queue(family, 0), Vec::new());
+            Ok(Self {
+                device: device.clone(),
+                queue,
+                pool,
+                lists,
+                submitted: 0,
+                is_recording: false,
+            })
         }
+    }
+
+    /// The list that is being recorded.
+    fn open(&mut self) -> VkResult<vk::CommandBuffer> {
+        if self.submitted == self.lists.len() {
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(self.pool)
+                .command_buffer_count(1);
+            self.lists.extend(unsafe { self.device.allocate_command_buffers(&info) }?);
+        }
+        let list = self.lists[self.submitted];
+        if !std::mem::replace(&mut self.is_recording, true) {
+            let info = vk::CommandBufferBeginInfo::default()
+                .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            unsafe { self.device.begin_command_buffer(list, &info) }?;
+        }
+        Ok(list)
     }
 
     pub fn record(&mut self, command: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<()> {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
-        if !std::mem::replace(&mut self.is_recording, true) {
-            let info = vk::CommandBufferBeginInfo::default()
-                .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            unsafe { self.device.begin_command_buffer(self.list, &info) }
-                .map_err(failed_to("record a command"))?;
-        }
-        command(&self.device, self.list);
+        let list = self.open().map_err(failed_to("record a command"))?;
+        command(&self.device, list);
         let barrier = vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
         let (before, after) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
-        let (list, flags) = (self.list, Default::default());
+        let flags = Default::default();
         unsafe {
             self.device.cmd_pipeline_barrier(list, before, after, flags, &[barrier], &[], &[])
         };
         Ok(())
     }
 
-    /// Runs what has been recorded, to its end.
+    /// Starts what has been recorded.
     pub fn submit(&mut self) -> VkResult<()> {
         if !std::mem::take(&mut self.is_recording) {
             return Ok(());
         }
-        let lists = [self.list];
+        let lists = [self.lists[self.submitted]];
+        self.submitted += 1;
         unsafe {
-            self.device.end_command_buffer(self.list)?;
+            self.device.end_command_buffer(lists[0])?;
             let info = vk::SubmitInfo::default().command_buffers(&lists);
-            self.device.queue_submit(self.queue, &[info], vk::Fence::null())?;
+            self.device.queue_submit(self.queue, &[info], vk::Fence::null())
+        }
+    }
+
+    /// Runs what has been recorded, to its end.
+    pub fn finish(&mut self) -> VkResult<()> {
+        self.submit()?;
+        if std::mem::take(&mut self.submitted) == 0 {
+            return Ok(());
+        }
+        unsafe {
             self.device.queue_wait_idle(self.queue)?;
             self.device.reset_command_pool(self.pool, Default::default())
         }

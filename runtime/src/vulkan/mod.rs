@@ -6,6 +6,7 @@ mod commands;
 mod memory;
 
 use std::ffi::CString;
+use std::ops::Range;
 
 use ash::vk;
 use pragmata_interface::Kernel;
@@ -15,6 +16,7 @@ use self::commands::Commands;
 use self::memory::Heap;
 use crate::api::Result;
 use crate::driver::{Buffer, Device, Driver, Listing, Operand, failed_to};
+use crate::rows::Rows;
 
 /// The most bytes that a command can carry itself, and so the most for a kernel's arguments.
 const INLINE_BYTES: usize = 65536;
@@ -72,13 +74,23 @@ impl Vulkan {
         &mut self,
         from: vk::Buffer,
         into: vk::Buffer,
-        [start, offset, bytes]: [usize; 3],
+        regions: &[vk::BufferCopy],
     ) -> Result<()> {
-        let [src_offset, dst_offset, size] = [start, offset, bytes].map(|each| each as u64);
-        let region = vk::BufferCopy { src_offset, dst_offset, size };
         self.commands
-            .record(|device, list| unsafe { device.cmd_copy_buffer(list, from, into, &[region]) })
+            .record(|device, list| unsafe { device.cmd_copy_buffer(list, from, into, regions) })
     }
+}
+
+fn region(from: usize, into: usize, bytes: usize) -> vk::BufferCopy {
+    vk::BufferCopy { src_offset: from as u64, dst_offset: into as u64, size: bytes as u64 }
+}
+
+/// Each range of `parts`, with its offset in the staging buffer.
+fn staged(parts: &[Rows]) -> impl Iterator<Item = (Range<usize>, usize)> {
+    parts.iter().flat_map(|rows| rows.ranges()).scan(0, |end, range| {
+        let start = std::mem::replace(end, *end + range.len());
+        Some((range, start))
+    })
 }
 
 impl Driver for Vulkan {
@@ -112,6 +124,7 @@ impl Driver for Vulkan {
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        self.adapter.listing.check_allocation(bytes)?;
         self.heap.allocate(bytes)
     }
 
@@ -119,29 +132,41 @@ impl Driver for Vulkan {
         self.finish().map(|()| self.heap.free(buffer))
     }
 
-    fn write(&mut self, buffer: Buffer, offset: usize, data: &[u8]) -> Result<()> {
+    fn write(&mut self, buffer: Buffer, parts: &[Rows], data: &[u8]) -> Result<()> {
         let into = self.heap.handle(buffer);
-        if data.len() <= INLINE_BYTES && (offset | data.len()).is_multiple_of(4) {
+        if let [Rows { offset, count: 1, .. }] = *parts
+            && data.len() <= INLINE_BYTES
+            && (offset | data.len()).is_multiple_of(4)
+        {
             return self.commands.record(|device, list| unsafe {
                 device.cmd_update_buffer(list, into, offset as u64, data)
             });
         }
         let (staging, mapped) = self.heap.staging(data.len())?;
         mapped.copy_from_slice(data);
-        self.record_copy(staging, into, [0, offset, data.len()])?;
+        let regions = staged(parts).map(|(own, start)| region(start, own.start, own.len()));
+        self.record_copy(staging, into, &Vec::from_iter(regions))?;
         self.finish()
     }
 
-    fn read(&mut self, buffer: Buffer, offset: usize, data: &mut [u8]) -> Result<()> {
+    fn read(&mut self, buffer: Buffer, parts: &[Rows], data: &mut [u8]) -> Result<()> {
         let (staging, _) = self.heap.staging(data.len())?;
-        self.record_copy(self.heap.handle(buffer), staging, [offset, 0, data.len()])?;
+        let regions = staged(parts).map(|(own, start)| region(own.start, start, own.len()));
+        self.record_copy(self.heap.handle(buffer), staging, &Vec::from_iter(regions))?;
         self.finish()?;
         data.copy_from_slice(self.heap.staging(data.len())?.1);
         Ok(())
     }
 
-    fn copy(&mut self, from: Buffer, bytes: usize, into: Buffer, offset: usize) -> Result<()> {
-        self.record_copy(self.heap.handle(from), self.heap.handle(into), [0, offset, bytes])
+    fn copy(
+        &mut self,
+        from: Buffer,
+        bytes: Range<usize>,
+        into: Buffer,
+        offset: usize,
+    ) -> Result<()> {
+        let region = region(bytes.start, offset, bytes.len());
+        self.record_copy(self.heap.handle(from), self.heap.handle(into), &[region])
     }
 
     fn max_workgroups(&self) -> usize {
@@ -153,18 +178,21 @@ impl Driver for Vulkan {
             Operand::Buffer(buffer) => self.heap.address(buffer),
             Operand::Number { bits, .. } => bits as u64,
         });
-        self.write(self.arguments, 0, &Vec::from_iter(words.flat_map(u64::to_le_bytes)))?;
+        let bytes = Vec::from_iter(words.flat_map(u64::to_le_bytes));
+        self.write(self.arguments, &[Rows::one(0..bytes.len())], &bytes)?;
         let address = self.heap.address(self.arguments).to_le_bytes();
         self.commands.record(|device, list| unsafe {
             device.cmd_bind_pipeline(list, vk::PipelineBindPoint::COMPUTE, self.pipelines[kernel]);
             let stage = vk::ShaderStageFlags::COMPUTE;
             device.cmd_push_constants(list, self.layout, stage, 0, &address);
             device.cmd_dispatch(list, workgroups as u32, 1, 1);
-        })
+        })?;
+        // A watchdog times each submission, and the device need not wait for the host to record more.
+        self.commands.submit().map_err(failed_to("start a kernel"))
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.commands.submit().map_err(failed_to("run a kernel or a copy"))
+        self.commands.finish().map_err(failed_to("run a kernel or a copy"))
     }
 }
 

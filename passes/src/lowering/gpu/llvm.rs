@@ -258,8 +258,8 @@ impl<'c> Machine<'c> for Llvm<'c> {
         b.op(llvm::IntToPtrOp::with(address)).value(self.pointer_type(Space::Global))
     }
 
-    fn widest_access(&self) -> usize {
-        4
+    fn widest_access(&self, b: Builder<'c>) -> usize {
+        if self.family == Family::Spirv64 { opencl::widest_access(b) } else { 4 }
     }
 
     fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {

@@ -54,7 +54,7 @@ pub trait Machine<'c> {
     fn pointer_to(&self, b: Builder<'c>, address: Value<'c>) -> Value<'c>;
 
     /// The most consecutive scalars in global memory that can be one access, a power of two.
-    fn widest_access(&self) -> usize;
+    fn widest_access(&self, b: Builder<'c>) -> usize;
     fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>>;
     fn store(&mut self, b: Builder<'c>, slot: Slot<'c>, values: &[Value<'c>]);
     fn prefetch(&mut self, b: Builder<'c>, slot: Slot<'c>, locality: i64);

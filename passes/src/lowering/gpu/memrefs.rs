@@ -47,7 +47,7 @@ impl<'c> Flattener<'_, 'c> {
 
     /// Splits `count` consecutive scalars into the accesses that the machine has.
     fn accesses(&self, b: Builder<'c>, first: Slot<'c>, count: usize) -> Vec<(Slot<'c>, usize)> {
-        let widest = if first.space == Space::Global { self.machine.widest_access() } else { 1 };
+        let widest = if first.space == Space::Global { self.machine.widest_access(b) } else { 1 };
         let width = widest.min(1 << count.trailing_zeros());
         let slot = |step| Slot { index: b.add(first.index, b.i64(step as i64)), ..first };
         (0..count).step_by(width).map(|step| (slot(step), width)).collect()

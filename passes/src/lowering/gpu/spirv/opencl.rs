@@ -24,6 +24,12 @@ const CONTROLS: [&[&str]; 2] = [
     &["Uncached", "WriteThrough", "WriteBack", "Streaming"],
 ];
 
+/// OpenCL wants a vector aligned to its whole size, which no memref promises. But a cache control may
+/// hold for only one read of a line, so an access with one stays whole.
+pub fn widest_access(b: Builder<'_>) -> usize {
+    if cache_policy::policies(b.location).is_empty() { 1 } else { 4 }
+}
+
 pub struct OpenCl<'c> {
     module: Op<'c>,
     /// The variable of this kernel that is read after each barrier.
@@ -152,8 +158,8 @@ impl<'c> Machine<'c> for OpenCl<'c> {
         b.op(spirv::ConvertUToPtrOp::with(address)).value(self.bytes_type())
     }
 
-    fn widest_access(&self) -> usize {
-        4
+    fn widest_access(&self, b: Builder<'c>) -> usize {
+        widest_access(b)
     }
 
     fn load(&mut self, b: Builder<'c>, slot: Slot<'c>, count: usize) -> Vec<Value<'c>> {

@@ -117,7 +117,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
         address
     }
 
-    fn widest_access(&self) -> usize {
+    fn widest_access(&self, _: Builder<'c>) -> usize {
         1
     }
 
