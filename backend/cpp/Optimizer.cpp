@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and forwards its remarks. In the C API a remark is a
 // bare string, with no pass, name or loop. See src/remarks.rs.
 
+#include "Cores.h"
 #include "Decorations.h"
 #include "Pipeline.h"
 #include "Remarks.h"
@@ -91,6 +92,7 @@ extern "C" void pragmataListen(LLVMContextRef context,
 extern "C" void pragmataOptimize(LLVMModuleRef raw, TargetMachine *machine,
                                  unsigned level, unsigned maxTrips) {
   Module &module = *unwrap(raw);
+  pragmata::obeyNumCores(module);
   pragmata::DecorationShield shield(module);
   PipelineTuningOptions tuning;
   tuning.LoopVectorization = tuning.SLPVectorization = level > 1;

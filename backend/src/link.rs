@@ -82,7 +82,10 @@ pub fn link(
             .any(|phrase| stderr.contains(phrase))
     };
     let missing = Vec::from_iter(externals.into_iter().filter(is_missing));
-    Err(if missing.is_empty() {
+    Err(if stderr.contains("relocation truncated to fit") {
+        let remedy = "make the largest arrays allocatable, or compile with -mcmodel=medium";
+        Error::Link(format!("the program has more than 2 GiB of static data; {remedy}"))
+    } else if missing.is_empty() {
         Error::Link(stderr.trim().to_owned())
     } else if !target.is_host() && missing.iter().any(|name| name.starts_with("__kmpc_")) {
         Error::Link(format!(

@@ -28,6 +28,7 @@ use crate::remarks::{Log, Remark, listen};
 
 /// Sets what LLVM has only as options of the whole process.
 fn set_options() {
+    static ONCE: Once = Once::new();
     let max_trips = format!("-pragma-unroll-full-max-iterations={MAX_TRIPS}\0");
     let options = [
         c"pragmata".as_ptr(),
@@ -37,7 +38,9 @@ fn set_options() {
         // Only a module that uses it declares it.
         c"-spirv-ext=+SPV_INTEL_cache_controls".as_ptr(),
     ];
-    unsafe { LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr()) }
+    ONCE.call_once(|| unsafe {
+        LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr())
+    });
 }
 
 unsafe extern "C" {
@@ -105,6 +108,21 @@ unsafe fn text(message: *mut c_char) -> String {
     String::from_utf8_lossy(&unsafe { take(message) }).trim().to_owned()
 }
 
+/// Parses text or bitcode.
+unsafe fn parse(context: LLVMContextRef, source: &[u8]) -> Result<LLVMModuleRef, String> {
+    let (mut module, mut message) = (null_mut(), null_mut());
+    unsafe {
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            source.as_ptr().cast(),
+            source.len(),
+            c"".as_ptr(),
+        );
+        let failed = LLVMParseIRInContext2(context, buffer, &mut module, &mut message);
+        LLVMDisposeMemoryBuffer(buffer);
+        if failed == 0 { Ok(module) } else { Err(text(message)) }
+    }
+}
+
 unsafe fn name_of(value: LLVMValueRef) -> String {
     let mut length = 0;
     let name = unsafe { LLVMGetValueName2(value, &mut length) };
@@ -118,9 +136,8 @@ impl LlvmModule {
         target: &Target,
         level: u8,
     ) -> Result<Self, Error> {
-        static ONCE: Once = Once::new();
         let _span = tracing::debug_span!("translate").entered();
-        ONCE.call_once(set_options);
+        set_options();
         unsafe {
             let context = LLVMContextCreate();
             let source = module.as_operation().to_raw();
@@ -153,6 +170,22 @@ impl LlvmModule {
         }
     }
 
+    /// Reads a module that another process has optimized.
+    pub fn from_bitcode(bitcode: &[u8], target: &Target, level: u8) -> Result<Self, Error> {
+        set_options();
+        unsafe {
+            let (context, machine) = (LLVMContextCreate(), Machine::new(target, level));
+            let mut this = Self { context, raw: null_mut(), machine, level, log: Box::default() };
+            listen(context, &this.log, false);
+            this.raw = parse(context, bitcode).map_err(Error::Invalid)?;
+            Ok(this)
+        }
+    }
+
+    pub fn has_main(&self) -> bool {
+        unsafe { !LLVMGetNamedFunction(self.raw, c"main".as_ptr()).is_null() }
+    }
+
     fn check(&self) -> Result<(), Error> {
         match self.log.borrow().errors.first() {
             Some(error) => Err(Error::Llvm(error.trim().to_owned())),
@@ -161,14 +194,8 @@ impl LlvmModule {
     }
 
     unsafe fn link_support(&self) {
-        let source = concat!(include_str!("support.ll"), "\0");
-        let (mut support, mut message) = (null_mut(), null_mut());
         unsafe {
-            let (start, size) = (source.as_ptr().cast(), source.len() - 1);
-            let buffer = LLVMCreateMemoryBufferWithMemoryRange(start, size, c"support".as_ptr(), 1);
-            let failed = LLVMParseIRInContext2(self.context, buffer, &mut support, &mut message);
-            assert!(failed == 0, "{}", text(message));
-            LLVMDisposeMemoryBuffer(buffer);
+            let support = parse(self.context, include_bytes!("support.ll")).expect("it is valid");
             LLVMSetTarget(support, LLVMGetTarget(self.raw));
             LLVMSetDataLayout(support, LLVMGetDataLayoutStr(self.raw));
             LLVMLinkModules2(self.raw, support);
@@ -230,7 +257,7 @@ impl LlvmModule {
     }
 
     /// The functions and variables that it uses and does not define.
-    pub(crate) fn externals(&self) -> Vec<String> {
+    pub fn externals(&self) -> Vec<String> {
         unsafe {
             let globals = linked_list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal);
             let is_external = |value: &LLVMValueRef| {

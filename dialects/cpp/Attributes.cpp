@@ -40,7 +40,7 @@ LLVM::LoopAnnotationAttr loopAnnotation(Fields loop) {
   });
   auto unroll = loop.group("unroll", [&](Fields f) {
     return LoopUnrollAttr::get(context, f.flag("disable"), f.number("count"),
-                               {}, f.flag("full"), {}, {},
+                               f.flag("runtimeDisable"), f.flag("full"), {}, {},
                                f.group("followupAll", loopAnnotation));
   });
   auto jam = loop.group("unrollAndJam", [&](Fields f) {

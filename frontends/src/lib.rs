@@ -1,5 +1,4 @@
 //! The front ends, which bring other languages into the form that the passes take.
 
-pub mod clang;
-pub mod fortran;
+pub mod pragmas;
 pub mod raise;

@@ -22,6 +22,8 @@ pub struct Costs {
     pub store_prefetch_distance: i64,
     /// The shortest row of stores for which alignment peeling pays.
     pub min_peeled_row: i64,
+    /// The accesses of the loop that this length holds for. A loop with more needs longer rows.
+    pub accesses_per_peel: i64,
     /// The time of a division or a square root.
     pub division: i64,
     /// The time of a function such as `exp`.
@@ -55,6 +57,7 @@ impl Costs {
         max_dense_stride: 4,
         store_prefetch_distance: 128,
         min_peeled_row: 1024,
+        accesses_per_peel: 5,
         division: 10,
         math_function: 16,
         fork: 8192,

@@ -87,10 +87,9 @@ pub fn pure_analyses(modules: &[Module]) -> Vec<String> {
         .collect()
 }
 
-/// FIR is no dialect of ours, so the code that reads it has only names and positions.
 pub fn typed_operations(modules: &[Module]) -> Vec<String> {
-    let typed = modules.iter().filter(|module| !module.file.starts_with("fortran/"));
-    let calls = typed.flat_map(|module| module.calls.iter().map(|call| (&module.file, call)));
+    let calls =
+        modules.iter().flat_map(|module| module.calls.iter().map(|call| (&module.file, call)));
     calls
         .filter(|(_, call)| call.starts_with_literal && UNTYPED.contains(&&*call.method))
         .map(|(file, call)| {

@@ -81,14 +81,14 @@ program concurrent
     b(i) = a(n + 1 - i)
   end do
   !$acc end parallel
-  ! CHECK: one gang, since its DO CONCURRENT has LOCAL or REDUCE
+  ! CHECK: gangs: 4; gang: implied
   !$acc parallel num_gangs(4)
   do concurrent (i = 1:n) local(t)
     t = i
     a(i) = a(i) + t
   end do
   !$acc end parallel
-  ! CHECK: one gang, since its DO CONCURRENT has a jump
+  ! CHECK: gangs: 4; {{.*}} the gangs share
   !$acc parallel num_gangs(4)
   do concurrent (i = 1:n)
     select case (mod(i, 3))
@@ -113,5 +113,10 @@ program concurrent
     s = s + a(i)
   end do
   !$acc end parallel
+  !$acc serial
+  do concurrent (i = 1:n:3) reduce(max: s)
+    s = max(s, 9999999 + a(i))
+  end do
+  !$acc end serial
   print *, sum(a), sum(b), s
 end program

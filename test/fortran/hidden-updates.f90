@@ -41,7 +41,7 @@ contains
     do j = 1, n
       a(j) = scaled(j)
     end do
-    ! CHECK-DAG: read and write one part of 'a'
+    ! CHECK-DAG: a reduction by 'add' of the variable at line [[@LINE+3]] is inferred
     !$acc parallel loop
     do j = 1, n
       call add(a(1), h(j))
@@ -60,7 +60,7 @@ contains
       a(j) = so_far()
     end do
     grid = 0
-    ! CHECK-DAG: the bounds of one loop that it joins depend on another
+    ! CHECK-DAG: its iterations share 'i' with a procedure
     !$acc parallel loop collapse(2)
     do i = 1, 4
       do j = 1, row()
@@ -112,10 +112,10 @@ contains
     integer, optional :: given
     integer :: i, j, inner, named, passed, peak
     inner = 0; named = 0; passed = 0; peak = 0
-    ! CHECK-DAG: reduction(+: given): inferred
-    ! CHECK-DAG: reduction(+: inner): inferred
-    ! CHECK-DAG: reduction(+: named): inferred
-    ! CHECK-DAG: reduction(+: passed): inferred
+    ! CHECK-DAG: a reduction of 'given' by 'add' is inferred
+    ! CHECK-DAG: a reduction of 'inner' by 'add' is inferred
+    ! CHECK-DAG: a reduction of 'named' by 'add' is inferred
+    ! CHECK-DAG: a reduction of 'passed' by 'add' is inferred
     !$acc parallel loop
     do i = 1, n
       if (present(given)) given = given + h(i)
@@ -127,7 +127,7 @@ contains
       end associate
       call add(passed, h(i))
     end do
-    ! CHECK-DAG: its iterations share 'peak'
+    ! CHECK-DAG: 'peak' passes a value from one iteration to the next
     !$acc parallel loop
     do i = 1, n
       if (i < 50 .and. h(i) > peak) peak = h(i)

@@ -31,7 +31,7 @@ program in_order
   print *, a(n)
 
   last = 0
-  ! CHECK: its iterations share 'last'
+  ! CHECK: 'last' passes a value from one iteration to the next
   !$acc parallel loop copy(last)
   do i = 1, n
     b(i) = last
@@ -39,7 +39,8 @@ program in_order
   end do
   print *, sum(b), last
 
-  ! CHECK: no copy can be made of 'grown'
+  ! Variables of any kind get their copies.
+  ! CHECK: in-order.f90:[[@LINE+1]]:3: applied
   !$acc parallel loop private(grown)
   do i = 1, n
     grown = a(:mod(i, 9))
@@ -47,10 +48,10 @@ program in_order
   end do
   print *, sum(b)
 
-  ! CHECK: in-order.f90:[[@LINE+2]]:3: refused
-  ! CHECK: its construct runs in order, since flang 22 lacks this
+  ! CHECK: in-order.f90:[[@LINE+2]]:3: applied
+  ! CHECK: a gang for each thread
   !$acc parallel private(word)
-  ! CHECK: in-order.f90:[[@LINE+1]]:3: refused
+  ! CHECK: in-order.f90:[[@LINE+1]]:3: applied
   !$acc loop gang
   do i = 1, 9
     write (word, '(i3)') i

@@ -9,7 +9,7 @@ contains
   subroutine add(a)
     integer :: a(:), i
     ! CHECK: [[@LINE+2]]:5: applied
-    ! CHECK: reduction(+: total): inferred
+    ! CHECK: a reduction of 'total' by 'add' is inferred
     !$acc parallel loop
     do i = 1, size(a)
       total = total + a(i)
@@ -48,15 +48,15 @@ program inferred
   call add(a)
   peak = 0; low = 5000; bits = 0; wide = 1; z = 1; every = .true.; odd = .false.; found = .false.; s = 9
   ! CHECK: [[@LINE+11]]:3: applied
-  ! CHECK-DAG: reduction(max: peak): inferred
-  ! CHECK-DAG: reduction(min: low): inferred
-  ! CHECK-DAG: reduction(ieor: bits): inferred
-  ! CHECK-DAG: reduction(*: wide): inferred
-  ! CHECK-DAG: reduction(+: z): inferred
-  ! CHECK-DAG: reduction(.and.: every): inferred
-  ! CHECK-DAG: reduction(.neqv.: odd): inferred
-  ! CHECK-DAG: reduction(+: s): inferred
-  ! CHECK-DAG: 'found' is only ever set to one constant
+  ! CHECK-DAG: a reduction of 'peak' by 'max' is inferred
+  ! CHECK-DAG: a reduction of 'low' by 'min' is inferred
+  ! CHECK-DAG: a reduction of 'bits' by 'xor' is inferred
+  ! CHECK-DAG: a reduction of 'wide' by 'mul' is inferred
+  ! CHECK-DAG: a reduction of 'z' by 'add' is inferred
+  ! CHECK-DAG: a reduction of 'every' by 'land' is inferred
+  ! CHECK-DAG: a reduction of 'odd' by 'neqv' is inferred
+  ! CHECK-DAG: a reduction of 's' by 'add' is inferred
+  ! CHECK-DAG: a reduction of 'found' by 'or' is inferred
   ! CHECK-DAG: the gangs share
   !$acc parallel loop
   do i = 1, n
@@ -73,15 +73,15 @@ program inferred
   end do
   print *, total, peak, low, bits, wide, z, every, odd, found, s
 
-  ! CHECK: reduction(+: s): inferred
+  ! CHECK: a reduction of 's' by 'add' is inferred
   !$acc parallel loop copy(s)
   do i = 1, n
     call accumulate(s, a(i))
   end do
-  ! CHECK: reduction(+: s): inferred
+  ! CHECK: a reduction of 's' by 'add' is inferred
   !$acc kernels loop independent
   do j = 1, 200
-    ! CHECK: reduction(+: s): inferred
+    ! CHECK: a reduction of 's' by 'add' is inferred
     !$acc loop independent vector
     do i = 1, 100
       s = s + a(i * j)
@@ -97,7 +97,7 @@ program inferred
   !$acc parallel loop gang
   do j = 1, 200
     t = j
-    ! CHECK: reduction(+: t): inferred
+    ! CHECK: a reduction of 't' by 'add' is inferred
     !$acc loop vector
     do i = 1, 100
       t = t + a(i * j)
@@ -106,9 +106,9 @@ program inferred
   end do
   print *, s, sum(b(:200))
 
-  ! Gangs could not have these results in time.
-  ! CHECK: [[@LINE+2]]:3: adjusted
-  ! CHECK: one gang, since its gangs would share 's'
+  ! The gangs wait for these results.
+  ! CHECK: [[@LINE+2]]:3: applied
+  ! CHECK: a reduction of 's' by 'add' is inferred
   !$acc parallel
   s = 0
   !$acc loop
@@ -124,7 +124,7 @@ program inferred
   !$acc parallel
   do j = 1, 3
     t = 0
-    ! CHECK: its iterations share 't'
+    ! CHECK: a reduction of 't' by 'add' is inferred
     !$acc loop
     do i = 1, n
       t = t + j * a(i)
@@ -135,23 +135,23 @@ program inferred
   print *, b(:3)
 
   ! These are no reductions of a variable.
-  ! CHECK-NOT: : inferred
-  ! CHECK: its iterations share 's'
+  ! WARNING-DAG: [[@LINE+2]]:{{.*}} [independent-race]
+  ! CHECK: 's' passes a value from one iteration to the next
   !$acc parallel loop copy(s)
   do i = 1, n
     s = mod(2 * s + a(i), 1009)
   end do
   t = 0
-  ! CHECK-NOT: : inferred
-  ! CHECK: each iteration reads the 't' that the one before has left
+  ! WARNING-DAG: [[@LINE+2]]:{{.*}} [independent-race]
+  ! CHECK: 't' passes a value from one iteration to the next
   !$acc parallel loop
   do i = 1, n
     t = t + a(i)
     b(i) = t
   end do
   st%count = 0
-  ! CHECK-NOT: : inferred
-  ! CHECK: its iterations all read and write one part of 'st'
+  ! A component is one.
+  ! CHECK: a reduction of 'st' by 'add' is inferred
   !$acc parallel loop
   do i = 1, n
     st%count = st%count + a(i)
@@ -190,6 +190,7 @@ program inferred
     b(i) = t
   end do
   print *, sum(grid), sum(b)
+  ! WARNING-DAG: [[@LINE+2]]:{{.*}} [independent-race]
   ! WARNING-DAG: [[@LINE+1]]:{{.*}} warning: the private 't' is read before it is written
   !$acc parallel loop private(t)
   do i = 1, n

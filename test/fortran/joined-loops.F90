@@ -40,8 +40,8 @@ program joined
 20 continue
   print *, sum(a), sum(c)
 
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: a statement stands between the loops
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: it applies to 1 loop
   !$acc parallel loop collapse(depth)
   do j = 1, 4
     do i = 1, 5
@@ -49,19 +49,19 @@ program joined
     end do
     b(j) = 7
   end do
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: a statement stands between the loops
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: it applies to 1 loop
   JOINED
   do j = 1, 4; do i = 1, 5; a(i, j) = a(i, j) + 2; end do; b(j) = b(j) + 1; end do
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: a statement stands between the loops
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: it applies to 1 loop
   !$acc kernels loop independent tile(max(2, 1), 2)
   do 40 j = 1, 4
     do 30 i = 1, 5
 30    a(i, j) = a(i, j) + 3
 40  b(j) = b(j) * 2
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: a statement stands between the loops
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: it applies to 1 loop
   !$acc parallel loop collapse(2)
   do j = 1, 4
     do i = 1, 5
@@ -71,7 +71,7 @@ program joined
       a(i, j) = a(i, j) + 5
     end do
   end do
-  ! CHECK: [[@LINE+1]]:3: refused
+  ! CHECK: [[@LINE+1]]:3: adjusted
   !$acc parallel loop collapse(2)
   do j = 1, 4
     b(j) = b(j) + 1
@@ -82,8 +82,8 @@ program joined
   print *, sum(a), sum(b)
 
   a = 0; j = 2
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: the bounds of one loop that it joins depend on another
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: it applies to 1 loop
   !$acc parallel loop tile(2, 2)
   do j = 1, 9
     do i = 1, j
@@ -92,21 +92,21 @@ program joined
   end do
   print *, sum(a)
   j = 1
-  ! CHECK: [[@LINE+1]]:3: refused
+  ! CHECK: [[@LINE+1]]:3: adjusted
   !$acc parallel loop tile(*, *)
   do j = 1, 9
     do i = lengths(j), 9
       a(i, j) = a(i, j) + 1
     end do
   end do
-  ! CHECK: [[@LINE+1]]:3: refused
+  ! CHECK: [[@LINE+1]]:3: adjusted
   !$acc parallel loop tile(2, 2)
   do j = 1, 9
     do i = 1, 9, twice(j + 0)
       a(i, j) = a(i, j) + 1
     end do
   end do
-  ! CHECK: [[@LINE+1]]:3: refused
+  ! CHECK: [[@LINE+1]]:3: adjusted
   !$acc parallel loop tile(2, 2)
   do j = 1, 9
     do i = 1, sum(lengths(j:)) / 5

@@ -1,6 +1,6 @@
 ! RUN: split-file %s %t && same-as-flang %t/main.f
 ! RUN: pragmata explain %t/main.f | FileCheck %s
-! CHECK: loose.h:1:1: refused
+! CHECK: loose.h:1:1: adjusted
 ! CHECK: main.f:7:1: applied
 #--- main.f
       PROGRAM JOINED

@@ -1,13 +1,13 @@
-! Nests that flang does not hand over as one loop with several counters.
+! Nests with code between their loops, or jumps within them.
 ! RUN: same-as-flang %s
 ! RUN: pragmata explain %s | FileCheck %s
 program nests
   implicit none
-  integer :: a(20, 10), i, j, s
+  integer :: a(20, 10), weights(10), i, j, s
   a = 0
 
   ! CHECK: [[@LINE+2]]:3: adjusted
-  ! CHECK: only the outermost loop is shared
+  ! CHECK: the gangs share{{.*}} it applies to 1 loop
   !$acc parallel loop collapse(force: 2)
   do j = 1, 10
     s = 3 * j
@@ -18,8 +18,8 @@ program nests
   end do
   print *, sum(a)
 
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: a statement stands between the loops
+  ! CHECK: [[@LINE+2]]:3: adjusted
+  ! CHECK: the gangs share{{.*}} it applies to 1 loop
   !$acc parallel loop collapse(2)
   do j = 1, 10
     do i = 1, 20
@@ -40,8 +40,8 @@ program nests
   end do columns
   print *, sum(a)
 
-  ! CHECK: [[@LINE+2]]:3: adjusted
-  ! CHECK: the gangs share
+  ! CHECK: [[@LINE+2]]:3: applied
+  ! CHECK: the gangs share{{.*}} covers 2 loops
   !$acc parallel loop tile(4, 4)
   do j = 1, 10
     do i = 1, 20
@@ -56,8 +56,8 @@ program nests
   end do
   print *, sum(a)
 
-  ! CHECK: [[@LINE+2]]:3: refused
-  ! CHECK: flang 22 crashes on it
+  ! CHECK: [[@LINE+2]]:3: applied
+  ! CHECK: runs in order
   !$acc parallel loop seq
   do while (a(1, 2) < 500)
     a(1, 2) = a(1, 2) + 7
@@ -66,5 +66,27 @@ program nests
   !$acc kernels
   a = a + 1
   !$acc end kernels
+  print *, sum(a)
+
+  ! Under `force`, each iteration repeats the loads between the loops, unless the nest changes what they read.
+  weights = [(j, j = 1, 10)]
+  ! CHECK: [[@LINE+2]]:3: applied
+  ! CHECK: covers 2 loops
+  !$acc parallel loop collapse(force: 2) num_gangs(7)
+  do j = 1, 10
+    s = 2*weights(j)
+    do i = 1, 20
+      if (i == s) cycle
+      a(i, j) = a(i, j) + s
+    end do
+  end do
+  ! CHECK: [[@LINE+1]]:3: adjusted
+  !$acc parallel loop collapse(force: 2) num_gangs(7)
+  do j = 1, 10
+    s = a(1, j)
+    do i = 1, 20
+      a(i, j) = a(i, j) + s
+    end do
+  end do
   print *, sum(a)
 end program

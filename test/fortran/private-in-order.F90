@@ -1,4 +1,4 @@
-! A construct that runs in order still has its private copies, and touches no other directive.
+! Variables of every kind get their private copies, also in a construct that runs in order.
 ! RUN: on-any-threads %s | FileCheck %s --check-prefix=OUT --match-full-lines
 ! RUN: pragmata explain %s | FileCheck %s
 #define LOOP_WITH(x) !$acc parallel loop private(x)
@@ -14,7 +14,7 @@ contains
   subroutine names(c)
     character(4) :: c(10), w
     integer :: i
-    ! CHECK: [[@LINE+1]]:5: refused
+    ! CHECK: [[@LINE+1]]:5: applied
     !$acc parallel loop private(w)
     do i = 1, 10
       w = 'ab'
@@ -33,7 +33,7 @@ contains
 
   subroutine orphan(a, count)
     integer :: a(100), count, i
-    ! CHECK: [[@LINE+1]]:5: refused
+    ! CHECK: [[@LINE+1]]:5: applied
     !$acc loop gang private(word)
     do i = 1, 100
       word = 'abc'
@@ -46,7 +46,7 @@ contains
 
   subroutine on_each_thread(column, j)
     integer :: column(:), j, i
-    ! CHECK: [[@LINE+1]]:5: refused
+    ! CHECK: [[@LINE+1]]:5: adjusted
     !$acc loop vector private(spare)
     do i = 1, size(column)
       spare%items = [i, j]
@@ -155,7 +155,7 @@ program in_order
   print *, sum(grid), allocated(spare%items)
   ! OUT: 102255000 F
 
-  ! CHECK: [[@LINE+1]]:3: refused: !$acc parallel loop private(w)
+  ! CHECK: [[@LINE+1]]:3: applied: !$acc parallel loop private(w)
   LOOP_WITH(w)
   do i = 1, 10
     w = 'cd'

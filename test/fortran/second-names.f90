@@ -61,7 +61,7 @@ program second_names
     do i = 1, 200000
       t = t + d(i)
     end do
-    ! CHECK: reduction(+: x): inferred
+    ! CHECK: a reduction of 'x' by 'add' is inferred
     !$acc parallel loop
     do i = 1, 200000
       y = y + d(i)

@@ -82,7 +82,7 @@ program sections
   end do
   print *, sum(bins(3:))
 
-  ! CHECK: no copy can be made of 'h(0)': elements outside that section may be used too
+  ! CHECK: [[@LINE+1]]:3: applied
   !$acc parallel loop reduction(+: h(0))
   do i = 1, 1000
     h(0) = h(0) + 1

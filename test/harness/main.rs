@@ -15,6 +15,9 @@ const ENDINGS: [&str; 4] = ["mlir", "f90", "F90", "f"];
 /// These are tests only in a directory named `c`. Elsewhere, tests link with them.
 const C_ENDINGS: [&str; 2] = ["c", "cpp"];
 
+/// The sources in these folders make one program, which a test in `test/` builds.
+const APPLICATIONS: [&str; 1] = ["examples/storm"];
+
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).expect("a folder of tests");
     let mut paths = Vec::from_iter(entries.map(|entry| entry.expect("a readable folder").path()));
@@ -22,6 +25,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     let within = |path: PathBuf| if path.is_dir() { files(&path) } else { vec![path] };
     paths
         .into_iter()
+        .filter(|path| !APPLICATIONS.iter().any(|folder| path.ends_with(folder)))
         .flat_map(within)
         .filter(|path| {
             let is_for_c = path.parent().is_some_and(|parent| parent.ends_with("c"));

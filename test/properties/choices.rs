@@ -53,6 +53,14 @@ impl Choices {
         start + self.below((end - start) as u64) as usize
     }
 
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.usize(..options.len())]
+    }
+
+    pub fn chance(&mut self, one_in: usize) -> bool {
+        self.usize(..one_in) == one_in - 1
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for position in 0..items.len() {
             items.swap(position, self.usize(position..items.len()));

@@ -8,7 +8,6 @@ use fastrand::Rng;
 use pragmata::melior::ir::Module;
 use pragmata::melior::{Context, pass::PassManager};
 use pragmata::{Error, LoweredModule, Options, Severity, Source, TargetRequest, pass};
-use pragmata_frontends::fortran::Form;
 use pragmata_targets::Target;
 
 use crate::mutate::Mutator;
@@ -135,34 +134,6 @@ pub fn tune_strings() {
                 assert!(!error.to_string().is_empty());
             }
         }
-    });
-}
-
-/// What is accepted is taken apart into pieces of itself.
-pub fn fortran_types() {
-    let types = [
-        "!fir.ref<f64>",
-        "!fir.ref<!fir.logical<4>>",
-        "!fir.ref<!fir.array<10x?x3xcomplex<f32>>>",
-        "!fir.box<!fir.array<?x?xi16>>",
-        "!fir.box<!fir.array<*:none>>",
-        "!fir.ref<!fir.box<!fir.heap<!fir.array<?x!fir.char<1,?>>>>>",
-        "!fir.ref<!fir.class<!fir.ptr<!fir.type<_QMmTt{x:f32,y:!fir.box<!fir.heap<i8>>}>>>>",
-        "!fir.ref<!fir.array<4xf80>, volatile>",
-    ]
-    .map(str::to_owned);
-    let (mutator, context) = (Mutator::new(&types), quiet_context());
-    let make = |random: &mut Rng| {
-        // Spaces make tokens of the extents.
-        let text = mutator.sample(random).replace('x', " x ").replace("bo x ", "box");
-        mutator.mutate(random, &text, &text).replace(" x ", "x")
-    };
-    in_process(20_000, make, |text| {
-        let Some(form) = Form::parse(text) else { return };
-        assert!(text.contains(&form.data) && form.data.contains(&form.element));
-        assert!(form.descriptor.as_ref().is_none_or(|descriptor| descriptor.contains(&form.data)));
-        assert!(!form.is_scalar(&context) || form.extents.is_empty());
-        assert!(form.number(&context).is_none() || !form.has_allocatable_parts());
     });
 }
 

@@ -16,6 +16,7 @@ mod campaign;
 mod choices;
 mod compare;
 mod editor;
+mod fortran;
 mod fuzz;
 mod hints;
 mod lessons;
@@ -28,6 +29,7 @@ mod reference;
 mod rows;
 mod rules;
 mod schedules;
+mod sources;
 mod sweeps;
 mod teams;
 mod tutorial;
@@ -43,6 +45,7 @@ fn main() {
     let anywhere: [(_, fn()); _] = named![
         arithmetic::vector_functions_are_within_their_bounds,
         c::programs_print_what_they_print_under_clang,
+        fortran::programs_print_what_they_print_under_flang,
         c_library::math_agrees_with_it,
         harness::a_file_needs_a_run_line,
         harness::a_missing_tool_fails_even_where_failure_is_expected,
@@ -58,7 +61,6 @@ fn main() {
         mixed::every_dialect_has_its_effect,
         fuzz::clauses,
         fuzz::tune_strings,
-        fuzz::fortran_types,
         fuzz::mlir_files,
         fuzz::fortran_files,
         hints::no_hint_changes_a_result,

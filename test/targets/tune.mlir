@@ -13,10 +13,10 @@
 // RUN: changes riscv64 -O3 sifive-7-series no-short-forward-branch-ialu 'beqz\|bnez'; \
 // RUN: changes riscv64 -O3 '' no-default-unroll sw
 //
-// A gang's function has the attributes of the one that it came from, or it could not be inlined.
+// A gang's function has the attributes of the one that it came from.
 // RUN: sed 's/@scale(\(.*\)) {/@scale(\1) attributes {pragmata.tune = "znver4:prefer-256-bit"} {/' %s > %t.mlir
 // RUN: pragmata build %t.mlir --cpu znver4 --emit asm -o - | FileCheck %s --implicit-check-not=zmm
-// RUN: pragmata build %s --target riscv64-linux-gnu --tune :prefer-w-inst --emit llvm-ir -o - | not grep 'call.*gang'
+// RUN: pragmata build %s --target riscv64-linux-gnu --tune :prefer-w-inst --emit llvm-ir -o - | grep -o '"target-features"="[^"]*"' | sort -u | count 1
 // RUN: sed s/prefer-256/prefer-265/ %t.mlir | exits 1 pragmata build - -o %t.o 2>&1 | FileCheck %s --check-prefix=ATTRIBUTE
 //
 // RUN: for tune in sifive-x280:bogus sifive-x280:prefer-w-inst sifive-x390:full-vec-fp64,full-vec-fp64 rocket:bogus \

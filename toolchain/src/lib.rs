@@ -49,21 +49,38 @@ impl Llvm {
         self.build().files(sources_in("cpp")).compile(name);
     }
 
-    /// Compiles a plugin for clang, which links no library, and returns its path. Each of `groups`
-    /// is compiled as one file, since clang's headers take far longer than our code.
-    pub fn compile_plugin(&self, groups: &[Vec<PathBuf>]) -> PathBuf {
-        let mut build = self.build();
+    /// Compiles each of `groups` as one file, since the headers of clang and flang take far longer than
+    /// our code. Returns their objects.
+    pub fn compile_groups(&self, groups: &[Vec<PathBuf>], includes: &[&str]) -> Vec<PathBuf> {
+        let (mut build, mut stale) = (self.build(), Vec::new());
+        let object = |number| out_dir().join(format!("group{number}.o"));
         for (number, group) in groups.iter().enumerate() {
             let directory = group[0].parent().expect("a file has a directory");
             println!("cargo::rerun-if-changed={}", directory.display());
-            let whole = out_dir().join(format!("group{number}.cpp"));
+            let whole = object(number).with_extension("cpp");
             let include = |file: &PathBuf| format!("#include \"{}\"\n", file.display());
             let text = String::from_iter(group.iter().map(include));
-            fs::write(&whole, text).expect("the build directory is writable");
-            build.include(".").include(directory).file(whole);
+            if fs::read_to_string(&whole).ok() != Some(text.clone()) {
+                fs::write(&whole, text).expect("the build directory is writable");
+            }
+            if !is_up_to_date(&object(number)) {
+                build.file(whole);
+                stale.push(object(number));
+            }
         }
-        let objects = build.pic(true).cargo_metadata(false).compile_intermediates();
-        let plugin = out_dir().join("plugin.so");
+        build.includes(includes).define("FLANG_LITTLE_ENDIAN", "1").flag("-MD").pic(true);
+        for (made, kept) in build.cargo_metadata(false).compile_intermediates().iter().zip(stale) {
+            for ending in ["d", "o"] {
+                let [made, kept] = [made, &kept].map(|path| path.with_extension(ending));
+                fs::rename(made, kept).expect("the build directory is writable");
+            }
+        }
+        (0..groups.len()).map(object).collect()
+    }
+
+    /// Makes a plugin for clang or flang, which links no library, and returns its path.
+    pub fn link_plugin(&self, name: &str, objects: &[PathBuf]) -> PathBuf {
+        let plugin = out_dir().join(name);
         let mut linker = Command::new(self.prefix.join("bin/clang++"));
         let status = linker.args(["-shared", "-s", "-o"]).arg(&plugin).args(objects).status();
         assert!(status.is_ok_and(|status| status.success()), "the plugin cannot be linked");
@@ -85,6 +102,14 @@ impl Llvm {
             .debug(false);
         build
     }
+}
+
+/// Whether `object` is newer than all the files that the list beside it names.
+fn is_up_to_date(object: &Path) -> bool {
+    let time = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    let list = fs::read_to_string(object.with_extension("d")).unwrap_or_default();
+    let mut inputs = list.split_whitespace().skip(1).filter(|word| *word != "\\");
+    time(object).is_some_and(|made| inputs.all(|it| time(it.as_ref()).is_some_and(|it| it < made)))
 }
 
 /// The C++ files in `directory`, in order.

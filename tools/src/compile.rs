@@ -9,18 +9,19 @@ use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use pragmata_backend::{self as backend, Format, LlvmModule};
 use pragmata_dialects::ir::Op;
+use pragmata_frontends::raise;
 use pragmata_interface::Description;
-use pragmata_passes::{LOWERED, Optimization, Remark, Report, Row, apply_remarks, check_entry};
+use pragmata_passes::{LOWERED, Report, Row, check_entry};
 use pragmata_targets::{Family, Question, Target};
 
 use crate::diagnostic::{Diagnostic, Position};
 use crate::error::Error;
-use crate::fortran::{self, Directives};
 use crate::frontend::Frontend;
 use crate::link::{self, Link};
 use crate::options::{Artifact, DeviceRequest, Options};
+use crate::remarks::record_remarks;
 use crate::source::Source;
-use crate::{limits, pass, value_names};
+use crate::{fortran, limits, pass, value_names};
 
 /// A source in MLIR's `llvm` and `omp` dialects, with its hints as loop annotations; or for
 /// `spirv-opencl` and `spirv-vulkan`, its kernels in the `spirv` dialect.
@@ -30,6 +31,8 @@ pub struct LoweredModule {
     pub text: String,
     pub warnings: Vec<Diagnostic>,
 }
+
+const NO_MAIN: &str = "there is no main program; -c makes an object of this file";
 
 enum Code {
     Llvm(LlvmModule),
@@ -58,8 +61,20 @@ impl LoweredModule {
 
     fn lower(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
-        let (mut module, _) = parse(&frontend)?;
-        frontend.lower(&mut module, false)?;
+        limits::check(source)?;
+        let module = if source.is_fortran() {
+            let compiled = fortran::compile(source, options, &frontend.target)?;
+            let module = raise::import(&frontend.context, &compiled.bitcode);
+            let module = module.ok_or(()).map_err(frontend.refusal())?;
+            // The importer warns of loop metadata that has had its effect already.
+            frontend.diagnostics.take();
+            frontend.diagnostics.extend(compiled.warnings);
+            module
+        } else {
+            let mut module = parse(&frontend)?;
+            frontend.lower(&mut module, false)?;
+            module
+        };
         let root = frontend.root(&module);
         Report::of(root).announce(options.strict).map_err(frontend.refusal())?;
         Report::remove_from(root);
@@ -70,14 +85,9 @@ impl LoweredModule {
     }
 }
 
-/// The module, and the directives of a Fortran source.
-fn parse<'c>(frontend: &'c Frontend<'_>) -> Result<(Module<'c>, Option<Directives>), Error> {
+fn parse<'c>(frontend: &'c Frontend<'_>) -> Result<Module<'c>, Error> {
     let _span = tracing::debug_span!("parse").entered();
-    limits::check(frontend.source)?;
-    if frontend.source.is_fortran() {
-        return fortran::translate(frontend).map(|(module, directives)| (module, Some(directives)));
-    }
-    Ok((frontend.source.parse(&frontend.context).ok_or(()).map_err(frontend.refusal())?, None))
+    frontend.source.parse(&frontend.context).ok_or(()).map_err(frontend.refusal())
 }
 
 /// Has LLVM optimize `module`, and records in `report` what it did with each hint.
@@ -96,22 +106,13 @@ fn optimize(
     Ok(llvm)
 }
 
-pub(crate) fn record_remarks(report: &mut Report<'_>, remarks: Vec<backend::Remark>, level: u8) {
-    let remarks = Vec::from_iter(remarks.into_iter().map(|remark| {
-        let backend::Remark { loop_number, pass, name, message, arguments, .. } = remark;
-        Remark { loop_number, pass, name, message, arguments }
-    }));
-    let outcome = if level == 0 { Optimization::None } else { Optimization::Remarks(&remarks) };
-    apply_remarks(report, outcome);
-}
-
 /// Why the program `root` cannot start, if it cannot.
 fn entry_errors(frontend: &Frontend<'_>, root: Op<'_>) -> Vec<Diagnostic> {
     let earlier = frontend.diagnostics.take();
-    if !frontend.source.is_fortran() && !root.has_attribute(LOWERED) {
+    if !root.has_attribute(LOWERED) {
         _ = check_entry(root);
     } else if root.lookup("main").is_none() {
-        root.error("no-main", "there is no main program; -c makes an object of this file").emit();
+        root.error("no-main", NO_MAIN).emit();
     }
     let errors = frontend.diagnostics.take();
     frontend.diagnostics.extend(earlier);
@@ -132,12 +133,33 @@ impl Program {
 
     /// Parses, lowers and optimizes `source`.
     pub fn compile(source: &Source, options: &Options) -> Result<Self, Error> {
-        limits::with_deep_stack(|| Self::make(source, options))
+        limits::check(source)?;
+        let make = if source.is_fortran() { Self::make_of_fortran } else { Self::make };
+        limits::with_deep_stack(|| make(source, options))
+    }
+
+    fn make_of_fortran(source: &Source, options: &Options) -> Result<Self, Error> {
+        let target = options.resolve()?;
+        let fortran::Compiled { bitcode, report, warnings } =
+            fortran::compile(source, options, &target)?;
+        let module = LlvmModule::from_bitcode(&bitcode, &target, options.optimization.min(3))?;
+        let whole = Position { file: source.name().to_owned(), ..Position::default() };
+        let no_main = || Diagnostic::error(whole.clone(), format!("{NO_MAIN} [no-main]"));
+        Ok(Self {
+            entry_errors: Vec::from_iter((!module.has_main()).then(no_main)),
+            symbols: module.externals().into_iter().map(|name| (name, whole.clone())).collect(),
+            code: Code::Llvm(module),
+            description: None,
+            is_fortran: true,
+            target,
+            report,
+            warnings,
+        })
     }
 
     fn make(source: &Source, options: &Options) -> Result<Self, Error> {
         let frontend = Frontend::new(source, options)?;
-        let (mut module, directives) = parse(&frontend)?;
+        let mut module = parse(&frontend)?;
         let entry_errors = entry_errors(&frontend, frontend.root(&module));
         let (description, offloaded) = match options.device {
             Some(_) if !frontend.target.is_host() => {
@@ -147,7 +169,9 @@ impl Program {
                 return Err(Error::LoweredForDevice);
             }
             Some(DeviceRequest { api, index }) => {
-                let device = api.open(index)?;
+                let index =
+                    index.map_or_else(|| frontend.best_device(&module, api), |at| Ok(Some(at)));
+                let device = api.open(index?)?;
                 let (kernels, description) =
                     frontend.offload(&mut module, api, device.listing())?;
                 (Some(description), Some((kernels, device)))
@@ -170,16 +194,12 @@ impl Program {
         let place = |op: Op| {
             Some((op.symbol_name()?.to_owned(), Position::of(op.location(), source.name())))
         };
-        let rows = value_names::restore(report.rows(), source);
         Ok(Self {
             code,
-            is_fortran: source.is_fortran(),
+            is_fortran: false,
             description,
             target: frontend.target.clone(),
-            report: match directives {
-                Some(directives) => directives.rows(rows, source),
-                None => rows,
-            },
+            report: value_names::restore(report.rows(), source),
             warnings: frontend.diagnostics.take(),
             entry_errors,
             symbols: root.body().ops().into_iter().filter_map(place).collect(),

@@ -40,6 +40,8 @@ mod limits;
 mod link;
 mod options;
 pub mod pass;
+mod remarks;
+mod serve;
 mod source;
 mod units;
 mod value_names;

@@ -1,10 +1,12 @@
 //! The options of a compilation, and the kinds of output.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
+use pragmata_launcher::Language;
 use pragmata_passes::Lowering;
 use pragmata_runtime::Api;
-use pragmata_targets::{Target, TargetRequest};
+use pragmata_targets::{Architecture, Target, TargetRequest};
 
 use crate::error::Error;
 
@@ -25,7 +27,7 @@ pub enum Artifact {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceRequest {
     pub api: Api,
-    /// Its place among [`Api::devices`]; by default the first that is no CPU, or else the first.
+    /// Its place among [`Api::devices`]; by default the best that can run the kernels.
     pub index: Option<usize>,
 }
 
@@ -64,6 +66,8 @@ pub struct Options {
     /// Give the code line information.
     pub debug_lines: bool,
     pub fortran: FortranOptions,
+    /// Whether the module comes from the raiser.
+    pub(crate) is_raised: bool,
 }
 
 impl Default for Options {
@@ -78,11 +82,41 @@ impl Default for Options {
             strict: false,
             debug_lines: false,
             fortran: FortranOptions::default(),
+            is_raised: false,
         }
     }
 }
 
+/// What `--fast-math` permits: contraction, reordering and approximation.
+pub(crate) fn fast_math_flags(language: Language) -> impl Iterator<Item = &'static str> {
+    let only_of_c = ["-fno-trapping-math", "-fno-math-errno"].into_iter();
+    (["-ffp-contract=fast", "-fassociative-math", "-fno-signed-zeros", "-fapprox-func"].into_iter())
+        .chain(only_of_c.filter(move |_| language != Language::Fortran))
+}
+
 impl Options {
+    /// The same options, as the flags of clang or flang.
+    pub(crate) fn driver_flags(&self, target: &Target, language: Language) -> Vec<OsString> {
+        let (request, shared, is_fortran) =
+            (&self.target, &self.fortran, language == Language::Fortran);
+        let mut flags = vec![format!("-O{}", self.optimization.min(3)), "-fPIC".to_owned()];
+        flags.extend(is_fortran.then(|| "-ffp-contract=off".to_owned()));
+        let names_cpu = if target.architecture() == Architecture::X86 { "-march" } else { "-mcpu" };
+        flags.extend(request.triple.as_ref().map(|_| format!("--target={}", target.triple())));
+        flags.extend(request.cpu.as_ref().map(|cpu| format!("{names_cpu}={cpu}")));
+        flags.extend(request.tune.as_ref().map(|tune| format!("-mtune={tune}")));
+        let forward = if is_fortran { "-Xflang" } else { "-Xclang" };
+        for feature in request.features.iter().flat_map(|list| list.split(',')) {
+            flags.extend([forward, "-target-feature", forward, feature].map(str::to_owned));
+        }
+        flags.extend(fast_math_flags(language).filter(|_| self.fast_math).map(str::to_owned));
+        flags.extend(self.debug_lines.then(|| "-g".to_owned()));
+        flags.extend(shared.definitions.iter().map(|definition| format!("-D{definition}")));
+        flags.extend(shared.flags.iter().filter(|flag| is_fortran || *flag != "-cpp").cloned());
+        let includes = shared.include_folders.iter().flat_map(|path| ["-I".into(), path.into()]);
+        flags.into_iter().map(OsString::from).chain(includes).collect()
+    }
+
     /// The target, if it and the clones exist.
     pub(crate) fn resolve(&self) -> Result<Target, Error> {
         let target = Target::resolve(&self.target)?;
@@ -91,9 +125,10 @@ impl Options {
     }
 
     pub(crate) fn lowering(&self, for_own_backend: bool) -> Lowering {
-        let Self { target, fast_math, is_exact, clones, optimization, .. } = self.clone();
+        let Self { target, fast_math, is_exact, clones, optimization, is_raised, .. } =
+            self.clone();
         let (always_fork, clones) = (optimization == 0, clones.join(","));
-        Lowering { target, fast_math, is_exact, always_fork, for_own_backend, clones }
+        Lowering { target, fast_math, is_exact, always_fork, for_own_backend, is_raised, clones }
     }
 
     /// The whole pipeline, for a program with no device. `is_compiled` says whether our back end comes next.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use melior::ir::Module;
 use melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
+use pragmata_launcher::FORTRAN_ENDINGS;
 
 unsafe extern "C" {
     fn pragmataParse(
@@ -16,8 +17,6 @@ unsafe extern "C" {
         verifies: bool,
     ) -> MlirModule;
 }
-
-const FORTRAN_EXTENSIONS: [&str; 8] = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08"];
 
 /// MLIR text or bytecode, or Fortran, with the name that diagnostics call it by.
 #[derive(Clone, Debug)]
@@ -42,7 +41,7 @@ impl Source {
     /// Whether its name ends as those of Fortran files do.
     pub fn is_fortran(&self) -> bool {
         let extension = self.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
-        extension.is_some_and(|extension| FORTRAN_EXTENSIONS.contains(&extension.as_str()))
+        extension.is_some_and(|extension| FORTRAN_ENDINGS.contains(&extension.as_str()))
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -87,7 +86,6 @@ impl Source {
         self.read(context, true)
     }
 
-    /// For text with flang's types in it, which upstream's verifiers do not know.
     pub(crate) fn parse_unchecked<'c>(&self, context: &'c Context) -> Option<Module<'c>> {
         self.read(context, false)
     }

@@ -3,15 +3,15 @@
 use melior::ir::Module;
 use pragmata_backend::{LlvmModule, Remark};
 use pragmata_dialects::ir::ContextExt;
-use pragmata_frontends::clang;
+use pragmata_frontends::pragmas;
 use pragmata_frontends::raise::{self, Description, Rows};
 use pragmata_passes::analysis::calls::{has_body, is_function};
 use pragmata_passes::support::function_target::TUNE;
 use pragmata_passes::{Report, Row, Status};
 
-use crate::compile::record_remarks;
 use crate::error::Error;
 use crate::frontend::Frontend;
+use crate::remarks::record_remarks;
 
 pub struct Units<'c> {
     frontend: &'c Frontend<'c>,
@@ -39,7 +39,7 @@ impl<'c> Units<'c> {
         raise::prepare(frontend.root(&self.module), description, rows);
         frontend.run(&mut self.module, raise::STRUCTURING)?;
         let root = frontend.root(&self.module);
-        raise::raise(root, clang::translate, rows).map_err(frontend.refusal())?;
+        raise::raise(root, pragmas::translate, rows).map_err(frontend.refusal())?;
         tracing::trace!("raised:\n{root}");
         frontend.verify(&self.module)
     }

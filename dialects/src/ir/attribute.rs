@@ -95,9 +95,14 @@ pub trait AttributeExt<'c> {
     fn fields(&self) -> Option<Vec<(&'c str, Attribute<'c>)>>;
 }
 
+/// A cast of melior's that fails prints its operand for the error, which is slow. So the test comes first.
+fn cast_if<Any, Kind: TryFrom<Any>>(any: Any, is_kind: bool) -> Option<Kind> {
+    is_kind.then(|| Kind::try_from(any).ok()).flatten()
+}
+
 impl<'c> AttributeExt<'c> for Attribute<'c> {
     fn as_integer(&self) -> Option<i64> {
-        let integer = IntegerAttribute::try_from(*self).ok()?;
+        let integer: IntegerAttribute = cast_if(*self, self.is_integer())?;
         (self.r#type().integer_width()? <= 64).then(|| integer.value())
     }
 
@@ -107,10 +112,11 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
             let length = unsafe { mlirDenseArrayGetNumElements(self.to_raw()) };
             return Some((0..length).map(|index| element(index).into()).collect());
         }
-        if let Ok(array) = DenseI32ArrayAttribute::try_from(*self) {
+        if let Some(array) = cast_if::<_, DenseI32ArrayAttribute>(*self, self.is_dense_i32_array())
+        {
             return (0..array.len()).map(|index| Some(array.element(index).ok()?.into())).collect();
         }
-        let array = DenseI64ArrayAttribute::try_from(*self).ok()?;
+        let array: DenseI64ArrayAttribute = cast_if(*self, self.is_dense_i64_array())?;
         (0..array.len()).map(|index| array.element(index).ok()).collect()
     }
 
@@ -126,7 +132,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
     }
 
     fn as_type(&self) -> Option<Type<'c>> {
-        Some(TypeAttribute::try_from(*self).ok()?.value())
+        cast_if(*self, self.is_type()).map(|it: TypeAttribute| it.value())
     }
 
     fn as_location(&self) -> Option<Location<'c>> {
@@ -134,7 +140,7 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
     }
 
     fn as_array(&self) -> Option<Vec<Attribute<'c>>> {
-        let array = ArrayAttribute::try_from(*self).ok()?;
+        let array: ArrayAttribute = cast_if(*self, self.is_array())?;
         (0..array.len()).map(|index| array.element(index).ok()).collect()
     }
 
@@ -172,11 +178,11 @@ impl<'c> AttributeExt<'c> for Attribute<'c> {
     }
 
     fn field(&self, name: &str) -> Option<Attribute<'c>> {
-        DictionaryAttribute::try_from(*self).ok()?.element_by_name(name)
+        cast_if::<_, DictionaryAttribute>(*self, self.is_dictionary())?.element_by_name(name)
     }
 
     fn fields(&self) -> Option<Vec<(&'c str, Attribute<'c>)>> {
-        let dictionary = DictionaryAttribute::try_from(*self).ok()?;
+        let dictionary: DictionaryAttribute = cast_if(*self, self.is_dictionary())?;
         let entry = |index| {
             let (name, value) = dictionary.element(index).ok()?;
             Some((unsafe { text_of(mlirIdentifierStr(name.to_raw())) }?, value))
@@ -236,9 +242,9 @@ pub trait TypeExt<'c> {
 
 impl<'c> TypeExt<'c> for Type<'c> {
     fn integer_width(&self) -> Option<u32> {
-        match IntegerType::try_from(*self) {
-            Ok(integer) => integer.is_signless().then(|| integer.width()),
-            Err(_) => self.is_index().then_some(64),
+        match cast_if::<_, IntegerType>(*self, self.is_integer()) {
+            Some(integer) => integer.is_signless().then(|| integer.width()),
+            None => self.is_index().then_some(64),
         }
     }
 
@@ -250,7 +256,7 @@ impl<'c> TypeExt<'c> for Type<'c> {
     }
 
     fn as_memref(&self) -> Option<MemRefType<'c>> {
-        MemRefType::try_from(*self).ok()
+        cast_if(*self, self.is_mem_ref())
     }
 
     fn shape(&self) -> Option<Vec<Option<i64>>> {

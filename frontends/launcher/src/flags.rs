@@ -1,9 +1,10 @@
-//! The few flags that the launcher reads. Clang's driver interprets all the others.
+//! The few flags that the launcher reads. The driver of clang or flang interprets all the others.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
-/// With one of these, clang stops short of linking.
+/// With one of these, a driver stops short of linking.
 const NOT_LINKING: [&str; 7] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile"];
 
 const TAKES_HEADER: [&str; 4] = ["-include", "--include", "-imacros", "-Xclang"];
@@ -18,7 +19,11 @@ fn is_header(argument: &str) -> bool {
 
 #[derive(Default)]
 pub struct Flags {
-    pub for_clang: Vec<OsString>,
+    pub for_driver: Vec<OsString>,
+    /// The directories of `-I`.
+    pub includes: Vec<PathBuf>,
+    /// Whether every DO CONCURRENT is to run on threads.
+    pub is_stdpar: bool,
     /// The file of `--report`, which is empty for standard error.
     pub report: Option<OsString>,
     pub is_strict: bool,
@@ -35,7 +40,7 @@ impl Flags {
         let mut flags = Self { links: true, takes_libraries: true, ..Self::default() };
         for mut argument in arguments {
             let previous = flags
-                .for_clang
+                .for_driver
                 .last()
                 .map(|it| it.to_string_lossy().into_owned())
                 .unwrap_or_default();
@@ -45,6 +50,14 @@ impl Flags {
                 .map_or((&text[..], None), |(name, value)| (name, Some(value)))
             {
                 _ if previous == "-target" => flags.target = Some(text),
+                _ if previous == "-I" => flags.includes.push(argument.clone().into()),
+                _ if text.len() > 2 && text.starts_with("-I") => {
+                    flags.includes.push(OsStr::from_bytes(&argument.as_bytes()[2..]).into());
+                }
+                ("-stdpar", None | Some("multicore")) => {
+                    flags.is_stdpar = true;
+                    continue;
+                }
                 ("--report", value) => {
                     let start = argument.len().min("--report=".len());
                     let path = OsStr::from_bytes(&argument.as_bytes()[start..]);
@@ -55,7 +68,7 @@ impl Flags {
                     flags.is_strict = true;
                     continue;
                 }
-                // The plugin turns it on. With the flag, clang would warn that it does nothing.
+                // The plugin turns it on. With the flag, a driver would warn.
                 ("-fopenacc" | "-acc", None) => continue,
                 ("-mtune", Some(value)) => {
                     let directed = value.split_once(':');
@@ -74,7 +87,7 @@ impl Flags {
                 (name, None) => flags.links &= !NOT_LINKING.contains(&name),
                 _ => {}
             }
-            flags.for_clang.push(argument);
+            flags.for_driver.push(argument);
         }
         flags
     }

@@ -1,18 +1,22 @@
-//! `pragmata-cc` and `pragmata-c++`, which become clang with Pragmata's plugins loaded.
+//! `pragmata-cc`, `pragmata-c++` and `pragmata-fc`, which become clang or flang with Pragmata's plugins loaded.
 //!
-//! This crate links no LLVM, so a file without directives costs little more than it does under clang.
+//! This crate links no LLVM, so a file without directives costs little more than it does under those.
 //! For one with directives, the plugins start `pragmata serve`.
 
 mod flags;
+mod mpi;
 mod resources;
+mod spellings;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
 use self::flags::Flags;
+use self::resources::own_directory;
+pub use self::spellings::ENDINGS as FORTRAN_ENDINGS;
 
 /// The variables by which `pragmata serve` learns of our own flags. The report goes to a file as
 /// JSON, or to standard error if its variable is empty.
@@ -20,22 +24,70 @@ pub const REPORT: &str = "PRAGMATA_REPORT";
 pub const STRICT: &str = "PRAGMATA_STRICT";
 pub const TUNE: &str = "PRAGMATA_TUNE";
 
-const CXX_NAME: &str = "pragmata-c++";
+/// The `pragmata` that the plugins start. With `-`, they talk to their standard input instead.
+pub const SERVER: &str = "PRAGMATA_COMMAND";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     C,
     Cxx,
+    Fortran,
 }
 
-fn prefix() -> PathBuf {
-    let own = env::var_os("PRAGMATA_CLANG_PREFIX");
-    own.unwrap_or_else(|| env!("PRAGMATA_LLVM_PREFIX").into()).into()
-}
+impl Language {
+    fn launcher(self) -> &'static str {
+        match self {
+            Self::C => "pragmata-cc",
+            Self::Cxx => "pragmata-c++",
+            Self::Fortran => "pragmata-fc",
+        }
+    }
 
-fn own_directory() -> Result<PathBuf, String> {
-    let path = env::current_exe().map_err(|error| format!("cannot find itself: {error}"))?;
-    Ok(path.parent().unwrap_or(Path::new("/")).to_owned())
+    /// The directory whose `bin` has its compiler.
+    pub fn prefix(self) -> PathBuf {
+        let variable =
+            if self == Self::Fortran { "PRAGMATA_FLANG_PREFIX" } else { "PRAGMATA_CLANG_PREFIX" };
+        env::var_os(variable).unwrap_or_else(|| env!("PRAGMATA_LLVM_PREFIX").into()).into()
+    }
+
+    pub fn compiler(self) -> PathBuf {
+        self.prefix().join(match self {
+            Self::C => "bin/clang",
+            Self::Cxx => "bin/clang++",
+            Self::Fortran => "bin/flang",
+        })
+    }
+
+    /// The directory of the files that its compiler needs, if that is installed.
+    fn resources(self) -> Result<PathBuf, String> {
+        let compiler = self.compiler();
+        let (need, name) = match self {
+            Self::Fortran => ("Fortran needs", "flang"),
+            _ => ("C and C++ need", "clang"),
+        };
+        if !compiler.exists() {
+            return Err(format!(
+                "{need} {name} 22, and there is no {}; install {name}-22, or set PRAGMATA_{}_PREFIX to \
+                 where it is",
+                compiler.display(),
+                name.to_uppercase()
+            ));
+        }
+        match self {
+            Self::Fortran if cfg!(has_flang) => resources::for_flang(&compiler),
+            Self::Fortran => {
+                return Err("this Pragmata was built without flang's headers; install \
+                            libflang-22-dev, and build it again after 'cargo clean'"
+                    .to_owned());
+            }
+            _ => resources::for_clang(),
+        }
+        .map_err(|error| {
+            format!(
+                "cannot write {name}'s plugin anywhere ({error}); set XDG_CACHE_HOME to a writable directory"
+            )
+        })
+    }
 }
 
 /// Cargo cannot give a command that name, so the others add it beside themselves.
@@ -43,23 +95,15 @@ pub fn add_cxx_command() {
     if let Ok(directory) = own_directory()
         && directory.join("pragmata-cc").exists()
     {
-        _ = std::os::unix::fs::symlink("pragmata-cc", directory.join(CXX_NAME));
+        _ = std::os::unix::fs::symlink("pragmata-cc", directory.join(Language::Cxx.launcher()));
     }
 }
 
-/// The run of clang that `arguments` stand for.
+/// The run of clang or flang that `arguments` stand for.
 pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, String> {
-    let clang = prefix().join(if language == Language::C { "bin/clang" } else { "bin/clang++" });
-    if !clang.exists() {
-        return Err(format!(
-            "C and C++ need clang 22, and there is no {}; install clang-22, or set \
-             PRAGMATA_CLANG_PREFIX to where it is",
-            clang.display()
-        ));
-    }
-    let (flags, own) = (Flags::read(arguments), own_directory()?);
-    let resources = resources::unpack(&own)?;
-    let mut command = Command::new(clang);
+    let (resources, is_fortran) = (language.resources()?, language == Language::Fortran);
+    let flags = Flags::read(if is_fortran { spellings::translate(arguments) } else { arguments });
+    let mut command = Command::new(language.compiler());
     let mut configure = |name: &str| {
         command.arg(OsString::from_iter(["--config=".as_ref(), resources.join(name).as_os_str()]));
     };
@@ -67,12 +111,19 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
     if flags.takes_libraries && !flags.lacks_libomp() {
         configure("link.cfg");
     }
-    command.args(&flags.for_clang);
+    if is_fortran {
+        let mpi = mpi::adapt(&flags.includes, &language.compiler())?;
+        command.args(mpi.iter().flat_map(|directory| ["-I".as_ref(), directory.as_os_str()]));
+        command.env("PRAGMATA_LIBRARY", resources.join("routines.bc"));
+        command.envs(flags.is_stdpar.then_some(("PRAGMATA_STDPAR", "1")));
+    }
+    command.args(&flags.for_driver);
     if flags.takes_libraries && flags.lacks_libomp() && flags.links {
-        let adapter = resources::adapter(&resources, &prefix(), flags.target.as_deref())?;
+        let adapter =
+            resources::adapter(&resources, &Language::C.prefix(), flags.target.as_deref())?;
         command.args(["-x", "none"]).arg(adapter).args(["-lgomp", "-latomic"]);
     }
-    command.env("PRAGMATA_COMMAND", own.join("pragmata"));
+    command.env(SERVER, own_directory()?.join("pragmata"));
     if let Some(report) = flags.report {
         if !report.is_empty() {
             let failed = |error: io::Error| format!("cannot write '{}': {error}", report.display());
@@ -84,16 +135,22 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
     Ok(command)
 }
 
-pub fn main() -> ExitCode {
+/// Becomes the compiler of `language`, and so returns only if it fails to.
+pub fn launch(language: Language, arguments: Vec<OsString>) -> ExitCode {
+    let message = match command(language, arguments) {
+        Ok(mut compiler) => {
+            format!("cannot run {}: {}", language.compiler().display(), compiler.exec())
+        }
+        Err(message) => message,
+    };
+    eprintln!("{}: error: {message}", language.launcher());
+    ExitCode::FAILURE
+}
+
+/// Under a name that ends in `++`, the launcher for C is that for C++.
+pub fn main(language: Language) -> ExitCode {
     add_cxx_command();
     let mut arguments = env::args_os();
     let is_cxx = arguments.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++"));
-    let (language, name) =
-        if is_cxx { (Language::Cxx, CXX_NAME) } else { (Language::C, "pragmata-cc") };
-    let message = match command(language, arguments.collect()) {
-        Ok(mut clang) => format!("cannot run clang: {}", clang.exec()),
-        Err(message) => message,
-    };
-    eprintln!("{name}: error: {message}");
-    ExitCode::FAILURE
+    launch(if is_cxx { Language::Cxx } else { language }, arguments.collect())
 }

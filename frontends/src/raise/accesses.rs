@@ -66,6 +66,11 @@ impl<'c> Access<'c> {
         byte_size(self.element).unwrap_or(1)
     }
 
+    pub fn set_address(self, address: Value<'c>) {
+        let position = self.op.operands().into_iter().position(|it| it == self.address);
+        self.op.set_operand(position.expect("it has its address"), address);
+    }
+
     /// The outermost loop around it in which `base` is invariant, within the nest of a directive.
     pub fn scope(self, base: Value<'c>, nests: &[Op<'c>]) -> Option<Op<'c>> {
         let loops = self.op.ancestors().take_while(|op| !base.is_within(*op)).filter_map(Loop::of);

@@ -71,6 +71,8 @@ const COUNTERPARTS: &[(Opcode, Opcode)] = &[
 
 /// The functions of the C library that the vectorizer has a way with. `f` ends those for `f32`.
 const LIBRARY: &[(&str, Opcode)] = &[
+    ("floor", math::FloorOp),
+    ("ceil", math::CeilOp),
     ("sqrt", math::SqrtOp),
     ("exp", math::ExpOp),
     ("exp2", math::Exp2Op),
@@ -141,6 +143,9 @@ fn rebuild<'c>(b: Builder<'c>, old: Op<'c>, opcode: Opcode<'static>) -> Value<'c
         } else if ty.integer_width() < Some(64) {
             draft = draft.attribute(WRAPS, Attribute::unit(context));
         }
+    }
+    if opcode == arith::TruncIOp && old.has_no_signed_wrap() {
+        draft = draft.attribute("overflowFlags", context.no_signed_wrap());
     }
     draft.value(ty)
 }

@@ -13,12 +13,20 @@ use pragmata_passes::analysis::dataflow::{Slice, is_invariant, successors};
 use pragmata_passes::analysis::loops::{IterArg, Loop};
 use pragmata_passes::analysis::reduction::of_iter_arg;
 use pragmata_passes::rewrite::builder::Builder;
+use serde::Deserialize;
 
 use super::arithmetic::is_number;
 use super::counted::ACCUMULATED;
 use super::directive::{Directive, Source};
-use super::marker::{Kind, Marker, Named};
+use super::marker::{Kind, Marker};
 use super::rows::Rows;
+
+#[derive(Deserialize)]
+struct Last {
+    name: String,
+    /// Whether the program reads what the construct assigns to it, if the front end can tell.
+    is_read_later: Option<bool>,
+}
 
 /// A firstprivate scalar keeps its value, unless the program evidently wants what a loop accumulates.
 pub fn resolve_last_values<'c>(unit: Op<'c>) {
@@ -35,13 +43,13 @@ pub fn resolve_last_values<'c>(unit: Op<'c>) {
                 && (of_iter_arg(*the_loop, carried).is_some() || !is_temporary(*the_loop, carried))
         };
         let is_counted = last.definition().is_some_and(|op| op.has_attribute(ACCUMULATED));
-        let is_wanted =
-            construct.name == "parallel" && (is_counted || carriers.iter().any(is_accumulated));
-        if !is_wanted && !carriers.is_empty() {
-            let (Named { name }, b) = (marker.fields(), Builder::before(begin.op));
-            let what = format!(
-                "'{name}' is firstprivate, so what the construct's loop leaves in it is lost"
-            );
+        let Last { name, is_read_later } = marker.fields();
+        let is_wanted = (construct.name == "parallel" || is_read_later == Some(true))
+            && (is_counted || carriers.iter().any(is_accumulated));
+        if !is_wanted && is_read_later.unwrap_or(!carriers.is_empty()) {
+            let b = Builder::before(begin.op);
+            let what =
+                format!("'{name}' is firstprivate, so what the construct leaves in it is lost");
             let warning =
                 Diagnostic::warning(construct.source.locate(b).location, "firstprivate-lost", what);
             warning.help("to use it later, name it in a 'reduction' or a 'copy' clause").emit();

@@ -8,16 +8,15 @@ use pragmata_dialects::clause::Clause;
 use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{self, Mode};
 use pragmata_dialects::prelude::*;
-use pragmata_passes::Status;
-use pragmata_passes::analysis::dataflow::is_invariant;
 use pragmata_passes::analysis::loops::Loop;
-use pragmata_passes::directives::oacc::marks::{PARTIAL, keep_in_order};
-use pragmata_passes::directives::oacc::structure::{is_inert, on_some_device, outer, parent};
+use pragmata_passes::directives::oacc::marks::{PARTIAL, is_in_order, keep_in_order};
+use pragmata_passes::directives::oacc::structure::{on_some_device, outer, parent};
 use pragmata_passes::rewrite::builder::Builder;
+use pragmata_passes::support::loop_attrs::LoopFlag;
 
 use super::carried::privatize;
-use super::directive::{self, Directive, Term};
-use super::locations::VARIABLE;
+use super::collapse::{fit_to_nest, forget_variables_between, perfect_depth, sink_loads};
+use super::directive::{self, Directive};
 use super::marker::{Kind, Marker};
 use super::polynomial::{Extension, widen};
 use super::rows::Rows;
@@ -27,12 +26,14 @@ const UNCOUNTED: &str = "the number of iterations is not known when the loop sta
 
 pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
     let copies_at = |begin: Marker<'c>| copies.get(&begin.op).cloned().unwrap_or_default();
+    let why_in_order =
+        |begin: Marker<'c>| begin.fields::<Directive>().in_order.or(copies_at(begin).in_order);
     let (mut loops, mut wrapped) = (Vec::new(), HashSet::new());
     for marker in Marker::find_all(unit, Kind::Iteration) {
         if let Some((mut directive, begin)) = marker.loop_directive().zip(marker.begin()) {
             // A variable that lacks its copies is shared by all loops of the construct.
-            let construct = Marker::construct_around(marker.op).map(Marker::fields::<Directive>);
-            directive.in_order = directive.in_order.or(construct.and_then(|it| it.in_order));
+            let construct = Marker::construct_around(marker.op);
+            directive.in_order = directive.in_order.or(construct.and_then(why_in_order));
             let counted =
                 marker.own_loop().filter(|it| marker.op.block() == it.op.body() && !it.is_while());
             // One wrapper serves all versions of a loop.
@@ -54,7 +55,7 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let own = clauses(b, &directive, &begin.op.operands(), false);
         store_pointers(begin);
         let op = wrap(b, opcode, &directive, own, copies_at(begin), &begin.region());
-        directive.in_order.inspect(|why| keep_in_order(op, why));
+        why_in_order(begin).inspect(|why| keep_in_order(op, why));
     }
     Marker::all_in(unit)
         .into_iter()
@@ -63,20 +64,33 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
 
     let mut built = Vec::new();
     for (the_loop, is_counted, mut directive, operands, copies) in loops.into_iter().rev() {
+        if is_counted && directive.is_forced() {
+            sink_loads(the_loop, directive.depth());
+        }
         let depth = if is_counted { perfect_depth(the_loop) } else { 1 };
         fit_to_nest(&mut directive, depth, rows);
         forget_variables_between(the_loop, directive.depth().min(depth));
-        if !the_loop.results().into_iter().all(can_cross_threads) && !directive.has("seq") {
-            directive.clauses.retain(|clause| clause.name != "gang");
-            directive
-                .in_order
-                .get_or_insert("it passes an address from one iteration to the next".to_owned());
+        let is_orphan = !the_loop.ancestors().any(|op| oacc::Directive::of(op).is_some());
+        let has_address = !the_loop.results().into_iter().all(can_cross_threads);
+        let obstacle = match the_loop.results() {
+            _ if has_address => Some("it passes an address from one iteration to the next"),
+            all if !all.is_empty() && is_orphan && directive.has("gang") => {
+                Some("it accumulates a value, and has no construct to finish a reduction")
+            }
+            _ => None,
+        };
+        if let Some(why) = obstacle.filter(|_| !directive.has("seq")) {
+            directive.clauses.retain(|clause| clause.name != "gang" || !has_address);
+            directive.in_order.get_or_insert(why.to_owned());
         }
         let b = directive.source.locate(Builder::before(the_loop));
         let own = clauses(b, &directive, &operands, true);
         directive.in_order = directive.in_order.or(copies.in_order.clone());
         let race = copies.race.clone();
         let op = wrap(b, oacc::LoopOp, &directive, own, copies, &[the_loop]);
+        if LoopFlag::REMAINDER.is_on(the_loop) {
+            LoopFlag::REMAINDER.set(op);
+        }
         built.push((op, the_loop, is_counted, directive, race));
     }
     for (op, the_loop, is_counted, directive, race) in built {
@@ -103,6 +117,7 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         };
         if let Some(construct) = parent(&own).filter(|_| !outer(&own).iter().any(is_shared))
             && construct.op.is(oacc::ParallelOp)
+            && !is_in_order(construct.op)
         {
             keep_in_order(construct.op, "one of its loops runs in order");
         }
@@ -170,17 +185,6 @@ fn can_cross_threads(value: Value<'_>) -> bool {
     value.ty().is_float() || value.ty().integer_width().is_some()
 }
 
-/// No code may stand between the `depth` loops of a nest, not even for a debugger.
-fn forget_variables_between<'c>(outermost: Op<'c>, depth: usize) {
-    let inner = |outer: &Op<'c>| outer.body().ops().into_iter().find(|op| op.is(scf::ForOp));
-    for outer in Vec::from_iter(std::iter::successors(Some(outermost), inner).take(depth - 1)) {
-        let beside = outer.body().statements().into_iter().filter(|op| !op.is(scf::ForOp));
-        Vec::from_iter(beside.flat_map(Op::walk).filter(|op| op.has_attribute(VARIABLE)))
-            .into_iter()
-            .for_each(Op::erase);
-    }
-}
-
 /// Gangs return only numbers, so any other result of a construct goes through memory.
 fn store_pointers(begin: Marker<'_>) {
     let (region, head) = (begin.region(), Builder::before(begin.op).function_entry());
@@ -210,36 +214,4 @@ fn run_once(begin: Marker<'_>) -> Op<'_> {
     enclose(op, inside, &ops, &values);
     inside.scf_yield(&values);
     op
-}
-
-/// How many loops from `outermost` on are rectangular and have no code between them.
-fn perfect_depth<'c>(outermost: Op<'c>) -> usize {
-    let inner = |outer: &Op<'c>| {
-        let mut active = outer.body().statements().into_iter().filter(|op| !is_inert(*op));
-        let (inner, None) = (active.next()?, active.next()) else { return None };
-        let is_fixed = |bound| is_invariant(bound, outermost);
-        (inner.is(scf::ForOp) && Loop { op: inner }.bounds().into_iter().all(is_fixed))
-            .then_some(inner)
-    };
-    std::iter::successors(Some(outermost), inner).count()
-}
-
-/// Makes `collapse` and `tile` claim no more than `depth` loops.
-fn fit_to_nest(directive: &mut Directive, depth: usize, rows: &mut Rows) {
-    for clause in &mut directive.clauses {
-        match (&clause.name[..], &mut clause.arguments[..]) {
-            ("collapse", [only]) if matches!(only.value, Term::Integer(it) if it > depth as i64) => {
-                only.value = Term::Integer(depth as i64);
-            }
-            // The first size is the innermost loop's.
-            ("tile", sizes) if sizes.len() > depth => {
-                clause.arguments = sizes[sizes.len() - depth..].to_vec();
-            }
-            _ => continue,
-        }
-        let why = "the next is not counted, has bounds that vary, or follows code or the load of a row's address";
-        let loops = if depth == 1 { "1 loop".to_owned() } else { format!("{depth} loops") };
-        let detail = format!("{}: it applies to {loops}, since {why}", clause.name);
-        rows.note(&directive.source, Status::Adjusted, detail);
-    }
 }

@@ -29,6 +29,9 @@ pub struct Directive {
     /// Whether it lists a private variable that all iterations keep in the same memory.
     #[serde(default)]
     pub shares_storage: bool,
+    /// Whether what its loops allocate on the stack is dead by the next iteration, unlike C's `alloca`.
+    #[serde(default)]
+    pub has_scoped_allocas: bool,
     /// The shared scalars that its loop reads, and whose addresses it takes for writing.
     #[serde(default)]
     pub exposed: Vec<String>,
@@ -78,6 +81,12 @@ impl Directive {
             _ => 1,
         };
         self.clauses.iter().map(claimed).fold(1, usize::max)
+    }
+
+    /// Whether the code between the loops that it collapses may be repeated.
+    pub fn is_forced(&self) -> bool {
+        let arguments = self.clauses.iter().flat_map(|clause| &clause.arguments);
+        arguments.filter_map(|argument| argument.tag.as_deref()).any(|tag| tag == "force")
     }
 
     pub fn has(&self, name: &str) -> bool {

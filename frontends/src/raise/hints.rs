@@ -10,6 +10,7 @@ use pragmata_passes::Status;
 use pragmata_passes::analysis::alias::root;
 use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
+use pragmata_passes::support::loop_attrs::LoopFlag;
 
 use super::directive::{Clause, Directive, Source, Term};
 use super::marker::{FALLBACK, Iteration, Kind, Marker};
@@ -81,7 +82,20 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
             }
         }
     }
+    keep_fallbacks_small(unit);
     Ok(())
+}
+
+/// A fallback seldom runs, and so is not worth the time that LLVM takes to widen or unroll it.
+fn keep_fallbacks_small(unit: Op<'_>) {
+    let is_fallback = |op: &Op| LoopFlag::REMAINDER.is_on(*op);
+    for the_loop in unit.find_all(scf::ForOp).into_iter().filter(is_fallback) {
+        let b = Builder::at_start(the_loop.body(), the_loop.location());
+        let off = |name| Clause::new(name).with(None, Term::Word("off".to_owned()));
+        let clauses = ["vectorize", "unroll"].map(|name| off(name).build(b, |_| unreachable!()));
+        let draft = b.op(hint::LoopOp::with(Target::of(the_loop).handle)).clauses(&clauses);
+        Source::default().label(b, draft).build();
+    }
 }
 
 /// Returns whether anything is left of `directive`.

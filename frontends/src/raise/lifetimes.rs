@@ -5,7 +5,18 @@ use pragmata_dialects::prelude::*;
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::marks::SCOPED;
 
+use super::directive::Directive;
+use super::marker::{Kind, Marker};
+
 pub fn place_variables(unit: Op<'_>) {
+    for begin in Marker::find_all(unit, Kind::Construct) {
+        let region = begin.fields::<Directive>().has_scoped_allocas.then(|| begin.region());
+        for alloca in region.into_iter().flatten().flat_map(Op::all::<llvm::AllocaOp>) {
+            if alloca.array_size().constant().is_none() {
+                alloca.set_attribute(SCOPED, Attribute::unit(unit.context()));
+            }
+        }
+    }
     for start in unit.all::<llvm::LifetimeStartOp>() {
         let alloca = start.ptr().defining_op::<llvm::AllocaOp>();
         alloca.filter(|it| !it.has_attribute(SCOPED)).inspect(|it| place(*it, *start));

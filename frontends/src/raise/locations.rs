@@ -59,6 +59,13 @@ pub fn resolve(root: Op<'_>, places: &[Place]) {
 /// Makes the values of variables outlast dead code elimination.
 pub fn keep_variables(unit: Op<'_>) {
     for op in unit.select(|op| op.has_attribute(VARIABLE)) {
+        // A branch that only chooses a value may be a reduction's, and must stay free of effects.
+        let (owner, is_free) =
+            (op.block().owner(), |it: Op| it.is_effect_free() || it.has_attribute(VARIABLE));
+        if owner.is(scf::IfOp) && owner.visit().filter(|it| it.regions().is_empty()).all(is_free) {
+            op.erase();
+            continue;
+        }
         let (context, values) = (unit.context(), op.operands());
         (Builder::before(op).op(llvm::CallIntrinsicOp::with(&values, &[])))
             .attribute("intrin", context.string("llvm.fake.use"))

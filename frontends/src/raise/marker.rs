@@ -39,6 +39,10 @@ pub enum Kind {
     Share,
     /// Names its operand, which a loop carries.
     Name,
+    /// Returns its first operand, a stride that is likely to equal the second.
+    Expect,
+    /// Says that the arrays at its operands do not overlap within the region with the same id.
+    Distinct,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

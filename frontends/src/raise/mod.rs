@@ -14,6 +14,7 @@
 mod accesses;
 mod arithmetic;
 mod carried;
+mod collapse;
 mod constructs;
 mod control;
 mod counted;
@@ -30,6 +31,7 @@ mod queries;
 mod remainders;
 mod rows;
 mod storage;
+mod strides;
 mod updates;
 mod versioning;
 mod views;
@@ -82,6 +84,8 @@ pub fn prepare(root: Op<'_>, description: &Description, rows: &mut Rows) {
 /// Leaves no marker.
 pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<(), Reported> {
     for unit in root.find_all(func::FuncOp) {
+        strides::convert_markers(unit);
+        views::mark_distinct(unit);
         control::flatten(unit);
         counted::count_loops(unit);
         control::fill_poison(unit);
@@ -93,7 +97,8 @@ pub fn raise(root: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         lifetimes::place_variables(unit);
         invariants::hoist(unit);
         remainders::simplify(unit);
-        versioning::assume_no_wrap(unit);
+        versioning::version_nests(unit);
+        strides::drop_expectations(unit);
         queries::attach_policies(unit, rows)?;
         updates::mark_shared_scalars(unit);
         let mut copies = storage::allocate(unit);

@@ -198,6 +198,7 @@ impl<'c> Expander<'c> {
         let is_wide = op.result(0).ty().integer_width() == Some(64);
         let own = match op.opcode() {
             arith::ExtSIOp | arith::IndexCastOp => Some(Extension::Sign),
+            arith::TruncIOp if op.has_no_signed_wrap() => Some(Extension::Sign),
             arith::ExtUIOp | arith::IndexCastUIOp => Some(Extension::Zero),
             arith::AddIOp | arith::SubIOp | arith::MulIOp | arith::ShLIOp => None,
             _ => return None,

@@ -45,6 +45,9 @@ struct Copy {
     size: i64,
     /// Whether the array may have other elements, which stay shared.
     is_section: bool,
+    /// Whether code that is not raised may use those.
+    #[serde(default)]
+    callees_may_stray: bool,
 }
 
 /// The memref that holds the elements at a pointer from `first` on.
@@ -72,6 +75,18 @@ pub fn allocate(unit: Op<'_>) -> Copies<'_> {
         };
         let (fields, pointer) = (marker.fields::<Copy>(), marker.op.result(0));
         let variable = original(marker, begin.op, &fields, &mut variables);
+        if fields.callees_may_stray && is_passed_on(pointer) {
+            let (name, construct) = (&fields.name, Marker::construct_around(begin.op));
+            let why = format!(
+                "no copy can be made of '{name}': elements outside that section may be used too"
+            );
+            copies.entry(construct.unwrap_or(begin).op).or_default().in_order = Some(why);
+            if construct.is_some() && fields.operator.is_none() {
+                preserve(variable, begin);
+            }
+            marker.op.replace_with(&marker.op.operands()[..1]);
+            continue;
+        }
         variables.insert(pointer, variable);
         order.push(pointer);
         let intern = |text: &str| unit.context().string(text).as_str().unwrap_or_default();
@@ -88,6 +103,26 @@ pub fn allocate(unit: Op<'_>) -> Copies<'_> {
         section.inspect(|begin| copies.entry(begin.op).or_default().is_partial |= is_partial);
     }
     copies
+}
+
+fn is_passed_on(pointer: Value<'_>) -> bool {
+    uses_through_views(pointer).into_iter().any(|Use { user, index }| {
+        Marker::of(user).is_none()
+            && Access::of(user).is_none_or(|it| it.address != user.operand(index))
+    })
+}
+
+/// Gives a variable its old elements back at the end of the region from `begin` on.
+fn preserve<'c>(Variable { memref, count, .. }: Variable<'c>, begin: Marker<'c>) {
+    let Some(end) = begin.region().last().and_then(|last| last.next()) else { return };
+    let (b, ty) = (Builder::before(begin.op), memref.ty());
+    let is_dynamic = ty.shape().is_some_and(|shape| shape.contains(&None));
+    let sizes = Vec::from_iter(is_dynamic.then(|| b.binary(arith::MaxSIOp, count, b.index(0))));
+    let saved = b.op(memref::AllocOp::with(&sizes, &[])).value(ty);
+    b.op(memref::CopyOp::with(memref, saved)).build();
+    let b = if Marker::of(end).is_some() { Builder::after(end) } else { Builder::before(end) };
+    b.op(memref::CopyOp::with(saved, memref)).build();
+    b.op(memref::DeallocOp::with(saved)).build();
 }
 
 /// The memref for a variable that has one type of element.

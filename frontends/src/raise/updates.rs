@@ -45,10 +45,11 @@ fn scalars(scope: Op<'_>) -> Vec<(Scalar<'_>, Vec<Access<'_>>)> {
 /// The OpenACC directive of the loop that `iteration` starts, if it promises independence.
 fn promise(iteration: Marker<'_>) -> Option<Directive> {
     let directive = iteration.loop_directive()?;
-    let construct = Marker::construct_around(iteration.op)?.fields::<Directive>().name;
+    let Directive { name: construct, in_order, .. } =
+        Marker::construct_around(iteration.op)?.fields();
     let is_promised = directive.has("independent") && construct != "serial"
         || construct == "parallel" && !directive.has("seq") && !directive.has("auto");
-    is_promised.then_some(directive)
+    (is_promised && in_order.is_none() && directive.in_order.is_none()).then_some(directive)
 }
 
 impl<'c> Scalar<'c> {

@@ -1,4 +1,5 @@
-//! Versions a nest on its subscripts' not wrapping, as `i * n + j` may in `unsigned`.
+//! Versions a nest on its subscripts' not wrapping, as `i * n + j` may in `unsigned`, and on its
+//! [strides](super::strides).
 //!
 //! ```text
 //!                                          if ((m - 1) * n + n - 1 fits)
@@ -15,13 +16,14 @@ use pragmata_passes::support::loop_attrs::LoopFlag;
 use super::accesses::{Access, nests};
 use super::marker::{FALLBACK, Kind, Marker};
 use super::polynomial::{Emitter, Expander, Extension, Polynomial, Symbol, widen};
+use super::strides::Strides;
 
 /// With this many factors of 32 bits, no bound overflows the 128 in which it is computed.
 const MAX_DEGREE: usize = 3;
 
 type Interval<'c> = [Value<'c>; 2];
 
-pub fn assume_no_wrap(unit: Op<'_>) {
+pub fn version_nests(unit: Op<'_>) {
     nests(unit).into_iter().for_each(version);
 }
 
@@ -43,6 +45,7 @@ fn version<'c>(nest: Op<'c>) {
             assumed.push((symbol, unwrapped));
         }
     }
+    let strides = Strides::assume(nest, &mut checks);
     let Some(fits) = b.all(checks) else { return };
     let (branch, [yes, no]) = b.branch(fits, &types_of(&nest.results()));
     nest.replace_uses(&branch.results());
@@ -63,6 +66,7 @@ fn version<'c>(nest: Op<'c>) {
             old.replace_with(&[at.resize(emitter.emit(at, &unwrapped), old.result(0).ty(), true)]);
         }
     }
+    strides.rewrite();
 }
 
 /// The least and the greatest value of `polynomial` in the expander's scope, in 128 bits.

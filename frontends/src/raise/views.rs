@@ -12,12 +12,15 @@
 use melior::ir::attribute::StridedLayoutAttribute;
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::clause::CLAUSES;
+use pragmata_dialects::oacc::ROUTINE;
 use pragmata_dialects::prelude::*;
+use pragmata_passes::analysis::alias::DISTINCT;
 use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::layout::{DYNAMIC, UNBOUNDED, byte_size};
 
 use super::accesses::{Access, nests};
+use super::marker::{Kind, Marker};
 use super::polynomial::{Emitter, Expander, Extension, Monomial, Polynomial, base_of, offset_by};
 
 /// A smaller constant stride is that of a struct or of a step, and not of a row.
@@ -45,6 +48,24 @@ struct Element<'c> {
     access: Access<'c>,
     memref: Value<'c>,
     indices: Vec<Value<'c>>,
+}
+
+/// Marks the arguments of `unit` that the front end knows to be different arrays.
+pub fn mark_distinct(unit: Op<'_>) {
+    // One from an inlined routine holds only within that.
+    let own = Marker::all_in(unit).first().map(|first| first.id);
+    for marker in Marker::find_all(unit, Kind::Distinct) {
+        let is_argument = |it: &Value| it.definition().is_none() && it.block() == unit.body();
+        if own == Some(marker.id) && !unit.has_attribute(ROUTINE) {
+            let arguments = marker.op.operands().into_iter().filter(is_argument);
+            let context = unit.context();
+            unit.set_attribute(
+                DISTINCT,
+                context.array(arguments.map(|it| context.integer(it.position() as i64))),
+            );
+        }
+        marker.op.erase();
+    }
 }
 
 pub fn raise_accesses(unit: Op<'_>) {

@@ -86,6 +86,21 @@ pub fn origin(root: Value<'_>) -> Origin<'_> {
     }
 }
 
+/// Lists the positions of a function's arguments that overlap neither each other nor a global. Unlike
+/// `llvm.noalias`, it says nothing of the pointers that the function finds for itself.
+pub const DISTINCT: &str = "pragmata.distinct";
+
+fn is_distinct(root: Value<'_>) -> bool {
+    let listed = || root.block().owner().attribute(DISTINCT)?.as_array();
+    match origin(root) {
+        Origin::Global(_) => true,
+        Origin::Argument { .. } => listed().is_some_and(|all| {
+            all.iter().any(|it| it.as_integer() == Some(root.position() as i64))
+        }),
+        _ => false,
+    }
+}
+
 /// Whether two different roots are known to have no memory in common.
 pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
     let is_identified =
@@ -94,7 +109,7 @@ pub fn are_disjoint(one: Value<'_>, other: Value<'_>) -> bool {
         (Origin::Global(one), Origin::Global(other)) => one != other,
         (Origin::Unknown, _) => is_identified(other) && !escapes(other),
         (_, Origin::Unknown) => is_identified(one) && !escapes(one),
-        _ => is_identified(one) || is_identified(other),
+        _ => is_identified(one) || is_identified(other) || is_distinct(one) && is_distinct(other),
     }
 }
 

@@ -27,6 +27,7 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
     for op in root.blocks().into_iter().flat_map(Block::ops).filter(|op| !broken.contains(op)) {
         oacc::seal::seal(op, &mut report);
     }
+    oacc::seal::mark_offloaded_tests(root);
     diagnostics.extend(flow::check_and_repair(root, &fresh));
     emit_all(diagnostics)?;
 

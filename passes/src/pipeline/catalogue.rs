@@ -102,6 +102,7 @@ impl Args {
             is_exact: self.flag(&EXACT),
             always_fork: self.flag(&ALWAYS_FORK),
             for_own_backend: false,
+            is_raised: false,
             clones: self.text(&CLONES).unwrap_or_default(),
         };
         format!("{check},{},pragmata-report{{strict={}}}", lowering.passes(), self.flag(&STRICT))

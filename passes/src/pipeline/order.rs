@@ -14,6 +14,8 @@ pub struct Lowering {
     pub always_fork: bool,
     /// Whether Pragmata's own back end takes the result further. Else it must be safe with stock tools.
     pub for_own_backend: bool,
+    /// Whether the module comes from the raiser.
+    pub is_raised: bool,
     /// The processors that get versions of their own, as in `x86-64-v3,x86-64-v4`.
     pub clones: String,
 }
@@ -74,6 +76,14 @@ const CONVERSIONS: &[&str] = &[
     "convert-openmp-to-llvm",
     "reconcile-unrealized-casts",
     "pragmata-reclaim-stack",
+];
+
+/// The raiser makes nothing for these to lower, and even an idle pass takes time.
+const IDLE_IF_RAISED: &[&str] = &[
+    "convert-linalg-to-loops",
+    "func.func(lower-vector-mask,lower-vector-multi-reduction)",
+    "convert-vector-to-scf",
+    "expand-realloc",
 ];
 
 /// Leaves a kernel with only the operations that flattening knows.
@@ -200,14 +210,15 @@ impl Lowering {
     pub fn passes(&self) -> String {
         let passes =
             Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
-        match passes.family() {
+        let mut passes = match passes.family() {
             Family::Cpu => passes.cpu(self),
             _ => passes
                 .outline(None)
                 .kernels(self.for_own_backend)
                 .add(&["pragmata-refuse-host-code"]),
-        }
-        .text()
+        };
+        passes.all.retain(|pass| !self.is_raised || !IDLE_IF_RAISED.contains(&pass.as_str()));
+        passes.text()
     }
 }
 

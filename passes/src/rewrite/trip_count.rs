@@ -39,7 +39,7 @@ pub fn trip_count<'c>(b: Builder<'c>, counter: Counter<'c>) -> Value<'c> {
 }
 
 /// The trips of a loop that counts up between constants, so that later passes see a constant.
-fn constant_trips(Counter { from, comparison, bound, step }: Counter<'_>) -> Option<i64> {
+pub fn constant_trips(Counter { from, comparison, bound, step }: Counter<'_>) -> Option<i64> {
     let last = match comparison {
         Comparison::To => bound.constant()?.checked_sub(1)?,
         Comparison::Through => bound.constant()?,

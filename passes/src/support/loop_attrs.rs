@@ -70,6 +70,10 @@ impl LoopFlag {
     /// It should use whole vector registers, where LLVM would use half of each.
     pub const FULL_WIDTH: Self = Self("loop.full_width");
 
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
     pub fn is_on(self, op: Op<'_>) -> bool {
         op.has_attribute(self.0)
     }
@@ -91,6 +95,25 @@ pub const NONTEMPORAL: &str = "loop.nontemporal";
 
 /// Marks a masked access whose inactive lanes nothing reads.
 pub const IGNORES_INACTIVE: &str = "loop.ignores_inactive_lanes";
+
+/// Keeps LLVM from unrolling the loop `op` if its trip count is unknown. A hint of its own overrides that.
+pub fn forbid_runtime_unrolling(op: Op<'_>) {
+    switch_off(op, &[("unroll", "runtimeDisable")]);
+}
+
+/// Keeps LLVM from unrolling or vectorizing the loop `op`, which has few trips.
+pub fn keep_scalar(op: Op<'_>) {
+    switch_off(op, &[("unroll", "disable"), ("vectorize", "disable")]);
+}
+
+fn switch_off(op: Op<'_>, switches: &[(&str, &str)]) {
+    let context = op.context();
+    let part = |&(name, switch)| (name, context.dictionary([(switch, context.boolean(true))]));
+    if !op.has_attribute("loop_annotation") {
+        let annotation = context.loop_annotation(context.dictionary(switches.iter().map(part)));
+        op.set_attribute("loop_annotation", annotation);
+    }
+}
 
 /// Those attributes of `op` that this module defines.
 pub fn all(op: Op<'_>) -> impl Iterator<Item = (&str, Attribute<'_>)> {

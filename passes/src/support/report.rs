@@ -30,6 +30,9 @@ pub const SOURCE_TEXT: &str = "source_text";
 /// Marks a directive that the compiler has added, and that is not reported.
 pub const IMPLIED: &str = "implied";
 
+/// The subject of lanes that no clause asks for. They are reported only where the loop gets them.
+pub const IMPLICIT_LANES: &str = "implied vector";
+
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -307,6 +310,7 @@ impl<'c> Entry<'c> {
             }
             verdicts.push(worst);
         }
+        verdicts.retain(|it| it.subject != IMPLICIT_LANES || it.status == Status::Applied);
         if verdicts.is_empty() {
             let detail = "an earlier pass removed the code that it stood in";
             verdicts.push(Outcome::new("", Status::Refused, detail));

@@ -21,11 +21,11 @@ const INPUTS: [&str; 7] =
 
 impl Writer<'_> {
     pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
-        options[self.choices.usize(..options.len())]
+        self.choices.pick(options)
     }
 
     pub fn chance(&mut self, one_in: usize) -> bool {
-        self.choices.usize(..one_in) == one_in - 1
+        self.choices.chance(one_in)
     }
 
     /// The outputs of a program in which no two may overlap.

@@ -62,7 +62,7 @@ pub enum Command {
     },
     /// Print a script by which a shell completes these commands
     Completions { shell: clap_complete::Shell },
-    /// Compile directives for the clang that pragmata-cc has started
+    /// Compile directives for the clang or flang that a launcher has started
     #[command(hide = true)]
     Serve,
 }
@@ -98,7 +98,7 @@ pub struct Input {
     #[arg(long)]
     strict: bool,
     /// Give the code line information
-    #[arg(short = 'g')]
+    #[arg(short = 'g', overrides_with = "debug_lines")]
     debug_lines: bool,
     #[command(flatten)]
     fortran: Fortran,
@@ -246,6 +246,7 @@ impl Input {
             strict,
             debug_lines,
             fortran: self.fortran.options(),
+            is_raised: false,
         }
     }
 }

@@ -7,22 +7,12 @@ use std::path::{Path, PathBuf};
 use pragmata_backend::Scratch;
 use pragmata_launcher::Language;
 use pragmata_passes::Row;
-use pragmata_targets::{Architecture, Family, Target};
+use pragmata_targets::{Family, Target};
 
 use super::arguments::Kind;
 use super::files::temp_dir;
 use super::messages::Failure;
 use crate::options::Options;
-
-/// What `--fast-math` permits: contraction, reordering and approximation.
-const FAST_MATH: [&str; 6] = [
-    "-ffp-contract=fast",
-    "-fassociative-math",
-    "-fno-signed-zeros",
-    "-fno-trapping-math",
-    "-fapprox-func",
-    "-fno-math-errno",
-];
 
 #[derive(Clone)]
 pub struct CSource {
@@ -83,8 +73,7 @@ impl CSource {
 }
 
 fn flags_for(options: &Options) -> Result<Vec<OsString>, Failure> {
-    let (request, shared) = (&options.target, &options.fortran);
-    let target = Target::resolve(request).map_err(Failure::usage)?;
+    let target = Target::resolve(&options.target).map_err(Failure::usage)?;
     if target.family() != Family::Cpu || options.device.is_some() {
         return Err(Failure::usage(
             "C and C++ are compiled only for CPUs; name no GPU as the target or the device",
@@ -92,19 +81,6 @@ fn flags_for(options: &Options) -> Result<Vec<OsString>, Failure> {
     } else if !options.clones.is_empty() {
         return Err(Failure::usage("C and C++ take no --clones; use the attribute target_clones"));
     }
-    let mut flags = vec![format!("-O{}", options.optimization), "-fPIC".to_owned()];
-    let names_cpu = if target.architecture() == Architecture::X86 { "-march" } else { "-mcpu" };
-    flags.extend(request.triple.as_ref().map(|_| format!("--target={}", target.triple())));
-    flags.extend(request.cpu.as_ref().map(|cpu| format!("{names_cpu}={cpu}")));
-    flags.extend(request.tune.as_ref().map(|tune| format!("-mtune={tune}")));
-    for feature in request.features.iter().flat_map(|list| list.split(',')) {
-        flags.extend(["-Xclang", "-target-feature", "-Xclang", feature].map(str::to_owned));
-    }
-    flags.extend(FAST_MATH.iter().filter(|_| options.fast_math).map(|flag| flag.to_string()));
-    flags.extend(options.strict.then(|| "--strict".to_owned()));
-    flags.extend(options.debug_lines.then(|| "-g".to_owned()));
-    flags.extend(shared.definitions.iter().map(|definition| format!("-D{definition}")));
-    flags.extend(shared.flags.iter().filter(|flag| *flag != "-cpp").cloned());
-    let includes = shared.include_folders.iter().flat_map(|path| ["-I".into(), path.into()]);
-    Ok(flags.into_iter().map(OsString::from).chain(includes).collect())
+    let strict = options.strict.then(|| "--strict".into());
+    Ok(options.driver_flags(&target, Language::C).into_iter().chain(strict).collect())
 }

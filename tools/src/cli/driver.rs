@@ -15,7 +15,7 @@ use super::job::{Job, failure};
 use super::messages::Failure;
 use super::serve::serve;
 use super::start::start;
-use super::{abort, files, listing, render};
+use super::{abort, files, flang, listing, render};
 use crate::compile::{LoweredModule, Program};
 use crate::error::Error;
 use crate::link::execute;
@@ -24,6 +24,9 @@ use crate::source::Source;
 
 pub fn main() -> ExitCode {
     pragmata_launcher::add_cxx_command();
+    if let Some(arguments) = flang::arguments_for(&Vec::from_iter(std::env::args_os().skip(1))) {
+        return pragmata_launcher::launch(pragmata_launcher::Language::Fortran, arguments);
+    }
     start("pragmata", || match command()? {
         Command::Run { input, device, linking, arguments } => {
             run(&input, &device, &linking, &arguments)

@@ -5,6 +5,7 @@ mod arguments;
 mod clang;
 mod driver;
 mod files;
+mod flang;
 mod job;
 mod listing;
 mod lsp;

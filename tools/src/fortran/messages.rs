@@ -1,19 +1,23 @@
 //! Flang's messages, as diagnostics.
 
+use std::path::absolute;
+
 use crate::diagnostic::{Diagnostic, Position, Severity};
 
 /// Ends a message about a failure of flang's own.
-pub const UNSUPPORTED: &str = " [unsupported]";
+const UNSUPPORTED: &str = " [unsupported]";
 
 pub fn has_error(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|each| each.severity == Severity::Error)
 }
 
-/// The messages in `text` that name a place. `rename` gives the user's name for a file.
-pub fn parse(text: &str, rename: impl Fn(&str) -> String) -> Vec<Diagnostic> {
+/// The messages in `text` that name a place. `name` is the user's for the source.
+pub fn parse(text: &str, name: &str) -> Vec<Diagnostic> {
     let mut all: Vec<Diagnostic> = Vec::new();
     for (mut position, message) in text.lines().filter_map(split) {
-        position.file = rename(&position.file);
+        if absolute(&position.file).ok() == absolute(name).ok() {
+            position.file = name.to_owned();
+        }
         let kinds = [
             ("error: ", Severity::Error),
             ("warning: ", Severity::Warning),

@@ -1,74 +1,104 @@
-//! The Fortran front end. Flang reads the source and lowers the language, and
-//! [`pragmata_frontends::fortran`] sees to the directives on the way.
+//! Fortran in the library: flang compiles it with our plugins, which talk to this process.
 
-mod edits;
-mod fallback;
-mod flang;
-mod listing;
 mod messages;
-mod omissions;
-mod rows;
-mod text;
 
-use melior::ir::Module;
-use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use pragmata_frontends::fortran as passes;
-use pragmata_targets::Family;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
 
-use self::fallback::Compiled;
-use self::flang::Flang;
-pub use self::flang::runtime;
-pub use self::rows::Directives;
+use pragmata_backend::Scratch;
+use pragmata_launcher::{Language, SERVER};
+use pragmata_passes::Row;
+use pragmata_targets::{Family, Target};
+
+use crate::diagnostic::Diagnostic;
 use crate::error::Error;
-use crate::frontend::Frontend;
+use crate::options::Options;
+use crate::serve::Service;
 use crate::source::Source;
 
-/// Those in which `prepare` and `complete` write.
-const DIALECTS: [&str; 10] =
-    ["acc", "arith", "cf", "func", "hint", "llvm", "memref", "oacc", "scf", "ub"];
-
-/// The source of `frontend` in the `llvm` and `oacc` dialects.
-pub fn translate<'c>(frontend: &'c Frontend<'_>) -> Result<(Module<'c>, Directives), Error> {
-    if frontend.options.device.is_some() || frontend.target.family() != Family::Cpu {
-        return Err(Error::FortranOnGpu);
-    }
-    let (source, context) = (frontend.source, &frontend.context);
-    let flang = Flang::find(&frontend.target, frontend.options)?;
-    let read = |text: Vec<u8>| {
-        Source::new(source.name(), text).parse_unchecked(context).ok_or_else(|| failure(frontend))
-    };
-
-    // An operation that is made before its dialect is loaded would pass for one of flang's.
-    DIALECTS.iter().for_each(|name| _ = context.get_or_load_dialect(name));
-    context.set_allow_unregistered_dialects(true);
-    let library = flang.compile_library()?;
-    let Compiled { fir, warnings, listing, refused } = fallback::compile(frontend, &flang, read)?;
-    frontend.diagnostics.extend(warnings);
-    let directives = Directives::new(&listing, source);
-    let root = frontend.root(&fir);
-    if passes::uses_library(root) {
-        passes::link_library(root, frontend.root(&read(library)?));
-    }
-    omissions::restore_gang_routines(root, source);
-    omissions::restore_declarations(root, &flang.folders(source));
-    directives.locate_updates(root);
-    let mut report = passes::prepare(root).map_err(frontend.refusal())?;
-    for (index, reason) in refused {
-        directives.refuse(context, &mut report, &listing.statements[index], &reason);
-    }
-
-    let flags =
-        OperationPrintingFlags::new().print_generic_operation_form().enable_debug_info(true, false);
-    let text = fir.as_operation().to_string_with_flags(flags);
-    let mut module =
-        read(flang.lower(&text.map_err(|error| Error::Backend(error.to_string()))?, source)?)?;
-    context.set_allow_unregistered_dialects(false);
-    frontend.run(&mut module, "reconcile-unrealized-casts")?;
-    passes::complete(frontend.root(&module), &report).map_err(frontend.refusal())?;
-    Ok((module, directives))
+pub struct Compiled {
+    /// Optimized.
+    pub bitcode: Vec<u8>,
+    pub report: Vec<Row>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-fn failure(frontend: &Frontend<'_>) -> Error {
-    let causes = frontend.diagnostics.take().into_iter().map(|each| each.message);
-    Error::Flang(format!("its output cannot be read: {}", Vec::from_iter(causes).join("; ")))
+/// Flang's runtime library for `target`, if that is installed.
+pub fn runtime(target: &Target) -> Option<PathBuf> {
+    let all = fs::read_dir(Language::Fortran.prefix().join("lib/clang/22/lib")).ok()?.flatten();
+    let architecture = target.triple().split('-').next()?;
+    let mut own = all.filter(|it| it.file_name().to_string_lossy().starts_with(architecture));
+    own.find_map(|it| it.path().join("libflang_rt.runtime.a").canonicalize().ok())
+}
+
+fn failure(error: io::Error) -> Error {
+    Error::Flang(format!("it cannot be run: {error}"))
+}
+
+/// A file with the text of `source`, which is that very file if it has been saved.
+fn file_of(source: &Source, scratch: &Path) -> io::Result<PathBuf> {
+    let name = Path::new(source.name());
+    if fs::read(name).is_ok_and(|saved| Source::new("", saved).bytes() == source.bytes()) {
+        return Ok(Path::new(".").join(name));
+    }
+    let path = scratch.join(name.file_name().unwrap_or_default());
+    fs::write(
+        &path,
+        [format!("#line 1 {:?}\n", source.name()).as_bytes(), source.bytes()].concat(),
+    )?;
+    Ok(path)
+}
+
+pub fn compile(source: &Source, options: &Options, target: &Target) -> Result<Compiled, Error> {
+    if options.device.is_some() || target.family() != Family::Cpu {
+        return Err(Error::FortranOnGpu);
+    } else if !Language::Fortran.compiler().exists() {
+        return Err(Error::NoFlang(Language::Fortran.compiler()));
+    }
+    let scratch = Scratch::new().map_err(failure)?;
+    let (output, log) = (scratch.path().join("output.bc"), scratch.path().join("messages"));
+    let beside = Path::new(".").join(Path::new(source.name()).parent().unwrap_or(Path::new("")));
+    let modules = options.fortran.module_folder.as_deref().unwrap_or(scratch.path());
+    let mut arguments = options.driver_flags(target, Language::Fortran);
+    arguments.extend(["-c", "-emit-llvm"].map(OsString::from));
+    for (flag, path) in [("-I", &*beside), ("-module-dir", modules), ("-o", &output)] {
+        arguments.extend([flag.into(), path.into()]);
+    }
+    arguments.push(file_of(source, scratch.path()).map_err(failure)?.into());
+
+    let mut flang =
+        pragmata_launcher::command(Language::Fortran, arguments).map_err(Error::Flang)?;
+    let (ours, theirs) = UnixStream::pair().map_err(failure)?;
+    flang
+        .env(SERVER, "-")
+        .stdin(OwnedFd::from(theirs))
+        .stderr(File::create(&log).map_err(failure)?);
+    let _span = tracing::debug_span!("flang", ?flang).entered();
+    let mut child = flang.spawn().map_err(failure)?;
+    // With it goes our copy of flang's end, which would keep the socket open.
+    drop(flang);
+    let mut report = Vec::new();
+    let keep = &mut |rows| {
+        report = rows;
+        Ok(())
+    };
+    let served = Service { options: options.clone(), warns: true, publish: keep }.serve(ours);
+    let status = child.wait().map_err(failure)?;
+    served?;
+
+    let text = String::from_utf8_lossy(&fs::read(log).map_err(failure)?).into_owned();
+    let warnings = messages::parse(&text, source.name());
+    match status.success() {
+        true => Ok(Compiled { bitcode: fs::read(output).map_err(failure)?, report, warnings }),
+        false if messages::has_error(&warnings) => Err(Error::Input(warnings)),
+        false => {
+            let cause = text.lines().find(|line| !line.trim().is_empty());
+            let cause = cause.map_or(status.to_string(), str::to_owned);
+            Err(Error::Flang(format!("{}: {cause}", source.name())))
+        }
+    }
 }

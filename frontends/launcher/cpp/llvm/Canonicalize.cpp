@@ -112,6 +112,84 @@ void loadAheadOfSelects(Function &function) {
   }
 }
 
+StructType *asPair(Type *type) {
+  auto *pair = dyn_cast<StructType>(type);
+  return pair && pair->getNumElements() == 2 &&
+                 pair->containsHomogeneousTypes() &&
+                 pair->getElementType(0)->isFloatingPointTy()
+             ? pair
+             : nullptr;
+}
+
+/// Makes two of each phi and select that has a pair of numbers.
+void splitMergedPairs(Function &function) {
+  for (Instruction *merge : all<Instruction>(function)) {
+    StructType *pair =
+        isa<PHINode, SelectInst>(merge) ? asPair(merge->getType()) : nullptr;
+    auto after = pair ? merge->getInsertionPointAfterDef() : std::nullopt;
+    if (!after || any_of(merge->operands(), IsaPred<InvokeInst>))
+      continue;
+    IRBuilder<> builder(merge->getParent(), *after);
+    Value *whole = PoisonValue::get(pair);
+    for (unsigned index : {0, 1}) {
+      Instruction *part = merge->clone();
+      part->mutateType(pair->getElementType(0));
+      part->insertBefore(merge->getIterator());
+      part->setName(merge->getName() + ".part");
+      auto *phi = dyn_cast<PHINode>(part);
+      // The edges from one block must bring one value.
+      DenseMap<BasicBlock *, Value *> brought;
+      for (Use &operand : drop_begin(part->operands(), phi ? 0 : 1)) {
+        Value *own = nullptr,
+              *&value = phi ? brought[phi->getIncomingBlock(operand)] : own;
+        if (!value)
+          value =
+              IRBuilder<>(phi ? phi->getIncomingBlock(operand)->getTerminator()
+                              : part)
+                  .CreateExtractValue(operand, index);
+        operand = value;
+      }
+      whole = builder.CreateInsertValue(whole, part, index);
+    }
+    merge->replaceAllUsesWith(whole);
+    merge->eraseFromParent();
+  }
+}
+
+/// Makes two accesses of each that has a pair of numbers, as a complex one
+/// does.
+void splitPairs(Function &function) {
+  for (Instruction *access : all<Instruction>(function)) {
+    Value *address = getLoadStorePointerOperand(access);
+    auto *pair = address ? asPair(getLoadStoreType(access)) : nullptr;
+    if (!pair || access->isVolatile())
+      continue;
+    IRBuilder<> builder(access);
+    Type *type = pair->getElementType(0);
+    Align alignment =
+        commonAlignment(getLoadStoreAlignment(access),
+                        function.getDataLayout().getTypeAllocSize(type));
+    Value *loaded = PoisonValue::get(pair);
+    for (unsigned index : {0, 1}) {
+      Value *place =
+          builder.CreateConstInBoundsGEP2_32(pair, address, 0, index);
+      Instruction *part = nullptr;
+      if (auto *store = dyn_cast<StoreInst>(access)) {
+        part = builder.CreateAlignedStore(
+            builder.CreateExtractValue(store->getValueOperand(), index), place,
+            alignment);
+      } else {
+        part = builder.CreateAlignedLoad(type, place, alignment);
+        loaded = builder.CreateInsertValue(loaded, part, index);
+      }
+      part->setAAMetadata(access->getAAMetadata());
+    }
+    if (isa<LoadInst>(access))
+      access->replaceAllUsesWith(loaded);
+    access->eraseFromParent();
+  }
+}
+
 /// Whether `function` gets pointers in any other way than as its arguments.
 bool findsPointers(Function &function) {
   return any_of(instructions(function), [](Instruction &instruction) {
@@ -126,11 +204,12 @@ bool findsPointers(Function &function) {
 }
 
 /// Hoists the invariant loads that cannot fault, and what a loop's header
-/// computes from them. Marks the other loads that no store of the nest reaches
-/// as invariant: the raiser hoists those under a guard.
-void hoistInvariants(Loop &loop, LoopInfo &loops, AAResults &aliases) {
+/// computes from them. Lists the other loads that no store of the nest reaches
+/// in `unwritten`: the raiser hoists those under a guard.
+void hoistInvariants(Loop &loop, AAResults &aliases,
+                     SmallVector<WeakVH> &unwritten) {
   for (Loop *inner : loop)
-    hoistInvariants(*inner, loops, aliases);
+    hoistInvariants(*inner, aliases, unwritten);
   SmallVector<Instruction *> writes;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block)
@@ -170,8 +249,7 @@ void hoistInvariants(Loop &loop, LoopInfo &loops, AAResults &aliases) {
       else if (loop.isOutermost() && load->getType()->isIntOrPtrTy() &&
                !isWritten(MemoryLocation::getBeforeOrAfter(
                    load->getPointerOperand(), load->getAAMetadata())))
-        load->setMetadata(LLVMContext::MD_invariant_load,
-                          MDNode::get(load->getContext(), {}));
+        unwritten.emplace_back(load);
     }
 }
 
@@ -296,6 +374,8 @@ void pragmata::simplify(Function &unit, bool isOpenACC,
       call->addFnAttr(Attribute::WillReturn);
     }
   exposeCheckedArithmetic(unit);
+  splitPairs(unit);
+  splitMergedPairs(unit);
   SROAPass promote(SROAOptions::ModifyCFG);
   SimplifyCFGPass merge;
   run(unit, analyses, LowerExpectIntrinsicPass(), merge, promote,
@@ -354,10 +434,17 @@ void pragmata::canonicalize(Function &unit, FunctionAnalysisManager &analyses) {
   rejoinDeadEnds(unit);
   run(unit, analyses, LoopSimplifyPass());
   LoopInfo &loops = analyses.getResult<LoopAnalysis>(unit);
+  SmallVector<WeakVH> unwritten;
   for (Loop *loop : loops)
-    hoistInvariants(*loop, loops, analyses.getResult<AAManager>(unit));
+    hoistInvariants(*loop, analyses.getResult<AAManager>(unit), unwritten);
   // It merges the loads that have met ahead of a loop.
   run(unit, analyses, EarlyCSEPass(/*UseMemorySSA=*/true));
+  // To a pass of LLVM's, the mark would say that no other nest writes there
+  // either.
+  for (Value *load : unwritten)
+    if (load)
+      cast<LoadInst>(load)->setMetadata(LLVMContext::MD_invariant_load,
+                                        MDNode::get(unit.getContext(), {}));
   for (CallInst *call : all<CallInst>(unit))
     if (isa<NoAliasScopeDeclInst, AssumeInst>(call))
       call->eraseFromParent();

@@ -13,7 +13,7 @@ using namespace pragmata;
 
 namespace {
 
-/// The launcher sets these.
+/// The launcher sets these. For the command `-`, standard input is the socket.
 constexpr const char *commandVariable = "PRAGMATA_COMMAND";
 constexpr const char *reportVariable = "PRAGMATA_REPORT";
 
@@ -55,6 +55,10 @@ bool Compiler::wantsReport() { return getenv(reportVariable); }
 void Compiler::start() {
   char *command = getenv(commandVariable);
   int ends[2];
+  if (!answers && command && StringRef(command) == "-") {
+    socket = STDIN_FILENO;
+    answers = fdopen(dup(socket), "r");
+  }
   if (answers || !command ||
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return;

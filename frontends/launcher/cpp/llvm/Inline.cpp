@@ -41,6 +41,13 @@ Inliner::Inliner(Module &module, FunctionAnalysisManager &analyses,
         routines[function] = text.str();
     }
 
+  for (Function &function : module)
+    if (function.hasFnAttribute(routineAttribute)) {
+      routines[&function] =
+          function.getFnAttribute(routineAttribute).getValueAsString().str();
+      function.removeFnAttr(routineAttribute);
+    }
+
   SmallVector<Function *> pending;
   for (const Unit &unit : all) {
     units[unit.function] = unit.kind;

@@ -11,7 +11,7 @@ namespace pragmata {
 
 class Inliner {
 public:
-  /// Takes the `routine` directives out of the module's annotations.
+  /// Takes the `routine` directives out of the module.
   Inliner(llvm::Module &, llvm::FunctionAnalysisManager &,
           llvm::ArrayRef<Unit>);
 

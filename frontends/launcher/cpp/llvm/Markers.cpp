@@ -15,24 +15,15 @@ constexpr StringLiteral prefix = "pragmata.";
 
 /// In the order of `MarkerKind`.
 constexpr StringLiteral kindNames[] = {
-    "construct", "loop", "plain", "opaque", "guard", "end",   "iteration",
-    "copy",      "last", "cache", "query",  "pin",   "share", "name"};
-
-std::optional<std::pair<MarkerKind, unsigned>> parse(StringRef name) {
-  if (!name.consume_front(prefix))
-    return std::nullopt;
-  auto [kind, rest] = name.split('.');
-  const auto *found = find(kindNames, kind);
-  unsigned id = 0;
-  if (found == std::end(kindNames) || rest.consumeInteger(10, id))
-    return std::nullopt;
-  return {{static_cast<MarkerKind>(found - kindNames), id}};
-}
+    "construct", "loop", "plain",  "opaque",  "guard", "end",
+    "iteration", "copy", "last",   "cache",   "query", "pin",
+    "share",     "name", "expect", "distinct"};
 
 MemoryEffects effectsOf(MarkerKind kind) {
   switch (kind) {
   case MarkerKind::Last:
   case MarkerKind::Query:
+  case MarkerKind::Expect:
     return MemoryEffects::none();
   case MarkerKind::Copy:
   case MarkerKind::Share:
@@ -50,14 +41,26 @@ std::string pragmata::markerName(MarkerKind kind, unsigned id,
                  id, payload);
 }
 
+std::optional<std::pair<MarkerKind, unsigned>>
+pragmata::parseMarkerName(StringRef name) {
+  if (!name.consume_front(prefix))
+    return std::nullopt;
+  auto [kind, rest] = name.split('.');
+  const auto *found = find(kindNames, kind);
+  unsigned id = 0;
+  if (found == std::end(kindNames) || rest.consumeInteger(10, id))
+    return std::nullopt;
+  return {{static_cast<MarkerKind>(found - kindNames), id}};
+}
+
 bool pragmata::isMarker(const Function &function) {
-  return parse(function.getName()).has_value();
+  return parseMarkerName(function.getName()).has_value();
 }
 
 std::optional<Marker> Marker::of(Value &value) {
   auto *call = dyn_cast<CallInst>(&value);
   Function *callee = call ? call->getCalledFunction() : nullptr;
-  auto parsed = callee ? parse(callee->getName()) : std::nullopt;
+  auto parsed = callee ? parseMarkerName(callee->getName()) : std::nullopt;
   if (!parsed)
     return std::nullopt;
   return Marker{call, parsed->first, parsed->second};
@@ -78,7 +81,8 @@ std::string Marker::field(StringRef name) const {
 }
 
 void Marker::dissolve() const {
-  if (kind == MarkerKind::Copy || kind == MarkerKind::Last)
+  if (kind == MarkerKind::Copy || kind == MarkerKind::Last ||
+      kind == MarkerKind::Expect)
     call->replaceAllUsesWith(call->getArgOperand(0));
   else if (kind == MarkerKind::Query)
     call->replaceAllUsesWith(Constant::getNullValue(call->getType()));
@@ -88,7 +92,7 @@ void Marker::dissolve() const {
 SmallVector<Function *> pragmata::declareMarkers(Module &module) {
   DenseSet<Function *> users;
   for (Function &marker : module) {
-    auto parsed = parse(marker.getName());
+    auto parsed = parseMarkerName(marker.getName());
     if (!parsed)
       continue;
     MarkerKind kind = parsed->first;
@@ -97,6 +101,8 @@ SmallVector<Function *> pragmata::declareMarkers(Module &module) {
          {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoFree,
           Attribute::NoSync, Attribute::NoMerge, Attribute::NoDuplicate})
       marker.addFnAttr(attribute);
+    if (kind == MarkerKind::Expect)
+      marker.addFnAttr(Attribute::Speculatable);
     if (kind == MarkerKind::Copy)
       marker.addRetAttr(Attribute::NoAlias);
     for (Argument &argument : marker.args()) {

@@ -47,15 +47,22 @@ enum class MarkerKind : uint8_t {
   Share,
   /// Names a value that a loop carries.
   Name,
+  /// Returns its first operand, which is likely to equal the second.
+  Expect,
+  /// Says that the arrays at its operands do not overlap within its region.
+  Distinct,
 };
 
 /// The attribute of a function whose loops take their caller's parallelism. Its
 /// value is the JSON of the clauses of its `routine` directive, if it has one.
-/// A front end writes the two as one annotation.
+/// A front end that can set no attribute writes the two as one annotation.
 constexpr llvm::StringLiteral routineAttribute = "pragmata.routine";
 
 /// The name of the function that a marker calls.
 std::string markerName(MarkerKind, unsigned id, const llvm::json::Value &);
+
+/// The kind and the id in such a name.
+std::optional<std::pair<MarkerKind, unsigned>> parseMarkerName(llvm::StringRef);
 
 struct Marker {
   static std::optional<Marker> of(llvm::Value &);

@@ -5,6 +5,7 @@
 
 #include "Canonicalize.h"
 #include "Compiler.h"
+#include "Cores.h"
 #include "Exchange.h"
 #include "Pipeline.h"
 #include "Remarks.h"
@@ -212,6 +213,7 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
     if (verifyModule(module, &errs()))
       compiler.fail("Pragmata has made invalid code of this file");
 
+    obeyNumCores(module);
     state.isLowered = true;
     state.maxTrips = answer->getInteger("max_trips").value_or(0);
     setOption("pragma-unroll-full-max-iterations", state.maxTrips);

@@ -8,9 +8,6 @@ pub const UNCOUNTED: &str = "oacc.uncounted";
 /// Marks a construct with a clause that names only a part of its variable.
 pub const PARTIAL: &str = "oacc.partial";
 
-/// Marks a construct whose body assumes that its reduction arrays are contiguous, as copies are.
-pub const PACKED: &str = "oacc.packed";
-
 /// Holds the reason why a construct, or a global, cannot be compiled for a device.
 pub const HOST_ONLY: &str = "oacc.host_only";
 

@@ -15,7 +15,7 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 use pragmata_dialects::prelude::*;
 
-use super::marks::{IN_ORDER, PACKED, PARTIAL, POINTEES};
+use super::marks::{IN_ORDER, PARTIAL, POINTEES};
 use super::routine::function_of;
 use super::structure::{associated_loop, counted, is_inert};
 use crate::analysis::alias::root;
@@ -25,6 +25,7 @@ use crate::directives::feature::predicate::tested_by;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::serialize::serialize;
+use crate::support::loop_attrs::LoopFlag;
 use crate::support::report::{IMPLIED, Report, Status, is_directive};
 
 /// Seals the directives within `scope`.
@@ -39,7 +40,10 @@ pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
             None => {}
         }
     }
-    // The attribute keeps CSE from merging a test of the device's features with one of the host's.
+}
+
+/// Keeps CSE from merging a test of the device's features with one of the host's.
+pub fn mark_offloaded_tests(scope: Op<'_>) {
     let inner = scope.find_all(oacc::LaunchOp).into_iter().flat_map(Op::walk);
     for user in inner.filter(|op| tested_by(*op).is_some()) {
         user.set_attribute("offloaded", Attribute::unit(scope.context()));
@@ -62,7 +66,8 @@ fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Cl
 /// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
 fn construct<'c>(kind: Opcode, source: Op<'c>, own: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
     let draft = Builder::before(source).op(kind).clauses(own).results(&types_of(like));
-    draft.attributes_from(source, &["id", POINTEES, PACKED, PARTIAL, IN_ORDER]).regions(1).build()
+    let kept = ["id", POINTEES, PARTIAL, IN_ORDER, LoopFlag::REMAINDER.name()];
+    draft.attributes_from(source, &kept).regions(1).build()
 }
 
 fn launch<'c>(

@@ -78,8 +78,12 @@ fn lower_loop<'c>(
     report: &mut Report<'c>,
 ) {
     let context = the_loop.op.context();
-    let (implied, mut clauses): (Vec<_>, Vec<_>) =
+    let (mut implied, mut clauses): (Vec<_>, Vec<_>) =
         clauses.into_iter().partition(|each| implied_by(each.op).is_some());
+    // A promise is costly to check, and of no use to LLVM in a loop that has its vectors already.
+    if the_loop.op.visit().any(|op| op.is(vector::LoadOp) || op.is(vector::MaskedLoadOp)) {
+        implied.retain(|each| each.hint != Hint::Ivdep);
+    }
     // What OpenACC implies goes where LLVM would do it anyway.
     let late = |each: &Written| Stage::of(each.hint) > Some(Stage::Jam);
     let at = clauses.iter().position(late).unwrap_or(clauses.len());

@@ -1,16 +1,17 @@
 //! Whether the iterations of a loop may run in parallel, where the program has not promised it.
 
 use pragmata_dialects::clause::{Clause, Term};
-use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::oacc::{Directive, Operator, Role};
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::{accesses_in, copied_variable};
-use crate::analysis::alias::{Origin, origin, root};
+use crate::analysis::alias::{Origin, origin, root, uses_through_views};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::captures;
 use crate::analysis::dependence::{Hazard, MAX_ALIAS_CHECKS, prove_independent};
 use crate::analysis::loops::Loop;
-use crate::analysis::reduction;
+use crate::analysis::recurrence;
+use crate::analysis::reduction::{self, Combiner};
 use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::add_clause;
@@ -23,9 +24,45 @@ pub fn only_reduces(the_loop: Loop<'_>) -> bool {
     the_loop.iter_args().iter().all(|carried| reduction::of_iter_arg(the_loop, carried).is_some())
 }
 
+/// Why a loop with no directive must keep its order, if that would change what it reduces.
+pub fn inexact_reduction(the_loop: Loop<'_>) -> Option<String> {
+    the_loop.iter_args().into_iter().find_map(|carried| {
+        let Combiner { operator, ignores_nan, .. } =
+            reduction::of_iter_arg(the_loop, &carried)?.combiner()?;
+        let mut rounding = recurrence::of_iter_arg(the_loop, &carried);
+        rounding.retain(|op| recurrence::is_inexact(*op));
+        let is_allowed =
+            !rounding.is_empty() && rounding.iter().all(|op| op.allows(FastMath::REASSOCIATE));
+        // A maximum or a minimum that drops NaNs is the same in any order.
+        if carried.incoming.ty().integer_width().is_some() || ignores_nan || is_allowed {
+            return None;
+        }
+        let symbol = match operator {
+            Operator::Add => "+",
+            Operator::Mul => "*",
+            _ => operator.name(),
+        };
+        Some(match carried.incoming.name() {
+            Some(name) => format!(
+                "another order may change the floating-point '{name}'; a loop directive with \
+                 'reduction({symbol}:{name})' allows that"
+            ),
+            None => {
+                "another order may change a floating-point result; a loop directive allows that"
+                    .to_owned()
+            }
+        })
+    })
+}
+
 pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
-    if !only_reduces(the_loop) {
-        return Err("it carries a value that is not recognised as a reduction".to_owned());
+    let mut all = the_loop.iter_args().into_iter();
+    if let Some(carried) = all.find(|it| reduction::of_iter_arg(the_loop, it).is_none()) {
+        let name = carried
+            .incoming
+            .name()
+            .map_or("a value that".to_owned(), |it| format!("'{it}', which"));
+        return Err(format!("it carries {name} is not recognised as a reduction"));
     }
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {
@@ -80,6 +117,18 @@ pub fn is_gangs_own<'c>(memory: Value<'c>, launch: Op<'c>) -> bool {
 pub fn shares_partial_result(nest: Op<'_>) -> bool {
     let mut variables = captures(nest).into_iter().filter_map(|value| copied_variable(root(value)));
     variables.any(|variable| variable.role.is_reduction())
+}
+
+/// Whether `nest` may reach a copy by its address, although that is not each iteration's own. Lanes would
+/// then share it unawares.
+pub fn hides_shared_copy(nest: Op<'_>) -> bool {
+    let directives = [nest].into_iter().chain(nest.ancestors()).filter_map(Directive::of);
+    let mut copies = directives.flat_map(|directive| directive.copies());
+    copies.any(|(variable, copy)| {
+        let takes_address = |each: Use| each.user.is(memref::ExtractAlignedPointerAsIndexOp);
+        let is_own = variable.role == Role::Private && copy.block().owner() == nest;
+        !is_own && uses_through_views(copy).into_iter().any(takes_address)
+    })
 }
 
 /// Gives `nest` an `if` that holds when no pair of `checks` overlaps.

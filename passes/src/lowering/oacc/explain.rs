@@ -91,7 +91,9 @@ impl<'c> Explainer<'_, 'c> {
                 ("loop", Adjusted, "runs in order, since 'serial' has one gang, worker and lane")
             }
             (_, Mode::Seq, _) => ("loop", Applied, "runs in order"),
-            _ if schedule.lanes.is_none() => ("loop", Applied, "runs within one gang"),
+            _ if schedule.lanes.is_none_or(|it| it.is_implicit) => {
+                ("loop", Applied, "runs within one gang")
+            }
             _ => return,
         };
         self.say(subject, status, detail);

@@ -4,6 +4,7 @@
 pub mod auto;
 pub mod device_types;
 pub mod explain;
+mod implicit_lanes;
 pub mod partial_results;
 pub mod schedule;
 pub mod scheduler;

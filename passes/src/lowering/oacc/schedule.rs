@@ -34,6 +34,8 @@ pub struct Lanes {
     pub is_as_asked: bool,
     /// Whether LLVM may take the iterations for independent without looking.
     pub is_promised: bool,
+    /// Whether no clause asks for them.
+    pub is_implicit: bool,
 }
 
 impl Lanes {
@@ -41,7 +43,11 @@ impl Lanes {
         let asked = length.and_then(Size::constant);
         let count = asked.map(|asked| 1 << asked.clamp(1, MAX_LANES).ilog2());
         let is_as_asked = length.is_none() || asked.is_some() && count == asked;
-        Self { count, is_as_asked, is_promised }
+        Self { count, is_as_asked, is_promised, is_implicit: false }
+    }
+
+    pub(super) fn implicit(is_promised: bool) -> Self {
+        Self { is_implicit: true, ..Self::new(None, is_promised) }
     }
 }
 

@@ -5,13 +5,12 @@ use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings};
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
-use super::auto;
 use super::device_types::device_types;
 use super::explain::Explainer;
 use super::schedule::{Lanes, Schedule, Schedules, Sharing};
+use super::{auto, implicit_lanes};
 use crate::analysis::calls::{callee, has_body, is_call, is_too_much_to_inline};
-use crate::analysis::loops::{IterArg, Loop};
-use crate::analysis::reduction::{Accumulation, of_iter_arg};
+use crate::analysis::loops::Loop;
 use crate::directives::oacc::marks::reason_for_order;
 use crate::directives::oacc::routine::Routines;
 use crate::directives::oacc::seal::seal_plain_loop;
@@ -50,6 +49,7 @@ struct Scope<'c> {
     free_dimensions: u8,
     /// Whether one gang runs here, which leaves the threads to its workers.
     is_alone: bool,
+    has_lanes: bool,
 }
 
 struct Scheduler<'a, 'c> {
@@ -80,29 +80,54 @@ impl<'c> Scheduler<'_, 'c> {
                 Some(launch) => self.enter(&launch),
                 None if is_call(op) => self.call(op, scope),
                 None if self.is_worth_sharing(op, scope) => {
-                    let nest = seal_plain_loop(Loop { op });
-                    let schedule = Schedule {
-                        sharing: Sharing::Gangs(1),
-                        lanes: None,
-                        mode: Mode::Seq,
-                        is_parallel: true,
-                        may_reorder: false,
-                        meets_all_gangs: true,
-                        is_only_shared: false,
-                    };
-                    auto::guard(nest, &auto::prove(Loop { op: nest }).unwrap_or_default());
-                    self.found.loops.insert(nest, schedule);
-                    let inner = Scope { free_dimensions: 0, is_alone: false, ..scope.clone() };
-                    self.visit(nest, &inner);
+                    self.schedule_plain(op, Sharing::Gangs(1), scope);
+                }
+                None if self.is_worth_lanes(op, scope) => {
+                    self.schedule_plain(op, Sharing::Whole, scope)
                 }
                 None => self.visit(op, scope),
             }
         }
     }
 
-    /// Whether `op` is a loop with no directive that `kernels` can share out. With no directive
-    /// there is no permission to reassociate floats, and an innermost loop within another is too
-    /// little work for a launch on a CPU.
+    /// Seals a loop with no directive that is proved independent.
+    fn schedule_plain(&mut self, op: Op<'c>, sharing: Sharing, scope: &Scope<'c>) {
+        let has_lanes = self.is_worth_lanes(op, scope);
+        let nest = seal_plain_loop(Loop { op });
+        let checks = auto::prove(Loop { op: nest }).unwrap_or_default();
+        let schedule = Schedule {
+            sharing,
+            lanes: has_lanes.then(|| Lanes::implicit(checks.is_empty())),
+            mode: Mode::Seq,
+            is_parallel: true,
+            may_reorder: false,
+            meets_all_gangs: sharing != Sharing::Whole,
+            is_only_shared: false,
+        };
+        if sharing != Sharing::Whole {
+            auto::guard(nest, &checks);
+        }
+        self.found.loops.insert(nest, schedule);
+        self.visit(
+            nest,
+            &Scope { free_dimensions: 0, is_alone: false, has_lanes, ..scope.clone() },
+        );
+    }
+
+    /// Whether `op` is an innermost loop with no directive to which `kernels` gives a CPU's lanes.
+    fn is_worth_lanes(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
+        matches!(scope.launch, Some((_, Compute::Kernels)))
+            && self.is_cpu
+            && !scope.has_lanes
+            && op.is(scf::ForOp)
+            && (Loop { op }).is_innermost()
+            && implicit_lanes::pay(op)
+            && auto::prove(Loop { op }).is_ok()
+            && auto::inexact_reduction(Loop { op }).is_none()
+    }
+
+    /// Whether `op` is a loop with no directive that `kernels` can share out. An innermost loop
+    /// within another is too little work for a launch on a CPU.
     fn is_worth_sharing(&mut self, op: Op<'c>, scope: &Scope<'c>) -> bool {
         let Some((launch, Compute::Kernels)) = scope.launch else { return false };
         let the_loop = Loop { op };
@@ -115,18 +140,9 @@ impl<'c> Scheduler<'_, 'c> {
         if !is_candidate {
             return false;
         }
-        // A maximum or a minimum that drops NaNs is the same in any order.
-        let is_exact = |carried: &IterArg<'c>| {
-            let combiner = || of_iter_arg(the_loop, carried).and_then(Accumulation::combiner);
-            carried.incoming.ty().integer_width().is_some()
-                || combiner().is_some_and(|it| it.ignores_nan)
-        };
-        let refusal = if the_loop.is_while() {
-            Some("its trip count is not known when it starts".to_owned())
-        } else if the_loop.iter_args().iter().all(is_exact) {
-            auto::prove(the_loop).err()
-        } else {
-            Some("it carries a value that may not be reordered".to_owned())
+        let refusal = match the_loop.is_while() {
+            true => Some("its trip count is not known when it starts".to_owned()),
+            false => auto::prove(the_loop).err().or_else(|| auto::inexact_reduction(the_loop)),
         };
         if !LoopFlag::REMAINDER.is_on(op) {
             self.plain.push((op.location(), refusal.clone()));
@@ -148,7 +164,13 @@ impl<'c> Scheduler<'_, 'c> {
             [] => !self.may_take_gangs(op),
             counts => counts.iter().all(|count| count.constant() == Some(1)),
         };
-        let scope = Scope { launch: Some((op, compute)), sizes, free_dimensions, is_alone };
+        let scope = Scope {
+            launch: Some((op, compute)),
+            sizes,
+            free_dimensions,
+            is_alone,
+            has_lanes: false,
+        };
         self.visit(op, &scope);
 
         let mut explain =
@@ -263,8 +285,13 @@ impl<'c> Scheduler<'_, 'c> {
         let length = settings.vector.flatten().or(scope.sizes.vector_length);
         // With its `if` false a construct is plain code, and that may be why it has the `if`.
         let is_promised = is_parallel && checks.is_empty() && scope.sizes.condition.is_none();
-        let lanes = (settings.vector.is_some() && mode != Mode::Seq)
-            .then(|| Lanes::new(length, is_promised));
+        let are_lanes_promised = is_promised && !auto::hides_shared_copy(op);
+        let may_choose_lanes =
+            self.is_cpu && are_lanes_promised && !scope.has_lanes && settings.tile.is_empty();
+        let lanes = match settings.vector {
+            Some(_) => (mode != Mode::Seq).then(|| Lanes::new(length, are_lanes_promised)),
+            None => (may_choose_lanes && implicit_lanes::pay(op)).then(|| Lanes::implicit(true)),
+        };
 
         let free_dimensions = match sharing.dimension() {
             _ if is_parallel && (settings.worker.is_some() || settings.vector.is_some()) => 0,
@@ -295,6 +322,7 @@ impl<'c> Scheduler<'_, 'c> {
         let is_alone = scope.is_alone
             && sharing != Sharing::Workers
             && !(under_kernels && sharing != Sharing::Whole);
-        Scope { free_dimensions, is_alone, ..scope.clone() }
+        let has_lanes = scope.has_lanes || lanes.is_some();
+        Scope { free_dimensions, is_alone, has_lanes, ..scope.clone() }
     }
 }

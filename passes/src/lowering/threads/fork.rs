@@ -163,10 +163,8 @@ impl<'a, 'c> Fork<'a, 'c> {
         let call = |b: Builder<'c>, gang, gangs| {
             _ = b.call(name, &[&[gang, gangs], &captured[..]].concat(), &[])
         };
-        if self.is_worth_threads.is_some() {
-            // It has two callers, and each would get a copy to optimize.
-            function.set_attribute("no_inline", Attribute::unit(host.context()));
-        }
+        // LLVM would optimize it again in each caller.
+        function.set_attribute("no_inline", Attribute::unit(host.context()));
         if !all_at_once {
             openmp::distribute(self.unless_small(call), module, self.total, call);
             return self.total;

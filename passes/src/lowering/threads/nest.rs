@@ -12,7 +12,6 @@ use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::{function_around, is_call};
 use crate::analysis::loops::Loop;
 use crate::analysis::{recurrence, reduction};
-use crate::directives::oacc::marks::PACKED;
 use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
 use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::schedule::{Lanes, Schedule};
@@ -25,6 +24,7 @@ use crate::rewrite::serialize::number_dimensions;
 use crate::rewrite::trip_count::trip_count;
 use crate::schedule::tiling;
 use crate::support::marks::IMPLIED_BY;
+use crate::support::report::IMPLICIT_LANES;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
 const MAX_WIDTH: i64 = 64;
@@ -47,8 +47,10 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     if schedule.mode != Mode::Seq {
         allow_reordering(op, &variables);
     }
-    let canonicalizer = schedule.lanes.map(|_| Canonicalizer::new(op, &variables));
-    let mut canonicalizer = canonicalizer.unwrap_or_default();
+    let mut canonicalizer = match schedule.lanes.is_some() || schedule.may_reorder {
+        true => Canonicalizer::new(op, &variables),
+        false => Canonicalizer::default(),
+    };
     let copies = Vec::from_iter(variables.iter().map(|variable| open(b, *variable, is_contended)));
 
     let counters = directive.counters();
@@ -153,11 +155,10 @@ fn open<'c>(
     let gang_body = function_around(variable.inside.block().owner());
     let is_gangs_own = (is_copy || origin(storage) == Origin::Allocation)
         && gang_body.is_some_and(|body| storage.is_within(body));
-    let is_packed = variable.inside.block().owner().has_attribute(PACKED);
     match variable.role.is_reduction() {
         false => (variable.open(b), Finish::Nothing),
         true if is_contended && !is_gangs_own => (variable.open(b), Finish::ReduceInCritical),
-        true if variable.shape.is_scalar() || is_packed => (variable.open(b), Finish::Reduce),
+        true if variable.shape.is_scalar() => (variable.open(b), Finish::Reduce),
         true => (PrivateCopy::borrowed(b, variable.shape.original), Finish::Nothing),
     }
 }
@@ -179,6 +180,9 @@ fn request_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
     clauses.extend(lanes.is_promised.then(|| Clause::new("ivdep")));
     hint(number, &clauses)
         .attributes_from(nest, &["id"])
-        .attribute(IMPLIED_BY, nest.context().string("vector"))
+        .attribute(
+            IMPLIED_BY,
+            nest.context().string(if lanes.is_implicit { IMPLICIT_LANES } else { "vector" }),
+        )
         .build();
 }

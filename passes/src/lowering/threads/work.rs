@@ -14,6 +14,7 @@ use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::trip_count::trip_count;
+use crate::support::loop_attrs::LoopFlag;
 
 const COSTS: Costs = Costs::GENERIC;
 
@@ -41,7 +42,7 @@ struct Estimate<'c> {
 }
 
 impl<'c> Estimate<'c> {
-    /// The work of one run of `op`, with both sides of each branch.
+    /// The work of one run of `op`, with both sides of each branch, apart from fallbacks.
     fn of(&mut self, op: Op<'c>) -> Option<Value<'c>> {
         let (b, mut plain, mut nested) = (self.builder, 0, self.builder.index(0));
         let counters = counters(op)?;
@@ -50,6 +51,7 @@ impl<'c> Estimate<'c> {
             for inner in blocks.into_iter().flat_map(|block| block.statements()) {
                 match inner.regions().is_empty() {
                     true => plain += weight(inner)?,
+                    false if LoopFlag::REMAINDER.is_on(inner) => {}
                     false => nested = b.add(nested, self.of(inner)?),
                 }
             }
@@ -115,6 +117,7 @@ fn weight(op: Op<'_>) -> Option<i64> {
         "math" | "complex" => Some(COSTS.math_function),
         _ if op.is_division() => Some(COSTS.division),
         "arith" | "index" => Some(1),
+        _ if matches!(op.opcode(), llvm::LoadOp | llvm::StoreOp) => Some(1),
         _ => (op.is_pure() || op.is(memref::DimOp) || element_access(op).is_some()).then_some(1),
     }
 }

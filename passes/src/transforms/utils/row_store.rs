@@ -22,6 +22,8 @@ pub struct RowStore<'c> {
     pub store: AccessPattern<'c>,
     /// Whether the loop also reads the array.
     pub is_read: bool,
+    /// The fewest trips for which peeling pays.
+    min_trips: i64,
     pub costs: &'static Costs,
 }
 
@@ -35,11 +37,14 @@ impl<'c> RowStore<'c> {
         let (stores, loads): (Vec<_>, Vec<_>) = patterns.iter().partition(|it| it.access.writes);
         let [store]: [&AccessPattern; 1] = stores.try_into().ok()?;
         let is_read = loads.iter().any(|load| load.access.root() == store.access.root());
-        let row = Self { the_loop, store: store.clone(), is_read, costs };
+        // A peeled iteration repeats every access, but only the store is sure to become aligned.
+        let weight = (patterns.len() as i64 / costs.accesses_per_peel).max(1);
+        let min_trips = weight * min_trips(store, costs);
+        let row = Self { the_loop, store: store.clone(), is_read, min_trips, costs };
         (store.access.op.is(memref::StoreOp)
             && store.access.op.block() == the_loop.body()
             && store.is_contiguous(the_loop.iv())
-            && the_loop.constant_trips().is_none_or(|trips| trips >= min_trips(store, costs))
+            && the_loop.constant_trips().is_none_or(|trips| trips >= min_trips)
             && row.selectors().all(|value| is_invariant(value, the_loop.op)))
         .then_some(row)
     }
@@ -62,7 +67,7 @@ impl<'c> RowStore<'c> {
         self.selectors().for_each(|value| hoist(value, the_loop.op));
         let first = address(b, self.store.access.base, &self.subscripts(b, the_loop.lower_bound()));
         let start = b.op(llvm::PtrToIntOp::with(first)).value(b.context().int_type(64));
-        let (zero, min) = (b.index(0), b.index(min_trips(&self.store, self.costs)));
+        let (zero, min) = (b.index(0), b.index(self.min_trips));
         let back = b.subtract(zero, b.resize(start, zero.ty(), false));
         [b.remainder(back, b.index(boundary)), b.compare(min, CmpI::Sle, the_loop.trips(b))]
     }
@@ -76,6 +81,7 @@ impl<'c> RowStore<'c> {
         let head = b.copy(the_loop.op).cast::<scf::ForOp>();
         head.set_upper_bound(aligned);
         loop_attrs::remove_all(head.op);
+        loop_attrs::keep_scalar(head.op);
         the_loop.set_lower_bound(aligned);
         the_loop.set_init_args(&head.results());
     }

@@ -146,6 +146,27 @@ pub fn localize_scratch(frame: Op<'_>) {
     }
 }
 
+/// The same for the copies on the heap that are private to the iterations of `the_loop`.
+pub fn localize_heap_scratch(the_loop: For<'_>) {
+    let fresh = the_loop.body().ops().into_iter().filter(|op| op.has_attribute(FRESH));
+    for scratch in fresh.filter_map(|op| op.dyn_cast::<hint::ScratchOp>()) {
+        let (storage, copy) = (scratch.storage(), scratch.result(0));
+        let mut others = uses_through_views(root(storage)).into_iter().map(|each| each.user);
+        let is_own = |user: Op| user == *scratch || user.operands().contains(&copy);
+        if root(storage).is_within(the_loop.op)
+            || storage.is_within(the_loop.op)
+            || !is_plain(*scratch)
+            || others.any(|user| the_loop.contains(user) && !is_own(user))
+        {
+            continue;
+        }
+        let sizes = sizes_of(Builder::before(the_loop.op), storage);
+        let variable = array(Builder::before(*scratch), copy.ty().element_or_self(), &sizes);
+        mark_scratch(variable);
+        scratch.replace_with(&[variable]);
+    }
+}
+
 fn within(scope: Op<'_>) -> Vec<Op<'_>> {
     scope.select(|op| op.has_attribute(TEMPORARY))
 }

@@ -17,7 +17,7 @@ use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
 use crate::transforms::utils::promotion::InvariantAccess;
 use crate::transforms::utils::simplify::look_through_views;
-use crate::transforms::utils::temporaries::{localize_scratch, stack_slot};
+use crate::transforms::utils::temporaries::{localize_heap_scratch, localize_scratch, stack_slot};
 
 /// Returns a normal loop, and how each of its carried values accumulates.
 pub fn prepare<'c>(
@@ -26,6 +26,7 @@ pub fn prepare<'c>(
 ) -> Verdict<(For<'c>, Vec<Accumulation>)> {
     let mut the_loop = the_loop.normalize();
     inline_calls(nest, the_loop)?;
+    localize_heap_scratch(the_loop);
     look_through_views(the_loop.op);
     for inner in For::all_in(the_loop.op).into_iter().skip(1) {
         let [from, to, step] = [inner.lower_bound(), inner.upper_bound(), inner.step()]

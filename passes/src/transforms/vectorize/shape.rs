@@ -24,6 +24,9 @@ const MAX_INTERLEAVE: u32 = 16;
 /// The longest block of a split that is done in one step, with no loop left.
 const MAX_BLOCK: i64 = 256;
 
+/// LLVM unrolls an inner loop of so few trips, which is then no chain from one to the next.
+const FEW_TRIPS: i64 = 8;
+
 #[derive(Clone, Copy, Default)]
 pub struct Request {
     pub lanes: Lanes,
@@ -125,7 +128,10 @@ fn interleave_count<'c>(
 ) -> i64 {
     let carried =
         |op: Op<'c>| op.body().arguments().iter().filter(|it| divergence.varies(**it)).count();
-    let chains = the_loop.visit().skip(1).filter_map(Loop::of).map(|it| carried(it.op)).max();
+    let is_unrolled =
+        |op| For::of(op).and_then(For::constant_trips).is_some_and(|it| it <= FEW_TRIPS);
+    let inner = the_loop.visit().skip(1).filter(|op| Loop::of(*op).is_some() && !is_unrolled(*op));
+    let chains = inner.map(carried).max();
     let fitting = vectors / chains.map_or(12, |chains| 4 * chains.max(1) as i64);
     let fitting = if transpose::find(the_loop, width).is_empty() { fitting } else { 1 };
     let min = if chains.is_none() { min_interleave(the_loop, width, costs) } else { 1 };

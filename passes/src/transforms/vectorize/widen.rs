@@ -14,7 +14,7 @@ use crate::math::approximate;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::mapping::IrMapping;
 use crate::support::layout::DYNAMIC;
-use crate::support::loop_attrs::LoopFlag;
+use crate::support::loop_attrs::{self, LoopFlag};
 use crate::transforms::utils::normalize::mark_remainder;
 
 /// A varying value.
@@ -213,8 +213,16 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         }
     }
 
-    /// Keeps the report from speaking of a loop in a remainder.
+    /// More copies of an interleaved body, or of a second version, only cost time to compile.
+    pub fn limit_unrolling(&self, new: Op<'c>) {
+        if self.parts > 2 || LoopFlag::REMAINDER.is_on(self.the_loop.op) {
+            loop_attrs::forbid_runtime_unrolling(new);
+        }
+    }
+
+    /// Flags a loop within the vector loop.
     pub fn note_loop(&self, new: Op<'c>) {
+        self.limit_unrolling(new);
         if self.is_remainder {
             LoopFlag::REMAINDER.set(new);
         }

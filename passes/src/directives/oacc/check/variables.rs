@@ -6,6 +6,7 @@ use pragmata_dialects::prelude::*;
 use super::context::{Diagnostics, OnDevice};
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::dataflow::captures;
+use crate::directives::oacc::marks::is_in_order;
 use crate::directives::oacc::structure::{around, associated_loop};
 
 pub fn check<'c>(directive: &Directive<'c>, diags: &mut Diagnostics<'c>) {
@@ -128,7 +129,7 @@ pub fn check_on<'c>(view: &OnDevice<'_, 'c>, diags: &mut Diagnostics<'c>) {
         let error = error.note(parent.op.location(), "the grid is given here");
         diags.add(op, error.help("give 'num_gangs' one value"));
     }
-    if view.parent.is_none() {
+    if view.parent.is_none() && !is_in_order(op) {
         // Reducing into one of the routine's own variables has a meaning, if seldom the one meant.
         let is_local = |variable: &Variable| {
             !variable.role.is_reduction() || is_routines_own(variable.value, op)

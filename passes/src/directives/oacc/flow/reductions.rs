@@ -12,10 +12,8 @@ use super::updates::uses;
 use crate::analysis::alias::{Origin, origin, root};
 use crate::analysis::calls::{callee, is_call};
 use crate::analysis::dataflow::is_invariant;
-use crate::directives::oacc::marks::{PACKED, PARTIAL, POINTEES, keep_in_order, pointees};
+use crate::directives::oacc::marks::{PARTIAL, POINTEES, keep_in_order, pointees};
 use crate::directives::oacc::structure::{around_in_construct, nests, on_some_device, parent};
-use crate::directives::oacc::variable::{Variable, variables};
-use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::set_clauses;
 
 pub fn withdraw_misused<'c>(
@@ -57,10 +55,6 @@ fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
     let copies = directive.copies();
     let index = copies.iter().position(|(_, inside)| *inside == copy).expect("one of its copies");
     let variable = copies[index].0.value;
-    let stand_in = match construct.has_attribute(PACKED) {
-        true => copy_in_and_out(construct, variables(&directive)[index]),
-        false => variable,
-    };
 
     let uses_copy = |inner: &Op<'c>| copy.users().any(|user| inner.contains(user));
     let inner = nests(construct).into_iter().filter(uses_copy);
@@ -87,18 +81,8 @@ fn withdraw<'c>(construct: Op<'c>, copy: Value<'c>) {
         pointees.remove(earlier.count());
         construct.set_attribute(POINTEES, construct.context().array(pointees));
     }
-    copy.replace_with(stand_in);
+    copy.replace_with(variable);
     construct.body().erase_argument(copy);
-}
-
-/// Contiguous storage that holds `variable` while `construct` runs.
-fn copy_in_and_out<'c>(construct: Op<'c>, mut variable: Variable<'c>) -> Value<'c> {
-    variable.role = Role::FirstPrivate;
-    let (copy, after) = (variable.open(Builder::before(construct)), Builder::after(construct));
-    let storage = copy.value;
-    variable.assign(after, variable.shape.original, storage);
-    copy.close(after);
-    storage
 }
 
 /// Whether several gangs may run `op`, which stands within `launch`.

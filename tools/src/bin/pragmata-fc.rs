@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    pragmata_launcher::main(pragmata_launcher::Language::Fortran)
+}
