@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use crate::contenders::{CLANG, PRAGMATA, PRAGMATA_CC, STOCK};
+use crate::contenders::{CLANG, Contender, PRAGMATA, PRAGMATA_CC, STOCK};
+use crate::fortran::Compiler;
 use crate::measure::median;
 use crate::{Result, run};
 
@@ -114,13 +115,66 @@ pub fn against_clang(folder: &Path) -> Result<()> {
                 compile(Command::new(CLANG).args(has_directives.then_some("-fopenmp")), &theirs)?,
             ])
         };
-        let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
-        let [own, peer] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
-        let ratio = median(rounds.iter().map(|[own, peer]| own / peer));
-        let kind = if has_directives { "yes" } else { "no" };
-        println!("| {functions} | {kind} | {own:.2} | {peer:.2} | {ratio:.2} |");
+        print_row(functions, has_directives, &(0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?);
     }
     Ok(())
+}
+
+/// A module of `procedures` procedures, each with a stencil on assumed-shape arrays and a sweep down columns.
+fn fortran_program(procedures: usize) -> String {
+    let procedure = |number| {
+        format!(
+            "subroutine s{number}(n, new, old, flux, error)
+  integer :: n, i, j
+  real(8) :: new(:, :), old(:, :), flux(n, n), error
+  !$acc parallel loop gang reduction(+: error)
+  do j = 2, n - 1
+    !$acc loop vector reduction(+: error)
+    do i = 2, n - 1
+      new(i, j) = {number}.5d0*(old(i - 1, j) + old(i + 1, j) + old(i, j - 1))
+      error = error + abs(new(i, j) - old(i, j))
+    end do
+  end do
+  !$acc parallel loop gang vector
+  do i = 1, n
+    do j = 2, n
+      flux(i, j) = flux(i, j) + {number}.5d0*flux(i, j - 1)
+    end do
+  end do
+end subroutine\n"
+        )
+    };
+    format!(
+        "module all\ncontains\n{}end module\n",
+        String::from_iter((0..procedures).map(procedure))
+    )
+}
+
+pub fn against_flang(folder: &Path) -> Result<()> {
+    println!(
+        "\n| Procedures | Directives | `pragmata-fc` (s) | flang (s) | Time against flang's |\n|--:|---|--:|--:|--:|"
+    );
+    let source = folder.join("all.f90");
+    for (has_directives, procedures) in [(false, 10), (false, 100), (true, 10), (true, 100)] {
+        let text = fortran_program(procedures);
+        let lines = text.split_inclusive('\n').filter(|it| has_directives || !it.contains("!$acc"));
+        std::fs::write(&source, String::from_iter(lines))?;
+        let compile = |contender| {
+            let compiler = Compiler::of(contender).expect("a compiler of Fortran");
+            let mut command = compiler.command(&source, folder)?;
+            seconds(command.arg("-c").args((!has_directives).then_some("-fno-openmp")))
+        };
+        let round = |_| Ok([compile(Contender::PragmataFc)?, compile(Contender::FlangSimd)?]);
+        print_row(procedures, has_directives, &(0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?);
+    }
+    Ok(())
+}
+
+fn print_row(size: usize, has_directives: bool, rounds: &[[f64; 2]]) {
+    let [own, peer] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
+    let ratio = median(rounds.iter().map(|[own, peer]| own / peer));
+    let kind = if has_directives { "yes" } else { "no" };
+    println!("| {size} | {kind} | {own:.2} | {peer:.2} | {ratio:.2} |");
 }
 
 /// What lowering to the LLVM dialect takes: the seconds in our own passes, the seconds in all, and

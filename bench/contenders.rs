@@ -8,7 +8,7 @@ use libloading::Library;
 
 use crate::arrays::Array;
 use crate::kernels::{Fill, Kernel};
-use crate::{Result, run, source_of};
+use crate::{Result, fortran, run, source_of};
 
 pub const PRAGMATA: &str = env!("CARGO_BIN_EXE_pragmata");
 pub const PRAGMATA_CC: &str = env!("CARGO_BIN_EXE_pragmata-cc");
@@ -41,12 +41,31 @@ pub enum Contender {
     OpenBlas,
     /// The twin in C, with OpenACC in place of OpenMP.
     PragmataCc,
+    PragmataFc,
+    /// With OpenMP in place of OpenACC, and with or without its `simd`.
+    Flang,
+    FlangSimd,
+    Gfortran,
+    GfortranSimd,
 }
 
 impl Contender {
     pub fn name(self) -> &'static str {
-        ["Pragmata", "With clones", "clang", "Polly", "gcc", "MLIR", "OpenBLAS", "pragmata-cc"]
-            [self as usize]
+        match self {
+            Self::Pragmata => "Pragmata",
+            Self::Clones => "With clones",
+            Self::Clang => "clang",
+            Self::Polly => "Polly",
+            Self::Gcc => "gcc",
+            Self::Mlir => "MLIR",
+            Self::OpenBlas => "OpenBLAS",
+            Self::PragmataCc => "pragmata-cc",
+            Self::PragmataFc => "pragmata-fc",
+            Self::Flang => "flang",
+            Self::FlangSimd => "flang, simd",
+            Self::Gfortran => "gfortran",
+            Self::GfortranSimd => "gfortran, simd",
+        }
     }
 
     /// `kernel` as a shared library, for any size or for just `fixed`.
@@ -54,6 +73,12 @@ impl Contender {
         let stem = folder.join(format!("{}-{}-{}", kernel.name, self.name(), fixed.unwrap_or(0)));
         let [library, mlir, lowered] =
             ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
+        if let Some(compiler) = fortran::Compiler::of(self) {
+            let source = source_of(kernel.name).with_extension("f90");
+            let output = ["-shared".as_ref(), "-fPIC".as_ref(), "-o".as_ref(), library.as_os_str()];
+            run(compiler.command(&source, folder)?.args(output))?;
+            return Ok(library);
+        }
         let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
         std::fs::write(
             &mlir,

@@ -1,91 +1,64 @@
-//! The Fortran examples, against their OpenMP twins under flang and against gfortran's OpenACC.
+//! The compilers of Fortran, and the twins with OpenMP that the peers get.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
-use crate::contenders::PRAGMATA;
-use crate::measure::median;
-use crate::{Result, run};
+use crate::Result;
+use crate::contenders::Contender::{self, Flang, FlangSimd, Gfortran, GfortranSimd, PragmataFc};
 
-const FLANG: &str = concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/flang");
-const ROUNDS: usize = 9;
+pub const CONTENDERS: [Contender; 5] = [PragmataFc, Flang, FlangSimd, Gfortran, GfortranSimd];
 
-/// Each example, with its points along an edge and its steps: in the caches, and then beyond them.
-const EXAMPLES: [(&str, [[u32; 2]; 2]); 2] =
-    [("jacobi", [[200, 8000], [3000, 40]]), ("conjugate-gradient", [[250, 400], [1500, 60]])];
-
-/// OpenACC's words, and OpenMP's for the same.
-const SPELLINGS: [(&str, &str); 3] = [
-    ("!$acc parallel loop gang vector", "!$omp parallel do simd"),
-    ("!$acc parallel loop gang", "!$omp parallel do"),
-    ("!$acc loop vector", "!$omp simd"),
+/// OpenACC's words, and OpenMP's for the same with and without `simd`. Its other directives are comments.
+const SPELLINGS: [(&str, [&str; 2]); 5] = [
+    ("!$acc parallel loop gang vector", ["!$omp parallel do simd", "!$omp parallel do"]),
+    ("!$acc parallel loop gang", ["!$omp parallel do"; 2]),
+    ("!$acc loop vector", ["!$omp simd", "!"]),
+    ("!$acc kernels", ["!$omp parallel workshare"; 2]),
+    ("!$acc end kernels", ["!$omp end parallel workshare"; 2]),
 ];
 
-/// Data directives stay, and are comments to OpenMP.
-fn twin(source: &str) -> String {
-    let line = |line: &str| {
-        let line = line.split(" present(").next().unwrap_or(line).to_owned();
-        SPELLINGS.iter().fold(line, |line, (ours, theirs)| line.replace(ours, theirs)) + "\n"
-    };
-    source.lines().map(line).collect()
+pub struct Compiler {
+    pub program: &'static str,
+    flags: &'static [&'static str],
+    /// Whether its twin has `simd`, if it gets a twin.
+    has_simd: Option<bool>,
 }
 
-fn build(name: &str, folder: &Path) -> Result<[PathBuf; 3]> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../examples/{name}.f90"));
-    let translated = folder.join("twin.f90");
-    std::fs::write(&translated, twin(&std::fs::read_to_string(&source)?))?;
-    let library = concat!("-Wl,-rpath,", env!("PRAGMATA_LLVM_PREFIX"), "/lib");
-    let builds = [
-        (PRAGMATA, &["build", "--strict", "--cpu", "native", "-ffp-contract=fast"][..], &source),
-        (FLANG, &["-O3", "-march=native", "-fopenmp", library], &translated),
-        ("gfortran", &["-O3", "-march=native", "-fopenacc"], &source),
-    ];
-    let programs = ["ours", "flang", "gfortran"].map(|name| folder.join(name));
-    for ((compiler, flags, source), program) in builds.into_iter().zip(&programs) {
-        run(Command::new(compiler)
-            .args(flags)
-            .arg(source)
-            .arg("-o")
-            .arg(program)
-            .current_dir(folder))?;
+impl Compiler {
+    pub fn of(contender: Contender) -> Option<Self> {
+        let (program, flags): (_, &[_]) = match contender {
+            PragmataFc => (env!("CARGO_BIN_EXE_pragmata-fc"), &["--strict"]),
+            Flang | FlangSimd => {
+                (concat!(env!("PRAGMATA_LLVM_PREFIX"), "/bin/flang"), &["-fopenmp"])
+            }
+            Gfortran | GfortranSimd => ("gfortran", &["-fopenmp", "-fno-semantic-interposition"]),
+            _ => return None,
+        };
+        let has_simd = matches!(contender, FlangSimd | GfortranSimd);
+        Some(Self { program, flags, has_simd: (contender != PragmataFc).then_some(has_simd) })
     }
-    Ok(programs)
-}
 
-/// The seconds that each program takes, if all print the same.
-fn round(programs: &[PathBuf], arguments: [u32; 2]) -> Result<Vec<f64>> {
-    let mut expected = None;
-    let time = |program: &PathBuf| {
-        let start = Instant::now();
-        let output = run(Command::new(program).args(arguments.map(|number| number.to_string())))?;
-        match *expected.get_or_insert_with(|| output.clone()) == output {
-            true => Ok(start.elapsed().as_secs_f64()),
-            false => Err(format!("{} prints something else:\n{output}", program.display()).into()),
-        }
-    };
-    programs.iter().map(time).collect()
-}
-
-pub fn tabulate(folder: &Path) -> Result<()> {
-    println!(
-        "\n| Example | n | Pragmata (ms) | flang (ms) | gfortran (ms) | Against flang | Against gfortran |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|");
-    for (name, sizes) in EXAMPLES {
-        let programs = build(name, folder)?;
-        for arguments in sizes {
-            let rounds =
-                (0..ROUNDS).map(|_| round(&programs, arguments)).collect::<Result<Vec<_>>>()?;
-            let [ours, flang, gfortran] =
-                [0, 1, 2].map(|side| 1e3 * median(rounds.iter().map(|round| round[side])));
-            let [first, second] =
-                [1, 2].map(|side| median(rounds.iter().map(|round| round[side] / round[0])));
-            println!(
-                "| {name} | {} | {ours:.0} | {flang:.0} | {gfortran:.0} | {first:.2} | {second:.2} |",
-                arguments[0]
-            );
-        }
+    pub fn flags(&self) -> Vec<&'static str> {
+        [&["-O3", "-march=native"], self.flags].concat()
     }
-    Ok(())
+
+    /// Writes its own version of `source` to `folder`, and returns the path of that.
+    pub fn own_version(&self, source: &Path, folder: &Path) -> Result<PathBuf> {
+        let mut text = std::fs::read_to_string(source)?;
+        if let Some(has_simd) = self.has_simd {
+            for (ours, [with, without]) in SPELLINGS {
+                text = text.replace(ours, if has_simd { with } else { without });
+            }
+        }
+        let path = folder.join("own").join(source.file_name().ok_or("a source has a name")?);
+        std::fs::create_dir_all(folder.join("own"))?;
+        std::fs::write(&path, text)?;
+        Ok(path)
+    }
+
+    pub fn command(&self, source: &Path, folder: &Path) -> Result<Command> {
+        let mut command = Command::new(self.program);
+        command.args(self.flags()).arg(self.own_version(source, folder)?).current_dir(folder);
+        Ok(command)
+    }
 }

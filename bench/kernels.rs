@@ -88,6 +88,28 @@ pub const NESTS: [Kernel; 3] = [
     }),
 ];
 
+/// In Fortran, against the same with OpenMP. Those with columns have `n` of them.
+pub const FORTRAN: [Kernel; 9] = [
+    dynamic("rain", &[500, 100_000], |n| columns(4, n)),
+    dynamic("tridiagonal", &[500, 100_000], |n| columns(3, n)),
+    dynamic("adjustment", &[500, 100_000], |n| columns(3, n)),
+    dynamic("diffusion", &[36, 200], |n| cubes(Double, &[3, 3, 3], n)),
+    dynamic("fluxes", &[120, 1500], |n| vec![(Double, vec![4, n, n]); 2]),
+    dynamic("ocean", &[180, 2500], |n| cubes(Double, &[2, 2, 2, 2], n)),
+    dynamic("norms", &[250, 3500], |n| {
+        [vec![(Double, vec![3])], cubes(Double, &[2, 2], n)].concat()
+    }),
+    dynamic("courant", &[200, 3000], |n| {
+        [vec![(Double, vec![1])], cubes(Double, &[2; 3], n)].concat()
+    }),
+    dynamic("vortices", &[1000, 8000], |n| vec![(Single, vec![n]), (Single, vec![n, 4])]),
+];
+
+fn columns(arrays: usize, n: usize) -> Vec<(Fill, Vec<usize>)> {
+    const LEVELS: usize = 60;
+    vec![(Double, vec![LEVELS, n]); arrays]
+}
+
 /// Against OpenBLAS. An odd `n` stands for three unequal sizes.
 pub const PRODUCTS: [Kernel; 3] = [
     dynamic("scheduled", &[1024], |n| matrices(Single, n)),

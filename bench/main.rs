@@ -1,4 +1,4 @@
-//! Times each kernel against its twins in C and in OpenCL C. See docs/performance.md.
+//! Times each kernel against its twins in C, Fortran and OpenCL C. See docs/performance.md.
 //!
 //! Arguments select kernels by name, and tables.
 
@@ -10,6 +10,7 @@ mod fortran;
 mod kernels;
 mod measure;
 mod opencl;
+mod storm;
 
 use std::env;
 use std::error::Error;
@@ -19,19 +20,31 @@ use std::process::Command;
 use contenders::Contender::{
     self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata, PragmataCc,
 };
-use kernels::{DIRECTIVES, Kernel, NESTS, PRODUCTS};
+use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS};
 use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TABLES: [&str; 9] =
-    ["cpu", "auto", "blas", "clones", "c", "c-mlir", "opencl", "fortran", "compiling"];
+const TABLES: &[&str] = &[
+    "cpu",
+    "auto",
+    "blas",
+    "clones",
+    "c",
+    "c-mlir",
+    "opencl",
+    "fortran",
+    "storm",
+    "compiling",
+    "compiling-c",
+    "compiling-fortran",
+];
 const COMPILERS: &[Contender] = &[Pragmata, Clang, Polly, Gcc, Mlir];
 
 fn main() -> Result<()> {
     let mut names = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
     let tables = Vec::from_iter(names.extract_if(.., |name| TABLES.contains(&name.as_str())));
-    let all = || DIRECTIVES.iter().chain(&NESTS).chain(&PRODUCTS);
+    let all = || DIRECTIVES.iter().chain(&NESTS).chain(&PRODUCTS).chain(&FORTRAN);
     if let Some(name) = names.iter().find(|name| all().all(|kernel| kernel.name != *name)) {
         return Err(format!("no kernel is called {name}").into());
     }
@@ -40,7 +53,7 @@ fn main() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
-    let comparisons: [(_, &[Kernel], _); 7] = [
+    let comparisons: [(_, &[Kernel], _); 8] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
@@ -48,6 +61,7 @@ fn main() -> Result<()> {
         ("c", &DIRECTIVES, &[PragmataCc, Clang, Gcc]),
         ("c", &NESTS, &[PragmataCc, Clang, Gcc]),
         ("c-mlir", &with_twins, &[PragmataCc, Pragmata]),
+        ("fortran", &FORTRAN, &fortran::CONTENDERS),
     ];
     let mut against_compilers = Vec::new();
     for (_, kernels, contenders) in
@@ -83,13 +97,18 @@ fn main() -> Result<()> {
             }
         }
     }
-    if is_among(&tables, "fortran") && names.is_empty() {
-        fortran::tabulate(folder.path())?;
+    if is_among(&tables, "storm") && names.is_empty() {
+        storm::tabulate(folder.path())?;
     }
     if is_among(&tables, "compiling") && names.is_empty() {
         compiling::against_stock_tools(folder.path())?;
-        compiling::against_clang(folder.path())?;
         compiling::as_programs_grow(folder.path())?;
+    }
+    if is_among(&tables, "compiling-c") && names.is_empty() {
+        compiling::against_clang(folder.path())?;
+    }
+    if is_among(&tables, "compiling-fortran") && names.is_empty() {
+        compiling::against_flang(folder.path())?;
     }
     Ok(())
 }
