@@ -16,6 +16,6 @@ mod scratch;
 pub use error::Error;
 pub use jit::{Loaded, load};
 pub use link::{Linkage, link};
-pub use module::{Format, LlvmModule, on_fatal_error};
+pub use module::{Format, LlvmModule, link_bitcode, on_fatal_error};
 pub use remarks::{Remark, place_remarks};
 pub use scratch::Scratch;

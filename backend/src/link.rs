@@ -18,7 +18,7 @@ pub enum Linkage {
     Shared,
 }
 
-/// Links `module` with the files `extra` and a C compiler's `flags`. The result finds shared
+/// Links `module` with the files `extra` and a C compiler's `flags` and environment `variables`. The result finds shared
 /// libraries by absolute paths, so it needs no environment variable.
 pub fn link(
     module: Option<LlvmModule>,
@@ -26,6 +26,7 @@ pub fn link(
     linkage: Linkage,
     extra: &[PathBuf],
     flags: &[OsString],
+    variables: &[(&str, PathBuf)],
 ) -> Result<Vec<u8>, Error> {
     let externals = module.as_ref().map(LlvmModule::externals).unwrap_or_default();
     let code = module.map(|module| module.emit(Format::Object)).transpose()?;
@@ -41,7 +42,7 @@ pub fn link(
         false => (env::var_os("CROSS_CC").unwrap_or(cross_compiler(target)), Vec::new()),
     };
     let mut command = Command::new(&driver);
-    command.env("LC_ALL", "C").env("TMPDIR", dir.path());
+    command.env("LC_ALL", "C").env("TMPDIR", dir.path()).envs(variables.iter().cloned());
     command.args(&object).arg("-o").arg(&output);
     command.args((linkage == Linkage::Shared).then_some("-shared"));
     let absolute =

@@ -18,7 +18,7 @@ use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target_machine::{
     LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer, LLVMTargetMachineRef,
 };
-use llvm_sys::{LLVMLinkage, LLVMTypeKind};
+use llvm_sys::{LLVMLinkage, LLVMTypeKind, LLVMVisibility};
 use pragmata_targets::{Family, MAX_TRIPS, Machine, Target};
 
 use crate::error::Error;
@@ -127,6 +127,33 @@ unsafe fn name_of(value: LLVMValueRef) -> String {
     let mut length = 0;
     let name = unsafe { LLVMGetValueName2(value, &mut length) };
     String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(name.cast(), length) }).into_owned()
+}
+
+/// Links modules of bitcode. Only the functions whose names start with `prefix` are left for objects to use.
+pub fn link_bitcode(parts: &[&[u8]], prefix: &str) -> Result<Vec<u8>, Error> {
+    let log = Box::<RefCell<Log>>::default();
+    unsafe {
+        let context = LLVMContextCreate();
+        listen(context, &log, false);
+        let link = || {
+            let whole = parse(context, parts[0]).map_err(Error::Llvm)?;
+            for part in &parts[1..] {
+                if LLVMLinkModules2(whole, parse(context, part).map_err(Error::Llvm)?) != 0 {
+                    return Err(Error::Llvm(log.borrow().errors.join("; ")));
+                }
+            }
+            for function in functions(whole).filter(|it| LLVMIsDeclaration(*it) == 0) {
+                match name_of(function).starts_with(prefix) {
+                    true => LLVMSetVisibility(function, LLVMVisibility::LLVMHiddenVisibility),
+                    false => LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage),
+                }
+            }
+            Ok(take_buffer(LLVMWriteBitcodeToMemoryBuffer(whole)))
+        };
+        let outcome = link();
+        LLVMContextDispose(context);
+        outcome
+    }
 }
 
 impl LlvmModule {

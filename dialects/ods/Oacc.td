@@ -34,6 +34,20 @@ def Oacc_SerialLoopOp : Oacc_Written<"serial_loop", "`serial` around `loop`">;
 def Oacc_KernelsLoopOp : Oacc_Written<"kernels_loop", "`kernels` around `loop`">;
 def Oacc_DataOp : Oacc_Written<"data", "Keeps variables on the device during the region">;
 
+def Oacc_HostDataOp : Oacc_Written<"host_data", "Gives variables their addresses on the device during the region">;
+
+class Oacc_Standalone<string mnemonic, string text> : Pragmata_Op<Oacc_Dialect, mnemonic> {
+  let summary = text;
+  let arguments = (ins Variadic<AnyType>:$values, ArrayAttr:$clauses, Id:$id);
+  let assemblyFormat = !strconcat(ClausesWithValues, " attr-dict");
+}
+
+def Oacc_EnterDataOp : Oacc_Standalone<"enter_data", "Keeps variables on the device from now on">;
+def Oacc_ExitDataOp : Oacc_Standalone<"exit_data", "Ends what `enter_data` has begun">;
+def Oacc_UpdateOp : Oacc_Standalone<"update", "Copies present variables to the device or to the host">;
+def Oacc_WaitOp : Oacc_Standalone<"wait", "Waits for the queues of its `wait` clause, or else for all">;
+def Oacc_DeclareOp : Oacc_Standalone<"declare", "Keeps globals on the device while the program runs">;
+
 def Oacc_RoutineOp : Pragmata_Op<Oacc_Dialect, "routine"> {
   let summary = "States the coarsest level of parallelism that a function uses";
   let description = "It goes in the function's entry block, or next to the function with its name.";
@@ -44,7 +58,7 @@ def Oacc_RoutineOp : Pragmata_Op<Oacc_Dialect, "routine"> {
 
 def Oacc_YieldOp : Pragmata_YieldOp<Oacc_Dialect,
     ["ParallelOp", "SerialOp", "KernelsOp", "LoopOp", "ParallelLoopOp", "SerialLoopOp",
-     "KernelsLoopOp", "DataOp", "LaunchOp", "NestOp"]>;
+     "KernelsLoopOp", "DataOp", "HostDataOp", "LaunchOp", "NestOp"]>;
 
 // The sealed form. The entry block has an argument for each `counter`, then for each `carry`,
 // then for each variable in `private`, `firstprivate` and `reduction`.

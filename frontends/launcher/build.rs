@@ -10,13 +10,15 @@ const SHARED: [&str; 7] =
 /// The slowest come first.
 const FLANG: [&str; 4] = ["cpp/flang/tree", "cpp/flang/hlfir", "cpp/flang", "cpp/flang/walk"];
 
-const EMBEDDED: [&str; 8] = [
+const EMBEDDED: [&str; 10] = [
     "fortran/openacc.f90",
     "fortran/openacc_lib.h",
     "fortran/routines.f90",
     "include/openacc.h",
+    "include/openacc_host.h",
     "include/pragmata.h",
     "src/mpi.rs",
+    "src/offload.rs",
     "src/resources.rs",
     "../../backend/src/gomp.c",
 ];

@@ -13,6 +13,7 @@ mod transforms;
 pub use lowering::gpu::spirv::binary::serialize as serialize_spirv;
 pub use lowering::hint::remarks::{Optimization, Remark, apply_remarks};
 pub use lowering::kernels::partition::description;
+pub use lowering::offload::image::embed;
 pub use pipeline::catalogue::{CATALOGUE, Definition, PassOption};
 pub use pipeline::checks::check_entry;
 pub use pipeline::order::{Lowering, Offloading};

@@ -1,47 +1,20 @@
-//! The runtime for Vulkan and OpenCL devices. It does not depend on MLIR.
+//! The runtime for Vulkan, OpenCL and CUDA devices. It does not depend on MLIR or LLVM, and loads
+//! each driver only when that is needed.
 //!
-//! Both drivers are loaded at run time, so a machine needs neither.
+//! | Layer | Holds |
+//! |---|---|
+//! | `drivers` | the three APIs behind one interface |
+//! | `device` | an open device: its memory, its kernels and its queues |
+//! | `data` | OpenACC's data model |
+//! | `program` | the choice of a device, and the C functions that compiled code calls |
 
 mod api;
-mod calls;
-mod driver;
-mod opencl;
-mod present;
-mod ranges;
-mod rows;
-mod session;
-mod vulkan;
+mod data;
+mod device;
+mod drivers;
+mod lock;
+mod program;
 
-use api::Result;
 pub use api::{Api, Error};
-pub use calls::{host, symbols};
-pub use driver::{Device, Listing};
-
-impl Api {
-    /// Its devices, in the driver's order.
-    pub fn devices(self) -> Result<Vec<Listing>> {
-        match self {
-            Self::Vulkan => vulkan::list(),
-            Self::OpenCl => opencl::list(),
-        }
-    }
-
-    /// Opens the device at `index` among [`Self::devices`], or else the best by [`Listing::ranking`].
-    pub fn open(self, index: Option<usize>) -> Result<Device> {
-        let choose = |all: &[Listing]| {
-            let best = Listing::ranking(all).first().copied().or((!all.is_empty()).then_some(0));
-            let chosen = index.or(best).ok_or_else(|| self.no_device("its drivers found none"))?;
-            match all.get(chosen) {
-                Some(Listing { obstacle: None, .. }) => Ok(chosen),
-                Some(Listing { name, obstacle: Some(why), .. }) => {
-                    Err(self.no_device(format!("{name} {why}")))
-                }
-                None => Err(self.no_device(format!("none has the number {chosen}"))),
-            }
-        };
-        match self {
-            Self::Vulkan => vulkan::open(choose),
-            Self::OpenCl => opencl::open(choose),
-        }
-    }
-}
+pub use drivers::Listing;
+pub use program::{host, symbols};

@@ -5,6 +5,7 @@ mod formula;
 pub mod intrinsics;
 mod llvm;
 mod machine;
+pub mod nvptx;
 pub mod probe;
 mod question;
 mod tables;

@@ -108,24 +108,20 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// Its answer for a SPIR-V device with `traits`: its features, and the words of its name.
-    pub fn of_device(self, traits: &[String]) -> bool {
-        let (Self::Supports(name) | Self::ProcessorIs(name)) = self else { return false };
-        let processors = &Architecture::Amdgpu.table().processors;
-        let amd = traits
-            .iter()
-            .filter(|word| word.starts_with("gfx"))
-            .find_map(|word| processors.get(word.as_str()));
-        let amd_has = |fact: &Fact| {
-            Some(
-                matches!(fact, Fact::Has(feature) if amd.is_some_and(|amd| amd.features.contains(feature.as_str()))),
-            )
-        };
-        let is_own = Architecture::Spirv.table().features.contains_key(name);
-        traits.iter().any(|known| known == name)
-            || !is_own
-                && amd.is_some()
-                && self.on(Architecture::Amdgpu).given(&amd_has).value() == Some(true)
+    /// The traits of a SPIR-V device, which are its features and the words of its name, that make it true.
+    pub fn traits(self) -> Vec<String> {
+        let (Self::Supports(name) | Self::ProcessorIs(name)) = self else { return Vec::new() };
+        let (formula, is_own) = (
+            self.on(Architecture::Amdgpu),
+            Architecture::Spirv.table().features.contains_key(name),
+        );
+        let amd = Architecture::Amdgpu.table().processors.iter().filter(|(own, processor)| {
+            let has = |fact: &Fact| {
+                Some(matches!(fact, Fact::Has(it) if processor.features.contains(it.as_str())))
+            };
+            !is_own && own.starts_with("gfx") && formula.given(&has).value() == Some(true)
+        });
+        [name].into_iter().chain(amd.map(|(own, _)| *own)).map(str::to_owned).collect()
     }
 }
 

@@ -193,6 +193,9 @@ impl Target {
         let table = self.architecture.table();
         let mut all = table.features_of(&self.cpu);
         table.apply(&mut all, &self.features);
+        if self.family == Family::Nvptx {
+            crate::nvptx::add_earlier(&mut all);
+        }
         all
     }
 

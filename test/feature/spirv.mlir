@@ -2,7 +2,7 @@
 // RUN: pragmata build %s --target spirv-vulkan -o %t && FileCheck %s --check-prefix=JSON --implicit-check-not=sse < %t.json
 // RUN: pragmata build %s --target spirv-vulkan --features=+vulkan,-opencl -o %t && not grep 'supports.vulkan\|supports.opencl' %t.json
 // RUN: pragmata build %s --target spirv64 --emit asm -o - | grep -c OpSpecConstantFalse | grep -x 6
-// DEVICE: pragmata build %s --device %d -o %t && valid-spirv %t %d && spirv-dis %t | FileCheck %s --check-prefix=BINARY
+// SPIRV: pragmata build %s --device %d -o %t && valid-spirv %t %d && spirv-dis %t | FileCheck %s --check-prefix=BINARY
 // DEVICE: pragmata run %s --device %d | FileCheck %s --check-prefix=ON-%d
 // RUN: pragmata run %s --cpu x86-64 | FileCheck %s --check-prefix=ON-cpu
 

@@ -1,5 +1,5 @@
 // Hints reach the binary as loop controls, each count on its own loop.
-// DEVICE: pragmata build %s --target spirv-%d -o %t 2>/dev/null && spirv-dis %t | FileCheck %s
+// SPIRV: pragmata build %s --target spirv-%d -o %t 2>/dev/null && spirv-dis %t | FileCheck %s
 // DEVICE: same-on-device %s %d
 // RUN: pragmata explain %s --target spirv-opencl | FileCheck %s --check-prefix=REPORT
 // MLIR's own serializer writes no count, so the dialect must have none.

@@ -28,7 +28,7 @@
   EACH(CmdCopyBuffer);                                                         \
   EACH(CmdDispatch);                                                           \
   EACH(QueueSubmit);                                                           \
-  EACH(QueueWaitIdle)
+  EACH(WaitForFences)
 
 #define DECLARE(name) static PFN_vk##name real##name
 HOOKS(DECLARE);
@@ -112,8 +112,8 @@ static VkResult ownQueueSubmit(VkQueue queue, uint32_t count,
   return realQueueSubmit(queue, count, all, fence);
 }
 
-static VkResult ownQueueWaitIdle(VkQueue queue) {
-  VkResult result = realQueueWaitIdle(queue);
+static VkResult ownWaitForFences(VkDevice device, uint32_t count, const VkFence *all, VkBool32 isForAll, uint64_t timeout) {
+  VkResult result = realWaitForFences(device, count, all, isForAll, timeout);
   return poses("lost") && hasDispatched ? VK_ERROR_DEVICE_LOST : result;
 }
 

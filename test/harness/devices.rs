@@ -7,7 +7,7 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::shell;
 
-pub const ALL: [&str; 2] = ["vulkan", "opencl"];
+pub const ALL: [&str; 3] = ["vulkan", "opencl", "cuda"];
 
 pub fn trial(
     name: &str,
@@ -21,6 +21,10 @@ pub fn trial(
             && !line.contains(": none")
             && !line.contains("unusable")
     };
-    let is_skipped = env::var_os("CI").is_none() && !LISTING.lines().any(is_usable);
+    let is_there = match device {
+        "cuda" => shell::run("command -v ptxas", &env::temp_dir()).is_ok(),
+        _ => LISTING.lines().any(is_usable),
+    };
+    let is_skipped = env::var_os("CI").is_none() && !is_there;
     Trial::test(format!("{name} on {device}"), test).with_ignored_flag(is_skipped)
 }

@@ -3,8 +3,8 @@
 //! `%s` is the file, `%S` its folder, `%t` a path that does not exist yet in a folder of the
 //! test's own, and `%%` a percent sign. A line that ends in `\` goes on in the next RUN line.
 //!
-//! `// DEVICE:` lines run once for each device, whose name is `%d`. `// VULKAN:` and `// OPENCL:`
-//! lines run for that one.
+//! `// DEVICE:` lines run once for each device, whose name is `%d`. `// VULKAN:`, `// OPENCL:` and
+//! `// CUDA:` lines run for that one, and `// SPIRV:` lines for the first two.
 
 use std::path::Path;
 
@@ -27,18 +27,26 @@ pub fn run(file: &Path, text: &str, device: Option<&str>) -> Result<(), String> 
                 .replace("\0s", &quote(file))
                 .replace("\0S", &quote(file.parent().unwrap_or(file)))
         };
-        shell::run(&Vec::from_iter(command.split("%%").map(expand)).join("%"), folder.path())?;
+        let setup = device.map_or(String::new(), |name| format!("source use-device {name}; "));
+        shell::run(
+            &(setup + &Vec::from_iter(command.split("%%").map(expand)).join("%")),
+            folder.path(),
+        )?;
     }
     Ok(())
 }
 
 fn parts<'a>(text: &'a str, device: Option<&str>) -> impl Iterator<Item = &'a str> + use<'a> {
-    let labels = device
-        .map_or(vec!["RUN".to_owned()], |name| vec!["DEVICE".to_owned(), name.to_uppercase()]);
+    let labels: &[&str] = match device {
+        None => &["RUN"],
+        Some("vulkan") => &["DEVICE", "SPIRV", "VULKAN"],
+        Some("opencl") => &["DEVICE", "SPIRV", "OPENCL"],
+        Some(_) => &["DEVICE", "CUDA"],
+    };
     let comments = (text.lines().map(str::trim_start))
         .filter_map(|line| line.strip_prefix("//").or(line.strip_prefix('!'))?.split_once(':'));
     comments
-        .filter(move |(label, _)| labels.iter().any(|known| known == label.trim_start()))
+        .filter(move |(label, _)| labels.contains(&label.trim_start()))
         .map(|(_, part)| part.trim())
 }
 

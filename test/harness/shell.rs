@@ -35,8 +35,9 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
     let drivers = Some(conda.join("pocl-cpu/etc/OpenCL/vendors"))
         .filter(|folder| folder.exists() && env::var_os(DRIVERS).is_none());
     let path = env::join_paths(
-        [built, repository().join("test/bin"), llvm, conda.join("spirv-tools/bin")]
+        [built, repository().join("test/bin"), llvm]
             .into_iter()
+            .chain(["spirv-tools/bin", "cuda-nvcc-tools/bin"].map(|tools| conda.join(tools)))
             .chain(inherited),
     );
 
@@ -50,6 +51,7 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
         .env("PATH", path.map_err(|error| error.to_string())?)
         .envs(drivers.map(|folder| (DRIVERS, folder)))
         .env_remove("PRAGMATA_LOG")
+        .env_remove("ACC_DEVICE_TYPE")
         .current_dir(folder)
         .stdin(Stdio::null())
         .output()

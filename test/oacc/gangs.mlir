@@ -1,7 +1,7 @@
 // What gangs do that no serial program shows.
 // RUN: pragmata build %s -o %t && for threads in 1 2 7; do OMP_NUM_THREADS=$threads %t | FileCheck %s --check-prefixes=CHECK,CPU; done
 // DEVICE: pragmata run %s --device %d | FileCheck %s --check-prefixes=CHECK,GPU
-// DEVICE: pragmata build %s --device %d -o %t && valid-spirv %t %d
+// SPIRV: pragmata build %s --device %d -o %t && valid-spirv %t %d
 
 func.func private @show(%a: memref<8xindex>) {
   %c0 = arith.constant 0 : index

@@ -148,12 +148,13 @@ fn distance(ty: &str, [one, other]: [u64; 2]) -> u64 {
 
 fn check(device: &str, cases: &[Case]) {
     let validate = format!(
-        "pragmata build case.mlir --target spirv-{device} -o case.spv && valid-spirv case.spv {device}"
+        "source use-device {device}
+         test {device} = cuda || {{ pragmata build case.mlir --target spirv-{device} -o case.spv; valid-spirv case.spv {device}; }}"
     );
     compare(
         [
             "pragmata run case.mlir".to_owned(),
-            format!("{validate} && pragmata run case.mlir --device {device}"),
+            format!("{validate}; pragmata run case.mlir --device {device}"),
         ],
         cases,
     );

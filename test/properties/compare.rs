@@ -24,7 +24,7 @@ pub fn check(seeds: u64, cases: u64, generator: Generator) -> String {
 /// Checks that they print on `device` what they print on the CPU, and returns the reports.
 pub fn check_on(device: &str, seeds: u64, cases: u64, generator: Generator) -> String {
     let way = format!(
-        "same-on-device case.mlir {device} && pragmata explain case.mlir --device {device} 2>&1"
+        "source use-device {device}; same-on-device case.mlir {device} && pragmata explain case.mlir --device {device} 2>&1"
     );
     check_each(&way, seeds, cases, generator)
 }

@@ -22,6 +22,7 @@ mod hints;
 mod lessons;
 mod library;
 mod mixed;
+mod motion;
 mod mutate;
 mod nests;
 mod program;
@@ -77,6 +78,8 @@ fn main() {
         arithmetic::exact_operations_give_the_same_bits,
         arithmetic::functions_are_within_their_bounds,
         mixed::programs_agree_on_a_device,
+        motion::c_programs_agree_with_the_cpu,
+        motion::fortran_programs_agree_with_the_cpu,
         nests::nests_print_the_same_on_a_device,
         schedules::schedules_change_no_result_on_a_device,
         teams::code_between_levels_runs_once_and_in_order,

@@ -16,21 +16,24 @@ const SHRINKING: Duration = Duration::from_secs(40);
 pub struct Build {
     pub name: &'static str,
     pub text: fn(&[String]) -> String,
-    /// The compiler that ignores directives, and ours with its flags.
+    /// The compiler that gives the right answers, and ours with its flags.
     pub plain: &'static str,
     pub ours: String,
+    /// Whether to try two numbers of threads.
+    pub is_threaded: bool,
 }
 
 impl Build {
     /// Returns the report.
     fn attempt(&self, programs: &[String], folder: &Path) -> Result<String, String> {
-        let Self { name, text, plain, ours } = self;
+        let Self { name, text, plain, ours, is_threaded } = self;
         std::fs::write(folder.join(name), text(programs)).expect("room for a file");
         // A thread that sleeps wakes too late to take part in a race.
         let command = format!(
             "{plain} -w {name} -o plain && ./plain > expected
              {ours} -w --report {name} -o ours 2>&1
              OMP_WAIT_POLICY=active OMP_NUM_THREADS=2 timeout 20 ./ours | diff expected - >&2
+             {is_threaded} || exit 0
              OMP_WAIT_POLICY=passive OMP_NUM_THREADS=7 timeout 20 ./ours | diff expected - >&2"
         );
         shell::run(&command, folder)

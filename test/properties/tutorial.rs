@@ -49,7 +49,8 @@ fn follow(device: Option<&str>) {
     for Step { source, command, output } in steps {
         std::fs::write(directory.path().join("matmul.mlir"), source).expect("room for a file");
         let command = command.replace(ON_DEVICE, &format!("--device {}", device.unwrap_or("cpu")));
-        let printed = shell::run(&format!("exec 2>&1\n{command}"), directory.path())
+        let setup = device.map_or(String::new(), |name| format!("source use-device {name}"));
+        let printed = shell::run(&format!("{setup}\nexec 2>&1\n{command}"), directory.path())
             .unwrap_or_else(|failure| panic!("{failure}"));
         assert!(printed == output, "$ {command}\nprints\n{printed}but the page shows\n{output}");
     }

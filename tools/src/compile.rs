@@ -12,12 +12,13 @@ use pragmata_dialects::ir::Op;
 use pragmata_frontends::raise;
 use pragmata_interface::Description;
 use pragmata_passes::{LOWERED, Report, Row, check_entry};
-use pragmata_targets::{Family, Question, Target};
+use pragmata_targets::{Family, Target};
 
 use crate::diagnostic::{Diagnostic, Position};
 use crate::error::Error;
 use crate::frontend::Frontend;
 use crate::link::{self, Link};
+use crate::offload::Device;
 use crate::options::{Artifact, DeviceRequest, Options};
 use crate::remarks::record_remarks;
 use crate::source::Source;
@@ -37,7 +38,7 @@ const NO_MAIN: &str = "there is no main program; -c makes an object of this file
 enum Code {
     Llvm(LlvmModule),
     Spirv(Vec<u32>),
-    Offloaded { host: LlvmModule, kernels: Vec<u32>, device: runtime::Device },
+    Offloaded { host: LlvmModule, kernels: Vec<u8>, api: runtime::Api, index: usize },
 }
 
 /// An optimized program, or for a GPU its kernels.
@@ -45,7 +46,8 @@ pub struct Program {
     code: Code,
     description: Option<Description>,
     target: Target,
-    is_fortran: bool,
+    /// Whether it needs a runtime that can only be linked.
+    needs_process: bool,
     report: Vec<Row>,
     warnings: Vec<Diagnostic>,
     /// Why it cannot start, if it cannot.
@@ -97,11 +99,7 @@ fn optimize(
     level: u8,
     report: &mut Report<'_>,
 ) -> Result<LlvmModule, Error> {
-    let mut llvm =
-        LlvmModule::translate(module, &frontend.target, level).map_err(|error| match error {
-            backend::Error::Translation => frontend.refusal()(()),
-            other => other.into(),
-        })?;
+    let mut llvm = frontend.translate(module, &frontend.target, level)?;
     record_remarks(report, llvm.optimize()?, level);
     Ok(llvm)
 }
@@ -150,7 +148,7 @@ impl Program {
             symbols: module.externals().into_iter().map(|name| (name, whole.clone())).collect(),
             code: Code::Llvm(module),
             description: None,
-            is_fortran: true,
+            needs_process: true,
             target,
             report,
             warnings,
@@ -169,12 +167,12 @@ impl Program {
                 return Err(Error::LoweredForDevice);
             }
             Some(DeviceRequest { api, index }) => {
+                let all = api.devices()?;
                 let index =
-                    index.map_or_else(|| frontend.best_device(&module, api), |at| Ok(Some(at)));
-                let device = api.open(index?)?;
-                let (kernels, description) =
-                    frontend.offload(&mut module, api, device.listing())?;
-                (Some(description), Some((kernels, device)))
+                    api.choose(&all, index.or_else(|| frontend.best_device(&module, api, &all)))?;
+                let variant =
+                    frontend.offload_to(&mut module, &Device::listed(api, &all[index]))?;
+                (Some(variant.description), Some((variant.code, api, index)))
             }
             None => (frontend.lower(&mut module, true)?, None),
         };
@@ -183,7 +181,9 @@ impl Program {
         let mut report = Report::of(root);
         let mut optimized = || optimize(&frontend, &module, options.optimization, &mut report);
         let code = match offloaded {
-            Some((kernels, device)) => Code::Offloaded { host: optimized()?, kernels, device },
+            Some((kernels, api, index)) => {
+                Code::Offloaded { host: optimized()?, kernels, api, index }
+            }
             None if frontend.target.family().is_spirv_dialect() => {
                 Code::Spirv(frontend.serialize(&module)?)
             }
@@ -196,7 +196,7 @@ impl Program {
         };
         Ok(Self {
             code,
-            is_fortran: false,
+            needs_process: !options.offload.is_empty(),
             description,
             target: frontend.target.clone(),
             report: value_names::restore(report.rows(), source),
@@ -222,7 +222,7 @@ impl Program {
     }
 
     /// The bytes of `artifact`. What is linked is linked with `libraries` too. Of a program for a
-    /// device, only the SPIR-V of its kernels can be had.
+    /// device, only the SPIR-V or the PTX of its kernels can be had.
     pub fn emit(self, artifact: Artifact, libraries: &[PathBuf]) -> Result<Vec<u8>, Error> {
         let family = self.target.family();
         if family == Family::Cpu
@@ -231,7 +231,15 @@ impl Program {
             return self.link(artifact, &Link { files: libraries.to_vec(), ..Link::default() });
         }
         let result = match (self.code, artifact, family) {
-            (Code::Spirv(words) | Code::Offloaded { kernels: words, .. }, Artifact::Spirv, _) => {
+            (Code::Offloaded { kernels, api: runtime::Api::Cuda, .. }, Artifact::Assembly, _) => {
+                Ok(kernels)
+            }
+            (Code::Offloaded { kernels, api, .. }, Artifact::Spirv, _)
+                if api != runtime::Api::Cuda =>
+            {
+                Ok(kernels)
+            }
+            (Code::Spirv(words), Artifact::Spirv, _) => {
                 Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
             }
             (Code::Llvm(module), Artifact::LlvmIr, _) => module.emit(Format::Ir),
@@ -257,7 +265,7 @@ impl Program {
     }
 
     /// Runs `@main` in this process, with the shared `libraries`, and returns its status. A Fortran
-    /// program runs in a process of its own, since its runtime can only be linked.
+    /// program and one with [`offload`](Options::offload) run in a process of their own.
     pub fn run(self, libraries: &[PathBuf]) -> Result<i32, Error> {
         self.run_after(libraries, || ())
     }
@@ -268,8 +276,8 @@ impl Program {
             return Err(Error::ForeignTarget(self.target.triple().to_owned()));
         }
         self.check_startable()?;
-        if self.is_fortran {
-            return link::execute(&self.emit(Artifact::Executable, libraries)?, &[]);
+        if self.needs_process {
+            return link::execute(&self.emit(Artifact::Executable, libraries)?, &[], None);
         }
         let load = |module, symbols: &[_]| {
             let loaded = backend::load(module, libraries, symbols);
@@ -277,16 +285,9 @@ impl Program {
         };
         match self.code {
             Code::Llvm(module) => Ok(load(module, &[])?.run()),
-            Code::Offloaded { host, kernels, device } => {
+            Code::Offloaded { host, api, index, .. } => {
                 let host = load(host, &runtime::symbols())?;
-                let description = self.description.unwrap_or_default();
-                let holds = |name| {
-                    Question::named(name)
-                        .is_some_and(|question| question.of_device(&device.listing().traits))
-                };
-                let set = description.predicates.iter().filter(|each| holds(&each.name));
-                let set = Vec::from_iter(set.map(|each| each.id));
-                Ok(runtime::host(device, &kernels, description, &set, || host.run())?)
+                Ok(runtime::host(api, index, || host.run())?)
             }
             Code::Spirv(_) => unreachable!("SPIR-V is no host's target"),
         }

@@ -26,8 +26,10 @@ pub enum Error {
     /// Flang has failed without a location.
     #[error("flang failed: {0}")]
     Flang(String),
-    #[error("Fortran is compiled only for CPUs; name no GPU as the target or the device")]
+    #[error("the target of Fortran is a CPU; --offload adds kernels for GPUs")]
     FortranOnGpu,
+    #[error("--offload builds a program for this machine; name no other target, and no device")]
+    OffloadTarget,
     #[error("a module for a device is lowered when it is compiled; add no lowering of your own")]
     LoweredForDevice,
     #[error("the module belongs to another context")]

@@ -5,11 +5,11 @@ use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use melior::utility::register_all_llvm_translations;
+use pragmata_backend::LlvmModule;
 use pragmata_dialects::ir::{AttributeExt, Op};
 use pragmata_interface::Description;
-use pragmata_passes::{LOWERED, Offloading, Report, description, serialize_spirv};
-use pragmata_runtime::{Api, Listing};
-use pragmata_targets::{Family, Target, TargetRequest};
+use pragmata_passes::{LOWERED, description, serialize_spirv};
+use pragmata_targets::{Family, Target};
 
 use crate::diagnostic::{Collector, Diagnostic};
 use crate::error::Error;
@@ -23,11 +23,6 @@ pub struct Frontend<'a> {
     pub target: Target,
     pub source: &'a Source,
     pub options: &'a Options,
-}
-
-fn copy_of<'c>(module: &Module<'c>) -> Module<'c> {
-    Module::from_operation((*module.as_operation()).clone())
-        .expect("a copy of a module is a module")
 }
 
 impl<'a> Frontend<'a> {
@@ -58,6 +53,11 @@ impl<'a> Frontend<'a> {
     ) -> Result<Option<Description>, Error> {
         let wanted = self.target.triple();
         match self.root(module).attribute(LOWERED) {
+            None if !self.options.offload.is_empty() => self.offload_to_any(
+                module,
+                &self.options.lowering(is_compiled && self.options.optimization > 1),
+            )?,
+            Some(_) if !self.options.offload.is_empty() => return Err(Error::LoweredForDevice),
             None => self.run(module, &self.options.passes(&self.target, is_compiled))?,
             Some(triple) if triple.as_str() == Some(wanted) => {}
             Some(triple) => {
@@ -77,44 +77,16 @@ impl<'a> Frontend<'a> {
         Ok(Some(description))
     }
 
-    /// The best device of `api` that has the types which the kernels of `module` need, if one has.
-    pub fn best_device(&self, module: &Module<'_>, api: Api) -> Result<Option<usize>, Error> {
-        let (all, earlier) = (api.devices()?, self.diagnostics.take());
-        let ranking = Listing::ranking(&all);
-        // Feature predicates make the kernels differ from one device to the next.
-        let suits = |at: &usize| {
-            let trial = || self.offload(&mut copy_of(module), api, &all[*at]);
-            ranking.len() == 1
-                || all[*at].lacks().next().is_none()
-                || trial().is_ok_and(|(kernels, _)| all[*at].can_run(&kernels))
-        };
-        let best = ranking.iter().copied().find(suits);
-        self.diagnostics.take();
-        self.diagnostics.extend(earlier);
-        Ok(best)
-    }
-
-    /// Lowers the host code of `module` in place, and returns its kernels for a device of `api`.
-    pub fn offload(
+    pub fn translate(
         &self,
-        module: &mut Module<'_>,
-        api: Api,
-        listing: &Listing,
-    ) -> Result<(Vec<u32>, Description), Error> {
-        let triple = if api == Api::Vulkan { "spirv-vulkan" } else { "spirv-opencl" };
-        // A module may not even name a type that the device lacks, so these are resolved now.
-        let features =
-            Some(Vec::from_iter(listing.lacks().map(|feature| format!("-{feature}"))).join(","));
-        let device =
-            TargetRequest { triple: Some(triple.to_owned()), features, ..TargetRequest::default() };
-        let offloading =
-            Offloading { host: self.options.lowering(true), device, limits: listing.limits };
-        self.run(module, &offloading.outline())?;
-        let mut kernels = copy_of(module);
-        self.run(&mut kernels, &offloading.kernels())?;
-        Report::of(self.root(&kernels)).store(self.root(module));
-        self.run(module, &self.options.with_lines(offloading.host(), &self.target))?;
-        Ok((self.serialize(&kernels)?, description(self.root(&kernels))))
+        module: &Module<'_>,
+        target: &Target,
+        level: u8,
+    ) -> Result<LlvmModule, Error> {
+        LlvmModule::translate(module, target, level).map_err(|error| match error {
+            pragmata_backend::Error::Translation => self.refusal()(()),
+            other => other.into(),
+        })
     }
 
     /// For a module that was not parsed. Only a failure that names a rule is the input's.

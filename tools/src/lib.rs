@@ -38,6 +38,7 @@ mod fortran;
 mod frontend;
 mod limits;
 mod link;
+mod offload;
 mod options;
 pub mod pass;
 mod remarks;

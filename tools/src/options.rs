@@ -52,6 +52,8 @@ pub struct Options {
     pub target: TargetRequest,
     /// With a device, the target is that of the host code, and the program can only be run.
     pub device: Option<DeviceRequest>,
+    /// The APIs for which the output holds kernels, beside the code for the CPU.
+    pub offload: Vec<Api>,
     /// Whether the code will run on just the target's CPU. Otherwise that is a minimum, and feature
     /// predicates that it does not imply are tested at run time.
     pub is_exact: bool,
@@ -75,6 +77,7 @@ impl Default for Options {
         Self {
             target: TargetRequest::default(),
             device: None,
+            offload: Vec::new(),
             is_exact: false,
             clones: Vec::new(),
             optimization: 3,
@@ -110,6 +113,8 @@ impl Options {
             flags.extend([forward, "-target-feature", forward, feature].map(str::to_owned));
         }
         flags.extend(fast_math_flags(language).filter(|_| self.fast_math).map(str::to_owned));
+        let apis = Vec::from_iter(self.offload.iter().map(|api| api.name()));
+        flags.extend((!apis.is_empty()).then(|| format!("--offload={}", apis.join(","))));
         flags.extend(self.debug_lines.then(|| "-g".to_owned()));
         flags.extend(shared.definitions.iter().map(|definition| format!("-D{definition}")));
         flags.extend(shared.flags.iter().filter(|flag| is_fortran || *flag != "-cpp").cloned());
@@ -120,6 +125,9 @@ impl Options {
     /// The target, if it and the clones exist.
     pub(crate) fn resolve(&self) -> Result<Target, Error> {
         let target = Target::resolve(&self.target)?;
+        if !self.offload.is_empty() && (self.device.is_some() || !target.is_host()) {
+            return Err(Error::OffloadTarget);
+        }
         self.clones.iter().try_for_each(|name| target.clone_name(name).map(drop))?;
         Ok(target)
     }

@@ -51,6 +51,7 @@ pub fn add_lowering(manager: &PassManager<'_>, options: &Options) -> Result<(), 
     let target = options.resolve()?;
     match options.device {
         Some(_) => Err(Error::LoweredForDevice),
+        None if !options.offload.is_empty() => Err(Error::LoweredForDevice),
         None => {
             let mark = format!(",pragmata-mark-lowered{{target={}}}", target.triple());
             add(manager, &(options.passes(&target, false) + &mark))

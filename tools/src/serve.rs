@@ -77,7 +77,7 @@ impl Connection {
 }
 
 pub struct Service<'a> {
-    /// Only `strict`, the clones and the tune string count. Each function has its own processor.
+    /// Only `strict`, `offload`, the clones and the tune string count. Each function has its own processor.
     pub options: Options,
     /// Whether a refusal is a warning.
     pub warns: bool,
@@ -179,9 +179,23 @@ impl Service<'_> {
     ) -> Result<(), Stop> {
         let Lower { triple, level, is_before_lto, description } = request;
         let target = TargetRequest { triple: Some(triple), ..TargetRequest::default() };
-        let clones = self.options.clones.clone();
-        let options =
-            Options { target, optimization: level, clones, is_raised: true, ..Options::default() };
+        let Options { clones, offload, .. } = self.options.clone();
+        let lost = description.lost_constructs().into_iter().filter(|_| !offload.is_empty());
+        let errors = Vec::from_iter(lost.map(|(at, why)| {
+            let text = format!("this construct cannot become a kernel, since {why} [device]");
+            message("error", &Position { file: at.file, line: at.line, column: at.column }, text)
+        }));
+        if !errors.is_empty() {
+            return Ok(plugin.answer(json!({}), errors, &[])?);
+        }
+        let options = Options {
+            target,
+            optimization: level,
+            clones,
+            offload,
+            is_raised: true,
+            ..Options::default()
+        };
         let (source, mut rows) = (Source::new("", bitcode), Rows::default());
         let frontend = match Frontend::new(&source, &options) {
             Ok(frontend) => frontend,

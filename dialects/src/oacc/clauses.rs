@@ -98,7 +98,9 @@ pub enum OaccClause<'c> {
     Default(&'c str),
     /// `async` or `wait`.
     Queue,
-    /// `copy` and the other data clauses.
+    /// `finalize` or `if_present`.
+    Flag,
+    /// `copy` and the other data clauses. Those of `declare` name symbols, and so have no values.
     Data(Vec<Value<'c>>),
     /// `private`, `firstprivate` or `reduction`.
     Copies(Vec<Variable<'c>>),

@@ -86,8 +86,21 @@ impl<'c> Directive<'c> {
         self.op.is(oacc::LoopOp) || self.op.is(oacc::NestOp) || combined.contains(&self.op.opcode())
     }
 
+    /// Whether it only moves data or waits, and so means nothing where memory is shared.
+    pub fn is_data(&self) -> bool {
+        self.op.dialect() == "oacc"
+            && !self.op.is(oacc::RoutineOp)
+            && !self.is_loop()
+            && self.compute().is_none()
+    }
+
     pub fn is_sealed(&self) -> bool {
         matches!(self.op.opcode(), oacc::LaunchOp | oacc::NestOp)
+    }
+
+    /// Whether it has the clause `name` on any device.
+    pub fn has(&self, name: &str) -> bool {
+        self.clauses.iter().any(|(clause, _)| clause.name == name)
     }
 
     pub fn variables(&self) -> Vec<Variable<'c>> {

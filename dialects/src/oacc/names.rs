@@ -7,6 +7,10 @@ pub const SIZES: [&str; 3] = ["num_gangs", "num_workers", "vector_length"];
 pub const QUEUES: [&str; 2] = ["async", "wait"];
 pub const DATA: [&str; 8] =
     ["copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach"];
+/// The data clauses that only directives without compute take.
+pub const MOTIONS: [&str; 6] =
+    ["delete", "detach", "host", "device", "use_device", "device_resident"];
+pub const FLAGS: [&str; 2] = ["finalize", "if_present"];
 
 /// Those that only the sealed form has.
 pub(super) const SEALED: [&str; 5] = ["parallel", "serial", "kernels", "counter", "carry"];
@@ -24,6 +28,8 @@ pub(super) fn written() -> Vec<&'static str> {
         &["if", "self", "default"],
         &QUEUES,
         &DATA,
+        &MOTIONS,
+        &FLAGS,
     ]
     .concat()
 }

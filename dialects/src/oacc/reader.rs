@@ -12,6 +12,7 @@ use super::operator::Operator;
 use crate::clause::{Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
 use crate::ir::{Op, TypeExt, Value};
+use crate::ops::{memref, oacc};
 
 /// Reads one clause. The valid part of a malformed one is kept, so that checking goes on.
 pub(super) struct Reader<'a, 'c> {
@@ -38,6 +39,8 @@ impl<'c> Reader<'_, 'c> {
             "num_workers" => C::NumWorkers(self.one_size()?),
             "vector_length" => C::VectorLength(self.one_size()?),
             "if" => C::If(self.condition()?),
+            "self" if self.op.is(oacc::UpdateOp) => self.data()?,
+            "finalize" | "if_present" => self.bare(C::Flag),
             "self" if arguments.is_empty() => C::OnHost(None),
             "self" => C::OnHost(Some(self.condition()?)),
             "default" => match arguments {
@@ -254,7 +257,26 @@ impl<'c> Reader<'_, 'c> {
         if arguments.is_empty() || arguments.iter().any(|a| a.tag.is_some() && a.tag != modifier) {
             return self.malformed(&format!("{name}(%variable : memref<...>, ...)"));
         }
+        if self.op.is(oacc::DeclareOp) {
+            let all = self.each(&format!("{name}(@global, ...)"), Self::global);
+            return all.map(|_| OaccClause::Data(Vec::new()));
+        }
         Some(OaccClause::Data(arguments.iter().filter_map(|a| self.variable(a.term)).collect()))
+    }
+
+    fn global(&mut self, term: Term<'c>) -> Option<()> {
+        match term {
+            Term::Symbol(name)
+                if self.op.lookup(name).is_some_and(|it| it.is(memref::GlobalOp)) =>
+            {
+                Some(())
+            }
+            _ => self.error(
+                "var-reference",
+                format!("'{}' lists something that is no memref.global", self.clause.name),
+                "name a global as in @table; other variables take oacc.data",
+            ),
+        }
     }
 
     fn copies(&mut self, role: Role<'c>) -> Option<OaccClause<'c>> {

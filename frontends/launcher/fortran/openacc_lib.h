@@ -1,5 +1,5 @@
 ! OpenACC 3.3, for free and fixed form. The constants are those of openacc.h.
-! Integers are passed by reference, so those of any kind will do.
+! Integers are passed by reference, so apart from sizes any kind will do.
 
       integer(4), parameter :: openacc_version = 202211
       integer(4), parameter :: acc_device_kind = 4
@@ -13,7 +13,10 @@
       integer(4), parameter :: acc_device_multicore = 2
       integer(4), parameter :: acc_device_not_host = 4
       integer(4), parameter :: acc_device_nvidia = 5
+      integer(4), parameter :: acc_device_cuda = 5
       integer(4), parameter :: acc_device_radeon = 8
+      integer(4), parameter :: acc_device_vulkan = 16
+      integer(4), parameter :: acc_device_opencl = 17
       integer(4), parameter :: acc_async_noval = -1
       integer(4), parameter :: acc_async_sync = -2
       integer(4), parameter :: acc_async_default = -3
@@ -154,44 +157,248 @@
       end subroutine
       end interface
 
-! Data. Nothing moves, so most routines are the same few.
+! Data. A name has a q if it takes a queue, and ends in the kind of its size.
+      abstract interface
+      subroutine pragmata_data(data_arg)
+        type(*), dimension(..) :: data_arg
+      end subroutine
+      subroutine pragmata_data4(data_arg, bytes)
+        type(*), dimension(..) :: data_arg
+        integer(4), intent(in) :: bytes
+      end subroutine
+      subroutine pragmata_data8(data_arg, bytes)
+        type(*), dimension(..) :: data_arg
+        integer(8), intent(in) :: bytes
+      end subroutine
+      subroutine pragmata_pointer(ptr_addr)
+        type(*), dimension(..) :: ptr_addr
+      end subroutine
+      subroutine pragmata_qdata(data_arg, async_arg)
+        type(*), dimension(..) :: data_arg
+        integer(4), intent(in) :: async_arg
+!dir$ ignore_tkr(k) async_arg
+      end subroutine
+      subroutine pragmata_qdata4(data_arg, bytes, async_arg)
+        type(*), dimension(..) :: data_arg
+        integer(4), intent(in) :: bytes
+        integer(4), intent(in) :: async_arg
+!dir$ ignore_tkr(k) async_arg
+      end subroutine
+      subroutine pragmata_qdata8(data_arg, bytes, async_arg)
+        type(*), dimension(..) :: data_arg
+        integer(8), intent(in) :: bytes
+        integer(4), intent(in) :: async_arg
+!dir$ ignore_tkr(k) async_arg
+      end subroutine
+      subroutine pragmata_qpointer(ptr_addr, async_arg)
+        type(*), dimension(..) :: ptr_addr
+        integer(4), intent(in) :: async_arg
+!dir$ ignore_tkr(k) async_arg
+      end subroutine
+      end interface
+      procedure(pragmata_data) :: pragmata_copyin
+      procedure(pragmata_data4) :: pragmata_copyin4
+      procedure(pragmata_data8) :: pragmata_copyin8
+      interface acc_copyin
+        procedure pragmata_copyin
+        procedure pragmata_copyin4
+        procedure pragmata_copyin8
+      end interface
+      interface acc_pcopyin
+        procedure pragmata_copyin
+        procedure pragmata_copyin4
+        procedure pragmata_copyin8
+      end interface
+      interface acc_present_or_copyin
+        procedure pragmata_copyin
+        procedure pragmata_copyin4
+        procedure pragmata_copyin8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qcopyin
+      procedure(pragmata_qdata4) :: pragmata_qcopyin4
+      procedure(pragmata_qdata8) :: pragmata_qcopyin8
+      interface acc_copyin_async
+        procedure pragmata_qcopyin
+        procedure pragmata_qcopyin4
+        procedure pragmata_qcopyin8
+      end interface
+      procedure(pragmata_data) :: pragmata_create
+      procedure(pragmata_data4) :: pragmata_create4
+      procedure(pragmata_data8) :: pragmata_create8
+      interface acc_create
+        procedure pragmata_create
+        procedure pragmata_create4
+        procedure pragmata_create8
+      end interface
+      interface acc_pcreate
+        procedure pragmata_create
+        procedure pragmata_create4
+        procedure pragmata_create8
+      end interface
+      interface acc_present_or_create
+        procedure pragmata_create
+        procedure pragmata_create4
+        procedure pragmata_create8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qcreate
+      procedure(pragmata_qdata4) :: pragmata_qcreate4
+      procedure(pragmata_qdata8) :: pragmata_qcreate8
+      interface acc_create_async
+        procedure pragmata_qcreate
+        procedure pragmata_qcreate4
+        procedure pragmata_qcreate8
+      end interface
+      procedure(pragmata_data) :: pragmata_copyout
+      procedure(pragmata_data4) :: pragmata_copyout4
+      procedure(pragmata_data8) :: pragmata_copyout8
+      interface acc_copyout
+        procedure pragmata_copyout
+        procedure pragmata_copyout4
+        procedure pragmata_copyout8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qcopyout
+      procedure(pragmata_qdata4) :: pragmata_qcopyout4
+      procedure(pragmata_qdata8) :: pragmata_qcopyout8
+      interface acc_copyout_async
+        procedure pragmata_qcopyout
+        procedure pragmata_qcopyout4
+        procedure pragmata_qcopyout8
+      end interface
+      procedure(pragmata_data) :: pragmata_copyout_finalize
+      procedure(pragmata_data4) :: pragmata_copyout_finalize4
+      procedure(pragmata_data8) :: pragmata_copyout_finalize8
+      interface acc_copyout_finalize
+        procedure pragmata_copyout_finalize
+        procedure pragmata_copyout_finalize4
+        procedure pragmata_copyout_finalize8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qcopyout_finalize
+      procedure(pragmata_qdata4) :: pragmata_qcopyout_finalize4
+      procedure(pragmata_qdata8) :: pragmata_qcopyout_finalize8
+      interface acc_copyout_finalize_async
+        procedure pragmata_qcopyout_finalize
+        procedure pragmata_qcopyout_finalize4
+        procedure pragmata_qcopyout_finalize8
+      end interface
+      procedure(pragmata_data) :: pragmata_delete
+      procedure(pragmata_data4) :: pragmata_delete4
+      procedure(pragmata_data8) :: pragmata_delete8
+      interface acc_delete
+        procedure pragmata_delete
+        procedure pragmata_delete4
+        procedure pragmata_delete8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qdelete
+      procedure(pragmata_qdata4) :: pragmata_qdelete4
+      procedure(pragmata_qdata8) :: pragmata_qdelete8
+      interface acc_delete_async
+        procedure pragmata_qdelete
+        procedure pragmata_qdelete4
+        procedure pragmata_qdelete8
+      end interface
+      procedure(pragmata_data) :: pragmata_delete_finalize
+      procedure(pragmata_data4) :: pragmata_delete_finalize4
+      procedure(pragmata_data8) :: pragmata_delete_finalize8
+      interface acc_delete_finalize
+        procedure pragmata_delete_finalize
+        procedure pragmata_delete_finalize4
+        procedure pragmata_delete_finalize8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qdelete_finalize
+      procedure(pragmata_qdata4) :: pragmata_qdelete_finalize4
+      procedure(pragmata_qdata8) :: pragmata_qdelete_finalize8
+      interface acc_delete_finalize_async
+        procedure pragmata_qdelete_finalize
+        procedure pragmata_qdelete_finalize4
+        procedure pragmata_qdelete_finalize8
+      end interface
+      procedure(pragmata_data) :: pragmata_update_device
+      procedure(pragmata_data4) :: pragmata_update_device4
+      procedure(pragmata_data8) :: pragmata_update_device8
+      interface acc_update_device
+        procedure pragmata_update_device
+        procedure pragmata_update_device4
+        procedure pragmata_update_device8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qupdate_device
+      procedure(pragmata_qdata4) :: pragmata_qupdate_device4
+      procedure(pragmata_qdata8) :: pragmata_qupdate_device8
+      interface acc_update_device_async
+        procedure pragmata_qupdate_device
+        procedure pragmata_qupdate_device4
+        procedure pragmata_qupdate_device8
+      end interface
+      procedure(pragmata_data) :: pragmata_update_self
+      procedure(pragmata_data4) :: pragmata_update_self4
+      procedure(pragmata_data8) :: pragmata_update_self8
+      interface acc_update_self
+        procedure pragmata_update_self
+        procedure pragmata_update_self4
+        procedure pragmata_update_self8
+      end interface
+      procedure(pragmata_qdata) :: pragmata_qupdate_self
+      procedure(pragmata_qdata4) :: pragmata_qupdate_self4
+      procedure(pragmata_qdata8) :: pragmata_qupdate_self8
+      interface acc_update_self_async
+        procedure pragmata_qupdate_self
+        procedure pragmata_qupdate_self4
+        procedure pragmata_qupdate_self8
+      end interface
+      procedure(pragmata_pointer) :: pragmata_attach
+      interface acc_attach
+        procedure pragmata_attach
+      end interface
+      procedure(pragmata_qpointer) :: pragmata_qattach
+      interface acc_attach_async
+        procedure pragmata_qattach
+      end interface
+      procedure(pragmata_pointer) :: pragmata_detach
+      interface acc_detach
+        procedure pragmata_detach
+      end interface
+      procedure(pragmata_qpointer) :: pragmata_qdetach
+      interface acc_detach_async
+        procedure pragmata_qdetach
+      end interface
+      procedure(pragmata_pointer) :: pragmata_detach_finalize
+      interface acc_detach_finalize
+        procedure pragmata_detach_finalize
+      end interface
+      procedure(pragmata_qpointer) :: pragmata_qdetach_finalize
+      interface acc_detach_finalize_async
+        procedure pragmata_qdetach_finalize
+      end interface
+      interface acc_is_present
+      function pragmata_is_present(data_arg)
+        type(*), dimension(..) :: data_arg
+        logical(4) :: pragmata_is_present
+      end function
+      function pragmata_is_present4(data_arg, bytes)
+        type(*), dimension(..) :: data_arg
+        integer(4), intent(in) :: bytes
+        logical(4) :: pragmata_is_present4
+      end function
+      function pragmata_is_present8(data_arg, bytes)
+        type(*), dimension(..) :: data_arg
+        integer(8), intent(in) :: bytes
+        logical(4) :: pragmata_is_present8
+      end function
+      end interface
+      interface acc_map_data
+      subroutine pragmata_map4(data_arg, data_dev, bytes)
+        use iso_c_binding, only: c_ptr
+        type(c_ptr), intent(in) :: data_dev
+        type(*), dimension(..) :: data_arg
+        integer(4), intent(in) :: bytes
+      end subroutine
+      subroutine pragmata_map8(data_arg, data_dev, bytes)
+        use iso_c_binding, only: c_ptr
+        type(c_ptr), intent(in) :: data_dev
+        type(*), dimension(..) :: data_arg
+        integer(8), intent(in) :: bytes
+      end subroutine
+      end interface
       interface
-      subroutine pragmata_stay(data_arg)
-        type(*), dimension(..) :: data_arg
-      end subroutine
-      subroutine pragmata_stay_bytes(data_arg, bytes)
-        integer(4), intent(in) :: bytes
-        type(*), dimension(..) :: data_arg
-!dir$ ignore_tkr(k) bytes
-      end subroutine
-      subroutine pragmata_queue(data_arg, async_arg)
-        integer(4), intent(in) :: async_arg
-        type(*), dimension(..) :: data_arg
-!dir$ ignore_tkr(k) async_arg
-      end subroutine
-      subroutine pragmata_queue_bytes(data_arg, bytes, async_arg)
-        integer(4), intent(in) :: bytes, async_arg
-        type(*), dimension(..) :: data_arg
-!dir$ ignore_tkr(k) bytes, async_arg
-      end subroutine
-      subroutine pragmata_attach(ptr_addr)
-        type(*), dimension(..) :: ptr_addr
-      end subroutine
-      subroutine pragmata_queue_attach(ptr_addr, async_arg)
-        integer(4), intent(in) :: async_arg
-        type(*), dimension(..) :: ptr_addr
-!dir$ ignore_tkr(k) async_arg
-      end subroutine
-      function pragmata_is_here(data_arg)
-        type(*), dimension(..) :: data_arg
-        logical(4) :: pragmata_is_here
-      end function
-      function pragmata_are_here(data_arg, bytes)
-        integer(4), intent(in) :: bytes
-        type(*), dimension(..) :: data_arg
-        logical(4) :: pragmata_are_here
-!dir$ ignore_tkr(k) bytes
-      end function
       function acc_deviceptr(data_arg)
         use iso_c_binding, only: c_ptr
         type(*), dimension(..), target :: data_arg
@@ -206,100 +413,10 @@
         use iso_c_binding, only: c_ptr
         type(c_ptr), intent(in) :: data_dev
       end subroutine
-      subroutine acc_map_data(data_arg, data_dev, bytes)
-        use iso_c_binding, only: c_ptr
-        integer(4), intent(in) :: bytes
-        type(*), dimension(..) :: data_arg
-        type(c_ptr), intent(in) :: data_dev
-!dir$ ignore_tkr(k) bytes
-      end subroutine
       subroutine acc_unmap_data(data_arg)
         type(*), dimension(..) :: data_arg
       end subroutine
       end interface
-      interface acc_copyin
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_create
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_copyout
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_copyout_finalize
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_delete
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_delete_finalize
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_update_device
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_update_self
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_pcopyin
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_present_or_copyin
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_pcreate
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_present_or_create
-        procedure pragmata_stay, pragmata_stay_bytes
-      end interface
-      interface acc_copyin_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_create_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_copyout_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_copyout_finalize_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_delete_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_delete_finalize_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_update_device_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_update_self_async
-        procedure pragmata_queue, pragmata_queue_bytes
-      end interface
-      interface acc_attach
-        procedure pragmata_attach
-      end interface
-      interface acc_detach
-        procedure pragmata_attach
-      end interface
-      interface acc_detach_finalize
-        procedure pragmata_attach
-      end interface
-      interface acc_attach_async
-        procedure pragmata_queue_attach
-      end interface
-      interface acc_detach_async
-        procedure pragmata_queue_attach
-      end interface
-      interface acc_detach_finalize_async
-        procedure pragmata_queue_attach
-      end interface
-      interface acc_is_present
-        procedure pragmata_is_here, pragmata_are_here
-      end interface
-
-! Those that need all the bits of a size.
       interface acc_malloc
       function pragmata_malloc4(bytes)
         use iso_c_binding, only: c_ptr

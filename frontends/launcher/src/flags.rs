@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use crate::offload::APIS;
+
 /// With one of these, a driver stops short of linking.
 const NOT_LINKING: [&str; 7] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile"];
 
@@ -27,6 +29,8 @@ pub struct Flags {
     /// The file of `--report`, which is empty for standard error.
     pub report: Option<OsString>,
     pub is_strict: bool,
+    /// The APIs of `--offload`.
+    pub offload: Option<String>,
     /// A value of `-mtune` that has directives.
     pub tune: Option<OsString>,
     pub target: Option<String>,
@@ -62,6 +66,19 @@ impl Flags {
                     let start = argument.len().min("--report=".len());
                     let path = OsStr::from_bytes(&argument.as_bytes()[start..]);
                     flags.report = Some(value.map(|_| path.to_owned()).unwrap_or_default());
+                    continue;
+                }
+                _ if previous == "--offload" => {
+                    flags.for_driver.pop();
+                    flags.offload = Some(text);
+                    continue;
+                }
+                ("--offload", Some(list)) => {
+                    flags.offload = Some(list.to_owned());
+                    continue;
+                }
+                ("-acc", Some("gpu" | "gpu,host" | "gpu,multicore")) => {
+                    flags.offload = Some(APIS.join(","));
                     continue;
                 }
                 ("--strict", None) => {

@@ -5,6 +5,7 @@
 
 mod flags;
 mod mpi;
+mod offload;
 mod resources;
 mod spellings;
 
@@ -15,6 +16,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
 use self::flags::Flags;
+pub use self::offload::{DEFERRED, has_deferred, linker_flag};
 use self::resources::own_directory;
 pub use self::spellings::ENDINGS as FORTRAN_ENDINGS;
 
@@ -22,6 +24,7 @@ pub use self::spellings::ENDINGS as FORTRAN_ENDINGS;
 /// JSON, or to standard error if its variable is empty.
 pub const REPORT: &str = "PRAGMATA_REPORT";
 pub const STRICT: &str = "PRAGMATA_STRICT";
+pub const OFFLOAD: &str = "PRAGMATA_OFFLOAD";
 pub const TUNE: &str = "PRAGMATA_TUNE";
 
 /// The `pragmata` that the plugins start. With `-`, they talk to their standard input instead.
@@ -99,6 +102,11 @@ pub fn add_cxx_command() {
     }
 }
 
+/// The `pragmata` beside the running command.
+pub fn server() -> Result<PathBuf, String> {
+    Ok(own_directory()?.join("pragmata"))
+}
+
 /// The run of clang or flang that `arguments` stand for.
 pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, String> {
     let (resources, is_fortran) = (language.resources()?, language == Language::Fortran);
@@ -110,6 +118,21 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
     configure("compile.cfg");
     if flags.takes_libraries && !flags.lacks_libomp() {
         configure("link.cfg");
+    }
+    if let Some(list) = &flags.offload {
+        offload::check(list)?;
+        if flags.lacks_libomp() {
+            return Err("--offload needs a dynamic link for this machine, since drivers are shared libraries".to_owned());
+        }
+        command.arg("-D__PRAGMATA_OFFLOAD__").env(OFFLOAD, list);
+    } else {
+        command.env_remove(OFFLOAD);
+    }
+    let has_deferred = || flags.for_driver.iter().any(|it| has_deferred(it.as_ref()));
+    if flags.links && flags.takes_libraries && (flags.offload.is_some() || has_deferred()) {
+        command
+            .arg(linker_flag()?)
+            .arg(format!("-Wl,{}", pragmata_archive::LINKER_FLAGS.join(",")));
     }
     if is_fortran {
         let mpi = mpi::adapt(&flags.includes, &language.compiler())?;
@@ -123,7 +146,7 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
             resources::adapter(&resources, &Language::C.prefix(), flags.target.as_deref())?;
         command.args(["-x", "none"]).arg(adapter).args(["-lgomp", "-latomic"]);
     }
-    command.env(SERVER, own_directory()?.join("pragmata"));
+    command.env(SERVER, server()?);
     if let Some(report) = flags.report {
         if !report.is_empty() {
             let failed = |error: io::Error| format!("cannot write '{}': {error}", report.display());

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use pragmata_archive::{ARCHIVE, FINGERPRINT};
+
 type Files = [(&'static str, &'static [u8])];
 
 const CLANG: &str = "\
@@ -22,17 +24,21 @@ const FLANG: &str = "\
 
 /// A driver puts what starts with `$` last, and only if it links.
 const LINK: &str = concat!(
-    "$-Wl,--push-state,--as-needed $-Wl,",
+    "$-Wl,<CFGDIR>/libpragmata.a $-Wl,--push-state,--as-needed $-Wl,",
     env!("PRAGMATA_LLVM_PREFIX"),
     "/lib/libomp.so $-latomic $-Wl,--pop-state\n"
 );
 
-const COMMON_FILES: &Files =
-    &[("gomp.c", include_bytes!("../../../backend/src/gomp.c")), ("link.cfg", LINK.as_bytes())];
+const COMMON_FILES: &Files = &[
+    ("gomp.c", include_bytes!("../../../backend/src/gomp.c")),
+    ("link.cfg", LINK.as_bytes()),
+    ("libpragmata.a", ARCHIVE),
+];
 
 const CLANG_FILES: &Files = &[
     ("plugin.so", include_bytes!(concat!(env!("OUT_DIR"), "/clang.so"))),
     ("include/openacc.h", include_bytes!("../include/openacc.h")),
+    ("include/openacc_host.h", include_bytes!("../include/openacc_host.h")),
     ("include/pragmata.h", include_bytes!("../include/pragmata.h")),
     ("compile.cfg", CLANG.as_bytes()),
 ];
@@ -86,7 +92,7 @@ fn cache() -> Option<PathBuf> {
 /// Finds the directory `name` of this build, or has `fill` make it. It is in `../lib` from the
 /// commands, or else in the user's cache.
 pub fn directory(name: &str, fill: impl Fn(&Path) -> io::Result<()>) -> io::Result<PathBuf> {
-    let name = format!("pragmata/{}/{name}", env!("PRAGMATA_FINGERPRINT"));
+    let name = format!("pragmata/{:.8}{FINGERPRINT:.8}/{name}", env!("PRAGMATA_FINGERPRINT"));
     // A program that uses our library is no installation of ours.
     let commands = own_directory().ok().filter(|it| it.join("pragmata-cc").exists());
     let bases = [commands.and_then(|it| Some(it.parent()?.join("lib"))), cache()];

@@ -9,7 +9,9 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{self, Mode};
 use pragmata_dialects::prelude::*;
 use pragmata_passes::analysis::loops::Loop;
-use pragmata_passes::directives::oacc::marks::{PARTIAL, is_in_order, keep_in_order};
+use pragmata_passes::directives::oacc::marks::{
+    NEVER_OFFLOADED, PARTIAL, is_in_order, keep_in_order,
+};
 use pragmata_passes::directives::oacc::structure::{on_some_device, outer, parent};
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::loop_attrs::LoopFlag;
@@ -55,6 +57,9 @@ pub fn build<'c>(unit: Op<'c>, copies: Copies<'c>, rows: &mut Rows) {
         let own = clauses(b, &directive, &begin.op.operands(), false);
         store_pointers(begin);
         let op = wrap(b, opcode, &directive, own, copies_at(begin), &begin.region());
+        directive
+            .place
+            .inspect(|_| op.set_attribute(NEVER_OFFLOADED, Attribute::unit(b.context())));
         why_in_order(begin).inspect(|why| keep_in_order(op, why));
     }
     Marker::all_in(unit)

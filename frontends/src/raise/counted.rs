@@ -18,7 +18,7 @@ use pragmata_passes::rewrite::mapping::IrMapping;
 use pragmata_passes::support::marks::WRAPS;
 
 use super::marker::Marker;
-use super::polynomial::{Extension, byte_offset, offset_by, widen};
+use super::polynomial::{Extension, byte_offset, widen};
 
 /// Marks the last value of a second counter of a loop that has an OpenACC directive.
 pub const ACCUMULATED: &str = "accumulated";
@@ -357,7 +357,7 @@ fn advance<'c>(
 ) -> Value<'c> {
     let ty = init.ty();
     match induction.extension.or((ty.integer_width() == Some(64)).then_some(Extension::Sign)) {
-        _ if ty.is_llvm_pointer_type() => offset_by(b, init, amount),
+        _ if ty.is_llvm_pointer_type() => b.offset_by(init, amount),
         Some(extension) => {
             b.resize(b.add(widen(init, extension), amount), ty, extension == Extension::Sign)
         }

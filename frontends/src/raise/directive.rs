@@ -26,6 +26,8 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
     /// Why it must run on one thread.
     pub in_order: Option<String>,
+    /// `host` for a compute construct that the front end has made of plain code, which no device may run.
+    pub place: Option<String>,
     /// Whether it lists a private variable that all iterations keep in the same memory.
     #[serde(default)]
     pub shares_storage: bool,

@@ -39,6 +39,7 @@ mod views;
 use std::collections::BTreeMap;
 
 use pragmata_dialects::prelude::*;
+use pragmata_passes::Status;
 use serde::Deserialize;
 
 pub use self::directive::{Argument, Clause, Directive, Source, Term};
@@ -67,12 +68,28 @@ pub struct Description {
 struct Refusal {
     marker: String,
     why: String,
+    /// Whether its code is only compiled later.
+    #[serde(default)]
+    is_deferred: bool,
+}
+
+impl Description {
+    /// The compute constructs that could not be raised, and why.
+    pub fn lost_constructs(&self) -> Vec<(Source, &str)> {
+        let is_lost =
+            |it: &&Refusal| !it.is_deferred && marker::kind_of(&it.marker) == Some(Kind::Construct);
+        let lost = self.refusals.iter().filter(is_lost);
+        let all =
+            lost.filter_map(|it| Some((marker::fields_of::<Directive>(&it.marker)?, &it.why[..])));
+        all.filter(|(it, _)| it.place.is_none()).map(|(it, why)| (it.source, why)).collect()
+    }
 }
 
 /// Leaves functions, arithmetic and the loops with one exit in upstream's dialects.
 pub fn prepare(root: Op<'_>, description: &Description, rows: &mut Rows) {
-    for Refusal { marker, why } in &description.refusals {
-        marker::sources_in(marker).iter().for_each(|source| rows.refuse(source, why));
+    for Refusal { marker, why, is_deferred } in &description.refusals {
+        let status = if *is_deferred { Status::Adjusted } else { Status::Refused };
+        marker::sources_in(marker).iter().for_each(|source| rows.note(source, status, why));
     }
     locations::resolve(root, &description.locations);
     for function in import::convert_functions(root, &description.routines) {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use melior::ir::attribute::{DenseI32ArrayAttribute, TypeAttribute};
 use pragmata_dialects::prelude::*;
 use pragmata_passes::rewrite::builder::Builder;
 
@@ -10,9 +9,6 @@ use pragmata_passes::rewrite::builder::Builder;
 const MAX_TERMS: usize = 48;
 const MAX_DEGREE: usize = 5;
 const MAX_DEPTH: u32 = 40;
-
-/// What a `getelementptr` has among its constant indices in place of an operand.
-const DYNAMIC_INDEX: i32 = i32::MIN;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extension {
@@ -289,21 +285,6 @@ pub fn byte_offset(gep: llvm::GEPOp<'_>) -> Option<Value<'_>> {
 pub fn base_of(pointer: Value<'_>) -> Value<'_> {
     let gep = pointer.defining_op::<llvm::GEPOp>().filter(|gep| counts_bytes(*gep));
     gep.map_or(pointer, |gep| base_of(gep.base()))
-}
-
-/// `pointer` plus the index `bytes`.
-pub fn offset_by<'c>(b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
-    if bytes.constant() == Some(0) {
-        return pointer;
-    }
-    let context = b.context();
-    b.op(llvm::GEPOp::with(pointer, &[b.resize(bytes, context.int_type(64), true)]))
-        .attribute("elem_type", TypeAttribute::new(context.int_type(8)).into())
-        .attribute(
-            "rawConstantIndices",
-            DenseI32ArrayAttribute::new(context, &[DYNAMIC_INDEX]).into(),
-        )
-        .value(pointer.ty())
 }
 
 /// Builds polynomials as indices. What is invariant in `scope` is built ahead of it, and once.

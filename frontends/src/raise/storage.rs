@@ -9,15 +9,16 @@ use melior::ir::r#type::MemRefType;
 use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::prelude::*;
 use pragmata_passes::analysis::alias::uses_through_views;
+use pragmata_passes::directives::oacc::marks::STRAY;
 use pragmata_passes::rewrite::builder::{Builder, LoopNestBuilder};
-use pragmata_passes::rewrite::descriptor::address;
+use pragmata_passes::rewrite::descriptor::{address, view};
 use pragmata_passes::support::layout::byte_size;
 use serde::Deserialize;
 
 use super::accesses::Access;
 use super::marker::{Kind, Marker};
-use super::polynomial::{Emitter, Expander, Extension, base_of, offset_by, widen};
-use super::views::{extreme, view};
+use super::polynomial::{Emitter, Expander, Extension, base_of, widen};
+use super::views::extreme;
 
 /// What the variables of each directive add to it, by the marker that begins its region.
 pub type Copies<'c> = HashMap<Op<'c>, Additions<'c>>;
@@ -190,7 +191,7 @@ fn original<'c>(
     let location = Location::name(context, &fields.name, begin.location());
     if (first.constant(), count.constant()) != (Some(0), Some(1)) {
         let b = Builder::before(begin).located(location);
-        let start = offset_by(b, pointer, b.multiply(first, b.index(fields.size)));
+        let start = b.offset_by(pointer, b.multiply(first, b.index(fields.size)));
         let size = b.binary(arith::MaxSIOp, count, b.index(0));
         let size = if count.constant() > Some(0) { count } else { size };
         return Variable { memref: view(b, start, element, &[size], &[b.index(1)]), first, count };
@@ -236,6 +237,7 @@ impl<'c> Variable<'c> {
         let shared = no.copy(op);
         // Otherwise LLVM merges the two accesses, and the usual one pays for choosing an address.
         shared.set_attribute("volatile_", Attribute::unit(b.context()));
+        shared.set_attribute(STRAY, Attribute::unit(b.context()));
         access.address.replace_within(branch, elsewhere);
         no.scf_yield(&shared.results());
         yes.move_here(op);
@@ -276,7 +278,7 @@ impl<'c> Variable<'c> {
                 let index = b.subtract(offset, self.first);
                 if is_guarded {
                     let original = source.operands()[0];
-                    let elsewhere = offset_by(b, original, b.multiply(offset, b.index(size)));
+                    let elsewhere = b.offset_by(original, b.multiply(offset, b.index(size)));
                     self.guard(access, index, elsewhere);
                     is_partial = true;
                 }
@@ -287,7 +289,7 @@ impl<'c> Variable<'c> {
         if !pointer.is_unused() {
             let b = Builder::before(source);
             let back = b.multiply(self.first, b.index(-size));
-            pointer.replace_with(offset_by(b, address(b, self.memref, &[]), back));
+            pointer.replace_with(b.offset_by(address(b, self.memref, &[]), back));
         }
         source.erase();
         is_partial

@@ -12,9 +12,7 @@ use pragmata_passes::rewrite::builder::Builder;
 
 use super::accesses::Access;
 use super::marker::{Kind, Marker};
-use super::polynomial::{
-    Emitter, Expander, Extension, Monomial, Polynomial, Symbol, base_of, offset_by,
-};
+use super::polynomial::{Emitter, Expander, Extension, Monomial, Polynomial, Symbol, base_of};
 
 /// Marks the `llvm.intr.expect` that stands for an `Expect` marker, which unlike a call can be hoisted.
 const STRIDE: &str = "stride";
@@ -115,7 +113,7 @@ impl<'c> Strides<'c> {
             if offset.symbols().any(|symbol| self.has(symbol)) {
                 let b = Builder::before(access.op);
                 let address =
-                    offset_by(b, base_of(access.address), emitter.emit(b, &self.apply(&offset)));
+                    b.offset_by(base_of(access.address), emitter.emit(b, &self.apply(&offset)));
                 access.set_address(address);
             }
         }

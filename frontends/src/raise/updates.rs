@@ -11,10 +11,10 @@ use pragmata_passes::support::report::line_of;
 use super::accesses::Access;
 use super::directive::Directive;
 use super::marker::{Kind, Marker};
-use super::polynomial::{Expander, Polynomial, base_of, offset_by};
+use super::polynomial::{Expander, Polynomial, base_of};
 use super::rows::Rows;
 use super::storage::Copies;
-use super::views::view;
+use pragmata_passes::rewrite::descriptor::view;
 
 /// An address that is invariant in some scope.
 #[derive(Clone, PartialEq)]
@@ -131,7 +131,7 @@ pub fn infer_reductions<'c>(unit: Op<'c>, copies: &mut Copies<'c>, rows: &mut Ro
                 .definition()
                 .map_or(Builder::before(begin).function_entry(), Builder::after);
             let memref =
-                view(b, offset_by(b, scalar.base, b.index(offset)), scalar.element, &[], &[]);
+                view(b, b.offset_by(scalar.base, b.index(offset)), scalar.element, &[], &[]);
             let operator = combiner.operator.name();
             let updates = |inner: Op<'c>| accesses.iter().any(|it| inner.contains(it.op));
             for (_, begin, _) in

@@ -9,19 +9,18 @@
 //! off. Its sizes are the ranges of the subscripts. So a transformation that takes two subscripts for
 //! two elements checks at run time that no row reaches into the next, as for any strided memref.
 
-use melior::ir::attribute::StridedLayoutAttribute;
-use melior::ir::r#type::MemRefType;
 use pragmata_dialects::clause::CLAUSES;
 use pragmata_dialects::oacc::ROUTINE;
 use pragmata_dialects::prelude::*;
 use pragmata_passes::analysis::alias::DISTINCT;
 use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
-use pragmata_passes::support::layout::{DYNAMIC, UNBOUNDED, byte_size};
+use pragmata_passes::rewrite::descriptor::view;
+use pragmata_passes::support::layout::{UNBOUNDED, byte_size};
 
 use super::accesses::{Access, nests};
 use super::marker::{Kind, Marker};
-use super::polynomial::{Emitter, Expander, Extension, Monomial, Polynomial, base_of, offset_by};
+use super::polynomial::{Emitter, Expander, Extension, Monomial, Polynomial, base_of};
 
 /// A smaller constant stride is that of a struct or of a step, and not of a row.
 const MIN_ROW: i64 = 16;
@@ -198,7 +197,7 @@ impl<'c> Array<'c> {
 
     fn raise(self, expander: &mut Expander<'c>, emitter: &mut Emitter<'c>) -> Vec<Element<'c>> {
         let b = Builder::before(expander.scope);
-        let start = offset_by(b, self.base, emitter.emit(b, &self.skew));
+        let start = b.offset_by(self.base, emitter.emit(b, &self.skew));
         let strides = self.strides(expander);
         let split = |(_, offset): &(Access<'c>, Polynomial<'c>)| {
             let mut rest = offset.clone();
@@ -242,7 +241,7 @@ impl<'c> Array<'c> {
         }
         let bytes = b.index(byte_size(self.element).unwrap_or(1));
         let memref =
-            view(b, offset_by(b, start, b.multiply(shift, bytes)), self.element, &sizes, &strides);
+            view(b, b.offset_by(start, b.multiply(shift, bytes)), self.element, &sizes, &strides);
         let element = |((access, _), subscripts): ((Access<'c>, _), Vec<_>)| {
             let at = Builder::before(access.op);
             let index = |(it, first): (_, &Value<'c>)| at.subtract(emitter.emit(at, it), *first);
@@ -274,22 +273,4 @@ fn emit_extreme<'c>(
         .into_iter()
         .reduce(|one, other| b.binary(opcode, one, other))
         .expect("an array has an access")
-}
-
-/// A `hint.view`, whose type has all that is constant of `sizes` and `strides`.
-pub fn view<'c>(
-    b: Builder<'c>,
-    address: Value<'c>,
-    element: Type<'c>,
-    sizes: &[Value<'c>],
-    strides: &[Value<'c>],
-) -> Value<'c> {
-    let fixed = |values: &[Value]| {
-        let known = values.iter().map(|it| it.constant().filter(|it| (1..=UNBOUNDED).contains(it)));
-        Vec::from_iter(known.map(|it| it.unwrap_or(DYNAMIC)))
-    };
-    let layout =
-        (strides.len() > 1).then(|| StridedLayoutAttribute::new(b.context(), 0, &fixed(strides)));
-    let ty = MemRefType::new(element, &fixed(sizes), layout.map(Into::into), None);
-    b.op(hint::ViewOp::with(address, sizes, strides)).value(ty.into())
 }

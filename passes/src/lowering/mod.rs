@@ -7,4 +7,5 @@ pub mod hint;
 pub mod kernels;
 pub mod llvm;
 pub mod oacc;
+pub mod offload;
 pub mod threads;

@@ -144,6 +144,9 @@ const WORKGROUP_SIZE: PassOption = text(
 const SHARED_BYTES: PassOption =
     text("shared-bytes", "The memory that a workgroup can share there");
 const EMULATED: PassOption = flag("emulated", "A CPU emulates that device");
+const PORTABLE: PassOption = flag("portable", "Those limits stand for any device of the target");
+const VARIANT: PassOption =
+    text("variant", "The position of the device's kernels in the module's image");
 
 const fn targeted(name: &'static str, summary: &'static str, action: Action) -> Definition {
     Definition { name, summary, options: &[TARGET, CPU, FEATURES, TUNE], action }
@@ -356,15 +359,30 @@ pub static CATALOGUE: &[Definition] = &[
         "Refuse the branches that cannot be made into structured control flow",
         Run(|op, _| lowering::kernels::check::check_branches(op)),
     ),
+    pass(
+        "oacc-to-runtime",
+        "Turn data directives, data clauses and queues into calls of the runtime",
+        Lower(|op, _| lowering::offload::data::lower_data(op)),
+    ),
+    Definition {
+        name: "oacc-version",
+        summary: "Give each compute construct a version for one more device, beside that for the CPU",
+        options: &[VARIANT],
+        action: Lower(|op, args| {
+            let variant = args.text(&VARIANT).and_then(|it| it.parse().ok());
+            lowering::offload::versions::add_versions(op, variant.unwrap_or(0))
+        }),
+    },
     Definition {
         name: "oacc-to-kernels",
         summary: "Outline compute constructs into kernels, with calls for data transfers and launches",
-        options: &[TARGET, CPU, FEATURES, TUNE, WORKGROUP_SIZE, SHARED_BYTES, EMULATED],
+        options: &[TARGET, CPU, FEATURES, TUNE, WORKGROUP_SIZE, SHARED_BYTES, EMULATED, PORTABLE],
         action: Offload(|op, args| {
-            let (target, device) = (args.gpu(op)?, args.device());
+            let (target, device, is_portable) =
+                (args.gpu(op)?, args.device(), args.flag(&PORTABLE));
             lowering::kernels::lower_for_device(
                 op,
-                &lowering::kernels::offload::Offload { target, device },
+                &lowering::kernels::offload::Offload { target, device, is_portable },
             )
         }),
     },

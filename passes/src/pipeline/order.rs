@@ -20,12 +20,13 @@ pub struct Lowering {
     pub clones: String,
 }
 
-/// How to lower a module whose host code runs on a CPU and drives a device.
+/// How to lower the compute constructs of a module for a device that its host code drives.
 #[derive(Clone, Debug)]
 pub struct Offloading {
-    pub host: Lowering,
     pub device: TargetRequest,
     pub limits: Limits,
+    /// The position of its kernels in the image, if the CPU has versions of the constructs too.
+    pub variant: Option<usize>,
 }
 
 /// Leaves only `scf.for` and `scf.while` as loops, and only plain accesses.
@@ -139,23 +140,21 @@ impl<'a> Passes<'a> {
         Target::resolve(self.target).map_or(Family::Cpu, |target| target.family())
     }
 
-    /// `resolution` is the options of `feature-resolve`.
-    fn front(self, fast_math: bool, resolution: &str) -> Self {
-        self.add(&["oacc-import", "pragmata-enrol"])
-            .targeted_with("feature-resolve", resolution)
-            .add(&["pragmata-check-input"])
-            .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
-            .add(LOOPS)
+    /// `resolution` is the options of `feature-resolve`, unless that comes later.
+    fn front(self, fast_math: bool, resolution: Option<&str>) -> Self {
+        let passes = self.add(&["oacc-import", "pragmata-enrol"]);
+        (resolution
+            .into_iter()
+            .fold(passes, |passes, it| passes.targeted_with("feature-resolve", it)))
+        .add(&["pragmata-check-input"])
+        .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
+        .add(LOOPS)
     }
 
-    fn outline(self, limits: Option<Limits>) -> Self {
-        let device = limits.map(|Limits { workgroup_size, shared_bytes, is_emulated }| {
-            format!(
-                "workgroup-size={workgroup_size} shared-bytes={shared_bytes} emulated={is_emulated}"
-            )
-        });
+    /// `device` is the options of `oacc-to-kernels`.
+    fn outline(self, device: &str) -> Self {
         self.add(&["pragmata-check-branches", "lift-cf-to-scf"])
-            .targeted_with("oacc-to-kernels", &device.unwrap_or_default())
+            .targeted_with("oacc-to-kernels", device)
     }
 
     fn cpu(self, Lowering { clones, always_fork, for_own_backend, .. }: &Lowering) -> Self {
@@ -206,42 +205,64 @@ impl<'a> Passes<'a> {
 }
 
 impl Lowering {
-    /// The passes, as text. They leave the report in the module.
-    pub fn passes(&self) -> String {
-        let passes =
-            Passes::new(&self.target).front(self.fast_math, &format!("exact={}", self.is_exact));
-        let mut passes = match passes.family() {
-            Family::Cpu => passes.cpu(self),
-            _ => passes
-                .outline(None)
-                .kernels(self.for_own_backend)
-                .add(&["pragmata-refuse-host-code"]),
-        };
+    fn resolution(&self) -> String {
+        format!("exact={}", self.is_exact)
+    }
+
+    fn text_of(&self, mut passes: Passes<'_>) -> String {
         passes.all.retain(|pass| !self.is_raised || !IDLE_IF_RAISED.contains(&pass.as_str()));
         passes.text()
     }
+
+    /// The passes, as text. They leave the report in the module.
+    pub fn passes(&self) -> String {
+        let passes = Passes::new(&self.target).front(self.fast_math, Some(&self.resolution()));
+        self.text_of(match passes.family() {
+            Family::Cpu => passes.cpu(self),
+            _ => {
+                passes.outline("").kernels(self.for_own_backend).add(&["pragmata-refuse-host-code"])
+            }
+        })
+    }
+
+    /// The passes that come before those of any [`Offloading`]. There may be `only` one device.
+    pub fn before_devices(&self, only: Option<&TargetRequest>) -> String {
+        let passes = Passes::new(only.unwrap_or(&self.target));
+        self.text_of(
+            passes.front(self.fast_math, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]),
+        )
+    }
+
+    /// The passes that come after them, and leave the host code in the LLVM dialect.
+    pub fn after_devices(&self) -> String {
+        self.text_of(
+            Passes::new(&self.target)
+                .targeted_with("feature-resolve", &self.resolution())
+                .cpu(self),
+        )
+    }
 }
+
+const ONLY_LAUNCHES: &str = "only-launches=true";
 
 impl Offloading {
     /// The passes that leave both host code and kernels in the module.
     pub fn outline(&self) -> String {
-        Passes::new(&self.device)
-            .front(self.host.fast_math, "only-launches=true")
-            .outline(Some(self.limits))
-            .text()
+        let Limits { workgroup_size, shared_bytes, is_emulated } = self.limits;
+        let device = format!(
+            "workgroup-size={workgroup_size} shared-bytes={shared_bytes} emulated={is_emulated} portable={}",
+            self.variant.is_some()
+        );
+        let passes = self.variant.into_iter().fold(Passes::new(&self.device), |passes, variant| {
+            passes
+                .add(&[&format!("oacc-version{{variant={variant}}}")])
+                .targeted_with("feature-resolve", ONLY_LAUNCHES)
+        });
+        passes.outline(&device).text()
     }
 
-    /// The passes for one copy of that module, which leave its kernels in SPIR-V.
+    /// The passes for a copy of that module, which leave its kernels in the target's dialect.
     pub fn kernels(&self) -> String {
         Passes::new(&self.device).kernels(true).text()
-    }
-
-    /// The passes for another, which leave its host code in the LLVM dialect.
-    pub fn host(&self) -> String {
-        let passes = Passes::new(&self.host.target).add(&["oacc-keep-host"]);
-        passes
-            .targeted_with("feature-resolve", &format!("exact={}", self.host.is_exact))
-            .cpu(&self.host)
-            .text()
     }
 }

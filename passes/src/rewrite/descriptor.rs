@@ -1,12 +1,12 @@
 //! Builds code for the sizes, strides and addresses of memrefs.
 
-use melior::dialect::llvm::r#type::{array, pointer, r#struct};
-use melior::ir::attribute::DenseI64ArrayAttribute;
+use melior::dialect::llvm::r#type::{array, r#struct};
+use melior::ir::attribute::{DenseI64ArrayAttribute, StridedLayoutAttribute};
 use melior::ir::r#type::MemRefType;
 use pragmata_dialects::prelude::*;
 
 use super::builder::Builder;
-use crate::support::layout::{DYNAMIC, byte_size, fixed_layout};
+use crate::support::layout::{DYNAMIC, UNBOUNDED, byte_size, fixed_layout};
 
 /// The parts of a strided memref, as indices.
 pub struct Descriptor<'c> {
@@ -106,6 +106,24 @@ pub fn reinterpret<'c>(
         .value(ty)
 }
 
+/// A `hint.view`, whose type has all that is constant of `sizes` and `strides`.
+pub fn view<'c>(
+    b: Builder<'c>,
+    address: Value<'c>,
+    element: Type<'c>,
+    sizes: &[Value<'c>],
+    strides: &[Value<'c>],
+) -> Value<'c> {
+    let fixed = |values: &[Value]| {
+        let known = values.iter().map(|it| it.constant().filter(|it| (1..=UNBOUNDED).contains(it)));
+        Vec::from_iter(known.map(|it| it.unwrap_or(DYNAMIC)))
+    };
+    let layout =
+        (strides.len() > 1).then(|| StridedLayoutAttribute::new(b.context(), 0, &fixed(strides)));
+    let ty = MemRefType::new(element, &fixed(sizes), layout.map(Into::into), None);
+    b.op(hint::ViewOp::with(address, sizes, strides)).value(ty.into())
+}
+
 /// The memref that `view` stands for, as a cast of its descriptor in the LLVM dialect.
 pub fn expand_view(view: hint::ViewOp<'_>) -> Value<'_> {
     let (b, pointer, rank) = (Builder::before(*view), view.address(), view.sizes().len());
@@ -130,7 +148,5 @@ pub fn expand_view(view: hint::ViewOp<'_>) -> Value<'_> {
 pub fn address<'c>(b: Builder<'c>, memref: Value<'c>, indices: &[Value<'c>]) -> Value<'c> {
     let Strides { start, strides, .. } = Strides::of(b, memref);
     let steps = indices.iter().zip(strides).map(|(index, stride)| b.multiply(*index, stride));
-    let address = steps.fold(start, |sum, step| b.add(sum, step));
-    let address = b.resize(address, b.context().int_type(64), false);
-    b.op(llvm::IntToPtrOp::with(address)).value(pointer(b.context(), 0))
+    b.to_pointer(steps.fold(start, |sum, step| b.add(sum, step)))
 }

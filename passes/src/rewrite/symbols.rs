@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use melior::ir::attribute::DenseI32ArrayAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::prelude::*;
 
@@ -39,10 +38,7 @@ pub fn call_library<'c>(
             .function(name, FunctionType::new(context, &types_of(arguments), &[result]))
     });
     match declared.opcode() {
-        llvm::LLVMFuncOp => (b.op(llvm::CallOp::with(arguments, &[])))
-            .attribute("callee", context.symbol(name))
-            .attribute("op_bundle_sizes", DenseI32ArrayAttribute::new(context, &[]).into())
-            .value(result),
+        llvm::LLVMFuncOp => b.call_llvm(name, arguments, &[result]).result(0),
         _ => b.call(name, arguments, &[result]).result(0),
     }
 }

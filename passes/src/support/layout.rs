@@ -6,6 +6,9 @@ use pragmata_dialects::prelude::*;
 /// How MLIR spells a size, a stride or an offset that is not constant.
 pub const DYNAMIC: i64 = i64::MIN;
 
+/// How a `getelementptr` spells an index that is an operand.
+pub const DYNAMIC_INDEX: i32 = i32::MIN;
+
 /// The size of a `hint.view` whose subscripts may be anything, even negative.
 pub const UNBOUNDED: i64 = 1 << 40;
 

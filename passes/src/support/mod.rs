@@ -7,4 +7,5 @@ pub mod hint_stages;
 pub mod layout;
 pub mod loop_attrs;
 pub mod marks;
+pub mod members;
 pub mod report;

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
 
 use melior::Context;
+use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use pragmata_dialects::clause::{self, Clause};
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::hint::split_size;
@@ -132,7 +134,16 @@ pub fn is_access_or_query(op: Op<'_>) -> bool {
 impl<'c> Report<'c> {
     /// The report that `root` holds.
     pub fn of(root: Op<'c>) -> Self {
-        let list = root.attribute(ATTRIBUTE).and_then(|list| list.as_array()).unwrap_or_default();
+        Self::decode(root.attribute(ATTRIBUTE))
+    }
+
+    /// The same, for as long as the context lasts.
+    pub fn of_module(module: &Module<'c>) -> Self {
+        Self::decode(module.as_operation().attribute(ATTRIBUTE).ok())
+    }
+
+    fn decode(list: Option<Attribute<'c>>) -> Self {
+        let list = list.and_then(|list| list.as_array()).unwrap_or_default();
         Self { entries: list.into_iter().filter_map(Entry::decode).collect(), ..Self::default() }
     }
 
@@ -242,6 +253,40 @@ impl<'c> Report<'c> {
 
     pub fn outcomes_mut(&mut self) -> impl Iterator<Item = &mut Outcome<'c>> {
         self.entries.values_mut().flat_map(|entry| &mut entry.outcomes)
+    }
+
+    /// Adds what lowering for some devices has added to `earlier`. Each comes with its name.
+    pub fn add_devices(&mut self, earlier: &Self, devices: &[(&str, Self)]) {
+        for (id, entry) in &mut self.entries {
+            let skipped = earlier.entries.get(id).map_or(0, |it| it.outcomes.len());
+            let mut all = Vec::<(Outcome, Vec<&str>)>::new();
+            for (name, own) in
+                devices.iter().filter_map(|(name, it)| Some((*name, it.entries.get(id)?)))
+            {
+                let own = Entry { outcomes: own.outcomes[skipped..].to_vec(), ..own.clone() };
+                for verdict in own.verdicts().into_iter().filter(|_| !own.outcomes.is_empty()) {
+                    let is_same = |it: &Outcome| {
+                        (&it.subject, &it.detail) == (&verdict.subject, &verdict.detail)
+                    };
+                    match all.iter_mut().find(|(it, _)| is_same(it)) {
+                        Some((_, names)) => names.push(name),
+                        None => all.push((verdict, vec![name])),
+                    }
+                }
+            }
+            entry.outcomes.extend(all.into_iter().map(
+                |(Outcome { subject, status, detail, .. }, mut names)| {
+                    let is_everywhere = names.len() == devices.len();
+                    names.dedup();
+                    let place = if is_everywhere {
+                        "on a device".to_owned()
+                    } else {
+                        format!("on {}", names.join(" and "))
+                    };
+                    Outcome::new(format!("{subject} {place}").trim_start(), status, detail)
+                },
+            ));
+        }
     }
 
     /// A row for each directive, in written order.

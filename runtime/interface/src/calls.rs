@@ -1,40 +1,103 @@
-//! The functions by which the host part of a program drives a device.
+//! The C functions by which a program's host code drives a device.
 //!
-//! Their arguments are all 64-bit integers, and a list is the address and the number of its words.
+//! Each directive is a sequence of calls, and the directives that a thread has open form a stack:
+//!
+//! ```text
+//! #pragma acc data copyin(s.a[1:n])    depth = open("a.c:7:1", "data", 1, SYNC)
+//!                                      variable("copyin", "s.a[1:n]", s.a, 8, &s.a, 8)
+//!                                      axis(1, n, 8)
+//!                                      begin()
+//! { ... }                              ...
+//!                                      close(depth)
+//! ```
+//!
+//! Arguments and results are 64-bit integers or pointers, and text is a constant C string. Where the
+//! current device is the host, no call moves anything.
 
-/// `(site, list)` starts a data region. For each variable the list has its [`Motion`], the address
-/// and the size of its first element, its rank, and a size and a stride in bytes for each dimension.
-pub const ENTER: &str = "pragmata.enter";
+/// `(site, words, condition, queue) -> depth` opens a directive. Its first word is `data`, `parallel`,
+/// `kernels`, `enter`, `exit`, `update`, `wait` or `host_data`. Then may come `finalize`, `if_present`
+/// and `wait_all`.
+///
+/// The word `launch` opens the implicit data region around kernels. It takes its device and its queue
+/// from the compute construct around it.
+pub const OPEN: &str = "pragmata_open";
 
-/// `()` ends the innermost data region.
-pub const EXIT: &str = "pragmata.exit";
+/// `(queue)` has the directive wait for a queue.
+pub const AWAIT: &str = "pragmata_await";
 
-/// `(kernel, gangs, list)` starts a kernel after those before it. The list has a word for each argument: the
-/// bits of a scalar, the host address of a buffer's first element or of a memref's base, or the
-/// bytes of scratch for one gang.
-pub const LAUNCH: &str = "pragmata.launch";
+/// `(words, name, base, element_bytes, pointer, pointer_bytes)` adds a variable to the directive. `pointer` is
+/// where the pointer or the descriptor lies that holds `base`, or else null.
+///
+/// The first word is a clause, which `zero`, `alwaysin` and `alwaysout` may follow. Or it is one of these:
+///
+/// | Word | Meaning |
+/// |---|---|
+/// | `known` | the construct uses it, and no clause names it; with no bytes, only its name is known |
+/// | `temporary` | it is device memory for the compiler's own use |
+/// | `used` | a kernel takes it as an argument |
+///
+/// `known` may be `required` to be present, and is `local` if it may not outlast the construct. `used` may be `written`. It is `estimated` if the kernel's accesses may not reach all of it, and
+/// `unbounded` if they may go anywhere. It has `pointers` if the kernel follows any that it loads from it.
+pub const VARIABLE: &str = "pragmata_variable";
 
-/// `()` waits for every kernel and every copy.
-pub const WAIT: &str = "pragmata.wait";
+/// `(first, count, stride)` gives that variable another dimension, with its stride in bytes.
+pub const AXIS: &str = "pragmata_axis";
 
-/// What a data region does with the elements of a variable that are not on the device already.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Motion {
-    pub copies_in: bool,
-    pub copies_out: bool,
-    pub zeroes: bool,
-    /// There must be no such elements.
-    pub is_present: bool,
-}
+/// `()` says that its elements so far are pointers, and that the following axes are those of their targets.
+pub const ROWS: &str = "pragmata_rows";
 
-impl Motion {
-    pub fn to_word(self) -> i64 {
-        let flags = [self.copies_in, self.copies_out, self.zeroes, self.is_present];
-        flags.into_iter().rev().fold(0, |word, flag| word << 1 | i64::from(flag))
-    }
+/// `()` does what the directive does on entry.
+pub const BEGIN: &str = "pragmata_begin";
 
-    pub fn from_word(word: i64) -> Self {
-        let [copies_in, copies_out, zeroes, is_present] = [1, 2, 4, 8].map(|bit| word & bit != 0);
-        Self { copies_in, copies_out, zeroes, is_present }
-    }
+/// `(depth)` ends a directive, and any that a jump has left open within it.
+pub const CLOSE: &str = "pragmata_close";
+
+/// The same, given the address of the depth, as C's clean-ups are.
+pub const CLOSE_AT: &str = "pragmata_close_at";
+
+/// `() -> flag` says whether the innermost compute construct runs on a device.
+pub const IS_OFFLOADED: &str = "pragmata_is_offloaded";
+
+/// `(address) -> address` translates a variable of the innermost `host_data`.
+pub const USE_DEVICE: &str = "pragmata_use_device";
+
+/// `(image)` announces the [kernels](crate::Image) of a module, before a device is chosen.
+pub const REGISTER: &str = "pragmata_register";
+
+/// `(image) -> variant` says which of those are for the construct's device, or -1 for the host.
+pub const SELECT: &str = "pragmata_select";
+
+/// `(image, kernel, gangs, words, count)` starts a kernel. There is a word for each argument: the bits
+/// of a scalar, the `base` of a `used` variable, the host address that `start` counts to, or the bytes
+/// of scratch for one gang.
+pub const LAUNCH: &str = "pragmata_launch";
+
+/// `(address, bytes, is_pointer) -> bits` reads a number as the construct's device sees it. A pointer
+/// is given as the host knows its target. An address that cannot be read gives 0.
+pub const PEEK: &str = "pragmata_peek";
+
+/// `(variable, copy, bytes)` gets the value of a scalar on the construct's device, or sets it.
+pub const READ: &str = "pragmata_read";
+pub const WRITE: &str = "pragmata_write";
+
+/// `(site, words, name, address, bytes)` keeps a global variable on every device.
+pub const DECLARE: &str = "pragmata_declare";
+
+/// The queues that `async` names with no argument, and that a directive without it has.
+pub const DEFAULT_QUEUE: i64 = -1;
+pub const SYNC: i64 = -2;
+
+/// Values of `acc_device_t`.
+pub const DEVICE_HOST: i64 = 2;
+pub const DEVICE_NOT_HOST: i64 = 4;
+
+/// The `acc_device_t` of the devices that run kernels for `triple`.
+pub fn device_type(triple: &str) -> Option<i64> {
+    let all = [
+        ("nvptx64-nvidia-cuda", 5),
+        ("amdgcn-amd-amdhsa", 8),
+        ("spirv-vulkan", 16),
+        ("spirv-opencl", 17),
+    ];
+    all.into_iter().find(|(own, _)| *own == triple).map(|(_, kind)| kind)
 }

@@ -33,6 +33,7 @@ pub fn programs_print_what_they_print_under_clang() {
         text: file_of,
         plain: "clang",
         ours: format!("pragmata-cc {flags}"),
+        is_threaded: true,
     };
     Generator { program: Writer::program, builds: FLAGS.map(build).into() }.compare(
         12,

@@ -47,12 +47,14 @@ pub fn programs_print_what_they_print_under_flang() {
                 text: |it| forms::fixed(&file_of(it)),
                 plain: "flang",
                 ours,
+                is_threaded: true,
             },
             _ => Build {
                 name: "case.f90",
                 text: |it| forms::free(&file_of(it)),
                 plain: "flang",
                 ours,
+                is_threaded: true,
             },
         }
     };

@@ -150,7 +150,7 @@ pub fn programs_agree(way: &str) {
 }
 
 pub fn programs_agree_on_a_device(device: &str) {
-    programs_agree(&format!("run -O0 --device {device}"));
+    check_each(&format!("source use-device {device}; agrees case.mlir 'run -O0 --device {device}'"), 2, CASES, case);
 }
 
 /// Those whose code is compiled and not run.

@@ -65,6 +65,9 @@ pub enum Command {
     /// Compile directives for the clang or flang that a launcher has started
     #[command(hide = true)]
     Serve,
+    /// Stand in for a linker, and compile the constructs that call routines of other files
+    #[command(hide = true)]
+    Link { linker: OsString, arguments: Vec<OsString> },
 }
 
 #[derive(Args)]
@@ -87,6 +90,9 @@ pub struct Input {
     /// Processors or features that get versions of their own, among which the program chooses
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     clones: Vec<String>,
+    /// APIs for which the output holds kernels too: vulkan, opencl or cuda
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = api_named)]
+    offload: Vec<Api>,
     /// How hard to optimize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, overrides_with = "level")]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
@@ -186,18 +192,22 @@ impl Command {
 
 #[derive(Args)]
 pub struct Device {
-    /// Where compute constructs run: cpu, vulkan or opencl, or one of several as in vulkan:1
+    /// Where compute constructs run: cpu, vulkan, opencl or cuda, or one of several as in vulkan:1
     #[arg(long = "device", value_name = "DEVICE", default_value = "cpu", value_parser = Device::parse)]
     pub request: std::option::Option<DeviceRequest>,
 }
 
+fn api_named(name: &str) -> Result<Api, &'static str> {
+    Api::named(name).ok_or("list some of vulkan, opencl and cuda")
+}
+
 impl Device {
     fn parse(text: &str) -> Result<Option<DeviceRequest>, &'static str> {
-        const FORMS: &str = "write cpu, vulkan or opencl, or a name from 'pragmata targets'";
+        const FORMS: &str = "write cpu, vulkan, opencl or cuda, or a name from 'pragmata targets'";
         let (name, index) =
             text.split_once(':').map_or((text, None), |(name, index)| (name, Some(index)));
         let index = index.map(str::parse).transpose().map_err(|_| FORMS)?;
-        match Api::ALL.into_iter().find(|api| api.to_string().to_lowercase() == name) {
+        match Api::named(name) {
             Some(api) => Ok(Some(DeviceRequest { api, index })),
             None => (text == "cpu").then_some(None).ok_or(FORMS),
         }
@@ -239,6 +249,7 @@ impl Input {
         Options {
             target,
             device: None,
+            offload: self.offload.clone(),
             is_exact,
             clones: self.clones.clone(),
             optimization: level,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pragmata_backend::Scratch;
 use pragmata_launcher::Language;
 use pragmata_passes::Row;
-use pragmata_targets::{Family, Target};
+use pragmata_targets::Family;
 
 use super::arguments::Kind;
 use super::files::temp_dir;
@@ -73,10 +73,10 @@ impl CSource {
 }
 
 fn flags_for(options: &Options) -> Result<Vec<OsString>, Failure> {
-    let target = Target::resolve(&options.target).map_err(Failure::usage)?;
+    let target = options.resolve().map_err(Failure::usage)?;
     if target.family() != Family::Cpu || options.device.is_some() {
         return Err(Failure::usage(
-            "C and C++ are compiled only for CPUs; name no GPU as the target or the device",
+            "the target of C and C++ is a CPU; --offload adds kernels for GPUs",
         ));
     } else if !options.clones.is_empty() {
         return Err(Failure::usage("C and C++ take no --clones; use the attribute target_clones"));

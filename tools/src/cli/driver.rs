@@ -15,7 +15,7 @@ use super::job::{Job, failure};
 use super::messages::Failure;
 use super::serve::serve;
 use super::start::start;
-use super::{abort, files, flang, listing, render};
+use super::{abort, deferred, files, flang, listing, render};
 use crate::compile::{LoweredModule, Program};
 use crate::error::Error;
 use crate::link::execute;
@@ -44,6 +44,7 @@ pub fn main() -> ExitCode {
             .map(|()| 0)
         }
         Command::Explain { input, device, format } => explain(&input, &device, format).map(|()| 0),
+        Command::Link { linker, arguments } => deferred::link(&linker, &arguments),
         Command::Serve => serve().map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -80,23 +81,14 @@ fn run(
     let link = linking.after([]);
     let status = match &job.sources[..] {
         [source]
-            if !source.is_fortran()
-                && job.objects.is_empty()
-                && job.c_sources.is_empty()
+            if job.is_one_module()
+                && job.options.offload.is_empty()
                 && link.flags.is_empty()
                 && arguments.is_empty() =>
         {
             job.compile(source)?
                 .run_after(&link.files, abort::remove_handlers)
                 .map_err(failure(source))?
-        }
-        _ if job.options.device.is_some()
-            && job.c_sources.is_empty()
-            && !job.sources.iter().any(Source::is_fortran) =>
-        {
-            return Err(Failure::usage(
-                "a --device runs one MLIR file, without objects, linker flags or arguments",
-            ));
         }
         _ if !job.options.target.is_host() => {
             job.sources.iter().try_for_each(|source| job.compile(source).map(drop))?;
@@ -105,7 +97,9 @@ fn run(
             )));
         }
         _ => {
-            execute(&job.link(Artifact::Executable, linking)?, arguments).map_err(Failure::input)?
+            let device = job.make_portable();
+            execute(&job.link(Artifact::Executable, linking)?, arguments, device)
+                .map_err(Failure::input)?
         }
     };
     Ok(status as u8)
@@ -118,14 +112,14 @@ fn build(
     linking: &Linking,
 ) -> Result<(), Failure> {
     let options = &mut job.options;
-    // The kernels of a device are those of a SPIR-V target.
-    let spirv =
-        TargetRequest { triple: Some("spirv-opencl".to_owned()), ..TargetRequest::default() };
-    let target = if options.device.is_some() { &spirv } else { &options.target };
-    let kind = kind.unwrap_or_else(|| Kind::suggested_by(output, target));
-    if options.device.is_some() && kind != Kind::Spirv {
+    let triple = options.device.map(|device| device.api.triple().to_owned());
+    let own =
+        triple.map(|triple| TargetRequest { triple: Some(triple), ..TargetRequest::default() });
+    let kind =
+        kind.unwrap_or_else(|| Kind::suggested_by(output, own.as_ref().unwrap_or(&options.target)));
+    if own.is_some_and(|own| kind != Kind::suggested_by(Path::new(""), &own)) {
         return Err(Failure::usage(
-            "for a --device, only the spirv of the kernels can be built; 'run' does the rest",
+            "for a --device, only the code of the kernels can be built; --offload builds a program",
         ));
     } else if options.device.is_none() && matches!(kind, Kind::Spirv | Kind::SpirvDialect) {
         options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
@@ -193,6 +187,9 @@ fn compile(
 /// The report is what was asked for, so a refusal is no warning here. It does fail `--strict`.
 fn explain(input: &Input, device: &Device, format: Format) -> Result<(), Failure> {
     let mut job = Job::new(input, device, true)?;
+    if !job.is_one_module() {
+        job.make_portable();
+    }
     let is_strict = std::mem::take(&mut job.options.strict);
     let (mut text, mut rows) = (String::new(), Vec::new());
     for source in &job.sources {

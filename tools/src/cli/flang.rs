@@ -10,7 +10,7 @@ use super::clang::CSource;
 use crate::options::fast_math_flags;
 
 /// Our options whose value is the next argument.
-const TAKE_VALUES: [&str; 14] = [
+const TAKE_VALUES: [&str; 15] = [
     "-o",
     "-I",
     "-D",
@@ -25,6 +25,7 @@ const TAKE_VALUES: [&str; 14] = [
     "--link",
     "--emit",
     "--device",
+    "--offload",
 ];
 
 fn is_foreign(flag: &str) -> bool {

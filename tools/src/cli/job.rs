@@ -14,7 +14,7 @@ use super::messages::Failure;
 use super::{abort, files, render};
 use crate::compile::Program;
 use crate::error::Error;
-use crate::options::{Artifact, Options};
+use crate::options::{Artifact, DeviceRequest, Options};
 use crate::source::Source;
 
 #[derive(Clone)]
@@ -39,6 +39,7 @@ pub fn failure(source: &Source) -> impl Fn(Error) -> Failure {
         Error::Target(_)
         | Error::ForeignTarget(_)
         | Error::Artifact { .. }
+        | Error::OffloadTarget
         | Error::FortranOnGpu => Failure::usage(error),
         _ => Failure::input(error),
     }
@@ -63,6 +64,18 @@ impl Job {
         let default = modules.as_ref().map_or(Path::new("."), |dir| dir.path());
         options.fortran.module_folder.get_or_insert_with(|| default.to_owned());
         Ok(Self { sources, c_sources, objects, options, _modules: modules })
+    }
+
+    /// Whether it is one file of MLIR.
+    pub fn is_one_module(&self) -> bool {
+        matches!(&self.sources[..], [source] if !source.is_fortran())
+            && self.c_sources.is_empty()
+            && self.objects.is_empty()
+    }
+
+    /// Has it build kernels for any device of the API that it names, and returns what it named.
+    pub fn make_portable(&mut self) -> Option<DeviceRequest> {
+        self.options.device.take().inspect(|device| self.options.offload.push(device.api))
     }
 
     /// A job for each source, and the name of its object.

@@ -3,6 +3,7 @@
 mod abort;
 mod arguments;
 mod clang;
+mod deferred;
 mod driver;
 mod files;
 mod flang;

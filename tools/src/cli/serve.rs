@@ -6,8 +6,9 @@ use std::os::fd::AsFd;
 use std::path::Path;
 use std::{env, fs};
 
-use pragmata_launcher::{REPORT, STRICT, TUNE};
+use pragmata_launcher::{OFFLOAD, REPORT, STRICT, TUNE};
 use pragmata_passes::Row;
+use pragmata_runtime::Api;
 
 use super::messages::{Failure, say};
 use super::{abort, files, render};
@@ -19,6 +20,8 @@ use crate::source::Source;
 pub fn serve() -> Result<(), Failure> {
     let mut options = Options { strict: env::var_os(STRICT).is_some(), ..Options::default() };
     options.target.tune = env::var(TUNE).ok();
+    options.offload =
+        env::var(OFFLOAD).unwrap_or_default().split(',').filter_map(Api::named).collect();
     let destination = env::var_os(REPORT);
     let is_shown = destination.as_ref().is_some_and(|path| path.is_empty());
     let publish = &mut |rows: Vec<Row>| {

@@ -2,12 +2,14 @@
 // generation, and leaves its directives as markers for the plugin in ../llvm.
 
 #include "Compiler.h"
+#include "Data.h"
 #include "Pragmas.h"
 #include "Rewriter.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclOpenACC.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/Mangle.h"
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -65,9 +67,12 @@ public:
     for (const OpenACCClause *clause : directive->clauses())
       if (const auto *list = dyn_cast<OpenACCClauseWithVarList>(clause))
         for (Expr *listed : list->getVarList())
-          declared.insert(baseVariable(listed));
+          declare(*directive, dataClauseName(*clause), baseVariable(listed));
     directives.at(directive->getBeginLoc(), "#pragma acc declare")
-        .decide("applied", "no data moves, since the host's memory is shared");
+        .decide("applied",
+                Compiler::offload().empty()
+                    ? "no data moves, since the host's memory is shared"
+                    : "the runtime does it on a device");
     return true;
   }
 
@@ -87,6 +92,38 @@ private:
     });
   }
 
+  std::string symbolOf(const Decl *named) const {
+    return ASTNameGenerator(clang.getASTContext()).getName(named);
+  }
+
+  void declare(OpenACCDeclareDecl &directive, StringRef clause,
+               VarDecl *variable) {
+    declared.insert(variable);
+    if (!variable || !variable->hasGlobalStorage() ||
+        !is_contained({"create", "copyin"}, clause) || variable->isTemplated())
+      return;
+    std::string symbol = symbolOf(variable);
+    auto *owner = dyn_cast<FunctionDecl>(variable->getDeclContext());
+    if (owner && variable->isStaticLocal() && !clang.getLangOpts().CPlusPlus)
+      symbol = symbolOf(owner) + "." + symbol;
+    Compiler::get().globals.push_back(
+        {symbol, siteOf(clang.getSourceManager(), directive.getBeginLoc()),
+         clause.str(), variable->getName().str()});
+  }
+
+  void bind(FunctionDecl *function, const OpenACCBindClause &clause) {
+    StringRef name = clause.isStringArgument()
+                         ? clause.getStringArgument()->getString()
+                         : clause.getIdentifierArgument()->getName();
+    std::string symbol = name.str();
+    DeclContext *scope = function->getDeclContext()->getRedeclContext();
+    for (NamedDecl *found :
+         scope->lookup(&clang.getASTContext().Idents.get(name)))
+      if (isa<FunctionDecl>(found))
+        symbol = symbolOf(found);
+    Compiler::get().bindings.emplace_back(symbolOf(function), symbol);
+  }
+
   void visit(FunctionDecl *function) {
     for (auto *routine : function->specific_attrs<OpenACCRoutineDeclAttr>())
       declareRoutine(function, routine->getLocation(), routine->Clauses);
@@ -100,7 +137,7 @@ private:
     auto *call = dyn_cast<CallExpr>(statement);
     FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
     IdentifierInfo *name = callee ? callee->getIdentifier() : nullptr;
-    if (isa<OpenACCConstructStmt>(statement) ||
+    if (isa<OpenACCConstructStmt>(statement) || declareIn(statement) ||
         (name && (is_contained(triggers, name) ||
                   name->getName().starts_with("__pragmata_"))) ||
         (bodyOf(statement) &&
@@ -122,6 +159,12 @@ private:
     // Its callers must know, even where its loops are in another file.
     if (any_of(clauses, llvm::IsaPred<OpenACCGangClause>))
       annotate(function);
+    if (Compiler::offload().empty() || function->isDependentContext())
+      return;
+    Compiler::get().routines.insert(symbolOf(function));
+    for (const OpenACCClause *clause : clauses)
+      if (const auto *binding = dyn_cast<OpenACCBindClause>(clause))
+        bind(function, *binding);
   }
 
   void annotate(FunctionDecl *function) {

@@ -122,32 +122,51 @@ unsigned Builder::newId() {
   return ++last;
 }
 
-Expr *Builder::call(MarkerKind kind, unsigned id, json::Object fields,
-                    ArrayRef<Expr *> operands, QualType result) const {
+Expr *Builder::text(StringRef text) const {
+  QualType type =
+      context().getStringLiteralArrayType(context().CharTy, text.size());
+  return load(StringLiteral::Create(
+      context(), text, StringLiteralKind::Ordinary, false, type, location));
+}
+
+FunctionDecl *Builder::external(StringRef symbol, QualType result,
+                                ArrayRef<QualType> types) const {
+  ASTContext &ast = context();
+  auto *declared = FunctionDecl::Create(
+      ast, ast.getTranslationUnitDecl(), location, location,
+      &ast.Idents.get("__pragmata_marker"),
+      ast.getFunctionType(result, types, {}), nullptr, SC_Extern);
+  declared->setParams(llvm::map_to_vector(types, [&](QualType each) {
+    return ParmVarDecl::Create(ast, declared, location, location, nullptr, each,
+                               nullptr, SC_None, nullptr);
+  }));
+  declared->addAttr(AsmLabelAttr::CreateImplicit(ast, symbol));
+  declared->addAttr(NoThrowAttr::CreateImplicit(ast));
+  declared->addAttr(NoDebugAttr::CreateImplicit(ast));
+  return declared;
+}
+
+Expr *Builder::callExternal(StringRef symbol, ArrayRef<Expr *> operands,
+                            QualType result) const {
   ASTContext &ast = context();
   SmallVector<Expr *> arguments;
   SmallVector<QualType> types;
   for (Expr *operand : operands)
     types.push_back(arguments.emplace_back(load(operand))->getType());
-  QualType type = ast.getFunctionType(result, types, {});
-  auto *marker = FunctionDecl::Create(
-      ast, ast.getTranslationUnitDecl(), location, location,
-      &ast.Idents.get("__pragmata_marker"), type, nullptr, SC_Extern);
-  marker->setParams(llvm::map_to_vector(types, [&](QualType each) {
-    return ParmVarDecl::Create(ast, marker, location, location, nullptr, each,
-                               nullptr, SC_None, nullptr);
-  }));
-  marker->addAttr(AsmLabelAttr::CreateImplicit(
-      ast, markerName(kind, id, std::move(fields))));
-  marker->addAttr(NoThrowAttr::CreateImplicit(ast));
-  marker->addAttr(NoDebugAttr::CreateImplicit(ast));
+  FunctionDecl *declared = external(symbol, result, types);
   Expr *callee = ImplicitCastExpr::Create(
-      ast, ast.getPointerType(type), CK_FunctionToPointerDecay,
-      DeclRefExpr::Create(ast, {}, {}, marker, false, location, type,
-                          VK_LValue),
+      ast, ast.getPointerType(declared->getType()), CK_FunctionToPointerDecay,
+      DeclRefExpr::Create(ast, {}, {}, declared, false, location,
+                          declared->getType(), VK_LValue),
       nullptr, VK_PRValue, {});
   return CallExpr::Create(ast, callee, arguments, result, VK_PRValue, location,
                           {});
+}
+
+Expr *Builder::call(MarkerKind kind, unsigned id, json::Object fields,
+                    ArrayRef<Expr *> operands, QualType result) const {
+  return callExternal(markerName(kind, id, std::move(fields)), operands,
+                      result);
 }
 
 Stmt *Builder::mark(MarkerKind kind, unsigned id, json::Object fields,

@@ -47,6 +47,15 @@ struct Builder {
   clang::Expr *save(Statements &, clang::Expr *value) const;
   clang::Stmt *block(llvm::ArrayRef<clang::Stmt *>) const;
 
+  /// A C string.
+  clang::Expr *text(llvm::StringRef) const;
+  /// Declares a function that never throws, whatever the source declares.
+  clang::FunctionDecl *external(llvm::StringRef symbol, clang::QualType result,
+                                llvm::ArrayRef<clang::QualType>) const;
+  clang::Expr *callExternal(llvm::StringRef symbol,
+                            llvm::ArrayRef<clang::Expr *> operands,
+                            clang::QualType result) const;
+
   /// A number that no other marker has.
   static unsigned newId();
   /// A marker with a value.

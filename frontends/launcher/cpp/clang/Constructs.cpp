@@ -1,6 +1,8 @@
-// OpenACC's directives, with the meaning that they have in shared memory.
+// OpenACC's directives.
 
 #include "Atomics.h"
+#include "Compiler.h"
+#include "Data.h"
 #include "Pragmas.h"
 #include "Rewriter.h"
 
@@ -142,8 +144,7 @@ void Rewriter::rewriteDirective(Stmt *&statement,
       for (Expr *listed : list->getVarList())
         context.mapped.insert(baseVariable(listed));
   if (const auto *clause = findClause<OpenACCDefaultClause>(directive))
-    context.isDefaultNone =
-        clause->getDefaultClauseKind() == OpenACCDefaultClauseKind::None;
+    context.byDefault = clause->getDefaultClauseKind();
 
   if (isa<OpenACCComputeConstruct, OpenACCCombinedConstruct>(directive))
     return rewriteCompute(statement, directive);
@@ -156,6 +157,9 @@ void Rewriter::rewriteDirective(Stmt *&statement,
     statement = b.block(all);
     return;
   }
+  if (!Compiler::offload().empty() &&
+      !isa<OpenACCAtomicConstruct, OpenACCCacheConstruct>(directive))
+    return rewriteData(statement, directive);
   directiveOf(directive).decide("applied",
                                 meaningOnHost(directive.getDirectiveKind()));
   rewriteChildren(statement);
@@ -163,6 +167,48 @@ void Rewriter::rewriteDirective(Stmt *&statement,
     statement = expandAtomic(b, *atomic);
   else if (isa<OpenACCSetConstruct>(directive))
     statement = setDefaultQueue(b, directive);
+}
+
+void Rewriter::rewriteData(Stmt *&statement, OpenACCConstructStmt &directive) {
+  Builder b = builder.at(directive.getBeginLoc());
+  OpenACCDirectiveKind kind = directive.getDirectiveKind();
+  directiveOf(directive).decide("applied", "the runtime does it on a device");
+  Statements all;
+  DataDirective data(b, directive.clauses(), all);
+  if (isa<OpenACCInitConstruct, OpenACCShutdownConstruct, OpenACCSetConstruct>(
+          directive)) {
+    data.control(kind);
+    statement = b.block(all);
+    return;
+  }
+  auto *wait = dyn_cast<OpenACCWaitConstruct>(&directive);
+  Expr *depth =
+      wait ? data.openWait(*wait)
+           : data.open(StringRef(llvm::to_string(kind)).split(' ').first.str());
+  data.begin();
+  if (!isa<OpenACCDataConstruct, OpenACCHostDataConstruct>(directive)) {
+    all.push_back(data.close(depth));
+  } else {
+    Stmt *&body = *directive.child_begin();
+    all.push_back(data.closeOnExit(depth));
+    if (Frame frame{b, 0, {&body}}; isa<OpenACCHostDataConstruct>(directive))
+      data.useDevice(frame);
+    rewrite(body);
+    all.push_back(body);
+  }
+  statement = b.block(all);
+}
+
+void Rewriter::rewriteDeclare(Stmt *&statement, OpenACCDeclareDecl &directive) {
+  Builder b = builder.at(directive.getBeginLoc());
+  Statements all;
+  DataDirective data(b, directive.clauses(), all);
+  Expr *depth = data.open("data");
+  data.begin();
+  all.push_back(depth);
+  statement = data.closeOnExit(
+      new (b.context()) StmtExpr(cast<CompoundStmt>(b.block(all)),
+                                 depth->getType(), b.location, b.location, 0));
 }
 
 void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
@@ -178,8 +224,8 @@ void Rewriter::copyScalars(Frame &frame, OpenACCConstructStmt &construct,
                     isa<DeclRefExpr>(listed->IgnoreParenImpCasts()) &&
                     (isa<OpenACCComputeConstruct>(construct) ||
                      !isa<OpenACCPrivateClause>(clause));
-    if (context.isDefaultNone && !isMapped && !use.isListed && !use.isCounter &&
-        !variable->isImplicit())
+    if (context.byDefault == OpenACCDefaultClauseKind::None && !isMapped &&
+        !use.isListed && !use.isCounter && !variable->isImplicit())
       builder.at(use.reference->getLocation())
           .error("'" + variable->getName() +
                  "' is in no data clause, which default(none) requires");
@@ -220,8 +266,17 @@ void Rewriter::rewriteCompute(Stmt *&statement,
   bool isCombined = isa<OpenACCCombinedConstruct>(construct);
   Stmt *&body = *construct.child_begin();
   Frame frame{b, Builder::newId(), {&body}};
-  Clauses clauses(b, construct.clauses(), frame.ahead);
   Uses uses(&construct);
+  DataDirective data(b, construct.clauses(), frame.ahead);
+  Expr *depth = nullptr;
+  if (!Compiler::offload().empty()) {
+    depth =
+        data.open(computeName(construct) == "kernels" ? "kernels" : "parallel");
+    data.introduce(uses,
+                   context.byDefault == OpenACCDefaultClauseKind::Present);
+    data.begin();
+  }
+  Clauses clauses(b, construct.clauses(), frame.ahead);
   for (const OpenACCClause *clause : construct.clauses())
     if (!isCombined || isFirstPrivate(*clause))
       copyVariables(frame, *clause, {}, [](VarDecl *) { return false; });
@@ -249,6 +304,8 @@ void Rewriter::rewriteCompute(Stmt *&statement,
               describe(construct, computeName(construct), clauses, frame),
               clauses.operands));
   frame.ahead.append(frame.after);
+  if (depth)
+    frame.ahead.push_back(data.close(depth));
   statement = b.block(frame.ahead);
 }
 

@@ -1,5 +1,6 @@
 #include "Copies.h"
 
+#include "Compiler.h"
 #include "Pragmas.h"
 
 #include "clang/AST/Attr.h"
@@ -271,11 +272,29 @@ void pragmata::copyScalar(Frame &frame, VarDecl *variable,
   if (use.isAtomic || use.isReducedOutermost ||
       (use.isReduced && !use.isAssignedApart))
     return;
+  // The value of a shared scalar may be on the device.
+  bool isMirrored =
+      isShared && !Compiler::offload().empty() && !type->isPointerType();
+  auto transfer = [&](StringRef direction, Expr *own) {
+    QualType address = b.context().VoidPtrTy;
+    return b.callExternal(direction,
+                          {b.convert(b.addressOf(original), address),
+                           b.convert(b.addressOf(own), address),
+                           b.sizeOf(type)},
+                          b.context().VoidTy);
+  };
+  auto current = [&] {
+    if (!isMirrored)
+      return original;
+    Expr *cell = b.declare(frame.ahead, type, nullptr);
+    frame.ahead.push_back(transfer("pragmata_read", cell));
+    return cell;
+  };
   if (!mayChange) {
     // With its value at hand, no store can seem to change it.
     if (!mayBeAliased || (!isShared && variable->hasLocalStorage()) ||
         variable->getTLSKind())
-      shadow(frame, frame.ahead, original, original);
+      shadow(frame, frame.ahead, original, current());
   } else if (!isShared) {
     if (!frame.canReplace(original, !use.isWritten))
       return;
@@ -301,7 +320,10 @@ void pragmata::copyScalar(Frame &frame, VarDecl *variable,
         b.mark(MarkerKind::Share, 0, {},
                {b.convert(b.addressOf(original), b.context().VoidPtrTy)}));
   } else if (!use.isAddressed && !mayBeAliased) {
-    Expr *own = shadow(frame, frame.ahead, original, original);
-    frame.after.push_back(b.binary(original, BO_Assign, own));
+    Expr *own = shadow(frame, frame.ahead, original, current());
+    frame.after.push_back(
+        isMirrored
+            ? transfer("pragmata_write", b.declare(frame.after, type, own))
+            : b.binary(original, BO_Assign, own));
   }
 }

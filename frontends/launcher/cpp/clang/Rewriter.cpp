@@ -1,5 +1,7 @@
 #include "Rewriter.h"
 
+#include "Compiler.h"
+
 #include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
@@ -57,6 +59,13 @@ void collectAddressed(Stmt *statement, llvm::DenseSet<VarDecl *> &all) {
 }
 
 } // namespace
+
+OpenACCDeclareDecl *pragmata::declareIn(Stmt *statement) {
+  auto *list = dyn_cast<DeclStmt>(statement);
+  return list && !Compiler::offload().empty()
+             ? dyn_cast<OpenACCDeclareDecl>(*list->decl_begin())
+             : nullptr;
+}
 
 bool Rewriter::run() {
   FunctionDecl *function = builder.function;
@@ -161,6 +170,8 @@ void Rewriter::rewriteChildren(Stmt *statement) {
 void Rewriter::rewrite(Stmt *&statement) {
   if (auto *directive = dyn_cast<OpenACCConstructStmt>(statement))
     return rewriteDirective(statement, *directive);
+  if (OpenACCDeclareDecl *directive = declareIn(statement))
+    return rewriteDeclare(statement, *directive);
   if (bodyOf(statement))
     return rewriteLoop(statement, std::nullopt);
   if (auto *branch = dyn_cast<IfStmt>(statement))

@@ -6,6 +6,7 @@
 #include "Copies.h"
 #include "Guards.h"
 
+#include "clang/AST/DeclOpenACC.h"
 #include "clang/AST/StmtOpenACC.h"
 
 namespace pragmata {
@@ -40,7 +41,7 @@ private:
     llvm::DenseSet<clang::VarDecl *> mapped;
     /// Why all loops of the compute construct must run in order, if they must.
     std::string *inOrder = nullptr;
-    bool isDefaultNone = false;
+    std::optional<clang::OpenACCDefaultClauseKind> byDefault;
     bool isInRegion = false;
     /// Whether a pragma around here can refer to loops by their counters.
     bool namesLoops = false;
@@ -67,6 +68,8 @@ private:
   // Constructs.cpp
   void rewriteDirective(clang::Stmt *&, clang::OpenACCConstructStmt &);
   void rewriteCompute(clang::Stmt *&, clang::OpenACCConstructStmt &);
+  void rewriteData(clang::Stmt *&, clang::OpenACCConstructStmt &);
+  void rewriteDeclare(clang::Stmt *&, clang::OpenACCDeclareDecl &);
   void rewriteLoopDirective(clang::Stmt *&loop, clang::OpenACCConstructStmt &,
                             const Clauses &);
   void copyScalars(Frame &, clang::OpenACCConstructStmt &, const Uses &);
@@ -87,5 +90,8 @@ private:
   llvm::DenseMap<int64_t, llvm::json::Value> constants;
   bool hasLoopDirective = false;
 };
+
+/// The `declare` directive that `statement` is, if it has an effect.
+clang::OpenACCDeclareDecl *declareIn(clang::Stmt *statement);
 
 } // namespace pragmata

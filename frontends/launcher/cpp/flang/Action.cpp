@@ -86,7 +86,8 @@ public:
       return !hasFailed();
     enableOpenACC(flang, false);
     lower();
-    if (!directives.all.empty() || !directives.rows.empty())
+    if (!directives.all.empty() || !directives.rows.empty() ||
+        !Compiler::offload().empty())
       applyDirectives(*mlirModule, directives);
     if (hasFailed() || !runPasses())
       return false;
@@ -162,8 +163,10 @@ private:
       fir::createHLFIRToFIRPassPipeline(
           passes,
           hasOpenMP() ? fir::EnableOpenMP::Full : fir::EnableOpenMP::None,
-          options.OptimizationLevel ? llvm::OptimizationLevel::O2
-                                    : llvm::OptimizationLevel::O0);
+          // A kernel cannot call flang's runtime for an array statement.
+          options.OptimizationLevel || !Compiler::offload().empty()
+              ? llvm::OptimizationLevel::O2
+              : llvm::OptimizationLevel::O0);
     if (failed(mlirModule->verify()) || failed(passes.run(*mlirModule))) {
       Compiler::get().fail("the lowering of this file is invalid");
       return false;
@@ -195,7 +198,8 @@ private:
     generateLLVMIR();
     if (!llvmModule)
       return;
-    linkLibrary(*llvmModule);
+    if (Compiler::offload().empty())
+      linkLibrary(*llvmModule);
     // Clang says so itself. It keeps variables where a debugger finds them.
     if (options.OptimizationLevel == 0)
       for (llvm::Function *host : declareMarkers(*llvmModule)) {
@@ -242,6 +246,7 @@ struct MarkDirectives final : PluginParseTreeAction {
     Compiler::get().diagnose = [&](const Diagnostic &message) {
       show(flang, message);
     };
+    Compiler::get().hasImplicitRoutines = true;
     enableOpenACC(flang, true);
     if (std::unique_ptr<FrontendAction> plain =
             plainAction(getCurrentInput())) {

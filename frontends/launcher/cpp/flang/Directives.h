@@ -40,6 +40,10 @@ struct Row {
                               {"text", llvm::json::fixUTF8(text)}};
   }
 
+  std::string site() const {
+    return file + ":" + std::to_string(line) + ":" + std::to_string(column);
+  }
+
   std::string file;
   unsigned line, column;
   std::string text;
@@ -58,18 +62,43 @@ struct Listed {
     Counter,
     /// The array of a `pack` hint.
     Packed,
+    /// What the runtime for devices is told of.
+    Data,
   };
 
   bool isCopied() const { return role <= Reduction; }
 
   Role role;
   std::string name;
-  /// For a reduction, as the `oacc` dialect spells it.
+  /// The operator of a reduction, as the `oacc` dialect spells it, or the
+  /// runtime's words for data.
   std::string operation = {};
 };
 
+/// Of one of C's routines that takes integers.
+struct Call {
+  std::string callee;
+  std::vector<llvm::json::Value> arguments;
+};
+
+/// What a directive asks of the runtime. Each value is a number or an operand.
+struct Data {
+  /// It is empty if there are only `calls`.
+  std::string words;
+  llvm::json::Value condition = 1, isOnHost = 0, queue = -2;
+  llvm::json::Array awaited;
+  std::vector<Call> calls;
+};
+
 struct Directive {
-  enum Kind : uint8_t { Compute, Loop, Hints, AtomicRead, AtomicChange };
+  enum Kind : uint8_t {
+    Compute,
+    Loop,
+    Hints,
+    DataOnly,
+    AtomicRead,
+    AtomicChange
+  };
 
   bool has(llvm::StringRef clause) const {
     return llvm::any_of(clauses, [&](const llvm::json::Value &each) {
@@ -90,6 +119,9 @@ struct Directive {
   bool isImplied = false;
   /// Whether one of its hints is an `omp simd` with a `reduction`.
   bool hasSimdReduction = false;
+  /// Only in a program for devices. A compute construct without it is the
+  /// host's.
+  std::optional<Data> data = {};
 };
 
 /// What a procedure may do with an argument.

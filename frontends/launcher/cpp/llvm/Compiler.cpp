@@ -50,6 +50,10 @@ Compiler &Compiler::get() {
   return only;
 }
 
+StringRef Compiler::offload() { return getenv("PRAGMATA_OFFLOAD"); }
+
+bool Compiler::isLinking() { return getenv("PRAGMATA_IS_LINKING"); }
+
 bool Compiler::wantsReport() { return getenv(reportVariable); }
 
 void Compiler::start() {

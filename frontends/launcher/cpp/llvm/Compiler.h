@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
 #include <cstdio>
@@ -36,6 +37,10 @@ public:
 
   /// Whether the user wants the report even if there is nothing to compile.
   static bool wantsReport();
+  /// The APIs that get kernels, as `--offload` lists them.
+  static llvm::StringRef offload();
+  /// Whether the module is that of the constructs which waited for the link.
+  static bool isLinking();
   void fail(const llvm::Twine &message) const;
 
   /// The front end sets these. `directives` has all that the source holds.
@@ -43,6 +48,17 @@ public:
   llvm::json::Array directives;
   /// Whether line information was turned on only for the report's sake.
   bool addedLocations = false;
+
+  /// A variable that `declare` keeps on every device.
+  struct Global {
+    std::string symbol, site, clause, name;
+  };
+  /// These count only for devices. Functions are known by their symbols.
+  std::vector<Global> globals;
+  llvm::StringSet<> routines;
+  std::vector<std::pair<std::string, std::string>> bindings;
+  /// Whether any external function may be a routine.
+  bool hasImplicitRoutines = false;
 
 private:
   bool exchange(const llvm::json::Value &request, std::string &bytes,

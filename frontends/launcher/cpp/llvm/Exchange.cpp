@@ -5,12 +5,14 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace pragmata;
@@ -108,16 +110,24 @@ GlobalValue *Exchange::declare(GlobalValue &global, Module &sent) {
   auto *function = dyn_cast<Function>(&global);
   bool keepsName = function && function->isDeclaration() &&
                    !function->getName().starts_with("omp_");
-  std::string name = keepsName ? global.getName().str()
-                               : formatv("host.{0}", symbols.size()).str();
+  std::string name = global.getName().str();
+  if (!keepsName)
+    name =
+        formatv("host.{0}.{1}", symbols.size(), function ? demangle(name) : "");
   GlobalValue *declared = nullptr;
   if (auto *type = dyn_cast<FunctionType>(global.getValueType())) {
     declared = Function::Create(type, Function::ExternalLinkage, name, sent);
     if (function)
       cast<Function>(declared)->setCallingConv(function->getCallingConv());
   } else {
+    // A device may need a copy of it.
+    Type *own = global.getValueType();
+    uint64_t bytes =
+        Compiler::offload().empty() || !own->isSized()
+            ? 0
+            : host.getDataLayout().getTypeAllocSize(own).getFixedValue();
     declared = new GlobalVariable(
-        sent, ArrayType::get(Type::getInt8Ty(sent.getContext()), 0), false,
+        sent, ArrayType::get(Type::getInt8Ty(sent.getContext()), bytes), false,
         GlobalValue::ExternalLinkage, nullptr, name, nullptr,
         global.getThreadLocalMode(), global.getAddressSpace());
   }
@@ -225,6 +235,14 @@ void Exchange::receive(StringRef bitcode) {
     return Compiler::get().fail(toString(parsed.takeError()));
   Module &received = **parsed;
   bindToRuntime(received);
+  SmallVector<std::pair<Function *, int>> constructors;
+  if (GlobalVariable *list = received.getNamedGlobal("llvm.global_ctors")) {
+    for (Value *entry : list->getInitializer()->operands())
+      constructors.emplace_back(
+          cast<Function>(cast<User>(entry)->getOperand(1)),
+          cast<ConstantInt>(cast<User>(entry)->getOperand(0))->getSExtValue());
+    list->eraseFromParent();
+  }
 
   SmallVector<Function *> defined, inlined, replaced;
   for (GlobalValue *global :
@@ -259,6 +277,8 @@ void Exchange::receive(StringRef bitcode) {
         inlined.push_back(function);
     }
   }
+  for (auto [function, priority] : constructors)
+    appendToGlobalCtors(host, function, priority);
   for (Function *function : replaced)
     function->eraseFromParent();
   for (Function *function : inlined)

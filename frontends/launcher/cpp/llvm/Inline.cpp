@@ -1,5 +1,7 @@
 #include "Inline.h"
 
+#include "Compiler.h"
+
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -17,6 +19,8 @@ namespace {
 constexpr unsigned maxCalleeUnderHints = 300;
 constexpr unsigned maxCalleeUnderOpenACC = 1500;
 constexpr unsigned maxGrowth = 15'000;
+/// A kernel has no stack, and so needs all of its callees.
+constexpr unsigned maxKernel = 500'000;
 
 SmallVector<CallBase *> callsIn(Function &function) {
   SmallVector<CallBase *> calls;
@@ -28,9 +32,8 @@ SmallVector<CallBase *> callsIn(Function &function) {
 
 } // namespace
 
-Inliner::Inliner(Module &module, FunctionAnalysisManager &analyses,
-                 ArrayRef<Unit> all)
-    : analyses(analyses) {
+MapVector<Function *, std::string> pragmata::routinesOf(Module &module) {
+  MapVector<Function *, std::string> routines;
   if (GlobalVariable *list = module.getNamedGlobal("llvm.global.annotations"))
     for (Value *entry : list->getInitializer()->operands()) {
       auto *function = dyn_cast<Function>(cast<Constant>(entry)->getOperand(0));
@@ -42,11 +45,17 @@ Inliner::Inliner(Module &module, FunctionAnalysisManager &analyses,
     }
 
   for (Function &function : module)
-    if (function.hasFnAttribute(routineAttribute)) {
+    if (function.hasFnAttribute(routineAttribute))
       routines[&function] =
           function.getFnAttribute(routineAttribute).getValueAsString().str();
-      function.removeFnAttr(routineAttribute);
-    }
+  return routines;
+}
+
+Inliner::Inliner(Module &module, FunctionAnalysisManager &analyses,
+                 ArrayRef<Unit> all)
+    : routines(routinesOf(module)), analyses(analyses) {
+  for (Function *routine : make_first_range(routines))
+    routine->removeFnAttr(routineAttribute);
 
   SmallVector<Function *> pending;
   for (const Unit &unit : all) {
@@ -131,7 +140,9 @@ void Inliner::inlineInto(Function &unit, MarkerKind kind) {
                       call->hasFnAttr(Attribute::Cold) ||
                       (call->isNoInline() && !callee->hasOptNone());
     unsigned size = callee->getInstructionCount();
-    bool isDue = call->hasFnAttr(Attribute::AlwaysInline) ||
+    bool isInKernel = kind != MarkerKind::Plain &&
+                      !Compiler::offload().empty() && growth <= maxKernel;
+    bool isDue = call->hasFnAttr(Attribute::AlwaysInline) || isInKernel ||
                  (isUnit && orphaning.contains(callee)) ||
                  (!isUnwanted && size <= maxCallee && growth <= maxGrowth);
     InlineFunctionInfo info;

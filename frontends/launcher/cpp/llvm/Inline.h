@@ -9,6 +9,9 @@
 
 namespace pragmata {
 
+/// The JSON of the clauses of each routine. It is empty for an implicit one.
+llvm::MapVector<llvm::Function *, std::string> routinesOf(llvm::Module &);
+
 class Inliner {
 public:
   /// Takes the `routine` directives out of the module.

@@ -6,9 +6,11 @@
 #include "Canonicalize.h"
 #include "Compiler.h"
 #include "Cores.h"
+#include "Devices.h"
 #include "Exchange.h"
 #include "Pipeline.h"
 #include "Remarks.h"
+#include "Separate.h"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -148,6 +150,11 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
     LLVMContext &context = module.getContext();
     if (!compiler.diagnose)
       compiler.diagnose = [&](auto &it) { diagnoseThrough(context, it); };
+    bool hasDevices = !Compiler::offload().empty() && !Compiler::isLinking();
+    if (hasDevices) {
+      prepareForDevices(module);
+      exportRoutines(module);
+    }
     SmallVector<Function *> hosts = declareMarkers(module);
     if (!hosts.empty()) {
       bool discardsNames = context.shouldDiscardValueNames();
@@ -159,7 +166,7 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
     }
     if (compiler.addedLocations && !state.isLowered)
       removeLocations(module);
-    return hosts.empty() && !compiler.addedLocations
+    return hosts.empty() && !compiler.addedLocations && !hasDevices
                ? PreservedAnalyses::all()
                : PreservedAnalyses::none();
   }
@@ -184,6 +191,8 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
       else
         outliner.abandon(*host, "Pragmata compiles only for x86-64, AArch64 "
                                 "and RISC-V with 64-bit pointers");
+    if (!Compiler::offload().empty() && !Compiler::isLinking())
+      deferUnits(module, outliner, level);
     Inliner inliner(module, analyses, outliner.units);
     Exchange exchange(module);
     std::string bitcode =

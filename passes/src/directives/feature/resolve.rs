@@ -9,6 +9,7 @@ use pragmata_targets::{Architecture, Fact, Family, Features, Formula, Target, in
 use super::check;
 use super::predicate::{self, GUARD, formula_of, question, tested_by, written_questions};
 use crate::analysis::calls::is_function;
+use crate::directives::oacc::structure::device_launches;
 use crate::rewrite::builder::Builder;
 use crate::support::function_target::target_of;
 use crate::support::report::{Report, Status, is_directive};
@@ -40,8 +41,9 @@ struct Resolver<'a, 'c> {
 
 pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
     let all = root.walk();
+    let scopes = if resolution.only_launches { device_launches(root) } else { root.body().ops() };
     let is_in_scope = |guard: &feature::IfOp| {
-        !resolution.only_launches || guard.ancestors().any(|outer| outer.is(oacc::LaunchOp))
+        !resolution.only_launches || guard.ancestors().any(|outer| scopes.contains(&outer))
     };
     let guards = root.all().into_iter().filter(is_in_scope);
     let mut owners = all.iter().filter_map(|op| intrinsics::owner(check::intrinsic(*op)?));
@@ -60,8 +62,6 @@ pub fn resolve(root: Op<'_>, resolution: &Resolution) -> Result<(), Reported> {
             user.set_operands(&[predicate::copy(Builder::before(user), tested)]);
         }
     }
-    let scopes =
-        if resolution.only_launches { root.find_all(oacc::LaunchOp) } else { root.body().ops() };
     for scope in scopes {
         let has_own_target = is_function(scope) && resolution.target.family() == Family::Cpu;
         let own = has_own_target.then(|| target_of(scope, &resolution.target)).transpose()?;

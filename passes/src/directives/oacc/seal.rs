@@ -15,7 +15,7 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 use pragmata_dialects::prelude::*;
 
-use super::marks::{IN_ORDER, PARTIAL, POINTEES};
+use super::marks::{IN_ORDER, NEVER_OFFLOADED, PARTIAL, POINTEES};
 use super::routine::function_of;
 use super::structure::{associated_loop, counted, is_inert};
 use crate::analysis::alias::root;
@@ -34,7 +34,7 @@ pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {
     for op in Vec::from_iter(scope.walk().into_iter().rev().filter(|op| is_directive(*op))) {
         match Directive::of(op) {
             Some(_) if op.is(oacc::RoutineOp) => seal_routine(op, report),
-            Some(directive) if directive.is_sealed() || op.is(oacc::DataOp) => {}
+            Some(directive) if directive.is_sealed() || directive.is_data() => {}
             Some(directive) if directive.is_loop() => seal_loop(&directive),
             Some(directive) => seal_compute(&directive),
             None => {}
@@ -66,7 +66,7 @@ fn written<'c>(directive: &Directive<'c>, keep: impl Fn(&str) -> bool) -> Vec<Cl
 /// Makes an `oacc.launch` or an `oacc.nest` ahead of `source`, with an empty region.
 fn construct<'c>(kind: Opcode, source: Op<'c>, own: &[Clause<'c>], like: &[Value<'c>]) -> Op<'c> {
     let draft = Builder::before(source).op(kind).clauses(own).results(&types_of(like));
-    let kept = ["id", POINTEES, PARTIAL, IN_ORDER, LoopFlag::REMAINDER.name()];
+    let kept = ["id", POINTEES, PARTIAL, IN_ORDER, NEVER_OFFLOADED, LoopFlag::REMAINDER.name()];
     draft.attributes_from(source, &kept).regions(1).build()
 }
 
@@ -91,7 +91,8 @@ fn seal_loop<'c>(directive: &Directive<'c>) {
     let op = directive.op;
     let depth = DEVICE_TYPES.iter().map(|device| directive.settings(&[device]).depth()).max();
     let outermost = associated_loop(directive).expect("the directive was checked");
-    let nest = Nest::collect(outermost, depth.unwrap_or(1));
+    let mut inner = 1..depth.unwrap_or(1);
+    let nest = Nest::collect(outermost, |_| inner.next().is_some());
 
     // What the wrapper holds besides the loop goes around the sealed construct.
     let statements = op.body().statements();
@@ -146,9 +147,13 @@ fn read_on_device<'c>(directive: &Directive<'c>, hoisted: &[Op<'c>]) {
     }
 }
 
-/// Replaces a loop that has no directive by a sealed one with no clauses.
-pub fn seal_plain_loop(the_loop: Loop<'_>) -> Op<'_> {
-    let sealed = Nest { loops: vec![the_loop] }.seal(the_loop.op, &[]);
+/// Replaces a loop that has no directive by a sealed one. It is collapsed with those of the loops
+/// right within it that `may_join`.
+pub fn seal_plain_loop<'c>(the_loop: Loop<'c>, may_join: impl FnMut(Loop<'c>) -> bool) -> Op<'c> {
+    let nest = Nest::collect(the_loop, may_join);
+    let depth = nest.loops.len() as i64;
+    let collapse = (depth > 1).then(|| Clause::new("collapse").with(None, Term::Integer(depth)));
+    let sealed = nest.seal(the_loop.op, collapse.as_slice());
     the_loop.op.replace_with(&sealed.results());
     sealed
 }
@@ -174,23 +179,22 @@ struct Nest<'c> {
 }
 
 impl<'c> Nest<'c> {
-    /// Collects up to `depth` loops, and moves their bounds ahead of the outermost. OpenACC lets a
+    /// Collects the loops that `may_join`, and moves their bounds ahead of the outermost. OpenACC lets a
     /// compiler apply a level loop by loop, so any that cannot join stay ordinary inner loops.
-    fn collect(outermost: Loop<'c>, depth: usize) -> Self {
+    fn collect(outermost: Loop<'c>, mut may_join: impl FnMut(Loop<'c>) -> bool) -> Self {
         let mut nest = Self { loops: vec![Loop { op: serialize(outermost.op) }] };
-        while nest.loops.len() < depth {
-            let Some(inner) = nest.next() else { break };
+        while let Some(inner) = nest.next(&mut may_join) {
             inner.bounds().into_iter().for_each(|bound| hoist(bound, nest.loops[0].op));
             nest.loops.push(inner);
         }
         nest
     }
 
-    fn next(&self) -> Option<Loop<'c>> {
+    fn next(&self, may_join: impl FnOnce(Loop<'c>) -> bool) -> Option<Loop<'c>> {
         let outer = *self.loops.last()?;
         let mut active = outer.op.body().statements().into_iter().filter(|op| !is_inert(*op));
         let (inner, None) = (counted(active.next()?)?, active.next()) else { return None };
-        let inner = Loop { op: serialize(inner.op) };
+        let inner = Loop { op: serialize(may_join(inner).then_some(inner.op)?) };
 
         let incoming =
             Vec::from_iter(outer.iter_args().into_iter().map(|carried| carried.incoming));

@@ -1,7 +1,7 @@
 //! The state of flattening, which rebuilds a kernel with only scalars as values.
 //!
-//! An index becomes an `i64`, a vector or a complex number its elements, and a memref a pointer
-//! with an offset, sizes and strides.
+//! An index or an `!llvm.ptr` becomes an `i64`, an aggregate or a complex number its elements, and a
+//! memref a pointer with an offset, sizes and strides.
 
 use std::collections::HashMap;
 
@@ -10,6 +10,7 @@ use pragmata_interface::{Kernel, Predicate};
 
 use super::machine::{Machine, Space};
 use crate::rewrite::builder::Builder;
+use crate::support::members::members_of;
 
 pub type Outcome<'c, T = ()> = Result<T, Diagnostic<'c>>;
 
@@ -35,6 +36,12 @@ pub fn scalar_types<'c>(op: Op<'c>, ty: Type<'c>) -> Outcome<'c, Vec<Type<'c>>> 
     let wide = op.context().int_type(64);
     if let (true, Some(shape)) = (ty.is_mem_ref() && ty.is_strided(), ty.shape()) {
         return Ok(vec![wide; 2 + 2 * shape.len()]);
+    }
+    if ty.is_llvm_pointer_type() {
+        return Ok(vec![wide]);
+    } else if let Some(members) = members_of(ty) {
+        let all = members.into_iter().map(|member| scalar_types(op, member));
+        return Ok(all.collect::<Outcome<Vec<_>>>()?.concat());
     }
     let count = ty.shape().map(|shape| shape.into_iter().flatten().fold(1, i64::saturating_mul));
     let is_fixed_vector = ty.is_vector() && !ty.is_scalable_vector();

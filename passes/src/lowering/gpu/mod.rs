@@ -11,6 +11,7 @@ pub mod llvm;
 pub mod machine;
 pub mod memrefs;
 pub mod operations;
+pub mod pointers;
 pub mod spirv;
 pub mod vectors;
 

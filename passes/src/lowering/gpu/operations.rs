@@ -2,21 +2,21 @@
 
 use melior::ir::attribute::DenseI32ArrayAttribute;
 use pragmata_dialects::prelude::*;
-use pragmata_interface::Predicate;
+use pragmata_interface::{Argument, Kernel, Kind, Predicate};
 use pragmata_targets::Architecture;
 
 use super::flattener::{
     Flattener, MemRef, Outcome, positions, scalar_types, shape_of, unsupported,
 };
 use super::llvm::{build_vector, extract_elements};
-use super::machine::{CallArgument, Space};
+use super::machine::{CallArgument, Slot, Space, scalar_type};
 use crate::directives::feature::{check, predicate};
 use crate::rewrite::builder::Builder;
 
 impl<'c> Flattener<'_, 'c> {
     /// Flattens `source`. Returns the feature predicates that became specialization constants.
     pub fn kernel(mut self, source: Op<'c>) -> Outcome<'c, Vec<Predicate>> {
-        let (b, values) = self.machine.begin(self.description, source.location());
+        let (b, values) = self.begin(source.location());
         self.thread = Some(values[1]);
         for (argument, value) in source.body().arguments().into_iter().zip(values) {
             if argument.ty().is_mem_ref() {
@@ -32,6 +32,33 @@ impl<'c> Flattener<'_, 'c> {
         Ok(self.predicates)
     }
 
+    /// Returns what [`Machine::begin`](super::machine::Machine::begin) does, also for packed arguments.
+    fn begin(&mut self, location: Location<'c>) -> (Builder<'c>, Vec<Value<'c>>) {
+        let kernel = self.description;
+        if !kernel.packed {
+            return self.machine.begin(kernel, location);
+        }
+        let block = Argument { kind: Kind::Input, ty: String::new(), value: String::new() };
+        let (b, mut values) =
+            self.machine.begin(&Kernel { arguments: vec![block], ..kernel.clone() }, location);
+        let block = values.pop().expect("it has one parameter");
+        for (position, argument) in (0..).zip(&kernel.arguments) {
+            let (ty, pointer) = (
+                scalar_type(b.context(), argument),
+                self.machine.advance(b, block, b.i64(8 * position)),
+            );
+            let slot = Slot {
+                pointer,
+                space: Space::Global,
+                ty: ty.unwrap_or(b.context().int_type(64)),
+                index: b.i64(0),
+            };
+            let word = self.machine.load(b, slot, 1)[0];
+            values.push(if ty.is_some() { word } else { self.machine.pointer_to(b, word) });
+        }
+        (b, values)
+    }
+
     pub fn statements(&mut self, block: Block<'c>, b: Builder<'c>) -> Outcome<'c> {
         block.statements().iter().try_for_each(|op| self.operation(*op, b.located(op.location())))
     }
@@ -43,9 +70,11 @@ impl<'c> Flattener<'_, 'c> {
         let types = all_parts(op, &op.results())?;
         let results = match op.opcode() {
             scf::ForOp | scf::WhileOp | scf::IfOp => self.control_flow(op, b, &types)?,
-            arith::ConstantOp | complex::ConstantOp | index::ConstantOp | index::BoolConstantOp => {
-                constant(op, b, &types)?
-            }
+            arith::ConstantOp
+            | llvm::ConstantOp
+            | complex::ConstantOp
+            | index::ConstantOp
+            | index::BoolConstantOp => constant(op, b, &types)?,
             ub::PoisonOp => types.iter().map(|ty| b.zero(*ty)).collect(),
             complex::CreateOp => self.pack(op, b, &op.operands())?,
             complex::ReOp => vec![self.scalars(op.cast::<complex::ReOp>().complex())[0]],
@@ -67,6 +96,7 @@ impl<'c> Flattener<'_, 'c> {
                 return Err(unsupported(op, "print").help(fix));
             }
             _ if op.dialect() == "memref" => return self.memref(op, b),
+            _ if matches!(op.dialect(), "llvm" | "builtin") => self.llvm(op, b, &types)?,
             _ if op.dialect() == "vector" => self.vector(op, b, &types)?,
             _ if matches!(op.dialect(), "arith" | "math" | "index") => self.elementwise(op, b)?,
             opcode => {

@@ -17,7 +17,7 @@ use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::{Shape, whole_lines};
 use crate::support::cache_policy;
 use crate::support::layout::byte_size;
-use crate::support::marks::IN_WORKGROUP;
+use crate::support::marks::{IN_WORKGROUP, SCOPED};
 
 /// The attribute of an allocation that says how many invocations there are for each instance of it.
 const TEAM: &str = "oacc.team";
@@ -79,7 +79,10 @@ impl<'c> AddressSpaces<'c> {
         let memory = allocation.result(0);
         let loops = allocation.ancestors().take_while(|op| *op != self.kernel).filter_map(Loop::of);
         let mut carried = loops.flat_map(|each| [each.init_args(), each.op.results()].concat());
-        if escapes(memory) && carried.any(|value| value.ty().refers_to_memory()) {
+        if !allocation.has_attribute(SCOPED)
+            && escapes(memory)
+            && carried.any(|value| value.ty().refers_to_memory())
+        {
             let what = "a kernel has no heap, and this memory may outlive its iteration";
             return Err(allocation.error("device", what).help("allocate it ahead of the loop"));
         }

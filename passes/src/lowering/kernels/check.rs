@@ -3,28 +3,19 @@
 use std::collections::HashSet;
 
 use pragmata_dialects::diagnostic::emit_all;
-use pragmata_dialects::oacc::{Directive, OaccClause};
 use pragmata_dialects::prelude::*;
 
+use super::library::name_of;
 use super::offload::Offload;
+use super::raw_memory::{allocated_by, is_free};
 use crate::analysis::calls::{
     MAX_INLINED, callee, function_around, has_body, is_call, is_too_much_to_inline, reachable,
 };
 use crate::analysis::dataflow::inputs;
 use crate::directives::feature::check;
-use crate::directives::oacc::marks::{HOST_ONLY, PARTIAL};
+use crate::lowering::offload::data::is_array;
 use crate::support::layout::byte_size;
-use crate::support::report::WRITTEN_AS;
-
-/// Imported directives that move data outside any region.
-const UNSTRUCTURED: [Opcode; 6] = [
-    acc::EnterDataOp,
-    acc::ExitDataOp,
-    acc::UpdateOp,
-    acc::HostDataOp,
-    acc::DeclareOp,
-    acc::DeclareEnterOp,
-];
+use crate::support::members::members_of;
 
 fn device_error<'c>(op: Op<'c>, what: &str, fix: &str) -> Diagnostic<'c> {
     op.error("device", what).help(format!("{fix}, or compile for a CPU"))
@@ -43,56 +34,39 @@ pub fn check_branches(root: Op<'_>) -> Result<(), Reported> {
     Err(device_error(branch, &what, "use scf or cf in a func.func").into())
 }
 
-pub fn check(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
-    let mut errors = Vec::new();
-    let mut seen = HashSet::new();
-    for op in root.walk() {
-        if op.is(omp::ParallelOp) && offload.device.is_some() {
-            let what = "a program that drives a device cannot start threads";
-            errors.push(device_error(op, what, "use OpenACC here"));
-        }
-        if let Some(why) = op.attribute(HOST_ONLY).and_then(|why| why.as_str()) {
-            errors.push(device_error(op, why, "leave that out"));
-        } else if matches!(op.opcode(), oacc::LaunchOp | oacc::DataOp) {
-            errors.extend(check_construct(op));
-        }
-        if op.is(oacc::LaunchOp) && is_too_much_to_inline(op) {
-            let what = format!(
-                "inlining its calls would add over {MAX_INLINED} operations to this kernel"
-            );
-            errors
-                .push(op.error("limit", what).help("repeat calls by loops, or compile for a CPU"));
-        } else if op.is(oacc::LaunchOp) {
-            let inside = reachable(op).into_iter().skip(1).filter(|inner| seen.insert(*inner));
-            let found = inside.filter_map(|inner| check_kernel_op(inner, offload));
-            errors.extend(found.map(|error| error.note(op.location(), "the construct is here")));
-        }
+pub fn check_inlining(launches: &[Op<'_>]) -> Result<(), Reported> {
+    emit_all(launches.iter().filter(|op| is_too_much_to_inline(**op)).map(|op| {
+        let what =
+            format!("inlining its calls would add over {MAX_INLINED} operations to this kernel");
+        op.error("limit", what).help("repeat calls by loops, or compile for a CPU")
+    }))
+}
+
+pub fn check<'c>(root: Op<'c>, launches: &[Op<'c>], offload: &Offload) -> Result<(), Reported> {
+    let (mut errors, mut seen) = (Vec::new(), HashSet::new());
+    if offload.device.is_some() && !offload.is_portable {
+        let what = "a program that runs on one device cannot start threads";
+        errors.extend(
+            root.find_all(omp::ParallelOp)
+                .into_iter()
+                .map(|op| device_error(op, what, "use OpenACC here")),
+        );
+    }
+    for op in launches {
+        errors.extend(check_construct(*op));
+        let inside = reachable(*op).into_iter().skip(1).filter(|inner| seen.insert(*inner));
+        let found = inside.filter_map(|inner| check_kernel_op(inner, offload));
+        errors.extend(found.map(|error| error.note(op.location(), "the construct is here")));
     }
     emit_all(errors)
 }
 
-fn check_construct(op: Op<'_>) -> Option<Diagnostic<'_>> {
-    let error = |what: &str, fix| Some(device_error(op, what, fix));
-    let written = op.attribute(WRITTEN_AS).and_then(|name| name.as_str());
-    if let Some(name) = written.filter(|name| UNSTRUCTURED.contains(&Opcode::from(*name))) {
-        return error(&format!("{name} cannot move data to or from a device"), "use a data region");
-    }
-    if op.has_attribute(PARTIAL) {
-        return error("a clause with bounds cannot move data to a device", "name a subview");
-    }
-    let directive = Directive::of(op)?;
-    let mut clauses = directive.clauses.iter().filter(|(_, it)| matches!(it, OaccClause::Data(_)));
-    if let Some((clause, _)) = clauses.find(|(it, _)| matches!(it.name, "deviceptr" | "attach")) {
-        let what =
-            format!("'{}' needs an address on the device, which no program has", clause.name);
-        return error(&what, "use 'copy' or 'present'");
-    }
-    let crossing = if op.is(oacc::DataOp) { op.operands() } else { inputs(op) };
-    let input = crossing.into_iter().find(|value| !can_cross(*value) && !value.ty().is_predicate());
-    let mut results = op.results().into_iter().filter(|_| op.is(oacc::LaunchOp));
-    let value = input.or(results.find(|value| !is_numeric(value.ty())))?;
+pub fn check_construct(op: Op<'_>) -> Option<Diagnostic<'_>> {
+    let input =
+        inputs(op).into_iter().find(|value| !can_cross(value.ty()) && !value.ty().is_predicate());
+    let value = input.or(op.results().into_iter().find(|value| !is_numeric(value.ty())))?;
     let what = format!("a {} cannot cross between the host and a device", value.ty());
-    error(&what, "use numbers, and ranked memrefs of them with a strided layout")
+    Some(device_error(op, &what, "use numbers, and ranked memrefs of them with a strided layout"))
 }
 
 /// Whether `ty` is a number or a vector of numbers, of a known size.
@@ -102,11 +76,11 @@ fn is_numeric(ty: Type<'_>) -> bool {
     is_number && !ty.refers_to_memory() && byte_size(ty).is_some()
 }
 
-fn can_cross(value: Value<'_>) -> bool {
-    let (ty, element) = (value.ty(), value.ty().element_or_self());
-    match ty.is_mem_ref() {
-        true => ty.is_strided() && !element.refers_to_memory() && byte_size(element).is_some(),
-        false => is_numeric(ty),
+fn can_cross(ty: Type<'_>) -> bool {
+    match members_of(ty) {
+        Some(all) => all.into_iter().all(is_numeric),
+        None if ty.is_mem_ref() => is_array(ty),
+        None => is_numeric(ty) || ty.is_llvm_pointer_type(),
     }
 }
 
@@ -114,11 +88,13 @@ fn check_kernel_op<'c>(op: Op<'c>, offload: &Offload) -> Option<Diagnostic<'c>> 
     let function = callee(op);
     let name = function.and_then(Op::symbol_name).unwrap_or("");
     let (what, fix) = match function {
-        _ if op.is(oacc::LaunchOp) || op.is(oacc::DataOp) && !op.operands().is_empty() => {
+        _ if op.is(oacc::LaunchOp) || is_call(op) && name.starts_with("pragmata_") => {
             ("a kernel can neither launch another nor move data".to_owned(), "use oacc.loop here")
         }
         _ if !is_call(op) || check::intrinsic(op).is_some() => return None,
         None => ("a kernel cannot call through a pointer".to_owned(), "call the function by name"),
+        // A routine's calls are replaced when it has been inlined.
+        Some(function) if op.is(llvm::CallOp) && !has_body(function) => return None,
         Some(function) if !function.is(func::FuncOp) || op.is(llvm::CallOp) => {
             (format!("a kernel cannot call the llvm.func @{name}"), "make it a func.func")
         }
@@ -131,4 +107,31 @@ fn check_kernel_op<'c>(op: Op<'c>, offload: &Offload) -> Option<Diagnostic<'c>> 
         Some(_) => return None,
     };
     Some(device_error(op, &what, fix))
+}
+
+/// Refuses the calls of external functions that are left in `launch`, for which no operation stands.
+pub fn check_externals(launch: Op<'_>) -> Result<(), Reported> {
+    const PRINTING: [&str; 7] =
+        ["printf", "puts", "putchar", "fprintf", "fwrite", "_FortranAio", "_ZSt16__ostream"];
+    let mut seen = HashSet::new();
+    let calls = launch
+        .visit()
+        .filter(|op| op.is(llvm::CallOp) && allocated_by(*op).is_none() && !is_free(*op));
+    let errors = calls.filter_map(|op| {
+        let (what, fix) = match name_of(op)? {
+            name if PRINTING.iter().any(|it| name.starts_with(it)) => {
+                ("a kernel cannot read or write a file".to_owned(), "store the values, and print them after the construct")
+            }
+            // The plugin names so what the file defines, and what it could not inline.
+            name if let Some((_, own)) = name.strip_prefix("host.").and_then(|it| it.split_once('.')) => {
+                (format!("a kernel cannot call '{own}', which is recursive, variadic or handles exceptions"), "write a loop")
+            }
+            name => {
+                let fix = "define it with a 'routine' directive that its callers see too";
+                (format!("a kernel cannot call '{name}', whose code is not at hand"), fix)
+            }
+        };
+        seen.insert(what.clone()).then(|| device_error(op, &what, fix).note(launch.location(), "the construct is here"))
+    });
+    emit_all(errors)
 }

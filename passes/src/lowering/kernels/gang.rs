@@ -95,18 +95,31 @@ impl<'a, 'c> Gang<'a, 'c> {
         let take = |b: Builder<'c>| segment.ops.iter().for_each(|op| b.move_here(*op));
 
         if effect == MemoryEffect::Write {
+            let is_pointer = |value: &Value| value.ty().is_llvm_pointer_type();
+            let stored =
+                |it: &Value<'c>| if is_pointer(it) { b.context().index_type() } else { it.ty() };
             let slots =
-                Vec::from_iter(values.iter().map(|value| team.allocate(b, value.ty(), &[])));
+                Vec::from_iter(values.iter().map(|value| team.allocate(b, stored(value), &[])));
             let mut body = None;
             team.on_leader(b, |b| {
                 take(b);
-                values.iter().zip(&slots).for_each(|(value, slot)| b.store(*value, *slot, &[]));
+                for (value, slot) in values.iter().zip(&slots) {
+                    b.store(
+                        if is_pointer(value) { b.to_address(*value) } else { *value },
+                        *slot,
+                        &[],
+                    );
+                }
                 body = Some(b.block().owner());
             });
             if !slots.is_empty() {
                 self.sync_for(b, team, MemoryEffect::Read);
             }
-            replace_uses(&uses, &Vec::from_iter(slots.iter().map(|slot| b.load(*slot, &[]))));
+            let loaded = values.iter().zip(&slots).map(|(value, slot)| match b.load(*slot, &[]) {
+                address if is_pointer(value) => b.to_pointer(address),
+                number => number,
+            });
+            replace_uses(&uses, &Vec::from_iter(loaded));
             segment.ops.iter().for_each(|op| self.lower_serial(*op, team));
             let allocations = body.into_iter().flat_map(Op::walk).filter(|op| op.is_allocation());
             allocations.for_each(|op| address_spaces::set_team(op, team.size, false));

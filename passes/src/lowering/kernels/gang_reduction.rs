@@ -5,7 +5,6 @@
 
 use pragmata_dialects::oacc::Role;
 use pragmata_dialects::prelude::*;
-use pragmata_interface::calls::Motion;
 
 use super::gang::Gang;
 use super::host::Host;
@@ -46,9 +45,13 @@ impl<'c> Partials<'c> {
         let results = Vec::from_iter(launch.body().terminator().operands().into_iter().map(array));
         let buffers = variables.iter().map(|slices| slices.buffer);
         let buffers = buffers.chain(results.iter().map(|(buffer, _)| *buffer));
-        let buffers = Vec::from_iter(buffers.map(|buffer| (Motion::default(), buffer)));
-        buffers.iter().for_each(|(_, buffer)| free(Builder::after(launch), *buffer));
-        host.map_around(launch, &buffers, None);
+        let buffers = Vec::from_iter(buffers);
+        buffers.iter().for_each(|buffer| free(Builder::after(launch), *buffer));
+        if !buffers.is_empty() {
+            host.map_around(launch, |runtime| {
+                buffers.iter().for_each(|it| runtime.memref("temporary", *it, None))
+            });
+        }
         Self { gangs, variables, results }
     }
 

@@ -5,15 +5,17 @@
 
 use std::collections::HashMap;
 
-use melior::ir::attribute::TypeAttribute;
+use melior::ir::attribute::{DenseI64ArrayAttribute, TypeAttribute};
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::prelude::*;
-use pragmata_interface::{Argument, Kernel, Kind};
+use pragmata_interface::{Argument, Kernel, Kind, LOOPS_CUT_SHORT};
 use pragmata_targets::Family;
 
 use super::address_spaces::{AddressSpaces, element_at};
 use super::data;
 use super::host::Host;
+use super::library::aggregate;
+use super::pointers::{follows_pointers, sink_addresses};
 use super::prepare::{WHOLE_FUNCTION, simplify};
 use crate::analysis::calls::function_around;
 use crate::analysis::dataflow::{captures, is_invariant};
@@ -26,13 +28,14 @@ use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::flat_type;
 use crate::rewrite::symbols::fresh_name;
 use crate::support::layout::{DYNAMIC, fixed_layout};
+use crate::support::members::members_of;
 use crate::support::report::{Status, position_of};
 
 /// The bytes of workgroup memory that are reserved for the target's own use.
 const RESERVED_BYTES: i64 = 64;
 
-const LOOPS_CUT_SHORT: &str = "the driver has cut a loop short: lavapipe allows an invocation 65535 \
-    iterations in all; share the work among more gangs and lanes, or use another device";
+/// The bytes of parameters that every driver of OpenCL accepts, and that the other targets do.
+const MAX_PARAMETER_BYTES: [usize; 2] = [1024, 4096];
 
 /// A kernel under construction. Until it is launched it is nested in the host's code, and may use
 /// the values there.
@@ -66,7 +69,13 @@ impl<'c> KernelBuilder<'c> {
         let parent = function_around(launch).expect("a launch stands in a function");
         let written = parent.symbol_name().unwrap_or("");
         // Every driver and assembler accepts a C identifier.
-        let stem = written.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        let stem = written
+            .split(".unit")
+            .next()
+            .and_then(|it| it.rsplit('.').next())
+            .filter(|_| written.contains(".unit"));
+        let stem = stem.unwrap_or(written);
+        let stem = stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
         let takes_name =
             launch.has_attribute(WHOLE_FUNCTION) && stem == written && written != "main";
         if takes_name {
@@ -112,7 +121,9 @@ impl<'c> KernelBuilder<'c> {
             )
         };
         let has_loops = function.visit().any(|op| Loop::of(op).is_some() || is_atomic(op));
-        if limits.is_emulated && host.offload.target.family() == Family::Vulkan && has_loops {
+        let family = host.offload.target.family();
+        if (limits.is_emulated || host.offload.is_portable) && family == Family::Vulkan && has_loops
+        {
             detect_cut_loops(inside, first_gang);
         }
         inside.op(func::ReturnOp).build();
@@ -140,20 +151,28 @@ impl<'c> KernelBuilder<'c> {
             failures = lower_assertions(function, status);
         }
         hoist_sizes(function);
-        let motions = data::implicit(function);
+        sink_addresses(function);
+        let (follows_pointers, memrefs) = (follows_pointers(function), data::accessed(function));
+        let memrefs =
+            Vec::from_iter(memrefs.into_iter().map(|it| (it, data::is_written(it, function))));
+        let objects = Vec::from_iter(captures(function).into_iter().filter(|it| is_object(*it)));
         signature.head = Builder::at_start(function.body(), launch.location());
         signature.capture_all()?;
 
         let Signature { arguments, words, .. } = signature;
         let name = function.symbol_name().unwrap_or("").to_owned();
+        let is_opencl = matches!(family, Family::OpenCl | Family::Spirv64);
         let kernel = Kernel {
             source: position_of(launch.location()),
             function: origin,
             workgroup_size: workgroup_size as u32,
             gangs: host.formulas.of(gangs),
+            packed: family == Family::Vulkan
+                || 8 * arguments.len() > MAX_PARAMETER_BYTES[usize::from(!is_opencl)],
             name,
             arguments,
             failures,
+            follows_pointers,
         };
         let count = match gangs.constant() {
             Some(1) => "1 workgroup".to_owned(),
@@ -162,7 +181,16 @@ impl<'c> KernelBuilder<'c> {
         };
         let detail = format!("{count}, of size {workgroup_size}");
         host.report.record(launch, &kernel.name, Status::Applied, detail);
-        host.map_around(function, &motions, None);
+        host.map_around(function, |runtime| {
+            for (memref, is_written) in memrefs {
+                runtime.memref(if is_written { "used written" } else { "used" }, memref, None);
+            }
+            for object in objects {
+                host.footprints
+                    .get(&object)
+                    .inspect(|footprint| footprint.announce(runtime, object));
+            }
+        });
         host.launch(outside, kernel, gangs, &words);
         let ty =
             FunctionType::new(function.context(), &types_of(&function.body().arguments()), &[]);
@@ -170,6 +198,17 @@ impl<'c> KernelBuilder<'c> {
         function.move_to_end(host.module.body());
         Ok(())
     }
+}
+
+/// Whether a kernel can repeat `op`. The address of a global is the host's.
+fn is_constant(op: Op<'_>) -> bool {
+    op.is_constant() && !op.is(llvm::AddressOfOp)
+        || matches!(op.opcode(), hint::AnchorOp | llvm::UndefOp | llvm::PoisonOp)
+}
+
+/// Whether `value` is a pointer for the runtime to translate.
+fn is_object(value: Value<'_>) -> bool {
+    value.ty().is_llvm_pointer_type() && !value.definition().is_some_and(is_constant)
 }
 
 /// Once lavapipe's budget of iterations has run out, it exits every loop after one iteration. So
@@ -231,9 +270,9 @@ impl<'c> Signature<'_, '_, 'c> {
         captured.sort_by_key(|value| value.definition().map_or(value.position(), |_| usize::MAX));
         let mut inside = HashMap::new();
         for value in captured {
-            let constant =
-                value.definition().filter(|op| op.is_constant() || op.is(hint::AnchorOp));
+            let constant = value.definition().filter(|op| is_constant(*op));
             let own = match constant {
+                _ if is_object(value) => self.pass_pointer(value),
                 Some(constant) => self.head.copy(constant).result(0),
                 None if is_handle(value) => self.head.op(hint::AnchorOp).value(value.ty()),
                 None if value.ty().is_mem_ref() => self.pass_memref(value)?,
@@ -249,6 +288,20 @@ impl<'c> Signature<'_, '_, 'c> {
             op.set_operands(&Vec::from_iter(operands));
         }
         Ok(())
+    }
+
+    fn pass_pointer(&mut self, pointer: Value<'c>) -> Value<'c> {
+        let (name, word) = (self.host.formulas.of(pointer), self.outside.to_address(pointer));
+        let is_written = self.host.footprints.get(&pointer).is_none_or(|it| it.is_written);
+        let (kind, bytes) = (
+            if is_written { Kind::Buffer } else { Kind::Input },
+            flat_type(pointer.context().int_type(8)),
+        );
+        let buffer = self.add(kind, &pointer.ty().to_string(), name.clone(), word, bytes);
+        let start = self.add(Kind::Start, "i64", format!("start({name})"), word, word.ty());
+        let base =
+            self.head.op(memref::ExtractAlignedPointerAsIndexOp::with(buffer)).value(word.ty());
+        self.head.to_pointer(self.head.add(base, start))
     }
 
     fn pass_memref(&mut self, memref: Value<'c>) -> Result<Value<'c>, Diagnostic<'c>> {
@@ -291,6 +344,18 @@ impl<'c> Signature<'_, '_, 'c> {
             let real = part(complex::ReOp::with(value), "re")?;
             let imaginary = part(complex::ImOp::with(value), "im")?;
             return Ok(head.op(complex::CreateOp::with(real, imaginary)).value(ty));
+        }
+        if let Some(mut members) = members_of(ty).map(|all| all.into_iter().zip(0..)) {
+            let mut parts = Vec::new();
+            members.try_for_each(|(member, at)| {
+                let position = DenseI64ArrayAttribute::new(context, &[at]).into();
+                let part = outside
+                    .op(llvm::ExtractValueOp::with(value))
+                    .attribute("position", position)
+                    .value(member);
+                self.pass_number(part, format!("member({formula}, {at})")).map(|it| parts.push(it))
+            })?;
+            return Ok(aggregate(head, &parts, ty));
         }
         if let Some(shape) = ty.shape() {
             let count = shape.into_iter().flatten().product::<i64>() as usize;

@@ -4,13 +4,16 @@ use melior::ir::r#type::MemRefType;
 use pragmata_dialects::oacc::{Compute, Directive, Role};
 use pragmata_dialects::prelude::*;
 
+use super::check::{check_construct, check_externals};
 use super::data::is_written;
+use super::footprints::footprints_of;
 use super::gang::Gang;
 use super::gang_reduction::Partials;
 use super::grid::{Grid, needs_single_gang};
 use super::host::Host;
 use super::kernel::KernelBuilder;
 use super::plan::Plan;
+use super::raw_memory::lower_allocations;
 use super::segments::MemoryEffect;
 use crate::directives::oacc::variable::{self, Variable, scratch};
 use crate::lowering::oacc::partial_results;
@@ -26,12 +29,16 @@ pub fn lower<'c>(
 ) -> Result<(), Reported> {
     let (directive, offload, b) =
         (Directive::of(op).expect("a sealed construct"), host.offload, Builder::before(op));
+    check_construct(op).map_or(Ok(()), Err)?;
+    check_externals(op)?;
     let plan = Plan::decide(op, schedules, offload, &mut host.report);
+    host.footprints = footprints_of(op);
     let single =
         needs_single_gang(op, schedules).filter(|_| directive.compute() != Some(Compute::Serial));
     let grid =
         if single.is_some() { None } else { Grid::choose(&directive, schedules, &plan, offload) };
     let total = b.product(&grid.map_or(Vec::new(), |grid| grid.counts.to_vec()));
+    lower_allocations(op)?;
     single.inspect(|why| {
         host.report.record(op, "gangs", Status::Adjusted, format!("one gang, since {why}"))
     });

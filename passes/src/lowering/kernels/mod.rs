@@ -7,60 +7,89 @@
 pub mod address_spaces;
 pub mod check;
 pub mod data;
+pub mod footprints;
 pub mod formula;
 pub mod gang;
 pub mod gang_reduction;
 pub mod grid;
 pub mod host;
+pub mod intervals;
 pub mod iterations;
 pub mod kernel;
 pub mod launch;
+pub mod library;
 pub mod nest;
 pub mod offload;
 pub mod partition;
+pub mod peeks;
 pub mod plan;
+pub mod pointers;
 pub mod prepare;
+pub mod raw_memory;
 pub mod segments;
 pub mod split;
 pub mod team;
 pub mod tree_reduction;
+pub mod unswitch;
 
 use pragmata_dialects::oacc::{Compute, Directive};
 use pragmata_dialects::prelude::*;
 
 use self::host::Host;
 use self::offload::Offload;
+use super::oacc::dissolve_data;
 use super::oacc::schedule::Schedules;
-use crate::support::report::Report;
+use super::offload::data::{check as check_data, lower_data};
+use crate::directives::oacc::structure::device_launches;
+use crate::support::report::{Report, Status};
 
 pub fn lower_for_device(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
     let family = offload.target.family();
     super::oacc::check(root, family)?;
-    if offload.device.is_none() {
+    if offload.device.is_some() {
+        lower_data(root)?;
+    } else {
+        check_data(root)?;
         prepare::offload_whole_functions(root);
     }
     prepare::devirtualize_calls(root);
-    check::check(root, offload)?;
+    let mut launches = device_launches(root);
+    let (mut host, routines) =
+        (Host::new(root, offload, Report::of(root)), prepare::routines_of(&launches));
+    dissolve_data(root, &mut host.report, |op| match op.operands().is_empty() {
+        true => (Status::Applied, "nothing moves"),
+        false => (Status::Adjusted, "moving data is left to the host of the kernels"),
+    });
+    check::check_inlining(&launches)?;
+    launches.iter().for_each(|launch| prepare::branch_on_condition(*launch, &mut host));
+    launches.iter().for_each(|launch| normalize(*launch, offload));
+    launches = launches.into_iter().flat_map(unswitch::unswitch).collect();
+    check::check(root, &launches, offload)?;
 
-    let mut host = Host::new(root, offload, Report::of(root));
-    let launches = root.find_all(oacc::LaunchOp);
-    let routines = prepare::routines_of(&launches);
-    root.find_all(oacc::DataOp).into_iter().for_each(|op| data::lower_construct(op, &mut host));
-    for launch in &launches {
-        prepare::branch_on_condition(*launch, &mut host);
-        host.wait_after(*launch);
-        data::lower_clauses(*launch, &mut host);
-    }
     let schedules = Schedules::decide(root, &launches, family, &mut host.report);
     for launch in launches {
         prepare::simplify(launch);
+        normalize(launch, offload);
         let pieces = match Directive::of(launch).and_then(|directive| directive.compute()) {
             Some(Compute::Kernels) => split::split_kernels(launch, &schedules, &mut host),
             _ => vec![launch],
         };
-        pieces.into_iter().try_for_each(|piece| launch::lower(piece, &schedules, &mut host))?;
+        for piece in pieces {
+            normalize(piece, offload);
+            launch::lower(piece, &schedules, &mut host)?;
+        }
     }
     prepare::erase_unused(root, routines);
     host.close();
     Ok(())
+}
+
+/// Brings code from a front end closer to what is written in MLIR.
+fn normalize(launch: Op<'_>, offload: &Offload) {
+    if launch.visit().any(|op| op.dialect() == "llvm") {
+        library::lower_calls(launch, offload);
+        raw_memory::lower_accesses(launch);
+        offload.device.inspect(|_| peeks::hoist_loads(launch));
+        pointers::hoist_objects(launch);
+    }
 }

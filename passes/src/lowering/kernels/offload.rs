@@ -11,6 +11,8 @@ pub struct Offload {
     pub target: Target,
     /// The limits of the device, if Pragmata's own runtime will launch the kernels.
     pub device: Option<Limits>,
+    /// Whether those are only what any device has, and the CPU has a version of each construct too.
+    pub is_portable: bool,
 }
 
 impl Offload {

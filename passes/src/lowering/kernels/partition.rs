@@ -26,6 +26,7 @@ fn kernels(root: Op<'_>) -> Vec<Op<'_>> {
 pub fn keep_kernels(root: Op<'_>) -> Result<(), Reported> {
     let mut kept = kernels(root);
     let called = Vec::from_iter(kept.iter().flat_map(|kernel| kernel.walk()).filter_map(callee));
+    root.remove_attribute("dlti.dl_spec");
     kept.extend(called.into_iter().filter(|function| !has_body(*function)));
     root.body().ops().into_iter().rev().filter(|op| !kept.contains(op)).for_each(Op::erase);
     Ok(())

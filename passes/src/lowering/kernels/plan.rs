@@ -13,6 +13,7 @@ use pragmata_targets::gpu::{
 };
 
 use super::offload::Offload;
+use super::raw_memory::allocated_by;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::Accumulation;
@@ -201,8 +202,16 @@ impl<'c> Planner<'_, 'c> {
     /// Whether `nest` may get lanes although no clause requests them.
     fn may_get_implicit_lanes(&self, nest: Op<'c>) -> bool {
         self.is_safe(nest)
-            && !stores_to_gangs_own(nest, self.launch)
+            && !(self.has_variables_around(nest) && stores_to_gangs_own(nest, self.launch))
             && private_bytes(nest).is_some_and(|bytes| bytes <= SMALL_PRIVATE_BYTES)
+    }
+
+    /// Whether a gang has memory of its own that outlasts an iteration of `nest`.
+    fn has_variables_around(&self, nest: Op<'c>) -> bool {
+        self.launch.visit().filter(|op| !nest.contains(*op)).any(|op| match Directive::of(op) {
+            Some(directive) => !directive.variables().is_empty(),
+            None => op.is_allocation() || allocated_by(op).is_some(),
+        })
     }
 
     /// Whether several invocations can run `nest` without reducing into one place.

@@ -10,7 +10,10 @@ use pragmata_dialects::prelude::*;
 
 use super::data;
 use super::host::Host;
+use super::peeks::{can_peek, peek};
+use super::raw_memory::{allocated_by, is_free};
 use super::segments::{Step, replace_uses, split_into_steps};
+use crate::analysis::alias::root;
 use crate::directives::feature::predicate;
 use crate::lowering::oacc::schedule::{Schedule, Schedules, Sharing};
 use crate::lowering::threads::nest::lower as lower_nest;
@@ -21,6 +24,7 @@ struct Splitter<'a, 'c> {
     launch: Op<'c>,
     sizes: Settings<'c>,
     device: &'static [&'static str],
+    has_runtime: bool,
     schedules: &'a Schedules<'c>,
     pieces: Vec<Op<'c>>,
     host_loops: Vec<Op<'c>>,
@@ -33,11 +37,18 @@ pub fn split_kernels<'c>(
     host: &mut Host<'_, 'c>,
 ) -> Vec<Op<'c>> {
     host.report.record(launch, "", Status::Applied, "each loop that gangs share is a kernel");
-    host.map_around(launch, &data::implicit(launch), None);
+    let memrefs =
+        Vec::from_iter(data::accessed(launch).into_iter().filter(|it| root(*it).ty().is_mem_ref()));
+    if !memrefs.is_empty() {
+        host.map_around(launch, |runtime| {
+            memrefs.iter().for_each(|it| runtime.memref("used", *it, None))
+        });
+    }
     let device = host.offload.device_types();
     let sizes = Directive::of(launch).expect("a sealed construct").settings(device);
+    let (has_runtime, pieces, host_loops) = (host.offload.device.is_some(), Vec::new(), Vec::new());
     let mut splitter =
-        Splitter { launch, sizes, device, schedules, pieces: Vec::new(), host_loops: Vec::new() };
+        Splitter { launch, sizes, device, has_runtime, schedules, pieces, host_loops };
     // The host may have to branch on a feature test, which only the device can evaluate.
     for test in launch.all::<feature::ToI1Op>() {
         if !test.ancestors().any(|outer| splitter.is_shared(outer)) {
@@ -69,10 +80,18 @@ impl<'c> Splitter<'_, 'c> {
         let needs_host = |op: Op<'c>| {
             self.is_shared(op)
                 || op.is(vector::PrintOp)
-                || op.is(memref::DeallocOp) && op.block() == block
+                || op.block() == block
+                    && (op.is(memref::DeallocOp) || is_free(op) || allocated_by(op).is_some())
         };
-        for step in split_into_steps(block, |op| op.visit().any(needs_host)) {
+        let only_peeks = |op: Op<'c>| {
+            let is_inert = |it: Op| it.is_effect_free() || it.is(scf::IfOp);
+            self.has_runtime
+                && op.visit().any(can_peek)
+                && op.visit().all(|it| can_peek(it) || is_inert(it))
+        };
+        for step in split_into_steps(block, |op| op.visit().any(needs_host) || only_peeks(op)) {
             match step {
+                Step::Single(load) if can_peek(load) => peek(load, Builder::before(load)),
                 Step::Single(nest) if self.is_shared(nest) => {
                     let uses =
                         Vec::from_iter(nest.results().into_iter().map(|result| result.uses()));

@@ -18,6 +18,22 @@ use pragmata_targets::Family;
 use self::device_types::device_types;
 use crate::analysis::calls::function_around;
 use crate::directives::oacc::variable;
+use crate::rewrite::builder::Builder;
+use crate::support::report::{Report, Status};
+
+/// Removes the directives that move data or wait, and gives each the row that `outcome` has for it.
+pub fn dissolve_data<'c>(
+    root: Op<'c>,
+    report: &mut Report<'c>,
+    outcome: impl Fn(Op<'c>) -> (Status, &'static str),
+) {
+    for op in root.select(|op| Directive::of(op).is_some_and(|it| it.is_data())) {
+        let (status, detail) = outcome(op);
+        report.record(op, "", status, detail);
+        let splice = |region| Builder::before(op).splice(region, &[], oacc::YieldOp);
+        op.replace_with(&Vec::from_iter(op.regions().into_iter().flat_map(splice)));
+    }
+}
 
 /// Refuses the directives under `root` that cannot be lowered.
 pub fn check(root: Op<'_>, family: Family) -> Result<(), Reported> {
@@ -27,7 +43,9 @@ pub fn check(root: Op<'_>, family: Family) -> Result<(), Reported> {
 fn unsupported<'c>(directive: &Directive<'c>, family: Family) -> Vec<Diagnostic<'c>> {
     let op = directive.op;
     let (mut errors, error) = (Vec::new(), |what: &str| op.error("unsupported", what));
-    if !directive.is_sealed() && !op.is(oacc::DataOp) {
+    if directive.is_data() {
+        return Vec::new();
+    } else if !directive.is_sealed() {
         return vec![error("this directive is not sealed").help("run --pragmata-seal first")];
     }
     if function_around(op).is_none() {

@@ -93,8 +93,18 @@ impl<'c> Scheduler<'_, 'c> {
     /// Seals a loop with no directive that is proved independent.
     fn schedule_plain(&mut self, op: Op<'c>, sharing: Sharing, scope: &Scope<'c>) {
         let has_lanes = self.is_worth_lanes(op, scope);
-        let nest = seal_plain_loop(Loop { op });
-        let checks = auto::prove(Loop { op: nest }).unwrap_or_default();
+        let mut checks = auto::prove(Loop { op }).unwrap_or_default();
+        // A GPU needs far more iterations than one loop has.
+        let may_join = |inner: Loop<'c>| {
+            let is_candidate = !self.is_cpu && auto::inexact_reduction(inner).is_none();
+            let proof = is_candidate.then(|| auto::prove(inner).ok()).flatten();
+            let own = proof.filter(|all| all.iter().flatten().all(|it| !it.is_within(op)));
+            let Some(mut own) = own else { return false };
+            own.retain(|it| !checks.contains(it));
+            checks.extend(own);
+            true
+        };
+        let nest = seal_plain_loop(Loop { op }, may_join);
         let schedule = Schedule {
             sharing,
             lanes: has_lanes.then(|| Lanes::implicit(checks.is_empty())),

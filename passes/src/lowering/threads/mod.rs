@@ -16,9 +16,8 @@ use pragmata_dialects::oacc::ROUTINE;
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
-use super::oacc::check;
 use super::oacc::schedule::Schedules;
-use crate::rewrite::builder::Builder;
+use super::oacc::{check, dissolve_data};
 use crate::rewrite::outline::Outliner;
 use crate::support::report::{Report, Status};
 
@@ -29,11 +28,10 @@ pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
     }
     check(root, Family::Cpu)?;
     let mut report = Report::of(root);
-    for data in root.find_all(oacc::DataOp) {
-        let detail = "the CPU shares the host's memory, so nothing moves";
-        report.record(data, "", Status::Applied, detail);
-        data.replace_with(&Builder::before(data).splice(data.region(0), &[], oacc::YieldOp));
-    }
+    dissolve_data(root, &mut report, |op| match op.opcode() {
+        oacc::WaitOp => (Status::Applied, "every construct has ended before the program goes on"),
+        _ => (Status::Applied, "the CPU shares the host's memory, so nothing moves"),
+    });
 
     let schedules = Schedules::decide(root, &root.body().ops(), Family::Cpu, &mut report);
     let mut outliner = Outliner::new(root);

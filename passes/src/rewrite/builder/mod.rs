@@ -4,6 +4,7 @@ pub mod arithmetic;
 pub mod draft;
 pub mod insertion;
 pub mod loops;
+pub mod pointers;
 mod statements;
 
 pub use self::arithmetic::shaped_like;

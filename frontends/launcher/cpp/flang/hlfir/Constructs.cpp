@@ -3,10 +3,12 @@
 #include "../Steps.h"
 #include "Arrays.h"
 #include "Atomics.h"
+#include "Compiler.h"
 #include "Copies.h"
 #include "Extrema.h"
 #include "Invariants.h"
 #include "Races.h"
+#include "Runtime.h"
 #include "Scalars.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -27,6 +29,8 @@ json::Object describe(const Region &region) {
   fields["clauses"] = json::Array(region.directive.clauses);
   // Flang never frees the temporaries of a loop that has a jump.
   fields["has_scoped_allocas"] = true;
+  if (region.isCompute() && !region.directive.data)
+    fields["place"] = "host";
   if (!region.inOrder.empty())
     fields["in_order"] = region.inOrder;
   return fields;
@@ -75,6 +79,23 @@ void eraseWithOperands(Operation *op) {
     eraseWithOperands(source);
 }
 
+void eraseMarks(Region &region) {
+  for (Operation *mark :
+       {region.begin, region.iteration, region.body, region.end})
+    if (mark)
+      mark->erase();
+  for (fir::PrefetchOp prefetch : region.prefetches)
+    eraseWithOperands(prefetch);
+}
+
+void lowerData(mlir::func::FuncOp function, Directives &directives) {
+  lowerActions(function);
+  std::list<Region> regions =
+      findRegions(function, directives, /*isData=*/true);
+  llvm::for_each(regions, openDirective);
+  llvm::for_each(regions, eraseMarks);
+}
+
 void applyTo(std::list<Region> &regions, Effects &effects, unsigned &nextId) {
   auto all = llvm::make_filter_range(regions,
                                      [](Region &it) { return !isAtomic(it); });
@@ -83,6 +104,8 @@ void applyTo(std::list<Region> &regions, Effects &effects, unsigned &nextId) {
     if (holdsScalars(region))
       findLiveScalars(region, effects);
   for (Region &region : all) {
+    if (region.directive.data)
+      openDirective(region);
     if (region.isCompute() && region.extent().hasJumpOut())
       region.keepInOrder("a branch leads out of it");
     if (!region.parent) {
@@ -118,7 +141,8 @@ void fortran::declareCallees(mlir::ModuleOp module) {
   mlir::SymbolTable symbols(module);
   module.walk([&](fir::CallOp call) {
     StringRef name = calleeOf(call);
-    if (!name.starts_with("pragmata.") || symbols.lookup(name))
+    if (!(name.starts_with("pragmata") || name.starts_with("acc_")) ||
+        symbols.lookup(name))
       return;
     auto declaration =
         mlir::func::FuncOp::create(call.getLoc(), name, call.getFunctionType());
@@ -149,7 +173,11 @@ void fortran::applyDirectives(mlir::ModuleOp module, Directives &directives) {
           "passthrough",
           b.getArrayAttr({b.getStrArrayAttr({routineAttribute, text})}));
     }
-    if (functions.emplace_back(findRegions(function, directives)).empty())
+    if (!Compiler::offload().empty())
+      lowerData(function, directives);
+    if (functions
+            .emplace_back(findRegions(function, directives, /*isData=*/false))
+            .empty())
       continue;
     resolveAssociateNames(function);
     for (Region &region : llvm::make_filter_range(functions.back(), isAtomic))
@@ -160,13 +188,6 @@ void fortran::applyDirectives(mlir::ModuleOp module, Directives &directives) {
   for (std::list<Region> &regions : functions)
     applyTo(regions, effects, nextId);
   for (std::list<Region> &regions : functions)
-    for (Region &region : regions) {
-      for (Operation *mark :
-           {region.begin, region.iteration, region.body, region.end})
-        if (mark)
-          mark->erase();
-      for (fir::PrefetchOp prefetch : region.prefetches)
-        eraseWithOperands(prefetch);
-    }
+    llvm::for_each(regions, eraseMarks);
   declareCallees(module);
 }

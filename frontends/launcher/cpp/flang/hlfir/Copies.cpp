@@ -1,6 +1,7 @@
 #include "Copies.h"
 
 #include "Races.h"
+#include "Runtime.h"
 
 #include "flang/Optimizer/Builder/Character.h"
 #include "flang/Optimizer/Builder/Complex.h"
@@ -30,19 +31,6 @@ struct Layout {
   /// The elements from the first to the last of the section.
   Value first, count;
 };
-
-/// Computes `value` again at `b`, as far as it may need an absent argument.
-Value recompute(Builder &b, Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getNumRegions() || isa<hlfir::DeclareOp, fir::AllocaOp>(op) ||
-      !(isa<fir::LoadOp>(op) || mlir::isMemoryEffectFree(op)))
-    return value;
-  mlir::IRMapping mapping;
-  for (Value operand : op->getOperands())
-    mapping.map(operand, recompute(b, operand));
-  return b.clone(*op, mapping)
-      ->getResult(cast<mlir::OpResult>(value).getResultNumber());
-}
 
 Layout Layout::of(Builder &b, Value variable, hlfir::DesignateOp section) {
   size_t rank = Entity(variable).getRank();
@@ -318,11 +306,11 @@ private:
   void reduceInCell() {
     Builder b = region.ahead();
     Value cell = b.createTemporary(b.loc, element),
-          first = loadScalar(b, whole);
+          first = loadScalar(b, whole, region.isMirrored());
     b.store(first, cell);
     mark(cell);
     region.extent().onExit([&](Builder &after) {
-      writeBack(after, whole, first, after.load(cell));
+      writeBack(after, whole, first, after.load(cell), region.isMirrored());
     });
   }
 
@@ -550,9 +538,43 @@ void fortran::copyVariables(Region &region, Effects &effects) {
   }
 }
 
-Value fortran::loadScalar(Builder &b, Value variable) {
+void fortran::readdress(Builder &b, const Extent &scope, Value variable,
+                        llvm::function_ref<Value(Value)> translate) {
+  Type type = memoryTypeOf(variable);
+  auto boxType = dyn_cast<fir::BaseBoxType>(fir::unwrapRefType(type));
+  Value isPresent = presenceOf(b, variable);
+  if (!boxType) {
+    Value address =
+        hlfir::genVariableRawAddress(b.loc, b, Entity(recompute(b, variable)));
+    Value own = b.convert(address.getType(), translate(address));
+    if (isa<fir::BoxCharType>(variable.getType()) && !fir::isa_ref_type(type))
+      own = b.make<fir::EmboxCharOp>(
+          type, own, hlfir::genCharLength(b.loc, b, Entity(variable)));
+    moveTo(b, scope, variable, own);
+    return;
+  }
+  // A descriptor starts with its address.
+  Value descriptor = b.createTemporary(b.loc, boxType);
+  b.when(isPresent, [&] {
+    Value original = recompute(b, variable);
+    b.store(type == boxType ? original : b.load(original), descriptor);
+    Value own = b.convert(
+        b.getI64Type(), translate(b.make<fir::BoxAddrOp>(b.load(descriptor))));
+    Value cell = b.createTemporary(b.loc, own.getType());
+    b.store(own, cell);
+    // Unlike a store, a copy has no type by which it could be told from the
+    // descriptor.
+    b.make<fir::CopyOp>(cell, b.convert(cell.getType(), descriptor),
+                        /*no_overlap=*/true);
+    return SmallVector<Value>();
+  });
+  moveTo(b, scope, variable, type == boxType ? b.load(descriptor) : descriptor);
+}
+
+Value fortran::loadScalar(Builder &b, Value variable, bool isMirrored) {
   return b.when(presenceOf(b, variable), [&]() -> SmallVector<Value> {
-    return {b.load(recompute(b, variable))};
+    Value address = recompute(b, variable);
+    return {isMirrored ? readMirror(b, address) : b.load(address)};
   })[0];
 }
 
@@ -572,7 +594,8 @@ SmallVector<Value> fortran::partsOf(Builder &b, Value number) {
   return {real, imaginary};
 }
 
-void fortran::writeBack(Builder &b, Value variable, Value first, Value last) {
+void fortran::writeBack(Builder &b, Value variable, Value first, Value last,
+                        bool isMirrored) {
   auto bitsOf = [&](Value part) -> Value {
     if (auto logical = dyn_cast<fir::LogicalType>(part.getType()))
       return b.convert(b.getI1Type(), part);
@@ -592,7 +615,8 @@ void fortran::writeBack(Builder &b, Value variable, Value first, Value last) {
   if (Value isPresent = differs ? presenceOf(b, variable) : Value())
     differs = b.make<arith::AndIOp>(differs, isPresent);
   b.when(differs, [&] {
-    b.store(last, recompute(b, variable));
+    Value address = recompute(b, variable);
+    isMirrored ? writeMirror(b, last, address) : b.store(last, address);
     return SmallVector<Value>();
   });
 }

@@ -23,8 +23,14 @@ void packArrays(Region &region, Effects &);
 /// Gives the scope of `region` its copies.
 void copyVariables(Region &region, Effects &);
 
-/// The value of a scalar, or zero if it is absent.
-Value loadScalar(Builder &, Value variable);
+/// Has `scope` find the data of `variable` at the address that `translate`
+/// gives.
+void readdress(Builder &, const Extent &scope, Value variable,
+               llvm::function_ref<Value(Value)> translate);
+
+/// The value of a scalar, or zero if it is absent. If it `isMirrored`, that is
+/// the value on the construct's device.
+Value loadScalar(Builder &, Value variable, bool isMirrored = false);
 
 /// Declares a scalar with the value `initial`, and has `scope` use it in place
 /// of `variable`.
@@ -32,7 +38,8 @@ Value shadow(Builder &, const Extent &scope, Value variable, Value initial);
 
 /// Gives `variable` the value `last`. One that may be a constant or that other
 /// threads may use is only written if that differs from `first`.
-void writeBack(Builder &, Value variable, Value first, Value last);
+void writeBack(Builder &, Value variable, Value first, Value last,
+               bool isMirrored = false);
 
 /// The real and the imaginary part of a complex number, or else the number.
 SmallVector<Value> partsOf(Builder &, Value number);

@@ -248,6 +248,7 @@ void Effects::addCall(Operation *op, Summary &summary) {
     auto declaration = symbols.lookup<mlir::func::FuncOp>(callee);
     bool isFlangs = callee.starts_with("llvm.") ||
                     callee.starts_with("pragmata.") ||
+                    callee == "acc_on_device" ||
                     (declaration && declaration->hasAttr("fir.runtime"));
     summary.own.hasUnknown |= !isFlangs || callee.contains("Namelist");
   }

@@ -1,6 +1,7 @@
 #include "Invariants.h"
 
 #include "Descriptors.h"
+#include "Runtime.h"
 
 using namespace pragmata;
 using namespace pragmata::fortran;
@@ -42,7 +43,8 @@ Value copyAhead(Builder &b, Value address) {
   return b.clone(*part, mapping)->getResult(0);
 }
 
-void hoistCertain(const Extent &extent, Builder b, Effects &effects) {
+void hoistCertain(const Extent &extent, Builder b, Effects &effects,
+                  bool isMirrored) {
   Effects::Hidden hidden = effects.hiddenIn(extent.all());
   // A pointer to a record, or a callee, may change a component of any target.
   bool mayWriteTargets =
@@ -81,9 +83,13 @@ void hoistCertain(const Extent &extent, Builder b, Effects &effects) {
       continue;
     auto *entry = llvm::find_if(
         known, [&](auto &it) { return areEquivalent(it.first, address); });
+    auto read = [&](Value own) {
+      return isMirrored && isPlainScalar(own) ? readMirror(b, own)
+                                              : b.load(own);
+    };
     if (entry == known.end())
       entry = &known.emplace_back(address, isInvariant(address)
-                                               ? b.load(copyAhead(b, address))
+                                               ? read(copyAhead(b, address))
                                                : Value());
     if (entry->second) {
       load.replaceAllUsesWith(entry->second);
@@ -95,19 +101,20 @@ void hoistCertain(const Extent &extent, Builder b, Effects &effects) {
 } // namespace
 
 void fortran::hoistInvariants(Region &region, Effects &effects) {
-  auto hoist = [&](const Extent &extent, const Builder &b) {
-    hoistCertain(extent, b, effects);
+  auto hoist = [&](const Extent &extent, const Builder &b, bool isMirrored) {
+    hoistCertain(extent, b, effects, isMirrored);
     hoistNestedDescriptors(extent, b, effects);
   };
   Extent extent = region.extent();
-  hoist(extent, region.ahead());
+  hoist(extent, region.ahead(), region.isMirrored());
   // Its other statements may change what one nest does not.
   if (region.directive.name == "kernels")
     for (fir::DoLoopOp loop : extent.all<fir::DoLoopOp>())
       if (!extent.contains(loop->getParentOp())) {
         Builder b = Builder::before(loop);
         Operation *start = b.make<fir::UndefOp>(b.getIndexType());
-        hoist(Extent(start, loop->getNextNode()), Builder::before(start));
+        hoist(Extent(start, loop->getNextNode()), Builder::before(start),
+              false);
       }
 }
 

@@ -145,6 +145,18 @@ bool fortran::areEquivalent(Value one, Value other) {
                      areEquivalent);
 }
 
+Value fortran::recompute(Builder &b, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions() || isa<hlfir::DeclareOp, fir::AllocaOp>(op) ||
+      !(isa<fir::LoadOp>(op) || mlir::isMemoryEffectFree(op)))
+    return value;
+  mlir::IRMapping mapping;
+  for (Value operand : op->getOperands())
+    mapping.map(operand, recompute(b, operand));
+  return b.clone(*op, mapping)
+      ->getResult(cast<mlir::OpResult>(value).getResultNumber());
+}
+
 Value fortran::unconverted(Value value) {
   while (isa_and_nonnull<fir::ConvertOp, fir::VolatileCastOp>(
       value.getDefiningOp()))

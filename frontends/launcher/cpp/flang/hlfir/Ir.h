@@ -87,6 +87,9 @@ private:
 /// Whether the two are computed alike, with no regard for stores between them.
 bool areEquivalent(Value, Value);
 
+/// Computes `value` again at `b`, as far as it may need an absent argument.
+Value recompute(Builder &b, Value value);
+
 /// `value` without conversions.
 Value unconverted(Value value);
 

@@ -105,13 +105,14 @@ void Region::warn(const llvm::Twine &message) const {
 }
 
 std::list<Region> fortran::findRegions(mlir::func::FuncOp function,
-                                       Directives &directives) {
+                                       Directives &directives, bool isData) {
   std::map<unsigned, Region> byId;
   SmallVector<fir::CallOp> calls;
   function.walk([&](fir::CallOp call) { calls.push_back(call); });
   for (fir::CallOp call : calls) {
     std::optional<MarkCall> mark = MarkCall::of(call);
-    if (!mark)
+    if (!mark ||
+        isData != (directives.all[mark->id].kind == Directive::DataOnly))
       continue;
     Region &region =
         byId.try_emplace(mark->id, Region{directives.all[mark->id], mark->id})

@@ -56,6 +56,9 @@ struct Region {
   void keepInOrder(const llvm::Twine &why);
   void warn(const llvm::Twine &message) const;
 
+  /// Whether the variables that it shares may have their values on a device.
+  bool isMirrored() const { return isCompute() && directive.data; }
+
   Directive &directive;
   unsigned id;
   Operation *begin = nullptr, *iteration = nullptr, *body = nullptr,
@@ -72,7 +75,7 @@ struct Region {
   llvm::StringSet<> live = {};
 };
 
-/// Outer regions come first.
-std::list<Region> findRegions(mlir::func::FuncOp, Directives &);
+/// Those that are only for data, or else all others. Outer regions come first.
+std::list<Region> findRegions(mlir::func::FuncOp, Directives &, bool isData);
 
 } // namespace pragmata::fortran

@@ -101,8 +101,9 @@ public:
       return keepShared(mayChange);
     if (!mayChange) {
       Builder b = region.ahead();
-      passTemporaries(
-          fortran::shadow(b, scope(), variable, loadScalar(b, variable)));
+      passTemporaries(fortran::shadow(
+          b, scope(), variable,
+          loadScalar(b, variable, region.isMirrored() && !isFirstPrivate)));
     } else if (isFirstPrivate && !isUpdatedByRoutine()) {
       makeFirstPrivate(isCounter, nextId);
     } else if (!isFirstPrivate && !isWrittenByCalleeOfEachGang()) {
@@ -272,12 +273,17 @@ private:
       return;
     }
     Builder b = region.ahead();
-    Value first = loadScalar(b, variable),
+    bool isMirrored = region.isMirrored();
+    // What the host does with its own copy later says nothing of the device's.
+    bool isLive =
+        region.live.contains(declaration.getUniqName()) ||
+        (isMirrored && region.lists(variable, hasRole(Listed::Mapped)));
+    Value first = loadScalar(b, variable, isMirrored),
           own = fortran::shadow(b, scope(), variable, first);
     passTemporaries(own);
-    if (region.live.contains(declaration.getUniqName()))
+    if (isLive)
       region.extent().onExit([&](Builder &after) {
-        writeBack(after, variable, first, after.load(own));
+        writeBack(after, variable, first, after.load(own), isMirrored);
       });
   }
 

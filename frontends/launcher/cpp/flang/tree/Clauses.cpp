@@ -8,11 +8,8 @@ using namespace pragmata::fortran;
 using Clause = parser::AccClause;
 namespace json = llvm::json;
 
-namespace {
-
-/// The variables of a COMMON block, or else the one that holds `object`.
 std::vector<const semantics::Symbol *>
-membersOf(const Source &source, const parser::AccObject &object) {
+fortran::membersOf(const Source &source, const parser::AccObject &object) {
   if (const auto *designator = std::get_if<parser::Designator>(&object.u))
     return {ultimateOf(parser::GetFirstName(*designator))};
   parser::CharBlock name = std::get<parser::Name>(object.u).source;
@@ -26,6 +23,18 @@ membersOf(const Source &source, const parser::AccObject &object) {
         members.push_back(&symbol->GetUltimate());
   return members;
 }
+
+json::Value fortran::termOf(const Source &source, Marks &marks,
+                            parser::Expr *value) {
+  if (!value)
+    return "*";
+  auto constant = evaluate::ToInt64(evaluate::Fold(
+      source.context().foldingContext(),
+      evaluate::ExpressionAnalyzer(source.context()).Analyze(*value)));
+  return constant ? *constant : marks.operand(*value);
+}
+
+namespace {
 
 class ClauseReader {
 public:
@@ -99,7 +108,7 @@ public:
     if (takes(Share::OfLoop))
       list({Listed::Reduction, "", operationOf(operation)}, objects);
   }
-  /// No data moves, and each construct ends before the program goes on.
+  /// The rest is for `addData`.
   template <typename Other> void read(Other &) {}
 
   unsigned depth = 1;
@@ -145,14 +154,7 @@ private:
   }
 
   template <typename Wrapped> json::Value termOf(Wrapped &wrapped) {
-    auto *value =
-        const_cast<parser::Expr *>(parser::Unwrap<parser::Expr>(wrapped));
-    if (!value)
-      return "*";
-    auto constant = evaluate::ToInt64(evaluate::Fold(
-        source.context().foldingContext(),
-        evaluate::ExpressionAnalyzer(source.context()).Analyze(*value)));
-    return constant ? *constant : marks.operand(*value);
+    return fortran::termOf(source, marks, wrapped);
   }
 
   /// Whether `section` spells out the bounds that its array was declared with.

@@ -33,6 +33,10 @@ struct Parts {
               place = whole.source, kind = std::get<0>(whole.t).v;
               clauses = &std::get<1>(whole.t);
             },
+            [&](parser::OpenACCWaitConstruct &whole) {
+              place = whole.source, kind = llvm::acc::ACCD_wait;
+              clauses = &std::get<2>(whole.t), awaited = &std::get<1>(whole.t);
+            },
             [&](auto &whole) { place = whole.source; }},
         construct.u);
   }
@@ -40,6 +44,7 @@ struct Parts {
   parser::CharBlock place;
   llvm::acc::Directive kind = llvm::acc::ACCD_unknown;
   parser::AccClauseList *clauses = nullptr;
+  std::optional<parser::AccWaitArgument> *awaited = nullptr;
   parser::Block *block = nullptr;
   std::optional<parser::DoConstruct> *loop = nullptr;
 };
@@ -77,6 +82,34 @@ parser::ExecutionPartConstruct waitFor(std::list<parser::ScalarIntExpr> numbers,
   return constructOf(parser::OpenACCConstruct(std::move(wait)));
 }
 
+Clause conditionOf(parser::Expr &value, parser::CharBlock place) {
+  Clause test((Clause::If(parser::ScalarExpr(std::move(value)))));
+  test.source = place;
+  return test;
+}
+
+parser::Expr &conditionIn(parser::ExecutionPartConstruct &wait) {
+  Clause &test =
+      std::get<2>(as<parser::OpenACCWaitConstruct>(wait)->t).v.front();
+  return std::get<Clause::If>(test.u).v.thing.value();
+}
+
+/// The condition of a compute construct's `self`. The parser takes a variable
+/// there for a list.
+parser::Expr *conditionOf(Clause::Self &self) {
+  auto *list =
+      self.v ? std::get_if<parser::AccObjectList>(&self.v->u) : nullptr;
+  if (auto *flag = list ? std::get_if<parser::Designator>(&list->v.front().u)
+                        : nullptr) {
+    parser::CharBlock place = flag->source;
+    parser::Expr value(std::move(*flag));
+    value.source = place;
+    self.v->u = std::optional(parser::ScalarLogicalExpr(
+        parser::LogicalExpr(Indirection<parser::Expr>(std::move(value)))));
+  }
+  return const_cast<parser::Expr *>(parser::Unwrap<parser::Expr>(self.v));
+}
+
 } // namespace
 
 parser::Block Detached::standInsFor(const Source &source,
@@ -112,13 +145,20 @@ parser::Block Detached::standInsFor(const Source &source,
     if (auto *test = std::get_if<Clause::If>(&clause->u);
         test && !entry->condition) {
       entry->condition = &test->v.thing.value();
-      conditions
-          .emplace_back(
-              Clause::If(parser::ScalarExpr(std::move(*entry->condition))))
-          .source = clause->source;
-    } else if (!std::holds_alternative<Clause::Self>(clause->u) && !test) {
+      conditions.push_back(conditionOf(*entry->condition, clause->source));
+    } else if (auto *self = std::get_if<Clause::Self>(&clause->u);
+               self && parts.kind != llvm::acc::ACCD_update) {
+      entry->onHost = conditionOf(*self);
+    } else if (!test) {
       walk(clause, lend);
     }
+  }
+  if (parts.awaited && *parts.awaited) {
+    auto &[device, queues] = (*parts.awaited)->t;
+    if (device)
+      lend(&device->thing.thing.value());
+    for (parser::ScalarIntExpr &queue : queues)
+      lend(&queue.thing.thing.value());
   }
 
   parser::Block all;
@@ -127,6 +167,12 @@ parser::Block Detached::standInsFor(const Source &source,
   all.push_back(constructOf(std::move(prefetch)));
   const auto *key = as<parser::OpenACCConstruct>(all.emplace_back(
       waitFor(std::move(numbers), std::move(conditions), parts.place)));
+  if (entry->onHost) {
+    std::list<Clause> own;
+    own.push_back(conditionOf(*entry->onHost, parts.place));
+    entry->second = as<parser::OpenACCConstruct>(
+        all.emplace_back(waitFor({}, std::move(own), parts.place)));
+  }
   if (parts.loop && *parts.loop)
     all.push_back(constructOf(*std::exchange(*parts.loop, std::nullopt)));
   if (parts.block) {
@@ -155,7 +201,8 @@ bool Detached::detach(const Source &source) {
         parser::Block standIns = standInsFor(source, std::move(*construct));
         const auto *wait =
             as<parser::OpenACCConstruct>(*std::next(standIns.begin()));
-        own.insert_range(std::array{wait, entries[wait]->end});
+        own.insert_range(
+            std::array{wait, entries[wait]->second, entries[wait]->end});
         block.splice(std::next(each), standIns);
         each = block.erase(each);
       }
@@ -171,13 +218,15 @@ void Detached::restore(const Source &source, parser::Block &block,
        llvm::zip(entry.designators, as<Prefetch>(*std::prev(wait))->v))
     *place = std::move(lent.value());
   block.erase(std::prev(wait));
-  auto &[keyword, argument, conditions] =
-      as<parser::OpenACCWaitConstruct>(*wait)->t;
+  auto &argument = std::get<1>(as<parser::OpenACCWaitConstruct>(*wait)->t);
   for (auto [place, lent] : llvm::zip(entry.numbers, std::get<1>(argument->t)))
     *place = std::move(lent.thing.thing.value());
   if (entry.condition)
-    *entry.condition =
-        std::move(std::get<Clause::If>(conditions.v.front().u).v.thing.value());
+    *entry.condition = std::move(conditionIn(*wait));
+  if (entry.onHost) {
+    *entry.onHost = std::move(conditionIn(*std::next(wait)));
+    block.erase(std::next(wait));
+  }
 
   Parts parts(entry.construct);
   auto next = std::next(wait);

@@ -29,6 +29,9 @@ private:
     std::vector<parser::Designator *> designators = {};
     std::vector<parser::Expr *> numbers = {};
     parser::Expr *condition = nullptr;
+    /// The condition of `self`, and the statement of its own that has it.
+    parser::Expr *onHost = nullptr;
+    const parser::OpenACCConstruct *second = nullptr;
     /// The statement that follows its block, if it has one.
     const parser::OpenACCConstruct *end = nullptr;
   };

@@ -1,9 +1,11 @@
 #include "Procedures.h"
 
 #include "Clauses.h"
+#include "Compiler.h"
 
 #include "flang/Evaluate/characteristics.h"
 #include "flang/Lower/Mangler.h"
+#include "flang/Optimizer/Support/InternalNames.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -59,6 +61,18 @@ json::Array levelOf(const semantics::OpenACCRoutineDeviceTypeInfo &routine) {
 
 } // namespace
 
+std::string fortran::symbolOf(const Source &source,
+                              const semantics::Symbol &symbol) {
+  bool hasUnderscore =
+      source.flang.getInvocation().getCodeGenOpts().Underscoring;
+  if (symbol.has<semantics::CommonBlockDetails>())
+    return semantics::GetCommonBlockObjectName(symbol, hasUnderscore);
+  std::string name = mangled(symbol);
+  return fir::NameUniquer::needExternalNameMangling(name)
+             ? symbol.name().ToString() + (hasUnderscore ? "_" : "")
+             : name;
+}
+
 llvm::DenseSet<const semantics::Symbol *>
 fortran::describeProcedures(const Source &source) {
   Directives &directives = source.directives;
@@ -73,6 +87,16 @@ fortran::describeProcedures(const Source &source) {
     if (!details || details->openACCRoutineInfos().empty())
       return;
     inner.insert(symbol);
+    Compiler::get().routines.insert(symbolOf(source, *symbol));
+    if (const auto *bound = details->openACCRoutineInfos()[0].bindName()) {
+      const auto *text = std::get_if<std::string>(bound);
+      Compiler::get().bindings.emplace_back(
+          symbolOf(source, *symbol),
+          text ? *text
+               : symbolOf(
+                     source,
+                     std::get<semantics::SymbolRef>(*bound)->GetUltimate()));
+    }
     if (json::Array level = levelOf(details->openACCRoutineInfos()[0]);
         !level.empty())
       directives.routines[mangled(*symbol)] = std::move(level);

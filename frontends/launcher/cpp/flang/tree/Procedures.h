@@ -15,4 +15,7 @@ llvm::DenseSet<const semantics::Symbol *> describeProcedures(const Source &);
 /// Names the cause, if the source uses a module that gfortran has written.
 void checkModules(const Source &);
 
+/// The name in the object file of a procedure or a variable.
+std::string symbolOf(const Source &, const semantics::Symbol &);
+
 } // namespace pragmata::fortran

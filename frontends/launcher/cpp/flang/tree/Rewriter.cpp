@@ -1,6 +1,8 @@
 #include "Rewriter.h"
 
+#include "Compiler.h"
 #include "Concurrent.h"
+#include "Data.h"
 #include "Procedures.h"
 
 #include "flang/Parser/tools.h"
@@ -14,6 +16,12 @@ namespace {
 
 constexpr llvm::StringLiteral nothingMoves =
     "no data moves, since the host's memory is shared";
+
+bool hasDevices() { return !Compiler::offload().empty(); }
+
+llvm::StringRef onDeviceOr(llvm::StringRef onHost) {
+  return hasDevices() ? "the runtime does it on a device" : onHost;
+}
 
 /// The launcher sets it for -stdpar.
 constexpr const char *stdparVariable = "PRAGMATA_STDPAR";
@@ -73,6 +81,8 @@ void Rewriter::mark() {
   if (source.flang.getDiagnostics().hasErrorOccurred())
     return;
   innerProcedures = describeProcedures(source);
+  if (hasDevices())
+    findDeclaredData();
   forEach<parser::SpecificationPart>(source.tree(), [](auto &part) {
     std::get<std::list<parser::OpenACCDeclarativeConstruct>>(part.t).clear();
     auto isDirective = [](auto &it) {
@@ -89,10 +99,58 @@ void Rewriter::mark() {
 void Rewriter::rewriteWithin(Node root) {
   walk(root, [&](Node node) {
     auto *block = std::get_if<parser::Block *>(&node);
-    if (block)
-      rewriteAll(**block);
-    return !block;
+    if (!block)
+      return true;
+    rewriteAll(**block);
+    if (auto own = declaredFor.extract(*block))
+      for (auto &[place, row, clauses] : llvm::reverse(own.mapped()))
+        **block = encloseData(place, *row, "data", clauses, std::move(**block));
+    return false;
   });
+}
+
+void Rewriter::findDeclaredData() {
+  std::vector<Declared> pending;
+  walk(&source.tree(), [&](Node node) {
+    if (auto *block = std::get_if<parser::Block *>(&node);
+        block && !pending.empty()) {
+      if (llvm::any_of(**block, [](auto &it) {
+            return parser::Unwrap<parser::EntryStmt>(it);
+          }))
+        source.error(pending[0].place,
+                     "a procedure with an ENTRY cannot keep data on a device");
+      declaredFor[*block] = std::exchange(pending, {});
+    }
+    auto *directive = std::get_if<parser::OpenACCDeclarativeConstruct *>(&node);
+    auto *data =
+        directive ? std::get_if<parser::OpenACCStandaloneDeclarativeConstruct>(
+                        &(*directive)->u)
+                  : nullptr;
+    if (!data)
+      return true;
+    Row *row = rowsOfDeclares.lookup(data);
+    declareGlobals(source, *row, std::get<1>(data->t));
+    const semantics::Scope &scope = source.context().FindScope(data->source);
+    const auto *procedure =
+        scope.symbol()
+            ? scope.symbol()->detailsIf<semantics::SubprogramDetails>()
+            : nullptr;
+    if (procedure ? !procedure->isInterface()
+                  : llvm::is_contained({semantics::Scope::Kind::MainProgram,
+                                        semantics::Scope::Kind::BlockConstruct},
+                                       scope.kind()))
+      pending.push_back({data->source, row, std::move(std::get<1>(data->t))});
+    return true;
+  });
+}
+
+parser::Block Rewriter::encloseData(parser::CharBlock place, Row &row,
+                                    llvm::StringRef kind,
+                                    parser::AccClauseList &clauses,
+                                    parser::Block &&body) {
+  Marks marks(source, place, {Directive::DataOnly, &row});
+  addData(source, marks, kind, clauses);
+  return marks.enclose(std::move(body));
 }
 
 void Rewriter::declare(parser::OpenACCDeclarativeConstruct &directive) {
@@ -100,7 +158,7 @@ void Rewriter::declare(parser::OpenACCDeclarativeConstruct &directive) {
           std::get_if<parser::OpenACCRoutineConstruct>(&directive.u)) {
     Row &row = source.addRow(routine->source);
     row.decide("applied", "its loops use the gangs and lanes of their caller");
-    if (findClause<Clause::Bind>(std::get<2>(routine->t)))
+    if (findClause<Clause::Bind>(std::get<2>(routine->t)) && !hasDevices())
       row.decide(
           "applied",
           "bind: the host is the only device, and calls the routine itself");
@@ -108,7 +166,8 @@ void Rewriter::declare(parser::OpenACCDeclarativeConstruct &directive) {
   }
   auto &data =
       std::get<parser::OpenACCStandaloneDeclarativeConstruct>(directive.u);
-  source.addRow(data.source).decide("applied", nothingMoves);
+  (rowsOfDeclares[&data] = &source.addRow(data.source))
+      ->decide("applied", onDeviceOr(nothingMoves));
   forEach<parser::AccObjectList>(directive, [&](auto &objects) {
     declared.insert_range(variablesOf(source, objects));
   });
@@ -131,10 +190,10 @@ void Rewriter::rewriteAll(parser::Block &block) {
 void Rewriter::addMapped(const parser::AccClauseList &clauses) {
   auto add = [&](const parser::AccObjectList &objects) {
     context.mapped.insert_range(variablesOf(source, objects));
+    everMapped.insert_range(variablesOf(source, objects));
   };
   if (const auto *clause = findClause<Clause::Default>(clauses))
-    context.isDefaultNone =
-        clause->v.v == llvm::acc::DefaultValue::ACC_Default_none;
+    context.byDefault = clause->v.v;
   for (const Clause &clause : clauses.v)
     if (!std::holds_alternative<Clause::Private>(clause.u) &&
         !std::holds_alternative<Clause::Firstprivate>(clause.u) &&
@@ -177,15 +236,22 @@ void Rewriter::checkDefaultNone(const parser::AccClauseList &clauses,
 void Rewriter::enterCompute(Marks &marks, parser::AccClauseList &clauses,
                             Share share, const parser::Block &body) {
   addMapped(clauses);
-  if (context.isDefaultNone)
+  if (context.byDefault == llvm::acc::DefaultValue::ACC_Default_none)
     checkDefaultNone(clauses, body);
   Names used = namesIn(body);
   context.mapped.insert_range(reducedIn(body));
   addClauses(source, marks, clauses, share, used);
   for (auto [variable, name] : used)
     if (variable->Rank() == 0 &&
-        isMapped(semantics::ResolveAssociations(*variable)))
+        (isMapped(semantics::ResolveAssociations(*variable)) ||
+         (hasDevices() && marks.directive.name == "kernels" &&
+          everMapped.contains(variable))))
       marks.list({Listed::Mapped, name->ToString()}, *name);
+  if (hasDevices()) {
+    addData(source, marks, marks.directive.name, clauses);
+    addKnown(marks, used,
+             context.byDefault == llvm::acc::DefaultValue::ACC_Default_present);
+  }
   for (auto [variable, name] : countersIn(body))
     marks.list({Listed::Counter, name->ToString()}, *name);
   context.compute = &marks.directive;
@@ -199,10 +265,16 @@ parser::Block Rewriter::rewrite(parser::OpenACCBlockConstruct &construct) {
   auto &[kind, clauses] = begin.t;
   Row &row = source.addRow(begin.source);
   if (kind.v == llvm::acc::ACCD_data || kind.v == llvm::acc::ACCD_host_data) {
-    row.decide("applied", nothingMoves);
+    row.decide("applied", onDeviceOr(nothingMoves));
     addMapped(clauses);
+    if (!hasDevices()) {
+      rewriteAll(body);
+      return std::move(body);
+    }
+    Marks marks(source, begin.source, {Directive::DataOnly, &row});
+    addData(source, marks, getOpenACCDirectiveName(kind.v), clauses);
     rewriteAll(body);
-    return std::move(body);
+    return marks.enclose(std::move(body));
   }
   Marks marks(
       source, begin.source,
@@ -255,9 +327,15 @@ parser::Block Rewriter::rewrite(parser::OpenACCStandaloneConstruct &directive) {
   bool isOfDevices = llvm::is_contained(
       {llvm::acc::ACCD_init, llvm::acc::ACCD_shutdown, llvm::acc::ACCD_set},
       kind.v);
-  source.addRow(directive.source)
-      .decide("applied",
-              isOfDevices ? "the host is the only device" : nothingMoves);
+  Row &row = source.addRow(directive.source);
+  row.decide("applied", onDeviceOr(isOfDevices ? "the host is the only device"
+                                               : nothingMoves));
+  if (hasDevices()) {
+    addMapped(clauses);
+    return encloseData(directive.source, row,
+                       getOpenACCDirectiveName(kind.v).split(' ').first,
+                       clauses, {});
+  }
   parser::Block calls;
   auto *queue = findClause<Clause::DefaultAsync>(clauses);
   if (!queue)
@@ -279,8 +357,14 @@ parser::Block Rewriter::rewrite(parser::OpenACCCacheConstruct &directive) {
 }
 
 parser::Block Rewriter::rewrite(parser::OpenACCWaitConstruct &directive) {
-  source.addRow(directive.source)
-      .decide("applied",
-              "every construct has ended before the program goes on");
-  return {};
+  Row &row = source.addRow(directive.source);
+  row.decide(
+      "applied",
+      onDeviceOr("every construct has ended before the program goes on"));
+  if (!hasDevices())
+    return {};
+  Marks marks(source, directive.source, {Directive::DataOnly, &row});
+  addData(source, marks, "wait", std::get<2>(directive.t));
+  addWait(source, marks, std::get<1>(directive.t));
+  return marks.enclose({});
 }

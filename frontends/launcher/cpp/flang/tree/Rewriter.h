@@ -25,7 +25,7 @@ private:
     /// The variables in the data clauses of the enclosing directives.
     llvm::DenseSet<const semantics::Symbol *> mapped;
     bool isInLoopDirective = false, isInConcurrent = false, isInOpenMP = false;
-    bool isDefaultNone = false;
+    std::optional<llvm::acc::DefaultValue> byDefault;
     /// Whether a DO CONCURRENT with no directive is shared out.
     bool sharesConcurrent = false;
     /// Whether a hint around here can refer to loops by their counters.
@@ -36,6 +36,10 @@ private:
   void rewriteWithin(Node);
   void rewriteAll(parser::Block &);
   void declare(parser::OpenACCDeclarativeConstruct &);
+  void findDeclaredData();
+  parser::Block encloseData(parser::CharBlock place, Row &,
+                            llvm::StringRef kind, parser::AccClauseList &,
+                            parser::Block &&body);
   void addMapped(const parser::AccClauseList &);
   std::optional<parser::Block> rewrite(parser::ExecutionPartConstruct &);
   parser::Block rewrite(parser::OpenACCBlockConstruct &);
@@ -66,6 +70,18 @@ private:
   Detached detached;
   Context context;
   llvm::DenseSet<const semantics::Symbol *> declared, innerProcedures;
+  /// The variables that any directive so far may have put on a device.
+  llvm::DenseSet<const semantics::Symbol *> everMapped;
+  llvm::DenseMap<const parser::OpenACCStandaloneDeclarativeConstruct *, Row *>
+      rowsOfDeclares;
+  /// A `declare` directive that holds while a procedure runs.
+  struct Declared {
+    parser::CharBlock place;
+    Row *row;
+    parser::AccClauseList clauses;
+  };
+  /// By the procedure's statements.
+  std::map<parser::Block *, std::vector<Declared>> declaredFor;
   /// Whether a DO CONCURRENT outside all constructs gets one of its own.
   bool sharesAllConcurrent = false;
 };

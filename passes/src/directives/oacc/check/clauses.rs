@@ -38,6 +38,20 @@ fn allowed(directive: &Directive<'_>) -> (Vec<&'static str>, Vec<&'static str>) 
         general.extend(DATA.iter().chain(&["if", "default"]));
     }
     general.extend(compute.map(|_| "self"));
+    general.extend(match directive.op.opcode() {
+        oacc::EnterDataOp => &["copyin", "create", "attach", "if"][..],
+        oacc::ExitDataOp => &["copyout", "delete", "detach", "finalize", "if"],
+        oacc::UpdateOp => &["self", "host", "device", "if_present", "if"],
+        oacc::WaitOp => &["if"],
+        oacc::HostDataOp => &["use_device", "if_present", "if"],
+        oacc::DeclareOp => &["copyin", "create", "device_resident"],
+        _ => &[],
+    });
+    if directive.op.regions().is_empty()
+        && !matches!(directive.op.opcode(), oacc::DeclareOp | oacc::RoutineOp)
+    {
+        grouped.extend(QUEUES);
+    }
     if matches!(compute, Some(Compute::Parallel | Compute::Kernels)) {
         grouped.extend(SIZES);
     }
@@ -89,7 +103,7 @@ impl<'c> Checker<'_, 'c> {
     }
 
     fn repetition(&mut self) {
-        let groups = self.directive.groups();
+        let (groups, own) = (self.directive.groups(), self.directive.compute().map(|_| "self"));
         let mut once = |rule, name: &str, groups: &[Group]| {
             if named(groups, &[name]).len() > 1 {
                 self.error(rule, format!("'{name}' is given twice"), "keep one");
@@ -99,7 +113,9 @@ impl<'c> Checker<'_, 'c> {
             NESTS.iter().chain(&SIZES).for_each(|name| once("clause-repeated", name, &[*group]));
             LEVELS.iter().for_each(|name| once("level-repeated", name, &[*group]));
         }
-        ["if", "self", "default"].iter().for_each(|name| once("clause-repeated", name, &groups));
+        for name in ["if", "default"].into_iter().chain(own) {
+            once("clause-repeated", name, &groups);
+        }
     }
 
     fn grid_size(&mut self) {

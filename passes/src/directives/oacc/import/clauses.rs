@@ -104,6 +104,23 @@ impl<'c> Clauses<'c> {
         self.sizes("wait", awaited, "waitOperands");
     }
 
+    /// The same for a directive that has no `device_type`.
+    pub fn plain_queues(&mut self, queue: Option<Value<'c>>, awaited: Vec<Value<'c>>) {
+        for (name, values) in [("async", Vec::from_iter(queue)), ("wait", awaited)] {
+            if !values.is_empty() || self.op.has_attribute(name) {
+                let clause = Clause::new(name);
+                self.push(
+                    values.into_iter().fold(clause, |all, it| all.with(None, Term::Value(it))),
+                );
+            }
+        }
+    }
+
+    /// The clause `name`, if the operation has the unit `attribute`.
+    pub fn flag(&mut self, name: &'static str, attribute: &str) {
+        self.found.extend(self.op.has_attribute(attribute).then(|| (None, Clause::new(name))));
+    }
+
     pub fn condition(&mut self, flag: Option<Value<'c>>) {
         if let Some(flag) = flag {
             self.push(Clause::new("if").with(None, Term::Value(flag)));
@@ -124,6 +141,11 @@ impl<'c> Clauses<'c> {
             let asked = entry.attribute("dataClause").and_then(|clause| clause.enum_case());
             let (asked, variable) = (asked.unwrap_or_default(), as_entry(entry).var());
             let name = match (entry.opcode(), &asked[..]) {
+                (acc::UpdateDeviceOp, _) => "device",
+                _ if self.op.is(acc::UpdateOp) => "self",
+                (_, "acc_detach") => "detach",
+                _ if self.op.is(acc::ExitDataOp) && entry.has_attribute(COPIED_OUT) => "copyout",
+                _ if self.op.is(acc::ExitDataOp) => "delete",
                 (_, "acc_copy" | "acc_reduction") => "copy",
                 (acc::CopyinOp, _) if entry.has_attribute(COPIED_OUT) => "copy",
                 (acc::CreateOp, _) if entry.has_attribute(COPIED_OUT) => "copyout",

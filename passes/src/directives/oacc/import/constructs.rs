@@ -25,12 +25,9 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
             clauses.queues(view.async_operands(), view.wait_operands());
             data(op, &clauses.finish())
         }
+        acc::EnterDataOp | acc::ExitDataOp | acc::UpdateOp | acc::WaitOp => standalone(op),
         // Where memory is shared these do nothing, and an empty `oacc.data` says so in the report.
-        acc::EnterDataOp
-        | acc::ExitDataOp
-        | acc::UpdateOp
-        | acc::WaitOp
-        | acc::InitOp
+        acc::InitOp
         | acc::ShutdownOp
         | acc::CacheOp
         | acc::SetOp
@@ -41,10 +38,35 @@ pub fn import<'c>(op: Op<'c>, recipes: &mut Recipes<'c>) -> Outcome<'c> {
     }
 }
 
-/// Makes an `opcode` with the body of `op`, if that has one, and erases `op`.
-fn rebuild<'c>(op: Op<'c>, opcode: Opcode, clauses: &[Clause<'c>]) -> Op<'c> {
-    let b = Builder::before(op);
-    let draft = b.op(opcode).clauses(clauses).regions(1);
+fn standalone(op: Op<'_>) -> Outcome<'_> {
+    let mut clauses = Clauses::new(op);
+    let opcode = if let Some(op) = op.dyn_cast::<acc::UpdateOp>() {
+        clauses.data(op.data_clause_operands());
+        clauses.flag("if_present", "ifPresent");
+        clauses.condition(op.if_cond());
+        clauses.queues(op.async_operands(), op.wait_operands());
+        oacc::UpdateOp
+    } else if let Some(op) = op.dyn_cast::<acc::WaitOp>() {
+        clauses.condition(op.if_cond());
+        clauses.plain_queues(op.async_operand(), op.wait_operands());
+        oacc::WaitOp
+    } else {
+        // Entering and exiting have the same operands.
+        let view = acc::EnterDataOp { op };
+        clauses.data(view.data_clause_operands());
+        clauses.flag("finalize", "finalize");
+        clauses.condition(view.if_cond());
+        clauses.plain_queues(view.async_operand(), view.wait_operands());
+        if op.is(acc::EnterDataOp) { oacc::EnterDataOp } else { oacc::ExitDataOp }
+    };
+    counterpart(op, opcode, &clauses.finish(), 0);
+    op.erase();
+    Ok(())
+}
+
+/// Makes an `opcode` with empty `regions` ahead of `op`.
+fn counterpart<'c>(op: Op<'c>, opcode: Opcode, clauses: &[Clause<'c>], regions: usize) -> Op<'c> {
+    let draft = Builder::before(op).op(opcode).clauses(clauses).regions(regions);
     let draft = draft.attributes_from(op, &[UNCOUNTED, IN_ORDER, IMPLIED, PARTIAL]);
     let new = draft.attribute(WRITTEN_AS, op.context().string(op.name())).build();
     let entries = op.operands().into_iter().filter_map(Value::definition);
@@ -54,6 +76,12 @@ fn rebuild<'c>(op: Op<'c>, opcode: Opcode, clauses: &[Clause<'c>]) -> Op<'c> {
     if let Some(what) = needs_shared_memory(op) {
         new.set_attribute(HOST_ONLY, what);
     }
+    new
+}
+
+/// Makes an `opcode` with the body of `op`, if that has one, and erases `op`.
+fn rebuild<'c>(op: Op<'c>, opcode: Opcode, clauses: &[Clause<'c>]) -> Op<'c> {
+    let (b, new) = (Builder::before(op), counterpart(op, opcode, clauses, 1));
     let arguments = op.blocks().first().map(|entry| entry.arguments()).unwrap_or_default();
     let (inside, arguments) = b.enter(new.region(0), &types_of(&arguments));
     for end in op.blocks().into_iter().map(Block::terminator).filter(|end| end.dialect() == "acc") {

@@ -53,6 +53,18 @@ const AUXILIARY: [Opcode; 11] = [
     acc::ReductionRecipeOp,
 ];
 
+/// The operations whose clauses are imported.
+const WITH_CLAUSES: [Opcode; 8] = [
+    acc::ParallelOp,
+    acc::SerialOp,
+    acc::KernelsOp,
+    acc::LoopOp,
+    acc::DataOp,
+    acc::EnterDataOp,
+    acc::ExitDataOp,
+    acc::UpdateOp,
+];
+
 /// The attribute of a variable in a `declare` directive.
 const DECLARE: &str = "acc.declare";
 
@@ -82,8 +94,8 @@ pub fn import(root: Op<'_>) -> Result<(), Reported> {
         } else if as_entry(*entry).var_ptr_ptr().is_some() {
             forbid("a pointer cannot be attached on a device");
         }
-        let constructs = [acc::ParallelOp, acc::SerialOp, acc::KernelsOp, acc::LoopOp, acc::DataOp];
-        for each in result.uses().iter().filter(|each| !constructs.contains(&each.user.opcode())) {
+        for each in result.uses().iter().filter(|each| !WITH_CLAUSES.contains(&each.user.opcode()))
+        {
             each.user.set_operand(each.index, variable);
         }
     }

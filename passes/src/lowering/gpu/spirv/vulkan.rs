@@ -1,6 +1,6 @@
 //! SPIR-V for Vulkan. A buffer is its address, so views may alias and no descriptor is needed.
 //!
-//! The one push constant is the address of the arguments, each of which has eight bytes.
+//! Its arguments are always packed, and the one push constant is their address.
 
 use melior::ir::attribute::FloatAttribute;
 use melior::ir::r#type::FunctionType;
@@ -10,7 +10,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_interface::{Kernel, Predicate};
 
 use super::common::{self, aligned, pointer_type};
-use crate::lowering::gpu::machine::{CallArgument, Machine, Slot, Space, scalar_type};
+use crate::lowering::gpu::machine::{CallArgument, Machine, Slot, Space};
 use crate::rewrite::builder::Builder;
 
 /// The memory scope of atomics.
@@ -79,13 +79,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
 
         self.arguments = Some(start);
         let mut values = common::coordinates(self.module, b, int).to_vec();
-        for (position, argument) in (0..).zip(&kernel.arguments) {
-            let ty = scalar_type(context, argument).unwrap_or(wide);
-            let pointer = b.add(start, b.i64(8 * position));
-            let slot = Slot { pointer, space: Space::Global, ty, index: b.i64(0) };
-            let load = b.op(spirv::LoadOp::with(pointer_at(b, slot)));
-            values.push(aligned(load, slot, "Aligned").value(ty));
-        }
+        values.push(start);
         (b, values)
     }
 

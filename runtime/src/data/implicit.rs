@@ -1,0 +1,306 @@
+//! Finds on the device each variable that a kernel takes, and copies there those that are absent.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::attach::Patches;
+use super::block::{Block, trace};
+use super::directive::{Argument, Directive, Return};
+use super::host_memory;
+use super::port::Port;
+use super::present::{Entry, Table};
+use super::ranges::{Ranges, View};
+use super::variable::Variable;
+use crate::api::Result;
+use crate::drivers::Address;
+
+/// All that a kernel does through one address.
+struct Usage<'a> {
+    base: usize,
+    uses: Vec<&'a Variable>,
+    /// The variable of the source that it lies in.
+    known: Option<&'a Variable>,
+}
+
+impl Usage<'_> {
+    fn has(&self, word: &str) -> bool {
+        self.uses.iter().any(|it| it.words.has(word))
+    }
+
+    fn is_exact(&self) -> bool {
+        !self.has("estimated") && !self.has("unbounded")
+    }
+
+    fn whole(&self) -> Option<Range<usize>> {
+        self.known?.span()
+    }
+
+    /// The same, unless the variable may be gone before the construct ends.
+    fn lasting(&self) -> Option<Range<usize>> {
+        self.known.filter(|it| !it.words.has("local"))?.span()
+    }
+
+    /// The bytes that it may access at most.
+    fn reach(&self) -> Option<Range<usize>> {
+        let spans = self.uses.iter().filter_map(|it| it.span());
+        let own = spans.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end));
+        match (own.filter(|_| !self.has("unbounded")), self.whole()) {
+            (Some(own), Some(whole)) => Some(own.start.max(whole.start)..own.end.min(whole.end)),
+            (own, whole) => own.or(whole.filter(|_| self.has("unbounded"))),
+        }
+    }
+
+    fn named(&self) -> &Variable {
+        self.known.filter(|it| !it.name.is_empty()).unwrap_or(self.uses[0])
+    }
+
+    /// What it may write, within `entry`.
+    fn written(&self, entry: &Entry) -> Ranges {
+        let mut all = Ranges::default();
+        for each in self.uses.iter().filter(|it| it.words.has("written")) {
+            all.add(&if each.words.has("unbounded") {
+                entry.bytes.clone()
+            } else {
+                each.view.bytes()
+            });
+        }
+        all.and(&entry.bytes)
+    }
+}
+
+/// The directives that a thread has open, and the device's own table.
+pub struct Scopes<'a> {
+    pub open: &'a mut [Directive],
+    pub shared: &'a Table,
+}
+
+impl Scopes<'_> {
+    /// Innermost first.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.open.iter().rev().map(|each| &each.implicit).chain([self.shared])
+    }
+
+    /// The variables of the construct's clauses, and those of the data regions around it.
+    fn listed(&self) -> impl Iterator<Item = &Variable> {
+        self.open.iter().rev().flat_map(|each| &each.variables)
+    }
+
+    fn innermost(&self) -> &Directive {
+        self.open.last().expect("a directive is open")
+    }
+
+    fn find(&self, usage: &Usage) -> Result<Option<Arc<Block>>> {
+        let reach = usage.reach();
+        for table in self.tables() {
+            let entry = match usage.is_exact() {
+                true => {
+                    let all = usage.uses.iter().map(|it| self.innermost().entries_of(table, it));
+                    all.collect::<Result<Vec<_>>>()?.concat().first().map(|id| &table.entries[id])
+                }
+                false => table
+                    .target_of(usage.base, reach.as_ref())
+                    .or_else(|| table.first_in(&usage.whole()?)),
+            };
+            // A pointer that is only compared may be one past the end.
+            let is_compared = reach.is_none() && !usage.has("unbounded");
+            if let Some(entry) =
+                entry.or_else(|| table.holder(usage.base - 1).filter(|_| is_compared))
+            {
+                return Ok(Some(entry.block.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn is_on_device(&self, port: &Port, base: usize) -> bool {
+        self.is_listed("deviceptr", base) || port.device.heap.contains(base as Address)
+    }
+
+    fn is_listed(&self, kind: &str, base: usize) -> bool {
+        let holds =
+            |it: &Variable| it.base == base || it.span().is_some_and(|span| span.contains(&base));
+        self.listed().any(|it| it.words.kind() == kind && holds(it))
+    }
+
+    /// Gives the innermost directive its arguments.
+    pub fn map_arguments(&mut self, port: &Port) -> Result<()> {
+        let known = self.open.iter().filter(|it| it.computes()).flat_map(|it| &it.variables);
+        let known = Vec::from_iter(known.filter(|it| it.words.kind() == "known").cloned());
+        let own = self.innermost().variables.clone();
+        let mut usages = BTreeMap::<usize, Usage>::new();
+        for each in own.iter().filter(|it| it.words.kind() == "used" && it.base != 0) {
+            let holds = |it: &&Variable| it.span().is_some_and(|span| span.contains(&each.base));
+            let whole = known
+                .iter()
+                .filter(|it| it.base == each.base)
+                .max_by_key(|it| (it.span().is_some(), !it.words.has("local")));
+            let whole = whole
+                .filter(|it| it.span().is_some())
+                .or_else(|| known.iter().find(holds))
+                .or(whole);
+            let new = Usage { base: each.base, uses: Vec::new(), known: whole };
+            usages.entry(each.base).or_insert(new).uses.push(each);
+        }
+
+        let mut absent = Vec::new();
+        for usage in usages.values() {
+            let stays =
+                self.is_on_device(port, usage.base) || self.is_listed("uncreated", usage.base);
+            if self.find(usage)?.is_none() && !stays {
+                absent.extend(self.to_copy(usage)?.into_iter().map(|variable| (usage, variable)));
+            }
+        }
+        self.copy_in(port, &absent)?;
+        let temporaries = Vec::from_iter(own.iter().filter(|it| it.words.kind() == "temporary"));
+        let last = self.open.len() - 1;
+        for entry in Entry::allocate(&port.device.heap, &temporaries)? {
+            self.open[last].implicit.insert(entry);
+        }
+
+        for usage in usages.values() {
+            let block = self.find(usage)?;
+            if let Some(block) = block.as_ref().filter(|_| usage.has("written")) {
+                block.invalidate();
+                self.note_writes(block, |entry| usage.written(entry));
+            }
+            self.open[last].arguments.push(Argument { base: usage.base, block });
+        }
+        Ok(())
+    }
+
+    /// Has what `written` gives for each entry come back, if `block` is an implicit copy.
+    pub fn note_writes(&mut self, block: &Arc<Block>, written: impl Fn(&Entry) -> Ranges) {
+        for Directive { implicit, returns, .. } in self.open.iter_mut() {
+            if let Some(own) = returns.iter_mut().find(|it| Arc::ptr_eq(&it.block, block)) {
+                let entries = implicit.entries.values().filter(|it| Arc::ptr_eq(&it.block, block));
+                entries.for_each(|entry| own.written.add(&written(entry)));
+            }
+        }
+    }
+
+    /// The position of the `kernels` construct around, whose kernels share their copies of whole variables.
+    fn kernels_construct(&self) -> Option<usize> {
+        self.open.iter().rposition(|each| each.words.kind() == "kernels")
+    }
+
+    /// What to copy for an absent variable, unless the kernel does not access it.
+    fn to_copy(&self, usage: &Usage) -> Result<Vec<Variable>> {
+        let (directive, named) = (self.innermost(), usage.named());
+        if usage.is_exact() && !named.words.has("required") {
+            return Ok(usage
+                .uses
+                .iter()
+                .filter(|it| it.span().is_some())
+                .map(|it| (*it).clone())
+                .collect());
+        }
+        let Some(reach) = usage.reach() else {
+            let message = format!(
+                "{} is not on the device, and the size that a copy would need is not known; name its \
+                 section in a data clause [acc_error_not_present]",
+                named.quoted()
+            );
+            return if usage.has("unbounded") {
+                Err(directive.error(message))
+            } else {
+                Ok(Vec::new())
+            };
+        };
+        let has_attached = || {
+            self.listed().filter_map(|it| it.pointer.as_ref()).any(|it| reach.contains(&it.start))
+        };
+        if named.words.has("required") {
+            return Err(directive.absent(named));
+        } else if usage.has("pointers") && !has_attached() {
+            return Err(directive.error(format!(
+                "{} is not on the device, and the kernel follows the pointers in it; name it and their \
+                 targets in data clauses [acc_error_not_present]",
+                named.quoted()
+            )));
+        }
+        let span = usage.lasting().filter(|_| self.kernels_construct().is_some()).unwrap_or(reach);
+        let mut variable = Variable::new("estimated", "", usage.base, 0);
+        variable.view =
+            View { first: span.start, element_bytes: span.len(), dimensions: Vec::new() };
+        Ok(Vec::from_iter(variable.span().map(|_| variable)))
+    }
+
+    /// The copies are made at once, since the host's memory may not outlast the construct.
+    fn copy_in(&mut self, port: &Port, absent: &[(&Usage, Variable)]) -> Result<()> {
+        let (last, site) = (self.open.len() - 1, self.innermost().site);
+        let variables = Vec::from_iter(absent.iter().map(|(_, variable)| variable));
+        let mut entries = Entry::allocate(&port.device.heap, &variables)?.into_iter().peekable();
+        while let Some(first) = entries.next() {
+            let block = first.block.clone();
+            let others =
+                std::iter::from_fn(|| entries.next_if(|it| Arc::ptr_eq(&it.block, &block)));
+            let own = Vec::from_iter([first].into_iter().chain(others));
+            let bytes = Ranges::from_iter(own.iter().flat_map(|it| it.bytes.as_slice().to_vec()));
+            let span = bytes.span().expect("an entry has bytes");
+            let members =
+                Vec::from_iter(absent.iter().filter(|(_, it)| span.contains(&it.view.first)));
+
+            trace(site, "to the device", &bytes);
+            let is_estimate = members.iter().any(|(usage, _)| !usage.is_exact());
+            let snapshot = port.now(|lane| {
+                if !is_estimate {
+                    return block.upload(lane, &bytes, host_memory::bytes).map(|()| None);
+                }
+                let mut old = vec![0; span.len()];
+                host_memory::read_what_exists(span.start, &mut old);
+                block
+                    .upload(lane, &bytes, |it| &old[it.start - span.start..it.end - span.start])?;
+                Ok(Some((span.start, old)))
+            })?;
+
+            let is_whole = |(usage, it): &&(&Usage, Variable)| {
+                usage.lasting() == it.span() && !usage.is_exact()
+            };
+            let has_room = |at: &usize| self.open[*at].implicit.first_in(&span).is_none();
+            let owner =
+                self.kernels_construct().filter(has_room).filter(|_| members.iter().all(is_whole));
+            let owner = owner.unwrap_or(last);
+            own.into_iter().for_each(|entry| _ = self.open[owner].implicit.insert(entry));
+            self.open[owner].returns.push(Return { block, written: Ranges::default(), snapshot });
+            self.attach_within(port, owner, &span)?;
+        }
+        Ok(())
+    }
+
+    /// Attaches the pointers that clauses have named within a new copy.
+    fn attach_within(&mut self, port: &Port, owner: usize, span: &Range<usize>) -> Result<()> {
+        let pointers =
+            self.listed().filter_map(|it| it.pointer.clone()).filter(|it| span.contains(&it.start));
+        let mut patches = Patches::default();
+        for pointer in Vec::from_iter(pointers) {
+            if let Some(target) =
+                self.shared.target_of(host_memory::pointer_at(pointer.start), None)
+            {
+                patches.attach(&mut self.open[owner].implicit, &pointer, &target.block);
+            }
+        }
+        patches.apply(port, self.innermost().site)
+    }
+}
+
+impl Directive {
+    /// Copies back what kernels may have written of its implicit copies, and frees those.
+    pub(super) fn end_implicit(&mut self, port: &Port) -> Result<()> {
+        for Return { block, written, snapshot } in
+            self.returns.drain(..).filter(|it| !it.written.is_empty())
+        {
+            let written = self.implicit.movable(written);
+            trace(self.site, "to the host", &written);
+            let store = |at: usize, new: &[u8]| match &snapshot {
+                Some((start, old)) => {
+                    host_memory::store_changes(at, &old[at - start..][..new.len()], new)
+                }
+                None => host_memory::store(at, new),
+            };
+            port.now(|lane| block.download(lane, &written, store))?;
+        }
+        let mut entries = std::mem::take(&mut self.implicit).entries.into_values();
+        entries.try_for_each(|entry| port.release(self.site, entry.block))
+    }
+}
