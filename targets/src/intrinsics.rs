@@ -16,6 +16,11 @@ pub fn owner(name: &str) -> Option<Architecture> {
     Architecture::ALL.into_iter().find(|each| name.split('.').nth(1) == Some(each.names().1))
 }
 
+/// Whether the intrinsic `name` belongs to no one architecture.
+pub fn is_common(name: &str) -> bool {
+    matches!(llvm::intrinsic(name), Some(Intrinsic::Common))
+}
+
 /// When the intrinsic `name` can run on `architecture`.
 pub fn needs(name: &str, architecture: Architecture) -> Formula {
     let listed = match llvm::intrinsic(name) {

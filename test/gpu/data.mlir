@@ -102,7 +102,7 @@ func.func @main() {
   }
   func.call @show(%a) : (!all) -> ()
 
-  // CHECK-NEXT: error: {{.*}}data.mlir:[[@LINE+2]]:5: 8 bytes of a variable that must be present are not on the device
+  // CHECK-NEXT: error: {{.*}}data.mlir:[[@LINE+2]]:5: the memref<4xi32> of line 34 is only partly present on the device: 8 of its 16 bytes are
   oacc.data [copy(%even : !half)] {
     oacc.serial [default(present)] {
       affine.store %ten, %a[0] : !all

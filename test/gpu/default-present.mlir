@@ -12,7 +12,7 @@ func.func @main() {
     oacc.serial {
       affine.store %seven, %named[0] : !row
     }
-    // CHECK: error: {{.*}}:[[@LINE+1]]:5: 4 bytes of a variable that must be present are not on the device
+    // CHECK: error: {{.*}}:[[@LINE+1]]:5: the memref<1xi32> of line 9 must be present, and is not on the device
     oacc.serial {
       affine.store %seven, %absent[0] : !row
     }

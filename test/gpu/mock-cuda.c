@@ -279,13 +279,12 @@ void nvvm_barrier_cta_sync_aligned_all(unsigned number) {
   suspend(AT_BARRIER);
 }
 
-uint32_t nvvm_shfl_sync_down_i32(uint32_t mask, uint32_t value, uint32_t delta,
+uint32_t nvvm_shfl_sync_bfly_i32(uint32_t mask, uint32_t value, uint32_t flip,
                                  uint32_t last) {
   REQUIRE(mask == UINT32_MAX && last == WARP - 1 && grid.threads % WARP == 0);
   threads[grid.thread].offered = value;
   suspend(AT_SHUFFLE);
-  bool isInWarp = (grid.thread % WARP) + delta < WARP;
-  return isInWarp ? threads[grid.thread + delta].shared : value;
+  return threads[grid.thread ^ flip].shared;
 }
 
 static void runThread(void) {

@@ -64,8 +64,12 @@ impl Device {
     fn limits(&self) -> Limits {
         match (&self.listing, self.api) {
             (Some(listing), _) => listing.limits,
-            (None, Api::Cuda) => Limits::default(),
-            (None, _) => Limits { workgroup_size: 256, ..Limits::default() },
+            (None, Api::Cuda) => Limits { has_subgroups: true, ..Limits::default() },
+            (None, api) => Limits {
+                workgroup_size: 256,
+                has_subgroups: api == Api::Vulkan,
+                ..Limits::default()
+            },
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Inline approximations of `math` functions on vectors, for operations with the `afn` flag.
+//! Inline approximations of `math` functions, for operations with the `afn` flag.
 //!
 //! Each reduces its argument to a short interval, and there evaluates a polynomial whose truncation
 //! error is below one unit in the last place.
@@ -55,7 +55,7 @@ impl<'c> Real<'c> {
     }
 
     /// The polynomial with `coefficients`, the constant one first, by Horner's rule.
-    fn series(self, coefficients: impl DoubleEndedIterator<Item = f64>) -> Self {
+    pub fn series(self, coefficients: impl DoubleEndedIterator<Item = f64>) -> Self {
         let terms = coefficients.rev().map(|coefficient| coefficient.like(self));
         terms.reduce(|sum, coefficient| sum.mul_add(self, coefficient)).expect("a coefficient")
     }
@@ -122,20 +122,26 @@ fn split_exponent(x: Real<'_>) -> (Value<'_>, Real<'_>) {
     (power, exp_minus_one(x.reduced(count, EXACT_LN_2, 2, x.pick(14, 40))))
 }
 
-fn exp(x: Real<'_>) -> Real<'_> {
+pub fn exp(x: Real<'_>) -> Real<'_> {
     let limit = x.pick(105.0, 746.0);
     let (power, rest) = split_exponent(x.clamp(-limit, limit));
     (rest + 1.0).scaled(power)
 }
 
-fn exp2(x: Real<'_>) -> Real<'_> {
+pub fn exp2(x: Real<'_>) -> Real<'_> {
     let limit = x.pick(151.0, 1076.0);
     let x = x.clamp(-limit, limit);
     let (count, power) = x.rounded();
     (exp_minus_one((x - count) * LN_2) + 1.0).scaled(power)
 }
 
-fn log(x: Real<'_>) -> Real<'_> {
+pub fn expm1(x: Real<'_>) -> Real<'_> {
+    let (power, rest) = split_exponent(x.clamp(-40.0, 40.0));
+    let scale = x.power_of_two(power);
+    scale.mul_add(rest, scale - 1.0).unless(x.above(40.0), exp(x))
+}
+
+pub fn log(x: Real<'_>) -> Real<'_> {
     let (b, shift) = (x.builder, x.integer(x.fraction_bits()));
     let is_tiny = x.below(x.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
     let bits = x.unless(is_tiny, x * 2f64.powi(64)).bits();
@@ -159,10 +165,13 @@ fn log(x: Real<'_>) -> Real<'_> {
 fn sine<'c>(x: Real<'c>, turn: f64, fallback: Opcode<'_>) -> Real<'c> {
     let b = x.builder;
     let is_large = x.abs().above(x.pick(2f64.powi(11), 2f64.powi(22)));
-    let has_large = b
-        .op(vector::ReductionOp::with(is_large, None))
-        .parsed("kind", "#vector.kind<or>")
-        .value(is_large.ty().element_or_self());
+    let has_large = match is_large.ty().is_vector() {
+        true => {
+            (b.op(vector::ReductionOp::with(is_large, None)).parsed("kind", "#vector.kind<or>"))
+                .value(is_large.ty().element_or_self())
+        }
+        false => is_large,
+    };
     let (count, parity) = x.mul_add(FRAC_1_PI, turn).rounded();
     let r = x.reduced(count - turn, EXACT_PI, x.pick(4, 3), x.pick(12, 30));
     let odd = (r * r).series((1..=x.pick(6, 11)).map(|n| (-1f64).powi(n) / factorial(2 * n + 1)));
@@ -191,14 +200,18 @@ fn erf(x: Real<'_>) -> Real<'_> {
 /// up to there.
 fn narrow_erf(x: Real<'_>) -> Real<'_> {
     const END: f64 = 4.0;
-    let exact = |x: f64| x * erf_terms(30).rev().fold(0.0, |sum, term| sum * x * x + term);
-    let q = interpolate(9, [0.0, 2.0], |x| (1.0 - exact(x)).log2() / x);
+    let q = interpolate(9, [0.0, 2.0], |x| (1.0 - erf_series(x)).log2() / x);
     let x = x.unless(x.above(END), END);
     let exponent = x * x.series(q.into_iter());
     let (count, power) = exponent.rounded();
     let (r, scale) = (exponent - count, x.power_of_two(power));
     let rest = r * r.series(interpolate(6, [-0.5, 0.5], |r| (r * LN_2).exp_m1() / r).into_iter());
     (-scale).mul_add(rest, 1.0 - scale)
+}
+
+/// `erf(x)`, up to 2.
+pub fn erf_series(x: f64) -> f64 {
+    x * erf_terms(30).rev().fold(0.0, |sum, term| sum * x * x + term)
 }
 
 /// The coefficients of `erf(x) / x` as a series in `x²`.
@@ -223,12 +236,12 @@ fn wide_erfc(x: Real<'_>) -> Real<'_> {
 }
 
 /// `exp(x²) erfc(x)`, by its continued fraction.
-fn scaled_erfc(x: f64) -> f64 {
+pub fn scaled_erfc(x: f64) -> f64 {
     1.0 / PI.sqrt() / (1..=2000).rev().fold(x, |rest, n| x + f64::from(n) / 2.0 / rest)
 }
 
 /// The coefficients of the interpolant of `function` at `count` Chebyshev points of a range.
-fn interpolate(count: usize, [low, high]: [f64; 2], function: impl Fn(f64) -> f64) -> Vec<f64> {
+pub fn interpolate(count: usize, [low, high]: [f64; 2], function: impl Fn(f64) -> f64) -> Vec<f64> {
     let cosines = (0..count).map(|index| (PI * (index as f64 + 0.5) / count as f64).cos());
     let points = Vec::from_iter(cosines.map(|cosine| (high + low + (high - low) * cosine) / 2.0));
     let mut numbers = Vec::from_iter(points.iter().map(|point| function(*point)));

@@ -82,6 +82,7 @@ impl Args {
         Some(Limits {
             workgroup_size: workgroup_size?.max(1),
             shared_bytes: shared_bytes.unwrap_or(0),
+            has_subgroups: self.flag(&SUBGROUPS),
             is_emulated: self.flag(&EMULATED),
         })
     }
@@ -143,6 +144,7 @@ const WORKGROUP_SIZE: PassOption = text(
 );
 const SHARED_BYTES: PassOption =
     text("shared-bytes", "The memory that a workgroup can share there");
+const SUBGROUPS: PassOption = flag("subgroups", "That device can reduce within subgroups");
 const EMULATED: PassOption = flag("emulated", "A CPU emulates that device");
 const PORTABLE: PassOption = flag("portable", "Those limits stand for any device of the target");
 const VARIANT: PassOption =
@@ -376,7 +378,17 @@ pub static CATALOGUE: &[Definition] = &[
     Definition {
         name: "oacc-to-kernels",
         summary: "Outline compute constructs into kernels, with calls for data transfers and launches",
-        options: &[TARGET, CPU, FEATURES, TUNE, WORKGROUP_SIZE, SHARED_BYTES, EMULATED, PORTABLE],
+        options: &[
+            TARGET,
+            CPU,
+            FEATURES,
+            TUNE,
+            WORKGROUP_SIZE,
+            SHARED_BYTES,
+            SUBGROUPS,
+            EMULATED,
+            PORTABLE,
+        ],
         action: Offload(|op, args| {
             let (target, device, is_portable) =
                 (args.gpu(op)?, args.device(), args.flag(&PORTABLE));

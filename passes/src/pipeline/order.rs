@@ -248,9 +248,10 @@ const ONLY_LAUNCHES: &str = "only-launches=true";
 impl Offloading {
     /// The passes that leave both host code and kernels in the module.
     pub fn outline(&self) -> String {
-        let Limits { workgroup_size, shared_bytes, is_emulated } = self.limits;
+        let Limits { workgroup_size, shared_bytes, has_subgroups, is_emulated } = self.limits;
         let device = format!(
-            "workgroup-size={workgroup_size} shared-bytes={shared_bytes} emulated={is_emulated} portable={}",
+            "workgroup-size={workgroup_size} shared-bytes={shared_bytes} subgroups={has_subgroups} \
+             emulated={is_emulated} portable={}",
             self.variant.is_some()
         );
         let passes = self.variant.into_iter().fold(Passes::new(&self.device), |passes, variant| {

@@ -68,12 +68,19 @@ pub fn combine<'c>(
     lhs: Value<'c>,
     rhs: Value<'c>,
 ) -> Value<'c> {
-    use Operator::*;
-    if let Some(set) = combiner.latch {
-        return b.select(b.compare(rhs, CmpI::Eq, b.integer(rhs.ty(), set)), rhs, lhs);
+    match (combiner.latch, opcode_of(combiner, lhs.ty())) {
+        (Some(set), _) => b.select(b.compare(rhs, CmpI::Eq, b.integer(rhs.ty(), set)), rhs, lhs),
+        (_, Some(opcode)) => b.binary(opcode, lhs, rhs),
+        _ => combine_logical(b, combiner.operator, lhs, rhs),
     }
-    let number = lhs.ty().element_or_self();
-    let opcode = match (combiner.operator, number.is_float()) {
+}
+
+/// The operation that combines two values of type `ty`, if one is enough.
+pub fn opcode_of(combiner: Combiner, ty: Type<'_>) -> Option<Opcode<'static>> {
+    use Operator::*;
+    let number = ty.element_or_self();
+    Some(match (combiner.operator, number.is_float()) {
+        _ if combiner.latch.is_some() => return None,
         (Add, _) if number.is_complex() => complex::AddOp,
         (Mul, _) if number.is_complex() => complex::MulOp,
         (Add, true) => arith::AddFOp,
@@ -91,11 +98,8 @@ pub fn combine<'c>(
         (And, _) => arith::AndIOp,
         (Or, _) => arith::OrIOp,
         (Xor, _) => arith::XOrIOp,
-        (logical @ (LAnd | LOr | Eqv | Neqv), _) => {
-            return combine_logical(b, logical, lhs, rhs);
-        }
-    };
-    b.binary(opcode, lhs, rhs)
+        (LAnd | LOr | Eqv | Neqv, _) => return None,
+    })
 }
 
 fn combine_logical<'c>(

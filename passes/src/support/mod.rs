@@ -9,3 +9,4 @@ pub mod loop_attrs;
 pub mod marks;
 pub mod members;
 pub mod report;
+pub mod subgroups;

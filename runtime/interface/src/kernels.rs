@@ -13,6 +13,8 @@ pub struct Limits {
     pub workgroup_size: u32,
     /// The bytes of memory that a workgroup can share.
     pub shared_bytes: u32,
+    /// Whether its subgroups can reduce values without memory.
+    pub has_subgroups: bool,
     /// Whether a CPU emulates the device.
     pub is_emulated: bool,
 }
@@ -20,7 +22,12 @@ pub struct Limits {
 /// What is assumed where no device is at hand.
 impl Default for Limits {
     fn default() -> Self {
-        Self { workgroup_size: 1024, shared_bytes: 16 * 1024, is_emulated: false }
+        Self {
+            workgroup_size: 1024,
+            shared_bytes: 16 * 1024,
+            has_subgroups: false,
+            is_emulated: false,
+        }
     }
 }
 

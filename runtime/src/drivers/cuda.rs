@@ -138,6 +138,7 @@ fn describe(number: c_int) -> Outcome<Listing> {
     let limits = Limits {
         workgroup_size: get(MAX_THREADS_PER_BLOCK)?,
         shared_bytes: get(MAX_SHARED_MEMORY_PER_BLOCK)?,
+        has_subgroups: true,
         is_emulated: false,
     };
     Ok(Listing {

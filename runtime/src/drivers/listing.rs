@@ -2,7 +2,7 @@
 
 use pragmata_interface::{Limits, Variant};
 
-use super::spirv::Capability;
+use super::spirv::{Capability, uses_subgroups};
 use crate::api::{Api, Error, Result};
 
 /// A device as its driver presents it.
@@ -40,6 +40,11 @@ impl Listing {
             return Err(lacks("such large workgroups", "lower vector_length and num_workers"));
         } else if kernels.generation > self.generation {
             return Err(lacks("such a high compute capability", "build them for a lower one"));
+        } else if !self.limits.has_subgroups && uses_subgroups(&kernels.code) {
+            return Err(lacks(
+                "arithmetic in subgroups",
+                "use 'pragmata run --device', which does without",
+            ));
         }
         let mut declared = Capability::declared_in(&kernels.code);
         match declared.find(|each| self.lacks().any(|name| name == each.feature())) {

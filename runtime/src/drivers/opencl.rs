@@ -101,6 +101,7 @@ fn describe(device: &device::Device) -> Listing {
     let limits = Limits {
         workgroup_size: device.max_work_group_size().unwrap_or(1).min(across.unwrap_or(1)) as u32,
         shared_bytes: device.local_mem_size().unwrap_or(0).min(u32::MAX.into()) as u32,
+        has_subgroups: false,
         is_emulated: device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_CPU != 0),
     };
     let needs = [

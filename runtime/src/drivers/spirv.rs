@@ -13,6 +13,7 @@ const DECORATE: u32 = 71;
 const LOOP_MERGE: u32 = 246;
 
 const INPUT: u32 = 1;
+const SUBGROUP_ARITHMETIC: u32 = 63;
 const CACHE_CONTROLS: u32 = 6441;
 const CACHE_DECORATIONS: [u32; 2] = [6442, 6443];
 /// The loop controls `Unroll` and `DontUnroll`, which every version has.
@@ -43,14 +44,21 @@ impl Capability {
         }
     }
 
-    /// None if `code` is no SPIR-V.
     pub fn declared_in(code: &[u8]) -> impl Iterator<Item = Self> {
-        let module =
-            Some(words(code)).filter(|all| all.first() == Some(&MAGIC)).unwrap_or_default();
-        let declarations = instructions(&module).take_while(|(opcode, _)| *opcode == CAPABILITY);
-        let declared = Vec::from_iter(declarations.map(|(_, operands)| operands[0]));
+        let declared = capabilities(code);
         Self::ALL.into_iter().filter(move |each| declared.contains(&(*each as u32)))
     }
+}
+
+/// None if `code` is no SPIR-V.
+fn capabilities(code: &[u8]) -> Vec<u32> {
+    let module = Some(words(code)).filter(|all| all.first() == Some(&MAGIC)).unwrap_or_default();
+    let declarations = instructions(&module).take_while(|(opcode, _)| *opcode == CAPABILITY);
+    declarations.map(|(_, operands)| operands[0]).collect()
+}
+
+pub fn uses_subgroups(code: &[u8]) -> bool {
+    capabilities(code).contains(&SUBGROUP_ARITHMETIC)
 }
 
 pub fn words(code: &[u8]) -> Vec<u32> {

@@ -150,7 +150,12 @@ pub fn programs_agree(way: &str) {
 }
 
 pub fn programs_agree_on_a_device(device: &str) {
-    check_each(&format!("source use-device {device}; agrees case.mlir 'run -O0 --device {device}'"), 2, CASES, case);
+    check_each(
+        &format!("source use-device {device}; agrees case.mlir 'run -O0 --device {device}'"),
+        2,
+        CASES,
+        case,
+    );
 }
 
 /// Those whose code is compiled and not run.

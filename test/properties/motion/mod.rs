@@ -49,7 +49,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn program(choices: &mut Choices, language: Language) -> String {
-        let mut writer = Writer { choices, language, arrays: Default::default(), text: String::new() };
+        let mut writer =
+            Writer { choices, language, arrays: Default::default(), text: String::new() };
         writer.steps(0);
         for array in 0..ARRAYS {
             while writer.arrays[array].dynamic > 0 {
@@ -89,23 +90,38 @@ impl Writer<'_> {
 
     /// Orders the work on `array` that comes next, on `queue`, after the earlier work.
     fn order(&mut self, array: usize, queue: Queue) {
-        if let Some(earlier) = std::mem::replace(&mut self.arrays[array].queue, queue).filter(|it| Some(*it) != queue) {
-            self.text += &self.language.directive(&format!("wait({earlier}){}", async_clause(queue)));
+        if let Some(earlier) =
+            std::mem::replace(&mut self.arrays[array].queue, queue).filter(|it| Some(*it) != queue)
+        {
+            self.text +=
+                &self.language.directive(&format!("wait({earlier}){}", async_clause(queue)));
         }
     }
 
     /// Writes a directive with one clause, or the routine that does the same.
-    fn perform(&mut self, directive: &str, clause: &str, is_final: bool, array: usize, span: &Span) {
+    fn perform(
+        &mut self,
+        directive: &str,
+        clause: &str,
+        is_final: bool,
+        array: usize,
+        span: &Span,
+    ) {
         let (queue, language) = (self.queue(), self.language);
         self.order(array, queue);
         let [word, suffix] = if is_final { [" finalize", "_finalize"] } else { [""; 2] };
         self.text += &if self.choices.chance(3) {
             let prefix = if directive == "update" { "update_" } else { "" };
-            let (ending, more) = queue.map_or(("", String::new()), |it| ("_async", format!(", {it}")));
-            language.call(&format!("acc_{prefix}{clause}{suffix}{ending}"), &(language.arguments(array, span) + &more))
+            let (ending, more) =
+                queue.map_or(("", String::new()), |it| ("_async", format!(", {it}")));
+            language.call(
+                &format!("acc_{prefix}{clause}{suffix}{ending}"),
+                &(language.arguments(array, span) + &more),
+            )
         } else {
             let section = language.section(array, span);
-            language.directive(&format!("{directive} {clause}({section}){word}{}", async_clause(queue)))
+            language
+                .directive(&format!("{directive} {clause}({section}){word}{}", async_clause(queue)))
         };
     }
 
@@ -131,7 +147,10 @@ impl Writer<'_> {
     /// Comes before the exit of `clause`, whose count is already lowered.
     fn unmap(&mut self, array: usize, span: &Span, clause: &str) {
         let own = &self.arrays[array];
-        let Some(present) = own.present.clone().filter(|_| own.structured + own.dynamic == 0) else { return };
+        let Some(present) = own.present.clone().filter(|_| own.structured + own.dynamic == 0)
+        else {
+            return;
+        };
         let copies = matches!(clause, "copy" | "copyout");
         if copies {
             self.refresh(array, &present, Side::Device);
@@ -160,7 +179,8 @@ impl Writer<'_> {
 
     fn region(&mut self, array: usize, depth: usize) {
         let clauses = ["copy", "copyin", "copyout", "create", "present"];
-        let clause = self.choices.pick(&clauses[..4 + usize::from(self.arrays[array].present.is_some())]);
+        let clause =
+            self.choices.pick(&clauses[..4 + usize::from(self.arrays[array].present.is_some())]);
         let (span, queue) = (self.span_of(array), self.queue());
         self.order(array, queue);
         self.map(array, &span, clause);
@@ -170,7 +190,8 @@ impl Writer<'_> {
         self.arrays[array].structured -= 1;
         self.unmap(array, &span, clause);
         self.order(array, queue);
-        let clauses = format!("{clause}({}){}", self.language.section(array, &span), async_clause(queue));
+        let clauses =
+            format!("{clause}({}){}", self.language.section(array, &span), async_clause(queue));
         self.text = before + &self.language.construct("data", &clauses, &self.text);
     }
 
@@ -178,20 +199,34 @@ impl Writer<'_> {
     fn clause(&mut self, array: usize, span: &Span, is_written: bool) -> String {
         let is_present = self.arrays[array].present.is_some();
         let clause = match is_present {
-            true => self.choices.pick(&["present", "", "", "copy", "copyin", "copyout", "create", "no_create"]),
+            true => self.choices.pick(&[
+                "present",
+                "",
+                "",
+                "copy",
+                "copyin",
+                "copyout",
+                "create",
+                "no_create",
+            ]),
             false => self.choices.pick(&["copy", "", if is_written { "copy" } else { "copyin" }]),
         };
         if is_present {
             self.refresh(array, span, Side::Device);
         }
-        if clause.is_empty() { String::new() } else { format!(" {clause}({})", self.language.section(array, span)) }
+        if clause.is_empty() {
+            String::new()
+        } else {
+            format!(" {clause}({})", self.language.section(array, span))
+        }
     }
 
     fn compute(&mut self, target: usize, side: Side) {
         let span = if side == Side::Host { self.span_in(&WHOLE) } else { self.span_of(target) };
         let covers = |it: &Span| it.start <= span.start && span.end <= it.end;
-        let source = Some((target + self.choices.usize(1..ARRAYS)) % ARRAYS)
-            .filter(|it| side == Side::Host || self.arrays[*it].present.as_ref().is_none_or(covers));
+        let source = Some((target + self.choices.usize(1..ARRAYS)) % ARRAYS).filter(|it| {
+            side == Side::Host || self.arrays[*it].present.as_ref().is_none_or(covers)
+        });
         let queue = if side == Side::Host { None } else { self.queue() };
         let mut clauses = async_clause(queue);
         for array in source.into_iter().chain([target]) {
@@ -207,10 +242,16 @@ impl Writer<'_> {
         own.is_there[parts(&span)].fill(is_kept_there);
 
         let (language, sums) = (self.language, queue.is_none() && self.choices.bool());
-        let (element, other) = (language.element(target), source.map_or("i".to_owned(), |it| language.element(it)));
+        let (element, other) =
+            (language.element(target), source.map_or("i".to_owned(), |it| language.element(it)));
         let nest = language.update(&span, &element, &format!("3 * {element} + {other} + 1"), sums);
         let reduction = if sums { " reduction(+:sum)" } else { "" };
-        self.text += &match self.choices.pick(&["parallel loop", "kernels", "kernels loop independent", "serial loop"]) {
+        self.text += &match self.choices.pick(&[
+            "parallel loop",
+            "kernels",
+            "kernels loop independent",
+            "serial loop",
+        ]) {
             _ if side == Side::Host => nest,
             "kernels" => language.construct("kernels", &clauses, &nest),
             name => language.directive(&format!("{name}{clauses}{reduction}")) + &nest,
@@ -218,7 +259,12 @@ impl Writer<'_> {
     }
 }
 
-fn compare(device: &str, name: &'static str, text: fn(&[String]) -> String, program: fn(&mut Choices) -> String) {
+fn compare(
+    device: &str,
+    name: &'static str,
+    text: fn(&[String]) -> String,
+    program: fn(&mut Choices) -> String,
+) {
     let compiler = if name.ends_with(".c") { "pragmata-cc" } else { "pragmata-fc" };
     let build = |flags| Build {
         name,
@@ -227,7 +273,8 @@ fn compare(device: &str, name: &'static str, text: fn(&[String]) -> String, prog
         ours: format!("source use-device {device}; {compiler} --offload={device} {flags}"),
         is_threaded: false,
     };
-    Generator { program, builds: ["-O2", "-O0 -g", "-O3 -march=native"].map(build).into() }.compare(2, &["on a device"]);
+    Generator { program, builds: ["-O2", "-O0 -g", "-O3 -march=native"].map(build).into() }
+        .compare(2, &["on a device"]);
 }
 
 pub fn c_programs_agree_with_the_cpu(device: &str) {
@@ -235,5 +282,10 @@ pub fn c_programs_agree_with_the_cpu(device: &str) {
 }
 
 pub fn fortran_programs_agree_with_the_cpu(device: &str) {
-    compare(device, "case.f90", |it| Language::Fortran.file_of(it), |it| Writer::program(it, Language::Fortran));
+    compare(
+        device,
+        "case.f90",
+        |it| Language::Fortran.file_of(it),
+        |it| Writer::program(it, Language::Fortran),
+    );
 }

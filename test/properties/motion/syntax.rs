@@ -68,7 +68,9 @@ impl Language {
         }
         match self {
             C => format!("{C_START}{all}int main(void) {{\nint given[48];\n{calls}}}\n"),
-            Fortran => format!("{FORTRAN_START}{all}end module\nuse programs\ninteger :: given(48)\n{calls}end\n"),
+            Fortran => format!(
+                "{FORTRAN_START}{all}end module\nuse programs\ninteger :: given(48)\n{calls}end\n"
+            ),
         }
     }
 
@@ -119,8 +121,13 @@ impl Language {
         let (first, end) = (span.start, span.end);
         let sum = if sums { format!("sum = sum + {target};") } else { String::new() };
         match self {
-            C => format!("for (int i = {first}; i < {end}; i++) {{ {target} = ({value}) % 1009; {sum} }}\n"),
-            Fortran => format!("do i = {first}, {}\n{target} = mod({value}, 1009); {sum}\nend do\n", end - 1),
+            C => format!(
+                "for (int i = {first}; i < {end}; i++) {{ {target} = ({value}) % 1009; {sum} }}\n"
+            ),
+            Fortran => format!(
+                "do i = {first}, {}\n{target} = mod({value}, 1009); {sum}\nend do\n",
+                end - 1
+            ),
         }
     }
 }

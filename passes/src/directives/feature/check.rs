@@ -68,6 +68,10 @@ pub fn unguarded<'c>(op: Op<'c>, target: &Target, granted: &Features) -> Option<
         Some(name) if !intrinsics::exists(name) => {
             return Some(op.error("feature-name", format!("LLVM has no intrinsic {name}")));
         }
+        // The lowering of kernels replaces it, or says that it cannot.
+        Some(name) if architecture == Architecture::Spirv && intrinsics::is_common(name) => {
+            return None;
+        }
         Some(name) => {
             (name, intrinsics::needs(name, architecture), format!("feature.invocable \"{name}\""))
         }

@@ -16,6 +16,7 @@ use crate::rewrite::builder::{Builder, Draft};
 use crate::rewrite::symbols::fresh_name;
 use crate::support::atomics::MONOTONIC;
 use crate::support::cache_policy::{self, Policy};
+use crate::support::subgroups::{Reduction, WARP_SIZE};
 
 /// The atomic updates that have an instruction.
 const UPDATES: [(AtomicRMWKind, AtomicBinOp); 10] = [
@@ -155,6 +156,31 @@ impl<'c> Llvm<'c> {
             .value(self.pointer_type(space))
     }
 
+    /// The `value` of the lane of this warp whose number differs in the bits of `mask`.
+    fn exchange(&self, b: Builder<'c>, value: Value<'c>, mask: i64) -> Value<'c> {
+        let width = value.ty().integer_width().unwrap_or_else(|| value.ty().float_width());
+        let (int, whole) = (b.context().int_type(32), b.context().int_type(width));
+        let cast = |it: Value<'c>, ty| {
+            if it.ty() == ty { it } else { b.op(arith::BitcastOp::with(it)).value(ty) }
+        };
+        let [all, mask, last] = [-1, mask, WARP_SIZE - 1].map(|it| b.integer(int, it));
+        let words = (0..width).step_by(32).map(|shift| {
+            let shift = b.integer(whole, shift.into());
+            let own = b.resize(b.binary(arith::ShRUIOp, cast(value, whole), shift), int, false);
+            let other = self.call_external(
+                b,
+                "llvm.nvvm.shfl.sync.bfly.i32",
+                &[all, own, mask, last],
+                Some(int),
+            );
+            b.binary(arith::ShLIOp, b.resize(other[0], whole, false), shift)
+        });
+        cast(
+            words.reduce(|low, high| b.binary(arith::OrIOp, low, high)).expect("a word"),
+            value.ty(),
+        )
+    }
+
     /// Gives an atomic the scope of this device, since no other takes part.
     fn with_device_scope<'a>(&self, draft: Draft<'a, 'c>) -> Draft<'a, 'c> {
         let scope = if self.family == Family::Amdgpu { "agent" } else { "device" };
@@ -244,6 +270,31 @@ impl<'c> Machine<'c> for Llvm<'c> {
             }
             _ => _ = self.call_external(b, "_Z7barrierj", &[b.integer(int, BOTH_FENCES)], None),
         }
+    }
+
+    fn subgroup_number(&mut self, b: Builder<'c>, which: Opcode<'_>) -> Option<Value<'c>> {
+        let register = if which == gpu::NumSubgroupsOp { "ntid" } else { "tid" };
+        let (name, int) =
+            (format!("llvm.nvvm.read.ptx.sreg.{register}.x"), b.context().int_type(32));
+        let value = (self.family == Family::Nvptx)
+            .then(|| self.call_external(b, &name, &[], Some(int))[0])?;
+        let opcode = if which == gpu::LaneIdOp { arith::RemUIOp } else { arith::DivUIOp };
+        Some(b.resize(
+            b.binary(opcode, value, b.integer(int, WARP_SIZE)),
+            b.context().int_type(64),
+            false,
+        ))
+    }
+
+    fn subgroup_reduce(
+        &mut self,
+        b: Builder<'c>,
+        reduction: Reduction,
+        value: Value<'c>,
+    ) -> Option<Value<'c>> {
+        let round =
+            |sum, step: u32| b.binary(reduction.combiner, sum, self.exchange(b, sum, 1 << step));
+        (self.family == Family::Nvptx).then(|| (0..WARP_SIZE.ilog2()).fold(value, round))
     }
 
     fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {

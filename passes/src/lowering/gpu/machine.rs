@@ -7,6 +7,7 @@ use pragmata_interface::{Argument, Kernel, Kind, Predicate};
 
 use crate::rewrite::builder::Builder;
 use crate::support::layout::byte_size;
+use crate::support::subgroups::Reduction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -48,6 +49,13 @@ pub trait Machine<'c> {
     /// A pointer to `count` new scalars in private or workgroup memory.
     fn variable(&mut self, b: Builder<'c>, space: Space, ty: Type<'c>, count: i64) -> Value<'c>;
     fn barrier(&mut self, b: Builder<'c>);
+    /// The value of `gpu.subgroup_id`, `gpu.num_subgroups` or `gpu.lane_id`, if there are subgroups.
+    fn subgroup_number(&mut self, _: Builder<'c>, _: Opcode<'_>) -> Option<Value<'c>> {
+        None
+    }
+    fn subgroup_reduce(&mut self, _: Builder<'c>, _: Reduction, _: Value<'c>) -> Option<Value<'c>> {
+        None
+    }
 
     fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c>;
     fn address_of(&self, b: Builder<'c>, pointer: Value<'c>) -> Value<'c>;

@@ -12,6 +12,7 @@ use super::llvm::{build_vector, extract_elements};
 use super::machine::{CallArgument, Slot, Space, scalar_type};
 use crate::directives::feature::{check, predicate};
 use crate::rewrite::builder::Builder;
+use crate::support::subgroups::Reduction;
 
 impl<'c> Flattener<'_, 'c> {
     /// Flattens `source`. Returns the feature predicates that became specialization constants.
@@ -90,6 +91,19 @@ impl<'c> Flattener<'_, 'c> {
             gpu::BarrierOp => {
                 self.machine.barrier(b);
                 Vec::new()
+            }
+            gpu::SubgroupIdOp | gpu::NumSubgroupsOp | gpu::LaneIdOp => {
+                vec![
+                    self.machine
+                        .subgroup_number(b, op.opcode())
+                        .ok_or_else(|| unsupported(op, "use subgroups"))?,
+                ]
+            }
+            gpu::SubgroupReduceOp => {
+                let value = self.scalars(op.cast::<gpu::SubgroupReduceOp>().value())[0];
+                let total =
+                    Reduction::of(op).and_then(|it| self.machine.subgroup_reduce(b, it, value));
+                vec![total.ok_or_else(|| unsupported(op, "reduce this in a subgroup"))?]
             }
             vector::PrintOp => {
                 let fix = "store the value, and print it after the construct";

@@ -1,10 +1,12 @@
 //! Expands the `math` dialect for GPUs that have no library, or whose instructions only
 //! approximate.
 //!
-//! Every function is computed in `f64`, so a narrower result is almost always correctly rounded.
+//! A function that may not be approximated is computed in `f64`, so a narrower result is almost always
+//! correctly rounded.
 
 pub mod double_double;
 pub mod exponential;
+mod single;
 pub mod trigonometric;
 
 use pragmata_dialects::prelude::*;
@@ -52,8 +54,11 @@ pub fn in_double<'c, const N: usize>(
 /// Builds the results of `op` from simpler operations.
 pub fn expand<'c>(op: Op<'c>, b: Builder<'c>) -> Option<Vec<Value<'c>>> {
     if let Some(op) = op.dyn_cast::<math::SincosOp>() {
-        let x = Real::new(b, op.operand());
-        return Some(vec![x.apply(math::SinOp).value, x.apply(math::CosOp).value]);
+        let both =
+            [math::SinOp, math::CosOp].map(|it| b.op(it).attributes_from(*op, &["fastmath"]));
+        return Some(both.map(|it| it.operands(&[op.operand()]).value(op.operand().ty())).into());
+    } else if let Some(value) = single::expand(op, b) {
+        return Some(vec![value]);
     }
     Some(vec![match op.opcode() {
         math::FmaOp => {

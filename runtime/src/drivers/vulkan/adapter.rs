@@ -90,6 +90,9 @@ impl Instance {
                     .max_compute_work_group_invocations
                     .min(limits.max_compute_work_group_size[0]),
                 shared_bytes: limits.max_compute_shared_memory_size,
+                has_subgroups: more
+                    .subgroup_supported_operations
+                    .contains(vk::SubgroupFeatureFlags::ARITHMETIC),
                 is_emulated: properties.device_type == vk::PhysicalDeviceType::CPU,
             },
             traits: Vec::new(),

@@ -172,9 +172,10 @@ void fortran::addData(const Source &source, Marks &marks, llvm::StringRef kind,
       data.words +=
           isOneOf<Clause::Finalize>(clause) ? " finalize" : " if_present";
     } else if (std::string words = wordsOf(clause); !words.empty()) {
-      forEach<parser::AccObjectList>(clause, [&](auto &objects) {
-        listObjects(source, marks, words, objects);
-      });
+      parser::AccObjectList *objects = nullptr;
+      forEach<parser::AccObjectList>(clause, [&](auto &it) { objects = &it; });
+      if (objects)
+        listObjects(source, marks, words, *objects);
     }
   }
 }

@@ -75,13 +75,16 @@ pub fn component<'c>(b: Builder<'c>, vector: Value<'c>, index: usize, ty: Type<'
     b.op(spirv::CompositeExtractOp::with(vector)).attribute("indices", indices).value(ty)
 }
 
+pub fn built_in<'c>(module: Op<'c>, b: Builder<'c>, which: &str, ty: Type<'c>) -> Value<'c> {
+    let name = format!("__spirv_BuiltIn{which}");
+    let variable = global(module, b, &name, pointer_type(b, ty, "Input"), Some(which));
+    b.op(spirv::LoadOp::with(variable)).value(ty)
+}
+
 /// The ids of the workgroup and of the invocation, from built-in vectors of `ty`.
 pub fn coordinates<'c>(module: Op<'c>, b: Builder<'c>, ty: Type<'c>) -> [Value<'c>; 2] {
     ["WorkgroupId", "LocalInvocationId"].map(|which| {
-        let vector = Type::vector(&[3], ty);
-        let name = format!("__spirv_BuiltIn{which}");
-        let variable = global(module, b, &name, pointer_type(b, vector, "Input"), Some(which));
-        let all = b.op(spirv::LoadOp::with(variable)).value(vector);
+        let all = built_in(module, b, which, Type::vector(&[3], ty));
         b.resize(component(b, all, 0, ty), b.context().int_type(64), false)
     })
 }

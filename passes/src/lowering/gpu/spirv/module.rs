@@ -130,6 +130,7 @@ fn capabilities(root: Op<'_>, family: Family) -> BTreeSet<&'static str> {
     for op in root.walk() {
         let is_wide = || op.result(0).ty().integer_width() == Some(64);
         all.extend((is_atomic(op) && is_wide()).then_some("Int64Atomics"));
+        all.extend(op.has_attribute("group_operation").then_some("GroupNonUniformArithmetic"));
         all.extend(op.has_attribute("linkage_attributes").then_some("Linkage"));
         let controls = ["cache_control_load_intel", "cache_control_store_intel"];
         all.extend(controls.iter().any(|it| op.has_attribute(it)).then_some("CacheControlsINTEL"));

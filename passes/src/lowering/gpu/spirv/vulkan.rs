@@ -12,6 +12,7 @@ use pragmata_interface::{Kernel, Predicate};
 use super::common::{self, aligned, pointer_type};
 use crate::lowering::gpu::machine::{CallArgument, Machine, Slot, Space};
 use crate::rewrite::builder::Builder;
+use crate::support::subgroups::Reduction;
 
 /// The memory scope of atomics.
 const SCOPE: &str = "QueueFamily";
@@ -97,6 +98,29 @@ impl<'c> Machine<'c> for Vulkan<'c> {
             b,
             "AcquireRelease|UniformMemory|WorkgroupMemory|MakeAvailable|MakeVisible",
         );
+    }
+
+    fn subgroup_number(&mut self, b: Builder<'c>, which: Opcode<'_>) -> Option<Value<'c>> {
+        let name = match which {
+            gpu::SubgroupIdOp => "SubgroupId",
+            gpu::NumSubgroupsOp => "NumSubgroups",
+            _ => "SubgroupLocalInvocationId",
+        };
+        let value = common::built_in(self.module, b, name, b.context().int_type(32));
+        Some(b.resize(value, b.context().int_type(64), false))
+    }
+
+    fn subgroup_reduce(
+        &mut self,
+        b: Builder<'c>,
+        reduction: Reduction,
+        value: Value<'c>,
+    ) -> Option<Value<'c>> {
+        let draft = b
+            .op(reduction.instruction?)
+            .operands(&[value])
+            .parsed("execution_scope", "#spirv.scope<Subgroup>");
+        Some(draft.parsed("group_operation", "#spirv.group_op<Reduce>").value(value.ty()))
     }
 
     fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
