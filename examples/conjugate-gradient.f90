@@ -4,6 +4,7 @@
 ! RUN: same-as-flang %s
 ! RUN: pragmata explain %s --strict | FileCheck %s
 ! CHECK-COUNT-3: vectorized
+! DEVICE: pragmata run %s --device %d -- 12 5 | diff - <(pragmata run %s -- 12 5)
 module sparse
   implicit none
   integer, parameter :: dp = kind(1d0)

@@ -4,6 +4,11 @@
 ! RUN: same-as-flang %s
 ! RUN: pragmata explain %s --strict | FileCheck %s
 ! CHECK-COUNT-2: vectorized
+!
+! On a device, only the residual moves in each sweep.
+! DEVICE: pragmata-fc -O2 --offload=vulkan,opencl,cuda %s -o %t
+! DEVICE: PRAGMATA_LOG=info %t 20 50 2> %t.log | diff - <(ACC_DEVICE_TYPE=host %t 20 50)
+! DEVICE: grep -o '[0-9]* bytes' %t.log | sort -n | uniq -c | xargs | grep -x '100 8 bytes 2 3872 bytes'
 program jacobi
   implicit none
   integer, parameter :: dp = kind(1d0)

@@ -5,6 +5,9 @@
 // RUN: CC=pragmata-cc CXX=pragmata-c++ cmake -S %S -B build -DOpenACC_{C,CXX}_FLAGS=-fopenacc
 // RUN: cmake --build build && build/laplace | FileCheck %s && build/particles
 // CHECK: temperature in the middle: 25
+//
+// DEVICE: pragmata-cc -O2 --offload=vulkan,opencl,cuda %s -o %t -lm
+// DEVICE: %t 15 | diff - <(ACC_DEVICE_TYPE=host %t 15)
 
 #include <math.h>
 #include <stdio.h>
@@ -37,6 +40,7 @@ int main(int count, char **arguments) {
     u[j] = next[j] = 100;
 
   int sweeps = 2;
+#pragma acc data copy(both[0 : (size_t)2 * n * n])
   for (; sweep(n, next, u) + sweep(n, u, next) > 1e-5; sweeps += 2)
     ;
   printf("sweeps: %d\ntemperature in the middle: %.0f\n", sweeps,

@@ -4,6 +4,7 @@
 // RUN: same-as-clang %s
 // RUN: pragmata explain %s --strict | FileCheck %s
 // CHECK: vector: vectorized
+// DEVICE: pragmata run %s --device %d | diff - <(pragmata run %s)
 
 #include <cmath>
 #include <cstddef>

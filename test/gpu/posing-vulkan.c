@@ -112,7 +112,9 @@ static VkResult ownQueueSubmit(VkQueue queue, uint32_t count,
   return realQueueSubmit(queue, count, all, fence);
 }
 
-static VkResult ownWaitForFences(VkDevice device, uint32_t count, const VkFence *all, VkBool32 isForAll, uint64_t timeout) {
+static VkResult ownWaitForFences(VkDevice device, uint32_t count,
+                                 const VkFence *all, VkBool32 isForAll,
+                                 uint64_t timeout) {
   VkResult result = realWaitForFences(device, count, all, isForAll, timeout);
   return poses("lost") && hasDispatched ? VK_ERROR_DEVICE_LOST : result;
 }

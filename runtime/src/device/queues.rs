@@ -1,6 +1,6 @@
 //! OpenACC's `async` queues. Each has a stream, and a thread that gives it its commands in order.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -41,8 +41,8 @@ struct Queue {
     last: u64,
     last_download: u64,
     done: u64,
-    /// The least ticket that someone waits for, if anyone does.
-    awaited: Option<u64>,
+    /// The tickets that someone waits for, or may.
+    awaited: BTreeSet<u64>,
 }
 
 impl Shared {
@@ -61,7 +61,7 @@ impl Shared {
         let has_reached = |state: &mut State, (number, ticket): (i64, u64)| {
             let queue = state.queues.get_mut(&number).expect("a queue stays");
             if queue.done < ticket {
-                queue.awaited = Some(queue.awaited.map_or(ticket, |other| other.min(ticket)));
+                queue.awaited.insert(ticket);
             }
             queue.done >= ticket
         };
@@ -80,7 +80,7 @@ impl Shared {
             if queue.done == queue.last {
                 return Ok(());
             }
-            let is_awaited = queue.awaited.take_if(|ticket| *ticket <= started).is_some();
+            let is_awaited = queue.awaited.extract_if(..=started, |_| true).count() > 0;
             let next = if is_awaited { None } else { queue.tasks.pop_front() };
             drop(state);
             if let Some((ticket, task)) = next {
@@ -151,6 +151,8 @@ impl Queues {
             None => shared.reach(&tickets),
             Some(_) if tickets.is_empty() => Ok(()),
             Some(number) => {
+                // Its earlier tasks must be known to be done before it blocks: those queues may need them.
+                shared.state.locked().queues.entry(number).and_modify(|it| _ = it.awaited.insert(it.last));
                 self.submit(number, is_download, Box::new(move |_| shared.reach(&tickets)))
             }
         }

@@ -5,7 +5,7 @@ use melior::ir::{Location, Operation, Region, Type, Value};
 use pragmata_dialects::clause::{self, Term};
 use pragmata_dialects::ir::{self, ContextExt};
 pub use pragmata_dialects::oacc::Operator;
-use pragmata_dialects::oacc::names::DATA;
+use pragmata_dialects::oacc::names::{DATA, MOTIONS};
 use pragmata_dialects::ops::oacc as ops;
 
 use super::parts::Parts;
@@ -21,6 +21,17 @@ pub enum Construct {
     SerialLoop,
     KernelsLoop,
     Data,
+    HostData,
+}
+
+/// A directive that has no region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standalone {
+    EnterData,
+    ExitData,
+    Update,
+    Wait,
 }
 
 /// A count, a length or a chunk size.
@@ -53,6 +64,11 @@ pub enum Data {
     Present,
     DevicePtr,
     Attach,
+    Delete,
+    Detach,
+    Host,
+    Device,
+    UseDevice,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +106,8 @@ pub enum Clause<'c, 'a> {
     FirstPrivate(Value<'c, 'a>),
     Reduction(Operator, Value<'c, 'a>),
     Data(Data, Value<'c, 'a>),
+    Finalize,
+    IfPresent,
     DefaultNone,
     DefaultPresent,
     If(Value<'c, 'a>),
@@ -140,7 +158,9 @@ impl<'c, 'a> Clause<'c, 'a> {
             Self::Reduction(operator, variable) => {
                 clause::Clause::new("reduction").with(operator.name(), value(*variable))
             }
-            Self::Data(kind, variable) => list(DATA[*kind as usize], vec![value(*variable)]),
+            Self::Data(kind, variable) => list([&DATA[..], &MOTIONS].concat()[*kind as usize], vec![value(*variable)]),
+            Self::Finalize => sizes("finalize", &[]),
+            Self::IfPresent => sizes("if_present", &[]),
             Self::DefaultNone => list("default", vec![Term::Word("none")]),
             Self::DefaultPresent => list("default", vec![Term::Word("present")]),
             Self::If(condition) => list("if", vec![value(*condition)]),
@@ -189,8 +209,20 @@ pub fn construct<'c>(
         Construct::SerialLoop => ops::SerialLoopOp,
         Construct::KernelsLoop => ops::KernelsLoopOp,
         Construct::Data => ops::DataOp,
+        Construct::HostData => ops::HostDataOp,
     };
     with_clauses(context, clauses).giving(results).around([body]).build(context, opcode, location)
+}
+
+/// The directive `kind`, which acts where it stands.
+pub fn standalone<'c>(context: &'c Context, kind: Standalone, clauses: &[Clause<'c, '_>], location: Location<'c>) -> Operation<'c> {
+    let opcode = match kind {
+        Standalone::EnterData => ops::EnterDataOp,
+        Standalone::ExitData => ops::ExitDataOp,
+        Standalone::Update => ops::UpdateOp,
+        Standalone::Wait => ops::WaitOp,
+    };
+    with_clauses(context, clauses).build(context, opcode, location)
 }
 
 /// `oacc.routine`, for the entry block of a function, or with a name for beside that function.

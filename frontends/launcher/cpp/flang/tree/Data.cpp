@@ -40,7 +40,10 @@ template <typename... Kinds> bool isOneOf(const Clause &clause) {
 
 /// As the runtime spells a data clause. Any other has none.
 std::string wordsOf(const Clause &clause) {
-  const auto *list = parser::Unwrap<parser::AccObjectListWithModifier>(clause);
+  const auto *list =
+      isOneOf<Clause::Copyout, Clause::Create>(clause)
+          ? parser::Unwrap<parser::AccObjectListWithModifier>(clause)
+          : nullptr;
   bool zeroes =
       list && std::get<0>(list->t) &&
       std::get<0>(list->t)->v == parser::AccDataModifier::Modifier::Zero;

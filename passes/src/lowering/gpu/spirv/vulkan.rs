@@ -120,7 +120,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
             .op(reduction.instruction?)
             .operands(&[value])
             .parsed("execution_scope", "#spirv.scope<Subgroup>");
-        Some(draft.parsed("group_operation", "#spirv.group_op<Reduce>").value(value.ty()))
+        Some(draft.parsed("group_operation", "#spirv.group_operation<Reduce>").value(value.ty()))
     }
 
     fn advance(&self, b: Builder<'c>, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
