@@ -45,6 +45,17 @@ constexpr Builtin::Info infos[] = {
 };
 } // namespace riscv
 
+namespace nvptx {
+#define GET_BUILTIN_STR_TABLE
+#include "clang/Basic/BuiltinsNVPTX.inc"
+#undef GET_BUILTIN_STR_TABLE
+constexpr Builtin::Info infos[] = {
+#define GET_BUILTIN_INFOS
+#include "clang/Basic/BuiltinsNVPTX.inc"
+#undef GET_BUILTIN_INFOS
+};
+} // namespace nvptx
+
 constexpr std::pair<const char *, const char *> amdgpu[] = {
 #define BUILTIN(NAME, TYPE, ATTRIBUTES) {#NAME, ""},
 #define TARGET_BUILTIN(NAME, TYPE, ATTRIBUTES, FEATURES) {#NAME, FEATURES},
@@ -67,6 +78,7 @@ std::map<ID, const char *> join() {
   addAll("x86", "__builtin_ia32_", x86::BuiltinStrings, x86::infos);
   addAll("x86", "__builtin_ia32_", x86_64::BuiltinStrings, x86_64::infos);
   addAll("riscv", "", riscv::BuiltinStrings, riscv::infos);
+  addAll("nvvm", "", nvptx::BuiltinStrings, nvptx::infos);
   for (auto [builtin, features] : amdgpu)
     add("amdgcn", builtin, features);
   return needs;

@@ -28,6 +28,7 @@ pub fn needs(name: &str, architecture: Architecture) -> Formula {
         Some(Intrinsic::Special(listed)) if owner(name) == Some(architecture) => listed,
         _ => return Formula::constant(false),
     };
+    let is_ruled = listed.is_none() || architecture == Architecture::Nvptx;
     let rules = RULES
         .lines()
         .filter(|line| !line.starts_with('#'))
@@ -38,8 +39,7 @@ pub fn needs(name: &str, architecture: Architecture) -> Formula {
         stem.strip_prefix(prefix)
             .is_some_and(|rest| endings.split(' ').any(|pattern| starts_like(rest, pattern)))
     };
-    let ruled =
-        rules.filter(|(_, patterns)| listed.is_none() && applies(patterns)).map(|(needs, _)| needs);
+    let ruled = rules.filter(|(_, patterns)| is_ruled && applies(patterns)).map(|(needs, _)| needs);
     Formula::All(listed.into_iter().chain(ruled).map(|text| parse(text, architecture)).collect())
         .given(&|_| None)
 }
@@ -54,7 +54,7 @@ fn starts_like(text: &str, pattern: &str) -> bool {
     }
 }
 
-/// Parses Clang's notation, in which `,` binds tighter than `|`. Unknown features are true.
+/// Parses Clang's notation, in which `,` binds tighter than `|`. Unknown features are true, except for `never`.
 fn parse(text: &str, architecture: Architecture) -> Formula {
     for (separator, join) in [('|', Formula::Any as fn(_) -> _), (',', Formula::All)] {
         let mut depth = 0;
@@ -69,6 +69,6 @@ fn parse(text: &str, architecture: Architecture) -> Formula {
     match text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
         Some(inner) => parse(inner, architecture),
         None if architecture.table().features.contains_key(text) => Formula::has(text),
-        None => Formula::constant(true),
+        None => Formula::constant(text != "never"),
     }
 }

@@ -7,7 +7,7 @@
 
 // The name of an output says what it is, for a device too.
 // RUN: for name in libk.so libk.so.1 k.o k.ll; do \
-// RUN:   exits 2 pragmata build %t/main.mlir --device vulkan -o %t/$name 2>&1 | grep 'only the spirv'; \
+// RUN:   exits 2 pragmata build %t/main.mlir --device vulkan -o %t/$name 2>&1 | grep 'only the code of the kernels'; \
 // RUN:   test ! -e %t/$name; \
 // RUN: done
 

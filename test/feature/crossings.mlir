@@ -1,8 +1,8 @@
 // Vectors and variables cross between functions with different features, and between host and device
 // each question keeps its side.
 // RUN: for flags in -O0 -O3 --clones=x86-64-v3; do pragmata build %s $flags -o %t; emulate x86_64 Haswell %t | FileCheck %s; done
-// DEVICE: pragmata run %s --device %d | FileCheck %s --check-prefix=APART
-// DEVICE: pragmata-opt %s --cse | pragmata run - --device %d | FileCheck %s --check-prefix=APART
+// SPIRV: pragmata run %s --device %d | FileCheck %s --check-prefix=APART
+// SPIRV: pragmata-opt %s --cse | pragmata run - --device %d | FileCheck %s --check-prefix=APART
 // RUN: pragmata build %s --target spirv-vulkan -o %t.spv 2>/dev/null && grep -q guarded_by_host_kernel0 %t.spv.json
 
 func.func private @twice(%v: vector<8xf32>) -> vector<8xf32> {

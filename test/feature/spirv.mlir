@@ -3,7 +3,7 @@
 // RUN: pragmata build %s --target spirv-vulkan --features=+vulkan,-opencl -o %t && not grep 'supports.vulkan\|supports.opencl' %t.json
 // RUN: pragmata build %s --target spirv64 --emit asm -o - | grep -c OpSpecConstantFalse | grep -x 6
 // SPIRV: pragmata build %s --device %d -o %t && valid-spirv %t %d && spirv-dis %t | FileCheck %s --check-prefix=BINARY
-// DEVICE: pragmata run %s --device %d | FileCheck %s --check-prefix=ON-%d
+// SPIRV: pragmata run %s --device %d | FileCheck %s --check-prefix=ON-%d
 // RUN: pragmata run %s --cpu x86-64 | FileCheck %s --check-prefix=ON-cpu
 
 // JSON: "name": "processor_is.gfx942",

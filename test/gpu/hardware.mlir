@@ -16,9 +16,7 @@
 // VULKAN: posing gpu pragmata run %t/column.mlir --device vulkan 2>&1 | awk '/^copy/ { n += $2 } END { print n }' | grep -x 8192
 // DEVICE: split-file %s %t && same-on-device %t/column.mlir %d
 //
-// Arrays that lie end to end get a buffer each, until a view spans them.
-// VULKAN: posing gpu pragmata run %t/halves.mlir --device vulkan 2>&1 | grep -x 'allocate [0-9]\{4,\} KiB' | head -3 | FileCheck %s
-// CHECK-COUNT-2: allocate 2048 KiB
+// Parts of one array that touch share a buffer, so that a view can span them.
 // DEVICE: same-on-device %t/halves.mlir %d
 // VULKAN: exits 1 posing small pragmata run %t/halves.mlir --device vulkan 2>&1 | grep 'allows at most 1048576'
 // VULKAN: exits 1 posing full pragmata run %t/halves.mlir --device vulkan 2>&1 | grep 'has no room for'

@@ -13,6 +13,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <search.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -251,17 +252,20 @@ int cuModuleGetFunction(void **kernel, void *module, const char *name) {
 typedef enum { RUNS, AT_SHUFFLE, AT_BARRIER, DONE } State;
 
 static struct {
-  ucontext_t context;
+  jmp_buf place;
+  bool exists;
   State state;
   uint32_t offered, shared;
-  char stack[STACK_BYTES];
 } threads[MAX_THREADS];
+
+// The odd size spreads their tops over the cache.
+static char stacks[MAX_THREADS][STACK_BYTES + 1088];
 
 static struct {
   Kernel kernel;
   void **arguments;
   unsigned blocks, threads, block, thread;
-  ucontext_t scheduler;
+  jmp_buf scheduler;
 } grid;
 
 unsigned nvvm_read_ptx_sreg_tid_x(void) { return grid.thread; }
@@ -269,9 +273,15 @@ unsigned nvvm_read_ptx_sreg_ntid_x(void) { return grid.threads; }
 unsigned nvvm_read_ptx_sreg_ctaid_x(void) { return grid.block; }
 unsigned nvvm_read_ptx_sreg_nctaid_x(void) { return grid.blocks; }
 
+// `swapcontext` would make a system call.
+static void switchTo(jmp_buf next, jmp_buf own) {
+  if (!_setjmp(own))
+    _longjmp(next, 1);
+}
+
 static void suspend(State state) {
   threads[grid.thread].state = state;
-  swapcontext(&threads[grid.thread].context, &grid.scheduler);
+  switchTo(grid.scheduler, threads[grid.thread].place);
 }
 
 void nvvm_barrier_cta_sync_aligned_all(unsigned number) {
@@ -288,8 +298,20 @@ uint32_t nvvm_shfl_sync_bfly_i32(uint32_t mask, uint32_t value, uint32_t flip,
 }
 
 static void runThread(void) {
-  grid.kernel(grid.arguments);
-  suspend(DONE);
+  for (;;) {
+    suspend(DONE);
+    grid.kernel(grid.arguments);
+  }
+}
+
+static void createThread(void) {
+  ucontext_t start;
+  getcontext(&start);
+  start.uc_stack = (stack_t){stacks[grid.thread], 0, STACK_BYTES};
+  makecontext(&start, runThread, 0);
+  threads[grid.thread].exists = true;
+  if (!_setjmp(grid.scheduler))
+    setcontext(&start);
 }
 
 // Lets the `count` threads from `first` go on, if all of them are in `state`.
@@ -305,19 +327,17 @@ static bool release(unsigned first, unsigned count, State state) {
 }
 
 static void runBlock(void) {
-  for (unsigned at = 0; at < grid.threads; at++) {
-    ucontext_t *own = &threads[at].context;
-    getcontext(own);
-    own->uc_stack = (stack_t){threads[at].stack, 0, STACK_BYTES};
-    makecontext(own, runThread, 0);
-    threads[at].state = RUNS;
+  for (grid.thread = 0; grid.thread < grid.threads; grid.thread++) {
+    if (!threads[grid.thread].exists)
+      createThread();
+    threads[grid.thread].state = RUNS;
   }
   // The order alternates, so that a missing barrier shows.
   for (unsigned round = grid.block;; round++) {
     for (unsigned at = 0; at < grid.threads; at++) {
       grid.thread = round % 2 ? at : grid.threads - 1 - at;
       if (threads[grid.thread].state == RUNS)
-        swapcontext(&grid.scheduler, &threads[grid.thread].context);
+        switchTo(threads[grid.thread].place, grid.scheduler);
     }
     if (release(0, grid.threads, DONE))
       return;

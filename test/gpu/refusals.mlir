@@ -6,7 +6,7 @@
 // RUN: cd %t && pragmata build external.mlir --target spirv-opencl -o out.spv
 // RUN: cd %t && (exits 2 pragmata build wide.mlir --target spirv-vulkan --emit llvm-dialect -o out; \
 // RUN:   exits 2 pragmata build fails.mlir --target nvptx64-nvidia-cuda -o out.o; \
-// RUN:   exits 2 pragmata run fails.mlir --device cuda; \
+// RUN:   exits 2 pragmata run fails.mlir --device metal; \
 // RUN:   exits 1 pragmata-opt fails.mlir --pragmata-to-llvm=target=spirv-vulkan; \
 // RUN:   VK_ICD_FILENAMES=/nowhere exits 1 pragmata run fails.mlir --device vulkan; \
 // RUN:   OCL_ICD_VENDORS=/nowhere exits 1 pragmata run fails.mlir --device opencl) 2>&1 | FileCheck %s --check-prefix=USAGE
@@ -16,7 +16,7 @@
 
 // USAGE: the kinds are spirv-dialect and spirv
 // USAGE: the kinds are llvm-dialect, llvm-ir and asm
-// USAGE: write cpu, vulkan or opencl
+// USAGE: write cpu, vulkan, opencl or cuda
 // USAGE: --pragmata-to-llvm cannot compile for spirv-vulkan
 // USAGE: Vulkan has no device to run on
 // USAGE-NEXT: Install libvulkan1
@@ -57,10 +57,11 @@ func.func @f(%a: memref<i128>) {
 }
 
 //--- pointer.mlir
-func.func @f(%p: !llvm.ptr, %x: i32) {
-  // CHECK: pointer.mlir:3:3: error: a !llvm.ptr cannot cross between the host and a device
+func.func @f(%p: memref<4xmemref<4xi32>>) {
+  // CHECK: pointer.mlir:3:3: error: a memref<4xmemref<4xi32>> cannot cross between the host and a device
   oacc.serial {
-    llvm.store %x, %p : i32, !llvm.ptr
+    %row = affine.load %p[0] : memref<4xmemref<4xi32>>
+    affine.store %row, %p[1] : memref<4xmemref<4xi32>>
   }
   return
 }

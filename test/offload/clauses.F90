@@ -190,7 +190,6 @@ contains
     !$acc data copy(kept, total)
     !$acc serial
     kept = kept + own
-    own = 0
     !$acc end serial
     !$acc parallel loop reduction(+:total)
     do i = 1, n

@@ -3,7 +3,9 @@
 use pragmata::dialect::cache::{self, Atomic, Load, Store, Use};
 use pragmata::dialect::feature;
 use pragmata::dialect::hint::{self, Factor, Hint, Lanes};
-use pragmata::dialect::oacc::{self, Clause, Construct, Data, DeviceType, Gang, Operator, Size, Standalone};
+use pragmata::dialect::oacc::{
+    self, Clause, Construct, Data, DeviceType, Gang, Operator, Size, Standalone,
+};
 use pragmata::melior::Context;
 use pragmata::melior::ir::operation::OperationLike;
 use pragmata::melior::ir::{
@@ -87,7 +89,10 @@ pub fn builders_make_what_the_parser_makes() {
         oacc::construct(c, Construct::KernelsLoop, &clauses, &[], empty(), at),
         "oacc.kernels_loop [gang(dim: 2, static: *), vector(8), collapse(force: 2), reduction(max: %a : memref<8xf32>)] {}",
     );
-    add(oacc::standalone(c, Standalone::Wait, &[Clause::Wait(vec![Size::Constant(1)])], at), "oacc.wait [wait(1)]");
+    add(
+        oacc::standalone(c, Standalone::Wait, &[Clause::Wait(vec![Size::Constant(1)])], at),
+        "oacc.wait [wait(1)]",
+    );
     add(oacc::routine(c, None, &[Clause::Seq], at), "oacc.routine [seq]");
 
     let (reads, writes) = ([(0, Load::Uncached), (1, Load::ConstCached)], [(1, Store::WriteBack)]);

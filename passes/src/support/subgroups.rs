@@ -42,7 +42,7 @@ impl Reduction {
     pub fn on(family: Family, combiner: Opcode<'_>, ty: Type<'_>) -> Option<Self> {
         let is_number = ty.is_f32() || ty.is_f64() || ty.integer_width() == Some(32);
         Self::all().find(|it| it.combiner == combiner).filter(|it| match family {
-            Family::Nvptx => is_number || ty.integer_width() == Some(64),
+            Family::Nvptx => is_number || ty.integer_width() == Some(64) && !ty.is_index(),
             // Wider integers are a feature of their own.
             Family::Vulkan => is_number && it.instruction.is_some(),
             _ => false,

@@ -152,7 +152,12 @@ impl Queues {
             Some(_) if tickets.is_empty() => Ok(()),
             Some(number) => {
                 // Its earlier tasks must be known to be done before it blocks: those queues may need them.
-                shared.state.locked().queues.entry(number).and_modify(|it| _ = it.awaited.insert(it.last));
+                shared
+                    .state
+                    .locked()
+                    .queues
+                    .entry(number)
+                    .and_modify(|it| _ = it.awaited.insert(it.last));
                 self.submit(number, is_download, Box::new(move |_| shared.reach(&tickets)))
             }
         }

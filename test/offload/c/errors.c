@@ -4,7 +4,7 @@
 // RUN: pragmata-cc -O2 --offload=vulkan,cuda %s -o %t
 // RUN: ACC_DEVICE_TYPE=opencl exits 1 %t 0 2>&1 | grep 'no kernels for OpenCL; build all of it with --offload=opencl'
 // RUN: ACC_DEVICE_TYPE=fpga exits 1 %t 0 2>&1 | grep "ACC_DEVICE_TYPE is 'fpga'; write host"
-// RUN: ACC_DEVICE_TYPE=vulkan VK_ICD_FILENAMES=none exits 1 %t 0 2>&1 | grep 'no Vulkan device'
+// RUN: ACC_DEVICE_TYPE=vulkan VK_ICD_FILENAMES=none exits 1 %t 0 2>&1 | grep 'Vulkan has no device'
 // RUN: not pragmata-cc --offload=metal -c %s 2>&1 | grep "does not know 'metal'"
 // RUN: not pragmata-cc -O2 -DREFUSED --offload=opencl -c %s 2>&1 | FileCheck %s --check-prefix=REFUSED
 // RUN: pragmata-cc -O2 -DREFUSED -c %s

@@ -158,7 +158,9 @@ impl<'c, 'a> Clause<'c, 'a> {
             Self::Reduction(operator, variable) => {
                 clause::Clause::new("reduction").with(operator.name(), value(*variable))
             }
-            Self::Data(kind, variable) => list([&DATA[..], &MOTIONS].concat()[*kind as usize], vec![value(*variable)]),
+            Self::Data(kind, variable) => {
+                list([&DATA[..], &MOTIONS].concat()[*kind as usize], vec![value(*variable)])
+            }
             Self::Finalize => sizes("finalize", &[]),
             Self::IfPresent => sizes("if_present", &[]),
             Self::DefaultNone => list("default", vec![Term::Word("none")]),
@@ -215,7 +217,12 @@ pub fn construct<'c>(
 }
 
 /// The directive `kind`, which acts where it stands.
-pub fn standalone<'c>(context: &'c Context, kind: Standalone, clauses: &[Clause<'c, '_>], location: Location<'c>) -> Operation<'c> {
+pub fn standalone<'c>(
+    context: &'c Context,
+    kind: Standalone,
+    clauses: &[Clause<'c, '_>],
+    location: Location<'c>,
+) -> Operation<'c> {
     let opcode = match kind {
         Standalone::EnterData => ops::EnterDataOp,
         Standalone::ExitData => ops::ExitDataOp,

@@ -73,6 +73,14 @@ void exposeCheckedArithmetic(Function &function) {
     }
 }
 
+/// LLVM's own simplification gives up on a struct as large as a descriptor.
+void forwardMembers(Function &function) {
+  for (ExtractValueInst *member : all<ExtractValueInst>(function))
+    if (Value *inserted = FindInsertedValue(member->getAggregateOperand(),
+                                            member->getIndices()))
+      member->replaceAllUsesWith(inserted);
+}
+
 /// Makes `std::max(a[i], b[i])` choose between values, and not between
 /// addresses.
 void loadAheadOfSelects(Function &function) {
@@ -381,6 +389,7 @@ void pragmata::simplify(Function &unit, bool isOpenACC,
   run(unit, analyses, LowerExpectIntrinsicPass(), merge, promote,
       LowerConstantIntrinsicsPass(), InstSimplifyPass(), merge, promote,
       EarlyCSEPass(), ADCEPass(), merge);
+  forwardMembers(unit);
   loadAheadOfSelects(unit);
   run(unit, analyses, EarlyCSEPass(), ADCEPass());
   for (Argument &argument : unit.args())

@@ -32,7 +32,7 @@ pub fn set_environment(root: Op<'_>, family: Family) -> Result<(), Reported> {
     }
     let (capabilities, extensions) = match family {
         Family::Vulkan => (
-            "Shader, PhysicalStorageBufferAddresses, VulkanMemoryModel",
+            "Shader, PhysicalStorageBufferAddresses, VulkanMemoryModel, GroupNonUniformArithmetic",
             "SPV_KHR_physical_storage_buffer, SPV_KHR_vulkan_memory_model",
         ),
         _ => ("Kernel, Addresses, Linkage", ""),
