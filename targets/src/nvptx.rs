@@ -31,8 +31,28 @@ pub fn turning_points(question: Question<'_>) -> Vec<u32> {
     [first].into_iter().chain(next).collect()
 }
 
-/// Adds the generations and the versions of PTX that come before those in `features`.
-pub(crate) fn add_earlier(features: &mut Features) {
+/// The version of PTX that LLVM emits for `processor`, unless a later one is asked for.
+fn least_ptx(processor: &str) -> u32 {
+    match processor.trim_start_matches("sm_") {
+        "72" => 61,
+        "75" => 63,
+        "80" => 70,
+        "86" => 71,
+        "87" => 74,
+        "89" | "90" => 78,
+        "90a" => 80,
+        "100" | "100a" | "101" | "101a" => 86,
+        "120" | "120a" => 87,
+        "88" | "110" | "110a" | "110f" => 90,
+        later if later.starts_with('1') => 88,
+        _ => 60,
+    }
+}
+
+/// Adds the generations and the versions of PTX that come before those of `processor` and in `features`.
+pub(crate) fn add_earlier(processor: &str, features: &mut Features) {
+    let version = format!("ptx{}", least_ptx(processor));
+    features.extend(Architecture::Nvptx.table().features.keys().filter(|it| **it == version));
     for prefix in ["sm_", "ptx"] {
         let numbers =
             features.iter().filter_map(|it| number_in(it.trim_end_matches(['a', 'f']), prefix));

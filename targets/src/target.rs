@@ -194,7 +194,7 @@ impl Target {
         let mut all = table.features_of(&self.cpu);
         table.apply(&mut all, &self.features);
         if self.family == Family::Nvptx {
-            crate::nvptx::add_earlier(&mut all);
+            crate::nvptx::add_earlier(&self.cpu, &mut all);
         }
         all
     }

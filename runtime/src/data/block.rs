@@ -68,6 +68,10 @@ impl Block {
         self.translate(host)
     }
 
+    pub fn is_exposed(&self) -> bool {
+        self.cache.locked().is_exposed
+    }
+
     /// Must be called when anything is queued that may write it.
     pub fn invalidate(&self) {
         self.cache.locked().values.clear();

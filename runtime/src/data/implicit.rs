@@ -72,13 +72,13 @@ impl Usage<'_> {
 /// The directives that a thread has open, and the device's own table.
 pub struct Scopes<'a> {
     pub open: &'a mut [Directive],
-    pub shared: &'a Table,
+    pub shared: &'a mut Table,
 }
 
 impl Scopes<'_> {
     /// Innermost first.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.open.iter().rev().map(|each| &each.implicit).chain([self.shared])
+        self.open.iter().rev().map(|each| &each.implicit).chain([&*self.shared])
     }
 
     /// The variables of the construct's clauses, and those of the data regions around it.
@@ -134,7 +134,7 @@ impl Scopes<'_> {
             let whole = known
                 .iter()
                 .filter(|it| it.base == each.base)
-                .max_by_key(|it| (it.span().is_some(), !it.words.has("local")));
+                .max_by_key(|it| (it.span().map(|span| span.len()), !it.words.has("local")));
             let whole = whole
                 .filter(|it| it.span().is_some())
                 .or_else(|| known.iter().find(holds))
@@ -143,6 +143,17 @@ impl Scopes<'_> {
             usages.entry(each.base).or_insert(new).uses.push(each);
         }
 
+        for usage in usages.values() {
+            let is_certain = usage.is_exact() || usage.whole().is_some();
+            let is_apart =
+                usage.reach().map_or(Ok(false), |it| self.shared.gather(port, &it, is_certain))?;
+            if is_apart && is_certain {
+                return Err(self.innermost().error(format!(
+                    "the parts of {} are apart on the device; name all of it in the first clause [acc_error_partly_present]",
+                    usage.named().quoted()
+                )));
+            }
+        }
         let mut absent = Vec::new();
         for usage in usages.values() {
             let stays =

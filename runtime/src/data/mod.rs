@@ -4,6 +4,7 @@ mod attach;
 mod block;
 mod clauses;
 mod directive;
+mod gather;
 mod host_memory;
 mod implicit;
 mod port;

@@ -130,7 +130,7 @@ impl Table {
     }
 
     /// The present parts of `range`, each with its entry.
-    fn within(&self, range: &Range<usize>) -> impl Iterator<Item = (Range<usize>, Id)> {
+    pub(super) fn within(&self, range: &Range<usize>) -> impl Iterator<Item = (Range<usize>, Id)> {
         let Range { start, end } = *range;
         let first = self.ranges.range(..=start).next_back().map_or(start, |(own, _)| *own);
         let all = self.ranges.range(first..end.max(first));

@@ -36,8 +36,9 @@ impl Stack {
             return Ok(T::default());
         };
         let (port, site) = (port.clone(), *site);
-        let shared = port.device.table.locked();
-        work(&port, Scopes { open: &mut self.0, shared: &shared }).map_err(|error| error.at(site))
+        let mut shared = port.device.table.locked();
+        work(&port, Scopes { open: &mut self.0, shared: &mut shared })
+            .map_err(|error| error.at(site))
     }
 
     pub fn begin(&mut self) -> Result<()> {

@@ -71,6 +71,11 @@ exports! { thread;
         thread.stack.close(unsafe { *depth })?
     }
 
+    // The compiler cannot see through it, and so takes a member of a COMMON block for an object of its own.
+    fn pragmata_member(address: usize) -> usize {
+        address
+    }
+
     fn pragmata_use_device(base: usize) -> u64 {
         thread.stack.use_device(base)?
     }

@@ -43,6 +43,15 @@ fn address_on(device: &Device, host: usize) -> Address {
     device.table.locked().holder(host).map_or(0, |entry| entry.block.expose(host))
 }
 
+fn host_of(device: &Device, address: Address) -> usize {
+    let table = device.table.locked();
+    let mut all = table.entries.values().map(|entry| (entry, entry.block.translate_back(address)));
+    let holds = |(entry, host): &(&Entry, usize)| {
+        entry.bytes.within(&(*host..host.saturating_add(1))).next().is_some()
+    };
+    all.find(holds).map_or(0, |it| it.1)
+}
+
 impl Thread {
     pub fn perform(
         &mut self,
@@ -184,7 +193,13 @@ exports! { thread;
     fn acc_free(address: Address) {
         match thread.device()? {
             None => unsafe { libc::free(address as _) },
-            Some(device) => device.queues.wait(None, None).map(|()| _ = device.allocations.locked().remove(&address))?,
+            Some(_) if address == 0 => {}
+            Some(device) => {
+                device.queues.wait(None, None)?;
+                if host_of(&device, address) != 0 || device.allocations.locked().remove(&address).is_none() {
+                    Err(error("acc_free", "the memory is still mapped, or not from acc_malloc [acc_error_invalid_argument]"))?;
+                }
+            }
         }
     }
 
@@ -228,11 +243,7 @@ exports! { thread;
     fn acc_deviceptr(host: usize) -> Address { thread.address_of(host)? }
 
     fn acc_hostptr(address: Address) -> usize {
-        thread.device()?.map_or(address as usize, |device| {
-            let table = device.table.locked();
-            let mut all = table.entries.values().map(|entry| (entry, entry.block.translate_back(address)));
-            all.find(|(entry, host)| entry.bytes.within(&(*host..host.saturating_add(1))).next().is_some()).map_or(0, |it| it.1)
-        })
+        thread.device()?.map_or(address as usize, |device| host_of(&device, address))
     }
 
     fn acc_is_present(data: usize, bytes: usize) -> c_int {
@@ -242,10 +253,10 @@ exports! { thread;
 
     fn acc_map_data(data: usize, address: Address, bytes: usize) {
         if let Some(device) = thread.device()? {
-            let mut table = device.table.locked();
+            let (is_mapped, mut table) = (host_of(&device, address) != 0, device.table.locked());
             if data == 0 || address == 0 || bytes == 0 {
                 Err(error("acc_map_data", "a pointer is null, or there are no bytes [acc_error_invalid_argument]"))?;
-            } else if table.first_in(&(data..data + bytes)).is_some() {
+            } else if is_mapped || table.first_in(&(data..data + bytes)).is_some() {
                 Err(error("acc_map_data", "the data is present already [acc_error_present]"))?;
             }
             let mut entry = Entry::new((data..data + bytes).into(), data, Block::borrow(data, address));

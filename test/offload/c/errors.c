@@ -6,8 +6,8 @@
 // RUN: ACC_DEVICE_TYPE=fpga exits 1 %t 0 2>&1 | grep "ACC_DEVICE_TYPE is 'fpga'; write host"
 // RUN: ACC_DEVICE_TYPE=vulkan VK_ICD_FILENAMES=none exits 1 %t 0 2>&1 | grep 'Vulkan has no device'
 // RUN: not pragmata-cc --offload=metal -c %s 2>&1 | grep "does not know 'metal'"
-// RUN: not pragmata-cc -O2 -DREFUSED --offload=opencl -c %s 2>&1 | FileCheck %s --check-prefix=REFUSED
-// RUN: pragmata-cc -O2 -DREFUSED -c %s
+// RUN: for it in PRINTS POINTS; do not pragmata-cc -O2 -D$it --offload=opencl -c %s; done 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: pragmata-cc -O2 -DPRINTS -DPOINTS -c %s
 //
 // A device that is lost or full, also with work in its queues.
 // VULKAN: exits 1 posing lost timeout 20 %t 6 2>&1 | grep 'error:.*device has been lost'
@@ -68,16 +68,18 @@ static void fail(int way, int *p) {
 
 int main(int count, char **arguments) { fail(atoi(arguments[count - 1]), malloc(400)); }
 
-#ifdef REFUSED
+#ifdef PRINTS
 void prints(void) {
 #pragma acc serial
-  // REFUSED-DAG: errors.c:[[@LINE+1]]:{{.*}} error: {{.*}}puts{{.*}} [device]
+  // REFUSED: errors.c:[[@LINE+1]]:{{.*}} error: {{.*}}puts{{.*}} [device]
   puts("hello");
 }
+#endif
 
+#ifdef POINTS
 void points(int (*function)(int)) {
 #pragma acc serial
-  // REFUSED-DAG: errors.c:[[@LINE+1]]:{{.*}} error: {{.*}} [device]
+  // REFUSED: errors.c:[[@LINE+1]]:{{.*}} error: {{.*}} [device]
   a[0] = function(1);
 }
 #endif

@@ -68,6 +68,9 @@ impl<'c> Flattener<'_, 'c> {
         if op.results().iter().any(|result| result.ty().is_predicate()) {
             return Ok(());
         }
+        if op.is(llvm::InlineAsmOp) {
+            return Err(unsupported(op, "run inline assembly"));
+        }
         let types = all_parts(op, &op.results())?;
         let results = match op.opcode() {
             scf::ForOp | scf::WhileOp | scf::IfOp => self.control_flow(op, b, &types)?,
@@ -169,8 +172,12 @@ impl<'c> Flattener<'_, 'c> {
 
     /// Calls an intrinsic that the target is known to have, with its vectors whole.
     fn intrinsic(&mut self, op: Op<'c>, b: Builder<'c>, name: &str) -> Outcome<'c, Vec<Value<'c>>> {
-        let is_plain =
-            |ty: Type| !ty.refers_to_memory() && !ty.is_index() && shape_of(ty).len() <= 1;
+        let is_plain = |ty: Type| {
+            !ty.refers_to_memory()
+                && !ty.is_index()
+                && ty.as_llvm_struct().is_none()
+                && shape_of(ty).len() <= 1
+        };
         if !op.operands().iter().chain(&op.results()).all(|value| is_plain(value.ty())) {
             return Err(unsupported(op, format!("call {name} with these types"))
                 .help("pass numbers and vectors of one dimension"));

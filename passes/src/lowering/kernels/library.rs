@@ -6,6 +6,8 @@ use pragmata_interface::calls::{DEVICE_NOT_HOST, device_type};
 
 use super::offload::Offload;
 use crate::analysis::calls::{callee, has_body};
+use crate::math::gpu::{by_squaring, magnitude};
+use crate::math::real::Real;
 use crate::rewrite::builder::Builder;
 
 /// By their names in C and in LLVM.
@@ -56,12 +58,18 @@ const FUNCTIONS: &[(&[&str], Opcode)] = &[
 /// Those that end the program, and what then has happened.
 const FAILURES: &[(&[&str], &str)] = &[
     (&["__assert_fail", "_ZSt21__glibcxx_assert_failPKciS0_S0_"], "an assertion has failed"),
-    (&["abort", "exit", "trap", "_ZSt9terminatev"], "the kernel has ended the program"),
+    (
+        &["abort", "exit", "trap", "_ZSt9terminatev", "_FortranAAbort"],
+        "the kernel has ended the program",
+    ),
     (
         &["_FortranAStopStatement", "_FortranAStopStatementText"],
         "the kernel has run a STOP statement",
     ),
-    (&["_FortranAReportFatalUserError"], "the kernel has broken a rule of Fortran"),
+    (
+        &["_FortranAReportFatalUserError"],
+        "the kernel has broken a rule of Fortran, or would have to allocate an array",
+    ),
 ];
 
 const NEEDLESS: [&str; 8] = [
@@ -100,6 +108,9 @@ pub fn lower_calls(scope: Op<'_>, offload: &Offload) {
             ));
         } else if NEEDLESS.contains(&name) {
             op.erase();
+        } else if let Some(test) = op.dyn_cast::<llvm::IsFPClass>() {
+            let classes = op.attribute("bit").and_then(|it| it.as_integer()).unwrap_or(0);
+            op.replace_with(&[is_of_class(Real::new(b, test.operands()[0]), classes)]);
         } else if let [result] = op.results()[..] {
             // The version for `float` has a suffix.
             let stems = [name]
@@ -157,6 +168,23 @@ fn expand<'c>(
         ("lrint" | "llrint", [x]) => {
             b.op(arith::FPToSIOp::with(unary(math::RoundEvenOp, *x))).value(ty)
         }
+        ("fptosi", [x]) => saturated(b, *x, ty)?,
+        (
+            "_FortranAcpowi" | "_FortranAzpowi" | "_FortranAcpowk" | "_FortranAzpowk",
+            [base @ .., power],
+        ) => unpair(b, complex_power(b, *pairs(b, base)?.first()?, *power), ty),
+        ("modf", [x]) => {
+            let (x, whole) = (Real::new(b, *x), Real::new(b, unary(math::TruncOp, *x)));
+            aggregate(
+                b,
+                &[
+                    (x - whole).unless(x.abs().equals(f64::INFINITY), 0.0).with_sign_of(x).value,
+                    whole.value,
+                ],
+                ty,
+            )
+        }
+        ("carg", _) => b.op(complex::AngleOp::with(pairs(b, operands)?[0])).value(ty),
         ("exp10", [x]) => b.binary(math::PowFOp, b.float(ty, 10.0), *x),
         ("ldexp" | "scalbn", [x, power]) => {
             let power = b.op(arith::SIToFPOp::with(*power)).value(ty);
@@ -191,6 +219,40 @@ fn expand<'c>(
             ty,
         ),
     })
+}
+
+/// `classes` has a bit for each kind of NaN, and then one for each class from -infinity up to infinity.
+fn is_of_class(x: Real<'_>, classes: i64) -> Value<'_> {
+    let (b, size) = (x.builder, x.abs());
+    let is_normal = b.op(math::IsNormalOp::with(x.value)).value(x.is_nan().ty());
+    let is_subnormal = x.both(size.above(0.0), x.both(size.below(1.0), b.not(is_normal)));
+    let is_negative = b.compare(x.bits(), CmpI::Slt, b.zero(x.bits().ty()));
+    let flag = |bit: i64| b.integer(is_normal.ty(), classes >> bit & 1);
+    let tests = (0..).zip([size.equals(0.0), is_subnormal, is_normal, size.equals(f64::INFINITY)]);
+    tests.fold(x.both(x.is_nan(), flag(1)), |any, (step, test)| {
+        x.either(any, x.both(test, b.select(is_negative, flag(5 - step), flag(6 + step))))
+    })
+}
+
+/// The integer of type `ty` that is nearest to `x` once that is truncated, or 0 for a NaN.
+fn saturated<'c>(b: Builder<'c>, x: Value<'c>, ty: Type<'c>) -> Option<Value<'c>> {
+    let least = i64::MIN >> 64u32.checked_sub(ty.integer_width()?)?;
+    let (real, limit) = (Real::new(b, x), -(least as f64));
+    let outside = b.select(real.below(0.0), b.integer(ty, least), b.integer(ty, !least));
+    let outside = b.select(real.is_nan(), b.zero(ty), outside);
+    Some(b.select(real.abs().below(limit), b.op(arith::FPToSIOp::with(x)).value(ty), outside))
+}
+
+/// By repeated squaring.
+fn complex_power<'c>(b: Builder<'c>, base: Value<'c>, power: Value<'c>) -> Value<'c> {
+    let half = base.ty().as_complex().expect("a complex number");
+    let unit = b.op(complex::CreateOp::with(b.float(half, 1.0), b.zero(half))).value(base.ty());
+    let product = by_squaring(b, complex::MulOp, unit, base, magnitude(b, power));
+    b.select(
+        b.compare(power, CmpI::Slt, b.zero(power.ty())),
+        b.binary(complex::DivOp, unit, product),
+        product,
+    )
 }
 
 const ON_COMPLEX: [(&[&str], Opcode); 9] = [

@@ -178,11 +178,11 @@ fn is_negative<'c>(b: Builder<'c>, integer: Value<'c>) -> Value<'c> {
     b.compare(integer, CmpI::Slt, b.zero(integer.ty()))
 }
 
-fn magnitude<'c>(b: Builder<'c>, integer: Value<'c>) -> Value<'c> {
+pub fn magnitude<'c>(b: Builder<'c>, integer: Value<'c>) -> Value<'c> {
     b.select(is_negative(b, integer), b.subtract(b.zero(integer.ty()), integer), integer)
 }
 
-fn by_squaring<'c>(
+pub fn by_squaring<'c>(
     b: Builder<'c>,
     multiply: Opcode<'_>,
     unit: Value<'c>,

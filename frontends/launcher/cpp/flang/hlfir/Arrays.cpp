@@ -1,6 +1,10 @@
 #include "Arrays.h"
 
+#include "Compiler.h"
+
 #include "flang/Optimizer/Builder/MutableBox.h"
+#include "flang/Optimizer/Builder/Runtime/Stop.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace pragmata;
 using namespace pragmata::fortran;
@@ -22,6 +26,27 @@ bool areOwnIndices(mlir::ValueRange subscripts, mlir::ValueRange indices) {
     auto shifted = subscript.getDefiningOp<arith::AddIOp>();
     return subscript == index || (shifted && shifted.getLhs() == index);
   });
+}
+
+bool hasDevices() { return !Compiler::offload().empty(); }
+
+/// Whether the two are the same section, or have no element in common, as
+/// `a(:, i)` and `a(:, j)` do.
+bool areParallel(Value one, Value other) {
+  auto left = one.getDefiningOp<hlfir::DesignateOp>(),
+       right = other.getDefiningOp<hlfir::DesignateOp>();
+  if (!left || !right || left.getComponent() || right.getComponent() ||
+      left.getComplexPart() != right.getComplexPart() ||
+      left.getIsTriplet() != right.getIsTriplet() ||
+      !areEquivalent(left.getMemref(), right.getMemref()))
+    return false;
+  unsigned at = 0;
+  for (bool isTriplet : left.getIsTriplet())
+    for (unsigned count = isTriplet ? 3 : 1; count; --count, ++at)
+      if (isTriplet &&
+          !areEquivalent(left.getIndices()[at], right.getIndices()[at]))
+        return false;
+  return true;
 }
 
 /// The reads that a statement delays until it computes its elements.
@@ -75,6 +100,8 @@ public:
            (calls.empty() || !(path.isTarget || path.isPointee)) &&
            llvm::all_of(all, [&](Read read) {
              return isOwnElement(read, target) ||
+                    (read.isElementwise &&
+                     areParallel(read.variable, target)) ||
                     !path.mayOverlap(Path::of(read.variable));
            });
   }
@@ -117,6 +144,25 @@ void reallocate(Builder &b, Entity target, Entity source) {
           b, b.loc, box, hlfir::genExtentsVector(b.loc, b, source), {}));
 }
 
+/// Stands in for `reallocate`, since a kernel cannot change the host's memory.
+void requireShape(Builder &b, Entity target, Entity source) {
+  target = hlfir::derefPointersAndAllocatables(b.loc, b, target);
+  Value differs =
+      b.genIsNullAddr(b.loc, hlfir::genVariableRawAddress(b.loc, b, target));
+  for (auto [own, wanted] :
+       llvm::zip(hlfir::genExtentsVector(b.loc, b, target),
+                 hlfir::genExtentsVector(b.loc, b, source)))
+    differs = b.make<arith::OrIOp>(
+        differs, b.make<arith::CmpIOp>(arith::CmpIPredicate::ne, own,
+                                       b.convert(own.getType(), wanted)));
+  b.when(differs, [&] {
+    fir::runtime::genReportFatalUserError(
+        b, b.loc,
+        "under --offload, an assignment in a construct cannot allocate");
+    return SmallVector<Value>();
+  });
+}
+
 /// Moves `b` into loops over the elements of `array`, and returns their
 /// indices.
 SmallVector<Value> openLoops(Builder &b, Entity array) {
@@ -127,25 +173,80 @@ SmallVector<Value> openLoops(Builder &b, Entity array) {
   return nest.oneBasedIndices;
 }
 
+/// A temporary with the elements of `array`.
+hlfir::AssociateOp copyOf(Builder &b, Entity array) {
+  if (array.isVariable())
+    array = Entity(hlfir::genElementalOp(
+        b.loc, b, array.getFortranElementType(),
+        hlfir::genShape(b.loc, b, array), {},
+        [&](mlir::Location place, fir::FirOpBuilder &inner,
+            mlir::ValueRange indices) {
+          return hlfir::loadElementAt(place, inner, array, indices);
+        },
+        /*isUnordered=*/true));
+  return hlfir::genAssociateExpr(b.loc, b, array, array.getType(), ".copy");
+}
+
+/// Flang would call its runtime library, which a kernel lacks. The elements are
+/// scaled so that their squares do not overflow.
+void lowerNorm(fir::CallOp call) {
+  Builder b = Builder::before(call);
+  Entity array(unconverted(call.getOperand(0)));
+  Type type = call.getType(0);
+  Value zero = b.createRealZeroConstant(b.loc, type),
+        cell = b.createTemporary(b.loc, type);
+  auto reduce = [&](auto combine) {
+    b.store(zero, cell);
+    Builder inner = b;
+    SmallVector<Value> indices = openLoops(inner, array);
+    inner.store(combine(inner, inner.load(cell),
+                        hlfir::loadElementAt(b.loc, inner, array, indices)),
+                cell);
+    return b.load(cell);
+  };
+  Value most = reduce([](Builder &at, Value old, Value element) -> Value {
+    return at.make<arith::MaxNumFOp>(old, at.make<mlir::math::AbsFOp>(element));
+  });
+  Value scale = b.make<arith::SelectOp>(
+      b.make<arith::CmpFOp>(arith::CmpFPredicate::OGT, most, zero), most,
+      b.createRealOneConstant(b.loc, type));
+  Value sum = reduce([&](Builder &at, Value old, Value element) -> Value {
+    Value part = at.make<arith::DivFOp>(element, scale);
+    return at.make<arith::AddFOp>(old, at.make<arith::MulFOp>(part, part));
+  });
+  call.getResult(0).replaceAllUsesWith(
+      b.make<arith::MulFOp>(scale, b.make<mlir::math::SqrtOp>(sum)));
+  call.erase();
+}
+
 void lowerAssignment(hlfir::AssignOp assignment, Effects &effects) {
   Entity target(assignment.getLhs()), source(assignment.getRhs());
-  if (target.getRank() < 1 || !hasNumbers(target) || !hasNumbers(source) ||
-      (target.isMutableBox() && !target.getIfVariableInterface()))
+  if (!hasNumbers(target) || !hasNumbers(source) ||
+      (!hasDevices() &&
+       (target.getRank() < 1 ||
+        (target.isMutableBox() && !target.getIfVariableInterface()))) ||
+      (target.getRank() < 1 && !target.isMutableBox()))
     return;
   Builder b = Builder::before(assignment);
   Reads reads(effects);
   if (source.isArray())
     reads.add(source, true);
-  if (!reads.allowAssigning(target))
+  bool needsCopy = source.isArray() && !reads.allowAssigning(target);
+  if (!hasDevices() && !reads.allowAssigning(target))
     return;
   if (assignment.isAllocatableAssignment() && source.isArray() &&
       !reads.conformTo(target))
-    reallocate(b, target, source);
-  source = hlfir::loadTrivialScalar(b.loc, b, source);
+    (hasDevices() ? requireShape : reallocate)(b, target, source);
+  hlfir::AssociateOp copy = needsCopy ? copyOf(b, source) : nullptr;
+  source = copy ? Entity(copy.getBase())
+                : hlfir::loadTrivialScalar(b.loc, b, source);
   target = hlfir::derefPointersAndAllocatables(b.loc, b, target);
-  SmallVector<Value> indices = openLoops(b, target);
+  SmallVector<Value> indices =
+      target.isArray() ? openLoops(b, target) : SmallVector<Value>();
   b.make<hlfir::AssignOp>(hlfir::loadElementAt(b.loc, b, source, indices),
                           hlfir::getElementAt(b.loc, b, target, indices));
+  if (copy)
+    Builder::before(assignment).make<hlfir::EndAssociateOp>(copy);
   assignment.erase();
 }
 
@@ -259,6 +360,11 @@ void fortran::lowerArrayStatements(Region &region, Effects &effects) {
   for (hlfir::AssignOp assignment : region.extent().all<hlfir::AssignOp>())
     if (isStatement(assignment))
       lowerAssignment(assignment, effects);
+  for (fir::CallOp call : region.extent().all<fir::CallOp>())
+    if (hasDevices() &&
+        llvm::is_contained({"_FortranANorm2_4", "_FortranANorm2_8"},
+                           calleeOf(call)))
+      lowerNorm(call);
   for (hlfir::WhereOp where : llvm::filter_to_vector(
            region.extent().all<hlfir::WhereOp>(), isStatement))
     Where(where, effects).lower();

@@ -133,6 +133,10 @@ void applyTo(std::list<Region> &regions, Effects &effects, unsigned &nextId) {
     }
     addMarkers(region);
   }
+  for (Region &region : all)
+    if (region.directive.data)
+      return separateMembers(
+          region.begin->getParentOfType<mlir::func::FuncOp>());
 }
 
 } // namespace

@@ -201,8 +201,11 @@ public:
                          "' keeps its shared target");
     if (isPlainScalar(whole) && !isReduced)
       return copyScalar();
-    if (isPlainScalar(whole) && (isOwn() || Entity(whole).mayBeOptional()))
+    if (isPlainScalar(whole) && isOwn())
       return reduceInCell();
+    if (isPlainScalar(whole) && mayBeAbsent())
+      return region.isCompute() || !region.compute() ? reduceInCell()
+                                                     : giveUp();
     if (!section && isPointer() && !isReduced)
       return copyBytes();
     if (!isFlat())
@@ -260,6 +263,12 @@ private:
     return llvm::any_of(
         effects.accessesOf(holder, region.scope()),
         [&](Access access) { return !throughViews.contains(access.use); });
+  }
+
+  bool mayBeAbsent() const {
+    auto variable = whole.getDefiningOp<hlfir::DeclareOp>();
+    return entity.mayBeOptional() &&
+           !(variable && variable.getMemref().getDefiningOp<fir::AllocaOp>());
   }
 
   /// Whether no two gangs share it.
@@ -558,10 +567,11 @@ void fortran::readdress(Builder &b, const Extent &scope, Value variable,
   b.when(isPresent, [&] {
     Value original = recompute(b, variable);
     b.store(type == boxType ? original : b.load(original), descriptor);
-    Value own = b.convert(
-        b.getI64Type(), translate(b.make<fir::BoxAddrOp>(b.load(descriptor))));
-    Value cell = b.createTemporary(b.loc, own.getType());
-    b.store(own, cell);
+    Type word = b.getI64Type();
+    Value own =
+        b.convert(word, translate(b.make<fir::BoxAddrOp>(b.load(descriptor))));
+    Value cell = b.createTemporary(b.loc, fir::SequenceType::get({1}, word));
+    b.store(own, b.convert(b.getRefType(word), cell));
     // Unlike a store, a copy has no type by which it could be told from the
     // descriptor.
     b.make<fir::CopyOp>(cell, b.convert(cell.getType(), descriptor),

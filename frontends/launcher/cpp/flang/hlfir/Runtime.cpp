@@ -223,6 +223,22 @@ void fortran::lowerActions(mlir::func::FuncOp function) {
       lowerRoutine(call);
 }
 
+void fortran::separateMembers(mlir::func::FuncOp function) {
+  function.walk([&](hlfir::DeclareOp member) {
+    if (!member.getStorage() ||
+        !fir::isa_ref_type(member.getMemref().getType()) ||
+        Entity(member.getBase()).isMutableBox())
+      return;
+    Builder b = Builder::before(member);
+    Runtime runtime{b};
+    Value address = runtime.pointer(member.getMemref());
+    address = runtime.call("pragmata_member", address, address.getType())
+                  .getResult(0);
+    member.getMemrefMutable().assign(
+        b.convert(member.getMemref().getType(), address));
+  });
+}
+
 Value fortran::readMirror(Builder &b, Value address) {
   Runtime runtime{b};
   Value cell = b.createTemporary(b.loc, fir::unwrapRefType(address.getType()));

@@ -13,6 +13,10 @@ void openDirective(Region &region);
 /// replaces the calls of those routines that a library cannot serve.
 void lowerActions(mlir::func::FuncOp);
 
+/// Hides that variables share the storage of a COMMON block or an EQUIVALENCE.
+/// On a device, each may be in another place.
+void separateMembers(mlir::func::FuncOp);
+
 /// The value that the scalar at `address` has on the construct's device.
 Value readMirror(Builder &, Value address);
 void writeMirror(Builder &, Value value, Value address);

@@ -84,9 +84,14 @@ public:
     auto isAtomic = [&](Access &it) {
       return it.isAtomic() || effects.reachesAtomic(*it.use);
     };
-    if (llvm::any_of(accesses, isAtomic) || isLeftToReductions() ||
-        isAliased(others))
+    if (llvm::any_of(accesses, isAtomic) || isAliased(others))
       return;
+    if (isLeftToReductions()) {
+      // The gangs need a place for their total even if it is absent.
+      if (Value own = has(declaration, Flags::optional) ? share() : Value())
+        own.getDefiningOp()->removeDiscardableAttr(shadowAttribute);
+      return;
+    }
     bool mayChange = llvm::any_of(
         accesses, [&](Access &it) { return intentOf(it) != Intent::In; });
     bool isCounter = isListed(Listed::Counter);
@@ -257,7 +262,8 @@ private:
                         .createComplex(first.getType(), parts[0], parts[1]));
   }
 
-  void share() {
+  /// Returns its stand-in, if it gets one.
+  Value share() {
     auto isUnknown = [&](const Access &it) {
       return intentOf(it) == Intent::Unknown;
     };
@@ -270,7 +276,7 @@ private:
         if (loop->isPromised() && hasAccess(*loop, /*isDirect=*/false) &&
             hasAccess(*loop, /*isDirect=*/true))
           copyInEachIteration(*loop);
-      return;
+      return {};
     }
     Builder b = region.ahead();
     bool isMirrored = region.isMirrored();
@@ -285,6 +291,7 @@ private:
       region.extent().onExit([&](Builder &after) {
         writeBack(after, variable, first, after.load(own), isMirrored);
       });
+    return own;
   }
 
   bool hasAccess(const Region &loop, bool isDirect) const {

@@ -61,7 +61,7 @@ void checkClauses(const Source &source, const Parts &parts) {
             [](char it) { return llvm::isAlnum(it) || it == '_'; }));
     if (kind != llvm::acc::ACCC_unknown &&
         !llvm::acc::isAllowedClauseForDirective(parts.kind, kind,
-                                                /*Version=*/1))
+                                                /*Version=*/33))
       source.error(clause.source,
                    "'" + getOpenACCClauseName(kind) + "' is no clause of '" +
                        getOpenACCDirectiveName(parts.kind) + "'");

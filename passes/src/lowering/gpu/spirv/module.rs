@@ -9,6 +9,7 @@ use pragmata_targets::Family;
 use super::common::is_atomic;
 use super::control::lower_control_flow;
 use crate::analysis::calls::has_body;
+use crate::directives::feature::check::intrinsic;
 use crate::lowering::kernels::partition::description;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::dead_code::remove_dead_code;
@@ -62,7 +63,8 @@ pub fn assemble(root: Op<'_>, family: Family) -> Result<(), Reported> {
     parts.sort_by_key(|op| op.is(spirv::FuncOp).then(|| has_body(*op)));
     let counts = Vec::from_iter(parts.iter().flat_map(|op| lower_control_flow(*op)));
     if let Some(left) = root.walk().into_iter().skip(1).find(|op| op.dialect() != "spirv") {
-        let what = format!("{} has no counterpart in SPIR-V", left.name());
+        let what =
+            format!("{} has no counterpart in SPIR-V", intrinsic(left).unwrap_or(left.name()));
         return Err(left.error("device", what).into());
     }
 

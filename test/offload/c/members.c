@@ -1,0 +1,52 @@
+// Members of one struct that come to the device apart, and tests of a number's class.
+
+// RUN: pragmata build %s --offload=vulkan,opencl,cuda -o %t
+// DEVICE: checks-itself %d %s
+
+#include "check.h"
+
+#include <math.h>
+
+typedef struct {
+  int x[N], between[10], y[N];
+} Pair;
+
+static Pair pair;
+
+static void apart(Pair *p) {
+  fill(p->x, 1);
+#pragma acc parallel loop copyin(p->x) copyout(p->y)
+  for (int i = 0; i < N; i++)
+    p->y[i] = 2 * p->x[i];
+  CHECK(all(p->y, 2));
+  acc_copyin_async(p->x, sizeof p->x, 1);
+#pragma acc enter data copyin(p->y[0 : N]) wait(1)
+  fill(p->x, 0);
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    pair.y[i] += 3 * pair.x[i];
+#pragma acc exit data delete (p->x) copyout(p->y)
+  CHECK(all(p->y, 5));
+}
+
+static int classOf(double x) {
+  return !!isnan(x) + 2 * !!isinf(x) + 4 * !!isfinite(x) + 8 * !!isnormal(x) + 16 * __builtin_isfpclass(x, 0x20);
+}
+
+static void classes(void) {
+  double x[] = {NAN, -INFINITY, -2.75, -0.0, 0, 1.5, INFINITY}, whole[7], rest[7], own;
+  int said[7];
+#pragma acc parallel loop
+  for (int i = 0; i < 7; i++) {
+    said[i] = classOf(x[i]);
+    rest[i] = modf(x[i], &whole[i]);
+  }
+  for (int i = 0; i < 7; i++)
+    CHECK(said[i] == classOf(x[i]) && (i == 0 || (rest[i] == modf(x[i], &own) && whole[i] == own)));
+}
+
+int main(void) {
+  apart(&pair);
+  classes();
+  puts("ok");
+}
