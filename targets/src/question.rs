@@ -3,7 +3,7 @@
 use crate::formula::{Fact, Formula};
 use crate::tables::{Architecture, Features, Table, nearest, suggest};
 use crate::target::{Family, Target};
-use crate::{intrinsics, probe};
+use crate::{intrinsics, nvptx, probe};
 
 /// The features that a system can switch off in a processor that has them.
 const NEED_OS_SUPPORT: [&str; 6] = ["avx", "avx2", "avx512f", "sve", "sme", "v"];
@@ -122,6 +122,20 @@ impl<'a> Question<'a> {
             !is_own && own.starts_with("gfx") && formula.given(&has).value() == Some(true)
         });
         [name].into_iter().chain(amd.map(|(own, _)| *own)).map(str::to_owned).collect()
+    }
+
+    /// NVIDIA's compute capabilities from which on it may have another answer.
+    pub fn turning_points(self) -> Vec<u32> {
+        let formula = self.on(Architecture::Nvptx);
+        let numbers = formula
+            .facts()
+            .into_iter()
+            .filter_map(|(Fact::Has(name) | Fact::Is(name))| nvptx::number_in(name, "sm_"));
+        let Some(first) = numbers.min() else { return Vec::new() };
+        let next = nvptx::generations()
+            .filter(|it| *it > first && matches!(self, Self::ProcessorIs(_)))
+            .min();
+        [first].into_iter().chain(next).collect()
     }
 }
 

@@ -124,7 +124,8 @@ static int compare(const void *left, const void *right) {
 
 static bool isOnDevice(const char *start, size_t bytes) {
   pthread_mutex_lock(&lock);
-  Range **found = tfind(&(Range){start, start + 1}, &allocations, compare);
+  Range **found =
+      (Range **)tfind(&(Range){start, start + 1}, &allocations, compare);
   bool isWithin = found && start + bytes <= (*found)->end;
   pthread_mutex_unlock(&lock);
   return isWithin;
@@ -149,7 +150,8 @@ int cuMemAlloc_v2(char **address, size_t bytes) {
 
 int cuMemFree_v2(char *address) {
   pthread_mutex_lock(&lock);
-  Range **found = tfind(&(Range){address, address + 1}, &allocations, compare);
+  Range **found =
+      (Range **)tfind(&(Range){address, address + 1}, &allocations, compare);
   REQUIRE(context && found && (*found)->start == address);
   Range *range = *found;
   tdelete(range, &allocations, compare);

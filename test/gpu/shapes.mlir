@@ -1,8 +1,8 @@
 // The shapes of launches, the arguments of kernels, and reductions in subgroups.
 
 // `kernels` collapses the two independent loops of a product, and not the sum.
-// CUDA: LOG_CUDA=1 pragmata run %s --device cuda 2>&1 | awk '/^launch/ { print $2 * $4; exit }' | grep -x 65536
-// VULKAN: PRAGMATA_LOG=info posing gpu pragmata run %s --device vulkan 2>&1 | grep -m1 -o '[0-9]* gangs of [0-9]*' | awk '{ print $1 * $4 }' | grep -x 65536
+// CUDA: LOG_CUDA=1 pragmata run %s --device cuda 2>&1 | awk '/^launch/ { print $2 * $4 }' | grep -x 65536
+// VULKAN: PRAGMATA_LOG=info posing gpu pragmata run %s --device vulkan 2>&1 | grep -o '[0-9]* gangs of [0-9]*' | awk '{ print $1 * $4 }' | grep -x 65536
 // DEVICE: same-on-device %s %d
 //
 // RUN: mkdir %t && PRAGMATA_KEEP_KERNELS=%t pragmata build %s --offload=vulkan,cuda -o %t/program

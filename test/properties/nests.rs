@@ -263,6 +263,7 @@ fn case(writer: &mut Writer) {
         }
         writer.close();
     }
+    writer.line("oacc.wait".to_owned());
 
     let mut shown = Vec::from_iter(data.carries.then_some(carried));
     shown.extend(

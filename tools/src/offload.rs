@@ -39,7 +39,7 @@ impl Device {
     fn all_of(api: Api, root: Op<'_>) -> Vec<Self> {
         let mut generations = BTreeSet::from([0]);
         if api == Api::Cuda {
-            let asked = root.visit().filter_map(question).flat_map(nvptx::turning_points);
+            let asked = root.visit().filter_map(question).flat_map(Question::turning_points);
             generations =
                 asked.chain([nvptx::BASELINE]).filter(|it| *it >= nvptx::BASELINE).collect();
         }

@@ -9,12 +9,11 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{self, Mode};
 use pragmata_dialects::prelude::*;
 use pragmata_passes::analysis::loops::Loop;
-use pragmata_passes::directives::oacc::marks::{
-    NEVER_OFFLOADED, PARTIAL, is_in_order, keep_in_order,
-};
+use pragmata_passes::directives::oacc::marks::{PARTIAL, is_in_order, keep_in_order};
 use pragmata_passes::directives::oacc::structure::{on_some_device, outer, parent};
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::loop_attrs::LoopFlag;
+use pragmata_passes::support::sides::NEVER_OFFLOADED;
 
 use super::carried::privatize;
 use super::collapse::{fit_to_nest, forget_variables_between, perfect_depth, sink_loads};

@@ -9,4 +9,5 @@ pub mod loop_attrs;
 pub mod marks;
 pub mod members;
 pub mod report;
+pub mod sides;
 pub mod subgroups;

@@ -11,9 +11,12 @@ use super::present::{Attachment, Table};
 use crate::api::Result;
 use crate::drivers::Address;
 
+/// New bytes, by their address on the host.
+type Writes = BTreeMap<usize, Vec<u8>>;
+
 /// The pointers that a directive changes. Those of one block are written together.
 #[derive(Default)]
-pub struct Patches(HashMap<Address, (Arc<Block>, BTreeMap<usize, Vec<u8>>)>);
+pub struct Patches(HashMap<Address, (Arc<Block>, Writes)>);
 
 impl Patches {
     /// Points `pointer` to `target` on the device, if it is present in `table`. The rest of a descriptor is

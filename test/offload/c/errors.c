@@ -71,7 +71,7 @@ int main(int count, char **arguments) { fail(atoi(arguments[count - 1]), malloc(
 #ifdef PRINTS
 void prints(void) {
 #pragma acc serial
-  // REFUSED: errors.c:[[@LINE+1]]:{{.*}} error: {{.*}}puts{{.*}} [device]
+  // REFUSED: errors.c:[[@LINE+1]]:{{.*}} error: a kernel cannot read or write a file [device]
   puts("hello");
 }
 #endif

@@ -9,10 +9,10 @@ use pragmata_targets::{Architecture, Fact, Family, Features, Formula, Target, in
 use super::check;
 use super::predicate::{self, GUARD, formula_of, question, tested_by, written_questions};
 use crate::analysis::calls::is_function;
-use crate::directives::oacc::structure::device_launches;
 use crate::rewrite::builder::Builder;
 use crate::support::function_target::target_of;
 use crate::support::report::{Report, Status, is_directive};
+use crate::support::sides::device_launches;
 
 /// The most copies that are made of one branch.
 const MAX_COPIES: usize = 8;

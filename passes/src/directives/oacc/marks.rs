@@ -11,12 +11,6 @@ pub const PARTIAL: &str = "oacc.partial";
 /// Holds the reason why a construct, or a global, cannot be compiled for a device.
 pub const HOST_ONLY: &str = "oacc.host_only";
 
-/// Marks the CPU's version of a construct that has others for devices.
-pub const ON_HOST: &str = "oacc.on_host";
-
-/// Marks a construct that stands for plain code, and so must work on the host's memory.
-pub const NEVER_OFFLOADED: &str = "oacc.never_offloaded";
-
 /// Marks an access that runs only for an element outside the section of a clause.
 pub const STRAY: &str = "oacc.stray";
 

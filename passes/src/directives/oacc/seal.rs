@@ -15,7 +15,7 @@ use pragmata_dialects::oacc::names::belongs_to_loop;
 use pragmata_dialects::oacc::{Comparison, Counter, DEVICE_TYPES, Directive, ROUTINE, Role};
 use pragmata_dialects::prelude::*;
 
-use super::marks::{IN_ORDER, NEVER_OFFLOADED, PARTIAL, POINTEES};
+use super::marks::{IN_ORDER, PARTIAL, POINTEES};
 use super::routine::function_of;
 use super::structure::{associated_loop, counted, is_inert};
 use crate::analysis::alias::root;
@@ -27,6 +27,7 @@ use crate::rewrite::hoist::hoist;
 use crate::rewrite::serialize::serialize;
 use crate::support::loop_attrs::LoopFlag;
 use crate::support::report::{IMPLIED, Report, Status, is_directive};
+use crate::support::sides::NEVER_OFFLOADED;
 
 /// Seals the directives within `scope`.
 pub fn seal<'c>(scope: Op<'c>, report: &mut Report<'c>) {

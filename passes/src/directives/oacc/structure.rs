@@ -4,7 +4,6 @@ use pragmata_dialects::ir::Effect;
 use pragmata_dialects::oacc::{Compute, DEVICE_TYPES, Directive, Mode, Settings};
 use pragmata_dialects::prelude::*;
 
-use super::marks::{NEVER_OFFLOADED, ON_HOST};
 use crate::analysis::loops::Loop;
 
 /// The directives around `op`, closest first.
@@ -41,16 +40,6 @@ pub fn within_same_construct(op: Op<'_>) -> Vec<Op<'_>> {
         }
     }
     found
-}
-
-/// The sealed compute constructs under `root`, apart from the CPU's versions of them.
-pub fn device_launches(root: Op<'_>) -> Vec<Op<'_>> {
-    let is_on_host = |op: Op| {
-        [op].into_iter()
-            .chain(op.ancestors())
-            .any(|it| it.has_attribute(ON_HOST) || it.has_attribute(NEVER_OFFLOADED))
-    };
-    root.select(|op| op.is(oacc::LaunchOp) && !is_on_host(op))
 }
 
 /// The sealed loops within `op` that share its compute construct, outermost first.

@@ -40,8 +40,8 @@ use self::offload::Offload;
 use super::oacc::dissolve_data;
 use super::oacc::schedule::Schedules;
 use super::offload::data::{check as check_data, lower_data};
-use crate::directives::oacc::structure::device_launches;
 use crate::support::report::{Report, Status};
+use crate::support::sides::device_launches;
 
 pub fn lower_for_device(root: Op<'_>, offload: &Offload) -> Result<(), Reported> {
     let family = offload.target.family();

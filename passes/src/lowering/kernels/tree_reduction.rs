@@ -112,7 +112,7 @@ impl<'c> Gang<'_, 'c> {
                     .value(value.ty())
             }));
         b.when(Some(b.compare(lane, CmpI::Eq, b.index(0))), |b| {
-            totals.iter().zip(slots).for_each(|(total, slot)| _ = b.store(*total, *slot, &[own]));
+            totals.iter().zip(slots).for_each(|(total, slot)| b.store(*total, *slot, &[own]));
         });
         self.record(MemoryEffect::Write);
         self.barrier(b, team);

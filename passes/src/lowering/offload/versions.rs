@@ -6,9 +6,9 @@ use pragmata_interface::calls;
 
 use super::image;
 use super::runtime::Runtime;
-use crate::directives::oacc::marks::{NEVER_OFFLOADED, ON_HOST};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::set_clauses;
+use crate::support::sides::{NEVER_OFFLOADED, ON_HOST};
 
 /// The new versions run where the runtime selects that `variant` of the image. It does not if a
 /// construct's `if` or `self` is against it.
