@@ -7,7 +7,7 @@
 ! LOST: lost.f90:2:{{.*}} warning: 'x' is firstprivate{{.*}} [firstprivate-lost]
 ! RUN: pragmata explain lost-in-module.f90 2>&1 | FileCheck %s --check-prefix=MODULE --implicit-check-not=warning:
 ! MODULE: lost-in-module.f90:6:{{.*}} warning: 'last' is firstprivate
-! RUN: exits 2 pragmata build lost.f90 --target spirv-opencl -o %t.spv 2>&1 | grep 'only for CPUs'
+! RUN: exits 2 pragmata build lost.f90 --target spirv-opencl -o %t.spv 2>&1 | grep 'the target of Fortran is a CPU'
 ! RUN: PRAGMATA_FLANG_PREFIX=%t exits 1 pragmata run lost.f90 2>&1 | grep 'install flang-22'
 ! RUN: exits 3 pragmata run stops.f90
 
