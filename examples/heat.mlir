@@ -7,8 +7,8 @@
 // DEVICE: PRAGMATA_LOG=info pragmata run %t.mlir --device %d 2>&1 | grep -v ' 8 bytes' | FileCheck %s \
 // DEVICE:   --check-prefix=TRACE --implicit-check-not=bytes --implicit-check-not=compiling
 //
-// TRACE: compiling 2 kernels
 // TRACE-COUNT-2: 1800 bytes at {{.*}} to the device
+// TRACE: compiling 2 kernels
 // TRACE-COUNT-600: run sweep_kernel0
 // TRACE-COUNT-2: 1800 bytes at {{.*}} to the host
 
