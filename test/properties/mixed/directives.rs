@@ -77,8 +77,9 @@ pub fn compute_clauses(writer: &mut Writer, scope: &Scope, kind: &str) -> Vec<St
         clauses.push(format!("if({} : i32)", writer.number_from("%zero", flag, "i32")));
     }
     if scope.is_independent && writer.one_in(3) {
-        let [out, a, _] = &scope.views;
-        clauses.push(format!("copy({} : {}), copyin({} : {})", out.name, out.ty, a.name, a.ty));
+        // The inputs may overlap, so one alone would leave the other partly present.
+        let [out, a, b] = scope.views.each_ref().map(|it| format!("{} : {}", it.name, it.ty));
+        clauses.push(format!("copy({out}), copyin({a}), copyin({b})"));
     }
     clauses
 }
