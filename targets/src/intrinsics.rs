@@ -2,6 +2,7 @@
 
 use crate::formula::Formula;
 use crate::llvm::{self, Intrinsic};
+use crate::nvptx;
 use crate::tables::Architecture;
 
 /// For the intrinsics that stand for none of Clang's builtins.
@@ -62,7 +63,11 @@ fn parse(text: &str, architecture: Architecture) -> Formula {
             depth += i32::from(letter == '(') - i32::from(letter == ')');
             depth == 0 && letter == separator
         }));
-        if parts.len() > 1 {
+        // Clang lists all later generations and versions too, which have the feature of the first.
+        let is_first = |prefix| nvptx::number_in(parts[0], prefix).is_some();
+        if separator == '|' && parts.len() > 1 && (is_first("sm_") || is_first("ptx")) {
+            return parse(parts[0], architecture);
+        } else if parts.len() > 1 {
             return join(parts.into_iter().map(|part| parse(part, architecture)).collect());
         }
     }

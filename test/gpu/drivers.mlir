@@ -1,7 +1,7 @@
 // Shapes of control flow that drivers get wrong unless they are steered, and views and loads whose
 // memory is easy to mistake.
 // RUN: same-as-plain %s
-// RUN: pragmata-opt %s --pragmata-seal | pragmata explain - --format json | grep -c '"directive"' | grep -x 9
+// RUN: pragmata-opt %s --pragmata-seal | pragmata explain - --format json | grep -c '"directive"' | grep -x 10
 // DEVICE: same-on-device %s %d
 
 memref.global @table : memref<8xi64> = dense<[1, 9, 9, 2, 11, 4, 8, 3]>
@@ -115,6 +115,26 @@ func.func @beyond_a_view(%a: memref<8xi64>, %out: memref<8xi64>) {
   return
 }
 
+func.func @compare_extended(%a: memref<8xi64>, %out: memref<8xi64>) {
+  %four = arith.constant 4 : i32
+  %low = arith.constant -2 : i64
+  %high = arith.constant 5 : i64
+  oacc.parallel_loop [gang, vector] {
+    affine.for %i = 0 to 8 {
+      %x = memref.load %a[%i] : memref<8xi64>
+      %narrow = arith.trunci %x : i64 to i32
+      %signed = arith.subi %narrow, %four : i32
+      %wide = arith.extsi %signed : i32 to i64
+      %is_low = arith.cmpi slt, %wide, %low : i64
+      %is_high = arith.cmpi sgt, %wide, %high : i64
+      %above = arith.select %is_low, %low, %wide : i64
+      %within = arith.select %is_high, %high, %above : i64
+      memref.store %within, %out[%i] : memref<8xi64>
+    }
+  }
+  return
+}
+
 func.func @corners(%huge: f64, %bit: i1) attributes {no_inline} {
   %sum, %low, %carry = oacc.serial -> (f64, i1, i1) {
     %least = arith.constant 0xFFF0000000000000 : f64
@@ -138,6 +158,8 @@ func.func @main() {
   func.call @bound_from_device(%out) : (memref<8xi64>) -> ()
   func.call @show(%out) : (memref<8xi64>) -> ()
   func.call @beyond_a_view(%a, %out) : (memref<8xi64>, memref<8xi64>) -> ()
+  func.call @show(%out) : (memref<8xi64>) -> ()
+  func.call @compare_extended(%a, %out) : (memref<8xi64>, memref<8xi64>) -> ()
   func.call @show(%out) : (memref<8xi64>) -> ()
   %huge = arith.constant 1.0e300 : f64
   %true = arith.constant true

@@ -20,6 +20,8 @@ program pointers
   call attachments
   call array_of_types
   call strided
+  call some_components
+  call optional_array(many=1)
   print '(a)', 'ok'
 contains
   subroutine components
@@ -106,6 +108,40 @@ contains
       CHECK(all(many(k)%data == k))
     end do
     !$acc exit data delete(many)
+  end subroutine
+
+  subroutine some_components
+    type inner
+      integer :: x(n), y(n)
+    end type
+    type outer
+      integer :: count
+      type(inner) :: both
+    end type
+    type(outer) :: s
+    s = outer(0, inner(1, 2))
+    a = [(n + 1 - i, i = 1, n)]
+    !$acc data copyin(s%both%x)
+    s%both%x = 0
+    !$acc parallel loop
+    do i = 1, n
+      s%both%y(a(i)) = s%both%y(a(i)) + s%both%x(a(i))
+      if (i == 5) s%count = 9
+    end do
+    CHECK(all(s%both%y == 3) .and. all(s%both%x == 0) .and. s%count == 9)
+    !$acc end data
+  end subroutine
+
+  ! The host reads the address in the descriptor, through which the kernel writes.
+  subroutine optional_array(many, result)
+    integer :: many
+    integer, allocatable, optional :: result(:)
+    integer, allocatable :: own(:)
+    own = [(i, i = 1, n)]
+    !$acc parallel loop copyin(own) copy(result)
+    do i = 1, n * many
+      if (present(result)) result(i) = result(i) * own(i)
+    end do
   end subroutine
 
   subroutine strided

@@ -14,12 +14,33 @@ program statements
   if (command_argument_count() == 0) call members
   call assignments(merge(3, 4, command_argument_count() == 2))
   call intrinsics
+  call localities
   i = 1
   call add_to(i)
   call add_to
   CHECK(i == 56)
   print '(a)', 'ok'
 contains
+  subroutine localities
+    integer :: a(n), own(2), first, j
+    first = 3
+    !$acc serial
+    do concurrent (j = 1:n) local(own) local_init(first) shared(a)
+      own = j
+      a(j) = own(2) + first
+    end do
+    !$acc end serial
+    CHECK(all(a == [(j + 3, j = 1, n)]))
+    own = 2
+    !$acc kernels
+    do concurrent (j = 1:n) local_init(own)
+      own(mod(j, 2) + 1) = j
+      a(j) = sum(own)
+    end do
+    !$acc end kernels
+    CHECK(all(a == [(j + 2, j = 1, n)]))
+  end subroutine
+
   subroutine members
     type pair
       integer :: x(n), between(10), y(n)
@@ -95,6 +116,12 @@ contains
     end do
     CHECK(all(cut == [-1, 2, huge(1), -huge(1) - 1]) .and. all(down(:2) == [-2, 2]))
     CHECK(all(abs(norms - [5d0, 0d0, 5d200, 2d0]) <= 1d-15 * norms))
+    v(1, 1) = huge(v)
+    !$acc serial copyout(norms)
+    v(1, 1) = 2 * v(1, 1)
+    norms = norm2(v(:, 1))
+    !$acc end serial
+    CHECK(all(norms > huge(v)))
     CHECK(all(abs(powers - [(0d0, -0.5d0), (1d0, 0d0), (0d0, 2d0), (-4d0, 0d0)]) < 1d-15))
   end subroutine
 end program

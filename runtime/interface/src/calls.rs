@@ -33,11 +33,13 @@ pub const AWAIT: &str = "pragmata_await";
 /// | Word | Meaning |
 /// |---|---|
 /// | `known` | the construct uses it, and no clause names it; with no bytes, only its name is known |
+/// | `member` | the construct names this member of a `known` struct, or uses the struct `whole` |
 /// | `temporary` | it is device memory for the compiler's own use |
 /// | `used` | a kernel takes it as an argument |
 ///
-/// `known` may be `required` to be present, and is `local` if it may not outlast the construct. `used` may be `written`. It is `estimated` if the kernel's accesses may not reach all of it, and
-/// `unbounded` if they may go anywhere. It has `pointers` if the kernel follows any that it loads from it.
+/// `known` may be `required` to be present, and is `local` if it may not outlast the construct. `used` may be
+/// `written`. It is `estimated` if the kernel's accesses may not reach all of it, and `unbounded` if they may go
+/// anywhere. It has `pointers` if the kernel follows any that it loads from it.
 pub const VARIABLE: &str = "pragmata_variable";
 
 /// `(first, count, stride)` gives that variable another dimension, with its stride in bytes.

@@ -12,8 +12,9 @@ use crate::device::{Allocation, Heap, Lane};
 use crate::drivers::{Address, Rows};
 use crate::lock::Lock;
 
-/// A block begins and ends on multiples of this, so every element keeps its alignment.
-const ALIGNMENT: usize = 64;
+/// A block begins and ends on multiples of this, so every element keeps its alignment. It is `malloc`'s,
+/// so that an array from there starts on a cache line of the device.
+const ALIGNMENT: usize = 16;
 
 /// The most bytes that pass through the host in one piece.
 const PIECE: usize = 4 << 20;
@@ -22,7 +23,7 @@ pub struct Block {
     /// The host's address that `address` stands for.
     origin: usize,
     pub address: Address,
-    _memory: Option<Allocation>,
+    memory: Option<Allocation>,
     cache: Mutex<Cache>,
 }
 
@@ -42,7 +43,7 @@ impl Block {
         Ok(Arc::new(Self {
             origin,
             address: memory.address,
-            _memory: Some(memory),
+            memory: Some(memory),
             cache: Mutex::default(),
         }))
     }
@@ -50,7 +51,12 @@ impl Block {
     /// In memory that the program owns.
     pub fn borrow(origin: usize, address: Address) -> Arc<Self> {
         let cache = Cache { is_exposed: true, ..Cache::default() }.into();
-        Arc::new(Self { origin, address, _memory: None, cache })
+        Arc::new(Self { origin, address, memory: None, cache })
+    }
+
+    pub fn covers(&self, span: &Range<usize>) -> bool {
+        let bytes = self.memory.as_ref().map_or(0, |it| it.bytes);
+        self.origin <= span.start && span.end <= self.origin + bytes
     }
 
     /// The device's address for one of the host's, which may be outside the block.

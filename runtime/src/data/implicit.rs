@@ -1,6 +1,5 @@
 //! Finds on the device each variable that a kernel takes, and copies there those that are absent.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,63 +10,10 @@ use super::host_memory;
 use super::port::Port;
 use super::present::{Entry, Table};
 use super::ranges::{Ranges, View};
+use super::usage::Usage;
 use super::variable::Variable;
-use crate::api::Result;
+use crate::api::{Error, Result};
 use crate::drivers::Address;
-
-/// All that a kernel does through one address.
-struct Usage<'a> {
-    base: usize,
-    uses: Vec<&'a Variable>,
-    /// The variable of the source that it lies in.
-    known: Option<&'a Variable>,
-}
-
-impl Usage<'_> {
-    fn has(&self, word: &str) -> bool {
-        self.uses.iter().any(|it| it.words.has(word))
-    }
-
-    fn is_exact(&self) -> bool {
-        !self.has("estimated") && !self.has("unbounded")
-    }
-
-    fn whole(&self) -> Option<Range<usize>> {
-        self.known?.span()
-    }
-
-    /// The same, unless the variable may be gone before the construct ends.
-    fn lasting(&self) -> Option<Range<usize>> {
-        self.known.filter(|it| !it.words.has("local"))?.span()
-    }
-
-    /// The bytes that it may access at most.
-    fn reach(&self) -> Option<Range<usize>> {
-        let spans = self.uses.iter().filter_map(|it| it.span());
-        let own = spans.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end));
-        match (own.filter(|_| !self.has("unbounded")), self.whole()) {
-            (Some(own), Some(whole)) => Some(own.start.max(whole.start)..own.end.min(whole.end)),
-            (own, whole) => own.or(whole.filter(|_| self.has("unbounded"))),
-        }
-    }
-
-    fn named(&self) -> &Variable {
-        self.known.filter(|it| !it.name.is_empty()).unwrap_or(self.uses[0])
-    }
-
-    /// What it may write, within `entry`.
-    fn written(&self, entry: &Entry) -> Ranges {
-        let mut all = Ranges::default();
-        for each in self.uses.iter().filter(|it| it.words.has("written")) {
-            all.add(&if each.words.has("unbounded") {
-                entry.bytes.clone()
-            } else {
-                each.view.bytes()
-            });
-        }
-        all.and(&entry.bytes)
-    }
-}
 
 /// The directives that a thread has open, and the device's own table.
 pub struct Scopes<'a> {
@@ -118,44 +64,29 @@ impl Scopes<'_> {
     }
 
     fn is_listed(&self, kind: &str, base: usize) -> bool {
-        let holds =
-            |it: &Variable| it.base == base || it.span().is_some_and(|span| span.contains(&base));
-        self.listed().any(|it| it.words.kind() == kind && holds(it))
+        self.listed().any(|it| it.words.kind() == kind && (it.base == base || it.holds(base)))
     }
 
     /// Gives the innermost directive its arguments.
     pub fn map_arguments(&mut self, port: &Port) -> Result<()> {
-        let known = self.open.iter().filter(|it| it.computes()).flat_map(|it| &it.variables);
-        let known = Vec::from_iter(known.filter(|it| it.words.kind() == "known").cloned());
-        let own = self.innermost().variables.clone();
-        let mut usages = BTreeMap::<usize, Usage>::new();
-        for each in own.iter().filter(|it| it.words.kind() == "used" && it.base != 0) {
-            let holds = |it: &&Variable| it.span().is_some_and(|span| span.contains(&each.base));
-            let whole = known
-                .iter()
-                .filter(|it| it.base == each.base)
-                .max_by_key(|it| (it.span().map(|span| span.len()), !it.words.has("local")));
-            let whole = whole
-                .filter(|it| it.span().is_some())
-                .or_else(|| known.iter().find(holds))
-                .or(whole);
-            let new = Usage { base: each.base, uses: Vec::new(), known: whole };
-            usages.entry(each.base).or_insert(new).uses.push(each);
-        }
-
-        for usage in usages.values() {
+        let constructs = self.open.iter().filter(|it| it.computes());
+        let introduced = constructs.flat_map(|it| &it.variables);
+        let introduced = introduced.filter(|it| matches!(it.words.kind(), "known" | "member"));
+        let (introduced, own) =
+            (Vec::from_iter(introduced.cloned()), self.innermost().variables.clone());
+        let usages = Usage::all(&own, &introduced);
+        self.complete_structs(port, &introduced, &usages)?;
+        for usage in &usages {
             let is_certain = usage.is_exact() || usage.whole().is_some();
-            let is_apart =
-                usage.reach().map_or(Ok(false), |it| self.shared.gather(port, &it, is_certain))?;
-            if is_apart && is_certain {
-                return Err(self.innermost().error(format!(
-                    "the parts of {} are apart on the device; name all of it in the first clause [acc_error_partly_present]",
-                    usage.named().quoted()
-                )));
+            if let Some(reach) = usage.reach()
+                && self.shared.gather(port, &reach, &Ranges::default(), is_certain)?
+                && is_certain
+            {
+                return Err(self.apart(usage));
             }
         }
         let mut absent = Vec::new();
-        for usage in usages.values() {
+        for usage in &usages {
             let stays =
                 self.is_on_device(port, usage.base) || self.is_listed("uncreated", usage.base);
             if self.find(usage)?.is_none() && !stays {
@@ -169,7 +100,7 @@ impl Scopes<'_> {
             self.open[last].implicit.insert(entry);
         }
 
-        for usage in usages.values() {
+        for usage in &usages {
             let block = self.find(usage)?;
             if let Some(block) = block.as_ref().filter(|_| usage.has("written")) {
                 block.invalidate();
@@ -178,6 +109,13 @@ impl Scopes<'_> {
             self.open[last].arguments.push(Argument { base: usage.base, block });
         }
         Ok(())
+    }
+
+    pub(super) fn apart(&self, usage: &Usage) -> Error {
+        self.innermost().error(format!(
+            "the parts of {} are apart on the device; name all of it in the first clause [acc_error_partly_present]",
+            usage.named().quoted()
+        ))
     }
 
     /// Has what `written` gives for each entry come back, if `block` is an implicit copy.
@@ -237,9 +175,7 @@ impl Scopes<'_> {
         Ok(Vec::from_iter(variable.span().map(|_| variable)))
     }
 
-    /// The copies are made at once, since the host's memory may not outlast the construct.
     fn copy_in(&mut self, port: &Port, absent: &[(&Usage, Variable)]) -> Result<()> {
-        let (last, site) = (self.open.len() - 1, self.innermost().site);
         let variables = Vec::from_iter(absent.iter().map(|(_, variable)| variable));
         let mut entries = Entry::allocate(&port.device.heap, &variables)?.into_iter().peekable();
         while let Some(first) = entries.next() {
@@ -247,36 +183,47 @@ impl Scopes<'_> {
             let others =
                 std::iter::from_fn(|| entries.next_if(|it| Arc::ptr_eq(&it.block, &block)));
             let own = Vec::from_iter([first].into_iter().chain(others));
-            let bytes = Ranges::from_iter(own.iter().flat_map(|it| it.bytes.as_slice().to_vec()));
-            let span = bytes.span().expect("an entry has bytes");
+            let span = bytes_of(&own).span().expect("an entry has bytes");
             let members =
                 Vec::from_iter(absent.iter().filter(|(_, it)| span.contains(&it.view.first)));
 
-            trace(site, "to the device", &bytes);
             let is_estimate = members.iter().any(|(usage, _)| !usage.is_exact());
-            let snapshot = port.now(|lane| {
-                if !is_estimate {
-                    return block.upload(lane, &bytes, host_memory::bytes).map(|()| None);
-                }
-                let mut old = vec![0; span.len()];
-                host_memory::read_what_exists(span.start, &mut old);
-                block
-                    .upload(lane, &bytes, |it| &old[it.start - span.start..it.end - span.start])?;
-                Ok(Some((span.start, old)))
-            })?;
-
             let is_whole = |(usage, it): &&(&Usage, Variable)| {
                 usage.lasting() == it.span() && !usage.is_exact()
             };
             let has_room = |at: &usize| self.open[*at].implicit.first_in(&span).is_none();
             let owner =
                 self.kernels_construct().filter(has_room).filter(|_| members.iter().all(is_whole));
-            let owner = owner.unwrap_or(last);
-            own.into_iter().for_each(|entry| _ = self.open[owner].implicit.insert(entry));
-            self.open[owner].returns.push(Return { block, written: Ranges::default(), snapshot });
-            self.attach_within(port, owner, &span)?;
+            self.upload(port, owner.unwrap_or(self.open.len() - 1), own, is_estimate)?;
         }
         Ok(())
+    }
+
+    /// Fills `entries`, which share a block, and gives them to the directive at `owner`. That is done at
+    /// once, since the host's memory may not outlast the construct.
+    pub(super) fn upload(
+        &mut self,
+        port: &Port,
+        owner: usize,
+        entries: Vec<Entry>,
+        is_estimate: bool,
+    ) -> Result<()> {
+        let (block, bytes) = (entries[0].block.clone(), bytes_of(&entries));
+        let span = bytes.span().expect("an entry has bytes");
+        trace(self.innermost().site, "to the device", &bytes);
+        block.invalidate();
+        let snapshot = port.now(|lane| {
+            if !is_estimate {
+                return block.upload(lane, &bytes, host_memory::bytes).map(|()| None);
+            }
+            let mut old = vec![0; span.len()];
+            host_memory::read_what_exists(span.start, &mut old);
+            block.upload(lane, &bytes, |it| &old[it.start - span.start..it.end - span.start])?;
+            Ok(Some((span.start, old)))
+        })?;
+        entries.into_iter().for_each(|entry| _ = self.open[owner].implicit.insert(entry));
+        self.open[owner].returns.push(Return { block, written: Ranges::default(), snapshot });
+        self.attach_within(port, owner, &span)
     }
 
     /// Attaches the pointers that clauses have named within a new copy.
@@ -293,6 +240,10 @@ impl Scopes<'_> {
         }
         patches.apply(port, self.innermost().site)
     }
+}
+
+fn bytes_of(entries: &[Entry]) -> Ranges {
+    entries.iter().flat_map(|it| it.bytes.as_slice().to_vec()).collect()
 }
 
 impl Directive {

@@ -7,11 +7,13 @@ mod directive;
 mod gather;
 mod host_memory;
 mod implicit;
+mod members;
 mod port;
 mod present;
 mod ranges;
 mod scalars;
 mod stack;
+mod usage;
 mod variable;
 
 pub use self::block::Block;

@@ -87,6 +87,10 @@ impl Variable {
         self.view.span().filter(|_| self.base != 0)
     }
 
+    pub fn holds(&self, address: usize) -> bool {
+        self.span().is_some_and(|span| span.contains(&address))
+    }
+
     /// As messages name it.
     pub fn quoted(&self) -> String {
         match self.name {

@@ -29,6 +29,36 @@ static void apart(Pair *p) {
   CHECK(all(p->y, 5));
 }
 
+static void increase(Pair *p, int at) { p->y[at] += p->x[at]; }
+
+// The subscripts have no bounds that the host could know.
+static void implicit(Pair *p, const int *order) {
+  fill(p->x, 1), fill(p->y, 2);
+#pragma acc enter data copyin(p->x, order[0 : N])
+  fill(p->x, 0);
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    p->y[order[i]] += p->x[order[i]];
+  CHECK(all(p->y, 3));
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    pair.y[i] += 1;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    increase(p, i);
+  CHECK(all(p->y, 5) && all(p->x, 0) && !acc_is_present(p->y, sizeof p->y));
+#pragma acc exit data copyout(p->x)
+  CHECK(all(p->x, 1));
+
+  acc_copyin(p->x, sizeof p->x);
+  acc_copyin(p->y, sizeof p->y);
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    p->y[order[i]] += 2;
+#pragma acc exit data delete (p->x, order[0 : N]) copyout(p->y)
+  CHECK(all(p->y, 7));
+}
+
 static int classOf(double x) {
   return !!isnan(x) + 2 * !!isinf(x) + 4 * !!isfinite(x) + 8 * !!isnormal(x) + 16 * __builtin_isfpclass(x, 0x20);
 }
@@ -47,6 +77,10 @@ static void classes(void) {
 
 int main(void) {
   apart(&pair);
+  int order[N];
+  for (int i = 0; i < N; i++)
+    order[i] = N - 1 - i;
+  implicit(&pair, order);
   classes();
   puts("ok");
 }

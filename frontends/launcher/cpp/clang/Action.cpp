@@ -70,7 +70,7 @@ public:
           declare(*directive, dataClauseName(*clause), baseVariable(listed));
     directives.at(directive->getBeginLoc(), "#pragma acc declare")
         .decide("applied",
-                Compiler::offload().empty()
+                !Compiler::hasDevices()
                     ? "no data moves, since the host's memory is shared"
                     : "the runtime does it on a device");
     return true;
@@ -159,7 +159,7 @@ private:
     // Its callers must know, even where its loops are in another file.
     if (any_of(clauses, llvm::IsaPred<OpenACCGangClause>))
       annotate(function);
-    if (Compiler::offload().empty() || function->isDependentContext())
+    if (!Compiler::hasDevices() || function->isDependentContext())
       return;
     Compiler::get().routines.insert(symbolOf(function));
     for (const OpenACCClause *clause : clauses)

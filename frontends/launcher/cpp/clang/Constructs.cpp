@@ -157,7 +157,7 @@ void Rewriter::rewriteDirective(Stmt *&statement,
     statement = b.block(all);
     return;
   }
-  if (!Compiler::offload().empty() &&
+  if (Compiler::hasDevices() &&
       !isa<OpenACCAtomicConstruct, OpenACCCacheConstruct>(directive))
     return rewriteData(statement, directive);
   directiveOf(directive).decide("applied",
@@ -269,10 +269,10 @@ void Rewriter::rewriteCompute(Stmt *&statement,
   Uses uses(&construct);
   DataDirective data(b, construct.clauses(), frame.ahead);
   Expr *depth = nullptr;
-  if (!Compiler::offload().empty()) {
+  if (Compiler::hasDevices()) {
     depth =
         data.open(computeName(construct) == "kernels" ? "kernels" : "parallel");
-    data.introduce(uses,
+    data.introduce(body, uses,
                    context.byDefault == OpenACCDefaultClauseKind::Present);
     data.begin();
   }

@@ -274,7 +274,7 @@ void pragmata::copyScalar(Frame &frame, VarDecl *variable,
     return;
   // The value of a shared scalar may be on the device.
   bool isMirrored =
-      isShared && !Compiler::offload().empty() && !type->isPointerType();
+      isShared && Compiler::hasDevices() && !type->isPointerType();
   auto transfer = [&](StringRef direction, Expr *own) {
     QualType address = b.context().VoidPtrTy;
     return b.callExternal(direction,

@@ -1,5 +1,8 @@
 #include "Data.h"
 
+#include "Members.h"
+#include "Routines.h"
+
 #include "clang/AST/Attr.h"
 #include "clang/AST/OpenACCClause.h"
 #include "clang/Basic/SourceManager.h"
@@ -13,17 +16,14 @@ using namespace pragmata;
 
 namespace {
 
-constexpr int defaultQueue = -1, synchronous = -2;
-
-/// Values of `acc_device_t`. To the runtime, none is the current type.
-int deviceType(StringRef name) {
+DeviceType deviceType(StringRef name) {
   name.consume_front_insensitive("acc_device_");
-  return llvm::StringSwitch<int>(name.lower())
-      .Case("default", 1)
-      .Cases({"host", "multicore"}, 2)
-      .Case("nvidia", 5)
-      .Case("radeon", 8)
-      .Default(0);
+  return llvm::StringSwitch<DeviceType>(name.lower())
+      .Case("default", DefaultDevice)
+      .Cases({"host", "multicore"}, HostDevice)
+      .Case("nvidia", NvidiaDevice)
+      .Case("radeon", RadeonDevice)
+      .Default(NoDevice);
 }
 
 ArrayRef<Expr *> listedBy(const OpenACCClause &clause) {
@@ -77,12 +77,6 @@ Expr *stripSections(Expr *listed, SmallVectorImpl<Expr *> &sections) {
   return base;
 }
 
-bool hasSize(QualType type) {
-  const RecordDecl *record = type->getAsRecordDecl();
-  return !type->isIncompleteType() &&
-         !(record && record->hasFlexibleArrayMember());
-}
-
 } // namespace
 
 std::string pragmata::siteOf(const SourceManager &sources,
@@ -119,7 +113,7 @@ template <typename Clause> const Clause *DataDirective::find() const {
     if (const auto *types = dyn_cast<OpenACCDeviceTypeClause>(clause))
       isGeneral = any_of(types->getArchitectures(), [](auto &it) {
         return !it.getIdentifierInfo() ||
-               deviceType(it.getIdentifierInfo()->getName()) == 1;
+               deviceType(it.getIdentifierInfo()->getName()) == DefaultDevice;
       });
     if (isa<Clause>(clause) && (isGeneral || !found))
       found = cast<Clause>(clause);
@@ -271,7 +265,8 @@ void DataDirective::addSection(const Twine &words, Expr *listed) {
   }
 }
 
-void DataDirective::introduce(const Uses &uses, bool isDefaultPresent) {
+void DataDirective::introduce(Stmt *body, const Uses &uses,
+                              bool isDefaultPresent) {
   for (auto &[declared, use] : uses.variables) {
     Expr *object = use.reference;
     QualType type = object->getType();
@@ -286,6 +281,13 @@ void DataDirective::introduce(const Uses &uses, bool isDefaultPresent) {
     variable(isRequired ? "known required" : "known", declared->getName(),
              isPointer ? object : b.addressOf(object),
              isPointer || !hasSize(type) ? nullptr : b.sizeOf(type));
+  }
+  for (auto [owner, offset, bytes, isWhole] :
+       membersIn(b.context(), body, uses)) {
+    variable(isWhole ? "member whole" : "member", "",
+             owner->getType()->isPointerType() ? owner : b.addressOf(owner),
+             b.number(bytes));
+    call("pragmata_axis", {b.number(offset), b.number(1), b.number(1)});
   }
 }
 
@@ -333,24 +335,20 @@ void DataDirective::control(OpenACCDirectiveKind kind) {
       all.push_back(b.convert(const_cast<Expr *>(operand), b.context().IntTy));
     calls.push_back(b.callExternal(name, all, b.context().VoidTy));
   };
-  SmallVector<int> types;
+  SmallVector<DeviceType> types;
   for (const OpenACCClause *clause : clauses)
     if (const auto *list = dyn_cast<OpenACCDeviceTypeClause>(clause))
       for (const DeviceTypeArgument &each : list->getArchitectures())
         types.push_back(each.getIdentifierInfo()
                             ? deviceType(each.getIdentifierInfo()->getName())
-                            : 0);
+                            : NoDevice);
   const auto *number = find<OpenACCDeviceNumClause>();
-  bool isSet = kind == OpenACCDirectiveKind::Set;
-  if (types.empty() && (number || !isSet))
-    types.push_back(0);
-  std::string name = "acc_" + llvm::to_string(kind);
-  for (int type : types)
+  DeviceCalls device(llvm::to_string(kind), types, number);
+  for (DeviceType type : device.types)
     if (number)
-      call(name + (isSet ? "_device_num" : "_device"),
-           {number->getIntExpr(), b.number(type)});
+      call(device.routine, {number->getIntExpr(), b.number(type)});
     else
-      call(name + (isSet ? "_device_type" : ""), b.number(type));
+      call(device.routine, b.number(type));
   if (const auto *queue = find<OpenACCDefaultAsyncClause>())
     call("acc_set_default_async", queue->getIntExpr());
   statements.push_back(IfStmt::Create(

@@ -22,7 +22,7 @@ public:
   /// The same for a `wait` directive.
   clang::Expr *openWait(clang::OpenACCWaitConstruct &);
   /// Tells the runtime the names and the sizes of what a construct uses.
-  void introduce(const Uses &, bool isDefaultPresent);
+  void introduce(clang::Stmt *body, const Uses &, bool isDefaultPresent);
   void begin();
   clang::Stmt *close(clang::Expr *depth) const;
   /// Declares a variable that closes it at the end of its scope.

@@ -62,7 +62,7 @@ void collectAddressed(Stmt *statement, llvm::DenseSet<VarDecl *> &all) {
 
 OpenACCDeclareDecl *pragmata::declareIn(Stmt *statement) {
   auto *list = dyn_cast<DeclStmt>(statement);
-  return list && !Compiler::offload().empty()
+  return list && Compiler::hasDevices()
              ? dyn_cast<OpenACCDeclareDecl>(*list->decl_begin())
              : nullptr;
 }

@@ -87,7 +87,7 @@ public:
     enableOpenACC(flang, false);
     lower();
     if (!directives.all.empty() || !directives.rows.empty() ||
-        !Compiler::offload().empty())
+        Compiler::hasDevices())
       applyDirectives(*mlirModule, directives);
     if (hasFailed() || !runPasses())
       return false;
@@ -164,7 +164,7 @@ private:
           passes,
           hasOpenMP() ? fir::EnableOpenMP::Full : fir::EnableOpenMP::None,
           // A kernel cannot call flang's runtime for an array statement.
-          options.OptimizationLevel || !Compiler::offload().empty()
+          options.OptimizationLevel || Compiler::hasDevices()
               ? llvm::OptimizationLevel::O2
               : llvm::OptimizationLevel::O0);
     if (failed(mlirModule->verify()) || failed(passes.run(*mlirModule))) {
@@ -198,7 +198,7 @@ private:
     generateLLVMIR();
     if (!llvmModule)
       return;
-    if (Compiler::offload().empty())
+    if (!Compiler::hasDevices())
       linkLibrary(*llvmModule);
     // Clang says so itself. It keeps variables where a debugger finds them.
     if (options.OptimizationLevel == 0)

@@ -39,6 +39,7 @@ public:
   static bool wantsReport();
   /// The APIs that get kernels, as `--offload` lists them.
   static llvm::StringRef offload();
+  static bool hasDevices() { return !offload().empty(); }
   /// Whether the module is that of the constructs which waited for the link.
   static bool isLinking();
   void fail(const llvm::Twine &message) const;

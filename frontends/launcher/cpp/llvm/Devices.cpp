@@ -1,10 +1,12 @@
 #include "Devices.h"
 
 #include "Compiler.h"
+#include "Routines.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -14,7 +16,6 @@ namespace {
 
 /// The first that a program may have.
 constexpr int priority = 101;
-constexpr int deviceNotHost = 4;
 
 void declareGlobals(Module &module) {
   IRBuilder<> builder(module.getContext());
@@ -54,7 +55,7 @@ void bindRoutine(Function &routine, StringRef bound) {
   Value *isOnDevice = builder.CreateIsNotNull(builder.CreateCall(
       module.getOrInsertFunction("acc_on_device", builder.getInt32Ty(),
                                  builder.getInt32Ty()),
-      builder.getInt32(deviceNotHost)));
+      builder.getInt32(NotHostDevice)));
   Instruction *end =
       SplitBlockAndInsertIfThen(isOnDevice, builder.GetInsertPoint(), true);
   builder.SetInsertPoint(end);
@@ -70,10 +71,38 @@ void bindRoutine(Function &routine, StringRef bound) {
   end->eraseFromParent();
 }
 
+/// Data whose address the program has seen cannot move on the device, so it is
+/// not shown an address that it drops.
+void dropUnusedAddresses(Module &module) {
+  for (StringRef routine : {"copyin", "create"})
+    for (StringRef prefix : {"acc_", "acc_p", "acc_present_or_"}) {
+      Function *function = module.getFunction((prefix + routine).str());
+      if (!function || !function->isDeclaration() || function->arg_size() != 2)
+        continue;
+      for (User *user : make_early_inc_range(function->users())) {
+        auto *call = dyn_cast<CallBase>(user);
+        if (!call || call->getCalledFunction() != function ||
+            !call->use_empty())
+          continue;
+        if (auto *invoke = dyn_cast<InvokeInst>(call))
+          call = changeToCall(invoke);
+        IRBuilder<> builder(call);
+        Value *data = call->getArgOperand(0), *bytes = call->getArgOperand(1);
+        builder.CreateCall(
+            module.getOrInsertFunction(("acc_" + routine + "_async").str(),
+                                       builder.getVoidTy(), data->getType(),
+                                       bytes->getType(), builder.getInt32Ty()),
+            {data, bytes, builder.getInt32(synchronous)});
+        call->eraseFromParent();
+      }
+    }
+}
+
 } // namespace
 
 void pragmata::prepareForDevices(Module &module) {
   declareGlobals(module);
+  dropUnusedAddresses(module);
   for (const auto &[name, bound] : Compiler::get().bindings)
     if (Function *routine = module.getFunction(name);
         routine && !routine->isDeclaration() && name != bound)

@@ -123,7 +123,7 @@ GlobalValue *Exchange::declare(GlobalValue &global, Module &sent) {
     // A device may need a copy of it.
     Type *own = global.getValueType();
     uint64_t bytes =
-        Compiler::offload().empty() || !own->isSized()
+        !Compiler::hasDevices() || !own->isSized()
             ? 0
             : host.getDataLayout().getTypeAllocSize(own).getFixedValue();
     declared = new GlobalVariable(

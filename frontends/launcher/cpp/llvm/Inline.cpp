@@ -140,8 +140,8 @@ void Inliner::inlineInto(Function &unit, MarkerKind kind) {
                       call->hasFnAttr(Attribute::Cold) ||
                       (call->isNoInline() && !callee->hasOptNone());
     unsigned size = callee->getInstructionCount();
-    bool isInKernel = kind != MarkerKind::Plain &&
-                      !Compiler::offload().empty() && growth <= maxKernel;
+    bool isInKernel = kind != MarkerKind::Plain && Compiler::hasDevices() &&
+                      growth <= maxKernel;
     bool isDue = call->hasFnAttr(Attribute::AlwaysInline) || isInKernel ||
                  (isUnit && orphaning.contains(callee)) ||
                  (!isUnwanted && size <= maxCallee && growth <= maxGrowth);

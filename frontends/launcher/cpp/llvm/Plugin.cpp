@@ -150,8 +150,8 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
     LLVMContext &context = module.getContext();
     if (!compiler.diagnose)
       compiler.diagnose = [&](auto &it) { diagnoseThrough(context, it); };
-    bool hasDevices = !Compiler::offload().empty() && !Compiler::isLinking();
-    if (hasDevices) {
+    bool isPrepared = Compiler::hasDevices() && !Compiler::isLinking();
+    if (isPrepared) {
       prepareForDevices(module);
       exportRoutines(module);
     }
@@ -166,7 +166,7 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
     }
     if (compiler.addedLocations && !state.isLowered)
       removeLocations(module);
-    return hosts.empty() && !compiler.addedLocations && !hasDevices
+    return hosts.empty() && !compiler.addedLocations && !isPrepared
                ? PreservedAnalyses::all()
                : PreservedAnalyses::none();
   }
@@ -191,7 +191,7 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
       else
         outliner.abandon(*host, "Pragmata compiles only for x86-64, AArch64 "
                                 "and RISC-V with 64-bit pointers");
-    if (!Compiler::offload().empty() && !Compiler::isLinking())
+    if (Compiler::hasDevices() && !Compiler::isLinking())
       deferUnits(module, outliner, level);
     Inliner inliner(module, analyses, outliner.units);
     Exchange exchange(module);

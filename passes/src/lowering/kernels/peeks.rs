@@ -35,21 +35,20 @@ pub fn can_peek(op: Op<'_>) -> bool {
         && AtomicOrdering::of(op, "ordering").is_none_or(|it| it == AtomicOrdering::NotAtomic)
 }
 
-/// Replaces `load` by a call at `b`, which cannot fault.
-pub fn peek<'c>(load: Op<'c>, b: Builder<'c>) {
+/// Replaces `load` by a call at `b`, which cannot fault, and returns the new value.
+pub fn peek<'c>(load: Op<'c>, b: Builder<'c>) -> Value<'c> {
     let (ty, address) = (load.result(0).ty(), load.cast::<llvm::LoadOp>().addr());
     let [bytes, is_pointer] =
         [byte_size(ty).unwrap_or(1), ty.is_llvm_pointer_type().into()].map(|it| b.i64(it));
     let bits = Runtime(b).ask(calls::PEEK, &[address, bytes, is_pointer]);
-    let Some(_) = ty.integer_width() else {
-        let pointer = b.to_pointer(bits);
-        return load.replace_with(&[pointer]);
-    };
-    load.replace_with(&[b.resize(bits, ty, false)]);
+    let value =
+        if ty.is_llvm_pointer_type() { b.to_pointer(bits) } else { b.resize(bits, ty, false) };
+    load.replace_with(&[value]);
+    value
 }
 
 pub fn hoist_loads(launch: Op<'_>) {
-    let writes = Vec::from_iter(launch.visit().skip(1).flat_map(|op| writes_of(op, launch)));
+    let mut writes = Vec::from_iter(launch.visit().skip(1).flat_map(|op| writes_of(op, launch)));
     let mut passed = 0;
     for op in launch.walk() {
         passed += writes[passed..].iter().take_while(|write| write.op == op).count();
@@ -68,7 +67,10 @@ pub fn hoist_loads(launch: Op<'_>) {
             && !writes[..passed].iter().chain(later).any(|it| it.may_change(op))
         {
             hoist(address, launch);
-            peek(op, Builder::before(launch).located(op.location()));
+            let old = Some(op.result(0));
+            let through = Vec::from_iter(writes.iter_mut().filter(|it| it.object == old));
+            let new = peek(op, Builder::before(launch).located(op.location()));
+            through.into_iter().for_each(|it| it.object = Some(new));
         }
     }
 }

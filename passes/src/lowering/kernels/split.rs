@@ -91,7 +91,7 @@ impl<'c> Splitter<'_, 'c> {
         };
         for step in split_into_steps(block, |op| op.visit().any(needs_host) || only_peeks(op)) {
             match step {
-                Step::Single(load) if can_peek(load) => peek(load, Builder::before(load)),
+                Step::Single(load) if can_peek(load) => _ = peek(load, Builder::before(load)),
                 Step::Single(nest) if self.is_shared(nest) => {
                     let uses =
                         Vec::from_iter(nest.results().into_iter().map(|result| result.uses()));

@@ -4,7 +4,6 @@
 
 #include "flang/Optimizer/Builder/MutableBox.h"
 #include "flang/Optimizer/Builder/Runtime/Stop.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace pragmata;
 using namespace pragmata::fortran;
@@ -27,8 +26,6 @@ bool areOwnIndices(mlir::ValueRange subscripts, mlir::ValueRange indices) {
     return subscript == index || (shifted && shifted.getLhs() == index);
   });
 }
-
-bool hasDevices() { return !Compiler::offload().empty(); }
 
 /// Whether the two are the same section, or have no element in common, as
 /// `a(:, i)` and `a(:, j)` do.
@@ -187,56 +184,26 @@ hlfir::AssociateOp copyOf(Builder &b, Entity array) {
   return hlfir::genAssociateExpr(b.loc, b, array, array.getType(), ".copy");
 }
 
-/// Flang would call its runtime library, which a kernel lacks. The elements are
-/// scaled so that their squares do not overflow.
-void lowerNorm(fir::CallOp call) {
-  Builder b = Builder::before(call);
-  Entity array(unconverted(call.getOperand(0)));
-  Type type = call.getType(0);
-  Value zero = b.createRealZeroConstant(b.loc, type),
-        cell = b.createTemporary(b.loc, type);
-  auto reduce = [&](auto combine) {
-    b.store(zero, cell);
-    Builder inner = b;
-    SmallVector<Value> indices = openLoops(inner, array);
-    inner.store(combine(inner, inner.load(cell),
-                        hlfir::loadElementAt(b.loc, inner, array, indices)),
-                cell);
-    return b.load(cell);
-  };
-  Value most = reduce([](Builder &at, Value old, Value element) -> Value {
-    return at.make<arith::MaxNumFOp>(old, at.make<mlir::math::AbsFOp>(element));
-  });
-  Value scale = b.make<arith::SelectOp>(
-      b.make<arith::CmpFOp>(arith::CmpFPredicate::OGT, most, zero), most,
-      b.createRealOneConstant(b.loc, type));
-  Value sum = reduce([&](Builder &at, Value old, Value element) -> Value {
-    Value part = at.make<arith::DivFOp>(element, scale);
-    return at.make<arith::AddFOp>(old, at.make<arith::MulFOp>(part, part));
-  });
-  call.getResult(0).replaceAllUsesWith(
-      b.make<arith::MulFOp>(scale, b.make<mlir::math::SqrtOp>(sum)));
-  call.erase();
-}
-
 void lowerAssignment(hlfir::AssignOp assignment, Effects &effects) {
   Entity target(assignment.getLhs()), source(assignment.getRhs());
+  // The host can leave the hard cases to flang's runtime library.
+  bool isForHost = !Compiler::hasDevices();
+  bool isHard = !target.isArray() ||
+                (target.isMutableBox() && !target.getIfVariableInterface());
   if (!hasNumbers(target) || !hasNumbers(source) ||
-      (!hasDevices() &&
-       (target.getRank() < 1 ||
-        (target.isMutableBox() && !target.getIfVariableInterface()))) ||
-      (target.getRank() < 1 && !target.isMutableBox()))
+      (!target.isArray() && !target.isMutableBox()))
     return;
-  Builder b = Builder::before(assignment);
   Reads reads(effects);
   if (source.isArray())
     reads.add(source, true);
-  bool needsCopy = source.isArray() && !reads.allowAssigning(target);
-  if (!hasDevices() && !reads.allowAssigning(target))
+  bool isInPlace = reads.allowAssigning(target);
+  if (isForHost && (isHard || !isInPlace))
     return;
+  Builder b = Builder::before(assignment);
   if (assignment.isAllocatableAssignment() && source.isArray() &&
       !reads.conformTo(target))
-    (hasDevices() ? requireShape : reallocate)(b, target, source);
+    (isForHost ? reallocate : requireShape)(b, target, source);
+  bool needsCopy = source.isArray() && !isInPlace;
   hlfir::AssociateOp copy = needsCopy ? copyOf(b, source) : nullptr;
   source = copy ? Entity(copy.getBase())
                 : hlfir::loadTrivialScalar(b.loc, b, source);
@@ -360,11 +327,6 @@ void fortran::lowerArrayStatements(Region &region, Effects &effects) {
   for (hlfir::AssignOp assignment : region.extent().all<hlfir::AssignOp>())
     if (isStatement(assignment))
       lowerAssignment(assignment, effects);
-  for (fir::CallOp call : region.extent().all<fir::CallOp>())
-    if (hasDevices() &&
-        llvm::is_contained({"_FortranANorm2_4", "_FortranANorm2_8"},
-                           calleeOf(call)))
-      lowerNorm(call);
   for (hlfir::WhereOp where : llvm::filter_to_vector(
            region.extent().all<hlfir::WhereOp>(), isStatement))
     Where(where, effects).lower();

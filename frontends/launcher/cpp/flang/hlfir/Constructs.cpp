@@ -7,6 +7,8 @@
 #include "Copies.h"
 #include "Extrema.h"
 #include "Invariants.h"
+#include "Norms.h"
+#include "Packing.h"
 #include "Races.h"
 #include "Runtime.h"
 #include "Scalars.h"
@@ -111,6 +113,8 @@ void applyTo(std::list<Region> &regions, Effects &effects, unsigned &nextId) {
     if (!region.parent) {
       lowerArrayStatements(region, effects);
       lowerExtrema(region, effects);
+      if (Compiler::hasDevices())
+        lowerNorms(region);
     }
     packArrays(region, effects);
     if (region.isCompute())
@@ -177,7 +181,7 @@ void fortran::applyDirectives(mlir::ModuleOp module, Directives &directives) {
           "passthrough",
           b.getArrayAttr({b.getStrArrayAttr({routineAttribute, text})}));
     }
-    if (!Compiler::offload().empty())
+    if (Compiler::hasDevices())
       lowerData(function, directives);
     if (functions
             .emplace_back(findRegions(function, directives, /*isData=*/false))

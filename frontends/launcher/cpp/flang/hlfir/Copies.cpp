@@ -1,10 +1,10 @@
 #include "Copies.h"
 
 #include "Races.h"
-#include "Runtime.h"
+#include "Relocation.h"
+#include "Shadows.h"
 
 #include "flang/Optimizer/Builder/Character.h"
-#include "flang/Optimizer/Builder/Complex.h"
 #include "flang/Optimizer/Builder/MutableBox.h"
 #include "flang/Optimizer/Builder/Runtime/Derived.h"
 #include "flang/Optimizer/Support/DataLayout.h"
@@ -21,152 +21,6 @@ namespace {
 
 /// A larger private object is not copied by a declaration, in each iteration.
 constexpr uint64_t maxDeclaredBytes = 256;
-
-/// Where the elements of a variable lie. All is zero if there are none.
-struct Layout {
-  static Layout of(Builder &b, Value variable, hlfir::DesignateOp section = {});
-
-  Value address, length;
-  SmallVector<Value> lowers, extents;
-  /// The elements from the first to the last of the section.
-  Value first, count;
-};
-
-Layout Layout::of(Builder &b, Value variable, hlfir::DesignateOp section) {
-  size_t rank = Entity(variable).getRank();
-  SmallVector<Value> all = b.when(presenceOf(b, variable), [&] {
-    Entity data = hlfir::derefPointersAndAllocatables(
-        b.loc, b, Entity(recompute(b, variable)));
-    Value address = hlfir::genVariableRawAddress(b.loc, b, data);
-    Value length =
-        data.isCharacter() ? hlfir::genCharLength(b.loc, b, data) : b.index(1);
-    SmallVector<Value> axes;
-    Value stride = b.index(1), ends[] = {b.index(0), b.index(0)};
-    SmallVector<Value> subscripts(section ? section.getIndices()
-                                          : mlir::ValueRange());
-    const Value *subscript = subscripts.begin();
-    for (unsigned axis = 0; axis < rank; ++axis) {
-      Value lower =
-          b.convert(b.getIndexType(), hlfir::genLBound(b.loc, b, data, axis));
-      Value extent =
-          b.convert(b.getIndexType(), hlfir::genExtent(b.loc, b, data, axis));
-      axes.append({lower, extent});
-      auto offset = [&](Value index) -> Value {
-        return b.make<arith::SubIOp>(
-            b.convert(b.getIndexType(), recompute(b, index)), lower);
-      };
-      Value low = b.index(0), high = b.make<arith::SubIOp>(extent, b.index(1));
-      if (section && section.getIsTriplet()[axis]) {
-        low = offset(subscript[0]), high = offset(subscript[1]);
-        if (fir::getIntIfConstant(subscript[2]).value_or(1) < 0)
-          std::swap(low, high);
-        subscript += 3;
-      } else if (section) {
-        low = high = offset(*subscript++);
-      }
-      for (auto [end, index] : llvm::zip(ends, std::array{low, high}))
-        end = b.make<arith::AddIOp>(end, b.make<arith::MulIOp>(index, stride));
-      stride = b.make<arith::MulIOp>(stride, extent);
-    }
-    Value count =
-        section ? b.make<arith::AddIOp>(b.make<arith::SubIOp>(ends[1], ends[0]),
-                                        b.index(1))
-                : stride;
-    if (Entity(variable).isMutableBox() || Entity(variable).mayBeOptional())
-      count = b.make<arith::SelectOp>(b.genIsNotNullAddr(b.loc, address), count,
-                                      b.index(0));
-    axes.append({address, b.convert(b.getIndexType(), length), ends[0], count});
-    return axes;
-  });
-  Layout layout{all[2 * rank],     all[2 * rank + 1], {}, {},
-                all[2 * rank + 2], all[2 * rank + 3]};
-  for (size_t axis = 0; axis < rank; ++axis) {
-    layout.lowers.push_back(all[2 * axis]);
-    layout.extents.push_back(all[2 * axis + 1]);
-  }
-  return layout;
-}
-
-/// The type that `declareLike` takes for `variable`.
-Type memoryTypeOf(Value variable) {
-  auto whole = variable.getDefiningOp<hlfir::DeclareOp>();
-  return whole ? whole.getMemref().getType() : variable.getType();
-}
-
-/// Whether `use` gets at the data of a variable, which must then exist.
-bool needsData(OpOperand &use) {
-  Operation *op = use.getOwner();
-  if (isa<fir::BoxAddrOp, fir::ConvertOp, fir::LoadOp>(op) &&
-      viewedBy(op->getResult(0)))
-    return llvm::all_of(op->getUses(), needsData);
-  return isa<fir::LoadOp, fir::StoreOp, fir::BoxDimsOp, fir::PrefetchOp,
-             hlfir::AssignOp, hlfir::DesignateOp>(op);
-}
-
-/// The uses of `copy` that may ask whether it exists. A choice between two
-/// addresses would hide the copy from the raiser, so only these get one.
-SmallVector<OpOperand *> questionsTo(Value copy, const Extent &scope) {
-  SmallVector<OpOperand *> asking;
-  for (OpOperand &use : copy.getDefiningOp()->getUses())
-    if (scope.contains(use.getOwner()) && !needsData(use))
-      asking.push_back(&use);
-  return asking;
-}
-
-/// Has `scope` use the variable that has `memory`, and returns that.
-Value moveTo(Builder &b, const Extent &scope, Value variable, Value memory) {
-  Value copy = declareLike(b, variable, memory);
-  substitute(scope, variable, copy);
-  Value isPresent = variable.getDefiningOp<hlfir::DeclareOp>()
-                        ? presenceOf(b, variable)
-                        : Value();
-  for (OpOperand *use :
-       isPresent ? questionsTo(copy, scope) : SmallVector<OpOperand *>()) {
-    Builder at = Builder::before(use->getOwner());
-    use->set(at.make<arith::SelectOp>(
-        isPresent, use->get(), at.make<fir::AbsentOp>(use->get().getType())));
-  }
-  return copy;
-}
-
-/// The same for elements that lie side by side at `address`. Those of `mold`
-/// have the dynamic type.
-Value relocate(Builder &b, const Extent &scope, Value variable,
-               const Layout &layout, Value address, Value mold = {}) {
-  Type type = memoryTypeOf(variable);
-  auto boxType = dyn_cast<fir::BaseBoxType>(fir::unwrapRefType(type));
-  if (!boxType)
-    return moveTo(b, scope, variable, address);
-  auto describe = [&](Value data) -> Value {
-    SmallVector<Value> lengths;
-    if (fir::characterWithDynamicLen(Entity(variable).getFortranElementType()))
-      lengths.push_back(layout.length);
-    Value shape = layout.extents.empty()
-                      ? Value()
-                      : b.genShape(b.loc, layout.lowers, layout.extents);
-    Value box = b.make<fir::EmboxOp>(
-        boxType, b.convert(boxType.getBaseAddressType(), data), shape, Value(),
-        lengths, mold);
-    if (type == boxType)
-      return box;
-    Value descriptor = b.createTemporary(b.loc, boxType);
-    b.store(box, descriptor);
-    return descriptor;
-  };
-  Value copy = moveTo(b, scope, variable, describe(address));
-  if (type == boxType)
-    return copy;
-  SmallVector<OpOperand *> asking = questionsTo(copy, scope);
-  if (!asking.empty()) {
-    Value orNull = b.make<arith::SelectOp>(
-        b.genIsNotNullAddr(b.loc, layout.address), address,
-        b.createNullConstant(b.loc, address.getType()));
-    Value other = declareLike(b, variable, describe(orNull));
-    for (OpOperand *use : asking)
-      use->set(other);
-  }
-  return copy;
-}
 
 class Copier {
 public:
@@ -208,15 +62,23 @@ public:
                                                      : giveUp();
     if (!section && isPointer() && !isReduced)
       return copyBytes();
-    if (!isFlat())
-      return isReduced || section ? giveUp() : copyByAssignment();
-    bool isSmall = entity.isScalar() && fir::isa_ref_type(whole.getType()) &&
-                   !entity.isMutableBox() &&
-                   sizeOf(element).first <= maxDeclaredBytes;
-    isSmall && !isReduced ? copyBytes() : mark(whole);
+    if (!isReduced && isSmall() && (entity.isScalar() || !isFlat()))
+      return copyBytes();
+    if (isFlat())
+      return mark(whole);
+    isReduced || section ? giveUp() : copyByAssignment();
   }
 
 private:
+  /// Whether it is a few bytes, which are all that a copy needs.
+  bool isSmall() const {
+    Type contents = fir::dyn_cast_ptrEleTy(whole.getType());
+    return contents && !section && !entity.isMutableBox() &&
+           !fir::hasDynamicSize(contents) &&
+           !fir::isRecordWithAllocatableMember(element) &&
+           sizeOf(contents).first <= maxDeclaredBytes;
+  }
+
   bool isPointer() const { return fir::isPointerType(whole.getType()); }
 
   /// Whether the scope may allocate it, free it or point it elsewhere.
@@ -456,60 +318,11 @@ private:
   Type element;
 };
 
-bool isContiguous(Entity array) {
-  auto part = array.getDefiningOp<hlfir::DesignateOp>();
-  bool isHeld = part && part.getComponent() && !array.isMutableBox() &&
-                Entity(part.getMemref()).isScalar();
-  return isHeld || array.isSimplyContiguous() ||
-         fir::isAllocatableType(array.getType());
-}
-
-void pack(Region &region, Effects &effects, Value array, bool keepsChanges) {
-  Builder b = region.ahead();
-  Layout layout = Layout::of(b, array);
-  Value exists = b.genIsNotNullAddr(b.loc, layout.address);
-  Value data = b.when(exists, [&]() -> SmallVector<Value> {
-    return {hlfir::derefPointersAndAllocatables(b.loc, b,
-                                                Entity(recompute(b, array)))};
-  })[0];
-  Type contents = hlfir::getFortranElementOrSequenceType(data.getType());
-  Value spare =
-      b.createTemporary(b.loc, fir::BoxType::get(fir::HeapType::get(contents)));
-  auto packed = b.make<hlfir::CopyInOp>(data, spare, exists);
-  Value address = b.when(exists, [&]() -> SmallVector<Value> {
-    return {b.make<fir::BoxAddrOp>(packed.getCopiedIn())};
-  })[0];
-  Extent extent = region.extent();
-  keepsChanges &= !array.getDefiningOp<hlfir::DeclareOp>() ||
-                  llvm::any_of(effects.accessesOf(array, extent),
-                               [](Access it) { return it.effect.writes; });
-  Value copy = relocate(b, extent, array, layout, address);
-  copy.getDefiningOp()->setDiscardableAttr(packedAttribute, b.getUnitAttr());
-  region.packed.emplace_back(array, copy);
-  extent.onExit([&](Builder &after) {
-    after.make<hlfir::CopyOutOp>(spare, packed.getWasCopied(),
-                                 keepsChanges ? data : Value());
-  });
-}
-
 } // namespace
 
-void fortran::packArrays(Region &region, Effects &effects) {
-  for (Region *each : region.withDescendants())
-    for (size_t at = 0; at < each->directive.listed.size(); ++at) {
-      Variable variable = each->variables()[at];
-      Entity array(variable.whole);
-      hlfir::DeclareOp root = Path::of(array).root;
-      bool isAtHand =
-          each == &region || (root && Path::of(array).parts.empty() &&
-                              !region.extent().contains(root));
-      if (variable.listed.isCopied() && array.isArray() && isAtHand && root &&
-          !root->hasAttr(packedAttribute) && !isContiguous(array) &&
-          Copier(*each, effects, variable).isFlat())
-        pack(region, effects, array,
-             each != &region || variable.section ||
-                 variable.listed.role == Listed::Reduction);
-    }
+bool fortran::hasFlatCopy(Region &region, Effects &effects,
+                          const Variable &variable) {
+  return Copier(region, effects, variable).isFlat();
 }
 
 void fortran::copyVariables(Region &region, Effects &effects) {
@@ -545,88 +358,4 @@ void fortran::copyVariables(Region &region, Effects &effects) {
       Copier(region, effects, variable).copy();
     }
   }
-}
-
-void fortran::readdress(Builder &b, const Extent &scope, Value variable,
-                        llvm::function_ref<Value(Value)> translate) {
-  Type type = memoryTypeOf(variable);
-  auto boxType = dyn_cast<fir::BaseBoxType>(fir::unwrapRefType(type));
-  Value isPresent = presenceOf(b, variable);
-  if (!boxType) {
-    Value address =
-        hlfir::genVariableRawAddress(b.loc, b, Entity(recompute(b, variable)));
-    Value own = b.convert(address.getType(), translate(address));
-    if (isa<fir::BoxCharType>(variable.getType()) && !fir::isa_ref_type(type))
-      own = b.make<fir::EmboxCharOp>(
-          type, own, hlfir::genCharLength(b.loc, b, Entity(variable)));
-    moveTo(b, scope, variable, own);
-    return;
-  }
-  // A descriptor starts with its address.
-  Value descriptor = b.createTemporary(b.loc, boxType);
-  b.when(isPresent, [&] {
-    Value original = recompute(b, variable);
-    b.store(type == boxType ? original : b.load(original), descriptor);
-    Type word = b.getI64Type();
-    Value own =
-        b.convert(word, translate(b.make<fir::BoxAddrOp>(b.load(descriptor))));
-    Value cell = b.createTemporary(b.loc, fir::SequenceType::get({1}, word));
-    b.store(own, b.convert(b.getRefType(word), cell));
-    // Unlike a store, a copy has no type by which it could be told from the
-    // descriptor.
-    b.make<fir::CopyOp>(cell, b.convert(cell.getType(), descriptor),
-                        /*no_overlap=*/true);
-    return SmallVector<Value>();
-  });
-  moveTo(b, scope, variable, type == boxType ? b.load(descriptor) : descriptor);
-}
-
-Value fortran::loadScalar(Builder &b, Value variable, bool isMirrored) {
-  return b.when(presenceOf(b, variable), [&]() -> SmallVector<Value> {
-    Value address = recompute(b, variable);
-    return {isMirrored ? readMirror(b, address) : b.load(address)};
-  })[0];
-}
-
-Value fortran::shadow(Builder &b, const Extent &scope, Value variable,
-                      Value initial) {
-  Value memory = b.createTemporary(b.loc, initial.getType());
-  b.store(initial, memory);
-  Value own = moveTo(b, scope, variable, memory);
-  own.getDefiningOp()->setDiscardableAttr(shadowAttribute, b.getUnitAttr());
-  return own;
-}
-
-SmallVector<Value> fortran::partsOf(Builder &b, Value number) {
-  if (!isa<mlir::ComplexType>(number.getType()))
-    return {number};
-  auto [real, imaginary] = fir::factory::Complex(b, b.loc).extractParts(number);
-  return {real, imaginary};
-}
-
-void fortran::writeBack(Builder &b, Value variable, Value first, Value last,
-                        bool isMirrored) {
-  auto bitsOf = [&](Value part) -> Value {
-    if (auto logical = dyn_cast<fir::LogicalType>(part.getType()))
-      return b.convert(b.getI1Type(), part);
-    Type bits = b.getIntegerType(part.getType().getIntOrFloatBitWidth());
-    return isa<mlir::FloatType>(part.getType())
-               ? b.make<arith::BitcastOp>(bits, part)
-               : b.convert(bits, part);
-  };
-  auto declaration = variable.getDefiningOp<hlfir::DeclareOp>();
-  Value differs;
-  if (!declaration || !isLocal(declaration))
-    for (auto [one, other] : llvm::zip(partsOf(b, first), partsOf(b, last))) {
-      Value own = b.make<arith::CmpIOp>(arith::CmpIPredicate::ne, bitsOf(one),
-                                        bitsOf(other));
-      differs = differs ? b.make<arith::OrIOp>(differs, own) : own;
-    }
-  if (Value isPresent = differs ? presenceOf(b, variable) : Value())
-    differs = b.make<arith::AndIOp>(differs, isPresent);
-  b.when(differs, [&] {
-    Value address = recompute(b, variable);
-    isMirrored ? writeMirror(b, last, address) : b.store(last, address);
-    return SmallVector<Value>();
-  });
 }

@@ -1,7 +1,8 @@
 #include "Runtime.h"
 
 #include "Compiler.h"
-#include "Copies.h"
+#include "Relocation.h"
+#include "Routines.h"
 
 #include "mlir/Dialect/OpenACC/OpenACC.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -13,8 +14,6 @@ namespace arith = mlir::arith;
 namespace json = llvm::json;
 
 namespace {
-
-constexpr int64_t synchronous = -2;
 
 /// A descriptor has three words, and three for each axis.
 constexpr int64_t bytesPerAxis = 24;

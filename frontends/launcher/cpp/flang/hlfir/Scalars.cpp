@@ -1,6 +1,6 @@
 #include "Scalars.h"
 
-#include "Copies.h"
+#include "Shadows.h"
 
 #include "flang/Optimizer/Builder/Complex.h"
 

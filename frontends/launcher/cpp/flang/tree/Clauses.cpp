@@ -199,15 +199,15 @@ private:
     for (parser::AccObject &object : objects.v) {
       auto *designator = std::get_if<parser::Designator>(&object.u);
       for (const semantics::Symbol *variable : membersOf(source, object)) {
-        const parser::Name *name = used.lookup(variable);
-        if (!name)
+        if (!used.contains(variable))
           continue;
+        parser::Name name = used.lookup(variable);
         bool isPart = designator &&
                       !parser::Unwrap<parser::Name>(*designator) &&
                       !isWhole(*designator);
-        listed.name = (isPart ? designator->source : name->source).ToString();
+        listed.name = (isPart ? designator->source : name.source).ToString();
         isPart ? marks.list(listed, std::move(*designator))
-               : marks.list(listed, *name);
+               : marks.list(listed, name);
       }
     }
   }

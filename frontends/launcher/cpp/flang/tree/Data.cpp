@@ -3,6 +3,7 @@
 #include "Clauses.h"
 #include "Compiler.h"
 #include "Procedures.h"
+#include "Routines.h"
 
 #include "flang/Parser/tools.h"
 #include "flang/Semantics/expression.h"
@@ -10,27 +11,24 @@
 using namespace pragmata;
 using namespace pragmata::fortran;
 using Clause = parser::AccClause;
-using DeviceType = Fortran::common::OpenACCDeviceType;
 namespace json = llvm::json;
 
 namespace {
 
-constexpr int defaultQueue = -1;
-
-/// Its `acc_device_t`. To the runtime, none is the current type.
-int valueOf(DeviceType type) {
+DeviceType valueOf(Fortran::common::OpenACCDeviceType type) {
+  using Named = decltype(type);
   switch (type) {
-  case DeviceType::Default:
-    return 1;
-  case DeviceType::Host:
-  case DeviceType::Multicore:
-    return 2;
-  case DeviceType::Nvidia:
-    return 5;
-  case DeviceType::Radeon:
-    return 8;
+  case Named::Default:
+    return DefaultDevice;
+  case Named::Host:
+  case Named::Multicore:
+    return HostDevice;
+  case Named::Nvidia:
+    return NvidiaDevice;
+  case Named::Radeon:
+    return RadeonDevice;
   default:
-    return 0;
+    return NoDevice;
   }
 }
 
@@ -105,24 +103,39 @@ void listObjects(const Source &source, Marks &marks, const std::string &words,
 void addCalls(const Source &source, Marks &marks, llvm::StringRef kind,
               parser::AccClauseList &clauses) {
   std::vector<Call> &calls = marks.directive.data->calls;
-  std::vector<int> types;
+  llvm::SmallVector<DeviceType> types;
   if (auto *list = findClause<Clause::DeviceType>(clauses))
     for (const parser::AccDeviceTypeExpr &each : list->v.v)
       types.push_back(valueOf(each.v));
   auto *clause = findClause<Clause::DeviceNum>(clauses);
   json::Value number = clause ? termOf(source, marks, clause->v) : nullptr;
-  bool isSet = kind == "set";
-  if (types.empty() && (clause || !isSet))
-    types.push_back(0);
-  std::string name = "acc_" + kind.str();
-  for (int type : types)
-    calls.push_back(
-        clause
-            ? Call{name + (isSet ? "_device_num" : "_device"), {number, type}}
-            : Call{name + (isSet ? "_device_type" : ""), {type}});
+  DeviceCalls device(kind, types, clause);
+  for (int type : device.types)
+    calls.push_back(clause ? Call{device.routine, {number, type}}
+                           : Call{device.routine, {type}});
   if (auto *queue = findClause<Clause::DefaultAsync>(clauses))
     calls.push_back(
         {"acc_set_default_async", {termOf(source, marks, queue->v)}});
+}
+
+/// The names in `a%b%c`, if it lies within a scalar `a` at a fixed offset.
+std::vector<const parser::Name *>
+pathTo(const parser::StructureComponent &part) {
+  std::vector<const parser::Name *> path;
+  if (const auto *name = std::get_if<parser::Name>(&part.base.u))
+    path = {name};
+  else if (const auto *outer = std::get_if<
+               Fortran::common::Indirection<parser::StructureComponent>>(
+               &part.base.u))
+    path = pathTo(outer->value());
+  const semantics::Symbol *component = part.component.symbol;
+  if (path.empty() || !path.back()->symbol ||
+      path.back()->symbol->Rank() != 0 || !component ||
+      !component->has<semantics::ObjectEntityDetails>() ||
+      semantics::IsAllocatableOrPointer(*component))
+    return {};
+  path.push_back(&part.component);
+  return path;
 }
 
 } // namespace
@@ -189,9 +202,49 @@ void fortran::addKnown(Marks &marks, const Names &used, bool isDefaultPresent) {
         !semantics::IsAssumedRank(*variable) &&
         evaluate::IsVariable(*variable) &&
         (variable->Rank() > 0 || (type && type->AsDerived())))
-      marks.list({Listed::Data, name->ToString(),
+      marks.list({Listed::Data, name.ToString(),
                   isDefaultPresent ? "known required" : "known"},
-                 *name);
+                 name);
+}
+
+void fortran::addMembers(Marks &marks, const Names &used,
+                         const parser::Block &body) {
+  llvm::DenseSet<const parser::Name *> owners;
+  llvm::StringSet<> seen;
+  auto isRecord = [&](const semantics::Symbol *variable) {
+    return used.contains(variable) && variable->Rank() == 0 &&
+           variable->GetType() && variable->GetType()->AsDerived() &&
+           evaluate::IsVariable(*variable);
+  };
+  auto add = [&](llvm::ArrayRef<const parser::Name *> path, const char *words) {
+    parser::DataRef part{used.lookup(ultimateOf(*path[0]))};
+    std::string text = path[0]->ToString();
+    for (const parser::Name *component : path.drop_front()) {
+      part = parser::DataRef(
+          Fortran::common::Indirection(parser::StructureComponent(
+              std::move(part), parser::Name(*component))));
+      text += "%" + component->ToString();
+    }
+    parser::Designator designator{std::move(part)};
+    designator.source = path[0]->source;
+    if (seen.insert(text).second)
+      marks.list({Listed::Data, text, words}, std::move(designator));
+  };
+  // A walk comes to `a%b%c` first, then to `a%b`, and then to `a`.
+  forEach<parser::StructureComponent>(
+      body, [&](const parser::StructureComponent &part) {
+        const parser::Name *owner = &parser::GetFirstName(part);
+        std::vector<const parser::Name *> path = pathTo(part);
+        if (!path.empty() && isRecord(ultimateOf(*owner)) &&
+            !owners.contains(owner))
+          add(path, "member");
+        if (!path.empty() || std::holds_alternative<parser::Name>(part.base.u))
+          owners.insert(owner);
+      });
+  forEach<parser::Name>(body, [&](const parser::Name &name) {
+    if (!owners.contains(&name) && isRecord(ultimateOf(name)))
+      add(&name, "member whole");
+  });
 }
 
 void fortran::declareGlobals(const Source &source, const Row &row,

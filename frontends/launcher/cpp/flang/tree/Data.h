@@ -18,6 +18,10 @@ void addWait(const Source &, Marks &,
 /// Lists the arrays and records that a compute construct uses.
 void addKnown(Marks &, const Names &used, bool isDefaultPresent);
 
+/// Lists the components of those records that `body` names, apart from pointers
+/// and allocatables.
+void addMembers(Marks &, const Names &used, const parser::Block &body);
+
 /// Has the variables of a `declare` directive that last as long as the program
 /// kept on every device, and takes them out of `clauses`.
 void declareGlobals(const Source &, const Row &,

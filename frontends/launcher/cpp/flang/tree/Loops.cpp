@@ -53,7 +53,7 @@ Names fortran::countersIn(const parser::Block &block) {
   Names counters, used = namesIn(block);
   forEach<parser::DoConstruct>(block, [&](const parser::DoConstruct &loop) {
     if (loop.IsDoNormal() && used.contains(ultimateOf(*counterOf(loop))))
-      counters.try_emplace(ultimateOf(*counterOf(loop)), counterOf(loop));
+      counters.try_emplace(ultimateOf(*counterOf(loop)), *counterOf(loop));
   });
   return counters;
 }
@@ -76,7 +76,7 @@ void Rewriter::addHints(Marks &marks, std::vector<Hint> own,
           sharesStorage |= !symbol || !isLocalScalar(*symbol);
         } else if (name == "pack" && used.contains(symbol) &&
                    symbol->Rank() > 0) {
-          value = marks.address({Listed::Packed, word}, *used.lookup(symbol));
+          value = marks.address({Listed::Packed, word}, used.lookup(symbol));
         } else if (symbol && semantics::IsNamedConstant(*symbol)) {
           if (auto count = evaluate::ToInt64(
                   symbol->get<semantics::ObjectEntityDetails>().init()))

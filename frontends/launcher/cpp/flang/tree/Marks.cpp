@@ -42,14 +42,27 @@ Names fortran::namesIn(const parser::Block &block) {
     written.insert(name.source.begin());
     if (symbol && !symbol->owner().IsDerivedType() &&
         semantics::IsVariableName(*symbol))
-      names.try_emplace(symbol, &name);
+      names.try_emplace(symbol, name);
   });
   // A keyword of a call names a dummy argument of another procedure.
   forEach<parser::Keyword>(block, [&](const parser::Keyword &keyword) {
-    if (names.lookup(ultimateOf(keyword.v)) == &keyword.v &&
+    if (names.lookup(ultimateOf(keyword.v)).source.begin() ==
+            keyword.v.source.begin() &&
+        keyword.v.symbol &&
         !keyword.v.symbol->owner().sourceRange().Contains(keyword.v.source))
       names.erase(ultimateOf(keyword.v));
   });
+  // A DO CONCURRENT has a symbol of its own for each variable with a locality.
+  llvm::DenseSet<const semantics::Symbol *> localized;
+  forEach<parser::LocalitySpec>(block, [&](const parser::LocalitySpec &spec) {
+    forEach<parser::Name>(
+        spec, [&](const parser::Name &name) { localized.insert(name.symbol); });
+  });
+  for (parser::Name &name : llvm::make_second_range(names))
+    while (localized.contains(name.symbol) &&
+           name.symbol->has<semantics::HostAssocDetails>())
+      name.symbol = const_cast<semantics::Symbol *>(
+          &name.symbol->get<semantics::HostAssocDetails>().symbol());
   names.remove_if([&](auto &entry) {
     return llvm::is_contained({Kind::BlockConstruct, Kind::Forall,
                                Kind::OtherConstruct, Kind::ImpliedDos},

@@ -8,8 +8,9 @@
 
 namespace pragmata::fortran {
 
-/// One name for each variable that some code uses and does not declare.
-using Names = llvm::MapVector<const semantics::Symbol *, const parser::Name *>;
+/// One name for each variable that some code uses and does not declare, as it
+/// resolves just outside that code.
+using Names = llvm::MapVector<const semantics::Symbol *, parser::Name>;
 Names namesIn(const parser::Block &);
 
 /// The symbol that `name` stands for, wherever it was declared.

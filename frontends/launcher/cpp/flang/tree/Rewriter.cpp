@@ -17,10 +17,8 @@ namespace {
 constexpr llvm::StringLiteral nothingMoves =
     "no data moves, since the host's memory is shared";
 
-bool hasDevices() { return !Compiler::offload().empty(); }
-
 llvm::StringRef onDeviceOr(llvm::StringRef onHost) {
-  return hasDevices() ? "the runtime does it on a device" : onHost;
+  return Compiler::hasDevices() ? "the runtime does it on a device" : onHost;
 }
 
 /// The launcher sets it for -stdpar.
@@ -81,7 +79,7 @@ void Rewriter::mark() {
   if (source.flang.getDiagnostics().hasErrorOccurred())
     return;
   innerProcedures = describeProcedures(source);
-  if (hasDevices())
+  if (Compiler::hasDevices())
     findDeclaredData();
   forEach<parser::SpecificationPart>(source.tree(), [](auto &part) {
     std::get<std::list<parser::OpenACCDeclarativeConstruct>>(part.t).clear();
@@ -158,7 +156,8 @@ void Rewriter::declare(parser::OpenACCDeclarativeConstruct &directive) {
           std::get_if<parser::OpenACCRoutineConstruct>(&directive.u)) {
     Row &row = source.addRow(routine->source);
     row.decide("applied", "its loops use the gangs and lanes of their caller");
-    if (findClause<Clause::Bind>(std::get<2>(routine->t)) && !hasDevices())
+    if (findClause<Clause::Bind>(std::get<2>(routine->t)) &&
+        !Compiler::hasDevices())
       row.decide(
           "applied",
           "bind: the host is the only device, and calls the routine itself");
@@ -228,8 +227,8 @@ void Rewriter::checkDefaultNone(const parser::AccClauseList &clauses,
   for (auto [variable, name] : namesIn(body))
     if (variable->Rank() > 0 && !known.contains(variable) &&
         !isMapped(*variable) && !variable->has<semantics::AssocEntityDetails>())
-      source.error(name->source,
-                   "'" + name->ToString() +
+      source.error(name.source,
+                   "'" + name.ToString() +
                        "' is in no data clause, which default(none) requires");
 }
 
@@ -244,16 +243,17 @@ void Rewriter::enterCompute(Marks &marks, parser::AccClauseList &clauses,
   for (auto [variable, name] : used)
     if (variable->Rank() == 0 &&
         (isMapped(semantics::ResolveAssociations(*variable)) ||
-         (hasDevices() && marks.directive.name == "kernels" &&
+         (Compiler::hasDevices() && marks.directive.name == "kernels" &&
           everMapped.contains(variable))))
-      marks.list({Listed::Mapped, name->ToString()}, *name);
-  if (hasDevices()) {
+      marks.list({Listed::Mapped, name.ToString()}, name);
+  if (Compiler::hasDevices()) {
     addData(source, marks, marks.directive.name, clauses);
     addKnown(marks, used,
              context.byDefault == llvm::acc::DefaultValue::ACC_Default_present);
+    addMembers(marks, used, body);
   }
   for (auto [variable, name] : countersIn(body))
-    marks.list({Listed::Counter, name->ToString()}, *name);
+    marks.list({Listed::Counter, name.ToString()}, name);
   context.compute = &marks.directive;
   context.sharesConcurrent =
       marks.directive.name == "kernels" ||
@@ -267,7 +267,7 @@ parser::Block Rewriter::rewrite(parser::OpenACCBlockConstruct &construct) {
   if (kind.v == llvm::acc::ACCD_data || kind.v == llvm::acc::ACCD_host_data) {
     row.decide("applied", onDeviceOr(nothingMoves));
     addMapped(clauses);
-    if (!hasDevices()) {
+    if (!Compiler::hasDevices()) {
       rewriteAll(body);
       return std::move(body);
     }
@@ -330,7 +330,7 @@ parser::Block Rewriter::rewrite(parser::OpenACCStandaloneConstruct &directive) {
   Row &row = source.addRow(directive.source);
   row.decide("applied", onDeviceOr(isOfDevices ? "the host is the only device"
                                                : nothingMoves));
-  if (hasDevices()) {
+  if (Compiler::hasDevices()) {
     addMapped(clauses);
     return encloseData(directive.source, row,
                        getOpenACCDirectiveName(kind.v).split(' ').first,
@@ -361,7 +361,7 @@ parser::Block Rewriter::rewrite(parser::OpenACCWaitConstruct &directive) {
   row.decide(
       "applied",
       onDeviceOr("every construct has ended before the program goes on"));
-  if (!hasDevices())
+  if (!Compiler::hasDevices())
     return {};
   Marks marks(source, directive.source, {Directive::DataOnly, &row});
   addData(source, marks, "wait", std::get<2>(directive.t));

@@ -16,11 +16,13 @@ using Node = std::variant<
     parser::AccClauseList *, parser::AccObjectList *, parser::ArrayElement *,
     parser::Block *, parser::CallStmt *, parser::DoConstruct *,
     parser::ExecutionPartConstruct *, parser::Expr *, parser::Keyword *,
-    parser::ModuleStmt *, parser::Name *, parser::OpenACCAtomicConstruct *,
-    parser::OpenACCCombinedConstruct *, parser::OpenACCDeclarativeConstruct *,
-    parser::OpenACCLoopConstruct *, parser::OpenACCRoutineConstruct *,
-    parser::Program *, parser::SectionSubscript *, parser::SpecificationPart *,
-    parser::Statement<parser::AssignmentStmt> *, parser::UseStmt *>;
+    parser::LocalitySpec *, parser::ModuleStmt *, parser::Name *,
+    parser::OpenACCAtomicConstruct *, parser::OpenACCCombinedConstruct *,
+    parser::OpenACCDeclarativeConstruct *, parser::OpenACCLoopConstruct *,
+    parser::OpenACCRoutineConstruct *, parser::Program *,
+    parser::SectionSubscript *, parser::SpecificationPart *,
+    parser::Statement<parser::AssignmentStmt> *, parser::StructureComponent *,
+    parser::UseStmt *>;
 
 /// Shows `enter` each node ahead of its children, which it skips by returning
 /// false.

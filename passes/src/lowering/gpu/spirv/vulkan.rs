@@ -57,6 +57,18 @@ fn hide_zeros(address: Value<'_>) {
     }
 }
 
+/// Mesa 22 is wrong in comparing a sign-extended `i32` with a constant, so none is shown to it.
+fn hide_sign_extensions(function: Op<'_>) {
+    for extension in function.find_all(arith::ExtSIOp) {
+        let (narrow, wide) = (extension.cast::<UnaryOp>().input(), extension.result(0).ty());
+        if [narrow.ty(), wide].map(|ty| ty.integer_width()) == [Some(32), Some(64)] {
+            let (b, least) = (Builder::before(extension), i32::MIN.into());
+            let biased = b.binary(arith::XOrIOp, narrow, b.integer(narrow.ty(), least));
+            extension.replace_with(&[b.add(b.resize(biased, wide, false), b.i64(least))]);
+        }
+    }
+}
+
 /// Under Vulkan's memory model, a barrier orders only the accesses that ask for it.
 fn flags(slot: Slot<'_>) -> &'static str {
     if slot.space == Space::Private { "Aligned" } else { "Aligned|NonPrivatePointer" }
@@ -86,6 +98,7 @@ impl<'c> Machine<'c> for Vulkan<'c> {
 
     fn end(&mut self, b: Builder<'c>) {
         self.arguments.take().into_iter().for_each(hide_zeros);
+        hide_sign_extensions(b.block().owner());
         b.op(spirv::ReturnOp).build();
     }
 
