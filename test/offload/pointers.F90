@@ -20,6 +20,9 @@ program pointers
   call attachments
   call array_of_types
   call strided
+  call overlapping
+  call unnamed_component
+  call skip_some(a(::2), b)
   call some_components
   call optional_array(many=1)
   print '(a)', 'ok'
@@ -108,6 +111,48 @@ contains
       CHECK(all(many(k)%data == k))
     end do
     !$acc exit data delete(many)
+  end subroutine
+
+  subroutine unnamed_component
+    type(vector) :: v
+    allocate(v%data(n), source=1)
+    a = [(n + 1 - i, i = 1, n)]
+    !$acc parallel loop
+    do i = 1, n
+      v%data(a(i)) = v%data(a(i)) + i
+    end do
+    CHECK(all(v%data == a + 1))
+  end subroutine
+
+  ! The version for a stride has a branch of its own around a loop.
+  subroutine skip_some(strided, dense)
+    integer :: strided(:), dense(n), j
+    strided = 1
+    dense = 1
+    !$acc kernels
+    do j = 1, size(strided)
+      if (dense(j) > 0 .and. mod(j, 2) == 0) cycle
+      dense(j) = strided(j) + 5
+      !$acc loop independent
+      do i = 1, size(strided)
+        strided(i) = 1
+      end do
+    end do
+    !$acc end kernels
+    CHECK(all(dense(1:n / 2:2) == 6) .and. all(dense(2::2) == 1))
+  end subroutine
+
+  subroutine overlapping
+    integer, pointer :: low(:), high(:)
+    a = [(i, i = 1, n)]
+    low => a(:n - 5)
+    high => a(6:)
+    !$acc kernels
+    low = low + 1
+    high = 2 * high
+    low = high
+    !$acc end kernels
+    CHECK(all(a == [(2 * i + 2, i = 6, n - 5), ((2 * i, i = n - 4, n), k = 1, 2)]))
   end subroutine
 
   subroutine some_components

@@ -77,6 +77,8 @@ fn main() {
     let on_devices: [(_, fn(&str)); _] = named![
         arithmetic::exact_operations_give_the_same_bits,
         arithmetic::functions_are_within_their_bounds,
+        c::loops_agree_on_a_device,
+        fortran::loops_agree_on_a_device,
         mixed::programs_agree_on_a_device,
         motion::c_programs_agree_with_the_cpu,
         motion::fortran_programs_agree_with_the_cpu,

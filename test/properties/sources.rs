@@ -49,6 +49,24 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// Its programs must print on `device` what they print on the CPU.
+    pub fn for_device(
+        device: &str,
+        name: &'static str,
+        text: fn(&[String]) -> String,
+        program: fn(&mut Choices) -> String,
+    ) -> Self {
+        let plain = if name.ends_with(".c") { "pragmata-cc" } else { "pragmata-fc" };
+        let build = |flags| Build {
+            name,
+            text,
+            plain,
+            ours: format!("source use-device {device}; {plain} --offload={device} {flags}"),
+            is_threaded: false,
+        };
+        Self { program, builds: ["-O2", "-O0 -g", "-O3 -march=native"].map(build).into() }
+    }
+
     /// Tries `files` files, whose reports must name each of `effects`.
     pub fn compare(&self, files: u64, effects: &[&str]) {
         let mut reports = String::new();

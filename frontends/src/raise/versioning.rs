@@ -11,7 +11,7 @@
 use pragmata_dialects::prelude::*;
 use pragmata_passes::analysis::loops::Loop;
 use pragmata_passes::rewrite::builder::Builder;
-use pragmata_passes::support::loop_attrs::LoopFlag;
+use pragmata_passes::support::loop_attrs::{LoopFlag, VERSIONS};
 
 use super::accesses::{Access, nests};
 use super::marker::{FALLBACK, Kind, Marker};
@@ -48,6 +48,7 @@ fn version<'c>(nest: Op<'c>) {
     let strides = Strides::assume(nest, &mut checks);
     let Some(fits) = b.all(checks) else { return };
     let (branch, [yes, no]) = b.branch(fits, &types_of(&nest.results()));
+    branch.set_attribute(VERSIONS, Attribute::unit(b.context()));
     nest.replace_uses(&branch.results());
     let fallback = no.copy(nest);
     no.scf_yield(&fallback.results());

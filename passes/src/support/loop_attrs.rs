@@ -87,6 +87,9 @@ impl LoopFlag {
     }
 }
 
+/// Marks an `scf.if` whose two sides are versions of one nest. The second is right in any case.
+pub const VERSIONS: &str = "loop.versions";
+
 /// Marks the `arith.select` that clamps a trip count at zero.
 pub const TRIP_COUNT: &str = "loop.trip_count";
 

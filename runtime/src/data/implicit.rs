@@ -75,6 +75,7 @@ impl Scopes<'_> {
         let (introduced, own) =
             (Vec::from_iter(introduced.cloned()), self.innermost().variables.clone());
         let usages = Usage::all(&own, &introduced);
+        self.end_overlapping_copies(port, &usages)?;
         self.complete_structs(port, &introduced, &usages)?;
         for usage in &usages {
             let is_certain = usage.is_exact() || usage.whole().is_some();
@@ -131,6 +132,18 @@ impl Scopes<'_> {
     /// The position of the `kernels` construct around, whose kernels share their copies of whole variables.
     fn kernels_construct(&self) -> Option<usize> {
         self.open.iter().rposition(|each| each.words.kind() == "kernels")
+    }
+
+    /// A copy that an earlier kernel has left is of no use if it has only a part of another variable.
+    fn end_overlapping_copies(&mut self, port: &Port, usages: &[Usage]) -> Result<()> {
+        let Some(at) = self.kernels_construct() else { return Ok(()) };
+        let is_partial = |span: Range<usize>| {
+            self.open[at].implicit.within(&span).next().is_some_and(|(part, _)| part != span)
+        };
+        if usages.iter().filter_map(|it| it.whole().or_else(|| it.reach())).any(is_partial) {
+            self.open[at].end_implicit(port)?;
+        }
+        Ok(())
     }
 
     /// What to copy for an absent variable, unless the kernel does not access it.

@@ -59,6 +59,19 @@ static void implicit(Pair *p, const int *order) {
   CHECK(all(p->y, 7));
 }
 
+// The hint needs an alias check between the private array and `x`.
+static void hinted(int *x) {
+  int bins[4] = {0};
+  fill(x, 1);
+#pragma acc serial loop copy(x[0 : N]) reduction(+ : bins[0 : 4])
+#pragma clang loop distribute(enable)
+  for (int i = 0; i < N; i++) {
+    bins[i % 4] += 1;
+    x[i] += 1;
+  }
+  CHECK(all(x, 2) && bins[3] == N / 4);
+}
+
 static int classOf(double x) {
   return !!isnan(x) + 2 * !!isinf(x) + 4 * !!isfinite(x) + 8 * !!isnormal(x) + 16 * __builtin_isfpclass(x, 0x20);
 }
@@ -81,6 +94,7 @@ int main(void) {
   for (int i = 0; i < N; i++)
     order[i] = N - 1 - i;
   implicit(&pair, order);
+  hinted(order);
   classes();
   puts("ok");
 }

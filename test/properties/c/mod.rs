@@ -40,3 +40,20 @@ pub fn programs_print_what_they_print_under_clang() {
         &["gangs share", "vectorized with", "is inferred", "tested at run time", "refused"],
     );
 }
+
+/// The arrays that are reached through pointers.
+const DATA: &str = "#pragma acc data copy(words, reals)
+#pragma acc data copyin(rows[0 : SIDE][0 : SIDE], h[0 : 1], h->p[0 : 1], h->q[0 : 1])
+";
+
+pub fn loops_agree_on_a_device(device: &str) {
+    let program = |choices: &mut _| loop {
+        let mut text = Writer::program(choices);
+        // A construct that runs on the host would not see that data.
+        if let Some(start) = text.find("#pragma acc").filter(|_| !text.contains("if(m > 3)")) {
+            text.insert_str(start, DATA);
+            return text.replace("places[step : m]", "places");
+        }
+    };
+    Generator::for_device(device, "case.c", file_of, program).compare(1, &["on a device"]);
+}

@@ -61,3 +61,22 @@ pub fn programs_print_what_they_print_under_flang() {
     Generator { program: Writer::program, builds: (0..3 * FLAGS.len()).map(build).collect() }
         .compare(9, &["gangs share", "vectorized with", "is inferred", "runs in order", "refused"]);
 }
+
+/// What needs flang's runtime library, or allocates.
+const HOST_ONLY: [&str; 4] = ["repeat(", "iparity(", "spare =", "mod(work("];
+
+pub fn loops_agree_on_a_device(device: &str) {
+    let program = |choices: &mut _| loop {
+        let text = Writer::program(choices);
+        if text.contains("!$acc") && !HOST_ONLY.iter().any(|it| text.contains(it)) {
+            let text = text.replace("b(:, 0:m)", "b").replacen(
+                "associate (",
+                "!$acc data copyin(y(:, 0:last))\nassociate (",
+                1,
+            );
+            return text.replace("\nresult =", "\n!$acc wait\n!$acc end data\nresult =");
+        }
+    };
+    Generator::for_device(device, "case.f90", |it| forms::free(&file_of(it)), program)
+        .compare(1, &["on a device"]);
+}

@@ -5,7 +5,7 @@ mod syntax;
 
 use self::syntax::{Language, Span};
 use crate::choices::Choices;
-use crate::sources::{Build, Generator};
+use crate::sources::Generator;
 
 /// Each array has three parts of this length, which move as wholes.
 const PART: usize = 16;
@@ -259,33 +259,14 @@ impl Writer<'_> {
     }
 }
 
-fn compare(
-    device: &str,
-    name: &'static str,
-    text: fn(&[String]) -> String,
-    program: fn(&mut Choices) -> String,
-) {
-    let compiler = if name.ends_with(".c") { "pragmata-cc" } else { "pragmata-fc" };
-    let build = |flags| Build {
-        name,
-        text,
-        plain: compiler,
-        ours: format!("source use-device {device}; {compiler} --offload={device} {flags}"),
-        is_threaded: false,
-    };
-    Generator { program, builds: ["-O2", "-O0 -g", "-O3 -march=native"].map(build).into() }
+pub fn c_programs_agree_with_the_cpu(device: &str) {
+    let program = |choices: &mut _| Writer::program(choices, Language::C);
+    Generator::for_device(device, "case.c", |it| Language::C.file_of(it), program)
         .compare(2, &["on a device"]);
 }
 
-pub fn c_programs_agree_with_the_cpu(device: &str) {
-    compare(device, "case.c", |it| Language::C.file_of(it), |it| Writer::program(it, Language::C));
-}
-
 pub fn fortran_programs_agree_with_the_cpu(device: &str) {
-    compare(
-        device,
-        "case.f90",
-        |it| Language::Fortran.file_of(it),
-        |it| Writer::program(it, Language::Fortran),
-    );
+    let program = |choices: &mut _| Writer::program(choices, Language::Fortran);
+    Generator::for_device(device, "case.f90", |it| Language::Fortran.file_of(it), program)
+        .compare(2, &["on a device"]);
 }

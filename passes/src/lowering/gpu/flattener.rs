@@ -25,6 +25,8 @@ pub struct Flattener<'a, 'c> {
     pub predicates: Vec<Predicate>,
     scalars: HashMap<Value<'c>, Vec<Value<'c>>>,
     pub memrefs: HashMap<Value<'c>, MemRef<'c>>,
+    /// A number for each private or shared variable whose address is compared.
+    pub variables: HashMap<Value<'c>, i64>,
 }
 
 pub fn unsupported<'c>(op: Op<'c>, what: impl std::fmt::Display) -> Diagnostic<'c> {
@@ -73,8 +75,8 @@ pub fn shape_of(ty: Type<'_>) -> Vec<i64> {
 
 impl<'a, 'c> Flattener<'a, 'c> {
     pub fn new(machine: &'a mut dyn Machine<'c>, description: &'a Kernel) -> Self {
-        let (predicates, scalars, memrefs) = Default::default();
-        Self { machine, description, thread: None, predicates, scalars, memrefs }
+        let (predicates, scalars, memrefs, variables) = Default::default();
+        Self { machine, description, thread: None, predicates, scalars, memrefs, variables }
     }
 
     pub fn scalars(&self, value: Value<'c>) -> &[Value<'c>] {

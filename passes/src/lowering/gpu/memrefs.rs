@@ -9,6 +9,16 @@ use crate::rewrite::builder::Builder;
 use crate::support::layout::byte_size;
 use crate::support::marks::IN_WORKGROUP;
 
+/// A private or shared variable has no address. For an alias check it gets a made-up one, from here on.
+const BEYOND_MEMORY: i64 = 1 << 62;
+
+fn is_only_compared(address: Value<'_>) -> bool {
+    address.users().all(|user| {
+        user.is(arith::CmpIOp)
+            || user.dialect() == "arith" && user.results().into_iter().all(is_only_compared)
+    })
+}
+
 /// The in-memory type of the scalars in an element of `memref`, and how many an element spans.
 fn stored<'c>(op: Op<'c>, memref: Value<'c>) -> Outcome<'c, (Type<'c>, i64)> {
     let element = memref.ty().element_or_self();
@@ -110,6 +120,13 @@ impl<'c> Flattener<'_, 'c> {
                 vec![known.unwrap_or_else(|| (0..).zip(sizes).fold(wanted, pick))]
             }
             memref::RankOp => vec![b.i64(self.source(op).sizes.len() as i64)],
+            memref::ExtractAlignedPointerAsIndexOp
+                if self.source(op).space != Space::Global && is_only_compared(op.result(0)) =>
+            {
+                let (pointer, next) = (self.source(op).pointer, self.variables.len() as i64);
+                let number = *self.variables.entry(pointer).or_insert(next);
+                vec![b.i64(BEYOND_MEMORY + (number << 32))]
+            }
             memref::ExtractAlignedPointerAsIndexOp => {
                 vec![self.machine.address_of(b, self.source(op).global_pointer(op)?)]
             }

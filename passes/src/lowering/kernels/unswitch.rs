@@ -6,11 +6,10 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
-use crate::support::loop_attrs::LoopFlag;
+use crate::support::loop_attrs::VERSIONS;
 
 fn is_versioned(op: Op<'_>) -> bool {
-    let fallback = op.dyn_cast::<scf::IfOp>().and_then(|it| it.else_region().entry());
-    fallback.is_some_and(|block| block.ops().into_iter().any(|it| LoopFlag::REMAINDER.is_on(it)))
+    op.has_attribute(VERSIONS)
 }
 
 fn take(branch: Op<'_>, side: usize) {

@@ -118,7 +118,8 @@ void addCalls(const Source &source, Marks &marks, llvm::StringRef kind,
         {"acc_set_default_async", {termOf(source, marks, queue->v)}});
 }
 
-/// The names in `a%b%c`, if it lies within a scalar `a` at a fixed offset.
+/// The names in `a%b%c`, if `c` is no pointer and lies within a scalar `a` at a
+/// fixed offset.
 std::vector<const parser::Name *>
 pathTo(const parser::StructureComponent &part) {
   std::vector<const parser::Name *> path;
@@ -132,7 +133,8 @@ pathTo(const parser::StructureComponent &part) {
   if (path.empty() || !path.back()->symbol ||
       path.back()->symbol->Rank() != 0 || !component ||
       !component->has<semantics::ObjectEntityDetails>() ||
-      semantics::IsAllocatableOrPointer(*component))
+      (path.size() > 1 && semantics::IsAllocatable(*path.back()->symbol)) ||
+      semantics::IsPointer(*component))
     return {};
   path.push_back(&part.component);
   return path;
@@ -236,8 +238,12 @@ void fortran::addMembers(Marks &marks, const Names &used,
         const parser::Name *owner = &parser::GetFirstName(part);
         std::vector<const parser::Name *> path = pathTo(part);
         if (!path.empty() && isRecord(ultimateOf(*owner)) &&
-            !owners.contains(owner))
-          add(path, "member");
+            !owners.contains(owner)) {
+          if (!semantics::IsAllocatable(*part.component.symbol))
+            add(path, "member");
+          else if (!semantics::IsAllocatableOrPointer(*ultimateOf(*owner)))
+            add(path, "known");
+        }
         if (!path.empty() || std::holds_alternative<parser::Name>(part.base.u))
           owners.insert(owner);
       });

@@ -18,8 +18,8 @@ void addWait(const Source &, Marks &,
 /// Lists the arrays and records that a compute construct uses.
 void addKnown(Marks &, const Names &used, bool isDefaultPresent);
 
-/// Lists the components of those records that `body` names, apart from pointers
-/// and allocatables.
+/// Lists the components of those records that `body` names, apart from
+/// pointers.
 void addMembers(Marks &, const Names &used, const parser::Block &body);
 
 /// Has the variables of a `declare` directive that last as long as the program
