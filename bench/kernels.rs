@@ -121,3 +121,44 @@ fn matrices(fill: Fill, n: usize) -> Vec<(Fill, Vec<usize>)> {
     let [rows, columns, depth] = if n % 2 == 1 { [n, n + 102, n - 54] } else { [n; 3] };
     vec![(fill, vec![rows, columns]), (fill, vec![rows, depth]), (fill, vec![depth, columns])]
 }
+
+/// In C with `auto`. Nothing is fused, so all compilers give the same bits.
+const fn plain(
+    name: &'static str,
+    sizes: &'static [usize],
+    arrays: fn(usize) -> Vec<(Fill, Vec<usize>)>,
+) -> Kernel {
+    Kernel { fuses: false, ..dynamic(name, sizes, arrays) }
+}
+
+/// Those that the scheduler is tuned on.
+pub const TUNED: [Kernel; 16] = [
+    plain("plain/rank_update", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/rank_two_update", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/triangular_product", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/symmetric_product", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/two_layers", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2, 2, 2], n)),
+    plain("plain/mode_product", &[7, 30, 131], |n| cubes(Double, &[3, 1, 3, 2], n)),
+    plain("plain/normal_equations", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
+    plain("plain/both_products", &[7, 150, 2001], |n| cubes(Double, &[1, 1, 2, 1, 1], n)),
+    plain("plain/substitution", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
+    plain("plain/doolittle", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/cholesky", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/gram_schmidt", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2, 2], n)),
+    plain("plain/covariance", &[7, 100, 701], |n| cubes(Double, &[2, 1, 2, 2], n)),
+    plain("plain/relaxation", &[7, 100, 1001], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/thomas", &[7, 150, 2001], |n| cubes(Double, &[2, 2, 2, 2], n)),
+    plain("plain/shortest_paths", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+];
+
+/// Those that are only measured when a tuning is finished.
+pub const SET_ASIDE: [Kernel; 8] = [
+    plain("plain/many_solves", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/distances", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/elimination", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/two_matrices", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 2, 1], n)),
+    plain("plain/smoothing", &[7, 150, 2001], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/conduction", &[7, 24, 131], |n| cubes(Double, &[3, 3, 3], n)),
+    plain("plain/gauss_seidel", &[7, 100, 1001], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/warping", &[7, 150, 2001], |n| cubes(Double, &[2, 1, 1], n)),
+];

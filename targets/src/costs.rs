@@ -34,6 +34,10 @@ pub struct Costs {
     pub vector_speedup: i64,
     /// How many independent chains of arithmetic keep all units busy: their number times their latency.
     pub chains: i64,
+    /// How many simple operations start in one cycle, and how many loads.
+    pub units: i64,
+    /// The cycles to fetch a cache line of a row that was used a moment ago, and any other in a stream.
+    pub line_fetch: [i64; 2],
     /// How many vectors evaluate a polynomial side by side.
     pub polynomial_chains: i64,
     /// The rows of a tile.
@@ -63,6 +67,8 @@ impl Costs {
         fork: 8192,
         vector_speedup: 8,
         chains: 8,
+        units: 2,
+        line_fetch: [2, 3],
         polynomial_chains: 2,
         tile_rows: 32,
         tile_row: [2048, 256],

@@ -12,7 +12,7 @@ use super::dataflow::{Slice, is_invariant};
 use super::dependence::{AliasCheck, Dependence, DependenceProblem, add_check, test_dependence};
 use super::effects::{MemoryEffects, only_prints};
 use super::for_loop::For;
-use super::presburger::{Case, System, equal_to, scaled};
+use super::presburger::{Case, System, difference, equal_to, scaled};
 use super::race::always_runs;
 use super::recurrence::is_inexact;
 use super::reduction::{self, Accumulation};
@@ -105,6 +105,8 @@ impl<'c> Dependences<'c> {
 pub struct ScheduleOrder<'c> {
     pub keys: Vec<AffineExpr<'c>>,
     pub reverses_ties: bool,
+    /// Narrows that to the ties where the later one's first expression is below the earlier one's second.
+    pub ties_below: Option<[AffineExpr<'c>; 2]>,
 }
 
 impl<'c> ScheduleOrder<'c> {
@@ -114,26 +116,43 @@ impl<'c> ScheduleOrder<'c> {
         the_loop: For<'c>,
         pair: [Op<'c>; 2],
         is_fused: impl Fn(Op<'c>) -> bool,
+        is_ragged: impl Fn(Op<'c>) -> bool,
         segment: impl Fn(Op<'c>) -> usize,
     ) -> Self {
         let path = |op: Op<'c>| [op].into_iter().chain(op.ancestors());
         let [earlier, later] =
             pair.map(|op| Vec::from_iter(path(op).take_while(|op| *op != the_loop.op)));
+        let iteration = |inner: For<'c>| {
+            AffineExpr::symbol(inner.iv()).plus(-1, &AffineExpr::of(inner.lower_bound()))
+        };
         let mut keys = Vec::new();
         for (one, other) in earlier.into_iter().rev().zip(later.into_iter().rev()) {
             if one != other || !is_fused(one) {
-                return Self { keys, reverses_ties: segment(other) < segment(one) };
+                let reverses_ties = segment(other) < segment(one);
+                // A copy does what is left of a ragged loop just before the code that follows it.
+                let followed = For::of(other).filter(|_| {
+                    is_ragged(other)
+                        && one.block() == other.block()
+                        && segment(one) == segment(other) + 1
+                });
+                let ties_below = followed.and_then(|inner| {
+                    let [from, to] = inner.bounds().map(AffineExpr::of);
+                    Some([iteration(inner)?, to.plus(-1, &from)?])
+                });
+                return Self { keys, reverses_ties, ties_below };
             }
-            let iteration = |inner: For<'c>| {
-                AffineExpr::symbol(inner.iv()).plus(-1, &AffineExpr::of(inner.lower_bound()))
-            };
             match For::of(one).and_then(iteration) {
                 Some(iteration) => keys.push(iteration),
                 None if one.is(scf::IfOp) => {}
-                None => return Self { keys: Vec::new(), reverses_ties: true },
+                None => return Self::by_statement(true),
             }
         }
-        Self { keys, reverses_ties: false }
+        Self { keys, ..Self::default() }
+    }
+
+    /// The order when whole statements change places, or do not.
+    pub fn by_statement(reverses_ties: bool) -> Self {
+        Self { reverses_ties, ..Self::default() }
     }
 }
 
@@ -173,7 +192,7 @@ impl<'c> Reordering<'_, 'c> {
     }
 
     fn may_reverse(&self, earlier: Op<'c>, later: Op<'c>) -> bool {
-        let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
+        let ScheduleOrder { keys, reverses_ties, .. } = (self.new_order)(earlier, later);
         reverses_ties || !keys.is_empty()
     }
 
@@ -280,7 +299,7 @@ impl<'c> Reordering<'_, 'c> {
         if problem.forces_equal(self.carrier.iv()) {
             return None;
         }
-        let ScheduleOrder { keys, reverses_ties } = (self.new_order)(earlier, later);
+        let ScheduleOrder { keys, reverses_ties, ties_below } = (self.new_order)(earlier, later);
         let lead = problem.constraints.delta(&AffineExpr::symbol(self.carrier.iv()));
         let mut tied = vec![scaled(&lead, 1, -1)];
         tied.extend(self.window.map(|window| scaled(&lead, -1, window - 1)));
@@ -291,6 +310,11 @@ impl<'c> Reordering<'_, 'c> {
                 return Some(case);
             }
             tied.extend(equal_to(&gap, 0));
+        }
+        if let Some([own, limit]) = ties_below {
+            let [own, limit] =
+                [problem.constraints.sum(&own, 1), problem.constraints.sum(&limit, 0)];
+            tied.push(scaled(&difference(&limit, &own), 1, -1));
         }
         (reverses_ties && problem.allows(&tied)).then_some(tied)
     }

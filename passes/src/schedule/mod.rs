@@ -5,13 +5,17 @@
 //! `PRAGMATA_LOG=trace` prints the nest after each.
 
 mod auto;
+mod blocking;
 mod clauses;
-mod cost_model;
+mod estimate;
 mod inner_loops;
+mod planner;
+mod region;
 mod requests;
 mod scheduler;
 mod steps;
 pub mod tiling;
+mod trial;
 
 use std::collections::HashSet;
 

@@ -143,8 +143,7 @@ impl<'c> Graph<'c> {
         at: &dyn Fn(Op<'c>) -> Option<usize>,
     ) {
         let effects = MemoryEffects::with_locals(the_loop.op);
-        let (carrier, new_order) =
-            (the_loop, &|_, _| ScheduleOrder { keys: Vec::new(), reverses_ties: true });
+        let (carrier, new_order) = (the_loop, &|_, _| ScheduleOrder::by_statement(true));
         let reordering =
             Reordering { carrier, window: None, keeps_updates_whole: false, new_order };
         let within_iteration = |pair: [&MemoryAccess<'c>; 2]| {

@@ -51,7 +51,7 @@ fn swap<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<[For
         let are_within = inner.contains(earlier) && inner.contains(later);
         ScheduleOrder {
             keys: Vec::from_iter(are_within.then(|| AffineExpr::symbol(inner.iv()))),
-            reverses_ties: false,
+            ..ScheduleOrder::default()
         }
     };
     nest.allow(&Reordering { carrier: outer, window: None, keeps_updates_whole: true, new_order })?;

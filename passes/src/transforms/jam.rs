@@ -36,8 +36,8 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
     let blocks = carrier.visit().flat_map(Op::blocks);
     let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
     let new_order = &|earlier, later| {
-        let is_fused = |op| plan.fused.contains(&op);
-        ScheduleOrder::lockstep(carrier, [earlier, later], is_fused, |op| segments[&op])
+        let (is_fused, is_ragged) = (|op| plan.fused.contains(&op), |op| plan.ragged.contains(&op));
+        ScheduleOrder::lockstep(carrier, [earlier, later], is_fused, is_ragged, |op| segments[&op])
     };
     nest.allow(&Reordering { carrier, window: Some(count), keeps_updates_whole: true, new_order })?;
     let positions = 0..carrier.iter_args().len();

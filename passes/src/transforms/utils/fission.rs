@@ -62,8 +62,9 @@ pub fn fission<'c>(
 ) -> Verdict<Vec<For<'c>>> {
     let group_of = |op| groups.get(&statement_of(the_loop, op)).copied();
     let new_order = &|earlier, later| {
-        let reverses_ties = group_of(later).is_some() && group_of(later) < group_of(earlier);
-        ScheduleOrder { keys: Vec::new(), reverses_ties }
+        ScheduleOrder::by_statement(
+            group_of(later).is_some() && group_of(later) < group_of(earlier),
+        )
     };
     let carrier = the_loop;
     nest.allow(&Reordering { carrier, window: None, keeps_updates_whole: true, new_order })?;

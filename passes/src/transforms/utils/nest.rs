@@ -47,6 +47,30 @@ pub struct Nest<'c> {
     pub costs: &'static Costs,
 }
 
+/// The state of a nest before some steps.
+#[must_use]
+pub struct Checkpoint<'c> {
+    /// An `scf.execute_region` around what the steps change.
+    pub frame: Op<'c>,
+    /// A copy of that as it was. It waits outside the nest, where no step finds its loops.
+    backup: Op<'c>,
+    /// An empty branch on the condition, which keeps that alive.
+    test: Option<Op<'c>>,
+    checks: usize,
+    conditions: usize,
+    budget: usize,
+}
+
+impl<'c> Checkpoint<'c> {
+    /// Keeps the steps.
+    pub fn commit(self) {
+        let condition = self.test.map(|test| test.cast::<scf::IfOp>().condition());
+        self.test.into_iter().for_each(Op::erase);
+        condition.inspect(|_| self.backup.visit().for_each(LoopId::remove));
+        choose_version(self.frame, self.backup, condition);
+    }
+}
+
 impl<'c> Nest<'c> {
     pub fn open(outermost: Op<'c>, target: &Target) -> Self {
         let (frame, is_kernel) = (wrap_in_region(outermost), target.family() != Family::Cpu);
@@ -72,28 +96,44 @@ impl<'c> Nest<'c> {
         self.frame.select(|op| LoopId::of(op) == Some(id))
     }
 
+    /// Starts steps that change nothing around `op`. They will run only where `condition` holds.
+    pub fn checkpoint(&self, op: Op<'c>, condition: Option<Value<'c>>) -> Checkpoint<'c> {
+        let (frame, outside) = (wrap_in_region(op), Builder::after(self.frame));
+        Checkpoint {
+            frame,
+            backup: outside.copy(frame),
+            test: condition.map(|it| outside.branch(it, &[]).0),
+            checks: self.alias_checks.len(),
+            conditions: self.conditions.len(),
+            budget: self.budget,
+        }
+    }
+
+    /// Undoes the steps since `point`. The operations within its frame are replaced by copies.
+    pub fn roll_back(&mut self, point: Checkpoint<'c>) {
+        point.test.into_iter().for_each(Op::erase);
+        point.backup.move_before(point.frame);
+        point.frame.replace_with(&point.backup.results());
+        inline_region(point.backup);
+        self.alias_checks.truncate(point.checks);
+        self.conditions.truncate(point.conditions);
+        self.budget = point.budget;
+    }
+
     /// Runs a `step` that changes nothing around `the_loop`, and undoes it if it is refused.
     pub fn attempt<T>(
         &mut self,
         the_loop: For<'c>,
         step: impl FnOnce(&mut Self) -> Verdict<T>,
     ) -> Verdict<T> {
-        let (checks, conditions, budget) =
-            (self.alias_checks.len(), self.conditions.len(), self.budget);
-        let frame = wrap_in_region(the_loop.op);
-        let backup = Builder::before(frame).copy(frame);
-        let verdict = step(self).and_then(|done| self.check_limits(frame).map(|()| done));
+        let point = self.checkpoint(the_loop.op, None);
+        let verdict = step(self).and_then(|done| self.check_limits(point.frame).map(|()| done));
         if verdict.is_ok() {
-            backup.erase();
-            inline_region(frame);
+            point.commit();
             tracing::trace!("after a step:\n{}", self.frame);
             return verdict;
         }
-        frame.replace_with(&backup.results());
-        inline_region(backup);
-        self.alias_checks.truncate(checks);
-        self.conditions.truncate(conditions);
-        self.budget = budget;
+        self.roll_back(point);
         match self.dependences.is_exhausted() {
             true => {
                 Err("earlier steps have left its nest with too many accesses to compare".into())
@@ -160,16 +200,21 @@ impl<'c> Nest<'c> {
         let b = Builder::before(frame);
         let conditions =
             emit_alias_checks(b, &self.alias_checks).into_iter().chain(self.conditions);
-        let Some(may_run) = b.all(conditions) else {
-            fallback.erase();
-            return inline_region(frame);
-        };
-        let (branch, sides) = b.branch(may_run, &types_of(&frame.results()));
-        frame.replace_uses(&branch.results());
-        mark_remainder(fallback);
-        for (side, version) in sides.into_iter().zip([frame, fallback]) {
-            side.scf_yield(&side.splice(version.region(0), &[], scf::YieldOp));
-            version.erase();
-        }
+        choose_version(frame, fallback, b.all(conditions));
+    }
+}
+
+/// Replaces two `scf.execute_region`s by the contents of the first, or of the second where `condition` fails.
+fn choose_version<'c>(frame: Op<'c>, fallback: Op<'c>, condition: Option<Value<'c>>) {
+    let Some(condition) = condition else {
+        fallback.erase();
+        return inline_region(frame);
+    };
+    let (branch, sides) = Builder::before(frame).branch(condition, &types_of(&frame.results()));
+    frame.replace_uses(&branch.results());
+    mark_remainder(fallback);
+    for (side, version) in sides.into_iter().zip([frame, fallback]) {
+        side.scf_yield(&side.splice(version.region(0), &[], scf::YieldOp));
+        version.erase();
     }
 }

@@ -118,14 +118,21 @@ impl<'c> Replication<'c> {
     ) {
         let statements = block.statements();
         let mut fused = statements.iter().filter(|op| self.fused.contains(op));
+        let mut unfinished = None;
         for (number, run) in statements.split(|op| self.fused.contains(op)).enumerate() {
             for copy in 0..copies.len() {
+                unfinished
+                    .inspect(|(inner, done)| finish_loop(b, *inner, *done, &mut copies[copy]));
                 begin(copies, copy, 2 * number);
                 run.iter().for_each(|op| _ = copies[copy].copy(b, *op));
             }
-            match fused.next() {
-                Some(op) if op.is(scf::IfOp) => self.fuse_branch(b, *op, copies),
-                Some(op) => self.fuse_loop(b, For(op.cast()), copies),
+            unfinished = None;
+            match fused.next().map(|op| (*op, For::of(*op))) {
+                Some((op, Some(inner))) if self.ragged.contains(&op) => {
+                    unfinished = Some((inner, self.fuse_ragged(b, inner, copies)));
+                }
+                Some((_, Some(inner))) => self.fuse_loop(b, inner, copies),
+                Some((op, None)) => self.fuse_branch(b, op, copies),
                 None => {}
             }
         }
@@ -149,38 +156,58 @@ impl<'c> Replication<'c> {
         scatter(copies, &op.results(), &branch.results());
     }
 
-    /// A ragged loop is shared for as long as every copy has trips left. Then each does its own rest.
     fn fuse_loop(&self, b: Builder<'c>, inner: For<'c>, copies: &mut [IrMapping<'c>]) {
         let (init_args, [from, to]) = (gather(copies, &inner.init_args()), inner.bounds());
-        if !self.ragged.contains(&inner.op) {
-            let [from, to, step] = [from, to, inner.step()].map(|it| copies[0].get(it));
-            let spec = scf::ForOp::with(from, to, step, &init_args);
-            let draft = b.located(inner.location()).op(spec).attributes_of(inner.op);
-            let shared = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
-            let (inside, _) =
-                b.enter(shared.op.region(0), &types_of(&[&[inner.iv()], &init_args[..]].concat()));
-            copies.iter_mut().for_each(|copy| copy.set(inner.iv(), shared.iv()));
-            scatter(copies, &inner.iter_args(), &shared.iter_args());
-            self.copy_region(inside, inner.body(), copies);
-            return scatter(copies, &inner.results(), &shared.results());
-        }
+        let [from, to, step] = [from, to, inner.step()].map(|it| copies[0].get(it));
+        let spec = scf::ForOp::with(from, to, step, &init_args);
+        let draft = b.located(inner.location()).op(spec).attributes_of(inner.op);
+        let shared = For(draft.results(&types_of(&init_args)).regions(1).build().cast());
+        let (inside, _) =
+            b.enter(shared.op.region(0), &types_of(&[&[inner.iv()], &init_args[..]].concat()));
+        copies.iter_mut().for_each(|copy| copy.set(inner.iv(), shared.iv()));
+        self.share_body(inside, inner, shared, copies);
+    }
+
+    /// Shares `inner` for as long as every copy has trips left, and returns how many that is.
+    fn fuse_ragged(
+        &self,
+        b: Builder<'c>,
+        inner: For<'c>,
+        copies: &mut [IrMapping<'c>],
+    ) -> Value<'c> {
+        let (init_args, [from, to]) = (gather(copies, &inner.init_args()), inner.bounds());
         let trips = copies.iter().map(|it| distance(b, it.get(from), it.get(to)));
         let common = trips.reduce(|x, y| b.binary(arith::MinSIOp, x, y)).expect("there are copies");
         let (shared, inside) = inner.open_like(b, [b.index(0), common], &init_args);
         copies
             .iter_mut()
             .for_each(|copy| copy.set(inner.iv(), inside.add(copy.get(from), shared.iv())));
+        self.share_body(inside, inner, shared, copies);
+        common
+    }
+
+    fn share_body(
+        &self,
+        inside: Builder<'c>,
+        inner: For<'c>,
+        shared: For<'c>,
+        copies: &mut [IrMapping<'c>],
+    ) {
         scatter(copies, &inner.iter_args(), &shared.iter_args());
         self.copy_region(inside, inner.body(), copies);
-        let mut results = shared.op.results().into_iter();
-        for copy in copies {
-            let from = b.add(copy.get(from), common);
-            let rest = copy.copy(b, inner.op).cast::<scf::ForOp>();
-            rest.set_lower_bound(from);
-            rest.set_init_args(&Vec::from_iter(results.by_ref().take(inner.init_args().len())));
-            mark_remainder(rest.op);
-        }
+        scatter(copies, &inner.results(), &shared.results());
     }
+}
+
+/// Builds the trips of `inner` that one copy has left after the first `done`. The copies before it have
+/// gone on to the next loop by then, as a triangular solve needs.
+fn finish_loop<'c>(b: Builder<'c>, inner: For<'c>, done: Value<'c>, copy: &mut IrMapping<'c>) {
+    let (from, so_far) =
+        (b.add(copy.get(inner.lower_bound()), done), copy.get_all(&inner.results()));
+    let rest = copy.copy(b, inner.op).cast::<scf::ForOp>();
+    rest.set_lower_bound(from);
+    rest.set_init_args(&so_far);
+    mark_remainder(rest.op);
 }
 
 /// The counterparts of `values` in each copy, one copy after another.

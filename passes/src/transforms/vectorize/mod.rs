@@ -60,7 +60,13 @@ pub fn vectorize<'c>(
     let positions = HashMap::<_, _>::from_iter(the_loop.visit().zip(0..));
     let new_order = &|earlier, later| {
         let is_fused = |op: Op| !op.regions().is_empty();
-        ScheduleOrder::lockstep(the_loop, [earlier, later], is_fused, |op| positions[&op])
+        ScheduleOrder::lockstep(
+            the_loop,
+            [earlier, later],
+            is_fused,
+            |_| false,
+            |op| positions[&op],
+        )
     };
     let check = |nest: &mut Nest<'c>, lanes| {
         let window = Some(lanes);

@@ -1,4 +1,5 @@
-//! Chooses schedules for a nest, from the strides of its accesses and the processor's costs.
+//! Schedules for the rectangular nests that gain from blocking for the caches: contractions and
+//! transpositions. They follow from the strides of the accesses and the processor's costs.
 
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
@@ -27,9 +28,10 @@ const FEW_TRIPS: i64 = 4;
 /// The rows or the columns up to which a matrix may be traversed either way.
 const FEW_LINES: i64 = 32;
 
-const VECTORIZE: Hint = Hint::Vectorize(Lanes { width: None, scalable: false, predicate: false });
+pub const VECTORIZE: Hint =
+    Hint::Vectorize(Lanes { width: None, scalable: false, predicate: false });
 
-fn jam_by(count: i64) -> Hint {
+pub fn jam_by(count: i64) -> Hint {
     Hint::Jam(Factor::Count(count as u32))
 }
 
@@ -59,6 +61,8 @@ pub struct Schedule<'c> {
     pub order: Vec<Part>,
     pub packs: Vec<(Value<'c>, Part)>,
     pub clauses: Vec<(Part, Hint)>,
+    /// For some depths, the trips below which the plain nest is faster.
+    pub least_trips: Vec<(usize, i64)>,
 }
 
 pub struct Model<'a, 'c> {
@@ -101,17 +105,15 @@ impl<'c> Model<'_, 'c> {
         let last = self.loops.len() - 1;
         let stores = self.patterns.iter().filter(|it| it.access.writes);
         let Some(output) = stores.max_by_key(|it| it.access.op.ancestors().count()) else {
-            return vec![self.along_rows(self.least_strided())];
+            return Vec::new();
         };
         let (mut reductions, parallel): (Vec<_>, Vec<_>) =
             (0..=last).partition(|depth| self.stride(output, *depth) == Invariant);
         // A loop outside that merely repeats the rest stays where it is.
         reductions.retain(|depth| self.count(*depth, Invariant) < self.patterns.len());
         let contiguous = parallel.iter().find(|depth| self.stride(output, **depth) == Unit);
-        let best = match (contiguous.or(parallel.last()).copied(), reductions.last()) {
-            (Some(columns), Some(_)) if !self.is_rectangular() => {
-                return vec![self.triangular(columns), self.along_rows(last)];
-            }
+        match (contiguous.or(parallel.last()).copied(), reductions.last()) {
+            (_, Some(_)) if !self.is_rectangular() => Vec::new(),
             (Some(columns), Some(inner)) if self.is_read_once(&reductions, &parallel, columns) => {
                 let mut schedule = self.along_rows(columns);
                 schedule.clauses.insert(0, (Part::whole(*inner), jam_by(self.costs.chains / 2)));
@@ -122,7 +124,7 @@ impl<'c> Model<'_, 'c> {
                     Some(kernel) => {
                         [true, false].map(|it| self.register_blocked(&kernel, it)).into()
                     }
-                    None => vec![self.jammed(columns); 2],
+                    None => vec![self.jammed(columns)],
                 }
             }
             // Scalar tiles do not pay for the bounds of a triangle.
@@ -130,8 +132,7 @@ impl<'c> Model<'_, 'c> {
                 Vec::from_iter(self.tiled(columns))
             }
             _ => Vec::new(),
-        };
-        [best, vec![self.along_rows(self.least_strided()), self.along_rows(last)]].concat()
+        }
     }
 
     fn stride(&self, pattern: &AccessPattern<'c>, depth: usize) -> Stride {
@@ -169,13 +170,6 @@ impl<'c> Model<'_, 'c> {
             && self.patterns.iter().any(goes_down)
     }
 
-    /// The loop along which fewest accesses are strided, and of such the innermost.
-    fn least_strided(&self) -> usize {
-        let moves = |depth: &usize| self.count(*depth, Invariant) < self.patterns.len();
-        let candidates = (0..self.loops.len()).rev().filter(moves);
-        candidates.min_by_key(|depth| self.count(*depth, Strided)).unwrap_or(self.loops.len() - 1)
-    }
-
     /// The loops as written, apart from `taken`.
     fn others(&self, taken: &[usize]) -> Vec<Part> {
         (0..self.loops.len()).filter(|depth| !taken.contains(depth)).map(Part::whole).collect()
@@ -186,16 +180,6 @@ impl<'c> Model<'_, 'c> {
         let clauses = Vec::from_iter(self.registers.map(|_| (Part::whole(columns), VECTORIZE)));
         let order = [self.others(&[columns]), vec![Part::whole(columns)]].concat();
         Schedule { order, clauses, ..Schedule::default() }
-    }
-
-    /// For reductions in a nest whose bounds depend on its induction variables. Its blocks would have
-    /// no fixed shape, and so could be neither kept in registers nor packed.
-    fn triangular(&self, columns: usize) -> Schedule<'c> {
-        if self.count(columns, Strided) == 0 {
-            self.along_rows(columns)
-        } else {
-            self.jammed(columns)
-        }
     }
 
     /// Several reductions at once, each along its own row, as in a matrix-vector product.
@@ -304,7 +288,9 @@ impl<'c> Model<'_, 'c> {
     fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
         let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
         let order = self.others(&[reductions, &[columns], rows.as_slice()].concat());
-        let mut schedule = Schedule { order, ..Schedule::default() };
+        let least_trips = [(columns, width / 2)].into_iter().chain(rows.map(|it| (it, height)));
+        let least_trips = least_trips.filter(|_| kernel.has_reuse).collect();
+        let mut schedule = Schedule { order, least_trips, ..Schedule::default() };
         let [panels, column] = schedule.split(Part::whole(columns), width);
         let (strips, row) = rows.map(|it| schedule.split(Part::whole(it), height).into()).unzip();
         schedule.clauses.extend(row.clone().map(|row| (row, Hint::Unroll(Factor::Full))));

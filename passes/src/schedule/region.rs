@@ -1,0 +1,110 @@
+//! Takes a region apart into the nests that get schedules of their own.
+//!
+//! A contraction or a transposition is [blocked](super::blocking) for the caches. Anything else follows the
+//! [planner](super::planner), which tries again without each step that is refused. A loop that gains nothing
+//! stays as it is, and each loop within it is a region in turn.
+
+use std::collections::HashSet;
+
+use pragmata_dialects::prelude::*;
+
+use super::planner::{Planner, Step, children};
+use super::requests::Source;
+use super::scheduler::{Scheduler, UNLESS_ALIASED};
+use super::trial::{Names, Outcome, Trial};
+use crate::analysis::for_loop::For;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
+use crate::support::loop_attrs::LoopId;
+use crate::support::report::line_of;
+
+/// The most plans that are tried for one loop.
+const MAX_PLANS: usize = 10;
+
+struct Region<'a, 'b, 'c> {
+    trial: Trial<'a, 'b, 'c>,
+    /// An `scf.execute_region` around it.
+    frame: Op<'c>,
+    refused: HashSet<Step>,
+    /// What the report says of each nest, and where that is.
+    nests: Vec<(Location<'c>, String)>,
+}
+
+/// Returns the schedules as text.
+pub fn schedule_region<'c>(
+    scheduler: &mut Scheduler<'_, 'c>,
+    root: For<'c>,
+    source: Source<'c>,
+) -> String {
+    let (frame, mut names) = (wrap_in_region(root.op), Names::default());
+    let id = scheduler.requests.id_for(root.op);
+    for the_loop in For::all_in(frame).into_iter().rev() {
+        names.add(scheduler.requests.id_for(the_loop.op), the_loop);
+        the_loop.normalize();
+    }
+    let trial = Trial { scheduler, source, names };
+    let mut region = Region { trial, frame, refused: HashSet::new(), nests: Vec::new() };
+    region.schedule(id);
+    inline_region(frame);
+    match &region.nests[..] {
+        [(_, only)] => only.clone(),
+        all => {
+            let located = all.iter().map(|(at, text)| format!("the loop{}: {text}", line_of(*at)));
+            Vec::from_iter(located).join("\n")
+        }
+    }
+}
+
+impl<'c> Region<'_, '_, 'c> {
+    fn find(&self, id: LoopId) -> Option<For<'c>> {
+        self.frame.visit().filter_map(For::of).find(|it| LoopId::of(it.op) == Some(id))
+    }
+
+    fn schedule(&mut self, id: LoopId) {
+        let Some(location) = self.find(id).map(|it| it.location()) else { return };
+        let uses = self.trial.scheduler.nest.check_uses;
+        if let Some(Outcome { hints, has_plain_version }) = self.block(id).or_else(|| self.plan(id))
+        {
+            let is_checked = self.trial.scheduler.nest.check_uses > uses;
+            let provisos =
+                [(has_plain_version, ", if it is large enough"), (is_checked, UNLESS_ALIASED)];
+            let provisos =
+                String::from_iter(provisos.into_iter().filter_map(|(is, text)| is.then_some(text)));
+            let hints = hints.join("\n");
+            let text = format!(
+                "scheduled as if its innermost body began with these hints{provisos}:\n{hints}"
+            );
+            return self.nests.push((location, text));
+        }
+        let inner = self.find(id).map_or(Vec::new(), |it| children(it.op));
+        if inner.is_empty() {
+            self.nests.push((location, "the nest is best as it is written".to_owned()));
+        }
+        for id in Vec::from_iter(inner.into_iter().filter_map(|it| LoopId::of(it.op))) {
+            self.schedule(id);
+        }
+    }
+
+    fn block(&mut self, id: LoopId) -> Option<Outcome> {
+        let attempt = |rank| {
+            let root = self.find(id)?;
+            self.trial.block(root, rank)
+        };
+        (0..).map_while(attempt).flatten().next()
+    }
+
+    /// `None` if no plan that is legal changes the loop itself.
+    fn plan(&mut self, id: LoopId) -> Option<Outcome> {
+        for _ in 0..MAX_PLANS {
+            let (root, nest) = (self.find(id)?, &self.trial.scheduler.nest);
+            let planner =
+                Planner { registers: nest.vectors, costs: nest.costs, refused: &self.refused };
+            let steps = planner.plan(root).steps;
+            steps.iter().find(|step| step.loops().contains(&id))?;
+            match self.trial.follow(root, &steps) {
+                Ok(outcome) => return Some(outcome),
+                Err(step) => _ = self.refused.insert(step.kind()),
+            }
+        }
+        None
+    }
+}

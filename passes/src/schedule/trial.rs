@@ -1,0 +1,277 @@
+//! Tries one schedule on a nest, by the steps that a user could write, and undoes it if one is refused.
+
+use std::collections::HashMap;
+
+use pragmata_dialects::hint::Hint;
+use pragmata_dialects::prelude::*;
+
+use super::blocking::{Model, Part, Schedule, VECTORIZE, jam_by};
+use super::planner::{Step, spine};
+use super::requests::{RequestedClause, Source};
+use super::scheduler::{Scheduler, reorder};
+use crate::analysis::access_pattern::AccessPattern;
+use crate::analysis::dataflow::is_invariant;
+use crate::analysis::for_loop::{For, chains};
+use crate::rewrite::builder::Builder;
+use crate::rewrite::hoist::hoist;
+use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
+use crate::support::marks::DIMENSION;
+use crate::transforms::pack::{is_used, pack};
+use crate::transforms::split::split;
+use crate::transforms::utils::bounds::max_trips;
+use crate::transforms::utils::nest::Checkpoint;
+use crate::transforms::utils::simplify::simplify;
+
+/// A name for the value at `location`. The driver, which has the source, substitutes the real one.
+fn placeholder(kind: &str, location: Location<'_>) -> String {
+    let (_, line, column) = location.position().unwrap_or_default();
+    let dimension = location.marks(DIMENSION).first().and_then(|mark| mark.as_integer());
+    format!("%{kind}_{line}_{column}{}", dimension.map_or(String::new(), |rank| format!("_{rank}")))
+}
+
+/// How hints name the loops of a region.
+#[derive(Default)]
+pub struct Names<'c>(HashMap<LoopId, (String, Type<'c>)>);
+
+impl<'c> Names<'c> {
+    pub fn add(&mut self, id: LoopId, the_loop: For<'c>) {
+        self.0.insert(id, (placeholder("loop", the_loop.location()), the_loop.iv().ty()));
+    }
+
+    /// That of a loop, or of the part of it that the `path` of splits leads to.
+    fn spell(&self, id: LoopId, path: &str) -> String {
+        match &self.0[&id] {
+            (name, ty) if path.is_empty() && !ty.is_index() => format!("{name} : {ty}"),
+            (name, _) if path.is_empty() => name.clone(),
+            (name, _) => format!("{name}.{path}"),
+        }
+    }
+}
+
+pub struct Outcome {
+    pub hints: Vec<String>,
+    /// Whether small sizes run the nest as it was.
+    pub has_plain_version: bool,
+}
+
+pub struct Trial<'a, 'b, 'c> {
+    pub scheduler: &'a mut Scheduler<'b, 'c>,
+    pub source: Source<'c>,
+    pub names: Names<'c>,
+}
+
+/// What is needed to undo a schedule, or to keep it.
+struct Start<'c> {
+    point: Checkpoint<'c>,
+    /// How many clauses each loop had.
+    clauses: Vec<(LoopId, usize)>,
+    has_plain_version: bool,
+}
+
+impl<'c> Trial<'_, '_, 'c> {
+    /// `least_trips` are those that some loops need for the schedule to pay.
+    fn start(&mut self, root: For<'c>, least_trips: &[(For<'c>, i64)]) -> Start<'c> {
+        let b = Builder::before(root.op);
+        let varying = least_trips.iter().filter(|(it, _)| it.constant_trips().is_none());
+        let tests = varying.filter_map(|(it, least)| {
+            Some(b.compare(max_trips(*it, root.op)?, CmpI::Sge, b.index(*least)))
+        });
+        let is_large = b.all(Vec::from_iter(tests));
+        let (ids, requests) = (root.visit().filter_map(LoopId::of), &self.scheduler.requests);
+        let clauses = ids.map(|id| (id, requests[id].clauses.len())).collect();
+        let point = self.scheduler.nest.checkpoint(root.op, is_large);
+        Start { point, clauses, has_plain_version: is_large.is_some() }
+    }
+
+    fn keep(&mut self, start: Start<'c>, hints: Vec<String>) -> Outcome {
+        start.point.commit();
+        Outcome { hints, has_plain_version: start.has_plain_version }
+    }
+
+    fn undo(&mut self, start: Start<'c>) {
+        self.scheduler.nest.roll_back(start.point);
+        for (id, count) in start.clauses {
+            self.scheduler.requests[id].clauses.truncate(count);
+        }
+    }
+
+    /// Takes the planner's `steps`, or else returns the one that is refused.
+    pub fn follow(&mut self, root: For<'c>, steps: &[Step]) -> Result<Outcome, Step> {
+        let least_trips = steps.iter().filter_map(|step| match step {
+            Step::Vectorize(id, Some(copies)) => {
+                let mut loops = For::all_in(root.op).into_iter();
+                Some((loops.find(|it| LoopId::of(it.op) == Some(*id))?, 2 * copies))
+            }
+            _ => None,
+        });
+        let (start, mut hints) = (self.start(root, &Vec::from_iter(least_trips)), Vec::new());
+        let mut steps = steps.to_vec();
+        // A loop that has lanes can no longer be jammed, and no loop moves after either.
+        steps.sort_by_key(|step| match step {
+            Step::Order(_) => 0,
+            Step::Jam(..) => 1,
+            Step::Vectorize(..) => 2,
+        });
+        for step in steps {
+            let Some(hint) = self.take(start.point.frame, &step) else {
+                self.undo(start);
+                return Err(step);
+            };
+            hints.push(hint);
+        }
+        Ok(self.keep(start, hints))
+    }
+
+    /// Returns the step as a hint, unless it is refused.
+    fn take(&mut self, frame: Op<'c>, step: &Step) -> Option<String> {
+        let names =
+            Vec::from_iter(step.loops().iter().map(|id| self.names.spell(*id, ""))).join(", ");
+        let clauses = match step {
+            Step::Order(order) => {
+                self.reorder(frame, &[], order)?;
+                // The statements that were between the loops now have loops of their own.
+                let chain = chains(frame, order).pop()?.ok()?;
+                let is_split_off = |it: &For<'c>| {
+                    !chain.contains(it) && LoopId::of(it.op).is_some_and(|id| order.contains(&id))
+                };
+                For::all_in(frame)
+                    .into_iter()
+                    .filter(is_split_off)
+                    .for_each(|it| LoopId::remove(it.op));
+                return Some(format!("hint.order {names}"));
+            }
+            Step::Jam(id, count) => self.request(*id, &[jam_by(*count)]),
+            Step::Vectorize(id, None) => self.request(*id, &[VECTORIZE]),
+            Step::Vectorize(id, Some(count)) => {
+                self.request(*id, &[VECTORIZE, Hint::Interleave(*count as u32)])
+            }
+        };
+        Some(format!("hint.loop {names} [{}]", clauses?))
+    }
+
+    /// Tries the blocked schedule of that `rank`, if there is one. The inner `None` says that it failed.
+    pub fn block(&mut self, root: For<'c>, rank: usize) -> Option<Option<Outcome>> {
+        let nest = &self.scheduler.nest;
+        let (loops, patterns) = (spine(root, nest.costs)?, AccessPattern::all_in(root.op));
+        let accesses = || patterns.iter().map(|pattern| &pattern.access);
+        let invariant = accesses().filter(|it| is_invariant(it.memory, nest.frame));
+        invariant.for_each(|it| hoist(it.memory, nest.frame));
+        let arrays: HashMap<_, _> = accesses()
+            .filter(|access| !access.memory.is_within(nest.frame))
+            .map(|access| (access.memory, placeholder("array", access.op.location())))
+            .collect();
+        let model = Model { loops: &loops, patterns, registers: nest.vectors, costs: nest.costs };
+        let schedule = model.schedules().into_iter().nth(rank)?;
+
+        let ids = Vec::from_iter(loops.iter().filter_map(|it| LoopId::of(it.op)));
+        let least_trips = schedule.least_trips.iter().map(|(depth, trips)| (loops[*depth], *trips));
+        let start = self.start(root, &Vec::from_iter(least_trips));
+        Some(match self.apply(start.point.frame, &schedule, &ids, &arrays) {
+            Some(hints) if !hints.is_empty() => Some(self.keep(start, hints)),
+            _ => {
+                self.undo(start);
+                None
+            }
+        })
+    }
+
+    /// Returns the hints that have had an effect, unless the splits and the order are refused.
+    fn apply(
+        &mut self,
+        frame: Op<'c>,
+        schedule: &Schedule<'c>,
+        loops: &[LoopId],
+        arrays: &HashMap<Value<'c>, String>,
+    ) -> Option<Vec<String>> {
+        let mut ids: HashMap<_, _> = (0..).map(Part::whole).zip(loops.iter().copied()).collect();
+        let mut splits = Vec::new();
+        for (part, size) in &schedule.splits {
+            let id = |half| *ids.entry(half).or_insert_with(|| self.scheduler.requests.fresh_id());
+            let parts = part.halves().map(id);
+            splits.push((ids[part], *size, parts));
+        }
+        let order = Vec::from_iter(schedule.order.iter().map(|part| ids[part]));
+        let is_reordered = self.reorder(frame, &splits, &order)?;
+
+        let spelled = ids.keys().map(|it| (it, self.names.spell(loops[it.depth], &it.path)));
+        let (names, mut hints) = (HashMap::<_, _>::from_iter(spelled), Vec::new());
+        for (part, size) in &schedule.splits {
+            let [outer, inner] = part.halves().map(|half| &names[&half]);
+            hints.push(format!("{outer}, {inner} = hint.split {} by {size}", names[part]));
+        }
+        let order = Vec::from_iter(schedule.order.iter().map(|part| &names[part][..])).join(", ");
+        hints.extend(is_reordered.then(|| format!("hint.order {order}")));
+        for (memref, at) in &schedule.packs {
+            if let Some(array) = arrays.get(memref)
+                && self.pack(frame, *memref, ids[at])
+            {
+                hints.push(format!("hint.pack {array} at {} : {}", names[at], memref.ty()));
+            }
+        }
+        for (part, hint) in &schedule.clauses {
+            let clauses = self.request(ids[part], &[*hint]);
+            hints.extend(clauses.map(|it| format!("hint.loop {} [{it}]", names[part])));
+        }
+        Some(hints)
+    }
+
+    /// Splits each loop of `splits` by its size into its two parts, and then reorders. Returns whether the
+    /// order changed, unless that is refused.
+    fn reorder(
+        &mut self,
+        frame: Op<'c>,
+        splits: &[(LoopId, i64, [LoopId; 2])],
+        order: &[LoopId],
+    ) -> Option<bool> {
+        let outermost = frame.body().ops().into_iter().find_map(For::of)?;
+        let is_reordered = self.scheduler.nest.attempt(outermost, |nest| {
+            let scope = outermost.parent().unwrap_or(frame);
+            for (whole, size, parts) in splits {
+                let found =
+                    For::all_in(scope).into_iter().find(|it| LoopId::of(it.op) == Some(*whole));
+                let halves = split(found.ok_or("")?, *size);
+                halves.into_iter().zip(parts).for_each(|(it, id)| id.set(it.op));
+            }
+            let Some(chain) = chains(scope, order).pop().transpose()? else { return Ok(false) };
+            let is_new = !chain.iter().filter_map(|it| LoopId::of(it.op)).eq(order.iter().copied());
+            reorder(nest, &chain, order).map(|()| is_new)
+        });
+        simplify(self.scheduler.nest.frame);
+        let is_reordered = is_reordered.ok()?;
+        for (whole, _, parts) in splits {
+            self.scheduler.inherit(*whole, Handled::default(), *parts);
+        }
+        Some(is_reordered)
+    }
+
+    /// Says whether any copy of the loop `at` has packed `memref`.
+    fn pack(&mut self, frame: Op<'c>, memref: Value<'c>, at: LoopId) -> bool {
+        let (mut loops, nest) = (For::all_in(frame), &mut self.scheduler.nest);
+        loops.retain(|it| LoopId::of(it.op) == Some(at) && is_used(memref, it.op));
+        loops.retain(|it| nest.attempt(*it, |nest| pack(nest, *it, memref)).is_ok());
+        !loops.is_empty()
+    }
+
+    /// Gives a loop some clauses, and returns them as text unless they are refused.
+    fn request(&mut self, id: LoopId, hints: &[Hint]) -> Option<String> {
+        let (scheduler, source) = (&mut *self.scheduler, self.source);
+        let (index, refusals) = (scheduler.requests[id].clauses.len(), scheduler.refusals);
+        for &hint in hints {
+            let source = Source { id: None, ..source };
+            scheduler.requests[id].clauses.push(RequestedClause {
+                source,
+                clause: hint.to_clause(),
+                hint,
+            });
+        }
+        scheduler.apply_clauses(id, None);
+        // A clause that is left to LLVM is reported from its remarks.
+        let is_left = |op: &Op| !LoopFlag::REMAINDER.is_on(*op) && !Handled::of(*op).has(index);
+        if hints[0] == VECTORIZE && scheduler.nest.named(id).iter().any(is_left) {
+            scheduler.requests[id].clauses[index].source =
+                Source { implied_by: Some("vectorize"), ..source };
+        }
+        let clauses = Vec::from_iter(hints.iter().map(|hint| hint.to_clause().to_string()));
+        (scheduler.refusals == refusals).then(|| clauses.join(", "))
+    }
+}
