@@ -38,6 +38,8 @@ pub struct Costs {
     pub units: i64,
     /// The cycles to fetch a cache line of a row that was used a moment ago, and any other in a stream.
     pub line_fetch: [i64; 2],
+    /// The cycles until a load has what a store has just written.
+    pub forwarding: i64,
     /// How many vectors evaluate a polynomial side by side.
     pub polynomial_chains: i64,
     /// The rows of a tile.
@@ -69,6 +71,7 @@ impl Costs {
         chains: 8,
         units: 2,
         line_fetch: [2, 3],
+        forwarding: 10,
         polynomial_chains: 2,
         tile_rows: 32,
         tile_row: [2048, 256],

@@ -38,7 +38,7 @@ func.func @f(%c: memref<?x?xi32>, %a: memref<?x?xi32>, %n: index) {
 }
 
 //--- collapsed.mlir
-// CHECK: hint.order %i, %k, %j
+// CHECK: hint.order %k, %i, %j
 func.func @f(%c: memref<?x?xi32>, %a: memref<?x?xi32>, %n: index) {
   oacc.parallel_loop [gang, collapse(2)] {
     affine.for %i = 0 to %n {

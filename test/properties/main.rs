@@ -27,6 +27,7 @@ mod mutate;
 mod nests;
 mod program;
 mod reference;
+mod regions;
 mod rows;
 mod rules;
 mod schedules;
@@ -65,6 +66,7 @@ fn main() {
         fuzz::mlir_files,
         fuzz::fortran_files,
         hints::no_hint_changes_a_result,
+        regions::schedules_keep_every_bit,
         lessons::each_hint_does_what_its_plain_loops_do,
         rows::each_directive_has_one_row,
         nests::grids_and_sized_levels_run_each_iteration_once,

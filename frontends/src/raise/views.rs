@@ -9,6 +9,8 @@
 //! off. Its sizes are the ranges of the subscripts. So a transformation that takes two subscripts for
 //! two elements checks at run time that no row reaches into the next, as for any strided memref.
 
+use std::cmp::Reverse;
+
 use pragmata_dialects::clause::CLAUSES;
 use pragmata_dialects::oacc::ROUTINE;
 use pragmata_dialects::prelude::*;
@@ -153,7 +155,11 @@ fn gcd(a: i64, b: i64) -> i64 {
 }
 
 /// The subscript of the dimension with `stride`, which is then taken out of `offset`.
-fn split_off<'c>(offset: &mut Polynomial<'c>, stride: &Polynomial<'c>) -> Polynomial<'c> {
+fn split_off<'c>(
+    expander: &mut Expander<'c>,
+    offset: &mut Polynomial<'c>,
+    stride: &Polynomial<'c>,
+) -> Polynomial<'c> {
     let (lead, factor) = leading(stride);
     let quotient = |(monomial, coefficient): &(Monomial<'c>, i64)| {
         let rest = monomial.divided_by(lead)?;
@@ -164,22 +170,47 @@ fn split_off<'c>(offset: &mut Polynomial<'c>, stride: &Polynomial<'c>) -> Polyno
     };
     let subscript = Polynomial { terms: offset.terms.iter().filter_map(quotient).collect() };
     *offset = offset.plus(-1, &subscript.times(stride));
+    // A loop that runs down from `n - 1` stays in its row, although its start has the stride as a term.
+    let [least, greatest] = [false, true].map(|end| extreme(expander, offset, end));
+    let is_negative = |it: &Polynomial<'c>| it.terms.iter().any(|(own, it)| own == lead && *it < 0);
+    if !lead.0.is_empty()
+        && least.is_some_and(|it| is_negative(&it))
+        && greatest.is_some_and(|it| it.as_constant().is_some_and(|it| it < 0))
+    {
+        *offset = offset.plus(1, stride);
+        return subscript.plus(-1, &Polynomial::constant(1));
+    }
     subscript
 }
 
 impl<'c> Array<'c> {
     /// The strides of its dimensions, from the outermost to the last, which is 1.
     fn strides(&self, expander: &Expander<'c>) -> Vec<Polynomial<'c>> {
-        let mut strides = Vec::new();
+        let mut steps = Vec::new();
         for (_, offset) in &self.accesses {
             for symbol in offset.symbols().filter(|symbol| expander.varies(symbol)) {
                 let step = offset.coefficient(symbol);
                 let content = step.terms.iter().fold(0, |content, (_, it)| gcd(content, *it));
                 let content = if step.degree() == 0 || content <= 0 { 1 } else { content };
-                let stride = step.divide(content * leading(&step).1.signum()).0;
-                if !strides.contains(&stride) {
-                    strides.push(stride);
-                }
+                steps.push(step.divide(content * leading(&step).1.signum()).0);
+            }
+        }
+        // Of `n` and `n + 1`, the rarer one walks a diagonal.
+        let rank = |it: &Polynomial<'c>| {
+            (Reverse(steps.iter().filter(|other| *other == it).count()), it.terms.len())
+        };
+        let mut by_rank = Vec::from_iter(&steps);
+        by_rank.sort_by_cached_key(|it| rank(it));
+        let mut strides = Vec::<Polynomial>::new();
+        for step in by_rank {
+            let is_same = |it: &Polynomial<'c>| {
+                it.plus(-1, step).as_constant().is_some_and(|gap| {
+                    gap == 0
+                        || gap.abs() == 1 && it.as_constant().is_none_or(|size| size >= MIN_ROW)
+                })
+            };
+            if !strides.iter().any(is_same) {
+                strides.push(step.clone());
             }
         }
         strides.sort_by_key(|stride| (stride.degree(), leading(stride).1));
@@ -201,7 +232,7 @@ impl<'c> Array<'c> {
         let strides = self.strides(expander);
         let split = |(_, offset): &(Access<'c>, Polynomial<'c>)| {
             let mut rest = offset.clone();
-            Vec::from_iter(strides.iter().map(|stride| split_off(&mut rest, stride)))
+            Vec::from_iter(strides.iter().map(|stride| split_off(expander, &mut rest, stride)))
         };
         let subscripts = Vec::from_iter(self.accesses.iter().map(split));
         let ranges = (0..strides.len()).map(|axis| {

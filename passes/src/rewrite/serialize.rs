@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 use super::builder::{Builder, LoopNestBuilder};
 use crate::analysis::alias::mixed;
 use crate::analysis::loops::Loop;
-use crate::support::marks::DIMENSION;
+use crate::support::marks::{DIMENSION, PARALLEL};
 
 /// `--pragmata-parallel-to-for`. Upstream takes the same step on its way to branches, too late
 /// to give each dimension a hint of its own.
@@ -51,7 +51,11 @@ pub fn serialize(op: Op<'_>) -> Op<'_> {
     let combined = Vec::from_iter(parts.into_iter().enumerate().map(combine));
     op.replace_with(&loops.close(&combined));
     number_dimensions(&ivs);
-    ivs[0].block().owner()
+    let all = Vec::from_iter(ivs.iter().map(|iv| iv.block().owner()));
+    if all[0].ancestors().any(|outer| outer.dialect() == "oacc") {
+        all.iter().for_each(|each| each.set_attribute(PARALLEL, Attribute::unit(each.context())));
+    }
+    all[0]
 }
 
 /// Lets the report tell apart the loops that one operation has become, given their `ivs`.

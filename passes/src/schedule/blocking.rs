@@ -288,7 +288,7 @@ impl<'c> Model<'_, 'c> {
     fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
         let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
         let order = self.others(&[reductions, &[columns], rows.as_slice()].concat());
-        let least_trips = [(columns, width / 2)].into_iter().chain(rows.map(|it| (it, height)));
+        let least_trips = [(columns, width / 2)].into_iter().chain(rows.map(|it| (it, 2 * height)));
         let least_trips = least_trips.filter(|_| kernel.has_reuse).collect();
         let mut schedule = Schedule { order, least_trips, ..Schedule::default() };
         let [panels, column] = schedule.split(Part::whole(columns), width);

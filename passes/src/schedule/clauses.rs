@@ -91,7 +91,11 @@ impl<'c> Scheduler<'_, 'c> {
     fn apply_clause(&mut self, op: Op<'c>, clauses: &[RequestedClause<'c>], index: usize) {
         // All clauses about vectorization form one request.
         let (hint, is_vector) = (clauses[index].hint, vectorizes(&clauses[index]));
-        let is_with = |other: &usize| *other == index || is_vector && vectorizes(&clauses[*other]);
+        let is_with = |other: &usize| {
+            let is_related =
+                vectorizes(&clauses[*other]) || clauses[*other].hint == Hint::Interleave(1);
+            *other == index || is_vector && is_related
+        };
         let (together, handled) =
             (Vec::from_iter((0..clauses.len()).filter(is_with)), Handled::of(op));
         together.iter().fold(handled, |handled, index| handled.with(*index)).set(op);

@@ -111,7 +111,8 @@ impl<'c> Body<'c> {
     /// recurrence forbids their lanes.
     pub fn cycles(&self, levels: &[Level<'c>], registers: Option<Registers>) -> Option<f64> {
         let inner = *levels.last()?;
-        let has_recurrence = |it: &Level<'c>| it.lanes > 1 && self.latency(it.the_loop, true) > 0;
+        let has_recurrence =
+            |it: &Level<'c>| it.lanes > 1 && self.latency(it.the_loop, true, true) > 0;
         if levels.iter().any(has_recurrence) {
             return None;
         }
@@ -134,7 +135,7 @@ impl<'c> Body<'c> {
 
         let Costs { units, .. } = *self.costs;
         let arithmetic = (copies * (self.work[0] + lanes * self.work[1])) as f64 / units as f64;
-        let latency = self.latency(inner.the_loop, inner.lanes > 1) as f64;
+        let latency = self.latency(inner.the_loop, inner.lanes > 1, lanes > 1) as f64;
         let bounds =
             [arithmetic, demand.loads / units as f64, demand.stores, demand.fetching, latency, 1.0];
         // No processor overlaps them perfectly.
@@ -186,13 +187,13 @@ impl<'c> Body<'c> {
                 (Unit, false) => row * far,
                 (_, true) => row.max(1.0) * near,
                 // The prefetcher loses track, and each step is on another page.
-                (_, false) => row.max(1.0) * far + far,
+                (_, false) => (row.max(1.0) + 2.0) * far,
             };
     }
 
     /// The cycles from one iteration of `the_loop` to the next. A reduction that may be reordered counts
-    /// for nothing if it `is_vectorized`.
-    fn latency(&self, the_loop: For<'c>, is_vectorized: bool) -> i64 {
+    /// for nothing if it `is_vectorized`. `has_lanes` says that any loop is.
+    fn latency(&self, the_loop: For<'c>, is_vectorized: bool, has_lanes: bool) -> i64 {
         let length =
             |path: &[Op<'c>]| path.iter().map(|op| latency(*op, self.costs)).sum::<i64>().max(1);
         let carried = the_loop.iter_args().into_iter().zip(the_loop.yielded()).enumerate();
@@ -209,7 +210,13 @@ impl<'c> Body<'c> {
             let is_free = is_same_element(pair[0], pair[1])
                 && the_loop == self.the_loop
                 && may_reassociate(&path, LoopFlag::REASSOCIATE.is_on(the_loop.op));
-            (!path.is_empty() && !(is_vectorized && is_free)).then(|| length(&path))
+            // LLVM keeps in a register what a scalar loop has just stored, but not what lanes have.
+            let detour = if has_lanes && !is_same_element(pair[0], pair[1]) {
+                self.costs.forwarding
+            } else {
+                0
+            };
+            (!path.is_empty() && !(is_vectorized && is_free)).then(|| length(&path) + detour)
         });
         in_registers.chain(in_memory).max().unwrap_or(0)
     }

@@ -30,6 +30,8 @@ const COPIES: [i64; 4] = [1, 2, 4, 8];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Step {
+    /// The loops that it makes are planned anew, so no step within them follows.
+    Distribute(LoopId),
     Order(Vec<LoopId>),
     Jam(LoopId, i64),
     /// With so many vectors at once, unless it is an innermost loop, which is left to choose.
@@ -40,14 +42,16 @@ impl Step {
     pub fn loops(&self) -> &[LoopId] {
         match self {
             Self::Order(ids) => ids,
-            Self::Jam(id, _) | Self::Vectorize(id, _) => std::slice::from_ref(id),
+            Self::Distribute(id) | Self::Jam(id, _) | Self::Vectorize(id, _) => {
+                std::slice::from_ref(id)
+            }
         }
     }
 
     /// What is refused with it.
     pub fn kind(&self) -> Self {
         match self {
-            Self::Order(_) => self.clone(),
+            Self::Distribute(_) | Self::Order(_) => self.clone(),
             Self::Jam(id, _) => Self::Jam(*id, 0),
             Self::Vectorize(id, _) => Self::Vectorize(*id, None),
         }
@@ -131,19 +135,46 @@ impl Planner<'_> {
             let parts = own.chain(tree.children.iter().map(|it| self.of_tree(it, levels)));
             parts.collect::<Option<Vec<_>>>().map(sum)
         });
-        let is_plain = around.iter().all(|it| it.iterations() == 1);
-        let spine = tree.spine().filter(|it| is_plain && it.len() <= MAX_PERMUTED);
-        let reordered = spine.into_iter().flat_map(|spine| {
-            let loops = Vec::from_iter(spine.iter().map(|it| it.the_loop));
-            let body = spine[spine.len() - 1].body.as_ref();
-            permutations(&loops).into_iter().skip(1).filter_map(move |order| {
-                let step = Step::Order(order.iter().map(|it| id_of(*it)).collect());
-                let plan = (!self.refused.contains(&step))
-                    .then(|| self.of_chain(&order, body?, around))?;
-                Some(plan?.after(step))
-            })
-        });
-        cheapest(as_written.into_iter().chain(reordered))
+        if around.iter().any(|it| it.iterations() > 1) {
+            return as_written;
+        }
+        let restructured = match tree.spine() {
+            Some(spine) => cheapest(self.of_orders(&spine, around).skip(1).flatten()),
+            None => self.distributed(tree, around),
+        };
+        cheapest(as_written.into_iter().chain(restructured))
+    }
+
+    /// The best for each order of a `spine`, beginning with the one that it has.
+    fn of_orders<'c>(
+        &self,
+        spine: &[&Tree<'c>],
+        around: &[Level<'c>],
+    ) -> impl Iterator<Item = Option<Plan>> {
+        let written = Vec::from_iter(spine.iter().map(|it| it.the_loop));
+        let orders =
+            if written.len() <= MAX_PERMUTED { permutations(&written) } else { Vec::new() };
+        orders.into_iter().map(move |order| {
+            let body = spine.last()?.body.as_ref()?;
+            if order == written {
+                return self.of_chain(&order, body, around);
+            }
+            let step = Step::Order(order.iter().map(|it| id_of(*it)).collect());
+            (!self.refused.contains(&step) && !needs_much_scratch(&written, &order))
+                .then_some(())?;
+            Some(self.of_chain(&order, body, around)?.after(step))
+        })
+    }
+
+    /// The plan in which each inner loop gets a copy of the outer one, and may change places with it.
+    fn distributed<'c>(&self, tree: &Tree<'c>, around: &[Level<'c>]) -> Option<Plan> {
+        let step = Step::Distribute(id_of(tree.the_loop));
+        let best = |child: &Tree<'c>| {
+            cheapest(self.of_orders(&[vec![tree], child.spine()?].concat(), around).flatten())
+        };
+        (!self.refused.contains(&step)).then_some(())?;
+        let plans = tree.children.iter().map(best).collect::<Option<_>>()?;
+        Some(Plan { steps: Vec::new(), ..sum(plans) }.after(step))
     }
 
     fn of_chain<'c>(
@@ -235,6 +266,15 @@ impl Plan {
         self.steps.insert(0, step);
         self
     }
+}
+
+/// Whether a value that one loop carries would be expanded along two others.
+fn needs_much_scratch<'c>(written: &[For<'c>], order: &[For<'c>]) -> bool {
+    order.iter().enumerate().any(|(at, own)| {
+        let outside = || written.iter().take_while(|it| *it != own);
+        let passed = order[at + 1..].iter().filter(|it| outside().any(|other| other == *it));
+        !own.iter_args().is_empty() && passed.count() > 1
+    })
 }
 
 fn id_of(the_loop: For<'_>) -> LoopId {

@@ -20,6 +20,14 @@ use crate::support::report::line_of;
 /// The most plans that are tried for one loop.
 const MAX_PLANS: usize = 10;
 
+/// What has become of one loop.
+enum Decision {
+    Scheduled(Outcome),
+    Distributed(Vec<LoopId>),
+    /// It stays, but the loops within it may change.
+    Left,
+}
+
 struct Region<'a, 'b, 'c> {
     trial: Trial<'a, 'b, 'c>,
     /// An `scf.execute_region` around it.
@@ -37,10 +45,9 @@ pub fn schedule_region<'c>(
 ) -> String {
     let (frame, mut names) = (wrap_in_region(root.op), Names::default());
     let id = scheduler.requests.id_for(root.op);
-    for the_loop in For::all_in(frame).into_iter().rev() {
-        names.add(scheduler.requests.id_for(the_loop.op), the_loop);
-        the_loop.normalize();
-    }
+    let loops = For::all_in(frame);
+    loops.iter().for_each(|it| names.add(scheduler.requests.id_for(it.op), *it));
+    loops.into_iter().rev().for_each(|it| _ = it.normalize());
     let trial = Trial { scheduler, source, names };
     let mut region = Region { trial, frame, refused: HashSet::new(), nests: Vec::new() };
     region.schedule(id);
@@ -62,26 +69,26 @@ impl<'c> Region<'_, '_, 'c> {
     fn schedule(&mut self, id: LoopId) {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
-        if let Some(Outcome { hints, has_plain_version }) = self.block(id).or_else(|| self.plan(id))
-        {
-            let is_checked = self.trial.scheduler.nest.check_uses > uses;
-            let provisos =
-                [(has_plain_version, ", if it is large enough"), (is_checked, UNLESS_ALIASED)];
-            let provisos =
-                String::from_iter(provisos.into_iter().filter_map(|(is, text)| is.then_some(text)));
-            let hints = hints.join("\n");
-            let text = format!(
-                "scheduled as if its innermost body began with these hints{provisos}:\n{hints}"
-            );
-            return self.nests.push((location, text));
-        }
-        let inner = self.find(id).map_or(Vec::new(), |it| children(it.op));
-        if inner.is_empty() {
-            self.nests.push((location, "the nest is best as it is written".to_owned()));
-        }
-        for id in Vec::from_iter(inner.into_iter().filter_map(|it| LoopId::of(it.op))) {
-            self.schedule(id);
-        }
+        let decision = self.block(id).map_or_else(|| self.plan(id), Decision::Scheduled);
+        let proviso = if self.trial.scheduler.nest.check_uses > uses { UNLESS_ALIASED } else { "" };
+        let (text, inner) = match decision {
+            Decision::Scheduled(Outcome { hints, has_plain_version }) => {
+                let size = if has_plain_version { ", if it is large enough" } else { "" };
+                let hints = hints.join("\n");
+                let start = "scheduled as if its innermost body began with these hints";
+                (Some(format!("{start}{size}{proviso}:\n{hints}")), Vec::new())
+            }
+            Decision::Distributed(pieces) => {
+                (Some(format!("distributed into {} loops{proviso}", pieces.len())), pieces)
+            }
+            Decision::Left => {
+                let inner = self.find(id).map_or(Vec::new(), |it| children(it.op));
+                let text = inner.is_empty().then(|| "the nest is best as it is written".to_owned());
+                (text, inner.into_iter().filter_map(|it| LoopId::of(it.op)).collect())
+            }
+        };
+        self.nests.extend(text.map(|text| (location, text)));
+        inner.into_iter().for_each(|id| self.schedule(id));
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {
@@ -92,19 +99,25 @@ impl<'c> Region<'_, '_, 'c> {
         (0..).map_while(attempt).flatten().next()
     }
 
-    /// `None` if no plan that is legal changes the loop itself.
-    fn plan(&mut self, id: LoopId) -> Option<Outcome> {
+    fn plan(&mut self, id: LoopId) -> Decision {
         for _ in 0..MAX_PLANS {
-            let (root, nest) = (self.find(id)?, &self.trial.scheduler.nest);
+            let Some(root) = self.find(id) else { break };
+            let nest = &self.trial.scheduler.nest;
             let planner =
                 Planner { registers: nest.vectors, costs: nest.costs, refused: &self.refused };
             let steps = planner.plan(root).steps;
-            steps.iter().find(|step| step.loops().contains(&id))?;
-            match self.trial.follow(root, &steps) {
-                Ok(outcome) => return Some(outcome),
+            let Some(own) = steps.iter().find(|step| step.loops().contains(&id)) else { break };
+            let attempt = match own {
+                Step::Distribute(_) => {
+                    self.trial.distribute(root).map(Decision::Distributed).ok_or(own.clone())
+                }
+                _ => self.trial.follow(root, &steps).map(Decision::Scheduled),
+            };
+            match attempt {
+                Ok(decision) => return decision,
                 Err(step) => _ = self.refused.insert(step.kind()),
             }
         }
-        None
+        Decision::Left
     }
 }

@@ -14,13 +14,20 @@ use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::{For, chains};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::DIMENSION;
+use crate::transforms::distribute::distribute;
 use crate::transforms::pack::{is_used, pack};
 use crate::transforms::split::split;
 use crate::transforms::utils::bounds::max_trips;
 use crate::transforms::utils::nest::Checkpoint;
 use crate::transforms::utils::simplify::simplify;
+use crate::transforms::vectorize::check_lanes;
+
+/// With fewer, a nest is faster as it was written. Were it 16 or less, LLVM would know the plain version
+/// for a short loop, and give that slow masked stores.
+const MIN_TRIPS: i64 = 20;
 
 /// A name for the value at `location`. The driver, which has the source, substitutes the real one.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
@@ -29,13 +36,24 @@ fn placeholder(kind: &str, location: Location<'_>) -> String {
     format!("%{kind}_{line}_{column}{}", dimension.map_or(String::new(), |rank| format!("_{rank}")))
 }
 
+/// Those of the loop `id` within `scope`, apart from remainders.
+fn copies_in(scope: Op<'_>, id: LoopId) -> Vec<For<'_>> {
+    let is_copy = |it: &For| LoopId::of(it.op) == Some(id) && !LoopFlag::REMAINDER.is_on(it.op);
+    For::all_in(scope).into_iter().filter(is_copy).collect()
+}
+
 /// How hints name the loops of a region.
 #[derive(Default)]
 pub struct Names<'c>(HashMap<LoopId, (String, Type<'c>)>);
 
 impl<'c> Names<'c> {
     pub fn add(&mut self, id: LoopId, the_loop: For<'c>) {
-        self.0.insert(id, (placeholder("loop", the_loop.location()), the_loop.iv().ty()));
+        // The loops of one `linalg` operation have one location.
+        let stem = placeholder("loop", the_loop.location());
+        let mut names =
+            std::iter::once(stem.clone()).chain((1..).map(|rank| format!("{stem}_{rank}")));
+        let name = names.find(|name| self.0.values().all(|(other, _)| other != name));
+        self.0.insert(id, (name.unwrap_or_default(), the_loop.iv().ty()));
     }
 
     /// That of a loop, or of the part of it that the `path` of splits leads to.
@@ -97,10 +115,10 @@ impl<'c> Trial<'_, '_, 'c> {
 
     /// Takes the planner's `steps`, or else returns the one that is refused.
     pub fn follow(&mut self, root: For<'c>, steps: &[Step]) -> Result<Outcome, Step> {
-        let least_trips = steps.iter().filter_map(|step| match step {
-            Step::Vectorize(id, Some(copies)) => {
-                let mut loops = For::all_in(root.op).into_iter();
-                Some((loops.find(|it| LoopId::of(it.op) == Some(*id))?, 2 * copies))
+        let is_bold = steps.iter().any(|step| !matches!(step, Step::Vectorize(_, None)));
+        let least_trips = steps.iter().filter(|_| is_bold).filter_map(|step| match step {
+            Step::Jam(id, _) | Step::Vectorize(id, _) => {
+                Some((copies_in(root.op, *id).pop()?, MIN_TRIPS))
             }
             _ => None,
         });
@@ -108,18 +126,44 @@ impl<'c> Trial<'_, '_, 'c> {
         let mut steps = steps.to_vec();
         // A loop that has lanes can no longer be jammed, and no loop moves after either.
         steps.sort_by_key(|step| match step {
-            Step::Order(_) => 0,
+            Step::Distribute(_) | Step::Order(_) => 0,
             Step::Jam(..) => 1,
             Step::Vectorize(..) => 2,
         });
         for step in steps {
-            let Some(hint) = self.take(start.point.frame, &step) else {
+            let is_founded = !is_bold || self.has_lanes_if_promised(start.point.frame, &step);
+            let Some(hint) = is_founded.then(|| self.take(start.point.frame, &step)).flatten()
+            else {
                 self.undo(start);
                 return Err(step);
             };
             hints.push(hint);
         }
         Ok(self.keep(start, hints))
+    }
+
+    /// The other steps count on the lanes of an innermost loop, which LLVM may deny only later.
+    fn has_lanes_if_promised(&self, frame: Op<'c>, step: &Step) -> bool {
+        let Step::Vectorize(id, None) = step else { return true };
+        let dependences = &self.scheduler.nest.dependences;
+        copies_in(frame, *id).into_iter().all(|it| check_lanes(dependences, it, 2).is_ok())
+    }
+
+    /// Distributes `root`, and returns the loops that it has become, each with an id of its own.
+    pub fn distribute(&mut self, root: For<'c>) -> Option<Vec<LoopId>> {
+        let (id, frame) = (LoopId::of(root.op)?, wrap_in_region(root.op));
+        let is_done = self.scheduler.nest.attempt(root, |nest| distribute(nest, root)).is_ok();
+        let pieces =
+            Vec::from_iter(frame.body().ops().into_iter().filter(|op| LoopId::of(*op) == Some(id)));
+        inline_region(frame);
+        let rename = |piece| {
+            let own = self.scheduler.requests.fresh_id();
+            own.set(piece);
+            Handled::default().set(piece);
+            self.names.0.insert(own, self.names.0[&id].clone());
+            own
+        };
+        is_done.then(|| pieces.into_iter().map(rename).collect())
     }
 
     /// Returns the step as a hint, unless it is refused.
@@ -140,6 +184,7 @@ impl<'c> Trial<'_, '_, 'c> {
                     .for_each(|it| LoopId::remove(it.op));
                 return Some(format!("hint.order {names}"));
             }
+            Step::Distribute(_) => None,
             Step::Jam(id, count) => self.request(*id, &[jam_by(*count)]),
             Step::Vectorize(id, None) => self.request(*id, &[VECTORIZE]),
             Step::Vectorize(id, Some(count)) => {

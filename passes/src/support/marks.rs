@@ -27,3 +27,6 @@ pub const IMPLIED_BY: &str = "implied_by";
 
 /// On a module that has been through a whole pipeline and still holds its report: the triple.
 pub const LOWERED: &str = "pragmata.lowered";
+
+/// Marks a loop in a compute construct that has come from `scf.parallel` or `scf.forall`.
+pub const PARALLEL: &str = "pragmata.parallel";

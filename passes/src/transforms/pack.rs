@@ -162,7 +162,7 @@ impl<'c> PackedGroup<'c> {
     /// Keeps a buffer of `sizes` from dwarfing its memref, as one for `a[i + k]` or for a triangle can.
     fn limit_size(&self, nest: &mut Nest<'c>, sizes: &[Value<'c>]) -> Verdict<()> {
         let first = &self.members[0];
-        if matches!(self.repetition(nest, [first, first]), Dependence::Independent) {
+        if self.repetition(nest, [first, first]) != Dependence::MayDepend {
             return Ok(());
         }
         let too_large = format!(

@@ -6,15 +6,17 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::accesses::{accesses_in, copied_variable};
 use crate::analysis::alias::{Origin, origin, root, uses_through_views};
-use crate::analysis::calls::is_call;
+use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::dataflow::captures;
 use crate::analysis::dependence::{Hazard, MAX_ALIAS_CHECKS, prove_independent};
+use crate::analysis::effects::only_prints;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
 use crate::analysis::reduction::{self, Combiner};
 use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::add_clause;
+use crate::support::marks::PARALLEL;
 use crate::support::report::line_of;
 
 /// The pairs of arrays that must not overlap, or else why the loop must keep its order.
@@ -63,6 +65,9 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
             .name()
             .map_or("a value that".to_owned(), |it| format!("'{it}', which"));
         return Err(format!("it carries {name} is not recognised as a reduction"));
+    }
+    if the_loop.op.has_attribute(PARALLEL) && !reachable(the_loop.op).into_iter().any(only_prints) {
+        return Ok(Vec::new());
     }
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {

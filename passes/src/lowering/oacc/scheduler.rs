@@ -10,6 +10,7 @@ use super::explain::Explainer;
 use super::schedule::{Lanes, Schedule, Schedules, Sharing};
 use super::{auto, implicit_lanes};
 use crate::analysis::calls::{callee, has_body, is_call, is_too_much_to_inline};
+use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
 use crate::directives::oacc::marks::reason_for_order;
 use crate::directives::oacc::routine::Routines;
@@ -21,6 +22,9 @@ use crate::support::report::Report;
 
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
+
+/// Fewer would leave threads idle, or unevenly loaded.
+const FEW_ITERATIONS: i64 = 64;
 
 impl<'c> Schedules<'c> {
     /// Schedules every loop in `ops`, which stand in `root`.
@@ -94,9 +98,15 @@ impl<'c> Scheduler<'_, 'c> {
     fn schedule_plain(&mut self, op: Op<'c>, sharing: Sharing, scope: &Scope<'c>) {
         let has_lanes = self.is_worth_lanes(op, scope);
         let mut checks = auto::prove(Loop { op }).unwrap_or_default();
-        // A GPU needs far more iterations than one loop has.
+        // A GPU needs far more iterations than one loop has, and a CPU more than a short one has.
+        let trips_of = |op| For::of(op).and_then(For::constant_trips).unwrap_or(i64::MAX);
+        let mut iterations = trips_of(op);
         let may_join = |inner: Loop<'c>| {
-            let is_candidate = !self.is_cpu && auto::inexact_reduction(inner).is_none();
+            let needs_more =
+                sharing != Sharing::Whole && iterations < FEW_ITERATIONS && !inner.is_innermost();
+            iterations = iterations.saturating_mul(trips_of(inner.op));
+            let is_candidate =
+                (!self.is_cpu || needs_more) && auto::inexact_reduction(inner).is_none();
             let proof = is_candidate.then(|| auto::prove(inner).ok()).flatten();
             let own = proof.filter(|all| all.iter().flatten().all(|it| !it.is_within(op)));
             let Some(mut own) = own else { return false };

@@ -4,7 +4,7 @@ use pragmata_dialects::ops::view::OpSpec;
 use pragmata_dialects::prelude::*;
 
 use super::transpose::{Transpose, transpose};
-use super::widen::{Mask, Parts, Vectorizer};
+use super::widen::{Mask, Parts, Vectorizer, extract, insert};
 use crate::analysis::affine::AffineExpr;
 use crate::rewrite::builder::{Builder, Draft, shaped_like};
 use crate::rewrite::descriptor::{Descriptor, sizes_of};
@@ -18,6 +18,9 @@ use crate::transforms::utils::temporaries::array_for;
 /// x86 gathers no elements of under four bytes, so under a mask LLVM gives each lane a branch. Past
 /// this many lanes, a loop over them spares minutes of compiling.
 const MAX_BRANCHES: i64 = 16;
+
+/// Up to so many lanes, scalar loads are as fast as a gather on every processor.
+const MAX_SCALAR_LANES: i64 = 4;
 
 /// How the lanes of one part address their elements.
 enum Address<'c> {
@@ -52,6 +55,9 @@ impl<'c> Vectorizer<'_, 'c> {
             if value.ty() == ty { value } else { b.op(opcode).operands(&[value]).value(ty) }
         };
         let stored = access.writes().then(|| self.get(b, access.value()));
+        if mask.is_none() && !is_private && self.down_column(b, access).is_some() {
+            return Some(());
+        }
         let parts = self.locate(b, memory, &access.indices(), is_private);
         let is_branchy = mask.is_some()
             && !matches!(parts[0].1, Address::Strided(1))
@@ -102,6 +108,40 @@ impl<'c> Vectorizer<'_, 'c> {
             let parts = loaded.into_iter().map(|part| convert(arith::TruncIOp, part, ty));
             self.set(access.value(), parts.collect());
         }
+        Some(())
+    }
+
+    /// Gives each lane a load or a store of its own, if they are few and each has its own row. LLVM would
+    /// take a gather apart too, but with each address extracted from a vector.
+    fn down_column(&mut self, b: Builder<'c>, access: LoadOrStoreOp<'c>) -> Option<()> {
+        let (iv, memory) = (self.the_loop.iv(), self.scalars.get(access.memory()));
+        let exprs = Vec::from_iter(access.indices().into_iter().map(AffineExpr::of));
+        let mut symbols = exprs.iter().flat_map(AffineExpr::symbols);
+        let is_regular = symbols.all(|it| it == iv || !self.divergence.varies(it));
+        drop(symbols);
+        let crosses_rows = exprs.iter().rev().skip(1).any(|row| row.coefficient(iv) != 0);
+        (is_regular && crosses_rows && self.width <= MAX_SCALAR_LANES).then_some(())?;
+
+        let indices = |lane: i64| {
+            let own = b.add(self.scalars.get(iv), b.index(lane));
+            let symbol = |symbol| if symbol == iv { own } else { self.scalars.get(symbol) };
+            Vec::from_iter(exprs.iter().map(|expr| write_with(b, expr, symbol)))
+        };
+        let lanes = Vec::from_iter((0..self.lanes()).map(indices));
+        let parts = lanes.chunks(self.width as usize);
+        if access.writes() {
+            for (part, lanes) in self.get(b, access.value()).into_iter().zip(parts) {
+                (0..).zip(lanes).for_each(|(lane, at)| b.store(extract(b, part, lane), memory, at));
+            }
+            return Some(());
+        }
+        let empty = b.zero(self.vector(access.value().ty()));
+        let gather = |lanes: &[Vec<Value<'c>>]| {
+            (0..)
+                .zip(lanes)
+                .fold(empty, |part, (lane, at)| insert(b, b.load(memory, at), part, lane))
+        };
+        self.set(access.value(), parts.map(gather).collect());
         Some(())
     }
 

@@ -28,7 +28,7 @@ use self::divergence::Divergence;
 use self::shape::{Request, block_length, choose_shape, has_better_inner_loop};
 use self::widen::Vectorizer;
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::{Reordering, ScheduleOrder, Verdict};
+use crate::analysis::legality::{Assumptions, Dependences, Reordering, ScheduleOrder, Verdict};
 use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::reduction::{combine, neutral};
@@ -57,20 +57,8 @@ pub fn vectorize<'c>(
         return Err("an inner loop walks memory in order and this one does not, so the lanes are left to that".to_owned());
     }
     let (width, parts) = choose_shape(the_loop, &divergence, registers, nest.costs, request, block);
-    let positions = HashMap::<_, _>::from_iter(the_loop.visit().zip(0..));
-    let new_order = &|earlier, later| {
-        let is_fused = |op: Op| !op.regions().is_empty();
-        ScheduleOrder::lockstep(
-            the_loop,
-            [earlier, later],
-            is_fused,
-            |_| false,
-            |op| positions[&op],
-        )
-    };
     let check = |nest: &mut Nest<'c>, lanes| {
-        let window = Some(lanes);
-        nest.allow(&Reordering { carrier: the_loop, window, keeps_updates_whole: false, new_order })
+        check_lanes(&nest.dependences, the_loop, lanes).map(|assumed| nest.assume(assumed))
     };
     // A dependence over a long distance still allows fewer lanes.
     let fewer = (1..parts).rev().filter(|it| it.count_ones() == 1).map(|parts| (width, parts));
@@ -95,6 +83,27 @@ pub fn vectorize<'c>(
     }
     the_loop.replace_with(&results);
     Ok((width, parts))
+}
+
+/// Whether so many iterations of a normal loop may run in lockstep.
+pub fn check_lanes<'c>(
+    dependences: &Dependences<'c>,
+    the_loop: For<'c>,
+    lanes: i64,
+) -> Verdict<Assumptions<'c>> {
+    let positions = HashMap::<_, _>::from_iter(the_loop.visit().zip(0..));
+    let new_order = &|earlier, later| {
+        let is_fused = |op: Op| !op.regions().is_empty();
+        ScheduleOrder::lockstep(
+            the_loop,
+            [earlier, later],
+            is_fused,
+            |_| false,
+            |op| positions[&op],
+        )
+    };
+    Reordering { carrier: the_loop, window: Some(lanes), keeps_updates_whole: false, new_order }
+        .check(dependences)
 }
 
 /// Builds the vector code ahead of the loop, and returns the loop's results.

@@ -1,0 +1,115 @@
+//! Random affine regions under `auto`, with sibling, imperfect and triangular nests, keep every bit.
+
+use crate::choices::Choices;
+use crate::sources::{Build, Generator};
+
+const COUNTERS: [&str; 3] = ["i", "j", "k"];
+
+const FLAGS: [&str; 3] = ["-O2 -march=native", "-O1", "-O3 -march=native -g"];
+
+struct Writer<'a> {
+    choices: &'a mut Choices,
+    /// The counters of the enclosing loops, each from 0 to 41.
+    counters: Vec<&'static str>,
+    /// Whether a sum is in scope.
+    has_sum: bool,
+}
+
+impl Writer<'_> {
+    fn region(choices: &mut Choices) -> String {
+        let depth = choices.pick(&[2, 3, 3]);
+        let nest = Writer { choices, counters: Vec::new(), has_sum: false }.nest(depth);
+        format!("#pragma pragmata loop auto\n{nest}")
+    }
+
+    fn nest(&mut self, depth: usize) -> String {
+        let (name, size) = (COUNTERS[self.counters.len()], self.choices.pick(&["n", "m"]));
+        let outer = (!self.counters.is_empty()).then(|| self.choices.pick(&self.counters));
+        let (from, to) = match (outer, self.choices.usize(..8)) {
+            (Some(outer), 0 | 1) => ("0".to_owned(), outer.to_owned()),
+            (Some(outer), 2) => ("0".to_owned(), format!("{outer} + 1")),
+            (Some(outer), 3) => (format!("{outer} + {}", self.choices.usize(..2)), size.to_owned()),
+            _ => ("0".to_owned(), size.to_owned()),
+        };
+        let head = match self.choices.usize(..8) {
+            7 => format!("{to} - 1; {name} >= {from}; {name}--"),
+            _ => format!("{from}; {name} < {to}; {name}++"),
+        };
+        self.counters.push(name);
+        let body = if depth == 1 { self.statements() } else { self.around_loops(depth - 1) };
+        self.counters.pop();
+        format!("for (long {name} = {head}) {{\n{body}}}\n")
+    }
+
+    fn around_loops(&mut self, depth: usize) -> String {
+        let had_sum = self.has_sum;
+        let declares = !had_sum && self.choices.chance(3);
+        self.has_sum |= declares;
+        let mut body = if declares { "double sum = 0;\n".to_owned() } else { String::new() };
+        body.extend(self.choices.chance(4).then(|| self.statement()));
+        body += &self.nest(depth);
+        if self.choices.chance(3) {
+            let depth = self.choices.usize(1..depth + 1);
+            body += &self.nest(depth);
+        }
+        body.extend(self.choices.chance(4).then(|| self.statement()));
+        body.extend(declares.then(|| format!("{} = sum / 64;\n", self.output())));
+        self.has_sum = had_sum;
+        body
+    }
+
+    fn statements(&mut self) -> String {
+        (0..self.choices.pick(&[1, 1, 2])).map(|_| self.statement()).collect()
+    }
+
+    /// None of them lets a number grow much.
+    fn statement(&mut self) -> String {
+        let (target, [one, other]) = (self.output(), [(); 2].map(|()| self.input()));
+        match self.choices.usize(..6) {
+            0..3 if self.has_sum => format!("sum += {one} * {other} / 64;\n"),
+            0..4 => format!("{target} -= {one} * {other} * 0x1p-16;\n"),
+            4 => format!("{target} = ({target} + {one}) / 3;\n"),
+            _ => format!("{target} = {one} / 3 + {other} / 2;\n"),
+        }
+    }
+
+    fn output(&mut self) -> String {
+        let array = self.choices.pick(&["a", "a", "a", "x"]);
+        self.element(array)
+    }
+
+    fn input(&mut self) -> String {
+        let array = self.choices.pick(&["b", "c", "b", "y", "a", "x"]);
+        self.element(array)
+    }
+
+    fn element(&mut self, array: &str) -> String {
+        let first = self.choices.usize(..self.counters.len());
+        let second = (first + self.choices.pick(&[1, 2, 1, 2, 1, 0])) % self.counters.len();
+        let [row, column] = [first, second].map(|at| {
+            format!("{}{}", self.counters[at], self.choices.pick(&["", "", "", "", "", " + 1"]))
+        });
+        if array >= "x" { format!("{array}[{row}]") } else { format!("{array}[{row}][{column}]") }
+    }
+}
+
+fn file_of(regions: &[String]) -> String {
+    let (mut text, mut calls) = (include_str!("prelude.h").to_owned(), String::new());
+    for (number, region) in regions.iter().enumerate() {
+        text += &format!("\nREGION(region{number}) {{\n{region}}}\n");
+        calls += &format!("  run(region{number});\n");
+    }
+    text + &format!("\nint main(void) {{\n{calls}}}\n")
+}
+
+pub fn schedules_keep_every_bit() {
+    let build = |flags| Build {
+        name: "case.c",
+        text: file_of,
+        plain: "clang -ffp-contract=off",
+        ours: format!("pragmata-cc -ffp-contract=off {flags}"),
+        is_threaded: false,
+    };
+    Generator { program: Writer::region, builds: FLAGS.map(build).into() }
+        .compare(6, &["hint.order", "[jam(", "interleave(", "if it is large enough"]);
+}
