@@ -70,7 +70,8 @@ impl Contender {
 
     /// `kernel` as a shared library, for any size or for just `fixed`.
     pub fn build(self, kernel: &Kernel, fixed: Option<usize>, folder: &Path) -> Result<PathBuf> {
-        let stem = folder.join(format!("{}-{}-{}", kernel.name, self.name(), fixed.unwrap_or(0)));
+        let name = kernel.name.replace('/', "-");
+        let stem = folder.join(format!("{name}-{}-{}", self.name(), fixed.unwrap_or(0)));
         let [library, mlir, lowered] =
             ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
         if let Some(compiler) = fortran::Compiler::of(self) {
@@ -79,11 +80,13 @@ impl Contender {
             run(compiler.command(&source, folder)?.args(output))?;
             return Ok(library);
         }
-        let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
-        std::fs::write(
-            &mlir,
-            fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())),
-        )?;
+        if matches!(self, Self::Pragmata | Self::Clones | Self::Mlir) {
+            let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
+            std::fs::write(
+                &mlir,
+                fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())),
+            )?;
+        }
 
         let mut command = Command::new(match self {
             Self::OpenBlas => return Ok("libopenblas.so.0".into()),

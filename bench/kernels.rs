@@ -18,6 +18,7 @@ pub enum Fill {
 /// The mean entries in a row of the sparse matrix.
 pub const ENTRIES: usize = 24;
 
+#[derive(Clone, Copy)]
 pub struct Kernel {
     pub name: &'static str,
     /// The arrays for `n`, the output first.
@@ -133,32 +134,32 @@ const fn plain(
 
 /// Those that the scheduler is tuned on.
 pub const TUNED: [Kernel; 16] = [
-    plain("plain/rank_update", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/rank_two_update", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/triangular_product", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/symmetric_product", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/two_layers", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2, 2, 2], n)),
-    plain("plain/mode_product", &[7, 30, 131], |n| cubes(Double, &[3, 1, 3, 2], n)),
-    plain("plain/normal_equations", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
-    plain("plain/both_products", &[7, 150, 2001], |n| cubes(Double, &[1, 1, 2, 1, 1], n)),
-    plain("plain/substitution", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
-    plain("plain/doolittle", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/cholesky", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/gram_schmidt", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2, 2], n)),
-    plain("plain/covariance", &[7, 100, 701], |n| cubes(Double, &[2, 1, 2, 2], n)),
-    plain("plain/relaxation", &[7, 100, 1001], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/thomas", &[7, 150, 2001], |n| cubes(Double, &[2, 2, 2, 2], n)),
-    plain("plain/shortest_paths", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/rank_update", &[100, 501], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/rank_two_update", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/triangular_product", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/symmetric_product", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/two_layers", &[100, 501], |n| cubes(Double, &[2, 2, 2, 2, 2], n)),
+    plain("plain/mode_product", &[30, 131], |n| cubes(Double, &[3, 1, 3, 2], n)),
+    plain("plain/normal_equations", &[150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
+    plain("plain/both_products", &[150, 2001], |n| cubes(Double, &[1, 1, 2, 1, 1], n)),
+    plain("plain/substitution", &[150, 2001], |n| cubes(Double, &[1, 2, 1], n)),
+    plain("plain/doolittle", &[100, 501], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/cholesky", &[100, 501], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/gram_schmidt", &[100, 501], |n| cubes(Double, &[2, 2, 2, 2], n)),
+    plain("plain/covariance", &[100, 501], |n| cubes(Double, &[2, 1, 2, 2], n)),
+    plain("plain/relaxation", &[100, 1001], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/thomas", &[150, 2001], |n| cubes(Double, &[2, 2, 2, 2], n)),
+    plain("plain/shortest_paths", &[100, 501], |n| cubes(Double, &[2, 2], n)),
 ];
 
 /// Those that are only measured when a tuning is finished.
 pub const SET_ASIDE: [Kernel; 8] = [
-    plain("plain/many_solves", &[7, 100, 701], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/distances", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/elimination", &[7, 100, 701], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/two_matrices", &[7, 150, 2001], |n| cubes(Double, &[1, 2, 2, 1], n)),
-    plain("plain/smoothing", &[7, 150, 2001], |n| cubes(Double, &[2, 2, 2], n)),
-    plain("plain/conduction", &[7, 24, 131], |n| cubes(Double, &[3, 3, 3], n)),
-    plain("plain/gauss_seidel", &[7, 100, 1001], |n| cubes(Double, &[2, 2], n)),
-    plain("plain/warping", &[7, 150, 2001], |n| cubes(Double, &[2, 1, 1], n)),
+    plain("plain/many_solves", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/distances", &[100, 501], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/elimination", &[100, 501], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/two_matrices", &[150, 2001], |n| cubes(Double, &[1, 2, 2, 1], n)),
+    plain("plain/smoothing", &[150, 2001], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/conduction", &[24, 131], |n| cubes(Double, &[3, 3, 3], n)),
+    plain("plain/gauss_seidel", &[100, 1001], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/warping", &[150, 2001], |n| cubes(Double, &[2, 1, 1], n)),
 ];

@@ -20,7 +20,7 @@ use std::process::Command;
 use contenders::Contender::{
     self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata, PragmataCc,
 };
-use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS};
+use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS, SET_ASIDE, TUNED};
 use measure::{Comparison, compare};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -28,6 +28,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const TABLES: &[&str] = &[
     "cpu",
     "auto",
+    "plain",
+    "tiny",
     "blas",
     "clones",
     "c",
@@ -44,8 +46,8 @@ const COMPILERS: &[Contender] = &[Pragmata, Clang, Polly, Gcc, Mlir];
 fn main() -> Result<()> {
     let mut names = Vec::from_iter(env::args().skip(1).filter(|argument| argument != "--bench"));
     let tables = Vec::from_iter(names.extract_if(.., |name| TABLES.contains(&name.as_str())));
-    let all = || DIRECTIVES.iter().chain(&NESTS).chain(&PRODUCTS).chain(&FORTRAN);
-    if let Some(name) = names.iter().find(|name| all().all(|kernel| kernel.name != *name)) {
+    let all = [&DIRECTIVES[..], &NESTS, &TUNED, &SET_ASIDE, &PRODUCTS, &FORTRAN].concat();
+    if let Some(name) = names.iter().find(|name| all.iter().all(|kernel| kernel.name != *name)) {
         return Err(format!("no kernel is called {name}").into());
     }
     let is_among =
@@ -53,9 +55,13 @@ fn main() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
-    let comparisons: [(_, &[Kernel], _); 8] = [
+    let tiny = Vec::from_iter(TUNED.into_iter().chain(SET_ASIDE).map(|it| Kernel { sizes: &[7], ..it }));
+    let comparisons: [(_, &[Kernel], _); 11] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
+        ("plain", &TUNED, &[PragmataCc, Clang, Polly, Gcc]),
+        ("plain", &SET_ASIDE, &[PragmataCc, Clang, Polly, Gcc]),
+        ("tiny", &tiny, &[PragmataCc, Clang]),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),
         ("c", &DIRECTIVES, &[PragmataCc, Clang, Gcc]),

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #define VECTOR(name) double *restrict name
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarators
 #define MATRIX(name) double (*restrict name)[n]
 #define CUBE(name) double (*restrict name)[n][n]
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Makes `into` a matrix whose diagonal dominates.
 static inline void dominant(long n, MATRIX(into), MATRIX(from)) {

@@ -1,0 +1,97 @@
+// `auto` and `jam` on nests that are triangular, have several inner loops, or carry a recurrence.
+// RUN: same-as-clang %s -ffp-contract=off
+// RUN: pragmata-cc -O2 -march=haswell -ffp-contract=off --report -w -c %s -o %t.o 2>&1 | FileCheck %s
+
+#include <stdio.h>
+
+#define APART __attribute__((noinline)) static void
+
+APART solve(long n, double x[n], double l[n][n]) {
+// CHECK: regions.c:[[@LINE+1]]:1: applied
+#pragma pragmata loop jam(4)
+  for (long i = 0; i < n; i++) {
+    for (long j = 0; j < i; j++)
+      x[i] -= l[i][j] * x[j];
+    x[i] /= l[i][i] + n;
+  }
+}
+
+// Each row begins with the unknown that the row before has just found.
+APART solve_from_the_diagonal(long n, double x[n], double l[n][n]) {
+// CHECK: regions.c:[[@LINE+3]]:1: refused
+// CHECK-NEXT: | #pragma
+// CHECK-NEXT: reverse a dependence
+#pragma pragmata loop jam(4)
+  for (long i = 0; i < n; i++) {
+    for (long j = 0; j < i; j++)
+      x[i] -= l[i][j] * x[i - 1 - j];
+    x[i] /= l[i][i] + n;
+  }
+}
+
+// CHECK: the loop at line [[@LINE+6]]: scheduled as if{{.*}}, if it is large enough
+// CHECK-NEXT: [jam(
+// CHECK: the loop at line [[@LINE+9]]: scheduled as if
+APART factor(long n, double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n; i++) {
+    for (long j = 0; j < i; j++) {
+      for (long k = 0; k < j; k++)
+        a[i][j] -= a[i][k] * a[k][j];
+      a[i][j] /= a[j][j] + n;
+    }
+    for (long j = i; j < n; j++)
+      for (long k = 0; k < i; k++)
+        a[i][j] -= a[i][k] * a[k][j];
+  }
+}
+
+// CHECK: distributed into 2 loops
+// CHECK-COUNT-2: hint.order
+APART two_products(long n, double c[n][n], double d[n][n], double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n; i++) {
+    for (long j = 0; j < n; j++)
+      for (long k = 0; k < n; k++)
+        c[i][j] += a[i][k] * a[k][j];
+    for (long j = 0; j < n; j++)
+      for (long k = 0; k < n; k++)
+        d[i][j] += c[i][k] * a[k][j];
+  }
+}
+
+// The rows are independent, and one of the loops runs down.
+// CHECK: hint.loop %loop_[[@LINE+3]]_3 [{{jam|vectorize}}
+APART sweep(long n, double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n; i++)
+    for (long j = n - 2; j >= 0; j--)
+      a[i][j] += a[i][j + 1] / 3;
+}
+
+APART one_vector(long n, double x[n], double a[n][n]) {
+// CHECK: regions.c:[[@LINE+3]]:1: applied
+// CHECK-NEXT: | #pragma
+// CHECK-NEXT: interleaved by 1
+#pragma pragmata loop vectorize, interleave(1)
+  for (long j = 0; j < n; j++)
+    for (long i = 0; i < n; i++)
+      x[j] += a[i][j];
+}
+
+int main(void) {
+  for (long n = 3; n < 50; n += 21) {
+    double all[3][n][n], x[n], sum = 0;
+    for (long at = 0; at < 3 * n * n; at++)
+      all[at / n / n][at / n % n][at % n] = x[at % n] = 1.0 / (at % 13 + 2);
+    solve(n, x, all[0]);
+    solve_from_the_diagonal(n, x, all[0]);
+    factor(n, all[0]);
+    two_products(n, all[1], all[2], all[0]);
+    sweep(n, all[2]);
+    one_vector(n, x, all[2]);
+    for (long i = 0; i < n; i++)
+      sum = sum / 2 + x[i];
+    printf("%a\n", sum);
+  }
+}
