@@ -60,7 +60,19 @@ APART two_products(long n, double c[n][n], double d[n][n], double a[n][n]) {
   }
 }
 
-// The rows are independent, and one of the loops runs down.
+// The two inner loops must stay together.
+APART entangled(long n, double x[n], double a[n][n], double b[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n - 1; i++) {
+    for (long j = 0; j <= i; j++)
+      a[j + 1][j] -= x[j] / 64;
+    for (long j = 0; j < n; j++)
+      x[j] -= b[i + 1][i] * b[i][i] / 64;
+    a[i][i] -= x[i] * b[i][i];
+  }
+}
+
+// The rows are independent, and the inner loop runs down.
 // CHECK: hint.loop %loop_[[@LINE+3]]_3 [{{jam|vectorize}}
 APART sweep(long n, double a[n][n]) {
 #pragma pragmata loop auto
@@ -88,6 +100,7 @@ int main(void) {
     solve_from_the_diagonal(n, x, all[0]);
     factor(n, all[0]);
     two_products(n, all[1], all[2], all[0]);
+    entangled(n, x, all[2], all[0]);
     sweep(n, all[2]);
     one_vector(n, x, all[2]);
     for (long i = 0; i < n; i++)

@@ -79,6 +79,8 @@ impl<'c> Region<'_, '_, 'c> {
                 (Some(format!("{start}{size}{proviso}:\n{hints}")), Vec::new())
             }
             Decision::Distributed(pieces) => {
+                // Each has new statements that pass values on, so distributing it again might never end.
+                self.refused.extend(pieces.iter().copied().map(Step::Distribute));
                 (Some(format!("distributed into {} loops{proviso}", pieces.len())), pieces)
             }
             Decision::Left => {
