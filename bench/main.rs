@@ -55,7 +55,8 @@ fn main() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
-    let tiny = Vec::from_iter(TUNED.into_iter().chain(SET_ASIDE).map(|it| Kernel { sizes: &[7], ..it }));
+    let tiny =
+        Vec::from_iter(TUNED.into_iter().chain(SET_ASIDE).map(|it| Kernel { sizes: &[7], ..it }));
     let comparisons: [(_, &[Kernel], _); 11] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
