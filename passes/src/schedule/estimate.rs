@@ -207,7 +207,8 @@ impl<'c> Body<'c> {
         let in_memory = pairs.filter(|pair| flows(*pair, the_loop.iv())).filter_map(|pair| {
             let [stored, loaded] = pair.map(|it| it.access.op.cast::<LoadOrStoreOp>().value());
             let path = Slice::forward(&[loaded], self.the_loop.op).path_to([stored]);
-            let is_free = is_same_element(pair[0], pair[1])
+            let is_free = is_vectorized
+                && is_same_element(pair[0], pair[1])
                 && the_loop == self.the_loop
                 && may_reassociate(&path, LoopFlag::REASSOCIATE.is_on(the_loop.op));
             // LLVM keeps in a register what a scalar loop has just stored, but not what lanes have.
@@ -216,7 +217,7 @@ impl<'c> Body<'c> {
             } else {
                 0
             };
-            (!path.is_empty() && !(is_vectorized && is_free)).then(|| length(&path) + detour)
+            (!path.is_empty() && !is_free).then(|| length(&path) + detour)
         });
         in_registers.chain(in_memory).max().unwrap_or(0)
     }
