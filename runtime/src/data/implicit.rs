@@ -11,7 +11,7 @@ use super::port::Port;
 use super::present::{Entry, Table};
 use super::ranges::{Ranges, View};
 use super::usage::Usage;
-use super::variable::Variable;
+use super::variable::{Variable, of_kind};
 use crate::api::{Error, Result};
 use crate::drivers::Address;
 
@@ -95,7 +95,7 @@ impl Scopes<'_> {
             }
         }
         self.copy_in(port, &absent)?;
-        let temporaries = Vec::from_iter(own.iter().filter(|it| it.words.kind() == "temporary"));
+        let temporaries = Vec::from_iter(of_kind(&own, "temporary"));
         let last = self.open.len() - 1;
         for entry in Entry::allocate(&port.device.heap, &temporaries)? {
             self.open[last].implicit.insert(entry);

@@ -8,7 +8,7 @@ use super::port::Port;
 use super::present::Entry;
 use super::ranges::Ranges;
 use super::usage::Usage;
-use super::variable::Variable;
+use super::variable::{Variable, of_kind};
 use crate::api::Result;
 
 /// As much of a struct as is known, and what a construct names of it.
@@ -19,10 +19,11 @@ struct Struct<'a> {
 
 impl<'a> Struct<'a> {
     fn all(introduced: &'a [Variable]) -> impl Iterator<Item = Self> {
-        let of_kind = |kind| introduced.iter().filter(move |it| it.words.kind() == kind);
         let mut all = BTreeMap::<usize, Self>::new();
-        for (member, own) in of_kind("member").filter_map(|it| Some((it, it.span()?))) {
-            let known = of_kind("known").find(|it| it.holds(member.base)).and_then(Variable::span);
+        for (member, own) in of_kind(introduced, "member").filter_map(|it| Some((it, it.span()?))) {
+            let known = of_kind(introduced, "known")
+                .find(|it| it.holds(member.base))
+                .and_then(Variable::span);
             let span = known.unwrap_or(member.base..own.end);
             let whole = all.entry(span.start).or_insert(Self { span, members: Vec::new() });
             whole.span.end = whole.span.end.max(own.end);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::present::Entry;
 use super::ranges::Ranges;
-use super::variable::Variable;
+use super::variable::{Variable, of_kind};
 
 /// All that a kernel does through one address.
 pub struct Usage<'a> {
@@ -18,8 +18,6 @@ pub struct Usage<'a> {
 impl<'a> Usage<'a> {
     /// Groups the `used` variables of a kernel, given those that its construct has `introduced`.
     pub fn all(used: &'a [Variable], introduced: &'a [Variable]) -> Vec<Self> {
-        let of_kind =
-            |all: &'a [Variable], kind| all.iter().filter(move |it| it.words.kind() == kind);
         let mut usages = BTreeMap::<usize, Self>::new();
         for each in of_kind(used, "used").filter(|it| it.base != 0) {
             let base = each.base;

@@ -100,3 +100,7 @@ impl Variable {
         }
     }
 }
+
+pub fn of_kind<'a>(all: &'a [Variable], kind: &str) -> impl Iterator<Item = &'a Variable> {
+    all.iter().filter(move |it| it.words.kind() == kind)
+}
