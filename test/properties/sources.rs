@@ -12,6 +12,16 @@ const PROGRAMS: u64 = 10;
 /// The longest that one failure is shrunk.
 const SHRINKING: Duration = Duration::from_secs(40);
 
+/// A C file that runs each of `programs`. The `prelude` defines `PROGRAM` and `run`.
+pub fn c_file(prelude: &str, programs: &[String]) -> String {
+    let (mut text, mut calls) = (prelude.to_owned(), String::new());
+    for (number, program) in programs.iter().enumerate() {
+        text += &format!("\nPROGRAM(program{number}) {{\n{program}}}\n");
+        calls += &format!("  run(program{number});\n");
+    }
+    text + &format!("\nint main(void) {{\n{calls}}}\n")
+}
+
 /// One way to build a file of programs.
 pub struct Build {
     pub name: &'static str,

@@ -5,7 +5,7 @@ mod expressions;
 mod nest;
 
 use self::nest::Writer;
-use crate::sources::{Build, Generator};
+use crate::sources::{Build, Generator, c_file};
 
 const FLAGS: [&str; 7] = [
     "-O2 -march=native",
@@ -18,13 +18,7 @@ const FLAGS: [&str; 7] = [
 ];
 
 fn file_of(programs: &[String]) -> String {
-    let mut text = include_str!("prelude.h").to_owned();
-    let mut calls = String::new();
-    for (number, program) in programs.iter().enumerate() {
-        text += &format!("\nPROGRAM(program{number}) {{\n{program}}}\n");
-        calls += &format!("  run(program{number});\n");
-    }
-    text + &format!("\nint main(void) {{\n{calls}}}\n")
+    c_file(include_str!("prelude.h"), programs)
 }
 
 pub fn programs_print_what_they_print_under_clang() {

@@ -1,7 +1,7 @@
 //! Random affine regions under `auto`, with sibling, imperfect and triangular nests, keep every bit.
 
 use crate::choices::Choices;
-use crate::sources::{Build, Generator};
+use crate::sources::{Build, Generator, c_file};
 
 const COUNTERS: [&str; 3] = ["i", "j", "k"];
 
@@ -94,12 +94,7 @@ impl Writer<'_> {
 }
 
 fn file_of(regions: &[String]) -> String {
-    let (mut text, mut calls) = (include_str!("prelude.h").to_owned(), String::new());
-    for (number, region) in regions.iter().enumerate() {
-        text += &format!("\nREGION(region{number}) {{\n{region}}}\n");
-        calls += &format!("  run(region{number});\n");
-    }
-    text + &format!("\nint main(void) {{\n{calls}}}\n")
+    c_file(include_str!("prelude.h"), regions)
 }
 
 pub fn schedules_keep_every_bit() {

@@ -5,7 +5,7 @@
 
 enum { SIDE = 44 };
 
-#define REGION(name)                                                           \
+#define PROGRAM(name)                                                          \
   __attribute__((noinline)) static void name(                                  \
       long m, long n, long w, double (*a)[w], double (*b)[w], double (*c)[w],  \
       double *x, double *y)
