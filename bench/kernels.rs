@@ -133,7 +133,7 @@ const fn plain(
 }
 
 /// Those that the scheduler is tuned on.
-pub const TUNED: [Kernel; 16] = [
+pub const TUNED: [Kernel; 18] = [
     plain("plain/rank_update", &[100, 501], |n| cubes(Double, &[2, 2], n)),
     plain("plain/rank_two_update", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
     plain("plain/triangular_product", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
@@ -148,12 +148,14 @@ pub const TUNED: [Kernel; 16] = [
     plain("plain/gram_schmidt", &[100, 501], |n| cubes(Double, &[2, 2, 2, 2], n)),
     plain("plain/covariance", &[100, 501], |n| cubes(Double, &[2, 1, 2, 2], n)),
     plain("plain/relaxation", &[100, 1001], |n| cubes(Double, &[2, 2, 2], n)),
+    plain("plain/nine_points", &[100, 1001], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/alignment", &[150, 2001], |n| cubes(Double, &[2, 1, 1], n)),
     plain("plain/thomas", &[150, 2001], |n| cubes(Double, &[2, 2, 2, 2], n)),
     plain("plain/shortest_paths", &[100, 501], |n| cubes(Double, &[2, 2], n)),
 ];
 
 /// Those that are only measured when a tuning is finished.
-pub const SET_ASIDE: [Kernel; 8] = [
+pub const SET_ASIDE: [Kernel; 9] = [
     plain("plain/many_solves", &[100, 501], |n| cubes(Double, &[2, 2, 2], n)),
     plain("plain/distances", &[100, 501], |n| cubes(Double, &[2, 2], n)),
     plain("plain/elimination", &[100, 501], |n| cubes(Double, &[2, 2], n)),
@@ -161,5 +163,6 @@ pub const SET_ASIDE: [Kernel; 8] = [
     plain("plain/smoothing", &[150, 2001], |n| cubes(Double, &[2, 2, 2], n)),
     plain("plain/conduction", &[24, 131], |n| cubes(Double, &[3, 3, 3], n)),
     plain("plain/gauss_seidel", &[100, 1001], |n| cubes(Double, &[2, 2], n)),
+    plain("plain/waves", &[100, 1001], |n| cubes(Double, &[2, 2, 2, 2], n)),
     plain("plain/warping", &[150, 2001], |n| cubes(Double, &[2, 1, 1], n)),
 ];

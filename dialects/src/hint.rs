@@ -23,12 +23,18 @@ pub enum Hint {
     Distribute,
     DistributeOff,
     LicmOff,
-    Pipeline { interval: u32 },
+    Pipeline {
+        interval: u32,
+    },
     PipelineOff,
     Ivdep,
     Reassociate,
     Simd,
     Auto,
+    /// With the loop ahead of it.
+    Fuse,
+    /// By so many iterations for each one of the loop around it.
+    Skew(u32),
 }
 
 /// How many copies of a loop's body to make.
@@ -50,12 +56,14 @@ pub struct Lanes {
 }
 
 /// Each clause, with the ways to write it.
-const FORMS: [(&str, &str); 11] = [
+const FORMS: [(&str, &str); 13] = [
     ("unroll", "unroll, unroll(N), unroll(full) or unroll(off)"),
     ("jam", "jam, jam(N) or jam(off)"),
     ("vectorize", "vectorize(off), or any of vectorize(width: N, scalable, predicate)"),
     ("interleave", "interleave(N)"),
     ("distribute", "distribute or distribute(off)"),
+    ("fuse", "fuse"),
+    ("skew", "skew(N)"),
     ("licm", "licm(off)"),
     ("pipeline", "pipeline(interval: N) or pipeline(off)"),
     ("ivdep", "ivdep"),
@@ -119,6 +127,8 @@ impl Hint {
             Self::Reassociate => Clause::new("reassociate"),
             Self::Simd => Clause::new("simd"),
             Self::Auto => Clause::new("auto"),
+            Self::Fuse => Clause::new("fuse"),
+            Self::Skew(factor) => copies("skew", Factor::Count(factor)),
         }
     }
 
@@ -185,6 +195,8 @@ impl Hint {
             ("reassociate", []) => Self::Reassociate,
             ("simd", []) => Self::Simd,
             ("auto", []) => Self::Auto,
+            ("fuse", []) => Self::Fuse,
+            ("skew", [(None, Term::Integer(n))]) => Self::Skew(count(*n, 1)?),
             _ => return Err(malformed()),
         })
     }

@@ -16,6 +16,8 @@ pub struct Costs {
     pub beyond_caches: i64,
     /// Whether a gather is slower than scalar loads, although LLVM's model says otherwise.
     pub has_slow_gathers: bool,
+    /// Whether a masked store takes as long as a store for each lane, or longer.
+    pub has_slow_masked_stores: bool,
     /// The greatest stride, in elements, at which loading those between costs less than a gather.
     pub max_dense_stride: i64,
     /// How far ahead of a store its row is prefetched.
@@ -60,6 +62,7 @@ impl Costs {
         panel_cache: 512 << 10,
         beyond_caches: 48 << 20,
         has_slow_gathers: false,
+        has_slow_masked_stores: false,
         max_dense_stride: 4,
         store_prefetch_distance: 128,
         min_peeled_row: 1024,
@@ -105,7 +108,7 @@ pub const PROCESSORS: &[(Architecture, &[&str], Option<&str>, Costs)] = &[
     (X86, DOWNFALL, Some("avx512f"), Costs { has_slow_gathers: true, ..Costs::caches(1024, 1024) }),
     (X86, DOWNFALL, None, Costs { has_slow_gathers: true, ..Costs::caches(256, 256) }),
     (X86, ANY, Some("avx512f"), Costs::caches(1024, 1024)),
-    (X86, &["znver"], None, Costs::caches(512, 4096)),
+    (X86, &["znver"], None, Costs { has_slow_masked_stores: true, ..Costs::caches(512, 4096) }),
     (X86, ANY, None, Costs::caches(256, 256)),
 ];
 

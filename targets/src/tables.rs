@@ -140,6 +140,7 @@ impl Table {
     pub fn apply(&self, features: &mut Features, list: &str) {
         for entry in list.split(',') {
             match entry.strip_prefix('-') {
+                Some(gone) if !features.contains(gone) => {}
                 Some(gone) => features.retain(|kept| !self.features[kept].closure.contains(gone)),
                 None => features.extend(self.close([entry.trim_start_matches('+')])),
             }

@@ -30,7 +30,7 @@ APART solve_from_the_diagonal(long n, double x[n], double l[n][n]) {
 }
 
 // CHECK: the loop at line [[@LINE+6]]: scheduled as if{{.*}}, if it is large enough
-// CHECK-NEXT: [jam(
+// CHECK-NEXT: #pragma pragmata loop on(j) jam(
 // CHECK: the loop at line [[@LINE+9]]: scheduled as if
 APART factor(long n, double a[n][n]) {
 #pragma pragmata loop auto
@@ -47,7 +47,7 @@ APART factor(long n, double a[n][n]) {
 }
 
 // CHECK: distributed into 2 loops
-// CHECK-COUNT-2: hint.order
+// CHECK-COUNT-2: #pragma pragmata loop order(
 APART two_products(long n, double c[n][n], double d[n][n], double a[n][n]) {
 #pragma pragmata loop auto
   for (long i = 0; i < n; i++) {
@@ -73,7 +73,7 @@ APART entangled(long n, double x[n], double a[n][n], double b[n][n]) {
 }
 
 // The rows are independent, and the inner loop runs down.
-// CHECK: hint.loop %loop_[[@LINE+3]]_3 [{{jam|vectorize}}
+// CHECK: #pragma pragmata loop on(i) {{jam|vectorize}}
 APART sweep(long n, double a[n][n]) {
 #pragma pragmata loop auto
   for (long i = 0; i < n; i++)

@@ -32,8 +32,8 @@ func.func @f(%n: index) {
 
 func.func @f(%n: index) {
   scf.for %i = %n to %n step %n {
-    // expected-error @below {{unknown clause 'fuse'; use one of: unroll, jam, vectorize}}
-    hint.loop %i [fuse]
+    // expected-error @below {{unknown clause 'reverse'; use one of: unroll, jam, vectorize}}
+    hint.loop %i [reverse]
   }
   return
 }

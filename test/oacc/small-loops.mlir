@@ -8,7 +8,8 @@
 // RUN: variant none 100 && test "$(threads)" = 3 && \
 // RUN: variant none -4000000000 && test "$(threads)" = 0 && \
 // RUN: variant unreached 10 && diff <(pragmata run %t.mlir) <(pragmata run %t.mlir -O0) && \
-// RUN: for name in gangs call triangle; do variant $name 10 && test "$(threads)" = 3 || exit 1; done
+// RUN: variant triangle 10 && test "$(threads)" = 0 && variant triangle 100 && test "$(threads)" = 3 && \
+// RUN: for name in gangs call; do variant $name 10 && test "$(threads)" = 3 || exit 1; done
 
 func.func private @opaque() {
   return

@@ -63,6 +63,8 @@ pub struct Options {
     pub optimization: u8,
     /// Allow contraction, reordering and approximation everywhere.
     pub fast_math: bool,
+    /// Schedule and parallelize each nest that has no directive.
+    pub auto: bool,
     /// Make a refused directive an error.
     pub strict: bool,
     /// Give the code line information.
@@ -82,6 +84,7 @@ impl Default for Options {
             clones: Vec::new(),
             optimization: 3,
             fast_math: false,
+            auto: false,
             strict: false,
             debug_lines: false,
             fortran: FortranOptions::default(),
@@ -113,6 +116,7 @@ impl Options {
             flags.extend([forward, "-target-feature", forward, feature].map(str::to_owned));
         }
         flags.extend(fast_math_flags(language).filter(|_| self.fast_math).map(str::to_owned));
+        flags.extend(self.auto.then(|| "--auto".to_owned()));
         let apis = Vec::from_iter(self.offload.iter().map(|api| api.name()));
         flags.extend((!apis.is_empty()).then(|| format!("--offload={}", apis.join(","))));
         flags.extend(self.debug_lines.then(|| "-g".to_owned()));
@@ -133,10 +137,19 @@ impl Options {
     }
 
     pub(crate) fn lowering(&self, for_own_backend: bool) -> Lowering {
-        let Self { target, fast_math, is_exact, clones, optimization, is_raised, .. } =
+        let Self { target, fast_math, auto, is_exact, clones, optimization, is_raised, .. } =
             self.clone();
         let (always_fork, clones) = (optimization == 0, clones.join(","));
-        Lowering { target, fast_math, is_exact, always_fork, for_own_backend, is_raised, clones }
+        Lowering {
+            target,
+            fast_math,
+            auto,
+            is_exact,
+            always_fork,
+            for_own_backend,
+            is_raised,
+            clones,
+        }
     }
 
     /// The whole pipeline, for a program with no device. `is_compiled` says whether our back end comes next.

@@ -46,6 +46,8 @@ struct Lower {
 #[derive(Deserialize)]
 struct Outcome {
     directives: Vec<Listed>,
+    /// What a hint begins with in the source's language.
+    sentinel: String,
     remarks: Vec<Remark>,
     /// The numbers of the loops that the optimized code still has.
     survivors: Vec<i64>,
@@ -161,7 +163,7 @@ impl Service<'_> {
                     Request::Lower(request) => self.lower(&mut plugin, request, bytes)?,
                     Request::Report(it) => self.report(
                         &mut plugin,
-                        Rows::default().merge(it.directives, Vec::new()),
+                        Rows::default().merge(it.directives, Vec::new(), &it.sentinel),
                         true,
                     )?,
                 }
@@ -218,7 +220,11 @@ impl Service<'_> {
         let Some((Request::Report(outcome), _)) = plugin.receive()? else { return Ok(()) };
         let remarks = (!is_before_lto).then(|| place_remarks(outcome.remarks, outcome.survivors));
         // As under clang, a build for debugging does not warn that it transforms no loop.
-        Ok(self.report(plugin, rows.merge(outcome.directives, units.rows(remarks)), level > 0)?)
+        Ok(self.report(
+            plugin,
+            rows.merge(outcome.directives, units.rows(remarks), &outcome.sentinel),
+            level > 0,
+        )?)
     }
 
     fn report(&mut self, plugin: &mut Connection, rows: Vec<Row>, warns: bool) -> io::Result<()> {

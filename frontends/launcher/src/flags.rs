@@ -26,6 +26,8 @@ pub struct Flags {
     pub includes: Vec<PathBuf>,
     /// Whether every DO CONCURRENT is to run on threads.
     pub is_stdpar: bool,
+    /// Whether each nest with no directive is to be scheduled and parallelized.
+    pub is_auto: bool,
     /// The file of `--report`, which is empty for standard error.
     pub report: Option<OsString>,
     pub is_strict: bool,
@@ -79,6 +81,10 @@ impl Flags {
                 }
                 ("-acc", Some("gpu" | "gpu,host" | "gpu,multicore")) => {
                     flags.offload = Some(APIS.join(","));
+                    continue;
+                }
+                ("--auto", None) => {
+                    flags.is_auto = true;
                     continue;
                 }
                 ("--strict", None) => {

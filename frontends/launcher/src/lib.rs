@@ -27,6 +27,9 @@ pub const STRICT: &str = "PRAGMATA_STRICT";
 pub const OFFLOAD: &str = "PRAGMATA_OFFLOAD";
 pub const TUNE: &str = "PRAGMATA_TUNE";
 
+/// Tells the plugins of `--auto`.
+const AUTO: &str = "PRAGMATA_AUTO";
+
 /// The `pragmata` that the plugins start. With `-`, they talk to their standard input instead.
 pub const SERVER: &str = "PRAGMATA_COMMAND";
 
@@ -146,6 +149,7 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
             resources::adapter(&resources, &Language::C.prefix(), flags.target.as_deref())?;
         command.args(["-x", "none"]).arg(adapter).args(["-lgomp", "-latomic"]);
     }
+    command.env_remove(AUTO).envs(flags.is_auto.then_some((AUTO, "1")));
     command.env(SERVER, server()?);
     if let Some(report) = flags.report {
         if !report.is_empty() {

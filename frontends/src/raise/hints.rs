@@ -9,8 +9,10 @@ use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
 use pragmata_passes::analysis::alias::root;
 use pragmata_passes::analysis::loops::Loop;
+use pragmata_passes::directives::oacc::automatic::{AUTO_FLAG, wrap_in_kernels};
 use pragmata_passes::rewrite::builder::Builder;
 use pragmata_passes::support::loop_attrs::LoopFlag;
+use pragmata_passes::support::sides::NEVER_OFFLOADED;
 
 use super::directive::{Clause, Directive, Source, Term};
 use super::marker::{FALLBACK, Iteration, Kind, Marker};
@@ -39,6 +41,8 @@ struct Nest<'c> {
     names: Vec<(String, Target<'c>)>,
     /// The operation ahead of which the hints go, for each loop that has some.
     places: Vec<(Op<'c>, Op<'c>)>,
+    /// The loop that holds the last hint, among those of one loop's pragmas.
+    last: Option<Op<'c>>,
 }
 
 impl<'c> Target<'c> {
@@ -48,7 +52,9 @@ impl<'c> Target<'c> {
 }
 
 pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<(), Reported> {
-    let (mut nest, mut all) = (Nest { names: Vec::new(), places: Vec::new() }, Vec::new());
+    let (mut nest, mut all) =
+        (Nest { names: Vec::new(), places: Vec::new(), last: None }, Vec::new());
+    let mut plain_nests = Vec::new();
     let error = |marker: Marker, source: &Source, message| {
         let location = source.locate(Builder::before(marker.op)).location;
         Diagnostic::error(location, "clause-argument", message).emit()
@@ -56,6 +62,7 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
     for marker in Marker::find_all(unit, Kind::Iteration) {
         let Iteration { mut directives, counter } = marker.fields();
         directives.retain(|each| each.name != "loop" && !marker.op.has_attribute(FALLBACK));
+        let automatic = directives.extract_if(.., |each| each.name == AUTO_FLAG).next();
         let mut directives = translate(directives, rows)
             .map_err(|(source, message)| error(marker, &source, message))?;
         if marker.op.has_attribute(SHARES_SCALAR) {
@@ -63,16 +70,22 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
         }
         let Some(the_loop) = marker.own_loop() else {
             let why = "the body never runs twice, so there is no loop";
-            directives.iter().for_each(|each| rows.note(&each.source, Status::Adjusted, why));
+            let all = directives.iter().chain(&automatic);
+            all.for_each(|each| rows.note(&each.source, Status::Adjusted, why));
             continue;
         };
+        plain_nests.extend(automatic.map(|it| (it.source, the_loop.op)));
+        rows.counters.add(the_loop.op.location(), &counter);
         nest.names.push((counter, Target::of(the_loop.op)));
         nest.places.extend(the_loop.is_while().then_some((the_loop.op, marker.op)));
         all.extend(directives.into_iter().map(|each| (marker, Target::of(the_loop.op), each)));
     }
     // A clause may name the parts of a split that is written further down.
     for only_splits in [true, false] {
+        let mut previous = None;
         for (marker, own, directive) in std::mem::take(&mut all) {
+            nest.last.take_if(|_| previous != Some(marker));
+            previous = Some(marker);
             match nest.build(marker, own, &directive, only_splits) {
                 Err(Failure::Error(message)) if !only_splits => {
                     return Err(error(marker, &directive.source, message));
@@ -81,6 +94,10 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
                 _ => all.push((marker, own, directive)),
             }
         }
+    }
+    for (source, the_loop) in plain_nests {
+        let b = source.locate(Builder::before(the_loop));
+        wrap_in_kernels(b, the_loop).set_attribute(NEVER_OFFLOADED, Attribute::unit(b.context()));
     }
     keep_fallbacks_small(unit);
     Ok(())
@@ -192,6 +209,11 @@ impl<'c> Nest<'c> {
     fn place(&mut self, targets: &[Target<'c>]) -> Builder<'c> {
         let loops = targets.iter().map(|target| target.the_loop);
         let innermost = loops.max_by_key(|op| op.ancestors().count()).expect("a hint names a loop");
+        // Hints apply in the order in which they stand, so none may go ahead of the one before.
+        let is_named = targets.iter().all(|target| target.handle.is_some());
+        let innermost =
+            self.last.filter(|it| is_named && innermost.contains(*it)).unwrap_or(innermost);
+        self.last = Some(innermost);
         if !self.places.iter().any(|(known, _)| *known == innermost) {
             self.places.push((innermost, innermost.body().first().expect("a body has an end")));
         }

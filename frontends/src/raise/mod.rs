@@ -30,6 +30,7 @@ mod polynomial;
 mod queries;
 mod remainders;
 mod rows;
+mod spelling;
 mod storage;
 mod strides;
 mod updates;

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use pragmata_passes::directives::oacc::automatic::AUTO_FLAG;
+use pragmata_passes::support::report::join_details;
 use pragmata_passes::{Row, Status};
 use serde::Deserialize;
 
 use super::directive::Source;
+use super::spelling::Counters;
 
 /// A directive as the front end lists it, with its outcome if the front end has decided that.
 #[derive(Deserialize)]
@@ -18,10 +21,13 @@ pub struct Listed {
 #[derive(Default)]
 pub struct Rows {
     outcomes: Vec<(Source, Status, String)>,
+    pub(super) counters: Counters,
 }
 
 impl Rows {
     pub fn note(&mut self, source: &Source, status: Status, detail: impl ToString) {
+        // Nobody has asked for that very nest.
+        let status = if source.text == AUTO_FLAG { status.min(Status::Adjusted) } else { status };
         self.outcomes.push((source.clone(), status, detail.to_string()));
     }
 
@@ -29,15 +35,19 @@ impl Rows {
         self.note(source, Status::Refused, why);
     }
 
-    /// Merges its own outcomes with the rows of the operations.
-    pub fn merge(self, listed: Vec<Listed>, lowered: Vec<Row>) -> Vec<Row> {
+    /// Merges its own outcomes with the rows of the operations. The source's hints begin with `sentinel`.
+    pub fn merge(self, listed: Vec<Listed>, lowered: Vec<Row>, sentinel: &str) -> Vec<Row> {
         let mut all = BTreeMap::<Source, Vec<(Status, String)>>::new();
         for Listed { source, outcome } in listed {
             all.entry(source).or_default().extend(outcome);
         }
         let lowered =
             lowered.into_iter().map(|Row { file, line, column, directive, status, detail }| {
-                (Source { file, line, column, text: directive }, status, detail)
+                (
+                    Source { file, line, column, text: directive },
+                    status,
+                    self.counters.spell(&detail, sentinel),
+                )
             });
         for (source, status, detail) in lowered.chain(self.outcomes) {
             if !source.text.is_empty() {
@@ -61,5 +71,5 @@ fn row(Source { file, line, column, text }: Source, mut outcomes: Vec<(Status, S
             details.push(detail);
         }
     }
-    Row { file, line, column, directive: text, status, detail: details.join("; ") }
+    Row { file, line, column, directive: text, status, detail: join_details(details) }
 }

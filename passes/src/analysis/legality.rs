@@ -109,29 +109,41 @@ pub struct ScheduleOrder<'c> {
     pub ties_below: Option<[AffineExpr<'c>; 2]>,
 }
 
+/// How iterations that run in lockstep go through a loop or a branch within them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lockstep {
+    /// Each runs it by itself.
+    Apart,
+    Whole,
+    /// They run its first iterations together, then its second, and so on while all have some left.
+    ByCount,
+    /// They run it together where the ranges of its induction variable overlap.
+    ByValue,
+}
+
 impl<'c> ScheduleOrder<'c> {
-    /// The order when iterations of `the_loop` run in lockstep: they share the loops and branches
-    /// that are fused, and all finish one `segment` of a block before any starts the next.
+    /// The order when iterations of `the_loop` run in lockstep: they share some loops and branches,
+    /// and all finish one `segment` of a block before any starts the next.
     pub fn lockstep(
         the_loop: For<'c>,
         pair: [Op<'c>; 2],
-        is_fused: impl Fn(Op<'c>) -> bool,
-        is_ragged: impl Fn(Op<'c>) -> bool,
+        sharing: impl Fn(Op<'c>) -> Lockstep,
         segment: impl Fn(Op<'c>) -> usize,
     ) -> Self {
         let path = |op: Op<'c>| [op].into_iter().chain(op.ancestors());
         let [earlier, later] =
             pair.map(|op| Vec::from_iter(path(op).take_while(|op| *op != the_loop.op)));
-        let iteration = |inner: For<'c>| {
-            AffineExpr::symbol(inner.iv()).plus(-1, &AffineExpr::of(inner.lower_bound()))
+        let iteration = |inner: For<'c>| match sharing(inner.op) {
+            Lockstep::ByValue => Some(AffineExpr::symbol(inner.iv())),
+            _ => AffineExpr::symbol(inner.iv()).plus(-1, &AffineExpr::of(inner.lower_bound())),
         };
         let mut keys = Vec::new();
         for (one, other) in earlier.into_iter().rev().zip(later.into_iter().rev()) {
-            if one != other || !is_fused(one) {
+            if one != other || sharing(one) == Lockstep::Apart {
                 let reverses_ties = segment(other) < segment(one);
                 // A copy does what is left of a ragged loop just before the code that follows it.
                 let followed = For::of(other).filter(|_| {
-                    is_ragged(other)
+                    sharing(other) == Lockstep::ByCount
                         && one.block() == other.block()
                         && segment(one) == segment(other) + 1
                 });

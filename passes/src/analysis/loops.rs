@@ -28,6 +28,12 @@ pub fn after_block(op: Op<'_>) -> Block<'_> {
     op.cast::<scf::WhileOp>().after().blocks()[0]
 }
 
+/// The most loops that stand around one another in `op`, itself included.
+pub fn depth(op: Op<'_>) -> usize {
+    let inner = op.blocks().into_iter().flat_map(Block::ops).map(depth).max();
+    inner.unwrap_or(0) + Loop::of(op).map_or(0, |it| it.induction_vars().len().max(1))
+}
+
 impl<'c> Loop<'c> {
     pub fn of(op: Op<'c>) -> Option<Self> {
         let sequential = [scf::ForOp, affine::AffineForOp, scf::WhileOp];

@@ -100,6 +100,7 @@ impl Args {
         let lowering = Lowering {
             target,
             fast_math: self.flag(&FAST_MATH),
+            auto: self.flag(&AUTO),
             is_exact: self.flag(&EXACT),
             always_fork: self.flag(&ALWAYS_FORK),
             for_own_backend: false,
@@ -123,6 +124,7 @@ const CPU: PassOption = text("cpu", "A processor or `native`; by default the tar
 const FEATURES: PassOption = text("features", "Features to add or remove, as in +avx2,-fma");
 const TUNE: PassOption = text("tune", "The processor to tune for, and directives after a colon");
 const FAST_MATH: PassOption = flag("fast-math", "Allow contraction, reordering and approximation");
+const AUTO: PassOption = flag("auto", "Schedule and parallelize each nest that has no directive");
 const STRICT: PassOption = flag("strict", "Make a refused directive an error");
 
 const EXACT: PassOption =
@@ -163,13 +165,24 @@ pub static CATALOGUE: &[Definition] = &[
     Definition {
         name: "pragmata-to-llvm",
         summary: "Compile a program for a CPU, or its kernels for a GPU, down to the llvm and omp dialects",
-        options: &[TARGET, CPU, FEATURES, TUNE, CLONES, EXACT, ALWAYS_FORK, FAST_MATH, STRICT],
+        options: &[
+            TARGET,
+            CPU,
+            FEATURES,
+            TUNE,
+            CLONES,
+            EXACT,
+            ALWAYS_FORK,
+            FAST_MATH,
+            AUTO,
+            STRICT,
+        ],
         action: Pipeline(|args| args.pipeline(false)),
     },
     Definition {
         name: "pragmata-to-spirv",
         summary: "Compile the kernels of a program to the spirv dialect, by default for OpenCL",
-        options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, STRICT],
+        options: &[TARGET, CPU, FEATURES, TUNE, FAST_MATH, AUTO, STRICT],
         action: Pipeline(|args| args.pipeline(true)),
     },
     Definition {
@@ -203,6 +216,11 @@ pub static CATALOGUE: &[Definition] = &[
         "pragmata-check-input",
         "Refuse operations and types that cannot be compiled",
         Run(|op, _| checks::check_input(op)),
+    ),
+    pass(
+        "pragmata-auto",
+        "Put each nest that has no directive under oacc.kernels",
+        Lower(|op, _| directives::oacc::automatic::add_kernels(op)),
     ),
     pass(
         "pragmata-fast-math",

@@ -8,6 +8,8 @@ use pragmata_targets::{Family, Target, TargetRequest};
 pub struct Lowering {
     pub target: TargetRequest,
     pub fast_math: bool,
+    /// Whether each nest that has no directive gets `oacc.kernels`.
+    pub auto: bool,
     /// Whether the code will run on just that CPU, so that every predicate can be answered.
     pub is_exact: bool,
     /// Whether even a construct with little to do gets threads.
@@ -141,13 +143,14 @@ impl<'a> Passes<'a> {
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.
-    fn front(self, fast_math: bool, resolution: Option<&str>) -> Self {
-        let passes = self.add(&["oacc-import", "pragmata-enrol"]);
+    fn front(self, Lowering { fast_math, auto, .. }: &Lowering, resolution: Option<&str>) -> Self {
+        let passes = self.add(if *auto { &["pragmata-auto"] } else { &[] });
+        let passes = passes.add(&["oacc-import", "pragmata-enrol"]);
         (resolution
             .into_iter()
             .fold(passes, |passes, it| passes.targeted_with("feature-resolve", it)))
         .add(&["pragmata-check-input"])
-        .add(if fast_math { &["pragmata-fast-math"] } else { &[] })
+        .add(if *fast_math { &["pragmata-fast-math"] } else { &[] })
         .add(LOOPS)
     }
 
@@ -216,7 +219,7 @@ impl Lowering {
 
     /// The passes, as text. They leave the report in the module.
     pub fn passes(&self) -> String {
-        let passes = Passes::new(&self.target).front(self.fast_math, Some(&self.resolution()));
+        let passes = Passes::new(&self.target).front(self, Some(&self.resolution()));
         self.text_of(match passes.family() {
             Family::Cpu => passes.cpu(self),
             _ => {
@@ -228,9 +231,7 @@ impl Lowering {
     /// The passes that come before those of any [`Offloading`]. There may be `only` one device.
     pub fn before_devices(&self, only: Option<&TargetRequest>) -> String {
         let passes = Passes::new(only.unwrap_or(&self.target));
-        self.text_of(
-            passes.front(self.fast_math, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]),
-        )
+        self.text_of(passes.front(self, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]))
     }
 
     /// The passes that come after them, and leave the host code in the LLVM dialect.

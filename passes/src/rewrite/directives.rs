@@ -3,7 +3,7 @@
 use pragmata_dialects::clause::{self, CLAUSES, Clause};
 use pragmata_dialects::prelude::*;
 
-use super::builder::Builder;
+use super::builder::{Builder, Draft};
 use crate::analysis::loops::Loop;
 
 /// Replaces the clauses of an OpenACC directive.
@@ -27,4 +27,11 @@ pub fn bind<'c>(the_loop: Loop<'c>, iv: Option<Value<'c>>) -> Value<'c> {
     let anchor = Builder::before(the_loop.op).op(hint::AnchorOp).value(index);
     let head = Builder::at_start(the_loop.op.body(), the_loop.op.location());
     head.op(hint::BindOp::with(anchor, iv)).value(index)
+}
+
+/// A `hint.loop` for the loop over `iv`, which is bound anew.
+pub fn add_hint<'c>(iv: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
+    let handle = bind(Loop { op: iv.block().owner() }, Some(iv));
+    let b = Builder::after(handle.definition().expect("a bind"));
+    b.op(hint::LoopOp::with(Some(handle))).clauses(clauses)
 }

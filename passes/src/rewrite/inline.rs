@@ -31,12 +31,22 @@ pub fn inline<'c>(call: Op<'c>, function: Op<'c>) -> Op<'c> {
 
 /// Puts an `scf.execute_region` around `op`, and returns that.
 pub fn wrap_in_region(op: Op<'_>) -> Op<'_> {
-    let b = Builder::before(op);
-    let frame = b.op(scf::ExecuteRegionOp).results(&types_of(&op.results())).regions(1).build();
-    op.replace_uses(&frame.results());
+    wrap_all_in_region(&[op])
+}
+
+/// The same for consecutive operations. The region yields the results that are used after it.
+pub fn wrap_all_in_region<'c>(ops: &[Op<'c>]) -> Op<'c> {
+    let is_outside = |each: &Use<'c>| !ops.iter().any(|op| op.contains(each.user));
+    let is_yielded = |result: &Value<'c>| ops.len() == 1 || result.uses().iter().any(is_outside);
+    let results = Vec::from_iter(ops.iter().flat_map(|op| op.results()).filter(is_yielded));
+    let b = Builder::before(ops[0]);
+    let frame = b.op(scf::ExecuteRegionOp).results(&types_of(&results)).regions(1).build();
+    for (old, new) in results.iter().zip(frame.results()) {
+        old.uses().into_iter().filter(is_outside).for_each(|it| it.user.set_operand(it.index, new));
+    }
     let (inside, _) = b.enter(frame.region(0), &[]);
-    inside.move_here(op);
-    inside.scf_yield(&op.results());
+    ops.iter().for_each(|op| inside.move_here(*op));
+    inside.scf_yield(&results);
     frame
 }
 

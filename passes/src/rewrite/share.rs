@@ -11,6 +11,8 @@ pub struct Share<'c> {
     pub count: Value<'c>,
     /// The chunk size of a cyclic distribution. Without it, each gets one contiguous block.
     pub chunk: Option<Value<'c>>,
+    /// Whether the longer blocks are spread evenly, and not the first. Any run of blocks then has its due.
+    pub spreads: bool,
 }
 
 impl<'c> Share<'c> {
@@ -33,10 +35,14 @@ impl<'c> Share<'c> {
 
     /// The start and the end of its part of `total` iterations. For chunks, this opens a loop.
     pub fn open(self, loops: &mut LoopNestBuilder<'c>, total: Value<'c>) -> (Value<'c>, Value<'c>) {
-        let (Self { position, count, chunk }, b) = (self, loops.inside);
+        let (Self { position, count, chunk, spreads }, b) = (self, loops.inside);
         let Some(chunk) = chunk else {
             let (each, extra) = (b.divide(total, count), b.remainder(total, count));
-            let start = |gang| b.add(b.multiply(gang, each), b.umin(gang, extra));
+            let longer = |gang| match spreads {
+                true => b.divide(b.multiply(gang, extra), count),
+                false => b.umin(gang, extra),
+            };
+            let start = |gang| b.add(b.multiply(gang, each), longer(gang));
             return (start(position), start(b.add(position, b.index(1))));
         };
         let number = loops.open(position, b.ceil_div(total, chunk), count);

@@ -12,9 +12,12 @@ use crate::analysis::legality::Verdict;
 use crate::support::hint_stages::{MAX_COPIES, Stage};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::report::Status::{self, Adjusted, Applied};
+use crate::support::report::line_of;
 use crate::transforms::distribute::distribute;
+use crate::transforms::fuse::{fuse, predecessor};
 use crate::transforms::jam::jam;
 use crate::transforms::separate::separate;
+use crate::transforms::skew::skew;
 use crate::transforms::unroll::unroll;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::promotion::promotion_scope;
@@ -100,6 +103,11 @@ impl<'c> Scheduler<'_, 'c> {
             (Vec::from_iter((0..clauses.len()).filter(is_with)), Handled::of(op));
         together.iter().fold(handled, |handled, index| handled.with(*index)).set(op);
         let together = Vec::from_iter(together.into_iter().map(|index| &clauses[index]));
+        if hint == Hint::Fuse {
+            let outcome = self.run_step(op, apply_fuse);
+            outcome.inspect(|(status, detail)| together[0].record(self.report, *status, detail));
+            return;
+        }
         let llvm_may_try = is_vector
             && !self.nest.is_kernel
             && For::of(op).is_some_and(|it| it.as_loop().is_innermost())
@@ -111,6 +119,12 @@ impl<'c> Scheduler<'_, 'c> {
             let verdict = match hint {
                 Hint::Distribute => distribute(nest, the_loop)
                     .map(|n| (Applied, format!("distributed into {n} loops"))),
+                Hint::Skew(factor) if factor > MAX_COPIES => {
+                    Err(format!("a loop is skewed by at most {MAX_COPIES}"))
+                }
+                Hint::Skew(factor) => {
+                    skew(the_loop, factor.into()).map(|()| (Applied, format!("skewed by {factor}")))
+                }
                 Hint::Jam(factor) => {
                     with_count(the_loop, factor, "jammed", |n| jam(nest, the_loop, n))
                 }
@@ -125,7 +139,7 @@ impl<'c> Scheduler<'_, 'c> {
             is_done = verdict.is_ok();
             verdict
         });
-        self.has_copies |= is_done && hint != Hint::Distribute;
+        self.has_copies |= is_done && !matches!(hint, Hint::Distribute | Hint::Skew(_));
         if !is_done && llvm_may_try {
             // LLVM knows a few things that we do not, such as how to test a distance at run time.
             let ahead = block.ops().into_iter().take_while(|op| Some(*op) != next);
@@ -134,6 +148,15 @@ impl<'c> Scheduler<'_, 'c> {
             together.iter().for_each(|clause| clause.record(self.report, status, &detail));
         }
     }
+}
+
+fn apply_fuse<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {
+    let first = predecessor(the_loop.op).map_or(String::new(), |(op, _)| line_of(op.location()));
+    let delay = match fuse(nest, the_loop)? {
+        0 => String::new(),
+        delay => format!(", and delayed by {delay}"),
+    };
+    Ok((Applied, format!("fused with the loop{first}{delay}")))
 }
 
 fn with_count<T>(

@@ -3,6 +3,8 @@
 //! The slowest of four things sets the pace: the arithmetic units, the loads and stores, the cache lines
 //! that must be fetched, and the recurrence that the innermost loop carries.
 
+use std::collections::HashSet;
+
 use pragmata_dialects::prelude::*;
 use pragmata_targets::{Costs, Registers};
 
@@ -22,6 +24,9 @@ const SPARE_REGISTERS: i64 = 4;
 
 /// The rows that a loop can walk at once, before their addresses no longer fit the registers.
 const MAX_STREAMS: i64 = 18;
+
+/// A step down a column costs as much as so many more lines of a stream.
+const LOST_LINES: f64 = 8.0;
 
 /// A loop of a schedule. Each of its steps runs `copies` vectors of `lanes` iterations.
 #[derive(Clone, Copy)]
@@ -46,8 +51,7 @@ impl<'c> Level<'c> {
 
     /// Whether the first iteration of `inner` moves with this loop, so that copies share no element.
     fn shifts(self, inner: Self) -> bool {
-        depends_on(inner.the_loop.lower_bound(), self.iv())
-            || depends_on(self.the_loop.upper_bound(), inner.iv())
+        depends_on(self.the_loop.upper_bound(), inner.iv())
     }
 
     /// Whether the trips of `inner` vary with this loop.
@@ -170,11 +174,15 @@ impl<'c> Body<'c> {
         let count_of = |kind| -> i64 {
             moving.iter().filter(|it| stride(it) == kind).map(|it| it.iterations()).product()
         };
-        let is_updated = |it: &AccessPattern<'c>| it.access.writes && is_same_element(it, pattern);
-        if !pattern.access.writes && self.patterns.iter().any(is_updated) {
+        // The neighbours in a stencil share their lines, so the first of them stands for all.
+        let neighbours =
+            Vec::from_iter(self.patterns.iter().filter_map(|it| Some((it, row_gap(it, pattern)?))));
+        if !std::ptr::eq(neighbours[0].0, pattern) {
             return;
         }
-        let rows = count_of(Strided);
+        let halo =
+            HashSet::<_>::from_iter(neighbours.into_iter().map(|(_, gap)| gap)).len() as i64 - 1;
+        let rows = count_of(Strided) + if along == Unit { halo } else { 0 };
         let row = (count_of(Unit) * pattern.element_bytes()) as f64 / self.costs.cache_line as f64;
         // What the loops within one that repeats it reach, the cache keeps if that is a row or a strip.
         let within = levels.iter().rev().take_while(|it| stride(it) != Invariant).count();
@@ -187,7 +195,7 @@ impl<'c> Body<'c> {
                 (Unit, false) => row * far,
                 (_, true) => row.max(1.0) * near,
                 // The prefetcher loses track, and each step is on another page.
-                (_, false) => (row.max(1.0) + 2.0) * far,
+                (_, false) => (row.max(1.0) + LOST_LINES) * far,
             };
     }
 
@@ -225,6 +233,15 @@ impl<'c> Body<'c> {
 
 fn is_same_element<'c>(one: &AccessPattern<'c>, other: &AccessPattern<'c>) -> bool {
     one.access.has_base_of(&other.access) && one.subscripts == other.subscripts
+}
+
+/// By how many rows two accesses differ along each axis but the last, if they differ only by constants.
+fn row_gap<'c>(one: &AccessPattern<'c>, other: &AccessPattern<'c>) -> Option<Vec<i64>> {
+    let pairs = one.subscripts.iter().zip(&other.subscripts);
+    let mut gaps =
+        pairs.map(|(one, other)| one.plus(-1, other)?.value()).collect::<Option<Vec<_>>>()?;
+    gaps.pop();
+    one.access.has_base_of(&other.access).then_some(gaps)
 }
 
 /// Whether the load reads what the store has written a fixed number of iterations of `iv` before.

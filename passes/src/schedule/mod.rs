@@ -15,10 +15,13 @@ mod requests;
 mod scheduler;
 mod steps;
 pub mod tiling;
+mod time_tiling;
+pub mod tiny;
 mod trial;
 
 use std::collections::HashSet;
 
+use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
 use pragmata_targets::{Architecture, Family, Target};
 
@@ -27,12 +30,17 @@ use self::scheduler::{Scheduler, grant};
 use crate::analysis::calls::function_around;
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
+use crate::rewrite::inline::{inline_region, wrap_all_in_region};
 use crate::support::function_target::target_of;
 use crate::support::hint_stages::Stage;
 use crate::support::loop_attrs::{self, LoopId};
 use crate::support::report::Report;
+use crate::transforms::fuse::predecessor;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::promotion::promotion_scope;
+
+/// Marks the region around loops that are to be fused.
+const GROUP: &str = "hint.group";
 
 pub fn apply_hints(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     if !root.visit().any(|op| op.is(hint::BindOp) || op.is(hint::AnchorOp)) {
@@ -51,11 +59,13 @@ pub fn apply_hints(root: Op<'_>, target: &Target) -> Result<(), Reported> {
     for op in root.walk() {
         requests.clauses_of(op).iter().for_each(|it| grant(Loop { op }, it.hint, it.is_implied()));
     }
-    for op in nests(root, &requests, is_cpu) {
+    let groups = group_fused_loops(root, &requests);
+    for op in nests(root, &requests, &groups, is_cpu) {
         let (mut nest, requests) = (Nest::open(op, &own_target(op, target)?), &mut requests);
         Scheduler { nest: &mut nest, requests, report, refusals: 0, has_copies: false }.run();
         nest.close();
     }
+    root.select(|op| op.has_attribute(GROUP)).into_iter().for_each(inline_region);
     requests.put_back(root, report);
     root.visit().for_each(loop_attrs::remove_all);
     report.store(root);
@@ -105,8 +115,36 @@ fn normalize_for_llvm<'c>(root: Op<'c>, requests: &Requests<'c>) {
     }
 }
 
+/// Puts a region around each run of loops that are to be fused, so that they are one nest.
+fn group_fused_loops<'c>(root: Op<'c>, requests: &Requests<'c>) -> Vec<Op<'c>> {
+    let fuses = |op| requests.clauses_of(op).iter().any(|it| it.hint == Hint::Fuse);
+    let mut runs = Vec::<Vec<Op>>::new();
+    for second in root.select(fuses) {
+        let Some((first, between)) = predecessor(second) else { continue };
+        let rest = between.into_iter().chain([second]);
+        match runs.iter_mut().find(|run| run.last() == Some(&first)) {
+            Some(run) => run.extend(rest),
+            None => runs.push([first].into_iter().chain(rest).collect()),
+        }
+    }
+    let is_inner = |op: Op<'c>| {
+        op.ancestors()
+            .any(|outer| LoopId::of(outer).is_some_and(|id| requests.restructured.contains(&id)))
+    };
+    let groups = Vec::from_iter(
+        runs.iter().filter(|run| !is_inner(run[0])).map(|run| wrap_all_in_region(run)),
+    );
+    groups.iter().for_each(|it| it.set_attribute(GROUP, Attribute::unit(it.context())));
+    groups
+}
+
 /// The outermost loop of each nest in which we apply some step ourselves.
-fn nests<'c>(root: Op<'c>, requests: &Requests<'c>, is_cpu: bool) -> Vec<Op<'c>> {
+fn nests<'c>(
+    root: Op<'c>,
+    requests: &Requests<'c>,
+    groups: &[Op<'c>],
+    is_cpu: bool,
+) -> Vec<Op<'c>> {
     let is_ours = |op: &Op<'c>| {
         LoopId::of(*op).is_some_and(|id| {
             requests.restructured.contains(&id)
@@ -114,6 +152,7 @@ fn nests<'c>(root: Op<'c>, requests: &Requests<'c>, is_cpu: bool) -> Vec<Op<'c>>
         })
     };
     let scope = |op| For::of(op).and_then(promotion_scope).unwrap_or(op);
-    let scopes: HashSet<_> = root.visit().filter(is_ours).map(scope).collect();
+    let scopes: HashSet<_> =
+        root.visit().filter(is_ours).map(scope).chain(groups.iter().copied()).collect();
     root.select(|op| scopes.contains(&op) && !op.ancestors().any(|outer| scopes.contains(&outer)))
 }

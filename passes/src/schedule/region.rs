@@ -1,6 +1,7 @@
 //! Takes a region apart into the nests that get schedules of their own.
 //!
-//! A contraction or a transposition is [blocked](super::blocking) for the caches. Anything else follows the
+//! A stencil is [tiled in time](super::time_tiling), and a contraction or a transposition is
+//! [blocked](super::blocking) for the caches. Anything else follows the
 //! [planner](super::planner), which tries again without each step that is refused. A loop that gains nothing
 //! stays as it is, and each loop within it is a region in turn.
 
@@ -11,6 +12,7 @@ use pragmata_dialects::prelude::*;
 use super::planner::{Planner, Step, children};
 use super::requests::Source;
 use super::scheduler::{Scheduler, UNLESS_ALIASED};
+use super::tiny::emit_size_test;
 use super::trial::{Names, Outcome, Trial};
 use crate::analysis::for_loop::For;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
@@ -23,6 +25,8 @@ const MAX_PLANS: usize = 10;
 /// What has become of one loop.
 enum Decision {
     Scheduled(Outcome),
+    /// The loops within its wavefront are scheduled in turn.
+    Tiled(Outcome, Vec<LoopId>),
     Distributed(Vec<LoopId>),
     /// It stays, but the loops within it may change.
     Left,
@@ -33,6 +37,7 @@ struct Region<'a, 'b, 'c> {
     /// An `scf.execute_region` around it.
     frame: Op<'c>,
     refused: HashSet<Step>,
+    is_changed: bool,
     /// What the report says of each nest, and where that is.
     nests: Vec<(Location<'c>, String)>,
 }
@@ -48,9 +53,16 @@ pub fn schedule_region<'c>(
     let loops = For::all_in(frame);
     loops.iter().for_each(|it| names.add(scheduler.requests.id_for(it.op), *it));
     loops.into_iter().rev().for_each(|it| _ = it.normalize());
+    // `kernels` has made this test already.
+    let is_whole = For::all_in(scheduler.nest.frame).len() == For::all_in(frame).len();
+    let is_large = (is_whole && source.implied_by.is_none())
+        .then(|| emit_size_test(frame, scheduler.nest.frame))
+        .flatten();
     let trial = Trial { scheduler, source, names };
-    let mut region = Region { trial, frame, refused: HashSet::new(), nests: Vec::new() };
+    let mut region =
+        Region { trial, frame, refused: HashSet::new(), is_changed: false, nests: Vec::new() };
     region.schedule(id);
+    region.trial.scheduler.nest.conditions.extend(is_large.filter(|_| region.is_changed));
     inline_region(frame);
     match &region.nests[..] {
         [(_, only)] => only.clone(),
@@ -69,14 +81,21 @@ impl<'c> Region<'_, '_, 'c> {
     fn schedule(&mut self, id: LoopId) {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
-        let decision = self.block(id).map_or_else(|| self.plan(id), Decision::Scheduled);
+        let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::Scheduled));
+        let decision = decision.unwrap_or_else(|| self.plan(id));
+        self.is_changed |= !matches!(decision, Decision::Left);
         let proviso = if self.trial.scheduler.nest.check_uses > uses { UNLESS_ALIASED } else { "" };
+        let describe = |start: &str, Outcome { hints, has_plain_version }| {
+            let size = if has_plain_version { ", if it is large enough" } else { "" };
+            Some(format!("{start}{size}{proviso}:\n{}", hints.join("\n")))
+        };
         let (text, inner) = match decision {
-            Decision::Scheduled(Outcome { hints, has_plain_version }) => {
-                let size = if has_plain_version { ", if it is large enough" } else { "" };
-                let hints = hints.join("\n");
+            Decision::Scheduled(outcome) => {
                 let start = "scheduled as if its innermost body began with these hints";
-                (Some(format!("{start}{size}{proviso}:\n{hints}")), Vec::new())
+                (describe(start, outcome), Vec::new())
+            }
+            Decision::Tiled(outcome, inner) => {
+                (describe("tiled in time, as if its loops had these hints", outcome), inner)
             }
             Decision::Distributed(pieces) => {
                 // Each has new statements that pass values on, so distributing it again might never end.
@@ -91,6 +110,15 @@ impl<'c> Region<'_, '_, 'c> {
         };
         self.nests.extend(text.map(|text| (location, text)));
         inner.into_iter().for_each(|id| self.schedule(id));
+    }
+
+    fn tile_time(&mut self, id: LoopId) -> Option<Decision> {
+        let steps = self.find(id)?;
+        let rows = children(steps.op).into_iter();
+        let inner =
+            rows.flat_map(|it| if children(it.op).is_empty() { vec![it] } else { children(it.op) });
+        let inner = inner.filter_map(|it| LoopId::of(it.op)).collect();
+        Some(Decision::Tiled(self.trial.tile_time(steps)?, inner))
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {

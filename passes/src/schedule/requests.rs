@@ -112,9 +112,9 @@ impl<'c> RequestedClause<'c> {
         self.source.implied_by.is_some()
     }
 
-    /// Whether it is `distribute` or `jam`, which are steps of their own.
+    /// Whether it is `fuse`, `distribute`, `skew` or `jam`, which are steps of their own.
     pub fn restructures(&self) -> bool {
-        matches!(self.stage(), Some(Stage::Distribute | Stage::Jam))
+        self.stage().is_some_and(|stage| stage <= Stage::Jam)
     }
 
     /// What the report calls it.

@@ -36,9 +36,18 @@ impl<'c> Scheduler<'_, 'c> {
         op: Op<'c>,
         step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>,
     ) -> Option<(Status, String)> {
+        self.run_step(op, |nest, it| nest.attempt(it, |nest| step(nest, it)))
+    }
+
+    /// The same for a step that has nothing to undo.
+    pub fn run_step(
+        &mut self,
+        op: Op<'c>,
+        step: impl FnOnce(&mut Nest<'c>, For<'c>) -> Verdict<(Status, String)>,
+    ) -> Option<(Status, String)> {
         let (is_reported, uses) = (!LoopFlag::REMAINDER.is_on(op), self.nest.check_uses);
         let the_loop = For::of(op).ok_or(NEEDS_COUNTED_LOOP.to_owned());
-        let verdict = the_loop.and_then(|it| self.nest.attempt(it, |nest| step(nest, it)));
+        let verdict = the_loop.and_then(|it| step(self.nest, it));
         self.refusals += usize::from(verdict.is_err() && is_reported);
         is_reported.then(|| match verdict {
             Ok((status, detail)) if self.nest.check_uses > uses => {
@@ -85,7 +94,7 @@ pub fn grant(the_loop: Loop<'_>, hint: Hint, is_implied: bool) {
     if hint == Hint::Ivdep {
         LoopFlag::IVDEP.set(the_loop.op);
     }
-    if is_implied || reassociates {
+    if is_implied && hint != Hint::Auto || reassociates {
         LoopFlag::REASSOCIATE.set(the_loop.op);
     }
     if reassociates {

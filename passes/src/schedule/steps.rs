@@ -1,7 +1,7 @@
 //! Takes the steps of one nest in their order, and reports on each.
 //!
-//! First come `hint.split`, `hint.order`, `hint.pack`, `distribute` and `jam`, as written. The other
-//! clauses follow their loops through those, and come last.
+//! First come `hint.split`, `hint.order`, `hint.pack`, `fuse`, `distribute`, `skew` and `jam`, as written.
+//! The other clauses follow their loops through those, and come last.
 
 use std::collections::{HashMap, HashSet};
 

@@ -6,28 +6,32 @@ use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
 
 use super::blocking::{Model, Part, Schedule, VECTORIZE, jam_by};
-use super::planner::{Step, spine};
+use super::planner::{Step, children, spine};
 use super::requests::{RequestedClause, Source};
 use super::scheduler::{Scheduler, reorder};
+use super::tiny::MIN_TRIPS;
 use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::dataflow::is_invariant;
+use crate::analysis::dependence::prove_independent;
 use crate::analysis::for_loop::{For, chains};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::DIMENSION;
+use crate::support::report::IMPLICIT_LANES;
 use crate::transforms::distribute::distribute;
+use crate::transforms::jam;
 use crate::transforms::pack::{is_used, pack};
+use crate::transforms::skew::skew;
 use crate::transforms::split::split;
 use crate::transforms::utils::bounds::max_trips;
 use crate::transforms::utils::nest::Checkpoint;
 use crate::transforms::utils::simplify::simplify;
 use crate::transforms::vectorize::check_lanes;
 
-/// With fewer, a nest is faster as it was written. Were it 16 or less, LLVM would know the plain version
-/// for a short loop, and give that slow masked stores.
-const MIN_TRIPS: i64 = 20;
+/// The most iterations by which a jammed copy trails the one before.
+const MAX_LAG: i64 = 3;
 
 /// A name for the value at `location`. The driver, which has the source, substitutes the real one.
 fn placeholder(kind: &str, location: Location<'_>) -> String {
@@ -37,7 +41,7 @@ fn placeholder(kind: &str, location: Location<'_>) -> String {
 }
 
 /// Those of the loop `id` within `scope`, apart from remainders.
-fn copies_in(scope: Op<'_>, id: LoopId) -> Vec<For<'_>> {
+pub fn copies_in(scope: Op<'_>, id: LoopId) -> Vec<For<'_>> {
     let is_copy = |it: &For| LoopId::of(it.op) == Some(id) && !LoopFlag::REMAINDER.is_on(it.op);
     For::all_in(scope).into_iter().filter(is_copy).collect()
 }
@@ -57,7 +61,7 @@ impl<'c> Names<'c> {
     }
 
     /// That of a loop, or of the part of it that the `path` of splits leads to.
-    fn spell(&self, id: LoopId, path: &str) -> String {
+    pub fn spell(&self, id: LoopId, path: &str) -> String {
         match &self.0[&id] {
             (name, ty) if path.is_empty() && !ty.is_index() => format!("{name} : {ty}"),
             (name, _) if path.is_empty() => name.clone(),
@@ -79,11 +83,18 @@ pub struct Trial<'a, 'b, 'c> {
 }
 
 /// What is needed to undo a schedule, or to keep it.
-struct Start<'c> {
+pub struct Start<'c> {
     point: Checkpoint<'c>,
     /// How many clauses each loop had.
     clauses: Vec<(LoopId, usize)>,
     has_plain_version: bool,
+}
+
+impl<'c> Start<'c> {
+    /// An `scf.execute_region` around what the steps change.
+    pub fn frame(&self) -> Op<'c> {
+        self.point.frame
+    }
 }
 
 impl<'c> Trial<'_, '_, 'c> {
@@ -94,19 +105,23 @@ impl<'c> Trial<'_, '_, 'c> {
         let tests = varying.filter_map(|(it, least)| {
             Some(b.compare(max_trips(*it, root.op)?, CmpI::Sge, b.index(*least)))
         });
-        let is_large = b.all(Vec::from_iter(tests));
+        self.start_where(root, b.all(Vec::from_iter(tests)))
+    }
+
+    /// The schedule will run only where the nest `is_large`.
+    pub fn start_where(&mut self, root: For<'c>, is_large: Option<Value<'c>>) -> Start<'c> {
         let (ids, requests) = (root.visit().filter_map(LoopId::of), &self.scheduler.requests);
         let clauses = ids.map(|id| (id, requests[id].clauses.len())).collect();
         let point = self.scheduler.nest.checkpoint(root.op, is_large);
         Start { point, clauses, has_plain_version: is_large.is_some() }
     }
 
-    fn keep(&mut self, start: Start<'c>, hints: Vec<String>) -> Outcome {
+    pub fn keep(&mut self, start: Start<'c>, hints: Vec<String>) -> Outcome {
         start.point.commit();
         Outcome { hints, has_plain_version: start.has_plain_version }
     }
 
-    fn undo(&mut self, start: Start<'c>) {
+    pub fn undo(&mut self, start: Start<'c>) {
         self.scheduler.nest.roll_back(start.point);
         for (id, count) in start.clauses {
             self.scheduler.requests[id].clauses.truncate(count);
@@ -185,13 +200,38 @@ impl<'c> Trial<'_, '_, 'c> {
                 return Some(format!("hint.order {names}"));
             }
             Step::Distribute(_) => None,
-            Step::Jam(id, count) => self.request(*id, &[jam_by(*count)]),
+            Step::Jam(id, count) => {
+                let skewed = self.skew_for_jam(frame, *id, *count).unwrap_or_default();
+                let clauses = self.request(*id, &[jam_by(*count)])?;
+                return Some(format!("{skewed}hint.loop {names} [{clauses}]"));
+            }
             Step::Vectorize(id, None) => self.request(*id, &[VECTORIZE]),
             Step::Vectorize(id, Some(count)) => {
                 self.request(*id, &[VECTORIZE, Hint::Interleave(*count as u32)])
             }
         };
         Some(format!("hint.loop {names} [{}]", clauses?))
+    }
+
+    /// Makes a wavefront of the rows that a jam takes, if each needs the one before and has a recurrence.
+    /// A row then trails by one iteration more than it must, so that no copy waits for another.
+    fn skew_for_jam(&mut self, frame: Op<'c>, id: LoopId, count: i64) -> Option<String> {
+        let (outer, dependences) = (copies_in(frame, id).pop()?, &self.scheduler.nest.dependences);
+        let [inner] = children(outer.op)[..] else { return None };
+        let is_wavefront = inner.as_loop().is_innermost()
+            && inner.bounds().into_iter().all(|it| is_invariant(it, outer.op))
+            && [outer, inner].iter().all(|it| prove_independent(it.as_loop()).is_err());
+        let inner = LoopId::of(inner.op).filter(|_| is_wavefront)?;
+        let lag = (1..=MAX_LAG).find(|_| {
+            let is_legal = jam::plan(dependences, outer, count).is_ok();
+            copies_in(frame, inner).into_iter().for_each(|it| _ = skew(it, 1));
+            is_legal
+        });
+        Some(format!(
+            "hint.loop {} [skew({})]\n",
+            self.names.spell(inner, ""),
+            lag.unwrap_or(MAX_LAG)
+        ))
     }
 
     /// Tries the blocked schedule of that `rank`, if there is one. The inner `None` says that it failed.
@@ -262,7 +302,7 @@ impl<'c> Trial<'_, '_, 'c> {
 
     /// Splits each loop of `splits` by its size into its two parts, and then reorders. Returns whether the
     /// order changed, unless that is refused.
-    fn reorder(
+    pub fn reorder(
         &mut self,
         frame: Op<'c>,
         splits: &[(LoopId, i64, [LoopId; 2])],
@@ -298,11 +338,11 @@ impl<'c> Trial<'_, '_, 'c> {
     }
 
     /// Gives a loop some clauses, and returns them as text unless they are refused.
-    fn request(&mut self, id: LoopId, hints: &[Hint]) -> Option<String> {
+    pub fn request(&mut self, id: LoopId, hints: &[Hint]) -> Option<String> {
         let (scheduler, source) = (&mut *self.scheduler, self.source);
         let (index, refusals) = (scheduler.requests[id].clauses.len(), scheduler.refusals);
         for &hint in hints {
-            let source = Source { id: None, ..source };
+            let source = Source { id: None, implied_by: None, ..source };
             scheduler.requests[id].clauses.push(RequestedClause {
                 source,
                 clause: hint.to_clause(),
@@ -313,8 +353,9 @@ impl<'c> Trial<'_, '_, 'c> {
         // A clause that is left to LLVM is reported from its remarks.
         let is_left = |op: &Op| !LoopFlag::REMAINDER.is_on(*op) && !Handled::of(*op).has(index);
         if hints[0] == VECTORIZE && scheduler.nest.named(id).iter().any(is_left) {
+            let subject = source.implied_by.map_or("vectorize", |_| IMPLICIT_LANES);
             scheduler.requests[id].clauses[index].source =
-                Source { implied_by: Some("vectorize"), ..source };
+                Source { implied_by: Some(subject), ..source };
         }
         let clauses = Vec::from_iter(hints.iter().map(|hint| hint.to_clause().to_string()));
         (scheduler.refusals == refusals).then(|| clauses.join(", "))

@@ -5,10 +5,12 @@ use pragmata_dialects::hint::{Factor, Hint};
 /// The most copies of a body that a count may ask for. LLVM would try any number.
 pub const MAX_COPIES: u32 = 1024;
 
-/// The transformations. The first two are never left to LLVM, and it does the rest in this order.
+/// The transformations. Those up to `Jam` are never left to LLVM, and it does the rest in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
+    Fuse,
     Distribute,
+    Skew,
     Jam,
     Vectorize,
     Unroll,
@@ -20,6 +22,8 @@ impl Stage {
     pub fn of(hint: Hint) -> Option<Self> {
         match hint {
             Hint::Unroll(Factor::Off) | Hint::Jam(Factor::Off) | Hint::Interleave(1) => None,
+            Hint::Fuse => Some(Self::Fuse),
+            Hint::Skew(_) => Some(Self::Skew),
             Hint::Distribute => Some(Self::Distribute),
             Hint::Vectorize(_) | Hint::Simd | Hint::Interleave(_) => Some(Self::Vectorize),
             Hint::Jam(_) => Some(Self::Jam),

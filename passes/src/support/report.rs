@@ -117,6 +117,19 @@ pub fn position_of(location: Location<'_>) -> String {
     })
 }
 
+/// One text for the outcomes of a directive. What follows a schedule starts a line of its own.
+pub fn join_details(details: impl IntoIterator<Item = String>) -> String {
+    let join = |text: String, next: String| {
+        let separator = if text.contains('\n') || next.contains('\n') && text.contains("; ") {
+            "\n"
+        } else {
+            "; "
+        };
+        text + separator + &next
+    };
+    details.into_iter().reduce(join).unwrap_or_default()
+}
+
 pub fn id_of(directive: Op<'_>) -> Option<i64> {
     directive.attribute("id")?.as_integer()
 }
@@ -374,7 +387,7 @@ impl<'c> Entry<'c> {
             (subject, own) => format!("{subject} ({own}): {}", verdict.detail),
         });
         let (file, line, column) = self.location.position().unwrap_or_default();
-        let (directive, detail) = (self.directive.clone(), Vec::from_iter(details).join("; "));
+        let (directive, detail) = (self.directive.clone(), join_details(details));
         Row { file, line, column, directive, status, detail }
     }
 

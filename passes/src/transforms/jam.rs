@@ -15,9 +15,11 @@ use pragmata_dialects::prelude::*;
 use super::utils::fission::statement_of;
 use super::utils::nest::Nest;
 use super::utils::replicate::Replication;
-use crate::analysis::dataflow::inputs;
+use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::{Reordering, ScheduleOrder, Verdict};
+use crate::analysis::legality::{
+    Assumptions, Dependences, Lockstep, Reordering, ScheduleOrder, Verdict,
+};
 use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::support::loop_attrs::LoopFlag;
 
@@ -25,21 +27,10 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
     if the_loop.as_loop().is_innermost() {
         return Err("the loop has no inner loop".to_owned());
     }
-    let (carrier, mut plan) = (the_loop.normalize(), Replication::default());
-    if !plan_fusion(&mut plan, carrier.body(), carrier, &mut HashSet::new()) {
-        let why =
-            "it has no inner loop that is counted, and that all of its iterations reach alike";
-        return Err(why.to_owned());
-    }
-    nest.grow(carrier.op, count * (1 + plan.ragged.len() as i64))?;
-
-    let blocks = carrier.visit().flat_map(Op::blocks);
-    let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
-    let new_order = &|earlier, later| {
-        let (is_fused, is_ragged) = (|op| plan.fused.contains(&op), |op| plan.ragged.contains(&op));
-        ScheduleOrder::lockstep(carrier, [earlier, later], is_fused, is_ragged, |op| segments[&op])
-    };
-    nest.allow(&Reordering { carrier, window: Some(count), keeps_updates_whole: true, new_order })?;
+    let carrier = the_loop.normalize();
+    let (mut plan, assumed) = plan(&nest.dependences, carrier, count)?;
+    nest.grow(carrier.op, count * (1 + 2 * plan.ragged.len() as i64))?;
+    nest.assume(assumed);
     let positions = 0..carrier.iter_args().len();
     plan.partial =
         positions.map(|at| combiner(nest, &plan, carrier, at)).collect::<Verdict<_>>()?;
@@ -50,6 +41,42 @@ pub fn jam<'c>(nest: &mut Nest<'c>, the_loop: For<'c>, count: i64) -> Verdict<()
     }
     plan.strip_mine(carrier, count);
     Ok(())
+}
+
+/// How `count` iterations of a normal loop can share their inner loops, if memory allows that.
+pub fn plan<'c>(
+    dependences: &Dependences<'c>,
+    carrier: For<'c>,
+    count: i64,
+) -> Verdict<(Replication<'c>, Assumptions<'c>)> {
+    let mut plan = Replication::default();
+    if !plan_fusion(&mut plan, carrier.body(), carrier, &mut HashSet::new()) {
+        let why =
+            "it has no inner loop that is counted, and that all of its iterations reach alike";
+        return Err(why.to_owned());
+    }
+    let blocks = carrier.visit().flat_map(Op::blocks);
+    let segments: HashMap<_, _> = blocks.flat_map(|block| plan.segments(block)).collect();
+    let check = |is_aligned| {
+        let new_order = &|earlier, later| {
+            let sharing = |op| match (plan.fused.contains(&op), plan.ragged.contains(&op)) {
+                (false, _) => Lockstep::Apart,
+                (_, false) => Lockstep::Whole,
+                _ if is_aligned => Lockstep::ByValue,
+                _ => Lockstep::ByCount,
+            };
+            ScheduleOrder::lockstep(carrier, [earlier, later], sharing, |op| segments[&op])
+        };
+        Reordering { carrier, window: Some(count), keeps_updates_whole: true, new_order }
+            .check(dependences)
+    };
+    // Copies that start apart share their loads if they meet at equal values, and a skew asks for that.
+    let starts_apart =
+        |op: &Op<'c>| !is_invariant(op.cast::<scf::ForOp>().lower_bound(), carrier.op);
+    let aligned = plan.ragged.iter().any(starts_apart).then(|| check(true).ok()).flatten();
+    let is_aligned = aligned.is_some();
+    let assumed = aligned.map_or_else(|| check(false), Ok)?;
+    Ok((Replication { is_aligned, ..plan }, assumed))
 }
 
 /// Plans to fuse the copies of each loop in `block`, and returns whether there is any. `uniform`

@@ -5,6 +5,7 @@
 //! nothing about profit: `schedule` does that, and `--loop-transform` applies any one on request.
 
 pub mod distribute;
+pub mod fuse;
 pub mod interchange;
 pub mod jam;
 pub mod nontemporal;
@@ -13,6 +14,7 @@ pub mod pass;
 pub mod peel;
 pub mod scalar_replacement;
 pub mod separate;
+pub mod skew;
 pub mod split;
 pub mod unroll;
 pub mod utils;

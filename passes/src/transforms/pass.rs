@@ -12,8 +12,8 @@ use super::utils::nest::Nest;
 use super::utils::row_store::RowStore;
 use super::vectorize::shape::Request;
 use super::{
-    distribute, interchange, jam, nontemporal, pack, peel, scalar_replacement, separate, split,
-    unroll, vectorize,
+    distribute, interchange, jam, nontemporal, pack, peel, scalar_replacement, separate, skew,
+    split, unroll, vectorize,
 };
 use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::calls::function_around;
@@ -27,7 +27,7 @@ const PREFIX: &str = "apply.";
 /// Takes the value of the attribute, if that is a number.
 type Step = for<'c> fn(&mut Nest<'c>, For<'c>, Option<i64>) -> Verdict<()>;
 
-const STEPS: [(&str, Step); 11] = [
+const STEPS: [(&str, Step); 12] = [
     ("split", |_, the_loop, size| count(size).map(|size| _ = split::split(the_loop, size))),
     ("separate", |nest, the_loop, _| separate::separate(nest, the_loop)),
     ("interchange", |nest, outer, _| {
@@ -38,6 +38,7 @@ const STEPS: [(&str, Step); 11] = [
     ("unroll", |nest, the_loop, factor| {
         unroll::unroll(nest, the_loop, factor.map(|_| count(factor)).transpose()?).map(drop)
     }),
+    ("skew", |_, the_loop, factor| skew::skew(the_loop, count(factor)?)),
     ("jam", |nest, the_loop, factor| jam::jam(nest, the_loop, count(factor)?)),
     ("pack", |nest, the_loop, position| {
         let arguments = function_around(the_loop.op).map(|it| it.body().arguments());

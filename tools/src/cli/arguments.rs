@@ -100,6 +100,9 @@ pub struct Input {
     /// Allow contraction, reordering and approximation of floating point everywhere
     #[arg(long)]
     fast_math: bool,
+    /// Schedule and parallelize each nest that has no directive
+    #[arg(long)]
+    auto: bool,
     /// Make a refused directive an error
     #[arg(long)]
     strict: bool,
@@ -245,7 +248,7 @@ impl Input {
         if is_exact {
             target.cpu = Some("native".to_owned());
         }
-        let Self { level, fast_math, strict, debug_lines, .. } = *self;
+        let Self { level, fast_math, auto, strict, debug_lines, .. } = *self;
         Options {
             target,
             device: None,
@@ -254,6 +257,7 @@ impl Input {
             clones: self.clones.clone(),
             optimization: level,
             fast_math,
+            auto,
             strict,
             debug_lines,
             fortran: self.fortran.options(),

@@ -1,6 +1,7 @@
 // The plugin for clang's front end. It sees each function ahead of code
 // generation, and leaves its directives as markers for the plugin in ../llvm.
 
+#include "Automatic.h"
 #include "Compiler.h"
 #include "Data.h"
 #include "Pragmas.h"
@@ -87,9 +88,9 @@ public:
 private:
   /// Most translation units have none, and are never traversed.
   bool mayHaveDirectives() const {
-    return !directives.empty() || any_of(triggers, [](IdentifierInfo *name) {
-      return name->getFETokenInfo();
-    });
+    return Compiler::isAutomatic() || !directives.empty() ||
+           any_of(triggers,
+                  [](IdentifierInfo *name) { return name->getFETokenInfo(); });
   }
 
   std::string symbolOf(const Decl *named) const {
@@ -127,8 +128,11 @@ private:
   void visit(FunctionDecl *function) {
     for (auto *routine : function->specific_attrs<OpenACCRoutineDeclAttr>())
       declareRoutine(function, routine->getLocation(), routine->Clauses);
-    if (function->doesThisDeclarationHaveABody() && function->getBody() &&
-        needsRewriting(function->getBody()) &&
+    if (!function->doesThisDeclarationHaveABody() || !function->getBody())
+      return;
+    if (Compiler::isAutomatic())
+      addAutomaticHints(*function, directives);
+    if (needsRewriting(function->getBody()) &&
         Rewriter(clang.getSema(), function, directives, declared).run())
       annotate(function);
   }
@@ -261,8 +265,9 @@ struct MarkDirectives final : PluginASTAction {
     CodeGenOptions &options = clang.getCodeGenOpts();
     if (options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo &&
         !options.DisableLLVMPasses &&
-        sources.getBufferData(sources.getMainFileID())
-            .contains_insensitive("pragma")) {
+        (Compiler::isAutomatic() ||
+         sources.getBufferData(sources.getMainFileID())
+             .contains_insensitive("pragma"))) {
       options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
       Compiler::get().addedLocations = true;
     }

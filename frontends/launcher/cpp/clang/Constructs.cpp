@@ -290,6 +290,9 @@ void Rewriter::rewriteCompute(Stmt *&statement,
   context.compute = &construct;
   context.inOrder = &frame.inOrder;
   context.isInRegion = true;
+  context.namesLoops |= llvm::is_contained(
+      {OpenACCDirectiveKind::Kernels, OpenACCDirectiveKind::KernelsLoop},
+      construct.getDirectiveKind());
   context.outer.clear();
   context.outer.insert_range(make_first_range(uses.variables));
   if (isCombined)

@@ -2,6 +2,7 @@
 //
 //   begin; for (...) { iteration(directives); body } end;
 
+#include "Compiler.h"
 #include "Pragmas.h"
 #include "Rewriter.h"
 
@@ -127,7 +128,8 @@ void Rewriter::rewriteLoop(Stmt *&loop, std::optional<LoopDirective> own) {
   llvm::SaveAndRestore namesLoops(context.namesLoops);
   for (Directive *hint : hints) {
     list.push_back(describe(*hint, loop, operands));
-    context.namesLoops |= hint->name == "pragmata loop";
+    context.namesLoops |=
+        hint->name == "pragmata loop" || hint->name == autoFlag;
   }
   rewriteChildren(loop);
 

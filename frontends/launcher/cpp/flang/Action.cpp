@@ -195,6 +195,7 @@ private:
       options.setDebugInfo(llvm::codegenoptions::DebugLineTablesOnly);
       Compiler::get().addedLocations = true;
     }
+    Compiler::get().sentinel = "!$pragmata";
     generateLLVMIR();
     if (!llvmModule)
       return;

@@ -52,6 +52,8 @@ Compiler &Compiler::get() {
 
 StringRef Compiler::offload() { return getenv("PRAGMATA_OFFLOAD"); }
 
+bool Compiler::isAutomatic() { return getenv("PRAGMATA_AUTO"); }
+
 bool Compiler::isLinking() { return getenv("PRAGMATA_IS_LINKING"); }
 
 bool Compiler::wantsReport() { return getenv(reportVariable); }

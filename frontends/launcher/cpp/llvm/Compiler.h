@@ -21,6 +21,9 @@ struct Diagnostic {
 };
 
 /// One process serves one translation unit.
+/// What the report shows in place of a directive, for such a nest.
+constexpr const char *autoFlag = "--auto";
+
 class Compiler {
 public:
   static Compiler &get();
@@ -40,6 +43,8 @@ public:
   /// The APIs that get kernels, as `--offload` lists them.
   static llvm::StringRef offload();
   static bool hasDevices() { return !offload().empty(); }
+  /// Whether each nest with no directive is to be scheduled and parallelized.
+  static bool isAutomatic();
   /// Whether the module is that of the constructs which waited for the link.
   static bool isLinking();
   void fail(const llvm::Twine &message) const;
@@ -47,6 +52,8 @@ public:
   /// The front end sets these. `directives` has all that the source holds.
   std::function<void(const Diagnostic &)> diagnose;
   llvm::json::Array directives;
+  /// What a hint begins with in the source's language.
+  llvm::StringRef sentinel = "#pragma pragmata";
   /// Whether line information was turned on only for the report's sake.
   bool addedLocations = false;
 

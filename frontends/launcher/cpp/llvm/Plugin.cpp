@@ -255,6 +255,7 @@ struct ReportDirectives : PassInfoMixin<ReportDirectives> {
     if (state.isLowered || !compiler.directives.empty())
       compiler.ask(json::Object{{"ask", "report"},
                                 {"directives", std::move(compiler.directives)},
+                                {"sentinel", compiler.sentinel},
                                 {"remarks", std::move(state.remarks)},
                                 {"survivors", std::move(survivors)}});
     compiler.finish();

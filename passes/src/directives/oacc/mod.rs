@@ -1,5 +1,6 @@
 //! OpenACC: its import from upstream's `acc`, its rules, and its sealed form.
 
+pub mod automatic;
 pub mod check;
 pub mod flow;
 pub mod import;

@@ -81,7 +81,12 @@ impl<'c> Fields<'c> {
             Hint::LicmOff => self.flag("licm", "disable", true),
             Hint::Pipeline { interval } => self.number("pipeline", "initiationinterval", interval),
             Hint::PipelineOff => self.flag("pipeline", "disable", true),
-            Hint::Distribute | Hint::Ivdep | Hint::Reassociate | Hint::Auto => {}
+            Hint::Fuse
+            | Hint::Skew(_)
+            | Hint::Distribute
+            | Hint::Ivdep
+            | Hint::Reassociate
+            | Hint::Auto => {}
         }
     }
 

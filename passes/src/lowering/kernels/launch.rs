@@ -63,7 +63,7 @@ pub fn lower<'c>(
 
     let kernel = KernelBuilder::open(op, host);
     let mut gang = Gang::new(&plan, offload, kernel.thread);
-    gang.gangs = grid.map(|grid| Gangs::locate(kernel.inside, kernel.gang, grid.counts));
+    gang.gangs = grid.map(|grid| Gangs::locate(kernel.inside, kernel.gang, grid.counts, false));
     gang.direct_loop = grid.and_then(|grid| grid.direct_loop);
     let end = op.body().terminator();
     for (position, value) in end.operands().into_iter().enumerate() {

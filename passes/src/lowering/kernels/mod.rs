@@ -66,7 +66,7 @@ pub fn lower_for_device(root: Op<'_>, offload: &Offload) -> Result<(), Reported>
     launches = launches.into_iter().flat_map(unswitch::unswitch).collect();
     check::check(root, &launches, offload)?;
 
-    let schedules = Schedules::decide(root, &launches, family, &mut host.report);
+    let schedules = Schedules::decide(root, &launches, family, false, &mut host.report);
     for launch in launches {
         prepare::simplify(launch);
         normalize(launch, offload);

@@ -43,7 +43,7 @@ impl<'c> Team<'c> {
             true => part.number(b),
             false => b.remainder(part.number(b), count),
         };
-        Share { position, count, chunk: None }
+        Share { position, count, chunk: None, spreads: false }
     }
 
     /// Builds `body` for the leader: the first invocation of an active team.

@@ -1,13 +1,12 @@
 //! Records the scheduler's decisions in the report.
 
 use pragmata_dialects::oacc::{Compute, Directive, Mode, OaccClause, Settings, Size};
-use pragmata_dialects::prelude::*;
 
 use super::auto::Proof;
 use super::schedule::{Schedule, Sharing};
 use crate::directives::oacc::marks::UNCOUNTED;
+use crate::support::report::Report;
 use crate::support::report::Status::{self, Adjusted, Applied};
-use crate::support::report::{Report, line_of};
 
 /// Writes the report's rows for one directive.
 pub struct Explainer<'a, 'c> {
@@ -22,12 +21,15 @@ impl<'c> Explainer<'_, 'c> {
     }
 
     /// How a CPU runs the gangs of a launch. `single` is why there must be only one, and `fills`
-    /// says whether its loops have work for many.
-    pub fn threads(&mut self, single: Option<&str>, fills: bool) {
+    /// says whether its loops have work for many. Their number `is_fixed` if a sum depends on it.
+    pub fn threads(&mut self, single: Option<&str>, fills: bool, is_fixed: bool) {
         let (status, detail) = match (self.directive.compute(), &self.settings.num_gangs[..]) {
             _ if let Some(why) = single => (Adjusted, &*format!("one gang, since {why}")),
             (Some(Compute::Serial), _) => (Applied, "runs in order on the calling thread"),
             (Some(Compute::Kernels), _) => (Applied, "each loop that gangs share is a launch"),
+            (_, []) if fills && is_fixed => {
+                (Applied, "as many gangs as its work is worth share its gang loops")
+            }
             (_, []) if fills => (Applied, "a gang for each thread shares its gang loops"),
             (_, []) => (Applied, "one gang, since more would only repeat its work"),
             (_, counts) => {
@@ -45,13 +47,9 @@ impl<'c> Explainer<'_, 'c> {
         }
     }
 
-    /// `plain` lists the loops without a directive, each with the reason if it is not shared out.
-    pub fn launch(&mut self, plain: &[(Location<'c>, Option<String>)]) {
-        for (location, refusal) in plain {
-            let detail = refusal.as_ref().map(|why| format!("runs in order, since {why}"));
-            let detail = detail.as_deref().unwrap_or("it is independent, so gangs share it");
-            self.say(&format!("the loop{}", line_of(*location)), Applied, detail);
-        }
+    /// `plain` says what has become of each loop without a directive.
+    pub fn launch(&mut self, plain: &[(String, String)]) {
+        plain.iter().for_each(|(subject, detail)| self.say(subject, Applied, detail));
         for (clause, _) in self.directive.clauses.iter().filter(|(_, it)| *it == OaccClause::Queue)
         {
             self.say(clause.name, Adjusted, "every construct runs synchronously");

@@ -5,9 +5,12 @@ pub mod auto;
 pub mod device_types;
 pub mod explain;
 mod implicit_lanes;
+pub mod isolate;
 pub mod partial_results;
+mod plain_loops;
 pub mod schedule;
 pub mod scheduler;
+pub mod slices;
 pub mod space;
 
 use pragmata_dialects::diagnostic::emit_all;

@@ -1,13 +1,14 @@
 //! How each loop runs: who shares its iterations, and with how many lanes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use pragmata_dialects::oacc::{Mode, Settings, Size};
+use pragmata_dialects::oacc::{Directive, Mode, Operator, Role, Settings, Size};
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{self, Accumulation};
 use crate::directives::oacc::structure::nests;
+use crate::directives::oacc::variable::{Variable, variables};
 use crate::rewrite::builder::Builder;
 
 /// The most lanes that LLVM can be asked for: 16 vectors of 64.
@@ -104,6 +105,8 @@ pub struct Schedules<'c> {
     pub(super) loops: HashMap<Op<'c>, Schedule>,
     /// The launches that must run with one gang, and why.
     pub(super) single: HashMap<Op<'c>, &'c str>,
+    /// The launches whose gangs take [slices](super::slices).
+    pub sliced: HashSet<Op<'c>>,
 }
 
 impl<'c> Schedules<'c> {
@@ -132,6 +135,33 @@ impl<'c> Schedules<'c> {
         let outermost = self.outermost_gang_nests(launch);
         let mut dimensions = outermost.iter().map(|nest| self.of(*nest).sharing.dimension());
         dimensions.next().filter(|first| has_work && dimensions.all(|other| other == *first))?
+    }
+
+    /// Whether the number of gangs must not follow that of the threads, since a floating-point scalar is
+    /// rounded differently with each number. Many gangs cannot all have copies of an array, nor all wait for
+    /// each other.
+    pub fn has_fixed_gangs(&self, launch: Op<'c>) -> bool {
+        let shared = self.outermost_gang_nests(launch);
+        let directives = [launch].into_iter().chain(shared.clone()).filter_map(Directive::of);
+        let all = Vec::from_iter(directives.flat_map(|it| variables(&it)));
+        let rounds = |ty: Type| ty.is_float() || ty.is_complex();
+        let is_sum = |it: &Variable| match it.role {
+            Role::Reduction(operator) => {
+                matches!(operator, Operator::Add | Operator::Mul)
+                    && rounds(it.shape.pointee.unwrap_or(it.shape.original.ty().element_or_self()))
+            }
+            role => role.is_reduction(),
+        };
+        let carries_sum = |nest: &Op<'c>| {
+            let mut results = nest.results().into_iter().zip(self.of(*nest).accumulations(*nest));
+            results.any(|(result, how)| {
+                let operator = how.combiner().map(|it| it.operator);
+                rounds(result.ty()) && matches!(operator, Some(Operator::Add | Operator::Mul))
+            })
+        };
+        (all.iter().any(is_sum) || shared.iter().any(carries_sum))
+            && all.iter().all(|it| it.role == Role::Private || it.shape.is_scalar())
+            && self.exchanging_nests(launch).is_empty()
     }
 
     /// How the gangs' own versions of `value`, which their launch yields, make its result. The

@@ -1,5 +1,7 @@
 //! Assigns gangs, workers and lanes to loops. On the way it inlines the routines that need their
-//! caller's gangs, and seals the plain loops that `kernels` shares out.
+//! caller's gangs.
+
+use std::collections::HashMap;
 
 use pragmata_dialects::oacc::{Compute, Directive, Gang, Level, Mode, Settings};
 use pragmata_dialects::prelude::*;
@@ -10,33 +12,35 @@ use super::explain::Explainer;
 use super::schedule::{Lanes, Schedule, Schedules, Sharing};
 use super::{auto, implicit_lanes};
 use crate::analysis::calls::{callee, has_body, is_call, is_too_much_to_inline};
-use crate::analysis::for_loop::For;
 use crate::analysis::loops::Loop;
 use crate::directives::oacc::marks::reason_for_order;
 use crate::directives::oacc::routine::Routines;
-use crate::directives::oacc::seal::seal_plain_loop;
 use crate::directives::oacc::structure::{mode, nests};
 use crate::rewrite::inline::{can_inline, inline};
-use crate::support::loop_attrs::LoopFlag;
 use crate::support::report::Report;
 
 /// Marks a loop that came into its compute construct with the body of a routine.
 const ORPHANED: &str = "oacc.orphaned";
 
-/// Fewer would leave threads idle, or unevenly loaded.
-const FEW_ITERATIONS: i64 = 64;
-
 impl<'c> Schedules<'c> {
     /// Schedules every loop in `ops`, which stand in `root`.
-    pub fn decide(root: Op<'c>, ops: &[Op<'c>], family: Family, report: &mut Report<'c>) -> Self {
+    pub fn decide(
+        root: Op<'c>,
+        ops: &[Op<'c>],
+        family: Family,
+        always_fork: bool,
+        report: &mut Report<'c>,
+    ) -> Self {
         let routines = Routines::of(root);
         let mut scheduler = Scheduler {
             is_cpu: family == Family::Cpu,
+            spares_tiny_nests: family == Family::Cpu && !always_fork,
             device: device_types(family),
             routines,
             report,
             found: Self::default(),
             inlining: Vec::new(),
+            refusals: HashMap::new(),
             plain: Vec::new(),
         };
         scheduler.visit_all(ops.to_vec(), &Scope::default());
@@ -46,31 +50,35 @@ impl<'c> Schedules<'c> {
 
 /// The parallelism that the code around a loop has not used yet.
 #[derive(Clone, Default)]
-struct Scope<'c> {
-    launch: Option<(Op<'c>, Compute)>,
-    sizes: Settings<'c>,
+pub(super) struct Scope<'c> {
+    pub launch: Option<(Op<'c>, Compute)>,
+    pub sizes: Settings<'c>,
     /// The dimensions from 1 up to this one are not shared out yet.
-    free_dimensions: u8,
+    pub free_dimensions: u8,
     /// Whether one gang runs here, which leaves the threads to its workers.
-    is_alone: bool,
-    has_lanes: bool,
+    pub is_alone: bool,
+    /// Whether the lanes are taken, or are left to `auto`.
+    pub has_lanes: bool,
 }
 
-struct Scheduler<'a, 'c> {
-    is_cpu: bool,
+pub(super) struct Scheduler<'a, 'c> {
+    pub is_cpu: bool,
+    /// Whether `kernels` leaves a nest as it is at tiny sizes.
+    pub spares_tiny_nests: bool,
     /// The device types that match the target.
-    device: &'static [&'static str],
-    routines: Routines<'c>,
-    report: &'a mut Report<'c>,
-    found: Schedules<'c>,
+    pub device: &'static [&'static str],
+    pub routines: Routines<'c>,
+    pub report: &'a mut Report<'c>,
+    pub found: Schedules<'c>,
     inlining: Vec<Op<'c>>,
-    /// The loops with no directive in the `kernels` construct being visited. Each that is not
-    /// shared out comes with the reason.
-    plain: Vec<(Location<'c>, Option<String>)>,
+    /// For the loops with no directive that have been looked at, why gangs cannot share each.
+    pub refusals: HashMap<Loop<'c>, Option<String>>,
+    /// What the row of the `kernels` construct being visited says of those loops, by subject.
+    pub plain: Vec<(String, String)>,
 }
 
 impl<'c> Scheduler<'_, 'c> {
-    fn visit(&mut self, parent: Op<'c>, scope: &Scope<'c>) {
+    pub(super) fn visit(&mut self, parent: Op<'c>, scope: &Scope<'c>) {
         self.visit_all(parent.blocks().into_iter().flat_map(Block::ops).collect(), scope);
     }
 
@@ -83,91 +91,14 @@ impl<'c> Scheduler<'_, 'c> {
                 }
                 Some(launch) => self.enter(&launch),
                 None if is_call(op) => self.call(op, scope),
-                None if self.is_worth_sharing(op, scope) => {
-                    self.schedule_plain(op, Sharing::Gangs(1), scope);
-                }
-                None if self.is_worth_lanes(op, scope) => {
-                    self.schedule_plain(op, Sharing::Whole, scope)
+                None if matches!(op.opcode(), scf::ForOp | scf::WhileOp)
+                    && matches!(scope.launch, Some((_, Compute::Kernels))) =>
+                {
+                    self.visit_plain(Loop { op }, scope)
                 }
                 None => self.visit(op, scope),
             }
         }
-    }
-
-    /// Seals a loop with no directive that is proved independent.
-    fn schedule_plain(&mut self, op: Op<'c>, sharing: Sharing, scope: &Scope<'c>) {
-        let has_lanes = self.is_worth_lanes(op, scope);
-        let mut checks = auto::prove(Loop { op }).unwrap_or_default();
-        // A GPU needs far more iterations than one loop has, and a CPU more than a short one has.
-        let trips_of = |op| For::of(op).and_then(For::constant_trips).unwrap_or(i64::MAX);
-        let mut iterations = trips_of(op);
-        let may_join = |inner: Loop<'c>| {
-            let needs_more =
-                sharing != Sharing::Whole && iterations < FEW_ITERATIONS && !inner.is_innermost();
-            iterations = iterations.saturating_mul(trips_of(inner.op));
-            let is_candidate =
-                (!self.is_cpu || needs_more) && auto::inexact_reduction(inner).is_none();
-            let proof = is_candidate.then(|| auto::prove(inner).ok()).flatten();
-            let own = proof.filter(|all| all.iter().flatten().all(|it| !it.is_within(op)));
-            let Some(mut own) = own else { return false };
-            own.retain(|it| !checks.contains(it));
-            checks.extend(own);
-            true
-        };
-        let nest = seal_plain_loop(Loop { op }, may_join);
-        let schedule = Schedule {
-            sharing,
-            lanes: has_lanes.then(|| Lanes::implicit(checks.is_empty())),
-            mode: Mode::Seq,
-            is_parallel: true,
-            may_reorder: false,
-            meets_all_gangs: sharing != Sharing::Whole,
-            is_only_shared: false,
-        };
-        if sharing != Sharing::Whole {
-            auto::guard(nest, &checks);
-        }
-        self.found.loops.insert(nest, schedule);
-        self.visit(
-            nest,
-            &Scope { free_dimensions: 0, is_alone: false, has_lanes, ..scope.clone() },
-        );
-    }
-
-    /// Whether `op` is an innermost loop with no directive to which `kernels` gives a CPU's lanes.
-    fn is_worth_lanes(&self, op: Op<'c>, scope: &Scope<'c>) -> bool {
-        matches!(scope.launch, Some((_, Compute::Kernels)))
-            && self.is_cpu
-            && !scope.has_lanes
-            && op.is(scf::ForOp)
-            && (Loop { op }).is_innermost()
-            && implicit_lanes::pay(op)
-            && auto::prove(Loop { op }).is_ok()
-            && auto::inexact_reduction(Loop { op }).is_none()
-    }
-
-    /// Whether `op` is a loop with no directive that `kernels` can share out. An innermost loop
-    /// within another is too little work for a launch on a CPU.
-    fn is_worth_sharing(&mut self, op: Op<'c>, scope: &Scope<'c>) -> bool {
-        let Some((launch, Compute::Kernels)) = scope.launch else { return false };
-        let the_loop = Loop { op };
-        let is_candidate = matches!(op.opcode(), scf::ForOp | scf::WhileOp)
-            && scope.free_dimensions > 0
-            && !(self.is_cpu
-                && the_loop.is_innermost()
-                && Loop::around(op).is_some_and(|outer| launch.contains(outer.op)))
-            && self.routines.level_within(op, self.device) < Some(Level::Gang(1));
-        if !is_candidate {
-            return false;
-        }
-        let refusal = match the_loop.is_while() {
-            true => Some("its trip count is not known when it starts".to_owned()),
-            false => auto::prove(the_loop).err().or_else(|| auto::inexact_reduction(the_loop)),
-        };
-        if !LoopFlag::REMAINDER.is_on(op) {
-            self.plain.push((op.location(), refusal.clone()));
-        }
-        refusal.is_none()
     }
 
     fn enter(&mut self, launch: &Directive<'c>) {
@@ -197,7 +128,8 @@ impl<'c> Scheduler<'_, 'c> {
             Explainer { report: self.report, directive: launch, settings: &scope.sizes };
         if self.is_cpu {
             let fills = self.found.dimension_to_fill(op).is_some();
-            explain.threads(self.found.needs_single_gang(op), fills);
+            let is_fixed = self.found.has_fixed_gangs(op);
+            explain.threads(self.found.needs_single_gang(op), fills, is_fixed);
         }
         explain.launch(&std::mem::take(&mut self.plain));
     }

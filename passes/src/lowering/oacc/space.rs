@@ -15,17 +15,18 @@ use crate::rewrite::trip_count::induction_value;
 pub struct Gangs<'c> {
     position: [Value<'c>; 3],
     counts: [Value<'c>; 3],
+    are_many: bool,
 }
 
 impl<'c> Gangs<'c> {
-    /// Where gang number `gang` stands.
-    pub fn locate(b: Builder<'c>, gang: Value<'c>, counts: [Value<'c>; 3]) -> Self {
+    /// Where gang number `gang` stands. There `are_many` if each thread runs several.
+    pub fn locate(b: Builder<'c>, gang: Value<'c>, counts: [Value<'c>; 3], are_many: bool) -> Self {
         let ([across, down, deep], zero) = (counts, b.index(0));
         if [down, deep].map(Value::constant) == [Some(1); 2] {
-            return Self { position: [gang, zero, zero], counts };
+            return Self { position: [gang, zero, zero], counts, are_many };
         }
         let position = unflatten(b, gang, &[deep, down, across]);
-        Self { position: [position[2], position[1], position[0]], counts }
+        Self { position: [position[2], position[1], position[0]], counts, are_many }
     }
 
     /// Its share of a loop with `settings` that is distributed along `dimension`.
@@ -34,6 +35,7 @@ impl<'c> Gangs<'c> {
             position: self.position[usize::from(dimension) - 1],
             count: self.counts[usize::from(dimension) - 1],
             chunk: settings.gang.and_then(|gang| size_value(b, gang.chunk?)),
+            spreads: self.are_many,
         }
     }
 }

@@ -10,16 +10,44 @@ use pragmata_dialects::prelude::*;
 
 use super::nest;
 use super::openmp::{self, open_gang_loop};
+use super::team::{Team, outline_phase};
 use crate::analysis::reduction::Accumulation;
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{self, PrivateCopy, Variable};
 use crate::lowering::oacc::partial_results::{self, Slices};
 use crate::lowering::oacc::schedule::{Schedule, Schedules, Sharing};
+use crate::lowering::oacc::slices::Sliced;
 use crate::lowering::oacc::space::Gangs;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::outline::{self, Outliner};
 use crate::rewrite::reduction::combine;
 use crate::rewrite::storage::{allocate, free};
+
+/// How the gangs of a launch divide its work.
+pub enum Cooperation<'c> {
+    /// As the directives of a `parallel` construct say.
+    AsWritten,
+    /// They share one loop of a `kernels` construct.
+    OneLoop,
+    Slices(Sliced<'c>),
+    Team(Team<'c>),
+}
+
+/// The gangs of a launch.
+pub struct Grid<'c> {
+    /// Their number along each dimension.
+    pub counts: [Value<'c>; 3],
+    /// Where this is false, the gangs take turns on the calling thread.
+    pub is_worth_threads: Option<Value<'c>>,
+    /// Whether each thread may run many of them.
+    pub are_many: bool,
+}
+
+impl<'c> Grid<'c> {
+    pub fn of(counts: [Value<'c>; 3]) -> Self {
+        Self { counts, is_worth_threads: None, are_many: false }
+    }
+}
 
 /// A launch of several gangs that is being lowered.
 pub struct Fork<'a, 'c> {
@@ -27,10 +55,9 @@ pub struct Fork<'a, 'c> {
     schedules: &'a Schedules<'c>,
     nests: Vec<Op<'c>>,
     variables: Vec<Variable<'c>>,
-    counts: [Value<'c>; 3],
+    grid: Grid<'c>,
     total: Value<'c>,
-    /// Where this is false, the gangs take turns on the calling thread.
-    is_worth_threads: Option<Value<'c>>,
+    cooperation: Cooperation<'c>,
     /// What the host frees once the gangs are done.
     buffers: Vec<Value<'c>>,
 }
@@ -38,17 +65,17 @@ pub struct Fork<'a, 'c> {
 impl<'a, 'c> Fork<'a, 'c> {
     pub fn new(
         launch: &Directive<'c>,
-        counts: [Value<'c>; 3],
-        is_worth_threads: Option<Value<'c>>,
+        grid: Grid<'c>,
+        cooperation: Cooperation<'c>,
         schedules: &'a Schedules<'c>,
     ) -> Self {
         let (op, host) = (launch.op, Builder::before(launch.op));
-        let total = host.multiply(host.multiply(counts[0], counts[1]), counts[2]);
+        let total = host.product(&grid.counts);
         let mut variables = variable::variables(launch);
         variables.iter().for_each(|variable| variable.allow_reordering(op));
         variables.extend(partial_results::adopt_shared_reductions(op));
         let (nests, buffers) = (nests(op), Vec::new());
-        Self { op, schedules, nests, variables, counts, total, is_worth_threads, buffers }
+        Self { op, schedules, nests, variables, grid, total, cooperation, buffers }
     }
 
     fn allocate(&mut self, element: Type<'c>, count: Value<'c>) -> Value<'c> {
@@ -59,19 +86,27 @@ impl<'a, 'c> Fork<'a, 'c> {
 
     /// Whether all gangs must run at once.
     pub fn needs_team(&self) -> bool {
-        !self.schedules.exchanging_nests(self.op).is_empty()
+        matches!(self.cooperation, Cooperation::Team(_))
+            || !self.schedules.exchanging_nests(self.op).is_empty()
     }
 
     pub fn lower(mut self, outliner: &mut Outliner<'c>) {
         let (op, host) = (self.op, Builder::before(self.op));
         let index = host.context().index_type();
-        let exchanging = self.schedules.exchanging_nests(op);
+        let (exchanging, needs_team) = (self.schedules.exchanging_nests(op), self.needs_team());
         let function = outliner.open(op, "gang");
         let (inside, arguments) = host.enter(function.region(0), &[index, index]);
         let (gang, running) = (arguments[0], arguments[1]);
         // The threads of a team are one row, however many there turn out to be.
-        let row = (!exchanging.is_empty()).then(|| [running, inside.index(1), inside.index(1)]);
-        let gangs = Gangs::locate(inside, gang, row.unwrap_or(self.counts));
+        let row = needs_team.then(|| [running, inside.index(1), inside.index(1)]);
+        let gangs =
+            Gangs::locate(inside, gang, row.unwrap_or(self.grid.counts), self.grid.are_many);
+        let mut phases = Vec::new();
+        match &self.cooperation {
+            Cooperation::Slices(sliced) => sliced.restrict(inside, gang, running),
+            Cooperation::Team(team) => phases = team.synchronize(inside, gang, running),
+            Cooperation::AsWritten | Cooperation::OneLoop => {}
+        }
 
         let opened =
             Vec::from_iter(self.variables.clone().into_iter().map(|v| self.open(inside, v, gang)));
@@ -102,7 +137,8 @@ impl<'a, 'c> Fork<'a, 'c> {
         for &nest in &self.nests {
             nest::lower(nest, Schedule { is_only_shared, ..self.schedules.of(nest) }, Some(gangs));
         }
-        let ran = self.start(function, outliner.module, !exchanging.is_empty());
+        phases.into_iter().for_each(|phase| outline_phase(phase, outliner));
+        let ran = self.start(function, outliner.module, needs_team);
 
         for slices in partials {
             let mut loops = LoopNestBuilder::new(host, &[]);
@@ -169,6 +205,11 @@ impl<'a, 'c> Fork<'a, 'c> {
             openmp::distribute(self.unless_small(call), module, self.total, call);
             return self.total;
         }
+        if matches!(self.cooperation, Cooperation::Team(_)) {
+            function.remove_attribute("arg_attrs");
+            openmp::team(self.unless_small(call), module, self.total, call);
+            return self.total;
+        }
         let slot_type = MemRefType::new(self.total.ty(), &[], None, None).into();
         let ran = host.op(memref::AllocaOp::with(&[], &[])).value(slot_type);
         openmp::team(host, module, self.total, |b, gang, gangs| {
@@ -182,12 +223,16 @@ impl<'a, 'c> Fork<'a, 'c> {
     /// A parallel region would be too slow for that, even with its `if` false.
     fn unless_small(&self, gang: impl Fn(Builder<'c>, Value<'c>, Value<'c>)) -> Builder<'c> {
         let host = Builder::before(self.op);
-        let Some(is_worth_threads) = self.is_worth_threads else { return host };
+        let Some(is_worth_threads) = self.grid.is_worth_threads else { return host };
         let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
-        let mut loops = LoopNestBuilder::new(small, &[]);
-        let number = open_gang_loop(&mut loops, small.index(0), self.total);
-        gang(loops.inside, number, self.total);
-        loops.close(&[]);
+        if matches!(self.cooperation, Cooperation::AsWritten) || self.grid.are_many {
+            let mut loops = LoopNestBuilder::new(small, &[]);
+            let number = open_gang_loop(&mut loops, small.index(0), self.total);
+            gang(loops.inside, number, self.total);
+            loops.close(&[]);
+        } else {
+            gang(small, small.index(0), small.index(1));
+        }
         [large, small].into_iter().for_each(|side| side.scf_yield(&[]));
         Builder::before(branch.body().terminator())
     }

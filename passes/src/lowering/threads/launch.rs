@@ -1,120 +1,173 @@
 //! Replaces an `oacc.launch` by code for one gang, or by a fork of several.
 
-use pragmata_dialects::clause::{Clause, Term};
 use pragmata_dialects::oacc::{Compute, Directive, Settings, Size};
 use pragmata_dialects::prelude::*;
 
-use super::fork::Fork;
+use super::fork::{Cooperation, Fork, Grid};
 use super::openmp::{self, MAX_TEAM};
+use super::team::Team;
 use super::{nest, work};
-use crate::directives::oacc::structure::nests;
+use crate::analysis::loops::Loop;
+use crate::directives::oacc::structure::{nests, within_same_construct};
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
+use crate::lowering::oacc::isolate::isolate;
 use crate::lowering::oacc::schedule::{Schedules, Sharing};
+use crate::lowering::oacc::slices::{Sliced, min_width};
 use crate::lowering::oacc::space::size_value;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::outline::Outliner;
-use crate::support::report::{Report, Status};
+use crate::rewrite::trip_count::trip_count;
+use crate::support::report::{Report, Status, line_of};
 
-pub fn lower<'c>(
-    op: Op<'c>,
-    always_fork: bool,
-    schedules: &Schedules<'c>,
-    outliner: &mut Outliner<'c>,
-    report: &mut Report<'c>,
-) {
-    let directive = Directive::of(op).expect("a sealed construct");
-    let settings = directive.settings(CPU);
-    let under_kernels =
-        directive.compute() == Some(Compute::Kernels) && schedules.needs_single_gang(op).is_none();
-    // Lowering a loop lowers those within it, so the ones to isolate are listed first.
-    let needs_own_launch = |nest: &Op<'c>| match schedules.of(*nest).sharing {
-        Sharing::Gangs(_) => under_kernels,
-        sharing => sharing == Sharing::Workers,
-    };
-    for nest in Vec::from_iter(nests(op).into_iter().filter(needs_own_launch)) {
-        let own = Directive::of(nest).expect("a sealed loop").settings(CPU);
-        let count = match schedules.of(nest).sharing {
-            Sharing::Workers => own.worker.flatten().or(settings.num_workers),
-            _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
+pub struct Launcher<'a, 'c> {
+    /// Whether even a launch with little to do gets threads.
+    pub always_fork: bool,
+    pub schedules: &'a Schedules<'c>,
+    pub outliner: Outliner<'c>,
+    pub report: &'a mut Report<'c>,
+}
+
+impl<'c> Launcher<'_, 'c> {
+    pub fn lower(&mut self, op: Op<'c>) {
+        let (directive, schedules) =
+            (Directive::of(op).expect("a sealed construct"), self.schedules);
+        let settings = directive.settings(CPU);
+        let under_kernels = directive.compute() == Some(Compute::Kernels)
+            && schedules.needs_single_gang(op).is_none();
+        if under_kernels {
+            self.lower_teams(op, &settings);
+        }
+        // Lowering a loop lowers those within it, so the ones to isolate are listed first.
+        let needs_own_launch = |nest: &Op<'c>| match schedules.of(*nest).sharing {
+            Sharing::Gangs(_) => under_kernels,
+            sharing => sharing == Sharing::Workers,
         };
-        let launch = isolate(nest, count, settings.condition);
-        lower_launch(&launch, always_fork, schedules, outliner, report);
+        for nest in Vec::from_iter(nests(op).into_iter().filter(needs_own_launch)) {
+            let own = Directive::of(nest).expect("a sealed loop").settings(CPU);
+            let count = match schedules.of(nest).sharing {
+                Sharing::Workers => own.worker.flatten().or(settings.num_workers),
+                _ => own.gang.and_then(|gang| gang.num).or(settings.num_gangs.first().copied()),
+            };
+            let cooperation = match under_kernels {
+                true => Cooperation::OneLoop,
+                false => Cooperation::AsWritten,
+            };
+            self.launch(&isolate(nest, count, settings.condition), cooperation);
+        }
+        match schedules.sliced.contains(&op) {
+            true => self.launch(&directive, Cooperation::Slices(Sliced::take(op))),
+            false => self.launch(&directive, Cooperation::AsWritten),
+        }
     }
-    lower_launch(&directive, always_fork, schedules, outliner, report);
+
+    /// Launches the outermost loops of `kernels` that can keep a team.
+    fn lower_teams(&mut self, kernels: Op<'c>, settings: &Settings<'c>) {
+        let mut teams = Vec::<(Op, Team)>::new();
+        for op in
+            within_same_construct(kernels).into_iter().filter(|_| settings.num_gangs.is_empty())
+        {
+            if !teams.iter().any(|(steps, _)| steps.contains(op)) {
+                teams.extend(Team::of(op, self.schedules).map(|team| (op, team)));
+            }
+        }
+        for (steps, team) in teams {
+            let subject = format!("the steps{}", line_of(steps.location()));
+            self.report.record(
+                kernels,
+                subject,
+                Status::Applied,
+                "one team of threads runs them all",
+            );
+            self.launch(&isolate(steps, None, settings.condition), Cooperation::Team(team));
+        }
+    }
+
+    /// Lowers a launch with the loops that are still its own.
+    fn launch(&mut self, directive: &Directive<'c>, cooperation: Cooperation<'c>) {
+        let (op, settings, schedules) = (directive.op, directive.settings(CPU), self.schedules);
+        let is_single = schedules.needs_single_gang(op).is_some();
+        let grid = (directive.compute() == Some(Compute::Parallel) && !is_single)
+            .then(|| self.grid(op, &settings, &cooperation));
+        let Some(grid) = grid.flatten() else { return run_in_place(directive, schedules) };
+        let fork = Fork::new(directive, grid, cooperation, schedules);
+        let may_be_many = |size: &Size| size.constant().is_none_or(|count| count > MAX_TEAM);
+        if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {
+            let detail =
+                format!("at most {MAX_TEAM}, since the gangs wait for each other's results");
+            self.report.record(op, "num_gangs", Status::Adjusted, detail);
+        }
+        fork.lower(&mut self.outliner);
+    }
+
+    /// The gangs of `launch`, unless there is just one.
+    fn grid(
+        &self,
+        launch: Op<'c>,
+        settings: &Settings<'c>,
+        cooperation: &Cooperation<'c>,
+    ) -> Option<Grid<'c>> {
+        let b = Builder::before(launch);
+        let mut grid = match &settings.num_gangs[..] {
+            [] => self.default_grid(launch, cooperation)?,
+            sizes if sizes.iter().all(|size| size.constant() == Some(1)) => return None,
+            sizes => {
+                let count = |at| sizes.get(at).and_then(|size| size_value(b, *size));
+                Grid::of([0, 1, 2].map(|at| count(at).unwrap_or_else(|| b.index(1))))
+            }
+        };
+        if let Some(is_on) = settings.condition.map(|flag| b.nonzero(flag)) {
+            let or_one = |count: Value<'c>| match count.constant() {
+                Some(1) => count,
+                _ => b.select(is_on, count, b.index(1)),
+            };
+            grid.counts = grid.counts.map(or_one);
+        }
+        Some(grid)
+    }
+
+    /// There is a gang for each thread, unless that would change a sum.
+    fn default_grid(&self, launch: Op<'c>, cooperation: &Cooperation<'c>) -> Option<Grid<'c>> {
+        let (b, schedules) = (Builder::before(launch), self.schedules);
+        let dimension = match cooperation {
+            Cooperation::Slices(_) => 1,
+            _ => schedules.dimension_to_fill(launch)?,
+        };
+        let along = |count| [1, 2, 3].map(|it| if it == dimension { count } else { b.index(1) });
+        if schedules.has_fixed_gangs(launch) {
+            let (count, is_worth_threads) = work::emit_gang_count(launch);
+            let is_worth_threads = is_worth_threads.filter(|_| !self.always_fork);
+            return Some(Grid { counts: along(count), is_worth_threads, are_many: true });
+        }
+        let is_our_choice = !self.always_fork && schedules.exchanging_nests(launch).is_empty();
+        let is_worth_threads =
+            is_our_choice.then(|| work::emit_threshold_test(launch, cooperation)).flatten();
+        let threads = |b: Builder<'c>| {
+            let all = openmp::max_threads(b, self.outliner.module);
+            match cooperation {
+                Cooperation::Slices(sliced) => b.umin(all, sliced.max_gangs(b)),
+                Cooperation::OneLoop => {
+                    let most = max_gangs(b, nests(launch)[0]);
+                    most.map_or(all, |most| b.umin(all, most))
+                }
+                _ => all,
+            }
+        };
+        if matches!(cooperation, Cooperation::AsWritten) {
+            return Some(Grid { counts: along(threads(b)), is_worth_threads, are_many: false });
+        }
+        // No program can tell how many gangs `kernels` has, so little work gets just one.
+        let count = b.guarded(is_worth_threads, &[b.index(1)], |b| vec![threads(b)])[0];
+        let is_worth_threads = Some(b.compare(count, CmpI::Ne, b.index(1)));
+        Some(Grid { counts: along(count), is_worth_threads, are_many: false })
+    }
 }
 
-/// Lowers a launch with the loops that are still its own.
-fn lower_launch<'c>(
-    directive: &Directive<'c>,
-    always_fork: bool,
-    schedules: &Schedules<'c>,
-    outliner: &mut Outliner<'c>,
-    report: &mut Report<'c>,
-) {
-    let (op, settings) = (directive.op, directive.settings(CPU));
-    let is_single = schedules.needs_single_gang(op).is_some();
-    let counts = (directive.compute() == Some(Compute::Parallel) && !is_single)
-        .then(|| gang_counts(op, &settings, schedules, outliner.module));
-    let Some(counts) = counts.flatten() else { return run_in_place(directive, schedules) };
-    let is_our_choice =
-        !always_fork && settings.num_gangs.is_empty() && schedules.exchanging_nests(op).is_empty();
-    let is_worth_threads = is_our_choice.then(|| work::emit_threshold_test(op)).flatten();
-    let fork = Fork::new(directive, counts, is_worth_threads, schedules);
-    let may_be_many = |size: &Size| size.constant().is_none_or(|count| count > MAX_TEAM);
-    if fork.needs_team() && settings.num_gangs.iter().any(may_be_many) {
-        let detail = format!("at most {MAX_TEAM}, since the gangs wait for each other's results");
-        report.record(op, "num_gangs", Status::Adjusted, detail);
-    }
-    fork.lower(outliner);
-}
-
-/// Wraps a loop in a `parallel` construct of its own, with `count` gangs.
-fn isolate<'c>(
-    nest: Op<'c>,
-    count: Option<Size<'c>>,
-    condition: Option<Value<'c>>,
-) -> Directive<'c> {
-    let b = Builder::before(nest);
-    let count = count.and_then(|size| size_value(b, size));
-    let options = [("num_gangs", count), ("if", condition)].into_iter();
-    let options =
-        options.filter_map(|(name, value)| Some(Clause::new(name).with(None, Term::Value(value?))));
-    let clauses = Vec::from_iter([Clause::new("parallel")].into_iter().chain(options));
-    let draft = b.op(oacc::LaunchOp).clauses(&clauses);
-    let launch = draft.results(&types_of(&nest.results())).regions(1).build();
-    nest.results().into_iter().zip(launch.results()).for_each(|(old, new)| old.replace_with(new));
-    let (inside, _) = b.enter(launch.region(0), &[]);
-    inside.move_here(nest);
-    inside.op(oacc::YieldOp::with(&nest.results())).build();
-    Directive::of(launch).expect("a sealed construct")
-}
-
-/// The number of gangs along each dimension, unless there is just one gang.
-/// By default there is a gang for each thread.
-fn gang_counts<'c>(
-    launch: Op<'c>,
-    settings: &Settings<'c>,
-    schedules: &Schedules<'c>,
-    module: Op<'c>,
-) -> Option<[Value<'c>; 3]> {
-    let b = Builder::before(launch);
-    let mut counts = [None; 3];
-    if settings.num_gangs.is_empty() {
-        counts[usize::from(schedules.dimension_to_fill(launch)?) - 1] =
-            Some(openmp::max_threads(b, module));
-    } else if settings.num_gangs.iter().all(|size| Size::constant(*size) == Some(1)) {
-        return None;
-    }
-    for (count, size) in counts.iter_mut().zip(&settings.num_gangs) {
-        *count = size_value(b, *size);
-    }
-    let one = b.index(1);
-    let is_on = settings.condition.map(|flag| b.nonzero(flag));
-    Some(counts.map(|count| match (count, is_on) {
-        (Some(count), Some(is_on)) => b.select(is_on, count, one),
-        _ => count.unwrap_or(one),
-    }))
+/// How many gangs can share `nest`, if that is over columns.
+fn max_gangs<'c>(b: Builder<'c>, nest: Op<'c>) -> Option<Value<'c>> {
+    let width = min_width(nest, &Loop { op: nest }.induction_vars())?;
+    let [counter] = Directive::of(nest)?.counters()[..] else { return None };
+    Some(b.at_least_one(b.divide(trip_count(b, counter), b.index(width))))
 }
 
 /// Lowers a construct with one gang, which is the thread that meets it.

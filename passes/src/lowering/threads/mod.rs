@@ -10,12 +10,14 @@ pub mod launch;
 pub mod nest;
 pub mod openmp;
 pub mod reduction_canonicalization;
+mod team;
 pub mod work;
 
 use pragmata_dialects::oacc::ROUTINE;
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Family;
 
+use self::launch::Launcher;
 use super::oacc::schedule::Schedules;
 use super::oacc::{check, dissolve_data};
 use crate::rewrite::outline::Outliner;
@@ -33,11 +35,12 @@ pub fn lower_for_cpu(root: Op<'_>, always_fork: bool) -> Result<(), Reported> {
         _ => (Status::Applied, "the CPU shares the host's memory, so nothing moves"),
     });
 
-    let schedules = Schedules::decide(root, &root.body().ops(), Family::Cpu, &mut report);
-    let mut outliner = Outliner::new(root);
-    for op in root.find_all(oacc::LaunchOp) {
-        launch::lower(op, always_fork, &schedules, &mut outliner, &mut report);
-    }
+    let schedules =
+        Schedules::decide(root, &root.body().ops(), Family::Cpu, always_fork, &mut report);
+    let outliner = Outliner::new(root);
+    let mut launcher =
+        Launcher { always_fork, schedules: &schedules, outliner, report: &mut report };
+    root.find_all(oacc::LaunchOp).into_iter().for_each(|op| launcher.lower(op));
     if !root.find_all(omp::ParallelOp).is_empty() {
         openmp::check_names(root)?;
     }

@@ -17,8 +17,8 @@ use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::schedule::{Lanes, Schedule};
 use crate::lowering::oacc::space::{self, Gangs};
 use crate::rewrite;
-use crate::rewrite::builder::{Builder, Draft, LoopNestBuilder};
-use crate::rewrite::directives::bind;
+use crate::rewrite::builder::{Builder, LoopNestBuilder};
+use crate::rewrite::directives::add_hint;
 use crate::rewrite::reduction::first_values;
 use crate::rewrite::serialize::number_dimensions;
 use crate::rewrite::trip_count::trip_count;
@@ -76,6 +76,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let collapsed =
         if is_free { worth_collapsing(op, &trips, settings.depth()) } else { settings.depth() };
     let numbers = space::open(&mut loops, &trips, collapsed, tile, share);
+    if share.is_some() && is_hinted {
+        numbers.iter().zip(&trips).for_each(|(number, trips)| clamp(*number, *trips));
+    }
 
     let mut arguments = space::induction_values(loops.inside, &directive, &numbers);
     arguments.extend(loops.carried.iter().chain(copies.iter().map(|(copy, _)| &copy.value)));
@@ -92,16 +95,16 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     number_dimensions(&numbers);
 
     if let Some(count) = jam {
-        hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
+        add_hint(numbers[tile.len() - 2], &[Clause::new("jam").with(None, Term::Integer(count))])
             .build();
     }
     if let Some(lanes) = schedule.lanes {
         request_lanes(op, numbers[settings.depth().min(numbers.len()) - 1], lanes);
     } else if jam.is_some() {
-        hint(numbers[tile.len() - 1], &[Clause::new("vectorize")]).build();
+        add_hint(numbers[tile.len() - 1], &[Clause::new("vectorize")]).build();
     } else if is_best_scalar {
         let off = Clause::new("vectorize").with(None, Term::Word("off"));
-        hint(numbers[tile.len() - 1], &[off]).build();
+        add_hint(numbers[tile.len() - 1], &[off]).build();
     }
     for (variable, (copy, finish)) in variables.into_iter().zip(copies) {
         match finish {
@@ -112,6 +115,16 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
         copy.close(b);
     }
     op.replace_with(&results);
+}
+
+/// It changes nothing, but tells dependence analysis that a share lies within the loop's `trips`.
+fn clamp<'c>(number: Value<'c>, trips: Value<'c>) {
+    let the_loop = number.block().owner().cast::<scf::ForOp>();
+    let b = Builder::before(*the_loop);
+    if the_loop.lower_bound().constant().is_none() {
+        the_loop.set_lower_bound(b.binary(arith::MaxSIOp, the_loop.lower_bound(), b.index(0)));
+        the_loop.set_upper_bound(b.binary(arith::MinSIOp, the_loop.upper_bound(), trips));
+    }
 }
 
 /// How many of the outer `depth` axes to share out together. Innermost ones with only a few cheap
@@ -163,12 +176,6 @@ fn open<'c>(
     }
 }
 
-fn hint<'c>(iv: Value<'c>, clauses: &[Clause<'c>]) -> Draft<'c, 'c> {
-    let handle = bind(Loop { op: iv.block().owner() }, Some(iv));
-    let b = Builder::after(handle.definition().expect("a bind"));
-    b.op(hint::LoopOp::with(Some(handle))).clauses(clauses)
-}
-
 /// Expresses the `vector` clause of `nest` as a hint on the loop over `number`.
 fn request_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
     let mut clauses = vec![Clause::new("vectorize")];
@@ -178,7 +185,7 @@ fn request_lanes<'c>(nest: Op<'c>, number: Value<'c>, lanes: Lanes) {
         clauses.extend((count > MAX_WIDTH).then(|| Clause::new("interleave").with(None, vectors)));
     }
     clauses.extend(lanes.is_promised.then(|| Clause::new("ivdep")));
-    hint(number, &clauses)
+    add_hint(number, &clauses)
         .attributes_from(nest, &["id"])
         .attribute(
             IMPLIED_BY,

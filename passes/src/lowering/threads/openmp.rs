@@ -86,7 +86,8 @@ pub fn distribute<'c>(
 ) {
     parallel(b, module, gangs, None, |b, position, count| {
         let mut loops = LoopNestBuilder::new(b, &[]);
-        let (first, end) = Share { position, count, chunk: None }.open(&mut loops, gangs);
+        let (first, end) =
+            Share { position, count, chunk: None, spreads: false }.open(&mut loops, gangs);
         let number = open_gang_loop(&mut loops, first, end);
         gang(loops.inside, number, gangs);
         loops.close(&[]);

@@ -29,6 +29,9 @@ const MAX_GROWTH: usize = 100_000;
 /// The most stack that the copies of a body's variables may take.
 const MAX_COPIED_BYTES: i64 = 1 << 20;
 
+const TOO_MANY_CHECKS: &str =
+    "too many of its arrays may overlap; restrict or llvm.noalias would say that they do not";
+
 pub struct Nest<'c> {
     /// An `scf.execute_region` around all that the outermost loop has become.
     pub frame: Op<'c>,
@@ -146,8 +149,15 @@ impl<'c> Nest<'c> {
         if self.is_kernel {
             temporaries::check_fit_kernel(changed)?;
         }
-        let why = "too many of its arrays may overlap; restrict or llvm.noalias would say that they do not";
-        (self.alias_checks.len() <= MAX_ALIAS_CHECKS).then_some(()).ok_or(why.to_owned())
+        (self.alias_checks.len() <= MAX_ALIAS_CHECKS)
+            .then_some(())
+            .ok_or(TOO_MANY_CHECKS.to_owned())
+    }
+
+    /// Requires `checks`, unless there would be too many.
+    pub fn try_checks(&mut self, checks: Vec<AliasCheck<'c>>) -> Verdict<()> {
+        let fits = self.alias_checks.len() + checks.len() <= MAX_ALIAS_CHECKS;
+        fits.then(|| self.require_checks(checks)).ok_or(TOO_MANY_CHECKS.to_owned())
     }
 
     /// Charges `copies` more of `op` to the budget.

@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use pragmata_dialects::prelude::*;
 
 use super::normalize::{distance, mark_remainder};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::for_loop::For;
+use crate::analysis::loops::Loop;
 use crate::analysis::reduction::Combiner;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
 use crate::rewrite::reduction::{combine, neutral};
-use crate::support::loop_attrs::LoopId;
+use crate::support::loop_attrs::{LoopId, keep_scalar};
 
 /// Which operations the copies of a body share. By default none, which is plain unrolling.
 #[derive(Default)]
@@ -19,8 +21,18 @@ pub struct Replication<'c> {
     pub fused: HashSet<Op<'c>>,
     /// The loops among them whose bounds may differ from copy to copy.
     pub ragged: HashSet<Op<'c>>,
+    /// Whether the copies of those meet at equal values of the induction variable, and not after equally
+    /// many iterations.
+    pub is_aligned: bool,
     /// For each iteration argument that every copy accumulates for itself, how the results combine.
     pub partial: Vec<Option<Combiner>>,
+}
+
+/// How far the copies have run a ragged loop together.
+#[derive(Clone, Copy)]
+enum Progress<'c> {
+    Trips(Value<'c>),
+    Until(Value<'c>),
 }
 
 impl<'c> Replication<'c> {
@@ -121,15 +133,21 @@ impl<'c> Replication<'c> {
         let mut unfinished = None;
         for (number, run) in statements.split(|op| self.fused.contains(op)).enumerate() {
             for copy in 0..copies.len() {
-                unfinished
-                    .inspect(|(inner, done)| finish_loop(b, *inner, *done, &mut copies[copy]));
+                if let Some((inner, done)) = unfinished {
+                    let rest = finish_loop(b, inner, done, &mut copies[copy]);
+                    mark_leftover(rest, are_close(inner, copies));
+                }
                 begin(copies, copy, 2 * number);
                 run.iter().for_each(|op| _ = copies[copy].copy(b, *op));
             }
             unfinished = None;
             match fused.next().map(|op| (*op, For::of(*op))) {
+                Some((op, Some(inner))) if self.is_aligned && self.ragged.contains(&op) => {
+                    unfinished =
+                        Some((inner, Progress::Until(self.fuse_aligned(b, inner, copies))));
+                }
                 Some((op, Some(inner))) if self.ragged.contains(&op) => {
-                    unfinished = Some((inner, self.fuse_ragged(b, inner, copies)));
+                    unfinished = Some((inner, Progress::Trips(self.fuse_ragged(b, inner, copies))));
                 }
                 Some((_, Some(inner))) => self.fuse_loop(b, inner, copies),
                 Some((op, None)) => self.fuse_branch(b, op, copies),
@@ -186,6 +204,40 @@ impl<'c> Replication<'c> {
         common
     }
 
+    /// Runs each copy of `inner` up to where the last starts, and then shares it until the first ends.
+    /// Returns that end.
+    fn fuse_aligned(
+        &self,
+        b: Builder<'c>,
+        inner: For<'c>,
+        copies: &mut [IrMapping<'c>],
+    ) -> Value<'c> {
+        let [from, to] = inner.bounds();
+        let extreme = |opcode, bound: Value<'c>, copies: &[IrMapping<'c>]| {
+            let all = copies.iter().map(|it| it.get(bound));
+            all.reduce(|x, y| if x == y { x } else { b.binary(opcode, x, y) })
+                .expect("there are copies")
+        };
+        let start = extreme(arith::MaxSIOp, from, copies);
+        let end = b.binary(arith::MaxSIOp, start, extreme(arith::MinSIOp, to, copies));
+        let (is_short, mut init_args) = (are_close(inner, copies), Vec::new());
+        for copy in copies.iter_mut() {
+            if copy.get(from) == start {
+                init_args.extend(copy.get_all(&inner.init_args()));
+                continue;
+            }
+            let until = b.binary(arith::MinSIOp, start, copy.get(to));
+            let prologue = copy.copy(b, inner.op).cast::<scf::ForOp>();
+            prologue.set_upper_bound(until);
+            mark_leftover(prologue.op, is_short);
+            init_args.extend(prologue.results());
+        }
+        let (shared, inside) = inner.open_like(b, [start, end], &init_args);
+        copies.iter_mut().for_each(|copy| copy.set(inner.iv(), shared.iv()));
+        self.share_body(inside, inner, shared, copies);
+        end
+    }
+
     fn share_body(
         &self,
         inside: Builder<'c>,
@@ -199,15 +251,41 @@ impl<'c> Replication<'c> {
     }
 }
 
-/// Builds the trips of `inner` that one copy has left after the first `done`. The copies before it have
+/// Builds the trips of `inner` that one copy has left. The copies before it have
 /// gone on to the next loop by then, as a triangular solve needs.
-fn finish_loop<'c>(b: Builder<'c>, inner: For<'c>, done: Value<'c>, copy: &mut IrMapping<'c>) {
-    let (from, so_far) =
-        (b.add(copy.get(inner.lower_bound()), done), copy.get_all(&inner.results()));
+fn finish_loop<'c>(
+    b: Builder<'c>,
+    inner: For<'c>,
+    done: Progress<'c>,
+    copy: &mut IrMapping<'c>,
+) -> Op<'c> {
+    let from = match done {
+        Progress::Trips(trips) => b.add(copy.get(inner.lower_bound()), trips),
+        Progress::Until(end) => end,
+    };
+    let so_far = copy.get_all(&inner.results());
     let rest = copy.copy(b, inner.op).cast::<scf::ForOp>();
     rest.set_lower_bound(from);
     rest.set_init_args(&so_far);
-    mark_remainder(rest.op);
+    rest.op
+}
+
+/// Whether the bounds of `inner` in consecutive copies differ by small constants.
+fn are_close<'c>(inner: For<'c>, copies: &[IrMapping<'c>]) -> bool {
+    let gap = |bound, pair: &[IrMapping<'c>]| {
+        AffineExpr::of(pair[0].get(bound)).plus(-1, &AffineExpr::of(pair[1].get(bound)))?.value()
+    };
+    let is_small = |gap: Option<i64>| gap.is_some_and(|it| it.abs() <= 2);
+    copies.windows(2).all(|pair| inner.bounds().into_iter().all(|it| is_small(gap(it, pair))))
+}
+
+/// Marks what one copy does of a ragged loop by itself.
+fn mark_leftover(op: Op<'_>, is_short: bool) {
+    mark_remainder(op);
+    if is_short && Loop::of(op).is_some_and(Loop::is_innermost) {
+        LoopId::remove(op);
+        keep_scalar(op);
+    }
 }
 
 /// The counterparts of `values` in each copy, one copy after another.

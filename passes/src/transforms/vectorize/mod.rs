@@ -22,13 +22,17 @@ mod window;
 
 use std::collections::HashMap;
 
+use pragmata_dialects::hint::Lanes;
 use pragmata_dialects::prelude::*;
 
 use self::divergence::Divergence;
 use self::shape::{Request, block_length, choose_shape, has_better_inner_loop};
 use self::widen::Vectorizer;
+use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::for_loop::For;
-use crate::analysis::legality::{Assumptions, Dependences, Reordering, ScheduleOrder, Verdict};
+use crate::analysis::legality::{
+    Assumptions, Dependences, Lockstep, Reordering, ScheduleOrder, Verdict,
+};
 use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::reduction::{combine, neutral};
@@ -75,14 +79,29 @@ pub fn vectorize<'c>(
     let transposes = transpose::find_unwritten(nest, the_loop, width);
     let mut vectorizer =
         Vectorizer::new(the_loop, &divergence, &transposes, nest.costs, width, parts as usize);
-    let results = replace(&mut vectorizer, &accumulations, block);
+    let is_masked =
+        block.is_some() || !nest.costs.has_slow_masked_stores || !stores_repeatedly(the_loop);
+    let (results, rest) = replace(&mut vectorizer, &accumulations, block, is_masked);
     if vectorizer.lane_loops > MAX_LANE_LOOPS {
         return Err(format!(
             "too much of its body would be done lane by lane, in more than {MAX_LANE_LOOPS} loops"
         ));
     }
     the_loop.replace_with(&results);
+    if let Some(rest) = rest.filter(|_| parts > 1 && transposes.is_empty()) {
+        let lanes = Lanes { width: Some(width as u32), ..request.lanes };
+        let single = Request { lanes, interleave: Some(1), is_implied: false };
+        _ = nest.attempt(rest, |nest| vectorize(nest, rest, single));
+    }
     Ok((width, parts))
+}
+
+/// Whether an inner loop stores to the program's arrays.
+fn stores_repeatedly(the_loop: For<'_>) -> bool {
+    let inner = For::all_in(the_loop.op).into_iter().skip(1);
+    inner
+        .flat_map(|it| AccessPattern::all_in(it.op).into_iter().map(move |pattern| (it, pattern)))
+        .any(|(inner, it)| it.access.writes && it.stride(inner.iv()) != Stride::Invariant)
 }
 
 /// Whether so many iterations of a normal loop may run in lockstep.
@@ -93,25 +112,22 @@ pub fn check_lanes<'c>(
 ) -> Verdict<Assumptions<'c>> {
     let positions = HashMap::<_, _>::from_iter(the_loop.visit().zip(0..));
     let new_order = &|earlier, later| {
-        let is_fused = |op: Op| !op.regions().is_empty();
-        ScheduleOrder::lockstep(
-            the_loop,
-            [earlier, later],
-            is_fused,
-            |_| false,
-            |op| positions[&op],
-        )
+        let sharing =
+            |op: Op| if op.regions().is_empty() { Lockstep::Apart } else { Lockstep::Whole };
+        ScheduleOrder::lockstep(the_loop, [earlier, later], sharing, |op| positions[&op])
     };
     Reordering { carrier: the_loop, window: Some(lanes), keeps_updates_whole: false, new_order }
         .check(dependences)
 }
 
-/// Builds the vector code ahead of the loop, and returns the loop's results.
+/// Builds the vector code ahead of the loop, and returns the loop's results. Unless the remainder
+/// `is_masked`, it may be a copy of the loop, which is returned too.
 fn replace<'c>(
     vectorizer: &mut Vectorizer<'_, 'c>,
     accumulations: &[Accumulation],
     block: Option<i64>,
-) -> Vec<Value<'c>> {
+    is_masked: bool,
+) -> (Vec<Value<'c>>, Option<For<'c>>) {
     let (the_loop, lanes) = (vectorizer.the_loop, vectorizer.lanes());
     let b = Builder::before(the_loop.op);
     let (trips, length) = (the_loop.trips(b), b.index(lanes));
@@ -140,10 +156,13 @@ fn replace<'c>(
     let done = b.multiply(steps, length);
     let left = b.subtract(trips, done);
     // Under a mask, each row of a transposed block would be a gather with a branch for each lane.
-    if left.constant() != Some(0) && vectorizer.has_transposes() && sums.is_empty() {
-        let rest = b.copy(the_loop.op);
-        rest.cast::<scf::ForOp>().set_lower_bound(b.add(the_loop.lower_bound(), done));
-        mark_remainder(rest);
+    let is_copied = vectorizer.has_transposes() || !is_masked && steps.constant() != Some(0);
+    if left.constant() != Some(0) && is_copied && sums.is_empty() {
+        let from = b.add(the_loop.lower_bound(), done);
+        let rest = For(b.copy(the_loop.op).cast());
+        rest.set_lower_bound(from);
+        mark_remainder(rest.op);
+        return (Vec::new(), Some(rest));
     } else if left.constant() != Some(0) {
         let is_needed = left.constant().is_none().then(|| b.compare(b.index(0), CmpI::Slt, left));
         vectorizer.is_remainder = steps.constant() != Some(0);
@@ -155,7 +174,7 @@ fn replace<'c>(
     let result = |((parts, accumulation), first): ((_, &Accumulation), _)| {
         accumulation.combiner().map_or(first, |it| total(b, it, parts, vectorizer.width))
     };
-    totals.map(result).collect()
+    (totals.map(result).collect(), None)
 }
 
 /// Combines all lanes of all `parts`, as a tree.

@@ -1,5 +1,7 @@
 // Marks the loops that have hints or a directive, or that are DO CONCURRENT.
 
+#include "Automatic.h"
+#include "Compiler.h"
 #include "Concurrent.h"
 #include "Rewriter.h"
 
@@ -160,6 +162,36 @@ bool Rewriter::startsOwnConstruct(parser::CharBlock concurrent) const {
   return sharesAllConcurrent && !context.compute && !context.isInOpenMP &&
          !semantics::IsPureProcedure(unit) &&
          !(unit.symbol() && innerProcedures.contains(unit.symbol()));
+}
+
+/// Puts a nest under `kernels` for `--auto`, if it is to have that.
+std::optional<parser::Block>
+Rewriter::rewriteAutomatically(parser::ExecutionPartConstruct &statement) {
+  using Action = parser::Statement<parser::ActionStmt>;
+  if (!Compiler::isAutomatic() || context.isInLoopDirective ||
+      context.isInConcurrent || context.namesLoops || context.compute ||
+      !isPlainNest(source, hints, statement))
+    return std::nullopt;
+  auto &construct = std::get<parser::ExecutableConstruct>(statement.u);
+  parser::DoConstruct *loop = loopOf(statement);
+  auto *action = std::get_if<Action>(&construct.u);
+  parser::CharBlock place = loop ? std::get<0>(loop->t).source : action->source;
+  // A jump to a label would lead into the construct.
+  if (!startsOwnConstruct(place) ||
+      (loop ? std::get<0>(loop->t).label : action->label))
+    return std::nullopt;
+  Row &row = source.addRow(place);
+  row.text = autoFlag;
+  Marks marks(source, place, {Directive::Compute, &row, "kernels"});
+  parser::Block block;
+  block.push_back(std::move(statement));
+  for (auto [variable, name] : countersIn(block))
+    marks.list({Listed::Counter, name.ToString()}, name);
+  context.compute = &marks.directive;
+  context.sharesConcurrent = context.namesLoops = true;
+  rewriteAll(block);
+  block.push_front(marks.mark(Mark::Body));
+  return marks.enclose(std::move(block));
 }
 
 std::optional<parser::Block>

@@ -67,7 +67,8 @@ TreeEditor::create(Fortran::frontend::CompilerInstance &flang,
 void Rewriter::prepare() {
   checkModules(source);
   hints.collect(source);
-  sharesAllConcurrent = detached.detach(source) || getenv(stdparVariable);
+  sharesAllConcurrent = detached.detach(source) || getenv(stdparVariable) ||
+                        Compiler::isAutomatic();
 }
 
 void Rewriter::mark() {
@@ -204,9 +205,10 @@ std::optional<parser::Block>
 Rewriter::rewrite(parser::ExecutionPartConstruct &statement) {
   auto *construct = const_cast<parser::OpenACCConstruct *>(
       parser::Unwrap<parser::OpenACCConstruct>(statement));
-  if (!construct)
-    return rewritePlainLoop(statement);
-  return std::visit([&](auto &kind) { return rewrite(kind); }, construct->u);
+  if (construct)
+    return std::visit([&](auto &kind) { return rewrite(kind); }, construct->u);
+  std::optional<parser::Block> nest = rewriteAutomatically(statement);
+  return nest ? std::move(nest) : rewritePlainLoop(statement);
 }
 
 bool Rewriter::isMapped(const semantics::Symbol &variable) const {
@@ -255,6 +257,7 @@ void Rewriter::enterCompute(Marks &marks, parser::AccClauseList &clauses,
   for (auto [variable, name] : countersIn(body))
     marks.list({Listed::Counter, name.ToString()}, name);
   context.compute = &marks.directive;
+  context.namesLoops |= marks.directive.name == "kernels";
   context.sharesConcurrent =
       marks.directive.name == "kernels" ||
       (marks.directive.name == "parallel" && hasGangs(clauses, body));

@@ -61,6 +61,8 @@ private:
                             parser::AccClauseList *, Share);
   std::optional<parser::Block>
   rewritePlainLoop(parser::ExecutionPartConstruct &);
+  std::optional<parser::Block>
+  rewriteAutomatically(parser::ExecutionPartConstruct &);
   void addHints(Marks &, std::vector<Hint>, parser::CharBlock place,
                 const Names &);
   bool startsOwnConstruct(parser::CharBlock concurrent) const;
