@@ -27,7 +27,7 @@ pub struct Build {
     pub name: &'static str,
     pub text: fn(&[String]) -> String,
     /// The compiler that gives the right answers, and ours with its flags.
-    pub plain: &'static str,
+    pub plain: String,
     pub ours: String,
     /// Whether to try two numbers of threads.
     pub is_threaded: bool,
@@ -70,7 +70,7 @@ impl Generator {
         let build = |flags| Build {
             name,
             text,
-            plain,
+            plain: plain.to_owned(),
             ours: format!("source use-device {device}; {plain} --offload={device} {flags}"),
             is_threaded: false,
         };

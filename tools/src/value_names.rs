@@ -37,6 +37,8 @@ fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<Stri
     let text = text.get(column..)?;
     let name = match kind {
         "loop" => induction_variables(text).nth(numbers.next().unwrap_or(Some(0))?)?,
+        // Such an operation does not say which of its operands is meant.
+        "array" if text.starts_with("linalg.") => return None,
         "array" => text.split_once('[')?.0.rsplit_once('%')?.1.trim(),
         _ => return None,
     };

@@ -25,7 +25,7 @@ pub fn programs_print_what_they_print_under_clang() {
     let build = |flags| Build {
         name: "case.c",
         text: file_of,
-        plain: "clang",
+        plain: "clang".to_owned(),
         ours: format!("pragmata-cc {flags}"),
         is_threaded: true,
     };

@@ -10,7 +10,7 @@ mod statements;
 use self::nest::Writer;
 use crate::sources::{Build, Generator};
 
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 8] = [
     "-O2 -march=native",
     "-O0",
     "-O3 -march=native -g",
@@ -18,6 +18,7 @@ const FLAGS: [&str; 7] = [
     "-O0 -g",
     "-O1 -fstack-arrays",
     "-O3 -march=native -stdpar",
+    "-O2 -march=native --auto",
 ];
 
 fn file_of(programs: &[String]) -> String {
@@ -45,14 +46,14 @@ pub fn programs_print_what_they_print_under_flang() {
             2 => Build {
                 name: "case.f",
                 text: |it| forms::fixed(&file_of(it)),
-                plain: "flang",
+                plain: "flang".to_owned(),
                 ours,
                 is_threaded: true,
             },
             _ => Build {
                 name: "case.f90",
                 text: |it| forms::free(&file_of(it)),
-                plain: "flang",
+                plain: "flang".to_owned(),
                 ours,
                 is_threaded: true,
             },

@@ -1,5 +1,7 @@
 //! Random affine regions under `auto`, with sibling, imperfect and triangular nests, keep every bit.
 
+mod stencils;
+
 use crate::choices::Choices;
 use crate::sources::{Build, Generator, c_file};
 
@@ -7,19 +9,60 @@ const COUNTERS: [&str; 3] = ["i", "j", "k"];
 
 const FLAGS: [&str; 3] = ["-O2 -march=native", "-O1", "-O3 -march=native -g"];
 
+const AUTO: &str = "#pragma pragmata loop auto\n";
+
 struct Writer<'a> {
     choices: &'a mut Choices,
     /// The counters of the enclosing loops, each from 0 to 41.
     counters: Vec<&'static str>,
     /// Whether a sum is in scope.
     has_sum: bool,
+    /// Whether its loops get hints of their own.
+    is_hinted: bool,
+    /// Whether an inner loop's hints have named the outer one, which only one may.
+    has_named_outer: bool,
 }
 
 impl Writer<'_> {
     fn region(choices: &mut Choices) -> String {
         let depth = choices.pick(&[2, 3, 3]);
-        let nest = Writer { choices, counters: Vec::new(), has_sum: false }.nest(depth);
-        format!("#pragma pragmata loop auto\n{nest}")
+        let mut writer = Writer {
+            choices,
+            counters: Vec::new(),
+            has_sum: false,
+            is_hinted: false,
+            has_named_outer: false,
+        };
+        format!("{AUTO}{}", writer.nest(depth))
+    }
+
+    /// Two nests that may be fused, of loops that may be skewed, jammed and interchanged.
+    fn hinted(choices: &mut Choices) -> String {
+        let mut writer = Writer {
+            choices,
+            counters: Vec::new(),
+            has_sum: false,
+            is_hinted: true,
+            has_named_outer: false,
+        };
+        let [first, second] =
+            [(); 2].map(|()| writer.choices.pick(&[1, 2, 2])).map(|it| writer.nest(it));
+        format!("#pragma pragmata loop licm(off)\n{first}#pragma pragmata loop fuse\n{second}")
+    }
+
+    fn pragma(&mut self, name: &str) -> String {
+        let Some(outer) = self.counters.last().filter(|_| self.is_hinted) else {
+            return String::new();
+        };
+        let skew = format!("skew({})", self.choices.usize(1..4));
+        let clauses = match self.choices.usize(..5) {
+            0 => "fuse".to_owned(),
+            1 => format!("{skew} vectorize"),
+            _ if std::mem::replace(&mut self.has_named_outer, true) => "fuse".to_owned(),
+            2 => format!("{skew} order({name}, {outer})"),
+            _ => format!("{skew} on({outer}) jam(3)"),
+        };
+        format!("#pragma pragmata loop {clauses}\n")
     }
 
     fn nest(&mut self, depth: usize) -> String {
@@ -35,10 +78,11 @@ impl Writer<'_> {
             7 => format!("{to} - 1; {name} >= {from}; {name}--"),
             _ => format!("{from}; {name} < {to}; {name}++"),
         };
+        let pragma = self.pragma(name);
         self.counters.push(name);
         let body = if depth == 1 { self.statements() } else { self.around_loops(depth - 1) };
         self.counters.pop();
-        format!("for (long {name} = {head}) {{\n{body}}}\n")
+        format!("{pragma}for (long {name} = {head}) {{\n{body}}}\n")
     }
 
     fn around_loops(&mut self, depth: usize) -> String {
@@ -87,7 +131,11 @@ impl Writer<'_> {
         let first = self.choices.usize(..self.counters.len());
         let second = (first + self.choices.pick(&[1, 2, 1, 2, 1, 0])) % self.counters.len();
         let [row, column] = [first, second].map(|at| {
-            format!("{}{}", self.counters[at], self.choices.pick(&["", "", "", "", "", " + 1"]))
+            format!(
+                "{}{}",
+                self.counters[at],
+                self.choices.pick(&["", "", "", "", "", "", " + 1", " + 2"])
+            )
         });
         if array >= "x" { format!("{array}[{row}]") } else { format!("{array}[{row}][{column}]") }
     }
@@ -97,14 +145,40 @@ fn file_of(regions: &[String]) -> String {
     c_file(include_str!("prelude.h"), regions)
 }
 
-pub fn schedules_keep_every_bit() {
-    let build = |flags| Build {
+fn without_pragmas(regions: &[String]) -> String {
+    file_of(regions).replace(AUTO, "")
+}
+
+/// The arrays are `scale` times their usual size.
+fn build(flags: &str, scale: u32) -> Build {
+    let is_threaded = flags.contains("--auto");
+    Build {
         name: "case.c",
-        text: file_of,
-        plain: "clang -ffp-contract=off",
-        ours: format!("pragmata-cc -ffp-contract=off {flags}"),
-        is_threaded: false,
-    };
-    Generator { program: Writer::region, builds: FLAGS.map(build).into() }
-        .compare(6, &["hint.order", "[jam(", "interleave(", "if it is large enough"]);
+        text: if is_threaded { without_pragmas } else { file_of },
+        plain: format!("clang -O1 -ffp-contract=off -DSCALE={scale}"),
+        ours: format!("pragmata-cc -ffp-contract=off -DSCALE={scale} {flags}"),
+        is_threaded,
+    }
+}
+
+pub fn schedules_keep_every_bit() {
+    Generator { program: Writer::region, builds: FLAGS.map(|it| build(it, 1)).into() }
+        .compare(6, &["order(", " jam(", "interleave(", "if it is large enough"]);
+}
+
+pub fn threads_keep_every_bit() {
+    let builds = vec![build("--auto -O2 -march=native", 2), build("--auto -O0", 1)];
+    Generator { program: Writer::region, builds }
+        .compare(4, &["gangs share it", "takes a slice", "one team", "scheduled as if"]);
+}
+
+pub fn stencils_keep_every_bit() {
+    let builds = ["-O2 -march=native", "--auto -O2", "-O1"].map(|it| build(it, 7)).into();
+    Generator { program: stencils::region, builds }
+        .compare(3, &["tiled in time", " fuse", " skew(", "one team"]);
+}
+
+pub fn fusion_and_skewing_keep_every_bit() {
+    Generator { program: Writer::hinted, builds: FLAGS.map(|it| build(it, 1)).into() }
+        .compare(4, &["fused with", "may depend on", "jammed by", "reordered"]);
 }

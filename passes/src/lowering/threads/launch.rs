@@ -145,6 +145,7 @@ impl<'c> Launcher<'_, 'c> {
         let threads = |b: Builder<'c>| {
             let all = openmp::max_threads(b, self.outliner.module);
             match cooperation {
+                _ if self.always_fork => all,
                 Cooperation::Slices(sliced) => b.umin(all, sliced.max_gangs(b)),
                 Cooperation::OneLoop => {
                     let most = max_gangs(b, nests(launch)[0]);
