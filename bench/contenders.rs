@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread::available_parallelism;
 
 use libloading::Library;
 
@@ -19,6 +20,9 @@ const PEER_FLAGS: [&str; 6] =
 /// Ours approximates functions itself, where the others call glibc's vector library.
 const OWN_FLAGS: [&str; 3] = ["-fno-openmp", "-fapprox-func", "--strict"];
 
+/// The hint that `--auto` stands for, in C and in MLIR.
+const AUTO: [&str; 2] = ["pragmata loop auto", "[auto]"];
+
 /// Lowers the file `$1` with stock tools, to LLVM IR on standard output.
 pub const STOCK: &str = concat!(
     "set -o pipefail; PATH='",
@@ -33,12 +37,16 @@ pub const STOCK: &str = concat!(
 pub enum Contender {
     Pragmata,
     Clones,
+    /// With `--auto` in place of its hints, and so with threads.
+    Auto,
     Clang,
     Polly,
+    PollyParallel,
     Gcc,
     /// Without its directives, which no stock pass reads.
     Mlir,
     OpenBlas,
+    OpenBlasParallel,
     /// The twin in C, with OpenACC in place of OpenMP.
     PragmataCc,
     PragmataFc,
@@ -56,6 +64,9 @@ impl Contender {
             Self::Clones => "With clones",
             Self::Clang => "clang",
             Self::Polly => "Polly",
+            Self::PollyParallel => "Polly, parallel",
+            Self::Auto => "--auto",
+            Self::OpenBlasParallel => "OpenBLAS, parallel",
             Self::Gcc => "gcc",
             Self::Mlir => "MLIR",
             Self::OpenBlas => "OpenBLAS",
@@ -68,10 +79,30 @@ impl Contender {
         }
     }
 
+    fn takes_mlir(self, kernel: &Kernel) -> bool {
+        matches!(self, Self::Pragmata | Self::Clones | Self::Mlir)
+            || self == Self::Auto && source_of(kernel.name).with_extension("mlir").exists()
+    }
+
+    /// What it adds to the flags of a C compiler.
+    fn own_flags(self) -> Vec<&'static str> {
+        let for_llvm =
+            |options: &[&'static str]| options.iter().flat_map(|it| ["-mllvm", it]).collect();
+        match self {
+            Self::PragmataCc => OWN_FLAGS.into(),
+            Self::Auto => [&OWN_FLAGS[..], &["--auto"]].concat(),
+            Self::Polly => for_llvm(&["-polly"]),
+            Self::PollyParallel => {
+                for_llvm(&["-polly", "-polly-parallel", "-polly-omp-backend=LLVM"])
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// `kernel` as a shared library, for any size or for just `fixed`.
     pub fn build(self, kernel: &Kernel, fixed: Option<usize>, folder: &Path) -> Result<PathBuf> {
         let name = kernel.name.replace('/', "-");
-        let stem = folder.join(format!("{name}-{}-{}", self.name(), fixed.unwrap_or(0)));
+        let stem = folder.join(format!("{name}-{}-{}", self as u8, fixed.unwrap_or(0)));
         let [library, mlir, lowered] =
             ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
         if let Some(compiler) = fortran::Compiler::of(self) {
@@ -80,8 +111,19 @@ impl Contender {
             run(compiler.command(&source, folder)?.args(output))?;
             return Ok(library);
         }
-        if matches!(self, Self::Pragmata | Self::Clones | Self::Mlir) {
-            let text = std::fs::read_to_string(source_of(kernel.name).with_extension("mlir"))?;
+        let mut source = source_of(kernel.name).with_extension("c");
+        let read = |path: &Path| -> Result<String> {
+            let text = std::fs::read_to_string(path)?;
+            let is_kept =
+                |line: &&str| self != Self::Auto || !AUTO.iter().any(|it| line.contains(it));
+            Ok(text.split_inclusive('\n').filter(is_kept).collect())
+        };
+        let is_mlir = self.takes_mlir(kernel);
+        if self == Self::Auto && !is_mlir {
+            std::fs::write(stem.with_extension("c"), read(&source)?)?;
+            source = stem.with_extension("c");
+        } else if is_mlir {
+            let text = read(&source.with_extension("mlir"))?;
             std::fs::write(
                 &mlir,
                 fixed.map_or(text.clone(), |size| text.replace('?', &size.to_string())),
@@ -89,14 +131,16 @@ impl Contender {
         }
 
         let mut command = Command::new(match self {
-            Self::OpenBlas => return Ok("libopenblas.so.0".into()),
+            Self::OpenBlas | Self::OpenBlasParallel => return Ok("libopenblas.so.0".into()),
             Self::Pragmata | Self::Clones => PRAGMATA,
-            Self::PragmataCc => PRAGMATA_CC,
+            Self::Auto if is_mlir => PRAGMATA,
+            Self::PragmataCc | Self::Auto => PRAGMATA_CC,
             Self::Gcc => "gcc",
             _ => CLANG,
         });
         match self {
             Self::Pragmata => command.args(["build", "--strict", "--cpu", "native"]).arg(mlir),
+            Self::Auto if is_mlir => command.args(["build", "--auto", "--cpu", "native"]).arg(mlir),
             Self::Clones => command
                 .args(["build", "--strict", "--cpu", "x86-64", "--clones", "x86-64-v3,x86-64-v4"])
                 .arg(mlir),
@@ -109,20 +153,27 @@ impl Contender {
             }
             _ => (command
                 .args(PEER_FLAGS)
-                .arg(source_of(kernel.name).with_extension("c"))
+                .arg(source)
+                .arg("-I")
+                .arg(source_of("plain"))
                 .args(["-lmvec", "-lm"]))
             .arg(format!("-DN={}", fixed.map_or("given".to_owned(), |size| size.to_string())))
             .args((!kernel.fuses).then_some("-ffp-contract=off"))
-            .args(if self == Self::PragmataCc { &OWN_FLAGS[..] } else { &[] })
             .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
-            .args(if self == Self::Polly { &["-mllvm", "-polly"][..] } else { &[] }),
+            .args(self.own_flags()),
         };
         run(command.arg("-o").arg(&library))?;
         Ok(library)
     }
 
     /// The kernel in `library`, applied to `arrays`, which must outlive it.
-    pub fn load(self, library: &Path, size: usize, arrays: &mut [Array]) -> Result<Box<dyn Fn()>> {
+    pub fn load(
+        self,
+        kernel: &Kernel,
+        library: &Path,
+        size: usize,
+        arrays: &mut [Array],
+    ) -> Result<Box<dyn Fn()>> {
         type Twin = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize);
         type Ours = unsafe extern "C" fn(usize, usize, usize, usize, usize);
         let descriptors = Vec::from_iter(arrays.iter_mut().map(Array::descriptor));
@@ -136,11 +187,15 @@ impl Contender {
         // unloaded, since its threads outlive the calls.
         let library = Box::leak(Box::new(unsafe { Library::new(library) }?));
         Ok(match self {
-            Self::OpenBlas if arrays[0].fill == Fill::Single => {
-                gemm(library, b"cblas_sgemm", 1f32, arrays)?
+            Self::OpenBlas | Self::OpenBlasParallel => {
+                let threads =
+                    if self == Self::OpenBlas { 1 } else { available_parallelism()?.get() as i32 };
+                match arrays[0].fill {
+                    Fill::Single => gemm(library, b"cblas_sgemm", 1f32, threads, arrays)?,
+                    _ => gemm(library, b"cblas_dgemm", 1f64, threads, arrays)?,
+                }
             }
-            Self::OpenBlas => gemm(library, b"cblas_dgemm", 1f64, arrays)?,
-            Self::Pragmata | Self::Clones | Self::Mlir => {
+            _ if self.takes_mlir(kernel) => {
                 let ours = unsafe { library.get::<Ours>(b"_mlir_ciface_kernel") }?;
                 descriptors.leak();
                 Box::new(move || unsafe { ours(v, w, x, y, z) })
@@ -157,6 +212,7 @@ fn gemm<T: Copy + 'static>(
     library: &'static Library,
     name: &[u8],
     one: T,
+    threads: i32,
     arrays: &mut [Array],
 ) -> Result<Box<dyn Fn()>> {
     const BY_ROWS: i32 = 101;
@@ -181,9 +237,11 @@ fn gemm<T: Copy + 'static>(
         [arrays[0].shape[0], arrays[0].shape[1], arrays[1].shape[1]].map(|size| size as i32);
     let [out, a, b] = [0, 1, 2].map(|index| arrays[index].bytes().as_mut_ptr());
     // SAFETY: these are CBLAS's and OpenBLAS's own declarations.
-    unsafe { library.get::<unsafe extern "C" fn(i32)>(b"openblas_set_num_threads")?(1) };
+    let set_threads =
+        unsafe { library.get::<unsafe extern "C" fn(i32)>(b"openblas_set_num_threads") }?;
     let gemm = unsafe { library.get::<Gemm<T>>(name) }?;
     Ok(Box::new(move || unsafe {
+        set_threads(threads);
         gemm(
             BY_ROWS, AS_IS, AS_IS, rows, columns, depth, one, a, depth, b, columns, one, out,
             columns,

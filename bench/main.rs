@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use contenders::Contender::{
-    self, Clang, Clones, Gcc, Mlir, OpenBlas, Polly, Pragmata, PragmataCc,
+    self, Auto, Clang, Clones, Gcc, Mlir, OpenBlas, OpenBlasParallel, Polly, PollyParallel,
+    Pragmata, PragmataCc,
 };
 use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS, SET_ASIDE, TUNED};
 use measure::{Comparison, compare};
@@ -29,8 +30,11 @@ const TABLES: &[&str] = &[
     "cpu",
     "auto",
     "plain",
+    "plain-threads",
     "tiny",
+    "tiny-threads",
     "blas",
+    "blas-threads",
     "clones",
     "c",
     "c-mlir",
@@ -55,13 +59,18 @@ fn main() -> Result<()> {
 
     let folder = tempfile::tempdir()?;
     let with_twins = Vec::from_iter(DIRECTIVES.into_iter().chain(NESTS));
-    let tiny =
-        Vec::from_iter(TUNED.into_iter().chain(SET_ASIDE).map(|it| Kernel { sizes: &[7], ..it }));
-    let comparisons: [(_, &[Kernel], _); 11] = [
+    let tiny = Vec::from_iter(
+        TUNED.into_iter().chain(SET_ASIDE).map(|it| Kernel { sizes: &[7, 25], ..it }),
+    );
+    let comparisons: [(_, &[Kernel], _); 15] = [
         ("cpu", &DIRECTIVES, COMPILERS),
         ("auto", &NESTS, COMPILERS),
         ("plain", &TUNED, &[PragmataCc, Clang, Polly, Gcc]),
         ("plain", &SET_ASIDE, &[PragmataCc, Clang, Polly, Gcc]),
+        ("plain-threads", &TUNED, &[Auto, Clang, Polly, PollyParallel, Gcc]),
+        ("plain-threads", &SET_ASIDE, &[Auto, Clang, Polly, PollyParallel, Gcc]),
+        ("tiny-threads", &tiny, &[Auto, Clang]),
+        ("blas-threads", &PRODUCTS[1..], &[Auto, Pragmata, OpenBlasParallel, OpenBlas]),
         ("tiny", &tiny, &[PragmataCc, Clang]),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),

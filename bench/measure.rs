@@ -43,12 +43,14 @@ fn time(call: &dyn Fn()) -> f64 {
     sleep(REST);
     let (began, mut best) = (Instant::now(), f64::INFINITY);
     while began.elapsed() < TURN {
-        let (batch, mut calls) = (Instant::now(), 0.0);
+        let (batch, mut calls) = (Instant::now(), 0);
+        // Reading the clock takes as long as a tiny kernel, so that is done ever more seldom.
         while batch.elapsed() < BATCH {
-            call();
-            calls += 1.0;
+            let more = 1 + calls / 8;
+            (0..more).for_each(|_| call());
+            calls += more;
         }
-        best = best.min(batch.elapsed().as_secs_f64() / calls);
+        best = best.min(batch.elapsed().as_secs_f64() / f64::from(calls));
     }
     best
 }
@@ -75,6 +77,7 @@ pub fn compare(
     let (mut calls, mut expected) = (Vec::new(), None);
     for contender in contenders {
         let call = contender.load(
+            kernel,
             &contender.build(kernel, is_static.then_some(size), folder)?,
             size,
             &mut arrays,

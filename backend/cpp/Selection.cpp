@@ -56,6 +56,20 @@ void spliceAsIntegers(ShuffleVectorInst &shuffle) {
   shuffle.eraseFromParent();
 }
 
+/// LLVM 22 makes a masked store of `a[i] = c ? a[i] : x`, which takes some
+/// processors ten times as long as a plain one. A fence hides the choice.
+void preventMaskedStore(StoreInst &store) {
+  auto *choice = dyn_cast<SelectInst>(store.getValueOperand());
+  auto isOld = [&](Value *value) {
+    return getLoadStorePointerOperand(value) == store.getPointerOperand();
+  };
+  if (choice && choice->getType()->isVectorTy() &&
+      choice->getType()->isFPOrFPVectorTy() &&
+      any_of(choice->operands(), isOld))
+    store.setOperand(0, IRBuilder<>(&store).CreateArithmeticFence(
+                            choice, choice->getType()));
+}
+
 } // namespace
 
 extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
@@ -67,6 +81,8 @@ extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
          make_early_inc_range(instructions(function)))
       if (auto *load = dyn_cast<LoadInst>(&instruction))
         dropUselessNonTemporal(*load);
+      else if (auto *store = dyn_cast<StoreInst>(&instruction))
+        preventMaskedStore(*store);
       else if (auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
         spliceAsIntegers(*shuffle);
       else if (auto *call = dyn_cast<IntrinsicInst>(&instruction);

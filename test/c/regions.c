@@ -91,6 +91,43 @@ APART one_vector(long n, double x[n], double a[n][n]) {
       x[j] += a[i][j];
 }
 
+// CHECK: split around the iteration that writes what all of them read
+APART paths(long n, double d[n][n]) {
+#pragma pragmata loop auto
+  for (long k = 0; k < n; k++)
+    for (long i = 0; i < n; i++)
+      for (long j = 0; j < n; j++)
+        d[i][j] = (d[i][j] + d[i][k] + d[k][j]) / 3;
+}
+
+// The recurrence would remain.
+// CHECK-NOT: split around
+APART paths_in_order(long n, double d[n]) {
+#pragma pragmata loop auto
+  for (long k = 0; k < n; k++)
+    for (long j = 1; j < n; j++)
+      d[j] = (d[j - 1] + d[k]) / 3;
+}
+
+// The pack of `a` holds its products with `alpha`.
+// CHECK: on(i_o) pack(
+APART scaled(long n, double alpha, double c[n][n], double a[n][n], double b[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n; i++)
+    for (long k = 0; k < n; k++)
+      for (long j = 0; j < n; j++)
+        c[i][j] += alpha * a[i][k] * b[k][j];
+}
+
+// CHECK: on(j) skew(2)
+// CHECK-NEXT: on(i) jam(
+APART wavefront(long n, double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 1; i < n; i++)
+    for (long j = 1; j < n - 1; j++)
+      a[i][j] = (a[i][j - 1] + a[i - 1][j + 1]) / 3;
+}
+
 int main(void) {
   for (long n = 3; n < 50; n += 21) {
     double all[3][n][n], x[n], sum = 0;
@@ -102,7 +139,11 @@ int main(void) {
     two_products(n, all[1], all[2], all[0]);
     entangled(n, x, all[2], all[0]);
     sweep(n, all[2]);
+    paths(n, all[2]);
+    scaled(n, 0.3, all[2], all[0], all[1]);
+    wavefront(n, all[2]);
     one_vector(n, x, all[2]);
+    paths_in_order(n, x);
     for (long i = 0; i < n; i++)
       sum = sum / 2 + x[i];
     printf("%a\n", sum);

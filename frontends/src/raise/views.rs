@@ -170,12 +170,11 @@ fn split_off<'c>(
     };
     let subscript = Polynomial { terms: offset.terms.iter().filter_map(quotient).collect() };
     *offset = offset.plus(-1, &subscript.times(stride));
-    // A loop that runs down from `n - 1` stays in its row, although its start has the stride as a term.
-    let [least, greatest] = [false, true].map(|end| extreme(expander, offset, end));
-    let is_negative = |it: &Polynomial<'c>| it.terms.iter().any(|(own, it)| own == lead && *it < 0);
-    if !lead.0.is_empty()
-        && least.is_some_and(|it| is_negative(&it))
-        && greatest.is_some_and(|it| it.as_constant().is_some_and(|it| it < 0))
+    // The last columns stay in their row, as in `a[i][n - 1]`, although they have the stride as a term.
+    let [least, greatest] =
+        [false, true].map(|end| extreme(expander, offset, end).and_then(|it| it.as_constant()));
+    if greatest.is_some_and(|it| it < 0)
+        || lead.0.is_empty() && least.is_some_and(|it| it < -MIN_ROW)
     {
         *offset = offset.plus(1, stride);
         return subscript.plus(-1, &Polynomial::constant(1));

@@ -1,6 +1,8 @@
 //! Schedules for the rectangular nests that gain from blocking for the caches: contractions and
 //! transpositions. They follow from the strides of the accesses and the processor's costs.
 
+use std::collections::HashSet;
+
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
 use pragmata_targets::{Costs, Registers};
@@ -8,8 +10,10 @@ use pragmata_targets::{Costs, Registers};
 use super::tiling;
 use crate::analysis::access_pattern::Stride::{self, Invariant, Strided, Unit};
 use crate::analysis::access_pattern::{AccessPattern, depends_on};
+use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::For;
 use crate::analysis::recurrence;
+use crate::transforms::pack::scaling_of;
 
 /// The bytes of L2 cache for each reduction step of one micro-kernel. The more steps, the less its
 /// loads and stores of the block matter, and at this rate two packed panels fit half the cache.
@@ -271,10 +275,30 @@ impl<'c> Model<'_, 'c> {
     /// The rows of the register block: what fits the registers, or a little less to divide `rows`.
     fn block_height(&self, rows: Option<usize>, interleave: i64, has_reuse: bool) -> i64 {
         // Each row needs a register for its address, too.
-        let fitting = ((self.register_count() - interleave - 2) / interleave).min(8);
+        let free = self.register_count() - interleave - 2 - self.invariant_floats();
+        let fitting = (free / interleave).clamp(1, 8);
         let max = if has_reuse { fitting } else { 8 / interleave };
         let Some(trips) = rows.and_then(|it| self.loops[it].constant_trips()) else { return max };
         (max / 2 + 1..=max).rfind(|height| trips % height == 0).unwrap_or(max.min(trips.max(1)))
+    }
+
+    /// The multiplication that a pack of this input takes over.
+    fn scaling(&self, input: &AccessPattern<'c>) -> Option<Op<'c>> {
+        scaling_of(input.access.op, self.loops[0].op)
+    }
+
+    /// How many other factors the innermost loop keeps in registers.
+    fn invariant_floats(&self) -> i64 {
+        let innermost = self.loops[self.loops.len() - 1];
+        let packed = Vec::from_iter(self.patterns.iter().filter_map(|it| self.scaling(it)));
+        let operands = innermost
+            .visit()
+            .skip(1)
+            .filter(|op| !packed.contains(op))
+            .flat_map(Op::operands)
+            .filter(|it| it.ty().is_float());
+        let is_factor = |it: &Value<'c>| is_invariant(*it, self.loops[0].op);
+        HashSet::<_>::from_iter(operands.filter(is_factor)).len() as i64
     }
 
     /// Whether no subscript mixes induction variables, as a convolution's do, or the memref is flat.
@@ -335,7 +359,7 @@ impl<'c> Model<'_, 'c> {
         let is_hot = fitting > MANY_PANELS && !self.is_short(kernel.columns, MANY_PANELS * width);
         let scalars = kernel.scalars.iter().filter(|it| match self.stride(it, reduction) {
             Invariant => false,
-            Unit => is_hot && self.is_separable(it),
+            Unit => (is_hot || self.scaling(it).is_some()) && self.is_separable(it),
             Strided => true,
         });
         schedule.packs.extend(scalars.filter_map(|it| Some((it.access.memory, strips.clone()?))));

@@ -27,6 +27,7 @@ enum Decision {
     Scheduled(Outcome),
     /// The loops within its wavefront are scheduled in turn.
     Tiled(Outcome, Vec<LoopId>),
+    SplitAtPivot(Outcome),
     Distributed(Vec<LoopId>),
     /// It stays, but the loops within it may change.
     Left,
@@ -82,7 +83,8 @@ impl<'c> Region<'_, '_, 'c> {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
         let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::Scheduled));
-        let decision = decision.unwrap_or_else(|| self.plan(id));
+        let decision =
+            decision.or_else(|| self.split_at_pivot(id)).unwrap_or_else(|| self.plan(id));
         self.is_changed |= !matches!(decision, Decision::Left);
         let proviso = if self.trial.scheduler.nest.check_uses > uses { UNLESS_ALIASED } else { "" };
         let describe = |start: &str, Outcome { hints, has_plain_version }| {
@@ -92,6 +94,10 @@ impl<'c> Region<'_, '_, 'c> {
         let (text, inner) = match decision {
             Decision::Scheduled(outcome) => {
                 let start = "scheduled as if its innermost body began with these hints";
+                (describe(start, outcome), Vec::new())
+            }
+            Decision::SplitAtPivot(outcome) => {
+                let start = "split around the iteration that writes what all of them read, with these hints";
                 (describe(start, outcome), Vec::new())
             }
             Decision::Tiled(outcome, inner) => {
@@ -119,6 +125,11 @@ impl<'c> Region<'_, '_, 'c> {
             rows.flat_map(|it| if children(it.op).is_empty() { vec![it] } else { children(it.op) });
         let inner = inner.filter_map(|it| LoopId::of(it.op)).collect();
         Some(Decision::Tiled(self.trial.tile_time(steps)?, inner))
+    }
+
+    fn split_at_pivot(&mut self, id: LoopId) -> Option<Decision> {
+        let root = self.find(id)?;
+        self.trial.split_at_pivot(root).map(Decision::SplitAtPivot)
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {

@@ -33,13 +33,8 @@ impl<'c> Trial<'_, '_, 'c> {
     pub fn tile_time(&mut self, steps: For<'c>) -> Option<Outcome> {
         let is_large = self.exceeds_cache(steps)?;
         let start = self.start_where(steps, is_large);
-        match self.wavefront(start.frame(), steps) {
-            Some(hints) => Some(self.keep(start, hints)),
-            None => {
-                self.undo(start);
-                None
-            }
-        }
+        let hints = self.wavefront(start.frame(), steps);
+        self.finish(start, hints)
     }
 
     /// The test for that, unless it is known to hold. `None` if it does not, or if `steps` is no time loop.

@@ -10,7 +10,7 @@ use super::planner::{Step, children, spine};
 use super::requests::{RequestedClause, Source};
 use super::scheduler::{Scheduler, reorder};
 use super::tiny::MIN_TRIPS;
-use crate::analysis::access_pattern::AccessPattern;
+use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::dependence::prove_independent;
 use crate::analysis::for_loop::{For, chains};
@@ -21,7 +21,6 @@ use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::marks::DIMENSION;
 use crate::support::report::IMPLICIT_LANES;
 use crate::transforms::distribute::distribute;
-use crate::transforms::jam;
 use crate::transforms::pack::{is_used, pack};
 use crate::transforms::skew::skew;
 use crate::transforms::split::split;
@@ -29,6 +28,7 @@ use crate::transforms::utils::bounds::max_trips;
 use crate::transforms::utils::nest::Checkpoint;
 use crate::transforms::utils::simplify::simplify;
 use crate::transforms::vectorize::check_lanes;
+use crate::transforms::{jam, pivot};
 
 /// The most iterations by which a jammed copy trails the one before.
 const MAX_LAG: i64 = 3;
@@ -116,12 +116,23 @@ impl<'c> Trial<'_, '_, 'c> {
         Start { point, clauses, has_plain_version: is_large.is_some() }
     }
 
-    pub fn keep(&mut self, start: Start<'c>, hints: Vec<String>) -> Outcome {
+    /// Keeps a schedule if it has come to `hints`, and else undoes it.
+    pub fn finish(&mut self, start: Start<'c>, hints: Option<Vec<String>>) -> Option<Outcome> {
+        match hints {
+            Some(hints) => Some(self.keep(start, hints)),
+            None => {
+                self.undo(start);
+                None
+            }
+        }
+    }
+
+    fn keep(&mut self, start: Start<'c>, hints: Vec<String>) -> Outcome {
         start.point.commit();
         Outcome { hints, has_plain_version: start.has_plain_version }
     }
 
-    pub fn undo(&mut self, start: Start<'c>) {
+    fn undo(&mut self, start: Start<'c>) {
         self.scheduler.nest.roll_back(start.point);
         for (id, count) in start.clauses {
             self.scheduler.requests[id].clauses.truncate(count);
@@ -146,9 +157,8 @@ impl<'c> Trial<'_, '_, 'c> {
             Step::Vectorize(..) => 2,
         });
         for step in steps {
-            let is_founded = !is_bold || self.has_lanes_if_promised(start.point.frame, &step);
-            let Some(hint) = is_founded.then(|| self.take(start.point.frame, &step)).flatten()
-            else {
+            let is_founded = !is_bold || self.secure_lanes(start.frame(), &step);
+            let Some(hint) = is_founded.then(|| self.take(start.frame(), &step)).flatten() else {
                 self.undo(start);
                 return Err(step);
             };
@@ -157,9 +167,19 @@ impl<'c> Trial<'_, '_, 'c> {
         Ok(self.keep(start, hints))
     }
 
-    /// The other steps count on the lanes of an innermost loop, which LLVM may deny only later.
-    fn has_lanes_if_promised(&self, frame: Op<'c>, step: &Step) -> bool {
+    /// The other steps count on the lanes of an innermost loop, which LLVM may deny only later. It would
+    /// for one that goes down a column, so that is ours to vectorize.
+    fn secure_lanes(&self, frame: Op<'c>, step: &Step) -> bool {
         let Step::Vectorize(id, None) = step else { return true };
+        let is_strided = |the_loop: &For<'c>| {
+            AccessPattern::all_in(the_loop.op)
+                .iter()
+                .any(|it| it.stride(the_loop.iv()) == Stride::Strided)
+        };
+        copies_in(frame, *id)
+            .into_iter()
+            .filter(is_strided)
+            .for_each(|it| LoopFlag::FULL_WIDTH.set(it.op));
         let dependences = &self.scheduler.nest.dependences;
         copies_in(frame, *id).into_iter().all(|it| check_lanes(dependences, it, 2).is_ok())
     }
@@ -234,6 +254,19 @@ impl<'c> Trial<'_, '_, 'c> {
         ))
     }
 
+    /// Splits an innermost loop around its pivot, if that alone keeps it from being vectorized.
+    pub fn split_at_pivot(&mut self, root: For<'c>) -> Option<Outcome> {
+        let (id, nest) = (LoopId::of(root.op)?, &self.scheduler.nest);
+        let is_due = nest.vectors.is_some() && root.as_loop().is_innermost();
+        let pivot = is_due.then(|| pivot::find(root)).flatten()?;
+        check_lanes(&nest.dependences, root, 2).err()?;
+        let (start, step) = (self.start(root, &[(root, MIN_TRIPS)]), Step::Vectorize(id, None));
+        pivot::split_around(root, &pivot);
+        copies_in(start.frame(), id).into_iter().for_each(|it| LoopFlag::FULL_WIDTH.set(it.op));
+        let hint = self.secure_lanes(start.frame(), &step).then(|| self.take(start.frame(), &step));
+        self.finish(start, hint.flatten().map(|it| vec![it]))
+    }
+
     /// Tries the blocked schedule of that `rank`, if there is one. The inner `None` says that it failed.
     pub fn block(&mut self, root: For<'c>, rank: usize) -> Option<Option<Outcome>> {
         let nest = &self.scheduler.nest;
@@ -251,13 +284,8 @@ impl<'c> Trial<'_, '_, 'c> {
         let ids = Vec::from_iter(loops.iter().filter_map(|it| LoopId::of(it.op)));
         let least_trips = schedule.least_trips.iter().map(|(depth, trips)| (loops[*depth], *trips));
         let start = self.start(root, &Vec::from_iter(least_trips));
-        Some(match self.apply(start.point.frame, &schedule, &ids, &arrays) {
-            Some(hints) if !hints.is_empty() => Some(self.keep(start, hints)),
-            _ => {
-                self.undo(start);
-                None
-            }
-        })
+        let hints = self.apply(start.frame(), &schedule, &ids, &arrays);
+        Some(self.finish(start, hints.filter(|it| !it.is_empty())))
     }
 
     /// Returns the hints that have had an effect, unless the splits and the order are refused.

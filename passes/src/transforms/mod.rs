@@ -12,6 +12,7 @@ pub mod nontemporal;
 pub mod pack;
 pub mod pass;
 pub mod peel;
+pub mod pivot;
 pub mod scalar_replacement;
 pub mod separate;
 pub mod skew;

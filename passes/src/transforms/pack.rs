@@ -59,6 +59,13 @@ pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
     element_accesses(scope).any(|access| is_of(source, &access))
 }
 
+/// The one user of `load`, if that multiplies it by a factor which is invariant in `scope`. The buffer then
+/// holds the products, as BLAS's holds `alpha * a`.
+pub fn scaling_of<'c>(load: Op<'c>, scope: Op<'c>) -> Option<Op<'c>> {
+    let [Use { user, index }] = load.results().pop()?.uses()[..] else { return None };
+    (user.is(arith::MulFOp) && is_invariant(user.operand(1 - index), scope)).then_some(user)
+}
+
 /// Returns a description of each buffer.
 pub fn pack<'c>(nest: &mut Nest<'c>, at: For<'c>, source: Value<'c>) -> Verdict<Vec<String>> {
     For::all_in(at.op).into_iter().skip(1).for_each(|inner| _ = inner.normalize());
@@ -229,6 +236,10 @@ impl<'c> PackedGroup<'c> {
 
     fn copy(&self, nest: &mut Nest<'c>) -> Verdict<String> {
         let (at, first) = (self.at, self.members[0].op);
+        let scaling = scaling_of(first, nest.frame).filter(|_| self.members.len() == 1);
+        let factors =
+            scaling.into_iter().flat_map(Op::operands).filter(|it| it.definition() != Some(first));
+        factors.for_each(|factor| hoist(factor, nest.frame));
         let around = at.ancestors().take_while(|op| *op != nest.frame);
         let scopes = Vec::from_iter([at.op].into_iter().chain(around));
         // Finding these may move operations out of the body, so its start is looked for after.
@@ -250,8 +261,15 @@ impl<'c> PackedGroup<'c> {
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
         self.for_each_element(head, guards.as_deref(), |b, memory, indices, slot| {
-            b.store(b.located(first.location()).load(memory, indices), buffer, slot)
+            let mut mapping = IrMapping::default();
+            let element = b.located(first.location()).load(memory, indices);
+            let scaled = scaling.map(|it| {
+                mapping.set(first.result(0), element);
+                mapping.copy(b, it).result(0)
+            });
+            b.store(scaled.unwrap_or(element), buffer, slot)
         });
+        scaling.inspect(|it| it.replace_with(&first.results()));
         if let Some(store) = self.members.iter().find(|access| access.writes) {
             let end = Builder::before(at.body().terminator()).located(head.location);
             self.for_each_element(end, guards.as_deref(), |b, memory, indices, slot| {

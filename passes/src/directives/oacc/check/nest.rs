@@ -31,7 +31,11 @@ pub fn check<'c>(directive: &Directive<'c>, diags: &mut Diagnostics<'c>) {
             if let Some(culprit) = culprit {
                 error = error.note(culprit.location(), format!("it holds {} here", culprit.name()));
             }
-            let help = "wrap one scf.for, affine.for, scf.parallel or scf.forall";
+            let help =
+                match culprit.is_some_and(|it| it.is(scf::ForallOp) && !it.results().is_empty()) {
+                    true => "it works on tensors; bufferize it first, and then add the directive",
+                    false => "wrap one scf.for, affine.for, scf.parallel or scf.forall",
+                };
             return diags.add(op, error.help(help));
         }
     };
