@@ -27,6 +27,13 @@ int main(void) {
       for (long j = 0; j < n; j++)
         rows += 1 / (i + j + 1.0F);
 
+    struct { float up, down; } pair = {0, 0};
+#pragma acc parallel loop reduction(+ : pair)
+    for (long i = 0; i < n; i++) {
+      pair.up += 1 / (i + 1.0F);
+      pair.down -= 3 / (i + 2.0F);
+    }
+
     // Integers add up to the same in any order.
     long count = 0;
     // CHECK: [[@LINE+2]]:1: applied
@@ -34,6 +41,6 @@ int main(void) {
 #pragma acc parallel loop gang reduction(+ : count)
     for (long i = 0; i < n; i++)
       count += i % 3;
-    printf("%a %a %a %a %ld\n", sum, product, called, rows, count);
+    printf("%a %a %a %a %a %ld\n", pair.down, sum, product, called, rows, count);
   }
 }

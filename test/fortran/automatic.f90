@@ -15,11 +15,15 @@ program automatic
     ! CHECK: automatic.f90:[[@LINE+2]]:5: applied: --auto
     ! CHECK: gangs share it
     b = a/3 + 1
+    ! CHECK-NOT: automatic.f90:[[@LINE+1]]:
+    a = a/maxval(a)
+    ! CHECK: automatic.f90:[[@LINE+1]]:5: applied: --auto
     c = 0
     call multiply(c, a, b)
     call multiply(c(::2, ::2), a(::2, :), b(:, ::2))
     call accumulate(c)
     print '(3z17)', c(n, n), c(2, n), c(n/2, 3)
+    print *, greatest(c)
     deallocate (a, b, c)
   end do
 contains
@@ -37,6 +41,19 @@ contains
     end do
     print *, i, j, k
   end subroutine
+
+  ! Under a written `kernels`, this maximum would drop the NaN.
+  real(8) function greatest(c)
+    real(8) :: c(:, :)
+    integer :: i, j
+    c(size(c, 1), size(c, 2)) = transfer(-1_8, 1d0)
+    greatest = 0
+    do j = 1, size(c, 2)
+      do i = 1, size(c, 1)
+        greatest = max(greatest, c(i, j))
+      end do
+    end do
+  end function
 
   subroutine accumulate(c)
     real(8) :: c(:, :)

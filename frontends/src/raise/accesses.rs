@@ -117,6 +117,14 @@ pub fn nests(unit: Op<'_>) -> Vec<Op<'_>> {
     };
     let marked = Marker::find_all(unit, Kind::Iteration).into_iter().filter(|it| !only_unrolls(it));
     let mut all = Vec::from_iter(marked.filter_map(Marker::own_loop).map(|it| it.op));
+    // Two loops can be fused only if they access the same memrefs.
+    let fuses =
+        |it: &Marker| it.fields::<Iteration>().directives.iter().any(|each| each.has("fuse"));
+    let fused = Marker::find_all(unit, Kind::Iteration)
+        .into_iter()
+        .filter(fuses)
+        .filter_map(Marker::own_loop);
+    all.extend(fused.filter_map(|it| Some(Loop::around(it.op)?.op)));
     for construct in Marker::find_all(unit, Kind::Construct) {
         if construct.fields::<Directive>().name == "kernels" {
             let inner = construct.region().into_iter().flat_map(Op::walk);

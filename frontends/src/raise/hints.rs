@@ -21,6 +21,8 @@ use super::updates::SHARES_SCALAR;
 
 const UNCOUNTED: &str = "it names a loop whose number of iterations is not known when it starts";
 
+const FUSED_ALONE: &str = "both loops of a 'fuse' must stand in a third that is under a directive";
+
 /// Translates the pragmas of one loop into `hint` directives, or says what is wrong with one.
 pub type Translation = fn(Vec<Directive>, &mut Rows) -> Result<Vec<Directive>, (Source, String)>;
 
@@ -61,6 +63,8 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
     };
     for marker in Marker::find_all(unit, Kind::Iteration) {
         let Iteration { mut directives, counter } = marker.fields();
+        let of_openacc = directives.iter().filter(|each| each.name == "loop");
+        of_openacc.for_each(|it| rows.counters.add((it.source.line, it.source.column), &counter));
         directives.retain(|each| each.name != "loop" && !marker.op.has_attribute(FALLBACK));
         let automatic = directives.extract_if(.., |each| each.name == AUTO_FLAG).next();
         let mut directives = translate(directives, rows)
@@ -75,7 +79,11 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
             continue;
         };
         plain_nests.extend(automatic.map(|it| (it.source, the_loop.op)));
-        rows.counters.add(the_loop.op.location(), &counter);
+        the_loop
+            .op
+            .location()
+            .position()
+            .inspect(|(_, line, column)| rows.counters.add((*line, *column), &counter));
         nest.names.push((counter, Target::of(the_loop.op)));
         nest.places.extend(the_loop.is_while().then_some((the_loop.op, marker.op)));
         all.extend(directives.into_iter().map(|each| (marker, Target::of(the_loop.op), each)));
@@ -164,6 +172,11 @@ impl<'c> Nest<'c> {
                     return Err(Failure::Error(format!(
                         "this '{name}' is malformed; write {forms}"
                     )));
+                }
+                _ if run.iter().any(|it| it.name == "fuse")
+                    && Loop::around(target.the_loop).is_none() =>
+                {
+                    return Err(Failure::Refusal(FUSED_ALONE));
                 }
                 _ => {
                     let b = source.locate(self.place(&[target]));

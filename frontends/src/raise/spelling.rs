@@ -6,8 +6,6 @@
 
 use std::collections::HashMap;
 
-use pragmata_dialects::prelude::*;
-
 const IN_MLIR: &str = "its innermost body began with these hints";
 const IN_SOURCE: &str = "it had these hints";
 
@@ -16,8 +14,8 @@ const IN_SOURCE: &str = "it had these hints";
 pub struct Counters(HashMap<String, String>);
 
 impl Counters {
-    pub fn add(&mut self, the_loop: Location<'_>, counter: &str) {
-        if let Some((_, line, column)) = the_loop.position().filter(|_| !counter.is_empty()) {
+    pub fn add(&mut self, (line, column): (usize, usize), counter: &str) {
+        if !counter.is_empty() {
             self.0.insert(format!("%loop_{line}_{column}"), counter.to_owned());
         }
     }

@@ -7,7 +7,7 @@ use crate::sources::{Build, Generator, c_file};
 
 const COUNTERS: [&str; 3] = ["i", "j", "k"];
 
-const FLAGS: [&str; 3] = ["-O2 -march=native", "-O1", "-O3 -march=native -g"];
+const FLAGS: [&str; 4] = ["-O2 -march=native", "-O0 -march=native", "-O1", "-O3 -march=native -g"];
 
 const AUTO: &str = "#pragma pragmata loop auto\n";
 
@@ -47,7 +47,8 @@ impl Writer<'_> {
         };
         let [first, second] =
             [(); 2].map(|()| writer.choices.pick(&[1, 2, 2])).map(|it| writer.nest(it));
-        format!("#pragma pragmata loop licm(off)\n{first}#pragma pragmata loop fuse\n{second}")
+        let around = "#pragma pragmata loop unroll(off)\nfor (long t = 0; t < 2; t++)";
+        format!("{around} {{\n{first}#pragma pragmata loop fuse\n{second}}}\n")
     }
 
     fn pragma(&mut self, name: &str) -> String {

@@ -47,6 +47,9 @@ impl<'c> Scheduler<'_, 'c> {
         let is_independent = refusal == Some(None);
         let may_slice = self.is_cpu
             && refusal.is_some()
+            && scope
+                .launch
+                .is_some_and(|(launch, _)| self.found.needs_single_gang(launch).is_none())
             && (!is_independent || is_short(the_loop) && !self.only_streams(op));
         let slices = For::of(op).filter(|_| may_slice && is_free(op)).and_then(Slices::find);
         match (&refusal, &slices) {

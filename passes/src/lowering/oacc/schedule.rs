@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use pragmata_dialects::oacc::{Directive, Mode, Operator, Role, Settings, Size};
 use pragmata_dialects::prelude::*;
+use pragmata_targets::Costs;
 
+use crate::analysis::calls::is_call;
 use crate::analysis::loops::Loop;
 use crate::analysis::reduction::{self, Accumulation};
 use crate::directives::oacc::structure::nests;
 use crate::directives::oacc::variable::{Variable, variables};
 use crate::rewrite::builder::Builder;
+use crate::support::layout::byte_size;
 
 /// The most lanes that LLVM can be asked for: 16 vectors of 64.
 const MAX_LANES: i64 = 1024;
@@ -138,8 +141,8 @@ impl<'c> Schedules<'c> {
     }
 
     /// Whether the number of gangs must not follow that of the threads, since a floating-point scalar is
-    /// rounded differently with each number. Many gangs cannot all have copies of an array, nor all wait for
-    /// each other.
+    /// rounded differently with each number. Many gangs cannot all have copies of an array, repeat much
+    /// work, or wait for each other.
     pub fn has_fixed_gangs(&self, launch: Op<'c>) -> bool {
         let shared = self.outermost_gang_nests(launch);
         let directives = [launch].into_iter().chain(shared.clone()).filter_map(Directive::of);
@@ -159,8 +162,17 @@ impl<'c> Schedules<'c> {
                 rounds(result.ty()) && matches!(operator, Some(Operator::Add | Operator::Mul))
             })
         };
+        // A complex number or a struct may come as a short array.
+        let is_small = |it: &Variable| {
+            let bytes = byte_size(it.shape.pointee.unwrap_or(it.shape.original.ty()));
+            it.shape.is_scalar() || bytes.is_some_and(|it| it <= Costs::GENERIC.cache_line)
+        };
+        let is_repeated_work = |op: Op<'c>| {
+            (Loop::of(op).is_some() || is_call(op)) && !shared.iter().any(|nest| nest.contains(op))
+        };
         (all.iter().any(is_sum) || shared.iter().any(carries_sum))
-            && all.iter().all(|it| it.role == Role::Private || it.shape.is_scalar())
+            && all.iter().all(|it| it.role == Role::Private || is_small(it))
+            && !launch.visit().any(is_repeated_work)
             && self.exchanging_nests(launch).is_empty()
     }
 

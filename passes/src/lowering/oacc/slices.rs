@@ -62,7 +62,9 @@ impl<'c> Slices<'c> {
         let around = |op: Op<'c>| loops.iter().find(|it| it.contains(op));
         // Each gang would have its own copy of such a variable, and fill only a slice of that.
         let is_variable = |op: Op<'c>| op.is_allocation() && around(op).is_none();
-        (!nest.visit().any(is_variable)).then_some(())?;
+        let mut stores = accesses.iter().filter(|it| it.writes).peekable();
+        let are_within = stores.peek().is_some() && stores.all(|it| around(it.op).is_some());
+        (are_within && !nest.visit().any(is_variable)).then_some(())?;
         let mut checks = Vec::new();
         for (write, other) in pairs(accesses) {
             let (own, others) = (around(write.op)?, around(other.op));
@@ -79,8 +81,7 @@ impl<'c> Slices<'c> {
                 Dependence::MayDepend => return None,
             }
         }
-        let has_stores = accesses.iter().any(|it| it.writes);
-        (has_stores && checks.len() <= MAX_ALIAS_CHECKS).then_some(Self { loops, checks })
+        (checks.len() <= MAX_ALIAS_CHECKS).then_some(Self { loops, checks })
     }
 
     pub fn mark(&self) {

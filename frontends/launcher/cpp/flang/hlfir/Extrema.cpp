@@ -1,5 +1,7 @@
 #include "Extrema.h"
 
+#include "Compiler.h"
+
 using namespace pragmata;
 using namespace pragmata::fortran;
 using hlfir::Entity;
@@ -184,6 +186,8 @@ void fortran::lowerExtrema(Region &region, Effects &effects) {
       lowerExtremum<arith::MinNumFOp>(least, /*isNegative=*/false);
   }
   for (Region *each : region.withDescendants())
-    if (each->directive.name == "kernels" || each->directive.hasSimdReduction)
+    if ((each->directive.name == "kernels" &&
+         each->directive.row->text != autoFlag) ||
+        each->directive.hasSimdReduction)
       lowerUpdatesIn(each->extent(), effects);
 }

@@ -10,11 +10,27 @@ namespace {
 
 bool onlyComputes(const Source &, const Hints &, const parser::Block &);
 
-/// An assignment of numbers that calls only pure functions.
+/// Whether it calls an intrinsic such as `sum` or `matmul`, which `kernels` may
+/// reorder and would take long to schedule.
+bool transformsArrays(const Source &source,
+                      const parser::AssignmentStmt &statement) {
+  bool isFound = false;
+  forEach<parser::Name>(
+      std::get<parser::Expr>(statement.t), [&](const parser::Name &name) {
+        isFound |=
+            name.symbol &&
+            name.symbol->attrs().test(semantics::Attr::INTRINSIC) &&
+            source.context().intrinsics().GetIntrinsicClass(name.ToString()) ==
+                evaluate::IntrinsicClass::transformationalFunction;
+      });
+  return isFound;
+}
+
+/// An assignment of numbers that calls only pure and elemental functions.
 const evaluate::Assignment *
 plainAssignment(const Source &source, const parser::AssignmentStmt &statement) {
   const evaluate::Assignment *assignment = semantics::GetAssignment(statement);
-  if (!assignment ||
+  if (!assignment || transformsArrays(source, statement) ||
       !std::holds_alternative<evaluate::Assignment::Intrinsic>(assignment->u))
     return nullptr;
   evaluate::FoldingContext &folding = source.context().foldingContext();

@@ -176,8 +176,11 @@ Rewriter::rewriteAutomatically(parser::ExecutionPartConstruct &statement) {
   parser::DoConstruct *loop = loopOf(statement);
   auto *action = std::get_if<Action>(&construct.u);
   parser::CharBlock place = loop ? std::get<0>(loop->t).source : action->source;
+  // Each thread has its own exception flags.
+  const std::string reader = "ieee_get_flag";
+  bool readsFlags = source.context().FindScope(place).FindSymbol(reader);
   // A jump to a label would lead into the construct.
-  if (!startsOwnConstruct(place) ||
+  if (!startsOwnConstruct(place) || readsFlags ||
       (loop ? std::get<0>(loop->t).label : action->label))
     return std::nullopt;
   Row &row = source.addRow(place);
