@@ -49,7 +49,9 @@ pub fn tile<'c>(
     costs: &Costs,
 ) -> [i64; 2] {
     if let Some(rows) = jammed {
-        return [costs.jammed_tile_columns, 4 * rows];
+        // A row of such a tile has no loop left, so a large body gets a short one.
+        let pairs = (patterns.len() / 2).clamp(1, 4).next_power_of_two() as i64;
+        return [costs.jammed_tile_columns / pairs, 4 * rows];
     }
     if !patterns.iter().all(AccessPattern::has_dense_rows) {
         return [costs.strided_tile_columns, costs.tile_rows];

@@ -99,9 +99,11 @@ pub const NONTEMPORAL: &str = "loop.nontemporal";
 /// Marks a masked access whose inactive lanes nothing reads.
 pub const IGNORES_INACTIVE: &str = "loop.ignores_inactive_lanes";
 
-/// Keeps LLVM from unrolling the loop `op` if its trip count is unknown. A hint of its own overrides that.
-pub fn forbid_runtime_unrolling(op: Op<'_>) {
-    switch_off(op, &[("unroll", "runtimeDisable")]);
+/// Spares LLVM's vectorizer its analysis of the loop `op`, which has vectors already. Unless it `may_unroll`,
+/// LLVM does not unroll it for an unknown trip count. A hint of its own overrides both.
+pub fn mark_vectorized(op: Op<'_>, may_unroll: bool) {
+    let switches = [("vectorize", "disable"), ("unroll", "runtimeDisable")];
+    switch_off(op, &switches[..if may_unroll { 1 } else { 2 }]);
 }
 
 /// Keeps LLVM from unrolling or vectorizing the loop `op`, which has few trips.

@@ -74,6 +74,9 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
         Ok(checks) if checks.len() <= MAX_ALIAS_CHECKS => Ok(checks),
         Ok(_) => Err("too many of its arrays may overlap; restrict or llvm.noalias would say that they do not"
             .to_owned()),
+        Err(Hazard::UnknownEffects(op)) if is_math_call(op) => {
+            Err(format!("the call{} may have effects; if only on errno, -fno-math-errno would say so", at(op)))
+        }
         Err(Hazard::UnknownEffects(op)) => {
             let what = match op.dialect() {
                 _ if is_call(op) => "the call",
@@ -89,6 +92,13 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
             Err(format!("what one iteration writes{}, another may touch{}", at(write), at(other)))
         }
     }
+}
+
+/// Whether it calls a library's function of floating-point numbers, as C's `sqrt` is.
+fn is_math_call(op: Op<'_>) -> bool {
+    let values = [op.operands(), op.results()];
+    op.is(llvm::CallOp)
+        && values.iter().all(|all| !all.is_empty() && all.iter().all(|it| it.ty().is_float()))
 }
 
 /// Whether `nest` may write memory of which each gang of `launch` has its own. However the loop

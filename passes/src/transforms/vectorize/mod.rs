@@ -36,7 +36,7 @@ use crate::analysis::legality::{
 use crate::analysis::reduction::{Accumulation, Combiner};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::reduction::{combine, neutral};
-use crate::support::loop_attrs::LoopFlag;
+use crate::support::loop_attrs::{LoopFlag, keep_scalar};
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
 
@@ -162,6 +162,7 @@ fn replace<'c>(
         let rest = For(b.copy(the_loop.op).cast());
         rest.set_lower_bound(from);
         mark_remainder(rest.op);
+        rest.as_loop().is_innermost().then(|| keep_scalar(rest.op));
         return (Vec::new(), Some(rest));
     } else if left.constant() != Some(0) {
         let is_needed = left.constant().is_none().then(|| b.compare(b.index(0), CmpI::Slt, left));

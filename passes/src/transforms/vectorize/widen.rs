@@ -215,9 +215,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
     /// More copies of an interleaved body, or of a second version, only cost time to compile.
     pub fn limit_unrolling(&self, new: Op<'c>) {
-        if self.parts > 2 || LoopFlag::REMAINDER.is_on(self.the_loop.op) {
-            loop_attrs::forbid_runtime_unrolling(new);
-        }
+        let may_unroll = self.parts <= 2 && !LoopFlag::REMAINDER.is_on(self.the_loop.op);
+        loop_attrs::mark_vectorized(new, may_unroll);
     }
 
     /// Flags a loop within the vector loop.
