@@ -2,11 +2,14 @@
 
 #include "Pipeline.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -70,12 +73,26 @@ void preventMaskedStore(StoreInst &store) {
                             choice, choice->getType()));
 }
 
+/// A short loop that straddles two blocks of the instruction cache takes up to
+/// a fifth longer, and LLVM aligns loops only to 16 bytes.
+void alignInnermostLoops(Function &function) {
+  if (function.isDeclaration() || function.hasOptSize() ||
+      function.hasOptNone())
+    return;
+  DominatorTree tree(function);
+  LoopInfo loops(tree);
+  for (Loop *loop : loops.getLoopsInPreorder())
+    if (loop->isInnermost() && !findOptionMDForLoop(loop, "llvm.loop.align"))
+      addStringMetadataToLoop(loop, "llvm.loop.align", 32);
+}
+
 } // namespace
 
 extern "C" void pragmataPrepareForSelection(LLVMModuleRef raw) {
   Module &module = *unwrap(raw);
   if (!module.getTargetTriple().isX86())
     return;
+  for_each(module, alignInnermostLoops);
   for (Function &function : module)
     for (Instruction &instruction :
          make_early_inc_range(instructions(function)))

@@ -208,9 +208,14 @@ impl<'c> Nest<'c> {
         simplify(frame);
         temporaries::allocate(frame, (!self.is_kernel).then_some(self.costs.cache_line));
         let b = Builder::before(frame);
-        let conditions =
-            emit_alias_checks(b, &self.alias_checks).into_iter().chain(self.conditions);
-        choose_version(frame, fallback, b.all(conditions));
+        // The tests of sizes come first, so that a tiny nest is spared the others.
+        let (fits, checks) = (b.all(self.conditions), &self.alias_checks);
+        let are_apart = |b| Vec::from_iter(emit_alias_checks(b, checks));
+        let condition = match checks.is_empty() {
+            true => fits,
+            false => b.guarded(fits, fits.as_slice(), are_apart).pop(),
+        };
+        choose_version(frame, fallback, condition);
     }
 }
 
