@@ -78,7 +78,7 @@ func.func @distant(%a: !row, %n: index) {
 // CHECK: %[[AT:.*]] = arith.index_cast %{{.*}} : vector<4xi32> to vector<4xindex>
 // CHECK: vector.gather %arg0[%c0] [%[[AT]]]
 // CHECK: vector.scatter %arg0[%c0] [%[[AT]]]
-// CHECK-NEXT: } {loop.ivdep}
+// CHECK-NEXT: } {loop.ivdep, loop_annotation
 func.func @promised(%a: !row, %keys: !row, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -158,8 +158,8 @@ func.func @refused_strict_sum(%a: !row, %n: index, %first: f64) -> f64 {
 // CHECK: scf.for %[[I:.*]] = %c1 to %[[M]] step %c1 {
 // CHECK-COUNT-2: vector.load %[[A]][%{{.*}}, %[[J]]] : memref<?x?xi32>, vector<4xi32>
 // CHECK: vector.store %{{.*}}, %[[A]][%[[I]], %[[J]]] : memref<?x?xi32>, vector<4xi32>
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// CHECK-NEXT: } {loop_annotation = #{{.*}}}
+// CHECK-NEXT: } {loop_annotation = #{{.*}}}
 // CHECK-NEXT: return
 func.func @outer(%a: !grid, %m: index) {
   %c0 = arith.constant 0 : index
@@ -206,7 +206,7 @@ func.func @outer(%a: !grid, %m: index) {
 // CHECK-NEXT: %[[DONE:.*]] = arith.muli %{{.*}}, %c4 :
 // CHECK-NEXT: scf.for %{{.*}} = %[[DONE]] to %[[N]] step %c1 {
 // CHECK-NOT: vector
-// CHECK: } {loop.remainder}
+// CHECK: } {loop.remainder, loop_annotation
 func.func @square(%out: !grid {llvm.noalias}, %a: !grid {llvm.noalias}, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

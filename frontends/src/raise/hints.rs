@@ -79,11 +79,9 @@ pub fn build(unit: Op<'_>, translate: Translation, rows: &mut Rows) -> Result<()
             continue;
         };
         plain_nests.extend(automatic.map(|it| (it.source, the_loop.op)));
-        the_loop
-            .op
-            .location()
-            .position()
-            .inspect(|(_, line, column)| rows.counters.add((*line, *column), &counter));
+        if let Some((_, line, column)) = the_loop.op.location().position() {
+            rows.counters.add((line, column), &counter);
+        }
         nest.names.push((counter, Target::of(the_loop.op)));
         nest.places.extend(the_loop.is_while().then_some((the_loop.op, marker.op)));
         all.extend(directives.into_iter().map(|each| (marker, Target::of(the_loop.op), each)));

@@ -9,6 +9,8 @@ mod blocking;
 mod clauses;
 mod estimate;
 mod inner_loops;
+mod names;
+mod plan_steps;
 mod planner;
 mod region;
 mod requests;

@@ -9,11 +9,12 @@ use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
+use super::names::Names;
 use super::planner::{Planner, Step, children};
 use super::requests::Source;
 use super::scheduler::{Scheduler, UNLESS_ALIASED};
 use super::tiny::emit_size_test;
-use super::trial::{Names, Outcome, Trial};
+use super::trial::{Outcome, Trial};
 use crate::analysis::for_loop::For;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::LoopId;

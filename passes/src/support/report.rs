@@ -120,11 +120,8 @@ pub fn position_of(location: Location<'_>) -> String {
 /// One text for the outcomes of a directive. What follows a schedule starts a line of its own.
 pub fn join_details(details: impl IntoIterator<Item = String>) -> String {
     let join = |text: String, next: String| {
-        let separator = if text.contains('\n') || next.contains('\n') && text.contains("; ") {
-            "\n"
-        } else {
-            "; "
-        };
+        let is_long = text.contains('\n') || next.contains('\n') && text.contains("; ");
+        let separator = if is_long { "\n" } else { "; " };
         text + separator + &next
     };
     details.into_iter().reduce(join).unwrap_or_default()

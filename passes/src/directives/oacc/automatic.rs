@@ -56,12 +56,8 @@ fn names_loop<'c>(hint: Op<'c>, the_loop: Op<'c>) -> bool {
 fn is_plain_nest(op: Op<'_>) -> bool {
     let is_counted = Loop::of(op).is_some_and(|it| !it.is_while());
     let is_structured = op.dialect() == "linalg" && !op.regions().is_empty();
-    let calls_loop = |it: Op| {
-        is_call(it)
-            && reachable(it)
-                .into_iter()
-                .any(|op| Loop::of(op).is_some() || op.dialect() == "linalg")
-    };
+    let repeats = |it: Op| Loop::of(it).is_some() || it.dialect() == "linalg";
+    let calls_loop = |it: Op| is_call(it) && reachable(it).into_iter().any(repeats);
     let is_foreign = |it: Op| matches!(it.dialect(), "acc" | "omp") || it.is(vector::PrintOp);
     (is_counted || is_structured)
         && !op.visit().any(|it| is_directive(it) || is_foreign(it) || calls_loop(it))

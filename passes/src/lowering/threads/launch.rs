@@ -35,7 +35,7 @@ impl<'c> Launcher<'_, 'c> {
         let settings = directive.settings(CPU);
         let under_kernels = directive.compute() == Some(Compute::Kernels)
             && schedules.needs_single_gang(op).is_none();
-        if under_kernels {
+        if under_kernels && settings.num_gangs.is_empty() {
             self.lower_teams(op, &settings);
         }
         // Lowering a loop lowers those within it, so the ones to isolate are listed first.
@@ -64,21 +64,15 @@ impl<'c> Launcher<'_, 'c> {
     /// Launches the outermost loops of `kernels` that can keep a team.
     fn lower_teams(&mut self, kernels: Op<'c>, settings: &Settings<'c>) {
         let mut teams = Vec::<(Op, Team)>::new();
-        for op in
-            within_same_construct(kernels).into_iter().filter(|_| settings.num_gangs.is_empty())
-        {
+        for op in within_same_construct(kernels) {
             if !teams.iter().any(|(steps, _)| steps.contains(op)) {
                 teams.extend(Team::of(op, self.schedules).map(|team| (op, team)));
             }
         }
         for (steps, team) in teams {
             let subject = format!("the steps{}", line_of(steps.location()));
-            self.report.record(
-                kernels,
-                subject,
-                Status::Applied,
-                "one team of threads runs them all",
-            );
+            let detail = "one team of threads runs them all";
+            self.report.record(kernels, subject, Status::Applied, detail);
             self.launch(&isolate(steps, None, settings.condition), Cooperation::Team(team));
         }
     }

@@ -150,7 +150,7 @@ fn replace<'c>(
         let (main, inside) = the_loop.open_like(b, [b.index(0), steps], &sums);
         let first = inside.add(the_loop.lower_bound(), inside.multiply(main.iv(), length));
         inside.scf_yield(&vectorizer.step(inside, first, &main.iter_args(), None));
-        vectorizer.limit_unrolling(main.op);
+        vectorizer.spare_llvm(main.op);
         sums = main.results();
     }
     let done = b.multiply(steps, length);

@@ -214,14 +214,14 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     }
 
     /// More copies of an interleaved body, or of a second version, only cost time to compile.
-    pub fn limit_unrolling(&self, new: Op<'c>) {
+    pub fn spare_llvm(&self, new: Op<'c>) {
         let may_unroll = self.parts <= 2 && !LoopFlag::REMAINDER.is_on(self.the_loop.op);
         loop_attrs::mark_vectorized(new, may_unroll);
     }
 
     /// Flags a loop within the vector loop.
     pub fn note_loop(&self, new: Op<'c>) {
-        self.limit_unrolling(new);
+        self.spare_llvm(new);
         if self.is_remainder {
             LoopFlag::REMAINDER.set(new);
         }
