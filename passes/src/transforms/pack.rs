@@ -63,7 +63,8 @@ pub fn is_used<'c>(source: Value<'c>, scope: Op<'c>) -> bool {
 /// holds the products, as BLAS's holds `alpha * a`.
 pub fn scaling_of<'c>(load: Op<'c>, scope: Op<'c>) -> Option<Op<'c>> {
     let [Use { user, index }] = load.results().pop()?.uses()[..] else { return None };
-    (user.is(arith::MulFOp) && is_invariant(user.operand(1 - index), scope)).then_some(user)
+    let factors = user.dyn_cast::<arith::MulFOp>().map(|it| [it.lhs(), it.rhs()])?;
+    is_invariant(factors[1 - index], scope).then_some(user)
 }
 
 /// Returns a description of each buffer.

@@ -22,8 +22,8 @@ static void run(Region *region) {
     double *all = &pool[0][0][0];
     for (unsigned at = 0; at < 5 * SIDE * SIDE; at++)
       all[at] = (at * 2654435761U >> 12) / 1048583.0;
-    region(sizes[size][0] * SCALE, sizes[size][1] * SCALE, SIDE, pool[0], pool[1],
-           size == 5 ? pool[0] + 1 : pool[2], pool[3][0],
+    region(sizes[size][0] * SCALE, sizes[size][1] * SCALE, SIDE, pool[0],
+           pool[1], size == 5 ? pool[0] + 1 : pool[2], pool[3][0],
            size == 6 ? pool[1][2] : pool[4][0]);
     unsigned long long sum = 0;
     for (unsigned at = 0; at < 5 * SIDE * SIDE; at++) {

@@ -18,7 +18,7 @@ use crate::analysis::access_pattern::{AccessPattern, Stride, depends_on};
 use crate::analysis::accesses::accesses_in;
 use crate::analysis::calls::is_call;
 use crate::analysis::for_loop::For;
-use crate::analysis::hint_binding::{directives, loop_named};
+use crate::analysis::hint_binding::{directives, loop_named, loop_operands};
 use crate::analysis::loops::{Loop, depth};
 use crate::directives::oacc::seal::seal_plain_loop;
 use crate::rewrite::alias_checks::emit_alias_checks;
@@ -174,7 +174,9 @@ impl<'c> Scheduler<'_, 'c> {
 
     /// Launches stand between a loop with `auto` and its inner loops, so those are scheduled on their own.
     fn hand_down_auto(&mut self, the_loop: Loop<'c>) {
-        let is_own = |it: &Op<'c>| is_auto(*it) && loop_named(it.operand(0)) == Ok(the_loop);
+        let is_own = |it: &Op<'c>| {
+            is_auto(*it) && loop_operands(*it).into_iter().all(|it| loop_named(it) == Ok(the_loop))
+        };
         for hint in directives(the_loop.op).into_iter().filter(is_own).filter(|_| self.is_cpu) {
             let detail = "gangs share loops within it, so 'kernels' schedules each nest there";
             self.report.record(hint, "auto", Status::Applied, detail);
