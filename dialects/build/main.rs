@@ -21,7 +21,7 @@ const GENERATORS: [(&str, &str); 6] = [
 ];
 
 /// Each upstream dialect, its ODS files under `mlir/Dialect`, and the enums that we need of it.
-const UPSTREAM: [(&str, &[&str], &[&str]); 17] = [
+const UPSTREAM: [(&str, &[&str], &[&str]); 20] = [
     ("acc", &["OpenACC/OpenACCOps"], &[]),
     ("affine", &["Affine/IR/AffineOps"], &[]),
     (
@@ -29,18 +29,21 @@ const UPSTREAM: [(&str, &[&str], &[&str]); 17] = [
         &["Arith/IR/ArithOps"],
         &["Arith_CmpIPredicateAttr", "Arith_CmpFPredicateAttr", "AtomicRMWKindAttr"],
     ),
+    ("bufferization", &["Bufferization/IR/BufferizationOps"], &[]),
     ("builtin", &["../IR/BuiltinOps"], &[]),
     ("cf", &["ControlFlow/IR/ControlFlowOps"], &[]),
     ("complex", &["Complex/IR/ComplexOps"], &[]),
     ("func", &["Func/IR/FuncOps"], &[]),
     ("gpu", &["GPU/IR/GPUOps"], &[]),
     ("index", &["Index/IR/IndexOps"], &[]),
+    ("linalg", &["Linalg/IR/LinalgOps", "Linalg/IR/LinalgStructuredOps"], &[]),
     ("llvm", &["LLVMIR/LLVMOps", "LLVMIR/LLVMIntrinsicOps"], &["AtomicOrdering", "AtomicBinOp"]),
     ("math", &["Math/IR/MathOps"], &[]),
     ("memref", &["MemRef/IR/MemRefOps"], &[]),
     ("omp", &["OpenMP/OpenMPOps"], &[]),
     ("scf", &["SCF/IR/SCFOps"], &[]),
     ("spirv", &["SPIRV/IR/SPIRVOps"], &[]),
+    ("tensor", &["Tensor/IR/TensorOps"], &[]),
     ("ub", &["UB/IR/UBOps"], &[]),
     ("vector", &["Vector/IR/VectorOps"], &[]),
 ];

@@ -232,6 +232,11 @@ void printResults(OpAsmPrinter &printer, Operation *, TypeRange types) {
   printer.printOptionalArrowTypeList(types);
 }
 
+ParseResult parseIndices(OpAsmParser &parser, SmallVectorImpl<Type> &types) {
+  types.assign(parser.getNumResults(), parser.getBuilder().getIndexType());
+  return success();
+}
+
 ParseResult parseWord(OpAsmParser &parser, StringAttr &word) {
   std::string text;
   if (parser.parseKeywordOrString(&text))

@@ -44,6 +44,12 @@ mlir::ParseResult parseResults(mlir::OpAsmParser &,
                                llvm::SmallVectorImpl<mlir::Type> &);
 void printResults(mlir::OpAsmPrinter &, mlir::Operation *, mlir::TypeRange);
 
+/// Nothing: each result that the text names is an index.
+mlir::ParseResult parseIndices(mlir::OpAsmParser &,
+                               llvm::SmallVectorImpl<mlir::Type> &);
+inline void printIndices(mlir::OpAsmPrinter &, mlir::Operation *,
+                         mlir::TypeRange) {}
+
 /// A string without quotes.
 mlir::ParseResult parseWord(mlir::OpAsmParser &, mlir::StringAttr &);
 void printWord(mlir::OpAsmPrinter &, mlir::Operation *, mlir::StringAttr);

@@ -5,6 +5,8 @@ def Hint_Dialect : Dialect {
   let summary = "Hints that say how a loop should be compiled";
   let description = "Deleting every hint does not change what the program means.";
   let cppNamespace = "::pragmata::hint";
+  // What sealing builds, since it loads no dialect itself.
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
 // Hints declare no memory effects, so no pass may delete, merge or hoist one.
@@ -32,12 +34,30 @@ def Hint_OrderOp : Hint_Op<"order"> {
 }
 
 def Hint_PackOp : Hint_Op<"pack"> {
-  let summary = "Copies the elements of a memref that one iteration uses into a dense buffer";
-  let arguments = (ins AnyMemRef:$source, Index:$target, Id:$id);
+  let summary = "Copies the elements of an array that one iteration uses into a dense buffer";
+  let arguments = (ins AnyTypeOf<[AnyMemRef, AnyRankedTensor]>:$source, Index:$target, Id:$id);
   let assemblyFormat = "$source `at` $target attr-dict `:` type($source)";
 }
 
+def Hint_LoopsOp : Hint_Op<"loops"> {
+  let summary = "Names the loops of the next `linalg` operation, outermost first";
+  let results = (outs Variadic<Index>:$names);
+  let assemblyFormat = "`` custom<Indices>(type($names)) attr-dict";
+}
+
 // The sealed form.
+
+def Hint_DeferredOp : Hint_Op<"deferred", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Stands for a directive until its function has been bufferized";
+  let description = [{
+    It holds the name and the attributes of the directive. If it is `framed`, the directive's regions are
+    those of the `scf.execute_region` or the `scf.if` around it. With no name, it returns its operands.
+  }];
+  let arguments = (ins Variadic<AnyType>:$inputs, OptionalAttr<StrAttr>:$opcode,
+                       OptionalAttr<DictionaryAttr>:$held, UnitAttr:$framed);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat = "($opcode^)? `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)";
+}
 
 def Hint_AnchorOp : Hint_Op<"anchor"> {
   let summary = "Identifies the loop that follows it";

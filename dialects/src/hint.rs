@@ -8,7 +8,7 @@ use melior::ir::TypeLike;
 
 use crate::clause::{self, Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
-use crate::ir::{AttributeExt, Op, TypeExt};
+use crate::ir::{types_of, AttributeExt, Op, TypeExt};
 use crate::ops::hint;
 pub use crate::ops::hint::*;
 
@@ -271,7 +271,12 @@ pub(crate) fn verify(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
             let message = "a view takes a pointer, and a size and a stride for each dimension";
             return if fits { Ok(()) } else { Err(op.error("sealed-form", message)) };
         }
-        hint::ScratchOp | hint::ElementOp => return Ok(()),
+        hint::DeferredOp if !op.has_attribute("opcode") => {
+            let is_identity = types_of(&op.operands()) == types_of(&op.results());
+            let error = op.error("sealed-form", "with no name, it must return its operands");
+            return if is_identity { Ok(()) } else { Err(error) };
+        }
+        hint::ScratchOp | hint::ElementOp | hint::DeferredOp => return Ok(()),
         _ => {}
     }
     let mut users = op.results().into_iter().flat_map(|name| name.users());

@@ -28,7 +28,7 @@ struct PragmataPass {
 
 /// Each takes one value for each option.
 bool pragmataRunPass(const void *definition, MlirOperation,
-                     const MlirStringRef *values);
+                     const MlirStringRef *values, void *pass);
 void pragmataExpandPipeline(const void *definition, const MlirStringRef *values,
                             MlirStringCallback, void *text);
 }
@@ -83,8 +83,14 @@ public:
 
   void runOnOperation() override {
     if (!pragmataRunPass(pass.definition, wrap(getOperation()),
-                         options.values().data()))
+                         options.values().data(), this))
       signalPassFailure();
+  }
+
+  LogicalResult runNested(Operation *op, StringRef text) {
+    OpPassManager manager(op->getName(), OpPassManager::Nesting::Implicit);
+    return success(succeeded(parsePassPipeline(text, manager)) &&
+                   succeeded(runPipeline(manager, op)));
   }
 
   std::unique_ptr<Pass> clonePass() const override {
@@ -100,6 +106,12 @@ private:
 
 extern "C" void pragmataRegisterPass(const PragmataPass *pass) {
   registerPass([pass] { return std::make_unique<RustPass>(*pass); });
+}
+
+extern "C" bool pragmataRunPipeline(void *pass, MlirOperation op,
+                                    MlirStringRef text) {
+  return succeeded(
+      static_cast<RustPass *>(pass)->runNested(unwrap(op), unwrap(text)));
 }
 
 extern "C" void pragmataRegisterPipeline(const PragmataPass *pipeline) {

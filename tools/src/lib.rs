@@ -36,6 +36,7 @@ pub mod dialect;
 mod error;
 mod fortran;
 mod frontend;
+mod header;
 mod limits;
 mod link;
 mod offload;
@@ -50,7 +51,7 @@ mod value_names;
 pub use compile::{LoweredModule, Program};
 pub use diagnostic::{Diagnostic, Position, Severity};
 pub use error::Error;
-
+pub use header::Header;
 pub use link::Link;
 /// The version of melior whose types this library takes.
 pub use melior;

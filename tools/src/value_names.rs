@@ -2,7 +2,7 @@
 //!
 //! MLIR drops the names of values, so a pass calls the induction variable of the loop at line 4,
 //! column 3 `%loop_4_3`, and the memref of an access there `%array_4_3`. A second loop from that
-//! location is `%loop_4_3_1`.
+//! location is `%loop_4_3_1`. If that is of a `linalg` operation, it has no name of its own, and is called `%d1_4`.
 
 use pragmata_passes::Row;
 
@@ -36,6 +36,9 @@ fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<Stri
     let text = code.get(line..code.len().min(line + REACH))?.join(" ");
     let text = text.get(column..)?;
     let name = match kind {
+        "loop" if ["linalg.", "tosa.", "tensor."].iter().any(|it| text.starts_with(it)) => {
+            return Some(format!("d{}_{}", numbers.next().unwrap_or(Some(0))?, line + 1));
+        }
         "loop" => induction_variables(text).nth(numbers.next().unwrap_or(Some(0))?)?,
         // Such an operation does not say which of its operands is meant.
         "array" if text.starts_with("linalg.") => return None,

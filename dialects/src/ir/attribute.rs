@@ -223,7 +223,7 @@ pub trait TypeExt<'c> {
     /// The type of the elements of a memref, a vector or a tensor, or else the type itself.
     fn element_or_self(&self) -> Type<'c>;
     fn as_memref(&self) -> Option<MemRefType<'c>>;
-    /// The sizes of a ranked memref or a vector, each `None` if dynamic.
+    /// The sizes of a ranked memref or tensor, or of a vector, each `None` if dynamic.
     fn shape(&self) -> Option<Vec<Option<i64>>>;
     /// Whether it is a memref whose layout is a matter of strides and an offset.
     fn is_strided(&self) -> bool;
@@ -262,7 +262,7 @@ impl<'c> TypeExt<'c> for Type<'c> {
     fn shape(&self) -> Option<Vec<Option<i64>>> {
         let raw = self.to_raw();
         let size = |dimension| Some(unsafe { mlirShapedTypeGetDimSize(raw, dimension as isize) });
-        (self.is_mem_ref() || self.is_vector()).then(|| {
+        (self.is_mem_ref() || self.is_ranked_tensor() || self.is_vector()).then(|| {
             let rank = unsafe { mlirShapedTypeGetRank(raw) };
             (0..rank).map(|dimension| size(dimension).filter(|size| *size >= 0)).collect()
         })

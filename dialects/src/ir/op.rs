@@ -62,6 +62,10 @@ impl<'c> Op<'c> {
         Self::wrap(context, module.as_operation().to_raw()).expect("a module is an operation")
     }
 
+    pub fn to_raw(self) -> MlirOperation {
+        self.raw
+    }
+
     /// A copy of it that stands alone, if it is a module.
     pub fn to_module(self) -> Option<Module<'c>> {
         Module::from_operation(unsafe { Operation::from_raw(mlirOperationClone(self.raw)) })

@@ -2,7 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
+use melior::ir::r#type::FunctionType;
 use pragmata_dialects::prelude::*;
+
+/// The attribute that gives a function a wrapper, which takes pointers to descriptors.
+pub const C_INTERFACE: &str = "llvm.emit_c_interface";
+
+/// The type of a `func.func`.
+pub struct Signature<'c> {
+    pub inputs: Vec<Type<'c>>,
+    pub results: Vec<Type<'c>>,
+}
+
+impl<'c> Signature<'c> {
+    pub fn of(function: Op<'c>) -> Self {
+        let ty = function.attribute("function_type").and_then(|it| it.as_type());
+        let ty = ty.and_then(|it| FunctionType::try_from(it).ok()).expect("a func.func");
+        Self {
+            inputs: (0..ty.input_count()).filter_map(|at| ty.input(at).ok()).collect(),
+            results: (0..ty.result_count()).filter_map(|at| ty.result(at).ok()).collect(),
+        }
+    }
+
+    pub fn has_tensors(&self) -> bool {
+        self.inputs.iter().chain(&self.results).any(Type::is_tensor)
+    }
+}
 
 pub fn is_function(op: Op<'_>) -> bool {
     matches!(op.opcode(), func::FuncOp | llvm::LLVMFuncOp)
@@ -72,4 +97,16 @@ pub fn is_too_much_to_inline(scope: Op<'_>) -> bool {
 
 pub fn is_call_of(op: Op<'_>, name: &str) -> bool {
     is_call(op) && op.attribute("callee").and_then(|callee| callee.as_symbol()) == Some(name)
+}
+
+/// The direct calls of `function`.
+pub fn calls_of(function: Op<'_>) -> Vec<Op<'_>> {
+    let (module, name) = (function.block().owner(), function.symbol_name().unwrap_or_default());
+    module.select(|op| is_call_of(op, name))
+}
+
+/// Whether it has a body that other modules can call.
+pub fn is_public(function: Op<'_>) -> bool {
+    has_body(function)
+        && function.attribute("sym_visibility").and_then(|it| it.as_str()) != Some("private")
 }

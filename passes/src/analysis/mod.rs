@@ -19,4 +19,5 @@ pub mod presburger;
 pub mod race;
 pub mod recurrence;
 pub mod reduction;
+pub mod structured;
 pub mod update;

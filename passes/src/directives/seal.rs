@@ -6,9 +6,12 @@
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::prelude::*;
 
+use super::deferred::defer;
 use super::feature::check;
 use super::hint::seal;
+use super::linalg::expose_loops;
 use super::oacc::{self, flow, import};
+use crate::analysis::structured::has_tensors;
 use crate::rewrite::builder::Builder;
 use crate::support::report::Report;
 
@@ -17,6 +20,7 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
     if !root.visit().any(|op| matches!(op.dialect(), "hint" | "oacc")) {
         return Ok(());
     }
+    prepare(root)?;
     let (mut diagnostics, broken) = oacc::check::check(root);
     diagnostics.extend(seal::check(root));
 
@@ -32,6 +36,19 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
     emit_all(diagnostics)?;
 
     seal::seal(root);
+    report.store(root);
+    Ok(())
+}
+
+/// Defers the directives of functions with tensors, and gives the others the loops that they name.
+pub fn prepare(root: Op<'_>) -> Result<(), Reported> {
+    let mut report = Report::of(root);
+    for op in root.blocks().into_iter().flat_map(Block::ops) {
+        match op.is(func::FuncOp) && has_tensors(op) {
+            true => defer(op, &mut report)?,
+            false => expose_loops(op)?,
+        }
+    }
     report.store(root);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! From sealed directives to threads or kernels, and on to LLVM or SPIR-V.
+//! From tensors to buffers, from sealed directives to threads or kernels, and on to LLVM or SPIR-V.
 
 pub mod cache;
 pub mod feature;
@@ -8,4 +8,5 @@ pub mod kernels;
 pub mod llvm;
 pub mod oacc;
 pub mod offload;
+pub mod tensors;
 pub mod threads;

@@ -4,9 +4,10 @@ use pragmata_dialects::prelude::{Op, Reported};
 use pragmata_interface::Limits;
 use pragmata_targets::{Family, Target, TargetRequest};
 
-use self::Action::{Lower, Offload, Pipeline, Run};
+use self::Action::{Compose, Lower, Offload, Pipeline, Run};
 use super::checks;
 use super::order::Lowering;
+use crate::lowering::tensors::Runner;
 use crate::{directives, lowering, math, rewrite, schedule, support, transforms};
 
 pub struct Definition {
@@ -32,6 +33,8 @@ pub(crate) enum Action {
     Lower(PassFn),
     /// One that needs the GPU dialects too, which take a while to load.
     Offload(PassFn),
+    /// One that runs upstream's passes on tensors, as it finds that it needs them.
+    Compose(fn(Op<'_>, Runner<'_>) -> Result<(), Reported>),
     /// Gives the text of the passes to run.
     Pipeline(fn(&Args) -> String),
 }
@@ -218,6 +221,16 @@ pub static CATALOGUE: &[Definition] = &[
         Run(|op, _| checks::check_input(op)),
     ),
     pass(
+        "pragmata-bufferize",
+        "Lower tosa and tensors to linalg on buffers, and pass results as buffers",
+        Compose(lowering::tensors::bufferize),
+    ),
+    pass(
+        "pragmata-fuse-linalg",
+        "Fuse the outer loops of linalg operations on buffers, and shrink their temporaries",
+        Lower(|op, _| transforms::fuse_linalg::fuse_all(op)),
+    ),
+    pass(
         "pragmata-auto",
         "Put each nest that has no directive under oacc.kernels",
         Lower(|op, _| directives::oacc::automatic::add_kernels(op)),
@@ -231,6 +244,11 @@ pub static CATALOGUE: &[Definition] = &[
         "hint-resolve",
         "Refuse hints whose loop is gone or changed",
         Run(|op, _| directives::hint::resolve::resolve(op)),
+    ),
+    pass(
+        "pragmata-linalg-to-loops",
+        "Turn linalg operations on buffers into nests of scf.for, which the report can name",
+        Lower(|op, _| rewrite::linalg::all_to_loops(op)),
     ),
     pass(
         "pragmata-parallel-to-for",

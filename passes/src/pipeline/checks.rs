@@ -7,6 +7,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_targets::Target;
 
 use crate::analysis::calls::{has_body, is_function};
+use crate::support::stock_passes::lowering_of;
 
 const COMPILED_DIALECTS: [&str; 18] = [
     "affine", "arith", "builtin", "cache", "cf", "complex", "feature", "func", "hint", "index",
@@ -34,16 +35,12 @@ pub fn check_input(root: Op<'_>) -> Result<(), Reported> {
 fn unsupported(op: Op<'_>) -> Option<(&str, Diagnostic<'_>)> {
     let (name, dialect) = (op.name(), op.dialect());
     let error = |what: String, help: &str| op.error("unsupported", what).help(help);
-    let arguments = op.blocks().into_iter().flat_map(Block::arguments);
-    let mut types = op.results().into_iter().chain(arguments).map(Value::ty);
-    if types.any(|ty| ty.is_tensor()) {
-        let what = format!("{name} works on tensors, and Pragmata compiles buffers");
-        Some(("tensor", error(what, "bufferize first, as with --one-shot-bufferize")))
-    } else if op.is(builtin::ModuleOp) {
+    if op.is(builtin::ModuleOp) {
         let what = "a module within a module cannot be compiled".to_owned();
         Some((name, error(what, "move its functions to the top module")))
     } else if !COMPILED_DIALECTS.contains(&dialect) && dialect != "omp" {
-        let help = format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
+        let all = || format!("lower it to these dialects first: {}", COMPILED_DIALECTS.join(", "));
+        let help = lowering_of(dialect).unwrap_or_else(all);
         Some((dialect, error(format!("{name} cannot be compiled"), &help)))
     } else if let Some(value) = op.dyn_cast::<vector::PrintOp>().and_then(|print| print.source())
         && !is_printable(value)

@@ -38,7 +38,7 @@ pub struct Offloading {
 const LOOPS: &[&str] = &[
     "pragmata-guard-math",
     "hint-resolve",
-    "convert-linalg-to-loops",
+    "pragmata-linalg-to-loops",
     "lower-affine",
     "pragmata-parallel-to-for",
     "cache-to-marks",
@@ -83,7 +83,9 @@ const CONVERSIONS: &[&str] = &[
 
 /// The raiser makes nothing for these to lower, and even an idle pass takes time.
 const IDLE_IF_RAISED: &[&str] = &[
-    "convert-linalg-to-loops",
+    "pragmata-bufferize",
+    "pragmata-fuse-linalg",
+    "pragmata-linalg-to-loops",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
     "expand-realloc",
@@ -140,6 +142,11 @@ impl<'a> Passes<'a> {
 
     fn family(&self) -> Family {
         Target::resolve(self.target).map_or(Family::Cpu, |target| target.family())
+    }
+
+    /// A device needs the parallelism of inner loops, which fusing the outer ones would hide.
+    fn buffers(self, is_for_cpu: bool) -> Self {
+        self.add(&["pragmata-bufferize"]).add(if is_for_cpu { &["pragmata-fuse-linalg"] } else { &[] })
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.
@@ -219,7 +226,9 @@ impl Lowering {
 
     /// The passes, as text. They leave the report in the module.
     pub fn passes(&self) -> String {
-        let passes = Passes::new(&self.target).front(self, Some(&self.resolution()));
+        let passes = Passes::new(&self.target);
+        let is_for_cpu = passes.family() == Family::Cpu;
+        let passes = passes.buffers(is_for_cpu).front(self, Some(&self.resolution()));
         self.text_of(match passes.family() {
             Family::Cpu => passes.cpu(self),
             _ => {
@@ -230,7 +239,7 @@ impl Lowering {
 
     /// The passes that come before those of any [`Offloading`]. There may be `only` one device.
     pub fn before_devices(&self, only: Option<&TargetRequest>) -> String {
-        let passes = Passes::new(only.unwrap_or(&self.target));
+        let passes = Passes::new(only.unwrap_or(&self.target)).buffers(false);
         self.text_of(passes.front(self, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]))
     }
 

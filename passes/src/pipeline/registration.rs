@@ -8,7 +8,7 @@ use melior::StringRef;
 use melior::dialect::DialectHandle;
 use mlir_sys::{MlirDialectHandle, MlirOperation, MlirStringCallback, MlirStringRef};
 use pragmata_dialects::diagnostic::with_raw_op;
-use pragmata_dialects::ir::bytes_of;
+use pragmata_dialects::ir::{Op, bytes_of};
 
 use super::catalogue::{Action, Args, CATALOGUE, Definition};
 
@@ -33,6 +33,7 @@ struct RawPass {
 unsafe extern "C" {
     fn pragmataRegisterPass(pass: &'static RawPass);
     fn pragmataRegisterPipeline(pipeline: &'static RawPass);
+    fn pragmataRunPipeline(pass: *mut c_void, op: MlirOperation, text: MlirStringRef) -> bool;
 }
 
 /// Registers every upstream pass and ours. Later calls do nothing.
@@ -78,6 +79,20 @@ fn offloading_dialects() -> Vec<MlirDialectHandle> {
     }
 }
 
+/// Those that upstream's passes on tensors may bring in.
+fn tensor_dialects() -> Vec<MlirDialectHandle> {
+    use mlir_sys::*;
+    unsafe {
+        vec![
+            mlirGetDialectHandle__bufferization__(),
+            mlirGetDialectHandle__cf__(),
+            mlirGetDialectHandle__index__(),
+            mlirGetDialectHandle__linalg__(),
+            mlirGetDialectHandle__ml_program__(),
+        ]
+    }
+}
+
 fn register(definition: &'static Definition) {
     let text = |text: &'static str| StringRef::new(text).to_raw();
     let options = Vec::from_iter(definition.options.iter().map(|option| RawOption {
@@ -89,6 +104,7 @@ fn register(definition: &'static Definition) {
     let dialects = match definition.action {
         Action::Lower(_) => lowering_dialects(),
         Action::Offload(_) => [lowering_dialects(), offloading_dialects()].concat(),
+        Action::Compose(_) => [lowering_dialects(), tensor_dialects()].concat(),
         _ => Vec::new(),
     }
     .leak();
@@ -121,14 +137,28 @@ unsafe extern "C" fn pragmataRunPass(
     definition: &'static Definition,
     op: MlirOperation,
     values: *const MlirStringRef,
+    pass: *mut c_void,
 ) -> bool {
-    let (Action::Run(run) | Action::Lower(run) | Action::Offload(run)) = definition.action else {
-        return false;
-    };
     let _span = tracing::debug_span!("pass", name = definition.name).entered();
     tracing::debug!("running");
+    let runner = |op: Op<'_>, text: &str| {
+        tracing::debug!("running {text}");
+        // SAFETY: the pass is running, on `op` or around it.
+        match unsafe { pragmataRunPipeline(pass, op.to_raw(), StringRef::new(text).to_raw()) } {
+            true => Ok(()),
+            false => Err(op.error("unsupported", "MLIR's passes cannot lower these tensors").emit()),
+        }
+    };
     // SAFETY: the glue passes the operation that it runs on, and the option values.
-    unsafe { with_raw_op(op, |op| run(op, &args(definition, values))) }
+    unsafe {
+        with_raw_op(op, |op| match definition.action {
+            Action::Run(run) | Action::Lower(run) | Action::Offload(run) => {
+                run(op, &args(definition, values))
+            }
+            Action::Compose(run) => run(op, &runner),
+            Action::Pipeline(_) => unreachable!("a pipeline is no pass"),
+        })
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -9,6 +9,7 @@ pub mod directives;
 pub mod fast_math;
 pub mod hoist;
 pub mod inline;
+pub mod linalg;
 pub mod mapping;
 pub mod outline;
 pub mod reduction;

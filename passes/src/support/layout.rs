@@ -93,3 +93,9 @@ pub fn is_vector_element(element: Type<'_>) -> bool {
         if element.is_float() { Some(element.float_width()) } else { element.integer_width() };
     matches!(bits, Some(8 | 16 | 32 | 64))
 }
+
+/// The memref with the default layout.
+pub fn dense_memref<'c>(element: Type<'c>, shape: &[Option<i64>]) -> Type<'c> {
+    let sizes = Vec::from_iter(shape.iter().map(|size| size.unwrap_or(DYNAMIC)));
+    MemRefType::new(element, &sizes, None, None).into()
+}

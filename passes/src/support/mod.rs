@@ -10,4 +10,5 @@ pub mod marks;
 pub mod members;
 pub mod report;
 pub mod sides;
+pub mod stock_passes;
 pub mod subgroups;

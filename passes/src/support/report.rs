@@ -32,6 +32,9 @@ pub const SOURCE_TEXT: &str = "source_text";
 /// Marks a directive that the compiler has added, and that is not reported.
 pub const IMPLIED: &str = "implied";
 
+/// The attribute of a directive that is not sealed yet, and holds the id of the row that it has already.
+const RESERVED_ID: &str = "reserved_id";
+
 /// The subject of lanes that no clause asks for. They are reported only where the loop gets them.
 pub const IMPLICIT_LANES: &str = "implied vector";
 
@@ -176,13 +179,22 @@ impl<'c> Report<'c> {
         let mut next = taken.max().map_or(0, |id| id.wrapping_add(1));
         for directive in directives {
             if id_of(directive).is_none() {
-                directive.set_attribute("id", root.context().integer(next));
-                fresh.insert(next);
+                let reserved = directive.attribute(RESERVED_ID).and_then(|id| id.as_integer());
+                directive.remove_attribute(RESERVED_ID);
+                directive.set_attribute("id", root.context().integer(reserved.unwrap_or(next)));
+                fresh.insert(reserved.unwrap_or(next));
                 next = next.wrapping_add(1);
             }
             self.entry(directive);
         }
         fresh
+    }
+
+    /// Gives a row to a directive that will be sealed later, if it lasts so long.
+    pub fn reserve(&mut self, directive: Op<'c>) {
+        let id = self.entries.last_key_value().map_or(0, |(id, _)| id.wrapping_add(1));
+        self.entries.insert(id, Entry::new(directive));
+        directive.set_attribute(RESERVED_ID, directive.context().integer(id));
     }
 
     fn entry(&mut self, directive: Op<'c>) -> &mut Entry<'c> {

@@ -6,6 +6,7 @@
 
 pub mod distribute;
 pub mod fuse;
+pub mod fuse_linalg;
 pub mod interchange;
 pub mod jam;
 pub mod nontemporal;

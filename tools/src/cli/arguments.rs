@@ -233,6 +233,7 @@ pub enum Kind {
     Exe,
     SpirvDialect,
     Spirv,
+    Header,
 }
 
 impl Input {
@@ -276,6 +277,7 @@ impl Kind {
             Some("ll") => Self::LlvmIr,
             Some("s" | "S" | "asm" | "ptx") => Self::Asm,
             Some("spv") => Self::Spirv,
+            Some("h") => Self::Header,
             Some("o") => Self::Obj,
             Some("so") => Self::Shared,
             _ if name.contains(".so.") => Self::Shared,
@@ -288,10 +290,10 @@ impl Kind {
         }
     }
 
-    /// The artifact of an optimized program that it is. The dialects come before those.
+    /// The artifact of an optimized program that it is. The dialects and a header come before those.
     pub fn artifact(self) -> Option<Artifact> {
         match self {
-            Self::LlvmDialect | Self::SpirvDialect => None,
+            Self::LlvmDialect | Self::SpirvDialect | Self::Header => None,
             Self::Spirv => Some(Artifact::Spirv),
             Self::LlvmIr => Some(Artifact::LlvmIr),
             Self::Asm => Some(Artifact::Assembly),

@@ -18,6 +18,7 @@ use super::start::start;
 use super::{abort, deferred, files, flang, listing, render};
 use crate::compile::{LoweredModule, Program};
 use crate::error::Error;
+use crate::header::Header;
 use crate::link::execute;
 use crate::options::{Artifact, Options};
 use crate::source::Source;
@@ -124,6 +125,9 @@ fn build(
     } else if options.device.is_none() && matches!(kind, Kind::Spirv | Kind::SpirvDialect) {
         options.target.triple.get_or_insert_with(|| "spirv-opencl".to_owned());
     }
+    if kind == Kind::Header && !job.is_one_module() {
+        return Err(Failure::usage("a header is made of one file of MLIR"));
+    }
     let is_linked = matches!(kind, Kind::Shared | Kind::Exe);
     let sources = job.sources.iter().map(files::path_of);
     let sources = sources.chain(job.c_sources.iter().map(|source| source.path.clone()));
@@ -169,6 +173,11 @@ fn compile(
     options: &Options,
     kind: Kind,
 ) -> Result<(Vec<u8>, Option<Description>), Error> {
+    if kind == Kind::Header {
+        let header = Header::compile(source, options)?;
+        render::show(&header.warnings, source);
+        return Ok((header.text.into_bytes(), None));
+    }
     let Some(artifact) = kind.artifact() else {
         let target = Target::resolve(&options.target)?;
         if target.family().is_spirv_dialect() != (kind == Kind::SpirvDialect) {

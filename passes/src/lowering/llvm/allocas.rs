@@ -7,9 +7,11 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::alias::{escapes, visibly_escapes};
 use crate::analysis::calls::is_function;
+use crate::analysis::dataflow::is_invariant;
 use crate::analysis::loops::Loop;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::address;
+use crate::rewrite::hoist::hoist;
 use crate::rewrite::storage::{allocate, free};
 use crate::support::layout::{MAX_STACK_BYTES, byte_size};
 use crate::support::marks::SCOPED;
@@ -66,8 +68,15 @@ fn keep_on_heap<'c>(alloca: Op<'c>, bytes: i64, function: Op<'c>) {
     ends.filter(|end| end.is_return()).for_each(|end| free(Builder::before(end), buffer));
 }
 
-/// Frees the variable at the end of its block, provided that its uses end there.
+/// Frees the variable at the end of its block, provided that its uses end there. One buffer serves all
+/// iterations of the loops in which its size does not change.
 fn move_to_heap(alloca: Op<'_>) {
+    let is_fixed_in = |op: &Op<'_>| alloca.operands().into_iter().all(|it| is_invariant(it, *op));
+    let around = alloca.ancestors().take_while(|op| op.dialect() == "scf" && is_fixed_in(op));
+    let is_usable = |op: &Op| Loop::of(*op).is_some() && op.block().terminator().successors().is_empty();
+    if let Some(outermost) = around.filter(is_usable).last().filter(|_| alloca.is(memref::AllocaOp)) {
+        hoist(alloca.result(0), outermost);
+    }
     let end = alloca.block().terminator();
     if let Some(alloca) = alloca.dyn_cast::<memref::AllocaOp>()
         && end.successors().is_empty()

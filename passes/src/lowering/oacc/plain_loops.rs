@@ -204,13 +204,15 @@ impl<'c> Scheduler<'_, 'c> {
         let is_uneven = self.is_cpu && is_shared && has_uneven_work(the_loop);
         let mut checks = auto::prove(the_loop).unwrap_or_default();
         // A GPU needs far more iterations than one loop has, and a CPU more than a short one has.
-        let mut iterations = trips_of(the_loop);
+        let (mut last, mut iterations) = (the_loop, vec![trips_of(the_loop)]);
         let may_join = |inner: Loop<'c>| {
-            let is_few =
-                iterations.map_or(depth(inner.op) >= PRODUCT_DEPTH, |it| it < FEW_ITERATIONS);
+            let least = iterations.iter().flatten().fold(1, |all: i64, it| all.saturating_mul(*it));
+            let is_few = least < FEW_ITERATIONS
+                && (!iterations.contains(&None) || depth(inner.op) >= PRODUCT_DEPTH);
             let needs_more = is_shared && is_few && !is_uneven && !inner.is_innermost();
-            iterations =
-                iterations.zip(trips_of(inner)).map(|(one, other)| one.saturating_mul(other));
+            let needs_more = needs_more && !ends_reuse(last, inner);
+            last = inner;
+            iterations.push(trips_of(inner));
             let is_candidate =
                 (!self.is_cpu || needs_more) && auto::inexact_reduction(inner).is_none();
             let proof = is_candidate.then(|| auto::prove(inner).ok()).flatten();
@@ -265,6 +267,18 @@ fn trips_of(the_loop: Loop<'_>) -> Option<i64> {
 /// Whether it has few trips, and too few loops within it to be collapsed with one of them.
 fn is_short(the_loop: Loop<'_>) -> bool {
     trips_of(the_loop).is_some_and(|it| it < FEW_ITERATIONS) && depth(the_loop.op) <= PRODUCT_DEPTH
+}
+
+/// Whether the iterations of `outer` share a matrix and those of `inner` do not. They are then the rows and the
+/// columns of a register block, and a schedule reaches only the last of the loops that are collapsed.
+fn ends_reuse<'c>(outer: Loop<'c>, inner: Loop<'c>) -> bool {
+    let moves = |pattern: &AccessPattern<'c>, it: Loop<'c>| {
+        it.induction_vars().into_iter().any(|iv| pattern.stride(iv) != Stride::Invariant)
+    };
+    AccessPattern::all_in(inner.op).iter().any(|pattern| {
+        let mut deeper = pattern.access.op.ancestors().take_while(|op| *op != inner.op).filter_map(Loop::of);
+        !moves(pattern, outer) && moves(pattern, inner) && deeper.any(|it| moves(pattern, it))
+    })
 }
 
 /// Whether the trips of an inner loop vary with it, as in a triangle.

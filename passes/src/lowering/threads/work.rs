@@ -169,7 +169,7 @@ fn counters(op: Op<'_>) -> Option<Vec<Counter<'_>>> {
 fn weight(op: Op<'_>) -> Option<i64> {
     match op.dialect() {
         "hint" => Some(0),
-        _ if op.is(arith::ConstantOp) => Some(0),
+        _ if matches!(op.opcode(), arith::ConstantOp | memref::AllocaOp) => Some(0),
         "math" | "complex" => Some(COSTS.math_function),
         _ if op.is_division() => Some(COSTS.division),
         "arith" | "index" => Some(1),

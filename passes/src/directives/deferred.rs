@@ -1,0 +1,300 @@
+//! Holds the directives of a function with tensors until it has been bufferized.
+//!
+//! Whether iterations conflict, and what a loop carries, is known only of buffers. So each directive waits
+//! as a `hint.deferred`, in operations that upstream can bufferize and deallocate.
+//!
+//! ```text
+//! %r = oacc.parallel_loop [gang] -> T {        %r = scf.execute_region -> T no_inline {
+//!                                                hint.deferred "oacc.parallel_loop" ...
+//!                                       =>       %end = hint.deferred(%n)
+//!   %s = scf.for %i = %c0 to %n ...              %s = scf.for %i = %c0 to %end ...
+//!   oacc.yield %s : T                            scf.yield %s : T
+//! }                                            }
+//! ```
+//!
+//! One with no name hides a value, here so that no pass can fold the loop away.
+
+use melior::ir::attribute::DenseI64ArrayAttribute;
+use pragmata_dialects::clause::{self, CLAUSES, Clause};
+use pragmata_dialects::oacc::Directive;
+use pragmata_dialects::prelude::*;
+
+use super::hint::seal::{check, name_closest_loops};
+use super::linalg::{hints_on, lift_hints, named_by};
+use crate::analysis::alias::mixed;
+use crate::analysis::dataflow::{inputs, is_invariant};
+use crate::analysis::loops::Loop;
+use crate::analysis::structured::{Structured, has_tensors};
+use crate::rewrite::builder::Builder;
+use crate::rewrite::hoist::hoist;
+use crate::rewrite::inline::{inline_region, wrap_all_in_region};
+use crate::support::layout::DYNAMIC;
+use crate::support::report::{Report, id_of, is_directive};
+
+/// The attributes of a `hint.deferred` that hold the name and the attributes of its operation.
+const NAME: &str = "opcode";
+const ATTRIBUTES: &str = "held";
+
+/// Marks one that stands for the operation around it, which is then its *frame*.
+const FRAMED: &str = "framed";
+
+pub fn defer<'c>(function: Op<'c>, report: &mut Report<'c>) -> Result<(), Reported> {
+    let is_sealed = |op: &Op| is_directive(*op) && id_of(*op).is_some() || matches!(op.opcode(), oacc::LaunchOp | oacc::NestOp);
+    if let Some(op) = function.visit().find(is_sealed) {
+        let error = op.error("unsupported", "a directive that is sealed or imported cannot share a function with tensors");
+        return Err(error.help("write it in the oacc dialect, or run --one-shot-bufferize first").into());
+    }
+    lift_hints(function);
+    pragmata_dialects::diagnostic::emit_all(check(function))?;
+    name_closest_loops(function);
+    for names in function.find_all(hint::LoopsOp) {
+        frame_structured(names)?;
+    }
+    function.select(|op| is_directive(op) && !op.is(oacc::RoutineOp)).into_iter().for_each(|op| report.reserve(op));
+    for op in function.walk().into_iter().rev() {
+        match op.dialect() {
+            "oacc" if matches!(op.opcode(), oacc::YieldOp | oacc::RoutineOp) => {}
+            "oacc" if !op.regions().is_empty() => defer_construct(op)?,
+            "oacc" | "hint" if !op.is(hint::DeferredOp) => hide(op),
+            _ if op.is(feature::IfOp) => defer_guard(op),
+            _ => {}
+        }
+    }
+    pin_loops(function);
+    Ok(())
+}
+
+fn stand_in<'c>(b: Builder<'c>, op: Op<'c>, results: &[Value<'c>]) -> Op<'c> {
+    let context = op.context();
+    (b.located(op.location()).op(hint::DeferredOp::with(&op.operands())))
+        .attribute(NAME, context.string(op.name()))
+        .attribute(ATTRIBUTES, context.dictionary(op.attributes()))
+        .results(&types_of(results))
+        .build()
+}
+
+/// Keeps an operation that has no regions from upstream's passes.
+pub fn hide(op: Op<'_>) {
+    op.replace_with(&stand_in(Builder::before(op), op, &op.results()).results());
+}
+
+fn opaque<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
+    match value.defined_by(hint::DeferredOp) {
+        Some(op) if !op.has_attribute(NAME) => value,
+        _ => b.op(hint::DeferredOp::with(&[value])).value(value.ty()),
+    }
+}
+
+fn stands_for(op: Op<'_>) -> Option<Opcode<'_>> {
+    op.is(hint::DeferredOp).then(|| op.attribute(NAME))??.as_str().map(Opcode::from)
+}
+
+/// Whether hints name the loops of `op`, so that it must keep them.
+pub fn is_hinted(op: Op<'_>) -> bool {
+    let block = op.block();
+    block.owner().is(scf::ExecuteRegionOp)
+        && block.ops().into_iter().any(|it| stands_for(it) == Some(hint::LoopsOp))
+}
+
+/// The directive for which `frame` stands.
+fn stand_in_of(frame: Op<'_>) -> Option<Op<'_>> {
+    let is_frame = frame.is(scf::IfOp) || frame.is(scf::ExecuteRegionOp) && frame.has_attribute("no_inline");
+    let ops = is_frame.then(|| frame.body().ops())?;
+    ops.into_iter().find(|op| op.is(hint::DeferredOp) && op.has_attribute(FRAMED))
+}
+
+fn is_loop_construct(name: Opcode<'_>) -> bool {
+    matches!(name, oacc::LoopOp | oacc::ParallelLoopOp | oacc::SerialLoopOp | oacc::KernelsLoopOp)
+}
+
+/// Gives an operation and its hints a region, which no fusion crosses.
+fn frame_structured(names: Op<'_>) -> Result<(), Reported> {
+    let (op, hints) = (named_by(names)?.op, hints_on(names));
+    if let Some(stray) = hints.iter().find(|it| !std::iter::successors(Some(**it), |it| it.next()).any(|it| it == op)) {
+        let error = stray.error("hint-needs-loop", "this hint stands apart from the names of its loops");
+        return Err(error.help("put it between hint.loops and the operation").into());
+    }
+    let all = [vec![names], hints, vec![op]].concat();
+    all.iter().for_each(|it| it.move_before(op));
+    wrap_all_in_region(&all).set_attribute("no_inline", Attribute::unit(op.context()));
+    Ok(())
+}
+
+/// Moves the regions of `from` into `to`, where they end in `end`.
+fn move_regions<'c>(from: Op<'c>, to: Op<'c>, end: Opcode<'static>) {
+    to.regions().into_iter().zip(from.regions()).for_each(|(to, from)| to.take_blocks(from));
+    for old in to.blocks().into_iter().map(Block::terminator).filter(|it| it.is_yield()) {
+        Builder::before(old).op(end).operands(&old.operands()).build();
+        old.erase();
+    }
+}
+
+fn replace_by_frame<'c>(op: Op<'c>, frame: Op<'c>) {
+    move_regions(op, frame, scf::YieldOp);
+    let marker = stand_in(Builder::at_start(frame.body(), op.location()), op, &[]);
+    marker.set_attribute(FRAMED, Attribute::unit(op.context()));
+    op.replace_with(&frame.results());
+}
+
+fn defer_construct(op: Op<'_>) -> Result<(), Reported> {
+    let directive = Directive::of(op).expect("a verified construct");
+    if let Some(tensor) = op.operands().into_iter().find(|it| it.ty().is_tensor()) {
+        let error = op.error("unsupported", format!("a clause names a {}, which is a value and no variable", tensor.ty()));
+        return Err(error.help("leave it out, since tensors reach a construct by themselves").into());
+    }
+    let head = Builder::at_start(op.body(), op.location());
+    for variable in directive.variables() {
+        // Else CSE could take a view of the original for one of the copy.
+        let own = opaque(head, variable.value);
+        variable.value.replace_within(op, own);
+        own.definition().inspect(|it| it.set_operands(&[variable.value]));
+    }
+    let draft = Builder::before(op).op(scf::ExecuteRegionOp).results(&types_of(&op.results()));
+    let (is_redundant, has_variables) =
+        (op.is(oacc::ParallelOp) && has_tensors(op), !directive.variables().is_empty());
+    if is_redundant && has_variables {
+        let error = op.error("unsupported", "oacc.parallel cannot have both tensors and copies of variables");
+        return Err(error.help("move the clause to the loop, or write oacc.parallel_loop").into());
+    }
+    let frame = draft.attribute("no_inline", Attribute::unit(op.context())).regions(1).build();
+    replace_by_frame(op, frame);
+    if is_redundant {
+        run_once(frame);
+    }
+    Ok(())
+}
+
+/// Makes `kernels` of a `parallel` construct. A tensor is whole before it is read, so gangs could neither
+/// compute it redundantly nor go on without waiting.
+fn run_once(frame: Op<'_>) {
+    let context = frame.context();
+    stand_in_of(frame).inspect(|it| it.set_attribute(NAME, context.string(&oacc::KernelsOp.to_string())));
+    for inner in frame.select(|it| stands_for(it) == Some(oacc::LoopOp)) {
+        let mut attributes = inner.attribute(ATTRIBUTES).and_then(|it| it.fields()).unwrap_or_default();
+        for (_, list) in attributes.iter_mut().filter(|(name, _)| *name == CLAUSES) {
+            let mut clauses = clause::decode(*list, inner.operands()).unwrap_or_default();
+            if clauses.iter().all(|it| !matches!(it.name, "seq" | "auto" | "independent")) {
+                clauses.insert(0, Clause::new("independent"));
+            }
+            *list = clause::encode(context, &clauses).0;
+        }
+        inner.set_attribute(ATTRIBUTES, context.dictionary(attributes));
+    }
+}
+
+fn defer_guard(op: Op<'_>) {
+    let (b, truth) = (Builder::before(op), op.context().int_type(1));
+    let condition = b.op(hint::DeferredOp::with(&[b.integer(truth, 1)])).value(truth);
+    let draft = b.op(scf::IfOp::with(condition)).results(&types_of(&op.results()));
+    replace_by_frame(op, draft.regions(2).build());
+}
+
+/// Hides the upper bounds of the loops that a directive may be for.
+pub fn pin_loops(function: Op<'_>) {
+    let is_construct = |op| stand_in_of(op).and_then(stands_for).is_some_and(is_loop_construct);
+    for Loop { op } in Vec::from_iter(function.visit().filter_map(Loop::of)) {
+        if !op.ancestors().any(is_construct) && !op.visit().any(|it| it.is(hint::DeferredOp)) {
+            continue;
+        }
+        let b = Builder::before(op);
+        let pin = |bounds: Vec<_>| Vec::from_iter(bounds.into_iter().map(|it| opaque(b, it)));
+        if let Some(op) = op.dyn_cast::<scf::ForOp>() {
+            op.set_upper_bound(opaque(b, op.upper_bound()));
+        } else if let Some(op) = op.dyn_cast::<scf::ParallelOp>() {
+            op.set_upper_bound(&pin(op.upper_bound()));
+        } else if let Some(op) = op.dyn_cast::<scf::ForallOp>() {
+            let bounds = mixed(*op, "staticUpperBound", op.dynamic_upper_bound()).into_iter();
+            let bounds = pin(bounds.map(|it| it.map_or_else(|it| it, |n| b.index(n))).collect());
+            let marks = DenseI64ArrayAttribute::new(op.context(), &vec![DYNAMIC; bounds.len()]);
+            op.set_dynamic_upper_bound(&bounds);
+            op.set_attribute("staticUpperBound", marks.into());
+        }
+    }
+}
+
+/// The frames within `function`, inner ones first, of which each runs its region once and on the host's
+/// memory. So buffers may be allocated ahead of them.
+pub fn frames_in(function: Op<'_>) -> Vec<Op<'_>> {
+    let is_frame = |op: Op| {
+        op.is(scf::ExecuteRegionOp)
+            && op.body().ops().into_iter().any(|it| it.has_attribute(FRAMED) || stands_for(it) == Some(hint::LoopsOp))
+    };
+    function.select(is_frame).into_iter().rev().collect()
+}
+
+/// Brings back the directives of a function that has no tensors any more. A directive that has lost its loop
+/// or its frame is dropped, and so its row says that it is refused.
+pub fn resume(function: Op<'_>) {
+    let all = function.find_all(hint::DeferredOp);
+    for op in all.iter().filter(|op| !op.has_attribute(NAME)) {
+        op.replace_uses(&op.operands());
+    }
+    let (framed, plain): (Vec<_>, Vec<_>) = all.into_iter().partition(|op| op.has_attribute(FRAMED));
+    let restored = Vec::from_iter(plain.into_iter().filter_map(|op| {
+        let original = op.has_attribute(NAME).then(|| restore(op, op, 0));
+        original.inspect(|it| op.replace_uses(&it.results()));
+        op.erase();
+        original
+    }));
+    for names in restored.iter().filter(|op| op.is(hint::LoopsOp)) {
+        let frame = names.block().owner();
+        let structured = frame.body().ops().into_iter().rfind(|it| Structured::of(*it).is_some_and(|it| it.rank == names.results().len()));
+        let hints = [vec![*names], hints_on(*names)].concat();
+        match structured {
+            Some(op) => hints.into_iter().for_each(|it| it.move_before(op)),
+            None => hints.into_iter().rev().for_each(Op::erase),
+        }
+        if frame.is(scf::ExecuteRegionOp) && !frame.body().ops().iter().any(|it| it.has_attribute(FRAMED)) {
+            inline_region(frame);
+        }
+    }
+    framed.into_iter().rev().for_each(resume_construct);
+}
+
+/// Builds the operation of `stand_in` ahead of `place`, with the results of that.
+fn restore<'c>(stand_in: Op<'c>, place: Op<'c>, regions: usize) -> Op<'c> {
+    let opcode = stands_for(stand_in).expect("it has a name");
+    let draft = Builder::before(place).located(stand_in.location()).op(opcode).operands(&stand_in.operands());
+    let attributes = stand_in.attribute(ATTRIBUTES).and_then(|it| it.fields()).unwrap_or_default();
+    let draft = attributes.into_iter().fold(draft, |draft, (name, it)| draft.attribute(name, it));
+    draft.results(&types_of(&place.results())).regions(regions).build()
+}
+
+fn resume_construct(marker: Op<'_>) {
+    let frame = marker.block().owner();
+    let is_guard = stands_for(marker) == Some(feature::IfOp);
+    if stand_in_of(frame) != Some(marker) || is_guard != frame.is(scf::IfOp) {
+        return marker.erase();
+    }
+    // A pass may have moved the constants of its clauses.
+    marker.operands().into_iter().for_each(|it| hoist(it, frame));
+    if stands_for(marker).is_some_and(is_loop_construct) {
+        clear_around_loop(frame);
+    }
+    let construct = restore(marker, frame, frame.regions().len());
+    marker.erase();
+    move_regions(frame, construct, if is_guard { feature::YieldOp } else { oacc::YieldOp });
+    frame.replace_with(&construct.results());
+}
+
+/// Moves out of a loop construct what its tensors have become ahead of the loop, and after it.
+fn clear_around_loop(frame: Op<'_>) {
+    let statements = frame.body().statements();
+    let at = (statements.iter().position(|op| Loop::of(*op).is_some()))
+        .or_else(|| statements.iter().rposition(|op| Structured::of(*op).is_some()));
+    let Some((ahead, behind)) = at.map(|at| (&statements[..at], &statements[at + 1..])) else { return };
+    let is_of_tensors = |op: &&Op| {
+        op.dialect() == "linalg" || matches!(op.opcode(), memref::AllocOp | memref::CopyOp | memref::DeallocOp)
+    };
+    for op in ahead.iter().filter(is_of_tensors) {
+        inputs(*op).into_iter().for_each(|it| hoist(it, frame));
+        op.move_before(frame);
+    }
+    let after = Builder::after(frame);
+    for op in behind.iter().filter(is_of_tensors) {
+        if inputs(*op).into_iter().all(|it| is_invariant(it, frame)) {
+            inputs(*op).into_iter().for_each(|it| hoist(it, frame));
+            after.move_here(*op);
+        }
+    }
+}

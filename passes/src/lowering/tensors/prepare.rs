@@ -1,0 +1,109 @@
+//! Removes or refuses what would stand in the way of bufferization.
+
+use melior::ir::r#type::RankedTensorType;
+use pragmata_dialects::diagnostic::emit_all;
+use pragmata_dialects::prelude::*;
+
+use super::Runner;
+use crate::analysis::structured::Structured;
+use crate::rewrite::builder::Builder;
+use crate::rewrite::linalg::decompose;
+use crate::support::stock_passes::lowering_of;
+
+/// A script of the `transform` dialect describes passes, and is no part of the program.
+pub fn erase_scripts(root: Op<'_>) {
+    let is_script = |op: Op| op.dialect() == "transform";
+    for op in root.blocks().into_iter().flat_map(Block::ops) {
+        let is_library =
+            op.is(builtin::ModuleOp) && op.has_attribute("transform.with_named_sequence");
+        if is_script(op) || is_library && op.body().ops().into_iter().all(is_script) {
+            op.erase();
+        }
+    }
+    root.remove_attribute("transform.with_named_sequence");
+}
+
+/// Upstream decomposes a softmax only on tensors. It reads no element after it has written that, so its two
+/// buffers may be one.
+pub fn lift_softmax(root: Op<'_>) {
+    for op in root.all::<linalg::SoftmaxOp>().into_iter().filter(|op| op.results().is_empty()) {
+        let (b, unit) = (Builder::before(*op), Attribute::unit(op.context()));
+        let Some(sizes) = op.input().ty().shape() else { continue };
+        let sizes = Vec::from_iter(sizes.into_iter().map(|it| it.map_or(i64::MIN, |it| it) as u64));
+        let ty = RankedTensorType::new(&sizes, op.input().ty().element_or_self(), None).into();
+        let input = b.op(bufferization::ToTensorOp::with(op.input())).attribute("restrict", unit);
+        let input = input.value(ty);
+        let draft = b.op(linalg::SoftmaxOp::with(input, input)).attributes_of(*op);
+        let spec = bufferization::MaterializeInDestinationOp::with(draft.value(ty), op.output());
+        b.op(spec).attribute("restrict", unit).attribute("writable", unit).build();
+        op.erase();
+    }
+}
+
+/// Refuses the first tensor that is sparse, or whose elements no memref can hold.
+pub fn check_types<'c>(root: Op<'c>) -> Result<(), Reported> {
+    let refusal = |value: Value<'c>| {
+        let text = value.ty().is_tensor().then(|| value.ty().to_string())?;
+        let (dialect, _) = text.split_once(['#', '!'])?.1.split_once(['.', '<'])?;
+        let error = Diagnostic::error(value.location(), "unsupported", format!("{text} cannot be compiled"));
+        Some(error.help(lowering_of(dialect)?))
+    };
+    let values = root.visit().flat_map(|op| {
+        op.blocks().into_iter().flat_map(Block::arguments).chain(op.results())
+    });
+    emit_all(values.filter_map(refusal).take(1))
+}
+
+pub fn lower_variables(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
+    match root.visit().any(|op| op.is("tosa.variable")) {
+        true => run(root, "tosa-to-mlprogram"),
+        false => Ok(()),
+    }
+}
+
+/// Refuses the first operation on tensors that upstream has no way to bufferize.
+pub fn check_operations(root: Op<'_>) -> Result<(), Reported> {
+    const BUFFERIZED: [&str; 11] = [
+        "affine", "arith", "bufferization", "cf", "func", "hint", "linalg", "math", "ml_program", "scf",
+        "tensor",
+    ];
+    let is_obstacle = |op: &Op| {
+        let is_tensor = |it: Value| it.ty().is_tensor();
+        op.dialect() == "tosa"
+            || op.operands().into_iter().chain(op.results()).any(is_tensor)
+                && !BUFFERIZED.contains(&op.dialect())
+                && !matches!(op.dialect(), "vector" | "builtin")
+    };
+    let Some(op) = root.visit().find(is_obstacle) else { return Ok(()) };
+    let help = lowering_of(op.dialect()).unwrap_or("lower it to linalg or tensor first".to_owned());
+    Err(op.error("unsupported", format!("{} cannot be compiled", op.name())).help(help).into())
+}
+
+/// Leaves only those operations of `linalg` that are structured.
+pub fn decompose_all(function: Op<'_>) -> Result<(), Reported> {
+    let is_composite = |op: Op| {
+        op.dialect() == "linalg"
+            && Structured::of(op).is_none()
+            && op.results().iter().any(|it| it.ty().is_tensor())
+    };
+    for op in function.select(is_composite) {
+        let error = op.error("unsupported", format!("MLIR cannot decompose this {}", op.name()));
+        if !decompose(op) {
+            return Err(error.help("give it static sizes, or write it as a linalg.generic").into());
+        }
+    }
+    Ok(())
+}
+
+/// Gives each use of a `tensor.empty` one of its own. Iterations then share no temporary, and none lives
+/// longer than it must.
+pub fn unshare_empty_tensors(function: Op<'_>) {
+    for empty in function.find_all(tensor::EmptyOp) {
+        for Use { user, index } in empty.result(0).uses() {
+            // Nothing else may stand among the operations that end an `scf.forall`.
+            let place = user.parent().filter(|it| it.is(scf::InParallelOp)).unwrap_or(user);
+            user.set_operand(index, Builder::before(place).copy(empty).result(0));
+        }
+        empty.erase();
+    }
+}
