@@ -41,6 +41,7 @@ const TABLES: &[&str] = &[
     "opencl",
     "fortran",
     "storm",
+    "models",
     "compiling",
     "compiling-c",
     "compiling-fortran",
@@ -115,6 +116,10 @@ fn main() -> Result<()> {
     }
     if is_among(&tables, "storm") && names.is_empty() {
         storm::tabulate(folder.path())?;
+    }
+    if is_among(&tables, "models") && names.is_empty() {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bench/models.py");
+        print!("{}", run(Command::new("python3").arg(script).arg(contenders::PRAGMATA))?);
     }
     if is_among(&tables, "compiling") && names.is_empty() {
         compiling::against_stock_tools(folder.path())?;

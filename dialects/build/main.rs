@@ -21,7 +21,7 @@ const GENERATORS: [(&str, &str); 6] = [
 ];
 
 /// Each upstream dialect, its ODS files under `mlir/Dialect`, and the enums that we need of it.
-const UPSTREAM: [(&str, &[&str], &[&str]); 20] = [
+const UPSTREAM: [(&str, &[&str], &[&str]); 21] = [
     ("acc", &["OpenACC/OpenACCOps"], &[]),
     ("affine", &["Affine/IR/AffineOps"], &[]),
     (
@@ -40,6 +40,7 @@ const UPSTREAM: [(&str, &[&str], &[&str]); 20] = [
     ("llvm", &["LLVMIR/LLVMOps", "LLVMIR/LLVMIntrinsicOps"], &["AtomicOrdering", "AtomicBinOp"]),
     ("math", &["Math/IR/MathOps"], &[]),
     ("memref", &["MemRef/IR/MemRefOps"], &[]),
+    ("ml_program", &["MLProgram/IR/MLProgramOps"], &[]),
     ("omp", &["OpenMP/OpenMPOps"], &[]),
     ("scf", &["SCF/IR/SCFOps"], &[]),
     ("spirv", &["SPIRV/IR/SPIRVOps"], &[]),

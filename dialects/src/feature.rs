@@ -7,6 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeExt, Op, TypeExt, types_of};
 use crate::ops::feature;
 pub use crate::ops::feature::*;
+use crate::ops::hint;
 
 const HELP: &str = "combine predicates with feature.all, feature.any and feature.not, \
                     or make a plain value with feature.to_i1";
@@ -32,8 +33,9 @@ fn verify_provenance(op: Op<'_>) -> Result<(), Diagnostic<'_>> {
             return Err(op.error("feature-opaque", message).help(HELP));
         }
     }
+    let may_take = |op: Op| handles_predicates(op) || op.is(hint::DeferredOp);
     let predicates = op.results().into_iter().filter(|value| value.ty().is_predicate());
-    match predicates.flat_map(|value| value.users()).find(|user| !handles_predicates(*user)) {
+    match predicates.flat_map(|value| value.users()).find(|user| !may_take(*user)) {
         Some(user) => {
             let message = format!("{} may not take a feature predicate", user.name());
             Err(user.error("feature-opaque", message).help(HELP))

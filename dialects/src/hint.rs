@@ -8,7 +8,7 @@ use melior::ir::TypeLike;
 
 use crate::clause::{self, Argument, Clause, Term};
 use crate::diagnostic::{Diagnostic, unknown};
-use crate::ir::{types_of, AttributeExt, Op, TypeExt};
+use crate::ir::{AttributeExt, Op, TypeExt, types_of};
 use crate::ops::hint;
 pub use crate::ops::hint::*;
 

@@ -10,7 +10,7 @@ pub use crate::ir::{
 pub use crate::ops::arith::{CmpFPredicate as CmpF, CmpIPredicate as CmpI};
 pub use crate::ops::interfaces::{BinaryOp, LoadOrStoreOp, UnaryOp};
 pub use crate::ops::{
-    acc, affine, arith, bufferization, builtin, cf, complex, func, gpu, index, linalg, llvm, math, memref, omp, scf,
-    spirv, tensor, ub, vector,
+    acc, affine, arith, bufferization, builtin, cf, complex, func, gpu, index, linalg, llvm, math,
+    memref, ml_program, omp, scf, spirv, tensor, ub, vector,
 };
 pub use crate::{cache, feature, hint, oacc};

@@ -6,7 +6,6 @@
 // RUN: says 1 NO-MAIN run library.mlir; \
 // RUN: says 1 NO-MAIN build library.mlir -o program; \
 // RUN: says 1 BAD-MAIN run bad-main.mlir; \
-// RUN: says 1 TENSOR run tensor.mlir; \
 // RUN: says 1 UNDEFINED run undefined.mlir; \
 // RUN: says 1 UNDEFINED build undefined.mlir -o program; \
 // RUN: says 1 UNWRITABLE build library.mlir -o no/such/folder.o; \
@@ -35,8 +34,6 @@
 // ABSENT: pragmata: error: cannot read 'absent.mlir': No such file
 // NO-MAIN: library.mlir: error: there is no function @main to start the program [no-main]
 // BAD-MAIN: bad-main.mlir:1:1: error: a program cannot start with a @main of this type
-// TENSOR: tensor.mlir:2:8: error: tensor.empty works on tensors
-// TENSOR: note: bufferize first
 // UNDEFINED: undefined.mlir:1:1: error: nothing defines @elsewhere
 // UNWRITABLE: pragmata: error: cannot write 'no/such/folder.o'
 // FLAG: error: unexpected argument '--stric'
@@ -58,11 +55,6 @@ func.func @other() {
 }
 //--- bad-main.mlir
 func.func @main(%n: index) {
-  return
-}
-//--- tensor.mlir
-func.func @main() {
-  %t = tensor.empty() : tensor<4xf32>
   return
 }
 //--- undefined.mlir

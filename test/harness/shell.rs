@@ -38,6 +38,7 @@ pub fn run(command: &str, folder: &Path) -> Result<String, String> {
         [built, repository().join("test/bin"), llvm]
             .into_iter()
             .chain(["spirv-tools/bin", "cuda-nvcc-tools/bin"].map(|tools| conda.join(tools)))
+            .chain([repository().join("target/python/bin")])
             .chain(inherited),
     );
 

@@ -25,6 +25,7 @@ mod mixed;
 mod motion;
 mod mutate;
 mod nests;
+mod operations;
 mod program;
 mod reference;
 mod regions;
@@ -65,6 +66,10 @@ fn main() {
         fuzz::tune_strings,
         fuzz::mlir_files,
         fuzz::fortran_files,
+        operations::each_of_linalg_agrees,
+        operations::each_of_linalg_agrees_at_dynamic_sizes,
+        operations::each_of_tosa_agrees,
+        operations::the_tables_leave_none_out,
         hints::no_hint_changes_a_result,
         regions::schedules_keep_every_bit,
         regions::threads_keep_every_bit,

@@ -49,7 +49,11 @@ impl Header {
             for function in functions.filter(|op| op.is(func::FuncOp)).filter(is_exported) {
                 match writer.declare(function) {
                     Ok(text) => declarations += &text,
-                    Err(why) => _ = function.warning("header", format!("it is left out, since {why}")).emit(),
+                    Err(why) => {
+                        _ = function
+                            .warning("header", format!("it is left out, since {why}"))
+                            .emit()
+                    }
                 }
             }
             let types = String::from_iter(writer.descriptors.into_values());
@@ -70,14 +74,21 @@ type Spelled = Result<String, String>;
 
 impl Writer<'_> {
     fn declare(&mut self, function: Op<'_>) -> Spelled {
-        let (name, signature) = (function.symbol_name().unwrap_or_default(), Signature::of(function));
+        let (name, signature) =
+            (function.symbol_name().unwrap_or_default(), Signature::of(function));
         if !is_identifier(name) {
             return Err(format!("'{name}' is no name in C"));
         }
         let has_wrapper = signature.has_tensors() || function.has_attribute(C_INTERFACE);
-        let (buffers, results): (Vec<Type>, Vec<Type>) = signature.results.iter().partition(|it| it.is_tensor());
+        let (buffers, results): (Vec<Type>, Vec<Type>) =
+            signature.results.iter().partition(|it| it.is_tensor());
         let mut taken = HashSet::new();
-        let mut unique = |name: String| (0..).map(|count| name.clone() + &"_".repeat(count)).find(|it| taken.insert(it.clone())).unwrap_or_default();
+        let mut unique = |name: String| {
+            (0..)
+                .map(|count| name.clone() + &"_".repeat(count))
+                .find(|it| taken.insert(it.clone()))
+                .unwrap_or_default()
+        };
 
         let mut parameters = Vec::new();
         let mut types = String::new();
@@ -86,11 +97,17 @@ impl Writer<'_> {
             [only] if !is_array(*only) => scalar_result(*only)?,
             _ if !has_wrapper => return Err(format!("its results need {C_INTERFACE}")),
             [only] => {
-                parameters.push(format!("{} *{}", self.descriptor(*only)?, unique("result".into())));
+                parameters.push(format!(
+                    "{} *{}",
+                    self.descriptor(*only)?,
+                    unique("result".into())
+                ));
                 "void".to_owned()
             }
             several => {
-                let member = |(at, ty): (usize, &Type)| Ok(format!("  {} result{at};\n", self.by_value(*ty)?));
+                let member = |(at, ty): (usize, &Type)| {
+                    Ok(format!("  {} result{at};\n", self.by_value(*ty)?))
+                };
                 let members = several.iter().enumerate().map(member).collect::<Spelled>()?;
                 types = format!("typedef struct {{\n{members}}} {name}_results;\n");
                 parameters.push(format!("{name}_results *{}", unique("results".into())));
@@ -102,7 +119,10 @@ impl Writer<'_> {
             named.push((unique(self.name_of(argument)), argument.ty()));
         }
         for (at, ty) in buffers.iter().enumerate() {
-            named.push((unique(if buffers.len() == 1 { "result".into() } else { format!("result{at}") }), *ty));
+            named.push((
+                unique(if buffers.len() == 1 { "result".into() } else { format!("result{at}") }),
+                *ty,
+            ));
         }
         for (name, ty) in &named {
             parameters.push(match is_array(*ty) {
@@ -119,7 +139,8 @@ impl Writer<'_> {
             (false, true) => format!("\n{result} {name}({});\n", list(&parameters)),
             (false, false) => {
                 let parts = named.iter().map(|(name, ty)| expand(name, *ty));
-                let (types, values): (Vec<_>, Vec<_>) = parts.collect::<Result<Vec<_>, _>>()?.concat().into_iter().unzip();
+                let (types, values): (Vec<_>, Vec<_>) =
+                    parts.collect::<Result<Vec<_>, _>>()?.concat().into_iter().unzip();
                 let exit = if results.is_empty() { "" } else { "return " };
                 format!(
                     "\n{result} {name}({});\n{shapes}static inline {wrapper} {{\n  {exit}{name}({});\n}}\n",
@@ -134,9 +155,14 @@ impl Writer<'_> {
     fn name_of(&self, argument: Value<'_>) -> String {
         let Position { line, column, .. } = Position::of(argument.location(), self.source.name());
         let text = self.source.line(line).unwrap_or_default();
-        let written = text.get(column.saturating_sub(1)..).and_then(|it| it.strip_prefix('%')?.split([':', ' ']).next());
+        let written = text
+            .get(column.saturating_sub(1)..)
+            .and_then(|it| it.strip_prefix('%')?.split([':', ' ']).next());
         match written.filter(|it| is_identifier(it)) {
-            Some(name) => format!("arg_{}", name.strip_prefix("arg").filter(|it| it.parse::<u32>().is_ok()).unwrap_or(name)),
+            Some(name) => format!(
+                "arg_{}",
+                name.strip_prefix("arg").filter(|it| it.parse::<u32>().is_ok()).unwrap_or(name)
+            ),
             None => format!("arg_{}", argument.position()),
         }
     }
@@ -151,11 +177,19 @@ impl Writer<'_> {
             Some(shape) => ranked(ty.element_or_self(), shape.len())?,
             None => {
                 let name = "pragmata_memref_unranked".to_owned();
-                (name.clone(), format!("typedef struct {{\n  int64_t rank;\n  void *descriptor;\n}} {name};\n"))
+                (
+                    name.clone(),
+                    format!(
+                        "typedef struct {{\n  int64_t rank;\n  void *descriptor;\n}} {name};\n"
+                    ),
+                )
             }
         };
         let guard = name.to_uppercase();
-        self.descriptors.insert(name.clone(), format!("\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n"));
+        self.descriptors.insert(
+            name.clone(),
+            format!("\n#ifndef {guard}\n#define {guard}\n{definition}#endif\n"),
+        );
         Ok(name)
     }
 }
@@ -165,7 +199,8 @@ fn ranked(element: Type<'_>, rank: usize) -> Result<(String, String), String> {
     let stem = element.to_string().replace(['<', '.'], "_").replace(['>', '!'], "");
     let (name, element) = (format!("pragmata_memref_{rank}d_{stem}"), element_type(element)?);
     let sizes = Vec::from_iter((0..rank).map(|axis| format!("size{axis}")));
-    let strides = (1..=rank).map(|next| if next == rank { "1".to_owned() } else { sizes[next..].join(" * ") });
+    let strides = (1..=rank)
+        .map(|next| if next == rank { "1".to_owned() } else { sizes[next..].join(" * ") });
     let (arrays, values) = match rank {
         0 => Default::default(),
         _ => (
@@ -197,9 +232,16 @@ fn expand(name: &str, ty: Type<'_>) -> Result<Vec<(String, String)>, String> {
         _ if !is_array(ty) => vec![(scalar(ty)?, name.to_owned())],
         None => vec![member("int64_t", "rank"), member("void *", "descriptor")],
         Some(shape) => {
-            let lists = ["sizes", "strides"].map(|list| (0..shape.len()).map(move |axis| format!("{list}[{axis}]")));
-            let head = [member("void *", "allocated"), member("void *", "aligned"), member("int64_t", "offset")];
-            head.into_iter().chain(lists.into_iter().flatten().map(|it| member("int64_t", &it))).collect()
+            let lists = ["sizes", "strides"]
+                .map(|list| (0..shape.len()).map(move |axis| format!("{list}[{axis}]")));
+            let head = [
+                member("void *", "allocated"),
+                member("void *", "aligned"),
+                member("int64_t", "offset"),
+            ];
+            head.into_iter()
+                .chain(lists.into_iter().flatten().map(|it| member("int64_t", &it)))
+                .collect()
         }
     })
 }

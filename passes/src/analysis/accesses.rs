@@ -13,6 +13,7 @@ use super::alias::{Origin, mixed, origin, root};
 use super::calls::{callee, has_body};
 use super::designator::{Designator, INERT};
 use crate::support::atomics;
+use crate::support::loop_attrs::IGNORES_INACTIVE;
 use crate::support::marks::SCRATCH;
 
 /// One operation's reading or writing of one memory.
@@ -169,6 +170,10 @@ pub fn element_access(op: Op<'_>) -> Option<MemoryAccess<'_>> {
     let shape = memory.ty().as_memref().and(memory.ty().shape())?;
     let span = match value.ty().shape().as_deref() {
         _ if value.ty() == memory.ty().element_or_self() => 1,
+        // The lanes that our own masks leave active are all in the row.
+        Some(&[Some(span)]) if op.has_attribute(IGNORES_INACTIVE) => {
+            shape.last()?.map_or(span, |row| span.min(row.max(2)))
+        }
         Some(&[Some(span)])
             if !value.ty().is_scalable_vector() && shape.last()?.is_none_or(|row| span <= row) =>
         {

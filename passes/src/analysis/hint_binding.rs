@@ -18,7 +18,9 @@ pub fn loop_operands(hint: Op<'_>) -> Vec<Value<'_>> {
 
 /// Whether `value` is a handle, which stands for a loop and does not exist at run time.
 pub fn is_handle(value: Value<'_>) -> bool {
-    value.definition().is_some_and(|op| matches!(op.opcode(), hint::SplitOp | hint::BindOp | hint::LoopsOp))
+    value
+        .definition()
+        .is_some_and(|op| matches!(op.opcode(), hint::SplitOp | hint::BindOp | hint::LoopsOp))
 }
 
 pub const GONE: &str = "its loop is gone: an earlier pass folded or replaced it";

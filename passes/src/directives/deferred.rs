@@ -39,10 +39,18 @@ const ATTRIBUTES: &str = "held";
 const FRAMED: &str = "framed";
 
 pub fn defer<'c>(function: Op<'c>, report: &mut Report<'c>) -> Result<(), Reported> {
-    let is_sealed = |op: &Op| is_directive(*op) && id_of(*op).is_some() || matches!(op.opcode(), oacc::LaunchOp | oacc::NestOp);
+    let is_sealed = |op: &Op| {
+        is_directive(*op) && id_of(*op).is_some()
+            || matches!(op.opcode(), oacc::LaunchOp | oacc::NestOp)
+    };
     if let Some(op) = function.visit().find(is_sealed) {
-        let error = op.error("unsupported", "a directive that is sealed or imported cannot share a function with tensors");
-        return Err(error.help("write it in the oacc dialect, or run --one-shot-bufferize first").into());
+        let error = op.error(
+            "unsupported",
+            "a directive that is sealed or imported cannot share a function with tensors",
+        );
+        return Err(error
+            .help("write it in the oacc dialect, or run --one-shot-bufferize first")
+            .into());
     }
     lift_hints(function);
     pragmata_dialects::diagnostic::emit_all(check(function))?;
@@ -50,7 +58,10 @@ pub fn defer<'c>(function: Op<'c>, report: &mut Report<'c>) -> Result<(), Report
     for names in function.find_all(hint::LoopsOp) {
         frame_structured(names)?;
     }
-    function.select(|op| is_directive(op) && !op.is(oacc::RoutineOp)).into_iter().for_each(|op| report.reserve(op));
+    function
+        .select(|op| is_directive(op) && !op.is(oacc::RoutineOp))
+        .into_iter()
+        .for_each(|op| report.reserve(op));
     for op in function.walk().into_iter().rev() {
         match op.dialect() {
             "oacc" if matches!(op.opcode(), oacc::YieldOp | oacc::RoutineOp) => {}
@@ -98,7 +109,8 @@ pub fn is_hinted(op: Op<'_>) -> bool {
 
 /// The directive for which `frame` stands.
 fn stand_in_of(frame: Op<'_>) -> Option<Op<'_>> {
-    let is_frame = frame.is(scf::IfOp) || frame.is(scf::ExecuteRegionOp) && frame.has_attribute("no_inline");
+    let is_frame =
+        frame.is(scf::IfOp) || frame.is(scf::ExecuteRegionOp) && frame.has_attribute("no_inline");
     let ops = is_frame.then(|| frame.body().ops())?;
     ops.into_iter().find(|op| op.is(hint::DeferredOp) && op.has_attribute(FRAMED))
 }
@@ -110,8 +122,12 @@ fn is_loop_construct(name: Opcode<'_>) -> bool {
 /// Gives an operation and its hints a region, which no fusion crosses.
 fn frame_structured(names: Op<'_>) -> Result<(), Reported> {
     let (op, hints) = (named_by(names)?.op, hints_on(names));
-    if let Some(stray) = hints.iter().find(|it| !std::iter::successors(Some(**it), |it| it.next()).any(|it| it == op)) {
-        let error = stray.error("hint-needs-loop", "this hint stands apart from the names of its loops");
+    if let Some(stray) = hints
+        .iter()
+        .find(|it| !std::iter::successors(Some(**it), |it| it.next()).any(|it| it == op))
+    {
+        let error =
+            stray.error("hint-needs-loop", "this hint stands apart from the names of its loops");
         return Err(error.help("put it between hint.loops and the operation").into());
     }
     let all = [vec![names], hints, vec![op]].concat();
@@ -139,8 +155,13 @@ fn replace_by_frame<'c>(op: Op<'c>, frame: Op<'c>) {
 fn defer_construct(op: Op<'_>) -> Result<(), Reported> {
     let directive = Directive::of(op).expect("a verified construct");
     if let Some(tensor) = op.operands().into_iter().find(|it| it.ty().is_tensor()) {
-        let error = op.error("unsupported", format!("a clause names a {}, which is a value and no variable", tensor.ty()));
-        return Err(error.help("leave it out, since tensors reach a construct by themselves").into());
+        let error = op.error(
+            "unsupported",
+            format!("a clause names a {}, which is a value and no variable", tensor.ty()),
+        );
+        return Err(error
+            .help("leave it out, since tensors reach a construct by themselves")
+            .into());
     }
     let head = Builder::at_start(op.body(), op.location());
     for variable in directive.variables() {
@@ -153,7 +174,8 @@ fn defer_construct(op: Op<'_>) -> Result<(), Reported> {
     let (is_redundant, has_variables) =
         (op.is(oacc::ParallelOp) && has_tensors(op), !directive.variables().is_empty());
     if is_redundant && has_variables {
-        let error = op.error("unsupported", "oacc.parallel cannot have both tensors and copies of variables");
+        let error = op
+            .error("unsupported", "oacc.parallel cannot have both tensors and copies of variables");
         return Err(error.help("move the clause to the loop, or write oacc.parallel_loop").into());
     }
     let frame = draft.attribute("no_inline", Attribute::unit(op.context())).regions(1).build();
@@ -168,9 +190,11 @@ fn defer_construct(op: Op<'_>) -> Result<(), Reported> {
 /// compute it redundantly nor go on without waiting.
 fn run_once(frame: Op<'_>) {
     let context = frame.context();
-    stand_in_of(frame).inspect(|it| it.set_attribute(NAME, context.string(&oacc::KernelsOp.to_string())));
+    stand_in_of(frame)
+        .inspect(|it| it.set_attribute(NAME, context.string(&oacc::KernelsOp.to_string())));
     for inner in frame.select(|it| stands_for(it) == Some(oacc::LoopOp)) {
-        let mut attributes = inner.attribute(ATTRIBUTES).and_then(|it| it.fields()).unwrap_or_default();
+        let mut attributes =
+            inner.attribute(ATTRIBUTES).and_then(|it| it.fields()).unwrap_or_default();
         for (_, list) in attributes.iter_mut().filter(|(name, _)| *name == CLAUSES) {
             let mut clauses = clause::decode(*list, inner.operands()).unwrap_or_default();
             if clauses.iter().all(|it| !matches!(it.name, "seq" | "auto" | "independent")) {
@@ -217,7 +241,11 @@ pub fn pin_loops(function: Op<'_>) {
 pub fn frames_in(function: Op<'_>) -> Vec<Op<'_>> {
     let is_frame = |op: Op| {
         op.is(scf::ExecuteRegionOp)
-            && op.body().ops().into_iter().any(|it| it.has_attribute(FRAMED) || stands_for(it) == Some(hint::LoopsOp))
+            && op
+                .body()
+                .ops()
+                .into_iter()
+                .any(|it| it.has_attribute(FRAMED) || stands_for(it) == Some(hint::LoopsOp))
     };
     function.select(is_frame).into_iter().rev().collect()
 }
@@ -229,7 +257,8 @@ pub fn resume(function: Op<'_>) {
     for op in all.iter().filter(|op| !op.has_attribute(NAME)) {
         op.replace_uses(&op.operands());
     }
-    let (framed, plain): (Vec<_>, Vec<_>) = all.into_iter().partition(|op| op.has_attribute(FRAMED));
+    let (framed, plain): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|op| op.has_attribute(FRAMED));
     let restored = Vec::from_iter(plain.into_iter().filter_map(|op| {
         let original = op.has_attribute(NAME).then(|| restore(op, op, 0));
         original.inspect(|it| op.replace_uses(&it.results()));
@@ -238,13 +267,19 @@ pub fn resume(function: Op<'_>) {
     }));
     for names in restored.iter().filter(|op| op.is(hint::LoopsOp)) {
         let frame = names.block().owner();
-        let structured = frame.body().ops().into_iter().rfind(|it| Structured::of(*it).is_some_and(|it| it.rank == names.results().len()));
+        let structured = frame
+            .body()
+            .ops()
+            .into_iter()
+            .rfind(|it| Structured::of(*it).is_some_and(|it| it.rank == names.results().len()));
         let hints = [vec![*names], hints_on(*names)].concat();
         match structured {
             Some(op) => hints.into_iter().for_each(|it| it.move_before(op)),
             None => hints.into_iter().rev().for_each(Op::erase),
         }
-        if frame.is(scf::ExecuteRegionOp) && !frame.body().ops().iter().any(|it| it.has_attribute(FRAMED)) {
+        if frame.is(scf::ExecuteRegionOp)
+            && !frame.body().ops().iter().any(|it| it.has_attribute(FRAMED))
+        {
             inline_region(frame);
         }
     }
@@ -254,7 +289,10 @@ pub fn resume(function: Op<'_>) {
 /// Builds the operation of `stand_in` ahead of `place`, with the results of that.
 fn restore<'c>(stand_in: Op<'c>, place: Op<'c>, regions: usize) -> Op<'c> {
     let opcode = stands_for(stand_in).expect("it has a name");
-    let draft = Builder::before(place).located(stand_in.location()).op(opcode).operands(&stand_in.operands());
+    let draft = Builder::before(place)
+        .located(stand_in.location())
+        .op(opcode)
+        .operands(&stand_in.operands());
     let attributes = stand_in.attribute(ATTRIBUTES).and_then(|it| it.fields()).unwrap_or_default();
     let draft = attributes.into_iter().fold(draft, |draft, (name, it)| draft.attribute(name, it));
     draft.results(&types_of(&place.results())).regions(regions).build()
@@ -282,9 +320,12 @@ fn clear_around_loop(frame: Op<'_>) {
     let statements = frame.body().statements();
     let at = (statements.iter().position(|op| Loop::of(*op).is_some()))
         .or_else(|| statements.iter().rposition(|op| Structured::of(*op).is_some()));
-    let Some((ahead, behind)) = at.map(|at| (&statements[..at], &statements[at + 1..])) else { return };
+    let Some((ahead, behind)) = at.map(|at| (&statements[..at], &statements[at + 1..])) else {
+        return;
+    };
     let is_of_tensors = |op: &&Op| {
-        op.dialect() == "linalg" || matches!(op.opcode(), memref::AllocOp | memref::CopyOp | memref::DeallocOp)
+        op.dialect() == "linalg"
+            || matches!(op.opcode(), memref::AllocOp | memref::CopyOp | memref::DeallocOp)
     };
     for op in ahead.iter().filter(is_of_tensors) {
         inputs(*op).into_iter().for_each(|it| hoist(it, frame));

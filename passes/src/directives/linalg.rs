@@ -49,7 +49,9 @@ pub fn hints_on(names: Op<'_>) -> Vec<Op<'_>> {
 pub fn lift_hints(scope: Op<'_>) {
     for Structured { op, rank } in Vec::from_iter(scope.visit().filter_map(Structured::of)) {
         let (b, mut names, mut lifted) = (Builder::before(op), None, Vec::new());
-        let owner = |hint: Op<'_>| hint.ancestors().take_while(|it| *it != op).all(|it| Loop::of(it).is_none());
+        let owner = |hint: Op<'_>| {
+            hint.ancestors().take_while(|it| *it != op).all(|it| Loop::of(it).is_none())
+        };
         for hint in op.select(|it| it.dialect() == "hint" && rank > 0) {
             let is_own = |it: &Value| {
                 it.definition().is_some_and(|it| it.is(linalg::IndexOp) || lifted.contains(&it))
@@ -61,9 +63,12 @@ pub fn lift_hints(scope: Op<'_>) {
             let types = vec![op.context().index_type(); rank];
             let names = *names.get_or_insert_with(|| b.op(hint::LoopsOp).results(&types).build());
             let name = |value: Value<'_>| {
-                Some(names.result(value.defined_by(linalg::IndexOp)?.attribute("dim")?.as_integer()? as usize))
+                Some(names.result(
+                    value.defined_by(linalg::IndexOp)?.attribute("dim")?.as_integer()? as usize,
+                ))
             };
-            let operands = Vec::from_iter(hint.operands().into_iter().map(|it| name(it).unwrap_or(it)));
+            let operands =
+                Vec::from_iter(hint.operands().into_iter().map(|it| name(it).unwrap_or(it)));
             hint.set_operands(&if is_unnamed { vec![default_loop(hint, names)] } else { operands });
             if hint.operands().iter().all(|it| !it.is_within(op)) {
                 b.move_here(hint);
@@ -94,7 +99,8 @@ pub fn expose_loops(scope: Op<'_>) -> Result<(), Reported> {
             it.definition().is_some_and(|op| !hints.contains(&op) && later.any(|it| it == op))
         };
         if let Some(stray) = hints.iter().find(|it| it.operands().iter().any(is_later)) {
-            let error = stray.error("hint-needs-loop", "this hint uses a value that is made after its loops");
+            let error = stray
+                .error("hint-needs-loop", "this hint uses a value that is made after its loops");
             return Err(error.help("move it ahead of the operation").into());
         }
         hints.iter().for_each(|hint| head.move_here(*hint));

@@ -146,7 +146,11 @@ impl<'a> Passes<'a> {
 
     /// A device needs the parallelism of inner loops, which fusing the outer ones would hide.
     fn buffers(self, is_for_cpu: bool) -> Self {
-        self.add(&["pragmata-bufferize"]).add(if is_for_cpu { &["pragmata-fuse-linalg"] } else { &[] })
+        self.add(&["pragmata-bufferize"]).add(if is_for_cpu {
+            &["pragmata-fuse-linalg"]
+        } else {
+            &[]
+        })
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.

@@ -141,12 +141,15 @@ unsafe extern "C" fn pragmataRunPass(
 ) -> bool {
     let _span = tracing::debug_span!("pass", name = definition.name).entered();
     tracing::debug!("running");
-    let runner = |op: Op<'_>, text: &str| {
+    let runner = |op: Op<'_>, passes: &[&str]| {
+        let text = &passes.join(",");
         tracing::debug!("running {text}");
         // SAFETY: the pass is running, on `op` or around it.
         match unsafe { pragmataRunPipeline(pass, op.to_raw(), StringRef::new(text).to_raw()) } {
             true => Ok(()),
-            false => Err(op.error("unsupported", "MLIR's passes cannot lower these tensors").emit()),
+            false => {
+                Err(op.error("unsupported", "MLIR's passes cannot lower these tensors").emit())
+            }
         }
     };
     // SAFETY: the glue passes the operation that it runs on, and the option values.

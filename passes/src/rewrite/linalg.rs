@@ -17,7 +17,11 @@ unsafe extern "C" {
 
 /// `--pragmata-linalg-to-loops`.
 pub fn all_to_loops(root: Op<'_>) -> Result<(), Reported> {
-    root.walk().into_iter().rev().filter_map(Structured::of).try_for_each(|it| to_loops(it).map(drop))
+    root.walk()
+        .into_iter()
+        .rev()
+        .filter_map(Structured::of)
+        .try_for_each(|it| to_loops(it).map(drop))
 }
 
 /// Replaces an operation on buffers by its loops, and returns those, outermost first.
@@ -36,7 +40,9 @@ pub fn to_loops(Structured { op, rank }: Structured<'_>) -> Result<Vec<For<'_>>,
     loops.truncate(rank);
     number_dimensions(&Vec::from_iter(loops.iter().map(|it| it.iv())));
     for op in frame.walk() {
-        if op.is(affine::AffineApplyOp) && op.attribute("map").and_then(|it| it.as_linear_map()) == Some(vec![Some(vec![1, 0])]) {
+        if op.is(affine::AffineApplyOp)
+            && op.attribute("map").and_then(|it| it.as_linear_map()) == Some(vec![Some(vec![1, 0])])
+        {
             op.replace_with(&op.operands());
         } else if op.is(memref::LoadOp) && op.is_unused() {
             op.erase();

@@ -247,6 +247,13 @@ impl<'c> Model<'_, 'c> {
         let element_bytes = output.element_bytes();
         let width = (i64::from(registers.bits) / 8 / element_bytes).max(2);
         let interleave = self.interleave_count(columns, width);
+        // A matrix whose rows are no longer than those of the block is a panel as it is.
+        let row_of = |it: &AccessPattern<'c>| *it.access.base.ty().shape()?.last()?;
+        let is_panel = |it: &AccessPattern<'c>| {
+            self.stride(it, columns) == Unit
+                && row_of(it).is_some_and(|it| it <= interleave * width)
+        };
+        packed.retain(|it| reductions.len() == 1 || !is_panel(it));
         let size = [self.block_height(rows, interleave, has_reuse), interleave * width];
         Some(MicroKernel {
             reductions,
@@ -312,7 +319,10 @@ impl<'c> Model<'_, 'c> {
     fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
         let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
         let order = self.others(&[reductions, &[columns], rows.as_slice()].concat());
-        let least_trips = [(columns, width / 2)].into_iter().chain(rows.map(|it| (it, 2 * height)));
+        // Even one row repays a pack, if the nest as it was written goes down columns.
+        let least_rows = rows.filter(|_| self.count(self.loops.len() - 1, Strided) == 0);
+        let least_trips =
+            [(columns, width / 2)].into_iter().chain(least_rows.map(|it| (it, 2 * height)));
         let least_trips = least_trips.filter(|_| kernel.has_reuse).collect();
         let mut schedule = Schedule { order, least_trips, ..Schedule::default() };
         let [panels, column] = schedule.split(Part::whole(columns), width);

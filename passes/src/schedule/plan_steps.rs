@@ -104,7 +104,11 @@ impl<'c> Trial<'_, '_, 'c> {
                 let clauses = self.request(*id, &[jam_by(*count)])?;
                 return Some(format!("{skewed}hint.loop {names} [{clauses}]"));
             }
-            Step::Vectorize(id, None) => self.request(*id, &[VECTORIZE]),
+            Step::Vectorize(id, None) => {
+                let ours = copies_in(frame, *id).into_iter().filter(|it| seeks_extremum(*it));
+                ours.for_each(|it| LoopFlag::FULL_WIDTH.set(it.op));
+                self.request(*id, &[VECTORIZE])
+            }
             Step::Vectorize(id, Some(count)) => {
                 self.request(*id, &[VECTORIZE, Hint::Interleave(*count as u32)])
             }
@@ -142,4 +146,11 @@ impl<'c> Trial<'_, '_, 'c> {
         let hint = self.secure_lanes(start.frame(), &step).then(|| self.take(start.frame(), &step));
         self.finish(start, hint.flatten().map(|it| vec![it]))
     }
+}
+
+/// LLVM leaves up to four vectors of such a reduction to a scalar loop, which takes longer than the rest.
+fn seeks_extremum(the_loop: For<'_>) -> bool {
+    let mut stores = AccessPattern::all_in(the_loop.op).into_iter().filter(|it| it.access.writes);
+    the_loop.visit().any(|op| matches!(op.opcode(), arith::MaxNumFOp | arith::MinNumFOp))
+        && stores.all(|it| it.stride(the_loop.iv()) == Stride::Invariant)
 }

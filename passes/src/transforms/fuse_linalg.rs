@@ -26,7 +26,7 @@ use crate::support::layout::{dense_memref, is_injective_layout};
 const MAX_MEMBERS: usize = 12;
 
 /// The trips of a batch that leave each thread whole products.
-const MIN_BATCH: i64 = 8;
+pub const MIN_BATCH: i64 = 8;
 
 /// An operation, and what it does to each buffer.
 struct Member<'c> {
@@ -68,7 +68,8 @@ impl<'c> Member<'c> {
     fn may_give_up(&self, depth: usize) -> bool {
         let Structured { rank, .. } = self.structured;
         let is_shared_matrix = |it: &Operand, dimension: usize| {
-            !it.varies_with(dimension) && (dimension..rank).filter(|at| it.varies_with(*at)).count() > 1
+            !it.varies_with(dimension)
+                && (dimension..rank).filter(|at| it.varies_with(*at)).count() > 1
         };
         let is_reused = |dimension| self.buffers.iter().any(|it| is_shared_matrix(it, dimension));
         let is_batch = || self.structured.constant_trips(depth) >= Some(MIN_BATCH);
@@ -80,11 +81,14 @@ impl<'c> Member<'c> {
         let earlier = || group.iter().flat_map(|it| &it.buffers);
         let pairs = || earlier().flat_map(|one| self.buffers.iter().map(move |other| [one, other]));
         let is_aligned = |[one, other]: [&Operand; 2]| {
-            one.value == other.value && is_injective_layout(one.value.ty()) && one.axis_of(depth).is_some_and(|it| other.axis_of(depth) == Some(it))
+            one.value == other.value
+                && is_injective_layout(one.value.ty())
+                && one.axis_of(depth).is_some_and(|it| other.axis_of(depth) == Some(it))
         };
         let is_harmless = |[one, other]: [&Operand; 2]| {
             let roots = [one.value, other.value].map(root);
-            !one.is_output && !other.is_output || roots[0] != roots[1] && are_disjoint(roots[0], roots[1])
+            !one.is_output && !other.is_output
+                || roots[0] != roots[1] && are_disjoint(roots[0], roots[1])
         };
         group.len() < MAX_MEMBERS
             && group.iter().chain([self]).all(|it| it.may_give_up(depth))
@@ -93,7 +97,12 @@ impl<'c> Member<'c> {
     }
 
     fn has_trips_of(&self, other: &Self, depth: usize) -> bool {
-        let trips = |it: &Self| it.buffers.iter().filter_map(|it| Some(size_of(it.value, it.axis_of(depth)?))).collect::<Vec<_>>();
+        let trips = |it: &Self| {
+            it.buffers
+                .iter()
+                .filter_map(|it| Some(size_of(it.value, it.axis_of(depth)?)))
+                .collect::<Vec<_>>()
+        };
         trips(self).iter().any(|it| trips(other).contains(it))
     }
 }
@@ -115,7 +124,12 @@ fn size_of(buffer: Value<'_>, axis: usize) -> Size<'_> {
             let size = alloc.operand(shape[..axis].iter().filter(|it| it.is_none()).count());
             let of = |it: memref::DimOp<'_>| it.index().constant();
             match size.defining_op::<memref::DimOp>() {
-                Some(dim) if let Some(axis) = of(dim) && dim.source().ty().is_mem_ref() => size_of(dim.source(), axis as usize),
+                Some(dim)
+                    if let Some(axis) = of(dim)
+                        && dim.source().ty().is_mem_ref() =>
+                {
+                    size_of(dim.source(), axis as usize)
+                }
                 _ => Size::Computed(size),
             }
         }
@@ -124,14 +138,17 @@ fn size_of(buffer: Value<'_>, axis: usize) -> Size<'_> {
 
 /// What may stand between two members.
 fn is_passable(op: Op<'_>) -> bool {
-    op.regions().is_empty() && (op.is_effect_free() || op.is_allocation() || op.is(memref::DeallocOp))
+    op.regions().is_empty()
+        && (op.is_effect_free() || op.is_allocation() || op.is(memref::DeallocOp))
 }
 
 fn groups_in(block: Block<'_>) -> Vec<Vec<Member<'_>>> {
     let mut groups = vec![Vec::<Member>::new()];
     for op in block.statements().into_iter().filter(|op| !is_passable(*op)) {
         match (Member::of(op), groups.last_mut()) {
-            (Some(member), Some(group)) if !group.is_empty() && member.may_join(group, 0) => group.push(member),
+            (Some(member), Some(group)) if !group.is_empty() && member.may_join(group, 0) => {
+                group.push(member)
+            }
             (member, _) => groups.push(Vec::from_iter(member)),
         }
     }
@@ -142,7 +159,10 @@ fn groups_in(block: Block<'_>) -> Vec<Vec<Member<'_>>> {
 fn is_worth_fusing(group: &[Member<'_>], depth: usize) -> bool {
     let passes_on = |at: usize| {
         let later = || group[at + 1..].iter().flat_map(|it| &it.buffers);
-        group[at].buffers.iter().any(|one| one.rank() > depth + 1 && later().any(|other| one.value == other.value))
+        group[at]
+            .buffers
+            .iter()
+            .any(|one| one.rank() > depth + 1 && later().any(|other| one.value == other.value))
     };
     (0..group.len()).any(passes_on)
 }
@@ -184,7 +204,8 @@ fn merge(loops: &[For<'_>]) {
     for the_loop in &loops[1..] {
         let end = Builder::before(fused.body().terminator());
         the_loop.iv().replace_with(fused.iv());
-        let between = std::iter::successors(fused.next(), |op| op.next()).take_while(|op| *op != the_loop.op);
+        let between =
+            std::iter::successors(fused.next(), |op| op.next()).take_while(|op| *op != the_loop.op);
         Vec::from_iter(between).into_iter().for_each(|op| op.move_before(fused.op));
         the_loop.body().statements().into_iter().for_each(|op| end.move_here(op));
         the_loop.erase();
@@ -201,17 +222,24 @@ fn merge(loops: &[For<'_>]) {
 fn contract<'c>(alloc: Op<'c>, fused: For<'c>) {
     let (old, ty) = (alloc.result(0), alloc.result(0).ty());
     let (frees, users): (Vec<_>, Vec<_>) = old.users().partition(|op| op.is(memref::DeallocOp));
-    let access = |op: Op<'c>| LoadOrStoreOp::unmasked(op).filter(|it| fused.contains(op) && it.memory() == old);
+    let access = |op: Op<'c>| {
+        LoadOrStoreOp::unmasked(op).filter(|it| fused.contains(op) && it.memory() == old)
+    };
     let Some(accesses) = users.into_iter().map(access).collect::<Option<Vec<_>>>() else { return };
     let mut shape = ty.shape().unwrap_or_default();
     let is_own = |axis: &usize| accesses.iter().all(|it| it.indices()[*axis] == fused.iv());
-    let Some(axis) = (0..shape.len()).find(is_own).filter(|_| ty.is_dense() && alloc.block() == fused.block()) else { return };
+    let Some(axis) =
+        (0..shape.len()).find(is_own).filter(|_| ty.is_dense() && alloc.block() == fused.block())
+    else {
+        return;
+    };
 
     let mut sizes = alloc.operands();
     if shape.remove(axis).is_none() {
         sizes.remove(shape[..axis].iter().filter(|it| it.is_none()).count());
     }
-    let draft = Builder::at_start(fused.body(), alloc.location()).op(memref::AllocaOp::with(&sizes, &[]));
+    let draft =
+        Builder::at_start(fused.body(), alloc.location()).op(memref::AllocaOp::with(&sizes, &[]));
     let draft = draft.attributes_from(alloc, if shape.is_empty() { &[] } else { &["alignment"] });
     let new = draft.value(dense_memref(ty.element_or_self(), &shape));
     for access in accesses {

@@ -73,8 +73,10 @@ fn keep_on_heap<'c>(alloca: Op<'c>, bytes: i64, function: Op<'c>) {
 fn move_to_heap(alloca: Op<'_>) {
     let is_fixed_in = |op: &Op<'_>| alloca.operands().into_iter().all(|it| is_invariant(it, *op));
     let around = alloca.ancestors().take_while(|op| op.dialect() == "scf" && is_fixed_in(op));
-    let is_usable = |op: &Op| Loop::of(*op).is_some() && op.block().terminator().successors().is_empty();
-    if let Some(outermost) = around.filter(is_usable).last().filter(|_| alloca.is(memref::AllocaOp)) {
+    let is_usable =
+        |op: &Op| Loop::of(*op).is_some() && op.block().terminator().successors().is_empty();
+    if let Some(outermost) = around.filter(is_usable).last().filter(|_| alloca.is(memref::AllocaOp))
+    {
         hoist(alloca.result(0), outermost);
     }
     let end = alloca.block().terminator();

@@ -28,6 +28,7 @@ use crate::schedule::tiny::emit_size_test;
 use crate::support::loop_attrs::LoopFlag;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{Status, is_directive, line_of};
+use crate::transforms::fuse_linalg::MIN_BATCH;
 use crate::transforms::utils::normalize::mark_remainder;
 
 /// Fewer would leave threads idle, or unevenly loaded.
@@ -207,7 +208,9 @@ impl<'c> Scheduler<'_, 'c> {
         let (mut last, mut iterations) = (the_loop, vec![trips_of(the_loop)]);
         let may_join = |inner: Loop<'c>| {
             let least = iterations.iter().flatten().fold(1, |all: i64, it| all.saturating_mul(*it));
-            let is_few = least < FEW_ITERATIONS
+            let is_rows =
+                For::all_in(inner.op).get(1).is_some_and(|it| ends_reuse(inner, it.as_loop()));
+            let is_few = least < if is_rows { MIN_BATCH } else { FEW_ITERATIONS }
                 && (!iterations.contains(&None) || depth(inner.op) >= PRODUCT_DEPTH);
             let needs_more = is_shared && is_few && !is_uneven && !inner.is_innermost();
             let needs_more = needs_more && !ends_reuse(last, inner);
@@ -276,7 +279,8 @@ fn ends_reuse<'c>(outer: Loop<'c>, inner: Loop<'c>) -> bool {
         it.induction_vars().into_iter().any(|iv| pattern.stride(iv) != Stride::Invariant)
     };
     AccessPattern::all_in(inner.op).iter().any(|pattern| {
-        let mut deeper = pattern.access.op.ancestors().take_while(|op| *op != inner.op).filter_map(Loop::of);
+        let mut deeper =
+            pattern.access.op.ancestors().take_while(|op| *op != inner.op).filter_map(Loop::of);
         !moves(pattern, outer) && moves(pattern, inner) && deeper.any(|it| moves(pattern, it))
     })
 }

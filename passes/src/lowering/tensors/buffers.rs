@@ -2,7 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::{CLEAN_UP, Runner};
+use super::{CANONICALIZE, CLEAN_UP, Runner};
 use crate::analysis::alias::{escapes, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::is_invariant;
@@ -71,16 +71,24 @@ fn carry_in_place(the_loop: For<'_>) {
     for (position, (old, new)) in the_loop.iter_args().into_iter().zip(&yielded).enumerate() {
         let Some(alloc) = root(*new).defined_by(memref::AllocOp) else { continue };
         let is_size_of_old = |(size, axis): (Value<'_>, usize)| {
-            let of_old = |it: memref::DimOp| it.source() == old && it.index().constant() == Some(axis as i64);
+            let of_old = |it: memref::DimOp| {
+                it.source() == old && it.index().constant() == Some(axis as i64)
+            };
             let of_first = |it: &Op| it.operands() == alloc.operands();
             size.defining_op().is_some_and(of_old)
-                || root(the_loop.init_args()[position]).defined_by(memref::AllocOp).filter(of_first).is_some()
+                || root(the_loop.init_args()[position])
+                    .defined_by(memref::AllocOp)
+                    .filter(of_first)
+                    .is_some()
         };
         let shape = alloc.result(0).ty().shape().unwrap_or_default();
         let dynamic = (0..shape.len()).filter(|axis| shape[*axis].is_none());
         if alloc.block() == the_loop.body()
             && old.ty().shape() == Some(shape.clone())
-            && (*new == alloc.result(0) || new.defined_by(memref::CastOp).is_some_and(|it| it.operand(0) == alloc.result(0)))
+            && (*new == alloc.result(0)
+                || new
+                    .defined_by(memref::CastOp)
+                    .is_some_and(|it| it.operand(0) == alloc.result(0)))
             && alloc.operands().into_iter().zip(dynamic).all(is_size_of_old)
             && yielded.iter().all(|it| root(*it) != old)
         {
@@ -100,7 +108,14 @@ pub fn deallocate(function: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
             alloc.replace_with(&[draft.value(alloc.result(0).ty())]);
         }
     }
-    run(function, "ownership-based-buffer-deallocation,canonicalize,buffer-deallocation-simplification")
+    run(
+        function,
+        &[
+            "ownership-based-buffer-deallocation",
+            CANONICALIZE,
+            "buffer-deallocation-simplification",
+        ],
+    )
 }
 
 /// A `memref.copy` between views is a slow call, and no device has it.
@@ -109,7 +124,8 @@ pub fn copy_by_linalg(function: Op<'_>) {
         let (b, pair) = (Builder::before(*copy), [copy.source(), copy.target()]);
         if pair.iter().all(|it| it.ty().is_mem_ref()) {
             let op = b.op(linalg::CopyOp::with(&pair[..1], &pair[1..])).regions(1).build();
-            let (inside, elements) = b.enter(op.region(0), &pair.map(|it| it.ty().element_or_self()));
+            let (inside, elements) =
+                b.enter(op.region(0), &pair.map(|it| it.ty().element_or_self()));
             inside.op(linalg::YieldOp::with(&elements[..1])).build();
             copy.erase();
         }

@@ -43,7 +43,8 @@ fn pays(consumer: Op<'_>, operand: usize) -> bool {
         // A convolution reads each element often, and so should find them in its own order.
         !operands.iter().any(|it| it.has_window())
     } else {
-        let has_one_user = producer.op.results().iter().flat_map(|it| it.users()).all(|it| it == consumer.op);
+        let has_one_user =
+            producer.op.results().iter().flat_map(|it| it.users()).all(|it| it == consumer.op);
         is_read_once && has_one_user && producer.op.block() == consumer.op.block()
     }
 }

@@ -6,6 +6,7 @@
 mod buffers;
 mod calls;
 mod elementwise;
+mod globals;
 mod prepare;
 mod signatures;
 
@@ -15,16 +16,31 @@ use crate::analysis::calls::has_body;
 use crate::analysis::structured::has_tensors;
 use crate::directives::{deferred, seal};
 
-/// Runs the passes that a text names, on a function or on the module.
-pub type Runner<'a> = &'a dyn Fn(Op<'_>, &str) -> Result<(), Reported>;
+/// Runs some passes on a function or on the module.
+pub type Runner<'a> = &'a dyn Fn(Op<'_>, &[&str]) -> Result<(), Reported>;
 
-const FROM_TOSA: &str = "\
-    tosa-to-scf,tosa-optional-decompositions,canonicalize,tosa-infer-shapes,tosa-make-broadcastable,\
-    tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf=true},canonicalize,\
-    tosa-layerwise-constant-fold,tosa-make-broadcastable,tosa-to-linalg,\
-    tosa-to-arith{include-apply-rescale=true},tosa-to-tensor,canonicalize";
+/// The pattern that is left out assumes that a carried tensor keeps its first sizes.
+const CANONICALIZE: &str =
+    r#"canonicalize{disable-patterns="(anonymous namespace)::ForOpTensorCastFolder"}"#;
 
-const CLEAN_UP: &str = "canonicalize,cse,canonicalize";
+const CLEAN_UP: &[&str] = &[CANONICALIZE, "cse", CANONICALIZE];
+
+/// Upstream's `tosa-to-linalg-pipeline` without the limits of a profile, and what it leaves to its users.
+const FROM_TOSA: &[&str] = &[
+    "tosa-to-scf",
+    "tosa-optional-decompositions",
+    CANONICALIZE,
+    "tosa-infer-shapes",
+    "tosa-make-broadcastable",
+    "tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf}",
+    CANONICALIZE,
+    "tosa-layerwise-constant-fold",
+    "tosa-make-broadcastable",
+    "tosa-to-linalg",
+    "tosa-to-arith{include-apply-rescale}",
+    "tosa-to-tensor",
+    CANONICALIZE,
+];
 
 const BUFFERIZE: &str = "\
     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
@@ -43,7 +59,7 @@ pub fn bufferize(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
         deferred::resume(function);
     }
     if root.visit().any(|op| op.dialect() == "bufferization") {
-        run(root, "convert-bufferization-to-memref")?;
+        run(root, &["convert-bufferization-to-memref"])?;
     }
     seal::prepare(root)
 }
@@ -57,7 +73,7 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     prepare::check_types(root)?;
     let has_tosa = |op: Op| op.visit().any(|it| it.dialect() == "tosa");
     if has_tosa(root) {
-        prepare::lower_variables(root, run)?;
+        run(root, &["tosa-to-mlprogram"])?;
         definitions(root, has_tosa).into_iter().try_for_each(|it| run(it, FROM_TOSA))?;
     }
     prepare::check_operations(root)?;
@@ -65,10 +81,11 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     calls::inline_helpers(root);
     let functions = definitions(root, has_tensors);
     functions.iter().try_for_each(|it| buffers::hide_own_memory(*it))?;
+    globals::lower_all(root)?;
     signatures::pass_results_as_buffers(root)?;
 
     for function in functions.iter().copied() {
-        run(function, "pragmata-guard-math,lower-affine,convert-elementwise-to-linalg")?;
+        run(function, &["pragmata-guard-math", "lower-affine", "convert-elementwise-to-linalg"])?;
         deferred::pin_loops(function);
         prepare::decompose_all(function)?;
         run(function, CLEAN_UP)?;
@@ -76,13 +93,14 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
         run(function, CLEAN_UP)?;
         elementwise::work_in_place(function);
         prepare::unshare_empty_tensors(function);
-        run(function, "eliminate-empty-tensors")?;
+        run(function, &["eliminate-empty-tensors"])?;
     }
-    run(root, BUFFERIZE)?;
+    run(root, &[BUFFERIZE])?;
+    signatures::forget_accesses(root);
     functions.iter().try_for_each(|it| buffers::deallocate(*it, run))?;
-    run(root, "bufferization-lower-deallocations")?;
+    run(root, &["bufferization-lower-deallocations"])?;
     for function in functions {
-        run(function, "cse,canonicalize,optimize-allocation-liveness")?;
+        run(function, &["cse", CANONICALIZE, "optimize-allocation-liveness"])?;
         deferred::resume(function);
         buffers::copy_by_linalg(function);
     }

@@ -4,7 +4,6 @@ use melior::ir::r#type::RankedTensorType;
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::prelude::*;
 
-use super::Runner;
 use crate::analysis::structured::Structured;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::linalg::decompose;
@@ -45,26 +44,32 @@ pub fn check_types<'c>(root: Op<'c>) -> Result<(), Reported> {
     let refusal = |value: Value<'c>| {
         let text = value.ty().is_tensor().then(|| value.ty().to_string())?;
         let (dialect, _) = text.split_once(['#', '!'])?.1.split_once(['.', '<'])?;
-        let error = Diagnostic::error(value.location(), "unsupported", format!("{text} cannot be compiled"));
+        let error = Diagnostic::error(
+            value.location(),
+            "unsupported",
+            format!("{text} cannot be compiled"),
+        );
         Some(error.help(lowering_of(dialect)?))
     };
-    let values = root.visit().flat_map(|op| {
-        op.blocks().into_iter().flat_map(Block::arguments).chain(op.results())
-    });
+    let values = root
+        .visit()
+        .flat_map(|op| op.blocks().into_iter().flat_map(Block::arguments).chain(op.results()));
     emit_all(values.filter_map(refusal).take(1))
-}
-
-pub fn lower_variables(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
-    match root.visit().any(|op| op.is("tosa.variable")) {
-        true => run(root, "tosa-to-mlprogram"),
-        false => Ok(()),
-    }
 }
 
 /// Refuses the first operation on tensors that upstream has no way to bufferize.
 pub fn check_operations(root: Op<'_>) -> Result<(), Reported> {
     const BUFFERIZED: [&str; 11] = [
-        "affine", "arith", "bufferization", "cf", "func", "hint", "linalg", "math", "ml_program", "scf",
+        "affine",
+        "arith",
+        "bufferization",
+        "cf",
+        "func",
+        "hint",
+        "linalg",
+        "math",
+        "ml_program",
+        "scf",
         "tensor",
     ];
     let is_obstacle = |op: &Op| {

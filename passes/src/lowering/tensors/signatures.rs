@@ -12,6 +12,7 @@ use crate::rewrite::builder::Builder;
 use crate::rewrite::symbols::{fresh_name, private_copy};
 use crate::support::layout::dense_memref;
 
+const ACCESS: &str = "bufferization.access";
 const NOALIAS: &str = "llvm.noalias";
 
 fn with_tensors(root: Op<'_>) -> Vec<Op<'_>> {
@@ -41,7 +42,7 @@ pub fn pass_results_as_buffers(root: Op<'_>) -> Result<(), Reported> {
         for (position, ty) in inputs.iter().enumerate().filter(|(_, ty)| ty.is_tensor()) {
             let set = |name, value| set_default(function, inputs.len(), position, name, value);
             match (is_defined, is_boundary) {
-                (false, _) => set("bufferization.access", context.string("read")),
+                (false, _) => set(ACCESS, context.string("read")),
                 (_, true) => set("bufferization.writable", context.boolean(false)),
                 _ => {}
             }
@@ -65,7 +66,7 @@ pub fn pass_results_as_buffers(root: Op<'_>) -> Result<(), Reported> {
         for position in count..inputs.len() {
             let (name, value) = match is_defined {
                 true => (NOALIAS, Attribute::unit(context)),
-                false => ("bufferization.access", context.string("write")),
+                false => (ACCESS, context.string("write")),
             };
             set_default(function, inputs.len(), position, name, value);
         }
@@ -79,8 +80,29 @@ pub fn pass_results_as_buffers(root: Op<'_>) -> Result<(), Reported> {
     Ok(())
 }
 
+/// Bufferization leaves these on declarations, and the translation to LLVM would warn of them.
+pub fn forget_accesses(root: Op<'_>) {
+    let context = root.context();
+    for function in root.body().ops() {
+        let Some(all) = function.attribute("arg_attrs").and_then(|it| it.as_array()) else {
+            continue;
+        };
+        let kept = all.into_iter().map(|it| {
+            context
+                .dictionary(it.fields().into_iter().flatten().filter(|(name, _)| *name != ACCESS))
+        });
+        function.set_attribute("arg_attrs", context.array(kept));
+    }
+}
+
 /// Gives one of `count` arguments an attribute, unless it has that.
-fn set_default<'c>(function: Op<'c>, count: usize, position: usize, name: &'c str, value: Attribute<'c>) {
+fn set_default<'c>(
+    function: Op<'c>,
+    count: usize,
+    position: usize,
+    name: &'c str,
+    value: Attribute<'c>,
+) {
     let context = function.context();
     let mut all = function.attribute("arg_attrs").and_then(|it| it.as_array()).unwrap_or_default();
     all.resize(count, context.dictionary([]));
@@ -102,14 +124,20 @@ fn buffer_for<'c>(function: Op<'c>, tensor: Type<'c>) -> Result<Type<'c>, Report
 }
 
 fn store_results<'c>(function: Op<'c>, types: &[Type<'c>]) {
-    let buffers = Vec::from_iter(types.iter().map(|ty| function.body().add_argument(*ty, function.location())));
+    let buffers = Vec::from_iter(
+        types.iter().map(|ty| function.body().add_argument(*ty, function.location())),
+    );
     let unit = Attribute::unit(function.context());
     for end in function.blocks().into_iter().map(Block::terminator).filter(|it| it.is_return()) {
         let (tensors, others): (Vec<_>, Vec<_>) =
             end.operands().into_iter().partition(|it| it.ty().is_tensor());
         for (tensor, buffer) in tensors.into_iter().zip(&buffers) {
             let spec = bufferization::MaterializeInDestinationOp::with(tensor, *buffer);
-            Builder::before(end).op(spec).attribute("restrict", unit).attribute("writable", unit).build();
+            Builder::before(end)
+                .op(spec)
+                .attribute("restrict", unit)
+                .attribute("writable", unit)
+                .build();
         }
         end.set_operands(&others);
     }
@@ -117,7 +145,8 @@ fn store_results<'c>(function: Op<'c>, types: &[Type<'c>]) {
 
 fn supply_buffers<'c>(call: Op<'c>, types: &[Type<'c>]) {
     let (b, unit) = (Builder::before(call), Attribute::unit(call.context()));
-    let buffers = Vec::from_iter(types.iter().map(|ty| b.op(memref::AllocOp::with(&[], &[])).value(*ty)));
+    let buffers =
+        Vec::from_iter(types.iter().map(|ty| b.op(memref::AllocOp::with(&[], &[])).value(*ty)));
     let others = Vec::from_iter(types_of(&call.results()).into_iter().filter(|it| !it.is_tensor()));
     let spec = func::CallOp::with(&[call.operands(), buffers.clone()].concat());
     let new = b.op(spec).attributes_from(call, &["callee"]).results(&others).build();
