@@ -99,16 +99,46 @@ impl Contender {
         }
     }
 
-    /// `kernel` as a shared library, for any size or for just `fixed`.
-    pub fn build(self, kernel: &Kernel, fixed: Option<usize>, folder: &Path) -> Result<PathBuf> {
+    /// More flags with which a peer is tried too, since they help on some kernels and hurt on others. None
+    /// changes the rules of floating point.
+    pub fn tunings(self) -> &'static [&'static [&'static str]] {
+        const WIDE: &str = "-mprefer-vector-width=512";
+        match self {
+            Self::Clang => &[
+                &[],
+                &[WIDE, "-mllvm", "-enable-loopinterchange", "-mllvm", "-enable-unroll-and-jam"],
+            ],
+            Self::Polly | Self::PollyParallel => {
+                &[&[], &[WIDE, "-mllvm", "-polly-vectorizer=stripmine"]]
+            }
+            Self::Gcc => &[&[], &[WIDE, "-funroll-loops"]],
+            Self::Flang | Self::FlangSimd => &[&[], &[WIDE, "-floop-interchange"]],
+            Self::Gfortran | Self::GfortranSimd => {
+                &[&[], &[WIDE, "-funroll-loops", "-fversion-loops-for-strides"]]
+            }
+            _ => &[&[]],
+        }
+    }
+
+    /// `kernel` as a shared library, for any size or for just `fixed`, with one of its tunings.
+    pub fn build(
+        self,
+        kernel: &Kernel,
+        fixed: Option<usize>,
+        tuning: &[&str],
+        folder: &Path,
+    ) -> Result<PathBuf> {
         let name = kernel.name.replace('/', "-");
-        let stem = folder.join(format!("{name}-{}-{}", self as u8, fixed.unwrap_or(0)));
+        let stem =
+            folder.join(format!("{name}-{}-{}-{}", self as u8, fixed.unwrap_or(0), tuning.len()));
         let [library, mlir, lowered] =
             ["so", "mlir", "ll"].map(|ending| stem.with_extension(ending));
-        if let Some(compiler) = fortran::Compiler::of(self) {
+        if library.exists() {
+            return Ok(library);
+        } else if let Some(compiler) = fortran::Compiler::of(self) {
             let source = source_of(kernel.name).with_extension("f90");
             let output = ["-shared".as_ref(), "-fPIC".as_ref(), "-o".as_ref(), library.as_os_str()];
-            run(compiler.command(&source, folder)?.args(output))?;
+            run(compiler.command(&source, folder)?.args(tuning).args(output))?;
             return Ok(library);
         }
         let mut source = source_of(kernel.name).with_extension("c");
@@ -162,7 +192,7 @@ impl Contender {
             .args((self != Self::Gcc).then_some("-fveclib=libmvec"))
             .args(self.own_flags()),
         };
-        run(command.arg("-o").arg(&library))?;
+        run(command.args(tuning).arg("-o").arg(&library))?;
         Ok(library)
     }
 

@@ -22,7 +22,7 @@ use contenders::Contender::{
     Pragmata, PragmataCc,
 };
 use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS, SET_ASIDE, TUNED};
-use measure::{Comparison, compare};
+use measure::{Comparison, compare, median};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -80,24 +80,24 @@ fn main() -> Result<()> {
         ("c-mlir", &with_twins, &[PragmataCc, Pragmata]),
         ("fortran", &FORTRAN, &fortran::CONTENDERS),
     ];
-    let mut against_compilers = Vec::new();
-    for (_, kernels, contenders) in
+    let mut in_source = Vec::new();
+    for (table, kernels, contenders) in
         comparisons.into_iter().filter(|(table, ..)| is_among(&tables, table))
     {
-        let speeds = tabulate(
-            &Vec::from_iter(kernels.iter().filter(|kernel| is_among(&names, kernel.name))),
-            contenders,
-            folder.path(),
-        )?;
-        if contenders == COMPILERS {
-            against_compilers.extend(speeds);
+        let chosen = Vec::from_iter(kernels.iter().filter(|kernel| is_among(&names, kernel.name)));
+        if chosen.is_empty() {
+            continue;
+        }
+        println!("\n{table}:");
+        let speeds = tabulate(&chosen, contenders, folder.path())?;
+        if table == "fortran" || table == "c" && kernels[0].name == DIRECTIVES[0].name {
+            in_source.extend(speeds);
         }
     }
-    if names.is_empty() && is_among(&tables, "cpu") && is_among(&tables, "auto") {
-        let mean = geometric_mean(&against_compilers);
-        println!("\nOver both tables against compilers, the geometric mean is {mean:.2}.");
+    if names.is_empty() && is_among(&tables, "c") && is_among(&tables, "fortran") {
+        println!("\nOpenACC in C and in Fortran together: {}", summary(&in_source));
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg");
-        std::fs::write(file, chart::draw(&against_compilers))?;
+        std::fs::write(file, chart::draw(&in_source))?;
     }
     if is_among(&tables, "opencl") {
         println!("\n| Kernel | n | Pragmata (µs) | OpenCL C (µs) | Speed |\n|---|--:|--:|--:|--:|");
@@ -158,9 +158,6 @@ fn tabulate(
     folder: &Path,
 ) -> Result<Vec<(String, f64)>> {
     let mut speeds = Vec::new();
-    if kernels.is_empty() {
-        return Ok(speeds);
-    }
     let heads = String::from_iter(contenders.iter().map(|each| format!(" {} (µs) |", each.name())));
     println!("\n| Kernel | n |{heads} Speed |\n|---|--:|{}--:|", "--:|".repeat(contenders.len()));
     for kernel in kernels {
@@ -177,10 +174,17 @@ fn tabulate(
             speeds.push((format!("{}, n = {size}", kernel.name), speed));
         }
     }
-    println!("\nThe geometric mean of the speeds is {:.2}.", geometric_mean(&speeds));
+    println!("\n{}", summary(&speeds));
     Ok(speeds)
 }
 
-fn geometric_mean(speeds: &[(String, f64)]) -> f64 {
-    (speeds.iter().map(|(_, speed)| speed.ln()).sum::<f64>() / speeds.len() as f64).exp()
+fn summary(speeds: &[(String, f64)]) -> String {
+    let mean =
+        (speeds.iter().map(|(_, speed)| speed.ln()).sum::<f64>() / speeds.len() as f64).exp();
+    let middle = median(speeds.iter().map(|(_, speed)| *speed));
+    let (row, lowest) =
+        speeds.iter().min_by(|one, other| one.1.total_cmp(&other.1)).expect("a row");
+    format!(
+        "The geometric mean is {mean:.2}, the median {middle:.2} and the lowest speed {lowest:.2} ({row})."
+    )
 }

@@ -13,12 +13,12 @@ use crate::contenders::Contender;
 use crate::kernels::{Fill, Kernel};
 
 /// A close contest goes on past the fewest rounds, until its speed is known to that share.
-const FEWEST_ROUNDS: usize = 15;
-const MOST_ROUNDS: usize = 75;
+const FEWEST_ROUNDS: usize = 11;
+const MOST_ROUNDS: usize = 31;
 const PRECISION: f64 = 0.015;
 
 /// How long one turn lasts, and the least that calls are timed together.
-const TURN: Duration = Duration::from_millis(40);
+const TURN: Duration = Duration::from_millis(30);
 const BATCH: Duration = Duration::from_millis(2);
 
 /// Long enough for the idle threads of either OpenMP runtime to stop spinning, given `KMP_BLOCKTIME`.
@@ -55,10 +55,18 @@ fn time(call: &dyn Fn()) -> f64 {
     best
 }
 
+fn fastest(mut calls: Vec<Box<dyn Fn()>>) -> Option<Box<dyn Fn()>> {
+    if calls.len() == 1 {
+        return calls.pop();
+    }
+    let timed = calls.into_iter().map(|call| (time(&call).min(time(&call)), call));
+    timed.min_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, call)| call)
+}
+
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values[values.len() / 2].midpoint(values[(values.len() - 1) / 2])
 }
 
 /// `contenders` are our build, and then its peers.
@@ -74,30 +82,26 @@ pub fn compare(
         (kernel.arrays)(size).into_iter().map(|(fill, shape)| Array::new(fill, shape, &mut random)),
     );
     let tolerance = if arrays[0].fill == Fill::Single { SINGLE_TOLERANCE } else { TOLERANCE };
-    let (mut calls, mut expected) = (Vec::new(), None);
+    let (mut builds, mut expected) = (Vec::new(), None);
     for contender in contenders {
-        let call = contender.load(
-            kernel,
-            &contender.build(kernel, is_static.then_some(size), folder)?,
-            size,
-            &mut arrays,
-        )?;
-        arrays[0].bytes().fill(0);
-        call();
-        let theirs = arrays[0].numbers();
-        let ours = expected.get_or_insert_with(|| theirs.clone());
-        let agree =
-            |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= tolerance * theirs.abs();
-        if !ours.iter().zip(&theirs).all(agree) || ours.iter().all(|value| *value == 0.0) {
-            return Err(format!(
-                "at n = {size}, {} gives another result for {}",
-                contender.name(),
-                kernel.name
-            )
-            .into());
-        }
-        calls.push(call);
+        let mut load = |tuning: &&[&str]| {
+            let library = contender.build(kernel, is_static.then_some(size), tuning, folder)?;
+            let call = contender.load(kernel, &library, size, &mut arrays)?;
+            arrays[0].bytes().fill(0);
+            call();
+            let theirs = arrays[0].numbers();
+            let ours = expected.get_or_insert_with(|| theirs.clone());
+            let agree =
+                |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= tolerance * theirs.abs();
+            if !ours.iter().zip(&theirs).all(agree) || ours.iter().all(|value| *value == 0.0) {
+                let (peer, name) = (contender.name(), kernel.name);
+                return Err(format!("at n = {size}, {peer} gives another result for {name}").into());
+            }
+            Ok(call)
+        };
+        builds.push(contender.tunings().iter().map(&mut load).collect::<Result<Vec<_>>>()?);
     }
+    let calls = Vec::from_iter(builds.into_iter().filter_map(fastest));
 
     let mut times = vec![Vec::new(); calls.len()];
     let least = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 Array = NDArray[np.float32]
 Shape = tuple[int, ...]
 
-ROUNDS = 15
+ROUNDS = 11
 TURN = 0.04
 # Long enough for the idle threads of OpenMP and of OpenBLAS to stop spinning.
 REST = 0.15

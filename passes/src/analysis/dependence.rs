@@ -19,6 +19,9 @@ pub type AliasCheck<'c> = [Value<'c>; 2];
 /// The most alias checks that one loop is versioned on.
 pub const MAX_ALIAS_CHECKS: usize = 64;
 
+pub const TOO_MANY_CHECKS: &str =
+    "too many of its arrays may overlap; restrict or llvm.noalias would say that they do not";
+
 /// Why the iterations of a loop cannot be shown to be independent.
 #[derive(Clone, Copy, Debug)]
 pub enum Hazard<'c> {
@@ -37,11 +40,21 @@ pub enum Dependence<'c> {
 /// Proves the iterations independent if the returned checks pass. It ignores iteration arguments.
 pub fn prove_independent<'c>(the_loop: Loop<'c>) -> Result<Vec<AliasCheck<'c>>, Hazard<'c>> {
     let all = accesses_in(the_loop.op).map_err(Hazard::UnknownEffects)?;
+    rule_out(the_loop.op, &all, |_, problem| problem.spans_iterations(the_loop))
+}
+
+/// Proves that no two of the `accesses` within `scope` conflict in a way that `matters`, if the returned
+/// checks pass.
+pub fn rule_out<'c>(
+    scope: Op<'c>,
+    accesses: &[MemoryAccess<'c>],
+    matters: impl Fn([Op<'c>; 2], &mut DependenceProblem<'c>) -> bool,
+) -> Result<Vec<AliasCheck<'c>>, Hazard<'c>> {
     let mut checks = Vec::new();
-    for (write, other) in pairs(&all) {
-        let is_available = |memory: Value| !memory.is_within(the_loop.op);
-        let is_carried = |problem: &mut DependenceProblem<'c>| problem.spans_iterations(the_loop);
-        match test_dependence(the_loop.op, [write, other], is_available, is_carried) {
+    for (write, other) in pairs(accesses) {
+        let is_available = |memory: Value| !memory.is_within(scope);
+        let matters = |problem: &mut _| matters([write.op, other.op], problem);
+        match test_dependence(scope, [write, other], is_available, matters) {
             Dependence::Independent => {}
             Dependence::NeedsCheck(check) => add_check(&mut checks, check),
             Dependence::MayDepend => {
@@ -241,6 +254,13 @@ impl<'c> DependenceProblem<'c> {
             expr.symbols().filter(|symbol| !self.constraints.is_outside(*symbol)).eq([iv])
         };
         self.subscripts.iter().any(|[first, second]| first == second && is_only_iv(first))
+    }
+
+    /// The second of `ivs` at the second access, less the first at the first.
+    pub fn gap(&mut self, ivs: [Value<'c>; 2]) -> Sum<Unknown<'c>> {
+        let [one, other] =
+            [0, 1].map(|side| self.constraints.sum(&AffineExpr::symbol(ivs[side]), side));
+        difference(&other, &one)
     }
 
     /// Whether `iv` can differ between the two.

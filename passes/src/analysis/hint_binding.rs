@@ -1,5 +1,6 @@
 //! Resolves the handles by which sealed hints refer to their loops.
 
+use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
 
 use super::loops::Loop;
@@ -9,6 +10,12 @@ pub fn directives(root: Op<'_>) -> Vec<Op<'_>> {
     root.select(|op| {
         matches!(op.opcode(), hint::LoopOp | hint::SplitOp | hint::OrderOp | hint::PackOp)
     })
+}
+
+/// Whether `op` is a `hint.loop` that leaves the whole schedule to us.
+pub fn is_auto(op: Op<'_>) -> bool {
+    op.is(hint::LoopOp)
+        && hint::read(op).is_ok_and(|all| all.len() == 1 && all[0].hint == Hint::Auto)
 }
 
 /// The operands of a hint that name loops.

@@ -25,13 +25,18 @@ const MAX_PLANS: usize = 10;
 
 /// What has become of one loop.
 enum Decision {
-    Scheduled(Outcome),
-    /// The loops within its wavefront are scheduled in turn.
-    Tiled(Outcome, Vec<LoopId>),
-    SplitAtPivot(Outcome),
+    /// How the report begins, and the loops within it that are scheduled in turn.
+    Scheduled(&'static str, Outcome, Vec<LoopId>),
     Distributed(Vec<LoopId>),
     /// It stays, but the loops within it may change.
     Left,
+}
+
+impl Decision {
+    fn as_hinted(outcome: Outcome) -> Self {
+        let start = "scheduled as if its innermost body began with these hints";
+        Self::Scheduled(start, outcome, Vec::new())
+    }
 }
 
 struct Region<'a, 'b, 'c> {
@@ -83,26 +88,15 @@ impl<'c> Region<'_, '_, 'c> {
     fn schedule(&mut self, id: LoopId) {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
-        let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::Scheduled));
+        let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::as_hinted));
         let decision =
             decision.or_else(|| self.split_at_pivot(id)).unwrap_or_else(|| self.plan(id));
         self.is_changed |= !matches!(decision, Decision::Left);
         let proviso = if self.trial.scheduler.nest.check_uses > uses { UNLESS_ALIASED } else { "" };
-        let describe = |start: &str, Outcome { hints, has_plain_version }| {
-            let size = if has_plain_version { ", if it is large enough" } else { "" };
-            Some(format!("{start}{size}{proviso}:\n{}", hints.join("\n")))
-        };
         let (text, inner) = match decision {
-            Decision::Scheduled(outcome) => {
-                let start = "scheduled as if its innermost body began with these hints";
-                (describe(start, outcome), Vec::new())
-            }
-            Decision::SplitAtPivot(outcome) => {
-                let start = "split around the iteration that writes what all of them read, with these hints";
-                (describe(start, outcome), Vec::new())
-            }
-            Decision::Tiled(outcome, inner) => {
-                (describe("tiled in time, as if its loops had these hints", outcome), inner)
+            Decision::Scheduled(start, Outcome { hints, has_plain_version }, inner) => {
+                let size = if has_plain_version { ", if it is large enough" } else { "" };
+                (Some(format!("{start}{size}{proviso}:\n{}", hints.join("\n"))), inner)
             }
             Decision::Distributed(pieces) => {
                 // Each has new statements that pass values on, so distributing it again might never end.
@@ -125,12 +119,15 @@ impl<'c> Region<'_, '_, 'c> {
         let inner =
             rows.flat_map(|it| if children(it.op).is_empty() { vec![it] } else { children(it.op) });
         let inner = inner.filter_map(|it| LoopId::of(it.op)).collect();
-        Some(Decision::Tiled(self.trial.tile_time(steps)?, inner))
+        let start = "tiled in time, as if its loops had these hints";
+        Some(Decision::Scheduled(start, self.trial.tile_time(steps)?, inner))
     }
 
     fn split_at_pivot(&mut self, id: LoopId) -> Option<Decision> {
         let root = self.find(id)?;
-        self.trial.split_at_pivot(root).map(Decision::SplitAtPivot)
+        let start =
+            "split around the iteration that writes what all of them read, with these hints";
+        Some(Decision::Scheduled(start, self.trial.split_at_pivot(root)?, Vec::new()))
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {
@@ -153,7 +150,7 @@ impl<'c> Region<'_, '_, 'c> {
                 Step::Distribute(_) => {
                     self.trial.distribute(root).map(Decision::Distributed).ok_or(own.clone())
                 }
-                _ => self.trial.follow(root, &steps).map(Decision::Scheduled),
+                _ => self.trial.follow(root, &steps).map(Decision::as_hinted),
             };
             match attempt {
                 Ok(decision) => return decision,

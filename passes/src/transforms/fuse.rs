@@ -16,7 +16,7 @@ use crate::analysis::dependence::{AliasCheck, Dependence, add_check};
 use crate::analysis::effects::MemoryEffects;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::{Dependences, Verdict, describe};
-use crate::analysis::presburger::{difference, scaled};
+use crate::analysis::presburger::scaled;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::{inline_region, wrap_all_in_region};
 use crate::support::loop_attrs::LoopFlag;
@@ -73,11 +73,8 @@ fn least_delay<'c>(
         for later in second.accesses.iter().filter(|later| earlier.writes || later.writes) {
             let pair: [&MemoryAccess<'c>; 2] = [earlier, later];
             let dependence = dependences.test(scope, pair, |problem| {
-                let [one, other] = [0, 1].map(|side| {
-                    problem.constraints.sum(&AffineExpr::symbol(loops[side].iv()), side)
-                });
-                let overtakes =
-                    |by: i64| problem.allows(&[scaled(&difference(&one, &other), 1, -by - 1)]);
+                let gap = problem.gap(loops.map(For::iv));
+                let overtakes = |by: i64| problem.allows(&[scaled(&gap, -1, -by - 1)]);
                 if !overtakes(delay) {
                     return false;
                 }

@@ -8,7 +8,7 @@ use crate::analysis::accesses::{accesses_in, copied_variable};
 use crate::analysis::alias::{Origin, origin, root, uses_through_views};
 use crate::analysis::calls::{is_call, reachable};
 use crate::analysis::dataflow::captures;
-use crate::analysis::dependence::{Hazard, MAX_ALIAS_CHECKS, prove_independent};
+use crate::analysis::dependence::{Hazard, MAX_ALIAS_CHECKS, TOO_MANY_CHECKS, prove_independent};
 use crate::analysis::effects::only_prints;
 use crate::analysis::loops::Loop;
 use crate::analysis::recurrence;
@@ -72,11 +72,11 @@ pub fn prove(the_loop: Loop<'_>) -> Proof<'_> {
     let at = |op: Op| line_of(op.location());
     match prove_independent(the_loop) {
         Ok(checks) if checks.len() <= MAX_ALIAS_CHECKS => Ok(checks),
-        Ok(_) => Err("too many of its arrays may overlap; restrict or llvm.noalias would say that they do not"
-            .to_owned()),
-        Err(Hazard::UnknownEffects(op)) if is_math_call(op) => {
-            Err(format!("the call{} may have effects; if only on errno, -fno-math-errno would say so", at(op)))
-        }
+        Ok(_) => Err(TOO_MANY_CHECKS.to_owned()),
+        Err(Hazard::UnknownEffects(op)) if is_math_call(op) => Err(format!(
+            "the call{} may have effects; if only on errno, -fno-math-errno would say so",
+            at(op)
+        )),
         Err(Hazard::UnknownEffects(op)) => {
             let what = match op.dialect() {
                 _ if is_call(op) => "the call",

@@ -18,7 +18,7 @@ use crate::analysis::access_pattern::{AccessPattern, Stride, depends_on};
 use crate::analysis::accesses::accesses_in;
 use crate::analysis::calls::is_call;
 use crate::analysis::for_loop::For;
-use crate::analysis::hint_binding::{directives, loop_named, loop_operands};
+use crate::analysis::hint_binding::{directives, is_auto, loop_named, loop_operands};
 use crate::analysis::loops::{Loop, depth};
 use crate::directives::oacc::seal::seal_plain_loop;
 use crate::rewrite::alias_checks::emit_alias_checks;
@@ -251,11 +251,6 @@ impl<'c> Scheduler<'_, 'c> {
             &Scope { free_dimensions: 0, is_alone: false, has_lanes, ..scope.clone() },
         );
     }
-}
-
-fn is_auto(op: Op<'_>) -> bool {
-    op.is(hint::LoopOp)
-        && hint::read(op).is_ok_and(|all| all.len() == 1 && all[0].hint == Hint::Auto)
 }
 
 /// Whether no directive within `op` has asked for a schedule of its own.

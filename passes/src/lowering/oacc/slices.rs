@@ -15,12 +15,10 @@ use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::accesses::{MemoryAccess, accesses_in};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::dataflow::is_invariant;
-use crate::analysis::dependence::{
-    AliasCheck, Dependence, DependenceProblem, MAX_ALIAS_CHECKS, add_check, pairs, test_dependence,
-};
+use crate::analysis::dependence::{AliasCheck, DependenceProblem, MAX_ALIAS_CHECKS, rule_out};
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::depth;
-use crate::analysis::presburger::{difference, scaled};
+use crate::analysis::presburger::scaled;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::trip_count::trip_count;
@@ -65,22 +63,14 @@ impl<'c> Slices<'c> {
         let mut stores = accesses.iter().filter(|it| it.writes).peekable();
         let are_within = stores.peek().is_some() && stores.all(|it| around(it.op).is_some());
         (are_within && !nest.visit().any(is_variable)).then_some(())?;
-        let mut checks = Vec::new();
-        for (write, other) in pairs(accesses) {
-            let (own, others) = (around(write.op)?, around(other.op));
-            let crosses = |problem: &mut DependenceProblem<'c>| {
-                let Some(others) = others else { return problem.allows(&[]) };
-                let [one, other] = [(own, 0), (others, 1)]
-                    .map(|(it, side)| problem.constraints.sum(&AffineExpr::symbol(it.iv()), side));
-                let gap = difference(&other, &one);
-                [1, -1].into_iter().any(|sign| problem.allows(&[scaled(&gap, sign, -1)]))
+        let crosses = |[write, other]: [Op<'c>; 2], problem: &mut DependenceProblem<'c>| {
+            let Some((own, others)) = around(write).zip(around(other)) else {
+                return problem.allows(&[]);
             };
-            match test_dependence(nest.op, [write, other], |it| !it.is_within(nest.op), crosses) {
-                Dependence::Independent => {}
-                Dependence::NeedsCheck(check) => add_check(&mut checks, check),
-                Dependence::MayDepend => return None,
-            }
-        }
+            let gap = problem.gap([own.iv(), others.iv()]);
+            [1, -1].into_iter().any(|sign| problem.allows(&[scaled(&gap, sign, -1)]))
+        };
+        let checks = rule_out(nest.op, accesses, crosses).ok()?;
         (checks.len() <= MAX_ALIAS_CHECKS).then_some(Self { loops, checks })
     }
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use pragmata_dialects::hint::Hint;
 use pragmata_dialects::oacc::{Counter, Directive, Role};
 use pragmata_dialects::prelude::*;
 use pragmata_targets::Costs;
 
 use super::fork::Cooperation;
 use crate::analysis::accesses::element_access;
+use crate::analysis::hint_binding::is_auto;
 use crate::analysis::loops::Loop;
 use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
@@ -63,7 +63,10 @@ fn emit_estimate<'c>(
         frame.erase();
         return None;
     };
-    b.scf_yield(&[work]);
+    // The bounds of a loop that would not have been reached may be poison.
+    let bits = b.resize(work, b.context().int_type(64), false);
+    let frozen = b.resize(b.op(llvm::FreezeOp::with(bits)).value(bits.ty()), index, false);
+    b.scf_yield(&[b.umin(frozen, b.index(cap))]);
     Some(frame.result(0))
 }
 
@@ -93,7 +96,8 @@ impl<'c> Estimate<'_, 'c> {
             self.known.insert(iv, induction_value(b, counter, b.divide(trips, b.index(2))));
             all_trips.push(trips);
         }
-        let is_scheduled = is_scheduled || !all_trips.is_empty() && has_auto(op);
+        let is_scheduled =
+            is_scheduled || !all_trips.is_empty() && op.body().ops().into_iter().any(is_auto);
         for region in op.regions() {
             let blocks = Some(region.blocks()).filter(|blocks| blocks.len() <= 1)?;
             for inner in blocks.into_iter().flat_map(|block| block.statements()) {
@@ -129,10 +133,6 @@ impl<'c> Estimate<'_, 'c> {
                 continue;
             }
             let op = next.definition().filter(|op| op.is_pure() && op.regions().is_empty())?;
-            // The loop may never be reached, and poison in its bounds must not decide the gangs.
-            let is_shift = matches!(op.opcode(), arith::ShLIOp | arith::ShRSIOp | arith::ShRUIOp);
-            let fits = |by: Value| by.constant().is_some_and(|it| (0..32).contains(&it));
-            (!is_shift || fits(op.cast::<BinaryOp>().rhs())).then_some(())?;
             let ready = op.operands().into_iter().map(|each| self.known.get(&each).copied());
             match ready.collect::<Option<Vec<_>>>() {
                 Some(operands) => {
@@ -146,11 +146,6 @@ impl<'c> Estimate<'_, 'c> {
         }
         Some(self.known[&value])
     }
-}
-
-fn has_auto(the_loop: Op<'_>) -> bool {
-    let hints = the_loop.body().ops().into_iter().filter(|op| op.is(hint::LoopOp));
-    hints.flat_map(|op| hint::read(op).unwrap_or_default()).any(|it| it.hint == Hint::Auto)
 }
 
 /// The loop bounds that say how often the regions of `op` run, unless it does other work too.

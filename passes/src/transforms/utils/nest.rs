@@ -12,7 +12,7 @@ use pragmata_targets::{Costs, Family, Registers, Target};
 use super::normalize::mark_remainder;
 use super::simplify::simplify;
 use super::temporaries;
-use crate::analysis::dependence::{AliasCheck, MAX_ALIAS_CHECKS, add_check};
+use crate::analysis::dependence::{AliasCheck, MAX_ALIAS_CHECKS, TOO_MANY_CHECKS, add_check};
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::{Assumptions, Dependences, Reordering, Verdict, reorderable};
 use crate::analysis::reduction::Accumulation;
@@ -28,9 +28,6 @@ const MAX_GROWTH: usize = 100_000;
 
 /// The most stack that the copies of a body's variables may take.
 const MAX_COPIED_BYTES: i64 = 1 << 20;
-
-const TOO_MANY_CHECKS: &str =
-    "too many of its arrays may overlap; restrict or llvm.noalias would say that they do not";
 
 pub struct Nest<'c> {
     /// An `scf.execute_region` around all that the outermost loop has become.

@@ -64,6 +64,8 @@ public:
       return copyBytes();
     if (!isReduced && isSmall() && (entity.isScalar() || !isFlat()))
       return copyBytes();
+    if (isReducedTarget())
+      assumeAllocated();
     if (isFlat())
       return mark(whole);
     isReduced || section ? giveUp() : copyByAssignment();
@@ -89,6 +91,24 @@ private:
              llvm::any_of(op->getOperands(),
                           [&](Value it) { return areEquivalent(it, whole); });
     });
+  }
+
+  bool isReducedTarget() const {
+    return listed.role == Listed::Reduction && entity.isScalar() &&
+           entity.isMutableBox() && fir::isa_trivial(element);
+  }
+
+  /// OpenACC requires that of a reduction, so no assignment allocates it.
+  void assumeAllocated() {
+    for (Operation *op : region.scope().all())
+      if (auto assignment = dyn_cast<hlfir::AssignOp>(op);
+          assignment && assignment.isAllocatableAssignment() &&
+          areEquivalent(assignment.getLhs(), whole)) {
+        Builder b = Builder::before(assignment);
+        assignment.getLhsMutable().set(hlfir::derefPointersAndAllocatables(
+            b.loc, b, Entity(assignment.getLhs())));
+        assignment.setRealloc(false);
+      }
   }
 
   bool isWrittenThrough() const {
@@ -268,6 +288,9 @@ private:
   void mark(Value original) {
     Builder ahead = region.ahead(), head = region.head();
     Layout layout = Layout::of(ahead, original, section);
+    // Only a copy of constant size counts as a scalar.
+    if (isReducedTarget())
+      layout.first = ahead.index(0), layout.count = ahead.index(1);
     auto [piece, pieceBytes] = piecesOf(ahead);
     auto [bytes, alignment] = sizeOf(element);
     auto inPieces = [&, each = llvm::alignTo(bytes, alignment) /
