@@ -112,7 +112,7 @@ impl Contender {
                 &[&[], &[WIDE, "-mllvm", "-polly-vectorizer=stripmine"]]
             }
             Self::Gcc => &[&[], &[WIDE, "-funroll-loops"]],
-            Self::Flang | Self::FlangSimd => &[&[], &[WIDE, "-floop-interchange"]],
+            Self::Flang | Self::FlangSimd => &[&[], &["-floop-interchange", "-fstack-arrays"]],
             Self::Gfortran | Self::GfortranSimd => {
                 &[&[], &[WIDE, "-funroll-loops", "-fversion-loops-for-strides"]]
             }

@@ -18,7 +18,10 @@ template <typename Fill> void applyPatterns(Operation *op, const Fill &fill) {
   fill(patterns);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   tensor::populateFoldTensorEmptyPatterns(patterns);
-  (void)applyPatternsGreedily(op, std::move(patterns),
+  // src/lowering/tensors/destinations.rs does the work of this one.
+  FrozenRewritePatternSet frozen(
+      std::move(patterns), {"(anonymous namespace)::RemoveOutsDependency"});
+  (void)applyPatternsGreedily(op, frozen,
                               GreedyRewriteConfig().setUseTopDownTraversal());
 }
 

@@ -43,7 +43,10 @@ impl Header {
             let frontend = Frontend::new(source, options)?;
             let module = source.parse(&frontend.context).ok_or(()).map_err(frontend.refusal())?;
             let mut writer = Writer { source, descriptors: BTreeMap::new() };
-            let is_exported = |op: &Op| is_public(*op) && op.symbol_name() != Some("main");
+            let is_exported = |op: &Op| {
+                is_public(*op)
+                    && (op.symbol_name() != Some("main") || Signature::of(*op).has_tensors())
+            };
             let functions = frontend.root(&module).body().ops().into_iter();
             let mut declarations = String::new();
             for function in functions.filter(|op| op.is(func::FuncOp)).filter(is_exported) {
@@ -263,7 +266,6 @@ fn scalar(ty: Type<'_>) -> Spelled {
     let name = ty.to_string();
     Ok(match name.as_str() {
         "f16" => "_Float16".to_owned(),
-        "bf16" => "__bf16".to_owned(),
         "f32" => "float".to_owned(),
         "f64" => "double".to_owned(),
         "i1" => "bool".to_owned(),
@@ -285,6 +287,11 @@ fn scalar_result(ty: Type<'_>) -> Spelled {
     }
 }
 
+/// Few C compilers have `bf16`, so an array holds its bits.
 fn element_type(ty: Type<'_>) -> Spelled {
-    ty.as_complex().map_or_else(|| scalar(ty), |half| Ok(format!("{} _Complex", scalar(half)?)))
+    match ty.as_complex() {
+        Some(half) => Ok(format!("{} _Complex", scalar(half)?)),
+        None if ty.to_string() == "bf16" => Ok("uint16_t".to_owned()),
+        None => scalar(ty),
+    }
 }

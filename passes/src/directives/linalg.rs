@@ -22,7 +22,9 @@ pub fn named_by(names: Op<'_>) -> Result<Structured<'_>, Reported> {
     let next = later.find(|op| op.dialect() == "linalg" || op.is(hint::LoopsOp));
     let Some(structured) = next.and_then(Structured::of) else {
         let error = names.error("hint-needs-loop", "no structured operation follows these names");
-        return Err(error.help("put them right ahead of a linalg.generic or a named one").into());
+        return Err(error
+            .help("put them right ahead of a linalg operation that is one nest of loops")
+            .into());
     };
     let (given, Structured { op, rank }) = (names.results().len(), structured);
     if given != rank {
@@ -82,6 +84,14 @@ pub fn lift_hints(scope: Op<'_>) {
 fn default_loop<'c>(hint: Op<'c>, names: Op<'c>) -> Value<'c> {
     let is_auto = hint::read(hint).is_ok_and(|all| all.iter().any(|it| it.hint == Hint::Auto));
     names.result(if is_auto { 0 } else { names.results().len() - 1 })
+}
+
+/// The rules of an OpenACC loop need to see each access within it.
+pub fn expose_accesses(root: Op<'_>) -> Result<(), Reported> {
+    let is_unsealed_loop = |op| Directive::of(op).is_some_and(|it| it.is_loop() && !it.is_sealed());
+    let all = root.walk().into_iter().rev().filter_map(Structured::of);
+    all.filter(|it| it.op.ancestors().any(is_unsealed_loop))
+        .try_for_each(|it| to_loops(it).map(drop))
 }
 
 /// For a `scope` that has no tensors.

@@ -9,7 +9,7 @@ use pragmata_dialects::prelude::*;
 use super::deferred::defer;
 use super::feature::check;
 use super::hint::seal;
-use super::linalg::expose_loops;
+use super::linalg::{expose_accesses, expose_loops};
 use super::oacc::{self, flow, import};
 use crate::analysis::structured::has_tensors;
 use crate::rewrite::builder::Builder;
@@ -21,6 +21,7 @@ pub fn run(root: Op<'_>) -> Result<(), Reported> {
         return Ok(());
     }
     prepare(root)?;
+    expose_accesses(root)?;
     let (mut diagnostics, broken) = oacc::check::check(root);
     diagnostics.extend(seal::check(root));
 

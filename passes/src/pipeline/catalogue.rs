@@ -139,6 +139,7 @@ const OWN_BACKEND: PassOption = flag(
     "own-backend",
     "The result is for Pragmata's back end, which works around upstream's bugs",
 );
+const OFFLOAD: PassOption = flag("offload", "The nests may run on a device");
 const ONLY_LAUNCHES: PassOption =
     flag("only-launches", "The target applies only to compute constructs");
 const SPIRV: PassOption =
@@ -230,11 +231,12 @@ pub static CATALOGUE: &[Definition] = &[
         "Fuse the outer loops of linalg operations on buffers, and shrink their temporaries",
         Lower(|op, _| transforms::fuse_linalg::fuse_all(op)),
     ),
-    pass(
-        "pragmata-auto",
-        "Put each nest that has no directive under oacc.kernels",
-        Lower(|op, _| directives::oacc::automatic::add_kernels(op)),
-    ),
+    Definition {
+        name: "pragmata-auto",
+        summary: "Put each nest that has no directive under oacc.kernels",
+        options: &[OFFLOAD],
+        action: Lower(|op, args| directives::oacc::automatic::add_kernels(op, args.flag(&OFFLOAD))),
+    },
     pass(
         "pragmata-fast-math",
         "Allow contraction, reordering and approximation everywhere",

@@ -145,18 +145,16 @@ impl<'a> Passes<'a> {
     }
 
     /// A device needs the parallelism of inner loops, which fusing the outer ones would hide.
-    fn buffers(self, is_for_cpu: bool) -> Self {
-        self.add(&["pragmata-bufferize"]).add(if is_for_cpu {
-            &["pragmata-fuse-linalg"]
-        } else {
-            &[]
-        })
+    fn nests(self, Lowering { auto, .. }: &Lowering, is_for_cpu: bool) -> Self {
+        let kernels = format!("pragmata-auto{{offload={}}}", !is_for_cpu);
+        (self.add(&["pragmata-bufferize"]))
+            .add(is_for_cpu.then_some("pragmata-fuse-linalg").as_slice())
+            .add(auto.then_some(&kernels[..]).as_slice())
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.
-    fn front(self, Lowering { fast_math, auto, .. }: &Lowering, resolution: Option<&str>) -> Self {
-        let passes = self.add(if *auto { &["pragmata-auto"] } else { &[] });
-        let passes = passes.add(&["oacc-import", "pragmata-enrol"]);
+    fn front(self, Lowering { fast_math, .. }: &Lowering, resolution: Option<&str>) -> Self {
+        let passes = self.add(&["oacc-import", "pragmata-enrol"]);
         (resolution
             .into_iter()
             .fold(passes, |passes, it| passes.targeted_with("feature-resolve", it)))
@@ -232,7 +230,7 @@ impl Lowering {
     pub fn passes(&self) -> String {
         let passes = Passes::new(&self.target);
         let is_for_cpu = passes.family() == Family::Cpu;
-        let passes = passes.buffers(is_for_cpu).front(self, Some(&self.resolution()));
+        let passes = passes.nests(self, is_for_cpu).front(self, Some(&self.resolution()));
         self.text_of(match passes.family() {
             Family::Cpu => passes.cpu(self),
             _ => {
@@ -243,7 +241,7 @@ impl Lowering {
 
     /// The passes that come before those of any [`Offloading`]. There may be `only` one device.
     pub fn before_devices(&self, only: Option<&TargetRequest>) -> String {
-        let passes = Passes::new(only.unwrap_or(&self.target)).buffers(false);
+        let passes = Passes::new(only.unwrap_or(&self.target)).nests(self, false);
         self.text_of(passes.front(self, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]))
     }
 

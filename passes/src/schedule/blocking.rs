@@ -206,6 +206,9 @@ impl<'c> Model<'_, 'c> {
         let (iv, mut schedule) = (self.loops[columns].iv(), Schedule::default());
         let jam = tiling::rows_to_jam(&self.patterns, self.loops[rows].iv(), iv, self.costs);
         let [width, height] = tiling::tile(&self.patterns, iv, jam, self.costs);
+        // A jammed row has no loop left, so narrow vectors would make much code of it.
+        let is_narrow = jam.is_some() && self.registers.is_some_and(|it| it.bits < 256);
+        let width = if is_narrow { width / 4 } else { width };
         let [down, row] = schedule.split(Part::whole(rows), height);
         let [across, column] = schedule.split(Part::whole(columns), width);
         schedule.order = self.others(&[rows, columns]);

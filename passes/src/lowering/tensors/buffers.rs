@@ -3,7 +3,7 @@
 use pragmata_dialects::prelude::*;
 
 use super::{CANONICALIZE, CLEAN_UP, Runner};
-use crate::analysis::alias::{escapes, root};
+use crate::analysis::alias::{are_disjoint, escapes, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::For;
@@ -11,6 +11,7 @@ use crate::analysis::loops::Loop;
 use crate::analysis::structured::has_tensors;
 use crate::directives::deferred::{frames_in, hide};
 use crate::rewrite::builder::Builder;
+use crate::rewrite::descriptor::size;
 use crate::rewrite::hoist::hoist;
 use crate::support::layout::dense_memref;
 
@@ -98,8 +99,30 @@ fn carry_in_place(the_loop: For<'_>) {
     }
 }
 
+/// A caller takes the results of a call for different buffers, and may change one of them.
+fn separate_results<'c>(function: Op<'c>) {
+    for end in function.blocks().into_iter().map(Block::terminator).filter(|it| it.is_return()) {
+        for (position, result) in end.operands().into_iter().enumerate() {
+            let may_overlap = |other: &Value<'c>| {
+                let roots = [result, *other].map(root);
+                other.ty().refers_to_memory()
+                    && (roots[0] == roots[1] || !are_disjoint(roots[0], roots[1]))
+            };
+            if result.ty().is_dense() && end.operands()[..position].iter().any(may_overlap) {
+                let (b, shape) = (Builder::before(end), result.ty().shape().unwrap_or_default());
+                let dynamic = (0..shape.len()).filter(|axis| shape[*axis].is_none());
+                let sizes = Vec::from_iter(dynamic.map(|axis| size(b, result, axis)));
+                let copy = b.op(memref::AllocOp::with(&sizes, &[])).value(result.ty());
+                b.op(memref::CopyOp::with(result, copy)).build();
+                end.set_operand(position, copy);
+            }
+        }
+    }
+}
+
 pub fn deallocate(function: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     simplify(function, run)?;
+    separate_results(function);
     // Each iteration owns these, so threads may share the loop. They leave it once that is decided.
     for alloc in function.all::<memref::AllocOp>() {
         if Loop::around(*alloc).is_some() && !escapes(alloc.result(0)) {

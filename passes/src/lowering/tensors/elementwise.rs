@@ -1,11 +1,14 @@
-//! Says where upstream's elementwise fusion pays, and where an elementwise operation can work in place.
+//! Says where upstream's elementwise fusion pays.
 #![allow(unsafe_code)]
+
+use std::collections::HashSet;
 
 use mlir_sys::MlirOperation;
 use pragmata_dialects::diagnostic::with_raw_op;
 use pragmata_dialects::prelude::*;
 
-use crate::analysis::structured::{Operand, Structured};
+use crate::analysis::dataflow::inputs;
+use crate::analysis::structured::Structured;
 use crate::directives::deferred::is_hinted;
 
 #[repr(C)]
@@ -37,7 +40,7 @@ fn pays(consumer: Op<'_>, operand: usize) -> bool {
     let operands = consumer.operands();
     let is_read_once = (0..consumer.rank).all(|it| operands[operand].axis_of(it).is_some());
     let is_free = producer.op.body().statements().iter().all(|it| it.is_pure());
-    if is_hinted(consumer.op) || !is_free {
+    if is_hinted(consumer.op) || !is_free || may_read_stale(producer.op, consumer.op) {
         false
     } else if producer.only_copies() {
         // A convolution reads each element often, and so should find them in its own order.
@@ -49,27 +52,14 @@ fn pays(consumer: Op<'_>, operand: usize) -> bool {
     }
 }
 
-/// Makes an input that has no other use the destination, in place of a new tensor.
-pub fn work_in_place(function: Op<'_>) {
-    for structured in function.visit().filter_map(Structured::of) {
-        let operands = structured.operands();
-        let is_dense = |it: &Operand| {
-            it.rank() == structured.rank && (0..it.rank()).all(|at| it.axis_of(at) == Some(at))
-        };
-        let Some((output, inputs)) = operands.split_last() else { continue };
-        let is_spent = |it: &&Operand| {
-            let producer = it.value.definition().and_then(Structured::of);
-            !it.is_output
-                && is_dense(it)
-                && it.value.ty() == output.value.ty()
-                && it.value.uses().len() == 1
-                && producer.is_some_and(|it| it.op.block() == structured.op.block())
-        };
-        if is_dense(output)
-            && output.value.defined_by(tensor::EmptyOp).is_some()
-            && let Some(input) = inputs.iter().find(is_spent)
-        {
-            structured.op.set_operand(inputs.len(), input.value);
-        }
+/// Whether `producer` reads one of the program's memrefs as a tensor, and that may change before `consumer`.
+fn may_read_stale<'c>(producer: Op<'c>, consumer: Op<'c>) -> bool {
+    let (mut pending, mut seen) = (vec![producer], HashSet::new());
+    while let Some(op) = pending.pop().filter(|op| !op.is(bufferization::ToTensorOp)) {
+        let tensors = inputs(op).into_iter().filter(|it| it.ty().is_tensor());
+        pending.extend(tensors.filter_map(Value::definition).filter(|it| seen.insert(*it)));
     }
+    let is_harmless = |op: &Op| op.is_effect_free() || op.is(bufferization::ToTensorOp);
+    let mut later = std::iter::successors(Some(producer), |op| op.next()).take_while(is_harmless);
+    seen.iter().any(|op| op.is(bufferization::ToTensorOp)) && !later.any(|op| op == consumer)
 }

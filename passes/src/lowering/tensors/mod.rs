@@ -5,6 +5,7 @@
 
 mod buffers;
 mod calls;
+mod destinations;
 mod elementwise;
 mod globals;
 mod prepare;
@@ -86,13 +87,19 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
 
     for function in functions.iter().copied() {
         run(function, &["pragmata-guard-math", "lower-affine", "convert-elementwise-to-linalg"])?;
+        if function.blocks().len() > 1 {
+            run(function, &["lift-cf-to-scf"])?;
+        }
         deferred::pin_loops(function);
+        prepare::expand_leftovers(function);
         prepare::decompose_all(function)?;
+        destinations::keep_partial_outputs(function);
+        destinations::drop_overwritten_outputs(function);
         run(function, CLEAN_UP)?;
         elementwise::fuse(function);
         run(function, CLEAN_UP)?;
-        elementwise::work_in_place(function);
-        prepare::unshare_empty_tensors(function);
+        destinations::work_in_place(function);
+        destinations::unshare_empty_tensors(function);
         run(function, &["eliminate-empty-tensors"])?;
     }
     run(root, &[BUFFERIZE])?;

@@ -4,6 +4,7 @@ use melior::ir::r#type::RankedTensorType;
 use pragmata_dialects::diagnostic::emit_all;
 use pragmata_dialects::prelude::*;
 
+use super::destinations::empty_like;
 use crate::analysis::structured::Structured;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::linalg::decompose;
@@ -75,12 +76,14 @@ pub fn check_operations(root: Op<'_>) -> Result<(), Reported> {
     let is_obstacle = |op: &Op| {
         let is_tensor = |it: Value| it.ty().is_tensor();
         op.dialect() == "tosa"
+            || matches!(op.opcode(), tensor::GatherOp | tensor::ScatterOp)
             || op.operands().into_iter().chain(op.results()).any(is_tensor)
                 && !BUFFERIZED.contains(&op.dialect())
                 && !matches!(op.dialect(), "vector" | "builtin")
     };
     let Some(op) = root.visit().find(is_obstacle) else { return Ok(()) };
-    let help = lowering_of(op.dialect()).unwrap_or("lower it to linalg or tensor first".to_owned());
+    let help = lowering_of(op.dialect())
+        .unwrap_or("MLIR cannot bufferize it; write it as a linalg.generic or as loops".to_owned());
     Err(op.error("unsupported", format!("{} cannot be compiled", op.name())).help(help).into())
 }
 
@@ -100,15 +103,36 @@ pub fn decompose_all(function: Op<'_>) -> Result<(), Reported> {
     Ok(())
 }
 
-/// Gives each use of a `tensor.empty` one of its own. Iterations then share no temporary, and none lives
-/// longer than it must.
-pub fn unshare_empty_tensors(function: Op<'_>) {
-    for empty in function.find_all(tensor::EmptyOp) {
-        for Use { user, index } in empty.result(0).uses() {
-            // Nothing else may stand among the operations that end an `scf.forall`.
-            let place = user.parent().filter(|it| it.is(scf::InParallelOp)).unwrap_or(user);
-            user.set_operand(index, Builder::before(place).copy(empty).result(0));
+/// Replaces the casts and the undefined tensors that upstream makes and cannot bufferize.
+pub fn expand_leftovers(function: Op<'_>) {
+    for op in
+        function.select(|op| matches!(&op.results()[..], [only] if only.ty().is_ranked_tensor()))
+    {
+        let (b, ty) = (Builder::before(op), op.result(0).ty());
+        let shape = ty.shape().unwrap_or_default();
+        if op.is(ub::PoisonOp) {
+            let sizes = Vec::from_iter(shape.iter().filter(|it| it.is_none()).map(|_| b.index(0)));
+            op.replace_with(&[b.op(tensor::EmptyOp::with(&sizes)).value(ty)]);
+        } else if matches!(op.opcode(), builtin::UnrealizedConversionCastOp | tensor::BitcastOp)
+            && let [source] = op.operands()[..]
+            && source.ty().is_tensor()
+            && source.ty().shape() == Some(shape)
+        {
+            let spec = linalg::MapOp::with(&[source], empty_like(b, source, ty));
+            let map = b.op(spec).results(&[ty]).regions(1).build();
+            let types = [source.ty(), ty].map(|it| it.element_or_self());
+            let (inside, elements) = b.enter(map.region(0), &types);
+            // Only the signs of integers differ, of which `arith` knows nothing.
+            let is_of_sign = types.iter().all(Type::is_integer);
+            let cast =
+                if is_of_sign { builtin::UnrealizedConversionCastOp } else { arith::BitcastOp };
+            inside
+                .op(linalg::YieldOp::with(&[inside
+                    .op(cast)
+                    .operands(&elements[..1])
+                    .value(types[1])]))
+                .build();
+            op.replace_with(&map.results());
         }
-        empty.erase();
     }
 }
