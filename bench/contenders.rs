@@ -40,6 +40,8 @@ pub enum Contender {
     /// With `--auto` in place of its hints, and so with threads.
     Auto,
     Clang,
+    /// Clang with our flags alone, which is what we are without directives.
+    Undirected,
     Polly,
     PollyParallel,
     Gcc,
@@ -62,7 +64,7 @@ impl Contender {
         match self {
             Self::Pragmata => "Pragmata",
             Self::Clones => "With clones",
-            Self::Clang => "clang",
+            Self::Clang | Self::Undirected => "clang",
             Self::Polly => "Polly",
             Self::PollyParallel => "Polly, parallel",
             Self::Auto => "--auto",

@@ -19,7 +19,7 @@ use std::process::Command;
 
 use contenders::Contender::{
     self, Auto, Clang, Clones, Gcc, Mlir, OpenBlas, OpenBlasParallel, Polly, PollyParallel,
-    Pragmata, PragmataCc,
+    Pragmata, PragmataCc, Undirected,
 };
 use kernels::{DIRECTIVES, FORTRAN, Kernel, NESTS, PRODUCTS, SET_ASIDE, TUNED};
 use measure::{Comparison, compare, median};
@@ -70,9 +70,9 @@ fn main() -> Result<()> {
         ("plain", &SET_ASIDE, &[PragmataCc, Clang, Polly, Gcc]),
         ("plain-threads", &TUNED, &[Auto, Clang, Polly, PollyParallel, Gcc]),
         ("plain-threads", &SET_ASIDE, &[Auto, Clang, Polly, PollyParallel, Gcc]),
-        ("tiny-threads", &tiny, &[Auto, Clang]),
+        ("tiny-threads", &tiny, &[Auto, Undirected]),
         ("blas-threads", &PRODUCTS[1..], &[Auto, Pragmata, OpenBlasParallel, OpenBlas]),
-        ("tiny", &tiny, &[PragmataCc, Clang]),
+        ("tiny", &tiny, &[PragmataCc, Undirected]),
         ("blas", &PRODUCTS, &[Pragmata, OpenBlas]),
         ("clones", &DIRECTIVES, &[Clones, Pragmata]),
         ("c", &DIRECTIVES, &[PragmataCc, Clang, Gcc]),

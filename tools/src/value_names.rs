@@ -36,7 +36,11 @@ fn written_name(placeholder: &str, is_split: bool, code: &[&str]) -> Option<Stri
     let text = code.get(line..code.len().min(line + REACH))?.join(" ");
     let text = text.get(column..)?;
     let name = match kind {
-        "loop" if ["linalg.", "tosa.", "tensor."].iter().any(|it| text.starts_with(it)) => {
+        "loop"
+            if ["linalg.", "tosa.", "tensor.", "arith.", "math."]
+                .iter()
+                .any(|it| text.starts_with(it)) =>
+        {
             return Some(format!("d{}_{}", numbers.next().unwrap_or(Some(0))?, line + 1));
         }
         "loop" => induction_variables(text).nth(numbers.next().unwrap_or(Some(0))?)?,

@@ -13,9 +13,10 @@ use super::names::Names;
 use super::planner::{Planner, Step, children};
 use super::requests::Source;
 use super::scheduler::{Scheduler, UNLESS_ALIASED};
-use super::tiny::emit_size_test;
+use super::tiny::{MIN_TRIPS, emit_size_test};
 use super::trial::{Outcome, Trial};
 use crate::analysis::for_loop::For;
+use crate::analysis::loops::depth;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::LoopId;
 use crate::support::report::line_of;
@@ -45,6 +46,8 @@ struct Region<'a, 'b, 'c> {
     frame: Op<'c>,
     refused: HashSet<Step>,
     is_changed: bool,
+    /// Whether a nest of three loops or more has been blocked.
+    is_blocked: bool,
     /// What the report says of each nest, and where that is.
     nests: Vec<(Location<'c>, String)>,
 }
@@ -62,13 +65,14 @@ pub fn schedule_region<'c>(
     loops.into_iter().rev().for_each(|it| _ = it.normalize());
     // `kernels` has made this test already.
     let is_whole = For::all_in(scheduler.nest.frame).len() == For::all_in(frame).len();
-    let is_large = (is_whole && source.implied_by.is_none())
-        .then(|| emit_size_test(frame, scheduler.nest.frame))
-        .flatten();
-    let trial = Trial { scheduler, source, names };
-    let mut region =
-        Region { trial, frame, refused: HashSet::new(), is_changed: false, nests: Vec::new() };
+    let (scope, trial) = (scheduler.nest.frame, Trial { scheduler, source, names });
+    let [pays_to_block, pays_to_plan] = [MIN_TRIPS, trial.least_trips()].map(|least| {
+        (is_whole && source.implied_by.is_none()).then(|| emit_size_test(frame, scope, least))?
+    });
+    let (refused, nests) = Default::default();
+    let mut region = Region { trial, frame, refused, is_changed: false, is_blocked: false, nests };
     region.schedule(id);
+    let is_large = if region.is_blocked { pays_to_block } else { pays_to_plan };
     region.trial.scheduler.nest.conditions.extend(is_large.filter(|_| region.is_changed));
     inline_region(frame);
     match &region.nests[..] {
@@ -131,11 +135,14 @@ impl<'c> Region<'_, '_, 'c> {
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {
+        let is_deep = depth(self.find(id)?.op) > 2;
         let attempt = |rank| {
             let root = self.find(id)?;
             self.trial.block(root, rank)
         };
-        (0..).map_while(attempt).flatten().next()
+        let outcome = (0..).map_while(attempt).flatten().next();
+        self.is_blocked |= is_deep && outcome.is_some();
+        outcome
     }
 
     fn plan(&mut self, id: LoopId) -> Decision {

@@ -11,17 +11,17 @@ use crate::transforms::utils::bounds::max_trips;
 /// for a short loop, and give that slow masked stores.
 pub const MIN_TRIPS: i64 = 20;
 
-/// Whether some loop of `region` that subscripts follow has that many, computed ahead of `scope`. `None`
+/// Whether some loop of `region` that subscripts follow has `least` trips, computed ahead of `scope`. `None`
 /// if that is known, or cannot be told from there.
-pub fn emit_size_test<'c>(region: Op<'c>, scope: Op<'c>) -> Option<Value<'c>> {
+pub fn emit_size_test<'c>(region: Op<'c>, scope: Op<'c>, least: i64) -> Option<Value<'c>> {
     let (patterns, mut loops) = (AccessPattern::all_in(region), For::all_in(region));
     loops.retain(|it| patterns.iter().any(|pattern| pattern.stride(it.iv()) != Stride::Invariant));
-    loops.retain(|it| it.constant_trips().is_none_or(|trips| trips >= MIN_TRIPS));
+    loops.retain(|it| it.constant_trips().is_none_or(|trips| trips >= least));
     let extent = |it| max_trips(it, scope).filter(|most| most.constant().is_none());
     let (b, extents) =
         (Builder::before(scope), loops.into_iter().map(extent).collect::<Option<Vec<_>>>()?);
     let longest = extents.into_iter().reduce(|one, other| b.binary(arith::MaxSIOp, one, other))?;
     // LLVM learns no bound from a square, and so compiles the plain version as it would with no directive.
     let capped = b.umin(longest, b.index(i32::MAX.into()));
-    Some(b.compare(b.multiply(capped, capped), CmpI::Sge, b.index(MIN_TRIPS * MIN_TRIPS)))
+    Some(b.compare(b.multiply(capped, capped), CmpI::Sge, b.index(least * least)))
 }
