@@ -17,6 +17,7 @@
 // ALONE: ALONE.mlir:2:8: error: no structured operation follows these names
 // SHARED: SHARED.mlir:1:1: error: a function with tensors can return only those memrefs that it allocates
 // DEAD: dead.mlir:4:10: refused: oacc.kernels
+// DEAD: dead.mlir:12:13: refused: oacc.parallel_loop
 
 //--- SPARSE.mlir
 #csr = #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>
@@ -82,6 +83,10 @@ func.func @f(%t: tensor<4xf32>) -> tensor<4xf32> {
     scf.yield %s : tensor<4xf32>
   } else {
     scf.yield %t : tensor<4xf32>
+  }
+  %unused = oacc.parallel_loop -> tensor<4xf32> {
+    %u = linalg.exp ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>) -> tensor<4xf32>
+    oacc.yield %u : tensor<4xf32>
   }
   return %r : tensor<4xf32>
 }

@@ -306,8 +306,9 @@ fn resume_construct(marker: Op<'_>) {
     }
     // A pass may have moved the constants of its clauses.
     marker.operands().into_iter().for_each(|it| hoist(it, frame));
-    if stands_for(marker).is_some_and(is_loop_construct) {
-        clear_around_loop(frame);
+    if stands_for(marker).is_some_and(is_loop_construct) && !clear_around_loop(frame) {
+        marker.erase();
+        return inline_region(frame);
     }
     let construct = restore(marker, frame, frame.regions().len());
     marker.erase();
@@ -315,27 +316,27 @@ fn resume_construct(marker: Op<'_>) {
     frame.replace_with(&construct.results());
 }
 
-/// Moves out of a loop construct what its tensors have become ahead of the loop, and after it.
-fn clear_around_loop(frame: Op<'_>) {
+/// Moves out of a loop construct what its tensors have become ahead of the loop, and after it. Says whether
+/// it still has a loop.
+fn clear_around_loop(frame: Op<'_>) -> bool {
     let statements = frame.body().statements();
     let at = (statements.iter().position(|op| Loop::of(*op).is_some()))
         .or_else(|| statements.iter().rposition(|op| Structured::of(*op).is_some()));
     let Some((ahead, behind)) = at.map(|at| (&statements[..at], &statements[at + 1..])) else {
-        return;
+        return false;
     };
-    let is_of_tensors = |op: &&Op| {
+    let is_of_tensors = |op: &Op| {
         op.dialect() == "linalg"
             || matches!(op.opcode(), memref::AllocOp | memref::CopyOp | memref::DeallocOp)
     };
-    for op in ahead.iter().filter(is_of_tensors) {
-        inputs(*op).into_iter().for_each(|it| hoist(it, frame));
-        op.move_before(frame);
-    }
+    let prologue = &ahead[..ahead.iter().rposition(is_of_tensors).map_or(0, |last| last + 1)];
+    prologue.iter().filter(|op| op.dialect() != "hint").for_each(|op| op.move_before(frame));
     let after = Builder::after(frame);
-    for op in behind.iter().filter(is_of_tensors) {
+    for op in behind.iter().filter(|op| is_of_tensors(op)) {
         if inputs(*op).into_iter().all(|it| is_invariant(it, frame)) {
             inputs(*op).into_iter().for_each(|it| hoist(it, frame));
             after.move_here(*op);
         }
     }
+    true
 }

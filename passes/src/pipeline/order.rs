@@ -39,6 +39,8 @@ const LOOPS: &[&str] = &[
     "pragmata-guard-math",
     "hint-resolve",
     "pragmata-linalg-to-loops",
+    // It finds no linalg any more, but it folds constants and erases dead code, and does nothing else.
+    "convert-linalg-to-loops",
     "lower-affine",
     "pragmata-parallel-to-for",
     "cache-to-marks",
@@ -86,6 +88,7 @@ const IDLE_IF_RAISED: &[&str] = &[
     "pragmata-bufferize",
     "pragmata-fuse-linalg",
     "pragmata-linalg-to-loops",
+    "convert-linalg-to-loops",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
     "convert-vector-to-scf",
     "expand-realloc",

@@ -54,7 +54,13 @@ fn buffer_of<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
 /// Leaves no buffer that a construct yields or a loop carries, where that can be had.
 pub fn simplify(function: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     run(function, CLEAN_UP)?;
-    For::all_in(function).into_iter().rev().for_each(carry_in_place);
+    // Once buffers are freed, a loop must go on making new ones.
+    if !function
+        .visit()
+        .any(|op| matches!(op.opcode(), memref::DeallocOp | bufferization::DeallocOp))
+    {
+        For::all_in(function).into_iter().rev().for_each(carry_in_place);
+    }
     run(function, CLEAN_UP)?;
     for frame in frames_in(function) {
         for alloc in frame.body().ops().into_iter().filter(|op| op.is(memref::AllocOp)) {
@@ -70,33 +76,30 @@ pub fn simplify(function: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
 fn carry_in_place(the_loop: For<'_>) {
     let (end, yielded) = (the_loop.body().terminator(), the_loop.yielded());
     for (position, (old, new)) in the_loop.iter_args().into_iter().zip(&yielded).enumerate() {
-        let Some(alloc) = root(*new).defined_by(memref::AllocOp) else { continue };
-        let is_size_of_old = |(size, axis): (Value<'_>, usize)| {
-            let of_old = |it: memref::DimOp| {
-                it.source() == old && it.index().constant() == Some(axis as i64)
-            };
-            let of_first = |it: &Op| it.operands() == alloc.operands();
-            size.defining_op().is_some_and(of_old)
-                || root(the_loop.init_args()[position])
-                    .defined_by(memref::AllocOp)
-                    .filter(of_first)
-                    .is_some()
-        };
-        let shape = alloc.result(0).ty().shape().unwrap_or_default();
-        let dynamic = (0..shape.len()).filter(|axis| shape[*axis].is_none());
-        if alloc.block() == the_loop.body()
-            && old.ty().shape() == Some(shape.clone())
-            && (*new == alloc.result(0)
-                || new
-                    .defined_by(memref::CastOp)
-                    .is_some_and(|it| it.operand(0) == alloc.result(0)))
-            && alloc.operands().into_iter().zip(dynamic).all(is_size_of_old)
+        let new = new.defining_op::<memref::CastOp>().map_or(*new, |cast| cast.source());
+        let alloc = new.defined_by(memref::AllocOp).filter(|it| it.block() == the_loop.body());
+        let first = the_loop.init_args()[position];
+        if alloc.is_some_and(|it| has_sizes_of(it, old, first))
             && yielded.iter().all(|it| root(*it) != old)
         {
-            Builder::before(end).op(memref::CopyOp::with(alloc.result(0), old)).build();
+            Builder::before(end).op(memref::CopyOp::with(new, old)).build();
             end.set_operand(position, old);
         }
     }
+}
+
+/// Whether `alloc` has the sizes of a buffer that a loop has `carried`, and that starts as `first`.
+fn has_sizes_of<'c>(alloc: Op<'c>, carried: Value<'c>, first: Value<'c>) -> bool {
+    let (shape, sizes) = (alloc.result(0).ty().shape().unwrap_or_default(), alloc.operands());
+    let dynamic = (0..).zip(&shape).filter(|(_, size)| size.is_none());
+    let mut dims = sizes.iter().map(|it| it.defining_op::<memref::DimOp>()).zip(dynamic);
+    let is_like_first =
+        || first.defined_by(memref::AllocOp).is_some_and(|it| it.operands() == sizes);
+    carried.ty().shape().as_ref() == Some(&shape)
+        && (is_like_first()
+            || dims.all(|(dim, (axis, _))| {
+                dim.is_some_and(|it| it.source() == carried && it.index().constant() == Some(axis))
+            }))
 }
 
 /// A caller takes the results of a call for different buffers, and may change one of them.
