@@ -173,7 +173,9 @@ def main(pragmata: str, names: list[str], folder: Path) -> None:
         name = model.twin.__name__
         for size in model.sizes if name in names or not names else ():
             is_static = size == model.sizes[0]
-            rounds = compare(model, size, build(pragmata, name, size if is_static else None, folder))
+            rounds = compare(
+                model, size, build(pragmata, name, size if is_static else None, folder)
+            )
             ours, theirs = (statistics.median(it[at] for it in rounds) * 1e6 for at in (0, 1))
             speed, on_two, gain = (
                 statistics.median(it[slow] / it[fast] for it in rounds)

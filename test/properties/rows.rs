@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::shell;
 
 /// What stands in a file and has no row of its own.
-const PARTS: [&str; 12] = [
+const PARTS: [&str; 13] = [
     "oacc.yield",
     "hint.anchor",
     "hint.bind",
     "hint.element",
     "hint.end",
+    "hint.loops",
     "hint.scratch",
     "feature.if",
     "feature.yield",

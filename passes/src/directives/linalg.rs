@@ -117,8 +117,11 @@ pub fn expose_loops(scope: Op<'_>) -> Result<(), Reported> {
         names.replace_with(&Vec::from_iter(loops.iter().map(|it| it.iv())));
     }
     for directive in Vec::from_iter(scope.visit().filter_map(Directive::of)) {
-        let statements = directive.is_loop().then(|| directive.op.body().ops()).unwrap_or_default();
-        if !directive.is_sealed() && statements.iter().all(|op| Loop::of(*op).is_none()) {
+        if directive.is_loop()
+            && !directive.is_sealed()
+            && let statements = directive.op.body().ops()
+            && statements.iter().all(|op| Loop::of(*op).is_none())
+        {
             statements.into_iter().find_map(Structured::of).map(to_loops).transpose()?;
         }
     }

@@ -7,7 +7,7 @@ use pragmata_targets::{Family, Target, TargetRequest};
 use self::Action::{Compose, Lower, Offload, Pipeline, Run};
 use super::checks;
 use super::order::Lowering;
-use crate::lowering::tensors::Runner;
+use crate::lowering::tensors::upstream::Runner;
 use crate::{directives, lowering, math, rewrite, schedule, support, transforms};
 
 pub struct Definition {

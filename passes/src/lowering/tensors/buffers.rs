@@ -2,7 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::{CANONICALIZE, CLEAN_UP, Runner};
+use super::upstream::{CANONICALIZE, CLEAN_UP, Runner};
 use crate::analysis::alias::{are_disjoint, escapes, root};
 use crate::analysis::calls::is_call;
 use crate::analysis::dataflow::is_invariant;

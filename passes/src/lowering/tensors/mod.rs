@@ -10,42 +10,14 @@ mod elementwise;
 mod globals;
 mod prepare;
 mod signatures;
+pub mod upstream;
 
 use pragmata_dialects::prelude::*;
 
+use self::upstream::{BUFFERIZE, CANONICALIZE, CLEAN_UP, FROM_TOSA, Runner};
 use crate::analysis::calls::has_body;
 use crate::analysis::structured::has_tensors;
 use crate::directives::{deferred, seal};
-
-/// Runs some passes on a function or on the module.
-pub type Runner<'a> = &'a dyn Fn(Op<'_>, &[&str]) -> Result<(), Reported>;
-
-/// The pattern that is left out assumes that a carried tensor keeps its first sizes.
-const CANONICALIZE: &str =
-    r#"canonicalize{disable-patterns="(anonymous namespace)::ForOpTensorCastFolder"}"#;
-
-const CLEAN_UP: &[&str] = &[CANONICALIZE, "cse", CANONICALIZE];
-
-/// Upstream's `tosa-to-linalg-pipeline` without the limits of a profile, and what it leaves to its users.
-const FROM_TOSA: &[&str] = &[
-    "tosa-to-scf",
-    "tosa-optional-decompositions",
-    CANONICALIZE,
-    "tosa-infer-shapes",
-    "tosa-make-broadcastable",
-    "tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf}",
-    CANONICALIZE,
-    "tosa-layerwise-constant-fold",
-    "tosa-make-broadcastable",
-    "tosa-to-linalg",
-    "tosa-to-arith{include-apply-rescale}",
-    "tosa-to-tensor",
-    CANONICALIZE,
-];
-
-const BUFFERIZE: &str = "\
-    one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
-    function-boundary-type-conversion=identity-layout-map}";
 
 pub fn bufferize(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     prepare::erase_scripts(root);

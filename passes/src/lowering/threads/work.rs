@@ -133,6 +133,7 @@ impl<'c> Estimate<'_, 'c> {
                 continue;
             }
             let op = next.definition().filter(|op| op.is_pure() && op.regions().is_empty())?;
+            (!may_make_poison(op)).then_some(())?;
             let ready = op.operands().into_iter().map(|each| self.known.get(&each).copied());
             match ready.collect::<Option<Vec<_>>>() {
                 Some(operands) => {
@@ -145,6 +146,16 @@ impl<'c> Estimate<'_, 'c> {
             }
         }
         Some(self.known[&value])
+    }
+}
+
+/// A frozen estimate would be safe, but might differ between builds, and so might the bits of a sum.
+fn may_make_poison(op: Op<'_>) -> bool {
+    match op.opcode() {
+        arith::ShLIOp | arith::ShRSIOp | arith::ShRUIOp => {
+            !op.cast::<BinaryOp>().rhs().constant().is_some_and(|it| (0..32).contains(&it))
+        }
+        opcode => matches!(opcode, arith::FPToSIOp | arith::FPToUIOp),
     }
 }
 
