@@ -6,7 +6,8 @@ def Oacc_Dialect : Dialect {
   let description = "A construct wraps the code that it applies to, as the pragma does.";
   let cppNamespace = "::pragmata::oacc";
   // What sealing builds. It runs on all input, so it loads no dialect itself.
-  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::pragmata::hint::HintDialect"];
 }
 
 // Constructs declare no memory effects, so no pass may delete one or move code across it.
