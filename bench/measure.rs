@@ -13,8 +13,8 @@ use crate::contenders::Contender;
 use crate::kernels::{Fill, Kernel};
 
 /// A close contest goes on past the fewest rounds, until its speed is known to that share.
-const FEWEST_ROUNDS: usize = 11;
-const MOST_ROUNDS: usize = 31;
+const FEWEST_ROUNDS: usize = 9;
+const MOST_ROUNDS: usize = 21;
 const PRECISION: f64 = 0.015;
 
 /// How long one turn lasts, and the least that calls are timed together.

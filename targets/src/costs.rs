@@ -104,7 +104,12 @@ const ANY: &[&str] = &[""];
 /// Zen 4 the units take 256 bits at a time, and the third-level cache keeps up with that.
 pub const PROCESSORS: &[(Architecture, &[&str], Option<&str>, Costs)] = &[
     (X86, &["znver4"], None, Costs::caches(1024, 4096)),
-    (X86, &["znver5"], None, Costs { polynomial_chains: 4, ..Costs::caches(1024, 1024) }),
+    (
+        X86,
+        &["znver5"],
+        None,
+        Costs { polynomial_chains: 4, has_slow_gathers: true, ..Costs::caches(1024, 1024) },
+    ),
     (X86, DOWNFALL, Some("avx512f"), Costs { has_slow_gathers: true, ..Costs::caches(1024, 1024) }),
     (X86, DOWNFALL, None, Costs { has_slow_gathers: true, ..Costs::caches(256, 256) }),
     (X86, ANY, Some("avx512f"), Costs::caches(1024, 1024)),

@@ -77,6 +77,17 @@ void inheritAttributes(Function &function, const Function &origin) {
   function.addFnAttrs(inherited);
 }
 
+/// Inlining would lose it, and LLVM would then make gathers of the loads of
+/// jammed rows.
+void handOnTuning(const Function &callee, Function &caller) {
+  constexpr StringLiteral name = "target-features",
+                          noGather = "+prefer-no-gather";
+  StringRef own = caller.getFnAttribute(name).getValueAsString();
+  if (callee.getFnAttribute(name).getValueAsString().contains(noGather) &&
+      !own.contains(noGather))
+    caller.addFnAttr(name, (own + (own.empty() ? "" : ",") + noGather).str());
+}
+
 void inlineEverywhere(Function &function) {
   SmallSetVector<Function *, 4> callers;
   for (User *user : to_vector(function.users())) {
@@ -85,6 +96,7 @@ void inlineEverywhere(Function &function) {
         call->getFunction() == &function)
       continue;
     callers.insert(call->getFunction());
+    handOnTuning(function, *call->getFunction());
     InlineFunctionInfo info;
     InlineFunction(*call, info, /*MergeAttributes=*/true);
   }
