@@ -12,6 +12,11 @@
 // RUN: pragmata-cc -O2 --target=aarch64-linux-gnu %s -o %t && qemu-aarch64 -L /usr/aarch64-linux-gnu %t | FileCheck %s
 // CHECK: 4999950000
 
+// Tuning outlasts the inlining of the code under a directive.
+// RUN: pragmata-cc -O2 -march=znver3 -mtune=znver3:prefer-128-bit -S -emit-llvm %s -o - | FileCheck %s --check-prefix=TUNED
+// TUNED: define {{.*}} @main() {{.*}}#[[MAIN:[0-9]+]]
+// TUNED: attributes #[[MAIN]] = {{.*}}+prefer-128-bit
+
 // Steps of their own.
 // RUN: pragmata-cc -O2 -MD -fPIC -c %s -o part.o && grep -q stdio.h part.d
 // RUN: pragmata-cc -shared part.o -o libpart.so && pragmata-cc -L. -lpart -Wl,-rpath,. -o %t && %t | FileCheck %s

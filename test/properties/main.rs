@@ -69,6 +69,7 @@ fn main() {
         operations::each_of_linalg_agrees,
         operations::each_of_linalg_agrees_at_dynamic_sizes,
         operations::each_of_tosa_agrees,
+        operations::shape_arithmetic_is_refused_as_by_stock_tools,
         operations::the_tables_leave_none_out,
         hints::no_hint_changes_a_result,
         regions::schedules_keep_every_bit,

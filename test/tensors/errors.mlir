@@ -1,6 +1,6 @@
 // What cannot be taken gets an error with a location, and the way out.
 // RUN: split-file %s %t
-// RUN: for name in SPARSE QUANT SHAPE CUSTOM UNRANKED CLAUSE COUNT ALONE SHARED; do \
+// RUN: for name in SPARSE QUANT SHAPE SILENT CUSTOM UNRANKED CLAUSE COUNT ALONE SHARED; do \
 // RUN:   exits 1 pragmata build %t/$name.mlir -o %t/out.o 2>&1 | FileCheck %s --check-prefix=$name; done
 // RUN: pragmata explain %t/dead.mlir | FileCheck %s --check-prefix=DEAD
 
@@ -10,6 +10,7 @@
 // QUANT: run --lower-quant-ops
 // SHAPE: SHAPE.mlir:2:8: error: shape.shape_of cannot be compiled
 // SHAPE: --convert-shape-to-std
+// SILENT: SILENT.mlir:4:8: error: 'tosa.pad' op is rejected by MLIR's verifier
 // CUSTOM: CUSTOM.mlir:2:8: error: failed to legalize operation 'tosa.custom'
 // UNRANKED: UNRANKED.mlir:1:1: error: a caller could not know which buffer to pass for tensor<*xf32>
 // CLAUSE: CLAUSE.mlir:2:3: error: a clause names a tensor<4xf32>
@@ -34,6 +35,14 @@ func.func @f(%t: tensor<4x!quant.uniform<i8:f32, 0.5>>) {
 func.func @f(%t: tensor<?xf32>) -> tensor<1xindex> {
   %s = shape.shape_of %t : tensor<?xf32> -> tensor<1xindex>
   return %s : tensor<1xindex>
+}
+
+//--- SILENT.mlir
+func.func @f(%t: tensor<4xf32>, %with: tensor<1xf32>) {
+  %s = tosa.const_shape {values = dense<1> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %twice = tosa.add_shape %s, %s : (!tosa.shape<2>, !tosa.shape<2>) -> !tosa.shape<2>
+  %r = tosa.pad %t, %twice, %with : (tensor<4xf32>, !tosa.shape<2>, tensor<1xf32>) -> tensor<8xf32>
+  return
 }
 
 //--- CUSTOM.mlir

@@ -2,8 +2,34 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace {
+
+/// Some of upstream's verifiers fail without a word.
+LogicalResult verifyAloud(ModuleOp module) {
+  bool hasSpoken = false;
+  ScopedDiagnosticHandler listener(module.getContext(), [&](Diagnostic &it) {
+    hasSpoken |= it.getSeverity() == DiagnosticSeverity::Error;
+    return failure();
+  });
+  if (succeeded(verify(module)))
+    return success();
+  if (!hasSpoken)
+    module.walk([](Operation *op) {
+      if (succeeded(verify(op, /*verifyRecursively=*/false)))
+        return WalkResult::advance();
+      op->emitOpError("is rejected by MLIR's verifier, which gives no reason");
+      return WalkResult::interrupt();
+    });
+  return failure();
+}
+
+} // namespace
 
 extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
                                     MlirStringRef bytes, bool verifies) {
@@ -13,6 +39,9 @@ extern "C" MlirModule pragmataParse(MlirContext context, MlirStringRef name,
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
-  mlir::ParserConfig config(unwrap(context), verifies);
-  return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, config).release());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  auto module = parseSourceFile<ModuleOp>(sources, config);
+  if (module && verifies && failed(verifyAloud(*module)))
+    return {};
+  return wrap(module.release());
 }

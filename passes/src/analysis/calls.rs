@@ -110,3 +110,10 @@ pub fn is_public(function: Op<'_>) -> bool {
     has_body(function)
         && function.attribute("sym_visibility").and_then(|it| it.as_str()) != Some("private")
 }
+
+/// Whether code outside the module may call it by name.
+pub fn is_exported(function: Op<'_>) -> bool {
+    is_public(function)
+        || function.has_attribute(C_INTERFACE)
+        || function.symbol_name() == Some("main")
+}

@@ -6,12 +6,17 @@ use melior::ir::r#type::FunctionType;
 use pragmata_dialects::prelude::*;
 
 use super::builder::Builder;
+use crate::analysis::calls::C_INTERFACE;
 
-/// A name that starts with `stem`, ends in a number, and belongs to no symbol of `module`.
-pub fn fresh_name(module: Op<'_>, stem: &str) -> String {
+/// Makes names that start with `stem`, end in a number, and belong to no symbol that `module` has now.
+pub fn fresh_names(module: Op<'_>, stem: &str) -> impl FnMut() -> String {
     let taken: HashSet<_> = module.body().ops().into_iter().filter_map(Op::symbol_name).collect();
-    let mut names = (0..).map(|number| format!("{stem}{number}"));
-    names.find(|name| !taken.contains(name.as_str())).expect("names do not run out")
+    let mut names = (0..).map(move |number| format!("{stem}{number}"));
+    move || names.find(|name| !taken.contains(name.as_str())).expect("names do not run out")
+}
+
+pub fn fresh_name(module: Op<'_>, stem: &str) -> String {
+    fresh_names(module, stem)()
 }
 
 /// A copy of `function` called `name`, which only this module can call.
@@ -19,7 +24,7 @@ pub fn private_copy<'c>(function: Op<'c>, name: &str) -> Op<'c> {
     let (copy, context) = (Builder::after(function).copy(function), function.context());
     copy.set_attribute("sym_name", context.string(name));
     copy.set_attribute("sym_visibility", context.string("private"));
-    copy.remove_attribute("llvm.emit_c_interface");
+    copy.remove_attribute(C_INTERFACE);
     copy.remove_attribute("llvm.linkage");
     copy
 }

@@ -16,6 +16,11 @@ pub fn is_unbounded(ty: Type<'_>) -> bool {
     ty.shape().is_some_and(|shape| shape.contains(&Some(UNBOUNDED)))
 }
 
+pub fn dynamic_axes(ty: Type<'_>) -> impl Iterator<Item = usize> {
+    let sizes = ty.shape().unwrap_or_default().into_iter().enumerate();
+    sizes.filter_map(|(axis, size)| size.is_none().then_some(axis))
+}
+
 /// Whether the type of a memref shows that no element has two subscripts.
 pub fn is_injective_layout(ty: Type<'_>) -> bool {
     let Some((memref, shape)) = ty.as_memref().zip(ty.shape()) else { return false };

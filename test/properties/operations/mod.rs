@@ -12,9 +12,21 @@ const OTHERS: &str = include_str!("others.txt");
 /// `-O0` starts threads however small the operation is.
 const WAYS: &str = "'run -O1' 'run --auto -O0' 'run --auto -O2'";
 
-/// The operations for which MLIR 22 has no conversion, besides those on shapes.
-const UNCONVERTED: [&str; 5] =
-    ["cast_from_block_scaled", "cast_to_block_scaled", "custom", "dim", "matmul_t_block_scaled"];
+/// Besides these, MLIR 22 converts none of the operations that compute a shape.
+const UNCONVERTED: [&str; 4] =
+    ["cast_from_block_scaled", "cast_to_block_scaled", "custom", "matmul_t_block_scaled"];
+
+/// Each operation that computes a `!tosa.shape<1>`, with its operands.
+const ON_SHAPES: [(&str, &str); 5] = [
+    (
+        "add_shape sub_shape mul_shape div_ceil_shape div_floor_shape mod_shape max_shape min_shape",
+        "%s, %s : (!tosa.shape<1>, !tosa.shape<1>)",
+    ),
+    ("exp2_shape log2_ceil_shape log2_floor_shape", "%s : (!tosa.shape<1>)"),
+    ("concat_shape", "%s : (!tosa.shape<1>)"),
+    ("slice_shape", "%s, %zero, %one : (!tosa.shape<1>, tensor<1xi32>, tensor<1xi32>)"),
+    ("dim", "%t {axis = 0 : i32} : (tensor<2x2xf32>)"),
+];
 
 /// A function, whose `body` has the inputs `%0`, `%1` and so on.
 struct Case<'a> {
@@ -206,6 +218,34 @@ pub fn each_of_tosa_agrees() {
     compare(&program(&Vec::from_iter(cases), false), WAYS);
 }
 
+fn on_shapes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    ON_SHAPES
+        .into_iter()
+        .flat_map(|(names, operands)| names.split(' ').map(move |it| (it, operands)))
+}
+
+pub fn shape_arithmetic_is_refused_as_by_stock_tools() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, operands) in on_shapes() {
+        let text = format!(
+            "func.func @f(%t: tensor<2x2xf32>) -> tensor<4xf32> {{
+             %s = tosa.const_shape {{values = dense<2> : tensor<1xindex>}} : () -> !tosa.shape<1>
+             %zero = \"tosa.const\"() {{values = dense<0> : tensor<1xi32>}} : () -> tensor<1xi32>
+             %one = \"tosa.const\"() {{values = dense<1> : tensor<1xi32>}} : () -> tensor<1xi32>
+             %shape = tosa.{name} {operands} -> !tosa.shape<1>
+             %r = tosa.reshape %t, %shape : (tensor<2x2xf32>, !tosa.shape<1>) -> tensor<4xf32>
+             return %r : tensor<4xf32>
+             }}"
+        );
+        std::fs::write(folder.path().join("case.mlir"), text).unwrap();
+        for tool in ["bufferize-plain <", "pragmata build -o case.o"] {
+            let error = format!(":5:.*failed to legalize operation 'tosa.{name}'");
+            let command = format!("exits 1 {tool} case.mlir 2>&1 | grep \"{error}\"");
+            shell::run(&command, folder.path()).unwrap();
+        }
+    }
+}
+
 pub fn the_tables_leave_none_out() {
     let headers = Path::new(env!("PRAGMATA_LLVM_PREFIX")).join("include/mlir/Dialect");
     let tables = [
@@ -232,7 +272,8 @@ pub fn the_tables_leave_none_out() {
         };
         // Stock tools get variables wrong, so `test/tensors/variables.mlir` has their values.
         let is_due = |name: &str| {
-            !name.ends_with("_shape")
+            on_shapes().all(|(it, _)| it != name)
+                && name != "const_shape"
                 && !name.starts_with("variable")
                 && !UNCONVERTED.contains(&name)
         };

@@ -3,6 +3,7 @@
 #include "Compiler.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
@@ -77,15 +78,17 @@ void inheritAttributes(Function &function, const Function &origin) {
   function.addFnAttrs(inherited);
 }
 
-/// Inlining would lose it, and LLVM would then make gathers of the loads of
-/// jammed rows.
-void handOnTuning(const Function &callee, Function &caller) {
-  constexpr StringLiteral name = "target-features",
-                          noGather = "+prefer-no-gather";
-  StringRef own = caller.getFnAttribute(name).getValueAsString();
-  if (callee.getFnAttribute(name).getValueAsString().contains(noGather) &&
-      !own.contains(noGather))
-    caller.addFnAttr(name, (own + (own.empty() ? "" : ",") + noGather).str());
+/// A unit has the features of the function that it was taken from, and our
+/// tuning besides, which inlining would lose.
+void handOnTuning(const Function &unit, Function &caller) {
+  constexpr StringLiteral name = "target-features";
+  SmallVector<StringRef> features;
+  SplitString(caller.getFnAttribute(name).getValueAsString(), features, ",");
+  for (StringRef it : split(unit.getFnAttribute(name).getValueAsString(), ','))
+    if (!it.empty() && !is_contained(features, it))
+      features.push_back(it);
+  if (!features.empty())
+    caller.addFnAttr(name, join(features, ","));
 }
 
 void inlineEverywhere(Function &function) {

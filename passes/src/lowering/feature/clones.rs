@@ -6,7 +6,7 @@
 use pragmata_dialects::prelude::*;
 use pragmata_targets::{Fact, Formula, Question, Target};
 
-use crate::analysis::calls::{addressed, callee, has_body, reachable};
+use crate::analysis::calls::{addressed, callee, has_body, is_exported, reachable};
 use crate::analysis::loops::Loop;
 use crate::directives::feature::predicate::{self, GUARD};
 use crate::rewrite::builder::Builder;
@@ -31,14 +31,7 @@ pub fn clone_entries(root: Op<'_>, target: &Target, names: &str) -> Result<(), R
     }
 
     let pointed_to = addressed(root);
-    let is_entry = |function: &Op| {
-        let is_private =
-            function.attribute("sym_visibility").and_then(|how| how.as_str()) == Some("private");
-        !is_private
-            || function.symbol_name() == Some("main")
-            || function.has_attribute("llvm.emit_c_interface")
-            || pointed_to.contains(function)
-    };
+    let is_entry = |function: &Op| is_exported(*function) || pointed_to.contains(function);
     let may_benefit = |op: Op| {
         Loop::of(op).is_some()
             || !op.successors().is_empty()

@@ -8,7 +8,7 @@ use pragmata_dialects::prelude::*;
 
 use super::host::Host;
 use crate::analysis::alias::root;
-use crate::analysis::calls::{addressed, callee, has_body, is_function, reachable};
+use crate::analysis::calls::{addressed, callee, has_body, is_function, is_public, reachable};
 use crate::analysis::dataflow::is_invariant;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::dead_code::remove_dead_code;
@@ -29,9 +29,7 @@ pub fn offload_whole_functions(root: Op<'_>) {
     }
     let called: HashSet<_> = root.walk().into_iter().filter_map(callee).collect();
     for function in root.find_all(func::FuncOp) {
-        let is_public =
-            function.attribute("sym_visibility").is_none_or(|how| how.as_str() == Some("public"));
-        if !is_public || !has_body(function) || called.contains(&function) {
+        if !is_public(function) || called.contains(&function) {
             continue;
         }
         let (statements, end) = (function.body().statements(), function.body().terminator());

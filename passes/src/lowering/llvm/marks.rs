@@ -6,7 +6,7 @@ use melior::dialect::llvm::attributes::{Linkage, linkage};
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::alias::{is_noalias, uses_through_views};
-use crate::analysis::calls::{callee, has_body, is_call};
+use crate::analysis::calls::{callee, has_body, is_call, is_exported};
 use crate::analysis::dataflow::successors;
 use crate::support::layout::{DYNAMIC, fixed_strides, is_unbounded};
 use crate::support::marks::ACCESS_GROUP;
@@ -45,11 +45,7 @@ pub fn mark_strides(root: Op<'_>) -> Result<(), Reported> {
 pub fn mark_functions(root: Op<'_>) -> Result<(), Reported> {
     let context = root.context();
     for function in root.find_all(func::FuncOp).into_iter().filter(|function| has_body(*function)) {
-        let is_private =
-            function.attribute("sym_visibility").and_then(|v| v.as_str()) == Some("private");
-        let keeps_linkage =
-            ["llvm.linkage", "llvm.emit_c_interface"].iter().any(|a| function.has_attribute(a));
-        if is_private && !keeps_linkage && function.symbol_name() != Some("main") {
+        if !is_exported(function) && !function.has_attribute("llvm.linkage") {
             function.set_attribute("llvm.linkage", linkage(context, Linkage::Internal));
         }
 

@@ -13,7 +13,7 @@ use crate::directives::deferred::{frames_in, hide};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::descriptor::size;
 use crate::rewrite::hoist::hoist;
-use crate::support::layout::dense_memref;
+use crate::support::layout::{dense_memref, dynamic_axes};
 
 /// Hides from upstream's deallocation the memory that the program manages itself.
 pub fn hide_own_memory(function: Op<'_>) -> Result<(), Reported> {
@@ -90,16 +90,14 @@ fn carry_in_place(the_loop: For<'_>) {
 
 /// Whether `alloc` has the sizes of a buffer that a loop has `carried`, and that starts as `first`.
 fn has_sizes_of<'c>(alloc: Op<'c>, carried: Value<'c>, first: Value<'c>) -> bool {
-    let (shape, sizes) = (alloc.result(0).ty().shape().unwrap_or_default(), alloc.operands());
-    let dynamic = (0..).zip(&shape).filter(|(_, size)| size.is_none());
-    let mut dims = sizes.iter().map(|it| it.defining_op::<memref::DimOp>()).zip(dynamic);
-    let is_like_first =
-        || first.defined_by(memref::AllocOp).is_some_and(|it| it.operands() == sizes);
-    carried.ty().shape().as_ref() == Some(&shape)
-        && (is_like_first()
-            || dims.all(|(dim, (axis, _))| {
-                dim.is_some_and(|it| it.source() == carried && it.index().constant() == Some(axis))
-            }))
+    let (ty, sizes) = (alloc.result(0).ty(), alloc.operands());
+    let is_like_first = first.defined_by(memref::AllocOp).is_some_and(|it| it.operands() == sizes);
+    let is_carried = |(size, axis): (&Value<'c>, usize)| {
+        (size.defining_op::<memref::DimOp>())
+            .is_some_and(|it| it.source() == carried && it.index().constant() == Some(axis as i64))
+    };
+    carried.ty().shape() == ty.shape()
+        && (is_like_first || sizes.iter().zip(dynamic_axes(ty)).all(is_carried))
 }
 
 /// A caller takes the results of a call for different buffers, and may change one of them.
@@ -112,9 +110,8 @@ fn separate_results<'c>(function: Op<'c>) {
                     && (roots[0] == roots[1] || !are_disjoint(roots[0], roots[1]))
             };
             if result.ty().is_dense() && end.operands()[..position].iter().any(may_overlap) {
-                let (b, shape) = (Builder::before(end), result.ty().shape().unwrap_or_default());
-                let dynamic = (0..shape.len()).filter(|axis| shape[*axis].is_none());
-                let sizes = Vec::from_iter(dynamic.map(|axis| size(b, result, axis)));
+                let b = Builder::before(end);
+                let sizes = Vec::from_iter(dynamic_axes(result.ty()).map(|it| size(b, result, it)));
                 let copy = b.op(memref::AllocOp::with(&sizes, &[])).value(result.ty());
                 b.op(memref::CopyOp::with(result, copy)).build();
                 end.set_operand(position, copy);

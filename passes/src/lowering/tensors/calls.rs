@@ -3,8 +3,7 @@
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::{
-    C_INTERFACE, Signature, addressed, callee, calls_of, is_public, is_too_much_to_inline,
-    reachable,
+    Signature, addressed, callee, calls_of, is_exported, is_too_much_to_inline, reachable,
 };
 use crate::analysis::loops::Loop;
 use crate::rewrite::inline::{can_inline, inline, inline_region};
@@ -27,8 +26,7 @@ pub fn inline_helpers(root: Op<'_>) {
         }
     }
     let addressed = addressed(root);
-    let is_dead =
-        |it: Op<'_>| !is_public(it) && !it.has_attribute(C_INTERFACE) && calls_of(it).is_empty();
+    let is_dead = |it: Op<'_>| !is_exported(it) && calls_of(it).is_empty();
     for function in inlined.into_iter().filter(|it| !addressed.contains(it)) {
         if is_dead(function) {
             function.erase();

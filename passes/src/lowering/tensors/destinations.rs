@@ -4,65 +4,42 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::structured::{Operand, Structured};
 use crate::rewrite::builder::Builder;
+use crate::support::layout::dynamic_axes;
 
-/// An output on tensors that the body does not read.
-struct Unread<'c> {
-    structured: Structured<'c>,
-    position: usize,
-    /// Whether each of its elements is written.
-    is_covered: bool,
-}
-
-fn unread_outputs(function: Op<'_>) -> Vec<Unread<'_>> {
-    let mut found = Vec::new();
-    for structured in function.visit().filter_map(Structured::of) {
-        for (position, operand) in structured.operands().iter().enumerate() {
-            let is_tensor = operand.is_output && operand.value.ty().is_tensor();
-            if is_tensor && structured.op.body().argument(position).is_unused() {
-                let Structured { rank, .. } = structured;
-                let is_covered =
-                    operand.rank() == rank && (0..rank).all(|it| operand.axis_of(it).is_some());
-                found.push(Unread { structured, position, is_covered });
+/// Tells upstream the truth about each output that its operation does not read.
+///
+/// Upstream takes one for wholly overwritten, though its subscripts may skip elements, as those of a diagonal
+/// do. Such a body gets a use of it, until the directives are resumed. One that is wholly overwritten gives way
+/// to a new tensor, unless it is an input too or a slice.
+pub fn settle_unread_outputs(function: Op<'_>) {
+    for structured in Vec::from_iter(function.visit().filter_map(Structured::of)) {
+        let Structured { op, rank } = structured;
+        for (position, output) in structured.operands().iter().enumerate() {
+            let (old, element) = (output.value, || op.body().argument(position));
+            if !output.is_output || !old.ty().is_tensor() || !element().is_unused() {
+                continue;
             }
-        }
-    }
-    found
-}
-
-/// Upstream takes an output that is not read for wholly overwritten, though its subscripts may skip elements,
-/// as those of a diagonal do. So such a body gets a use of it, until the directives are resumed.
-pub fn keep_partial_outputs(function: Op<'_>) {
-    for Unread { structured: Structured { op, .. }, position, is_covered } in
-        unread_outputs(function)
-    {
-        if !is_covered {
-            let (b, old) =
-                (Builder::at_start(op.body(), op.location()), op.body().argument(position));
-            b.op(hint::DeferredOp::with(&[old])).value(old.ty());
-        }
-    }
-}
-
-/// Replaces an output that is only overwritten by a new tensor, unless it is an input too or a slice.
-pub fn drop_overwritten_outputs(function: Op<'_>) {
-    for Unread { structured: Structured { op, .. }, position, .. } in unread_outputs(function) {
-        let old = op.operand(position);
-        let is_chosen = old.uses().iter().any(|it| it.user == op && it.index != position)
-            || old
-                .definition()
-                .is_some_and(|it| matches!(it.opcode(), tensor::ExtractSliceOp | tensor::EmptyOp));
-        if !is_chosen {
-            op.set_operand(position, empty_like(Builder::before(op), old, old.ty()));
+            let is_covered =
+                output.rank() == rank && (0..rank).all(|it| output.axis_of(it).is_some());
+            let is_chosen = old.uses().iter().any(|it| it.user == op && it.index != position)
+                || (old.definition()).is_some_and(|it| {
+                    matches!(it.opcode(), tensor::ExtractSliceOp | tensor::EmptyOp)
+                });
+            if !is_covered {
+                let b = Builder::at_start(op.body(), op.location());
+                b.op(hint::DeferredOp::with(&[element()])).value(element().ty());
+            } else if !is_chosen {
+                op.set_operand(position, empty_like(Builder::before(op), old, old.ty()));
+            }
         }
     }
 }
 
 /// A new tensor of type `ty`, with the sizes of `model`.
 pub fn empty_like<'c>(b: Builder<'c>, model: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    let dynamic = (0..).zip(ty.shape().unwrap_or_default()).filter(|(_, size)| size.is_none());
-    let size =
-        |(axis, _)| b.op(tensor::DimOp::with(model, b.index(axis))).value(b.context().index_type());
-    b.op(tensor::EmptyOp::with(&Vec::from_iter(dynamic.map(size)))).value(ty)
+    let index = b.context().index_type();
+    let size = |axis| b.op(tensor::DimOp::with(model, b.index(axis as i64))).value(index);
+    b.op(tensor::EmptyOp::with(&Vec::from_iter(dynamic_axes(ty).map(size)))).value(ty)
 }
 
 /// Makes an input that has no other use the destination, in place of a new tensor.

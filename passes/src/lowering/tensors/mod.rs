@@ -54,7 +54,7 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     calls::inline_helpers(root);
     let functions = definitions(root, has_tensors);
     functions.iter().try_for_each(|it| buffers::hide_own_memory(*it))?;
-    globals::lower_all(root)?;
+    globals::lower_variables(root)?;
     signatures::pass_results_as_buffers(root)?;
 
     for function in functions.iter().copied() {
@@ -65,8 +65,7 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
         deferred::pin_loops(function);
         prepare::expand_leftovers(function);
         prepare::decompose_all(function)?;
-        destinations::keep_partial_outputs(function);
-        destinations::drop_overwritten_outputs(function);
+        destinations::settle_unread_outputs(function);
         run(function, CLEAN_UP)?;
         elementwise::fuse(function);
         run(function, CLEAN_UP)?;
@@ -74,6 +73,7 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
         destinations::unshare_empty_tensors(function);
         run(function, &["eliminate-empty-tensors"])?;
     }
+    globals::lower_constants(root);
     run(root, &[BUFFERIZE])?;
     signatures::forget_accesses(root);
     functions.iter().try_for_each(|it| buffers::deallocate(*it, run))?;

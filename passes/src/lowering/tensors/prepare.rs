@@ -8,6 +8,7 @@ use super::destinations::empty_like;
 use crate::analysis::structured::Structured;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::linalg::decompose;
+use crate::support::layout::{DYNAMIC, dynamic_axes};
 use crate::support::stock_passes::lowering_of;
 
 /// A script of the `transform` dialect describes passes, and is no part of the program.
@@ -29,7 +30,7 @@ pub fn lift_softmax(root: Op<'_>) {
     for op in root.all::<linalg::SoftmaxOp>().into_iter().filter(|op| op.results().is_empty()) {
         let (b, unit) = (Builder::before(*op), Attribute::unit(op.context()));
         let Some(sizes) = op.input().ty().shape() else { continue };
-        let sizes = Vec::from_iter(sizes.into_iter().map(|it| it.map_or(i64::MIN, |it| it) as u64));
+        let sizes = Vec::from_iter(sizes.into_iter().map(|it| it.unwrap_or(DYNAMIC) as u64));
         let ty = RankedTensorType::new(&sizes, op.input().ty().element_or_self(), None).into();
         let input = b.op(bufferization::ToTensorOp::with(op.input())).attribute("restrict", unit);
         let input = input.value(ty);
@@ -60,26 +61,14 @@ pub fn check_types<'c>(root: Op<'c>) -> Result<(), Reported> {
 
 /// Refuses the first operation on tensors that upstream has no way to bufferize.
 pub fn check_operations(root: Op<'_>) -> Result<(), Reported> {
-    const BUFFERIZED: [&str; 11] = [
-        "affine",
-        "arith",
-        "bufferization",
-        "cf",
-        "func",
-        "hint",
-        "linalg",
-        "math",
-        "ml_program",
-        "scf",
-        "tensor",
-    ];
+    const BUFFERIZED: &str =
+        "affine arith bufferization builtin cf func hint linalg math ml_program scf tensor vector";
     let is_obstacle = |op: &Op| {
         let is_tensor = |it: Value| it.ty().is_tensor();
         op.dialect() == "tosa"
             || matches!(op.opcode(), tensor::GatherOp | tensor::ScatterOp)
             || op.operands().into_iter().chain(op.results()).any(is_tensor)
-                && !BUFFERIZED.contains(&op.dialect())
-                && !matches!(op.dialect(), "vector" | "builtin")
+                && BUFFERIZED.split(' ').all(|it| it != op.dialect())
     };
     let Some(op) = root.visit().find(is_obstacle) else { return Ok(()) };
     let help = lowering_of(op.dialect())
@@ -109,14 +98,13 @@ pub fn expand_leftovers(function: Op<'_>) {
         function.select(|op| matches!(&op.results()[..], [only] if only.ty().is_ranked_tensor()))
     {
         let (b, ty) = (Builder::before(op), op.result(0).ty());
-        let shape = ty.shape().unwrap_or_default();
         if op.is(ub::PoisonOp) {
-            let sizes = Vec::from_iter(shape.iter().filter(|it| it.is_none()).map(|_| b.index(0)));
+            let sizes = Vec::from_iter(dynamic_axes(ty).map(|_| b.index(0)));
             op.replace_with(&[b.op(tensor::EmptyOp::with(&sizes)).value(ty)]);
         } else if matches!(op.opcode(), builtin::UnrealizedConversionCastOp | tensor::BitcastOp)
             && let [source] = op.operands()[..]
             && source.ty().is_tensor()
-            && source.ty().shape() == Some(shape)
+            && source.ty().shape() == ty.shape()
         {
             let spec = linalg::MapOp::with(&[source], empty_like(b, source, ty));
             let map = b.op(spec).results(&[ty]).regions(1).build();
