@@ -12,20 +12,48 @@ using namespace llvm;
 namespace pragmata {
 namespace {
 
-bool asksToVectorize(const Function &function) {
-  return any_of(function, [](const BasicBlock &block) {
-    MDNode *id = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
-    return id && findOptionMDForLoopID(id, "llvm.loop.vectorize.enable");
-  });
+bool asksToVectorize(const BasicBlock &latch) {
+  MDNode *id = latch.getTerminator()->getMetadata(LLVMContext::MD_loop);
+  MDNode *option =
+      id ? findOptionMDForLoopID(id, "llvm.loop.vectorize.enable") : nullptr;
+  return option && option->getNumOperands() == 2 &&
+         !mdconst::extract<ConstantInt>(option->getOperand(1))->isZero();
 }
 
-/// Replaces GVN where that is skipped.
+/// Replaces GVN where that is skipped. Only the nests that have no such hint
+/// get their partially redundant loads removed.
 struct GVNWithoutLoadPRE : PassInfoMixin<GVNWithoutLoadPRE> {
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    if (!asksToVectorize(function))
+    if (none_of(function, asksToVectorize))
       return PreservedAnalyses::all();
-    return GVNPass(GVNOptions().setLoadInLoopPRE(false))
-        .run(function, analyses);
+    analyses.invalidate(
+        function,
+        GVNPass(GVNOptions().setLoadInLoopPRE(false)).run(function, analyses));
+
+    SmallVector<WeakVH> shielded;
+    bool hasOthers = false;
+    for (Loop *nest : analyses.getResult<LoopAnalysis>(function)) {
+      bool isHinted =
+          any_of(make_pointee_range(nest->blocks()), asksToVectorize);
+      hasOthers |= !isHinted && !nest->isInnermost();
+      for (BasicBlock *block : nest->blocks())
+        for (Instruction &instruction : *block)
+          if (auto *load = dyn_cast<LoadInst>(&instruction);
+              load && isHinted && !load->isVolatile())
+            shielded.push_back(load);
+    }
+    if (!hasOthers)
+      return PreservedAnalyses::all();
+    // GVN leaves a volatile load alone.
+    auto shield = [&](bool isOn) {
+      for (Value *load : shielded)
+        if (load)
+          cast<LoadInst>(load)->setVolatile(isOn);
+    };
+    shield(true);
+    GVNPass().run(function, analyses);
+    shield(false);
+    return PreservedAnalyses::none();
   }
 };
 
@@ -115,7 +143,7 @@ bool pragmata::preservesHints(StringRef pass, Any unit) {
     return pass != "LoopFullUnrollPass" ||
            hasVectorizeTransformation(*loop) != TM_ForcedByUser;
   const auto *function = any_cast<const Function *>(&unit);
-  return pass != "GVNPass" || !function || !asksToVectorize(**function);
+  return pass != "GVNPass" || !function || none_of(**function, asksToVectorize);
 }
 
 void pragmata::protectHints(PassBuilder &builder) {

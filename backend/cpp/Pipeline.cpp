@@ -38,15 +38,6 @@ bool avoidsSlpCrash(StringRef pass, Any unit) {
   });
 }
 
-/// That pass repeats the vectorizer's costly analysis of all pairs of accesses.
-/// What it looks for, a value that one iteration stores for the next, is rare
-/// in the code of a gang, and GVN forwards it too.
-bool sparesLoadElimination(StringRef pass, Any unit) {
-  const auto *function = any_cast<const Function *>(&unit);
-  return pass != "LoopLoadEliminationPass" || !function ||
-         !(*function)->getName().contains(".gang");
-}
-
 } // namespace
 
 void pragmata::extendPipeline(PassBuilder &builder, const unsigned &maxTrips) {
@@ -58,5 +49,4 @@ void pragmata::extendPipeline(PassBuilder &builder, const unsigned &maxTrips) {
 void pragmata::skipHarmfulPasses(PassInstrumentationCallbacks &callbacks) {
   callbacks.registerShouldRunOptionalPassCallback(preservesHints);
   callbacks.registerShouldRunOptionalPassCallback(avoidsSlpCrash);
-  callbacks.registerShouldRunOptionalPassCallback(sparesLoadElimination);
 }

@@ -75,6 +75,7 @@ fn main() {
         regions::schedules_keep_every_bit,
         regions::threads_keep_every_bit,
         regions::stencils_keep_every_bit,
+        regions::triangles_keep_every_bit,
         regions::fusion_and_skewing_keep_every_bit,
         lessons::each_hint_does_what_its_plain_loops_do,
         rows::each_directive_has_one_row,

@@ -43,11 +43,8 @@ impl Rows {
         }
         let lowered =
             lowered.into_iter().map(|Row { file, line, column, directive, status, detail }| {
-                (
-                    Source { file, line, column, text: directive },
-                    status,
-                    self.counters.spell(&detail, sentinel),
-                )
+                let detail = self.counters.spell(&detail, sentinel, &file);
+                (Source { file, line, column, text: directive }, status, detail)
             });
         for (source, status, detail) in lowered.chain(self.outcomes) {
             if !source.text.is_empty() {

@@ -20,16 +20,16 @@ impl Counters {
         }
     }
 
-    /// `detail`, with each hint as it is written after `sentinel`.
-    pub fn spell(&self, detail: &str, sentinel: &str) -> String {
-        let line = |line: &str| match self.clauses(line) {
+    /// `detail`, with each hint as it is written after `sentinel` in `file`.
+    pub fn spell(&self, detail: &str, sentinel: &str, file: &str) -> String {
+        let line = |line: &str| match self.clauses(line, file) {
             Some(clauses) => format!("{sentinel} loop {clauses}"),
             None => line.replace(IN_MLIR, IN_SOURCE),
         };
         Vec::from_iter(detail.split('\n').map(line)).join("\n")
     }
 
-    fn clauses(&self, hint: &str) -> Option<String> {
+    fn clauses(&self, hint: &str, file: &str) -> Option<String> {
         let names =
             |list: &str| Vec::from_iter(list.split(", ").map(|it| self.name(it))).join(", ");
         if let Some((parts, rest)) = hint.split_once(" = hint.split ") {
@@ -44,7 +44,8 @@ impl Counters {
             }
             ("hint.pack", rest) => {
                 let (array, at) = rest.split_once(" at ")?;
-                Some(format!("on({}) pack({})", self.name(at), self.name(array)))
+                let array = subscripted_name(array, file).unwrap_or_else(|| self.name(array));
+                Some(format!("on({}) pack({array})", self.name(at)))
             }
             _ => None,
         }
@@ -58,4 +59,14 @@ impl Counters {
         let stem = self.0.get(whole).map_or(whole.trim_start_matches('%'), String::as_str);
         path.map_or(stem.to_owned(), |path| format!("{stem}_{path}"))
     }
+}
+
+/// The `a` of an `a[…]` that stands in `file` where `%array_4_3` says.
+fn subscripted_name(placeholder: &str, file: &str) -> Option<String> {
+    let (line, column) = placeholder.strip_prefix("%array_")?.split_once('_')?;
+    let [line, column] = [line, column].map(|it| it.parse::<usize>().ok()?.checked_sub(1));
+    let text = std::fs::read(file).ok()?;
+    let rest = text.split(|byte| *byte == b'\n').nth(line?)?.get(column?..)?;
+    let name = String::from_utf8_lossy(rest).split_once('[')?.0.trim_end().to_owned();
+    (!name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_')).then_some(name)
 }

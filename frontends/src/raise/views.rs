@@ -185,18 +185,24 @@ fn split_off<'c>(
 impl<'c> Array<'c> {
     /// The strides of its dimensions, from the outermost to the last, which is 1.
     fn strides(&self, expander: &Expander<'c>) -> Vec<Polynomial<'c>> {
-        let mut steps = Vec::new();
+        let (mut steps, mut row_steps) = (Vec::new(), Vec::new());
         for (_, offset) in &self.accesses {
+            let first = steps.len();
             for symbol in offset.symbols().filter(|symbol| expander.varies(symbol)) {
                 let step = offset.coefficient(symbol);
                 let content = step.terms.iter().fold(0, |content, (_, it)| gcd(content, *it));
                 let content = if step.degree() == 0 || content <= 0 { 1 } else { content };
-                steps.push(step.divide(content * leading(&step).1.signum()).0);
+                let step = step.divide(content * leading(&step).1.signum()).0;
+                steps.extend((!steps[first..].contains(&step)).then_some(step));
+            }
+            if steps[first..].contains(&Polynomial::constant(1)) {
+                row_steps.extend_from_slice(&steps[first..]);
             }
         }
-        // Of `n` and `n + 1`, the rarer one walks a diagonal.
+        // Of `n` and `n + 1`, one walks a diagonal. Its accesses have no other step along a row, and are rarer.
         let rank = |it: &Polynomial<'c>| {
-            (Reverse(steps.iter().filter(|other| *other == it).count()), it.terms.len())
+            let count = |all: &[Polynomial<'c>]| all.iter().filter(|other| *other == it).count();
+            (Reverse((count(&row_steps), count(&steps))), it.terms.len())
         };
         let mut by_rank = Vec::from_iter(&steps);
         by_rank.sort_by_cached_key(|it| rank(it));

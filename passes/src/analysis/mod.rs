@@ -5,6 +5,7 @@ pub mod accesses;
 pub mod affine;
 pub mod alias;
 pub mod calls;
+pub mod columns;
 pub mod constraints;
 pub mod dataflow;
 pub mod dependence;

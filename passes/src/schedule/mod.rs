@@ -20,6 +20,7 @@ pub mod tiling;
 mod time_tiling;
 pub mod tiny;
 mod trial;
+mod triangles;
 
 use std::collections::HashSet;
 

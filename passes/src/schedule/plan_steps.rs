@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 
 use super::blocking::{VECTORIZE, jam_by};
 use super::planner::{Step, children};
-use super::tiny::MIN_TRIPS;
+use super::tiny::{MIN_TRIPS, min_planned_trips};
 use super::trial::{Outcome, Trial, copies_in};
 use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::dataflow::is_invariant;
@@ -25,10 +25,9 @@ impl<'c> Trial<'_, '_, 'c> {
     /// Takes the planner's `steps`, or else returns the one that is refused.
     pub fn follow(&mut self, root: For<'c>, steps: &[Step]) -> Result<Outcome, Step> {
         let is_bold = steps.iter().any(|step| !matches!(step, Step::Vectorize(_, None)));
-        let least = self.least_trips();
         let least_trips = steps.iter().filter(|_| is_bold).filter_map(|step| match step {
             Step::Jam(id, _) | Step::Vectorize(id, _) => {
-                Some((copies_in(root.op, *id).pop()?, least))
+                Some((copies_in(root.op, *id).pop()?, MIN_TRIPS))
             }
             _ => None,
         });
@@ -49,11 +48,6 @@ impl<'c> Trial<'_, '_, 'c> {
             hints.push(hint);
         }
         Ok(self.keep(start, hints))
-    }
-
-    /// The trips from which a jam or lanes pay. Wider vectors leave longer remainders.
-    pub fn least_trips(&self) -> i64 {
-        MIN_TRIPS * self.scheduler.nest.vectors.map_or(1, |it| i64::from(it.bits / 256).max(1))
     }
 
     /// The other steps count on the lanes of an innermost loop, which LLVM may deny only later. It would
@@ -146,8 +140,10 @@ impl<'c> Trial<'_, '_, 'c> {
         let is_due = nest.vectors.is_some() && root.as_loop().is_innermost();
         let pivot = is_due.then(|| pivot::find(root)).flatten()?;
         check_lanes(&nest.dependences, root, 2).err()?;
-        let (start, step) =
-            (self.start(root, &[(root, self.least_trips())]), Step::Vectorize(id, None));
+        let (start, step) = (
+            self.start(root, &[(root, min_planned_trips(nest.vectors))]),
+            Step::Vectorize(id, None),
+        );
         pivot::split_around(root, &pivot);
         copies_in(start.frame(), id).into_iter().for_each(|it| LoopFlag::FULL_WIDTH.set(it.op));
         let hint = self.secure_lanes(start.frame(), &step).then(|| self.take(start.frame(), &step));

@@ -1,9 +1,9 @@
 //! Takes a region apart into the nests that get schedules of their own.
 //!
 //! A stencil is [tiled in time](super::time_tiling), and a contraction or a transposition is
-//! [blocked](super::blocking) for the caches. Anything else follows the
-//! [planner](super::planner), which tries again without each step that is refused. A loop that gains nothing
-//! stays as it is, and each loop within it is a region in turn.
+//! [blocked](super::blocking) for the caches, as is most of a [triangle](super::triangles). Anything else
+//! follows the [planner](super::planner), which tries again without each step that is refused. A loop that
+//! gains nothing stays as it is, and each loop within it is a region in turn.
 
 use std::collections::HashSet;
 
@@ -13,10 +13,11 @@ use super::names::Names;
 use super::planner::{Planner, Step, children};
 use super::requests::Source;
 use super::scheduler::{Scheduler, UNLESS_ALIASED};
-use super::tiny::{MIN_TRIPS, emit_size_test};
+use super::tiny::{MIN_TRIPS, emit_longest_extent, emit_size_test, min_planned_trips};
 use super::trial::{Outcome, Trial};
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::depth;
+use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::LoopId;
 use crate::support::report::line_of;
@@ -63,17 +64,18 @@ pub fn schedule_region<'c>(
     let loops = For::all_in(frame);
     loops.iter().for_each(|it| names.add(scheduler.requests.id_for(it.op), *it));
     loops.into_iter().rev().for_each(|it| _ = it.normalize());
-    // `kernels` has made this test already.
     let is_whole = For::all_in(scheduler.nest.frame).len() == For::all_in(frame).len();
-    let (scope, trial) = (scheduler.nest.frame, Trial { scheduler, source, names });
-    let [pays_to_block, pays_to_plan] = [MIN_TRIPS, trial.least_trips()].map(|least| {
-        (is_whole && source.implied_by.is_none()).then(|| emit_size_test(frame, scope, least))?
-    });
+    let extent = is_whole.then(|| emit_longest_extent(frame, scheduler.nest.frame)).flatten();
+    let trial = Trial { scheduler, source, names };
     let (refused, nests) = Default::default();
     let mut region = Region { trial, frame, refused, is_changed: false, is_blocked: false, nests };
     region.schedule(id);
-    let is_large = if region.is_blocked { pays_to_block } else { pays_to_plan };
-    region.trial.scheduler.nest.conditions.extend(is_large.filter(|_| region.is_changed));
+    let nest = &mut region.trial.scheduler.nest;
+    let least = if region.is_blocked { MIN_TRIPS } else { min_planned_trips(nest.vectors) };
+    // `kernels` has made the lesser test already.
+    let is_due = region.is_changed && (source.implied_by.is_none() || least > MIN_TRIPS);
+    let b = Builder::before(nest.frame);
+    nest.conditions.extend(extent.filter(|_| is_due).map(|it| emit_size_test(b, it, least)));
     inline_region(frame);
     match &region.nests[..] {
         [(_, only)] => only.clone(),
@@ -93,6 +95,7 @@ impl<'c> Region<'_, '_, 'c> {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
         let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::as_hinted));
+        let decision = decision.or_else(|| self.block_triangle(id));
         let decision =
             decision.or_else(|| self.split_at_pivot(id)).unwrap_or_else(|| self.plan(id));
         self.is_changed |= !matches!(decision, Decision::Left);
@@ -125,6 +128,13 @@ impl<'c> Region<'_, '_, 'c> {
         let inner = inner.filter_map(|it| LoopId::of(it.op)).collect();
         let start = "tiled in time, as if its loops had these hints";
         Some(Decision::Scheduled(start, self.trial.tile_time(steps)?, inner))
+    }
+
+    fn block_triangle(&mut self, id: LoopId) -> Option<Decision> {
+        let rows = self.find(id)?;
+        let (outcome, diagonal) = self.trial.block_triangle(rows)?;
+        let start = "split into blocks of rows, each with these hints apart from its diagonal";
+        Some(Decision::Scheduled(start, outcome, vec![diagonal]))
     }
 
     fn split_at_pivot(&mut self, id: LoopId) -> Option<Decision> {

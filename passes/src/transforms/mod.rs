@@ -18,6 +18,7 @@ pub mod scalar_replacement;
 pub mod separate;
 pub mod skew;
 pub mod split;
+pub mod triangle;
 pub mod unroll;
 pub mod utils;
 pub mod vectorize;

@@ -1,6 +1,7 @@
 //! Random affine regions under `auto`, with sibling, imperfect and triangular nests, keep every bit.
 
 mod stencils;
+mod triangles;
 
 use crate::choices::Choices;
 use crate::sources::{Build, Generator, c_file};
@@ -163,7 +164,7 @@ fn build(flags: &str, scale: u32) -> Build {
 }
 
 pub fn schedules_keep_every_bit() {
-    Generator { program: Writer::region, builds: FLAGS.map(|it| build(it, 1)).into() }
+    Generator { program: Writer::region, builds: FLAGS.map(|it| build(it, 2)).into() }
         .compare(6, &["order(", " jam(", "interleave(", "if it is large enough"]);
 }
 
@@ -177,6 +178,12 @@ pub fn stencils_keep_every_bit() {
     let builds = ["-O2 -march=native", "--auto -O2", "-O1"].map(|it| build(it, 7)).into();
     Generator { program: stencils::region, builds }
         .compare(3, &["tiled in time", " fuse", " skew(", "one team"]);
+}
+
+pub fn triangles_keep_every_bit() {
+    let builds = ["-O2 -march=native", "--auto -O1 -march=native", "-O1"].map(|it| build(it, 3));
+    Generator { program: triangles::region, builds: builds.into() }
+        .compare(3, &["apart from its diagonal", " pack(b)", " jam("]);
 }
 
 pub fn fusion_and_skewing_keep_every_bit() {

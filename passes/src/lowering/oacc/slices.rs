@@ -12,13 +12,13 @@
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::access_pattern::{AccessPattern, Stride};
-use crate::analysis::accesses::{MemoryAccess, accesses_in};
+use crate::analysis::accesses::accesses_in;
 use crate::analysis::affine::AffineExpr;
+use crate::analysis::columns::prove_separate;
 use crate::analysis::dataflow::is_invariant;
-use crate::analysis::dependence::{AliasCheck, DependenceProblem, MAX_ALIAS_CHECKS, rule_out};
+use crate::analysis::dependence::AliasCheck;
 use crate::analysis::for_loop::For;
 use crate::analysis::loops::depth;
-use crate::analysis::presburger::scaled;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::trip_count::trip_count;
@@ -44,7 +44,7 @@ pub struct Slices<'c> {
 impl<'c> Slices<'c> {
     /// The outermost loops within `nest` that can be sliced.
     pub fn find(nest: For<'c>) -> Option<Self> {
-        let accesses = accesses_in(nest.op).ok().filter(|_| nest.results().is_empty())?;
+        let accesses = accesses_in(nest.op).ok()?;
         let below = |loops: &Vec<For<'c>>| {
             let is_child = |it: &For<'c>| {
                 it.ancestors().find_map(For::of).is_some_and(|outer| loops.contains(&outer))
@@ -53,25 +53,10 @@ impl<'c> Slices<'c> {
                 .filter(|it| !it.is_empty())
         };
         let levels = std::iter::successors(Some(vec![nest]), below).skip(1);
-        levels.filter(|it| are_alike(it, nest)).find_map(|it| Self::prove(nest, it, &accesses))
-    }
-
-    fn prove(nest: For<'c>, loops: Vec<For<'c>>, accesses: &[MemoryAccess<'c>]) -> Option<Self> {
-        let around = |op: Op<'c>| loops.iter().find(|it| it.contains(op));
-        // Each gang would have its own copy of such a variable, and fill only a slice of that.
-        let is_variable = |op: Op<'c>| op.is_allocation() && around(op).is_none();
-        let mut stores = accesses.iter().filter(|it| it.writes).peekable();
-        let are_within = stores.peek().is_some() && stores.all(|it| around(it.op).is_some());
-        (are_within && !nest.visit().any(is_variable)).then_some(())?;
-        let crosses = |[write, other]: [Op<'c>; 2], problem: &mut DependenceProblem<'c>| {
-            let Some((own, others)) = around(write).zip(around(other)) else {
-                return problem.allows(&[]);
-            };
-            let gap = problem.gap([own.iv(), others.iv()]);
-            [1, -1].into_iter().any(|sign| problem.allows(&[scaled(&gap, sign, -1)]))
+        let prove = |loops: Vec<_>| {
+            prove_separate(nest, &loops, &accesses).map(|checks| Self { loops, checks })
         };
-        let checks = rule_out(nest.op, accesses, crosses).ok()?;
-        (checks.len() <= MAX_ALIAS_CHECKS).then_some(Self { loops, checks })
+        levels.filter(|it| are_alike(it, nest)).find_map(prove)
     }
 
     pub fn mark(&self) {
@@ -86,7 +71,6 @@ fn are_alike<'c>(loops: &[For<'c>], nest: For<'c>) -> bool {
         range(it) == range(&loops[0])
             && it.step().constant() == Some(1)
             && !it.is_unsigned()
-            && it.results().is_empty()
             && it.constant_trips().is_none_or(|trips| trips >= 2 * MIN_WIDTH)
             && it.bounds().into_iter().all(|bound| is_invariant(bound, nest.op))
     })
@@ -103,6 +87,11 @@ pub fn min_width<'c>(nest: Op<'c>, ivs: &[Value<'c>]) -> Option<i64> {
         .filter(|op| op.results().iter().any(|it| !it.ty().is_index()) && !op.is_constant())
         .count() as i64;
     (stores_columns && depth(nest) == 2).then(|| (WORK_PER_EDGE / work.max(1)).max(MIN_WIDTH))
+}
+
+/// How many gangs get at least `width` of the `trips`.
+pub fn gangs_for<'c>(b: Builder<'c>, trips: Value<'c>, width: i64) -> Value<'c> {
+    b.at_least_one(b.divide(trips, b.index(width)))
 }
 
 /// The marked loops of a launch.
@@ -126,7 +115,7 @@ impl<'c> Sliced<'c> {
     /// How many gangs can have a slice.
     pub fn max_gangs(&self, b: Builder<'c>) -> Value<'c> {
         let width = min_width(self.launch, &Vec::from_iter(self.loops.iter().map(|it| it.iv())));
-        b.at_least_one(b.divide(self.trips, b.index(width.unwrap_or(MIN_WIDTH))))
+        gangs_for(b, self.trips, width.unwrap_or(MIN_WIDTH))
     }
 
     /// Narrows the loops to the slice of one of so many `gangs`.

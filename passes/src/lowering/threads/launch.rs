@@ -13,7 +13,7 @@ use crate::directives::oacc::variable;
 use crate::lowering::oacc::device_types::CPU;
 use crate::lowering::oacc::isolate::isolate;
 use crate::lowering::oacc::schedule::{Schedules, Sharing};
-use crate::lowering::oacc::slices::{Sliced, min_width};
+use crate::lowering::oacc::slices::{Sliced, gangs_for, min_width};
 use crate::lowering::oacc::space::size_value;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::outline::Outliner;
@@ -158,11 +158,13 @@ impl<'c> Launcher<'_, 'c> {
     }
 }
 
-/// How many gangs can share `nest`, if that is over columns.
+/// How many gangs can share `nest`, if that is over columns or in chunks.
 fn max_gangs<'c>(b: Builder<'c>, nest: Op<'c>) -> Option<Value<'c>> {
-    let width = min_width(nest, &Loop { op: nest }.induction_vars())?;
-    let [counter] = Directive::of(nest)?.counters()[..] else { return None };
-    Some(b.at_least_one(b.divide(trip_count(b, counter), b.index(width))))
+    let directive = Directive::of(nest)?;
+    let chunk = directive.settings(CPU).gang.and_then(|it| it.chunk?.constant());
+    let width = min_width(nest, &Loop { op: nest }.induction_vars()).or(chunk)?;
+    let [counter] = directive.counters()[..] else { return None };
+    Some(gangs_for(b, trip_count(b, counter), width))
 }
 
 /// Lowers a construct with one gang, which is the thread that meets it.

@@ -32,7 +32,9 @@ pub fn emit_threshold_test<'c>(launch: Op<'c>, cooperation: &Cooperation<'c>) ->
     let (least, steps) = match cooperation {
         // A team waits once for each of its loops, however often it repeats them.
         Cooperation::Team(team) => (COSTS.fork / 2 * team.shared.len() as i64, &team.shared[..]),
-        _ => (COSTS.fork, &[][..]),
+        Cooperation::AsWritten => (COSTS.fork, &[][..]),
+        // Nobody has asked for these threads, so they must gain clearly.
+        _ => (COSTS.fork * 3 / 2, &[][..]),
     };
     let has_lanes = !matches!(cooperation, Cooperation::AsWritten);
     Some(b.compare(emit_estimate(launch, least, steps, has_lanes)?, CmpI::Eq, b.index(least)))
