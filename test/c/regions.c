@@ -128,8 +128,28 @@ APART wavefront(long n, double a[n][n]) {
       a[i][j] = (a[i][j - 1] + a[i - 1][j + 1]) / 3;
 }
 
+// CHECK: each with these hints apart from its diagonal
+// CHECK: pack(a)
+APART rank_update(long n, double c[n][n], double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j <= i; j++)
+      for (long k = 0; k < n; k++)
+        c[i][j] += a[i][k] * a[j][k];
+}
+
+// Each column needs the next one of the row above.
+// CHECK-NOT: apart from its diagonal
+APART rank_update_in_order(long n, double c[n][n], double a[n][n]) {
+#pragma pragmata loop auto
+  for (long i = 1; i < n; i++)
+    for (long j = 0; j < i; j++)
+      for (long k = 0; k < n; k++)
+        c[i][j] += a[i][k] * a[j][k] * c[i - 1][j + 1] / 64;
+}
+
 int main(void) {
-  for (long n = 3; n < 50; n += 21) {
+  for (long n = 3; n < 70; n += 21) {
     double all[3][n][n], x[n], sum = 0;
     for (long at = 0; at < 3 * n * n; at++)
       all[at / n / n][at / n % n][at % n] = x[at % n] = 1.0 / (at % 13 + 2);
@@ -142,6 +162,8 @@ int main(void) {
     paths(n, all[2]);
     scaled(n, 0.3, all[2], all[0], all[1]);
     wavefront(n, all[2]);
+    rank_update_in_order(n, all[2], all[0]);
+    rank_update(n, all[2], all[0]);
     one_vector(n, x, all[2]);
     paths_in_order(n, x);
     for (long i = 0; i < n; i++)

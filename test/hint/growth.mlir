@@ -2,7 +2,8 @@
 // RUN: pragmata explain %s --cpu znver3 | FileCheck %s
 // RUN: pragmata build %s --cpu znver3 --emit llvm-ir -o %t.ll 2>/dev/null
 // RUN: test $(wc -l <%t.ll) -lt 8000
-// RUN: sed -n '/^define.*@triangle(/,/^}/p' %t.ll | not grep malloc
+// RUN: sed -n '/^define.*@triangle(/,/^}/p' %t.ll | grep -o 'alloc(i64.* [0-9]*)' | grep -o '[0-9]*)' | tr -d ')' >%t.sizes
+// RUN: test $(sort -n %t.sizes | tail -1) -lt 3000000
 // RUN: same-as-plain %s
 
 !square = memref<500x500xi64>
@@ -12,7 +13,7 @@
 func.func @triangle(%c: !square {llvm.noalias}, %a: !square {llvm.noalias}) attributes {no_inline} {
   affine.for %i = 0 to 500 {
     // CHECK: :[[@LINE+2]]:5: applied
-    // CHECK-NOT: hint.pack %
+    // CHECK: apart from its diagonal
     hint.loop %i [auto]
     affine.for %k = 0 to 500 {
       affine.for %j = 0 to affine_map<(i) -> (i + 1)>(%i) {

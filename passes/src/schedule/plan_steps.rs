@@ -5,7 +5,7 @@ use pragmata_dialects::prelude::*;
 
 use super::blocking::{VECTORIZE, jam_by};
 use super::planner::{Step, children};
-use super::tiny::{MIN_TRIPS, min_planned_trips};
+use super::tiny::{MIN_TRIPS, min_trips};
 use super::trial::{Outcome, Trial, copies_in};
 use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::dataflow::is_invariant;
@@ -140,10 +140,8 @@ impl<'c> Trial<'_, '_, 'c> {
         let is_due = nest.vectors.is_some() && root.as_loop().is_innermost();
         let pivot = is_due.then(|| pivot::find(root)).flatten()?;
         check_lanes(&nest.dependences, root, 2).err()?;
-        let (start, step) = (
-            self.start(root, &[(root, min_planned_trips(nest.vectors))]),
-            Step::Vectorize(id, None),
-        );
+        let (start, step) =
+            (self.start(root, &[(root, min_trips(root.op))]), Step::Vectorize(id, None));
         pivot::split_around(root, &pivot);
         copies_in(start.frame(), id).into_iter().for_each(|it| LoopFlag::FULL_WIDTH.set(it.op));
         let hint = self.secure_lanes(start.frame(), &step).then(|| self.take(start.frame(), &step));

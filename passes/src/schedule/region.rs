@@ -13,11 +13,9 @@ use super::names::Names;
 use super::planner::{Planner, Step, children};
 use super::requests::Source;
 use super::scheduler::{Scheduler, UNLESS_ALIASED};
-use super::tiny::{MIN_TRIPS, emit_longest_extent, emit_size_test, min_planned_trips};
+use super::tiny::{emit_size_test, tune_plain_version};
 use super::trial::{Outcome, Trial};
 use crate::analysis::for_loop::For;
-use crate::analysis::loops::depth;
-use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::LoopId;
 use crate::support::report::line_of;
@@ -47,8 +45,6 @@ struct Region<'a, 'b, 'c> {
     frame: Op<'c>,
     refused: HashSet<Step>,
     is_changed: bool,
-    /// Whether a nest of three loops or more has been blocked.
-    is_blocked: bool,
     /// What the report says of each nest, and where that is.
     nests: Vec<(Location<'c>, String)>,
 }
@@ -64,18 +60,19 @@ pub fn schedule_region<'c>(
     let loops = For::all_in(frame);
     loops.iter().for_each(|it| names.add(scheduler.requests.id_for(it.op), *it));
     loops.into_iter().rev().for_each(|it| _ = it.normalize());
+    // `kernels` has made this test already.
     let is_whole = For::all_in(scheduler.nest.frame).len() == For::all_in(frame).len();
-    let extent = is_whole.then(|| emit_longest_extent(frame, scheduler.nest.frame)).flatten();
+    let is_due = is_whole && source.implied_by.is_none();
+    let is_large = is_due.then(|| emit_size_test(frame, scheduler.nest.frame)).flatten();
     let trial = Trial { scheduler, source, names };
     let (refused, nests) = Default::default();
-    let mut region = Region { trial, frame, refused, is_changed: false, is_blocked: false, nests };
+    let mut region = Region { trial, frame, refused, is_changed: false, nests };
     region.schedule(id);
     let nest = &mut region.trial.scheduler.nest;
-    let least = if region.is_blocked { MIN_TRIPS } else { min_planned_trips(nest.vectors) };
-    // `kernels` has made the lesser test already.
-    let is_due = region.is_changed && (source.implied_by.is_none() || least > MIN_TRIPS);
-    let b = Builder::before(nest.frame);
-    nest.conditions.extend(extent.filter(|_| is_due).map(|it| emit_size_test(b, it, least)));
+    if let Some(is_large) = is_large.filter(|_| region.is_changed) {
+        nest.conditions.push(is_large);
+        tune_plain_version(nest.fallback);
+    }
     inline_region(frame);
     match &region.nests[..] {
         [(_, only)] => only.clone(),
@@ -145,14 +142,11 @@ impl<'c> Region<'_, '_, 'c> {
     }
 
     fn block(&mut self, id: LoopId) -> Option<Outcome> {
-        let is_deep = depth(self.find(id)?.op) > 2;
         let attempt = |rank| {
             let root = self.find(id)?;
             self.trial.block(root, rank)
         };
-        let outcome = (0..).map_while(attempt).flatten().next();
-        self.is_blocked |= is_deep && outcome.is_some();
-        outcome
+        (0..).map_while(attempt).flatten().next()
     }
 
     fn plan(&mut self, id: LoopId) -> Decision {

@@ -1,28 +1,50 @@
-//! The test that sends a tiny nest to its plain version.
+//! The plain version of a nest, and the test that sends tiny sizes to it.
 
 use pragmata_dialects::prelude::*;
-use pragmata_targets::Registers;
 
-use crate::analysis::access_pattern::{AccessPattern, Stride};
+use crate::analysis::access_pattern::{AccessPattern, Stride, depends_on};
+use crate::analysis::calls::is_call;
+use crate::analysis::dependence::prove_independent;
 use crate::analysis::for_loop::For;
+use crate::analysis::recurrence::strict_fp_op;
 use crate::rewrite::builder::Builder;
+use crate::support::loop_attrs::{LoopId, unroll_by};
 use crate::transforms::utils::bounds::max_trips;
 
 /// With fewer, a nest is faster as it was written. Were it 16 or less, LLVM would know the plain version
 /// for a short loop, and give that slow masked stores.
 pub const MIN_TRIPS: i64 = 20;
 
-/// The same for a nest that gets only a jam or lanes. Wider vectors leave longer remainders.
-pub fn min_planned_trips(vectors: Option<Registers>) -> i64 {
-    MIN_TRIPS * vectors.map_or(1, |it| i64::from(it.bits / 256).max(1))
+/// The trips from which a schedule pays for `nest`. One with a loop for each side of a product has more to gain,
+/// unless its rows are those of a triangle, and so fill only half of their lanes.
+pub fn min_trips(nest: Op<'_>) -> i64 {
+    let (loops, patterns) = (subscripted_loops(nest), AccessPattern::all_in(nest));
+    let is_deep = |inner: &For| loops.iter().filter(|it| it.contains(inner.op)).count() > 2;
+    let is_ragged = |row: &For| {
+        patterns.iter().any(|it| it.access.writes && it.stride(row.iv()) == Stride::Unit)
+            && loops.iter().any(|outer| row.bounds().iter().any(|it| depends_on(*it, outer.iv())))
+    };
+    match (loops.iter().any(is_deep), loops.iter().any(is_ragged)) {
+        (true, false) => MIN_TRIPS,
+        (true, true) => MIN_TRIPS * 8 / 5,
+        (false, _) => MIN_TRIPS * 2,
+    }
 }
 
-/// The same for a nest under `kernels`. Only one that has a loop for each side of a product repays its launch
-/// sooner.
-pub fn min_launched_trips(nest: Op<'_>) -> i64 {
-    let loops = subscripted_loops(nest);
-    let around = |inner: &For| loops.iter().filter(|it| it.contains(inner.op)).count();
-    if loops.iter().any(|it| around(it) > 2) { MIN_TRIPS } else { 2 * MIN_TRIPS }
+/// Tunes the plain `version` of a nest for few trips. LLVM would unroll a scalar loop by as many as 8, and the
+/// code around that takes a tenth of a tiny nest's time.
+pub fn tune_plain_version(version: Op<'_>) {
+    for the_loop in For::all_in(version) {
+        let plain = the_loop.as_loop();
+        if plain.is_innermost()
+            && LoopId::of(plain.op).is_none()
+            && the_loop.constant_trips().is_none()
+            && !plain.op.visit().any(is_call)
+            && (strict_fp_op(plain).is_some() || prove_independent(plain).is_err())
+        {
+            unroll_by(plain.op, 2);
+        }
+    }
 }
 
 fn subscripted_loops(region: Op<'_>) -> Vec<For<'_>> {
@@ -31,19 +53,16 @@ fn subscripted_loops(region: Op<'_>) -> Vec<For<'_>> {
     loops
 }
 
-/// The most trips of a loop of `region` that subscripts follow, computed ahead of `scope`. `None` if they are
-/// known, or cannot be told from there.
-pub fn emit_longest_extent<'c>(region: Op<'c>, scope: Op<'c>) -> Option<Value<'c>> {
-    let mut loops = subscripted_loops(region);
-    loops.retain(|it| it.constant_trips().is_none_or(|trips| trips >= MIN_TRIPS));
+/// Whether some loop of `region` that subscripts follow has enough trips, computed ahead of `scope`. `None` if
+/// that is known, or cannot be told from there.
+pub fn emit_size_test<'c>(region: Op<'c>, scope: Op<'c>) -> Option<Value<'c>> {
+    let (least, mut loops) = (min_trips(region), subscripted_loops(region));
+    loops.retain(|it| it.constant_trips().is_none_or(|trips| trips >= least));
     let extent = |it| max_trips(it, scope).filter(|most| most.constant().is_none());
     let (b, extents) =
         (Builder::before(scope), loops.into_iter().map(extent).collect::<Option<Vec<_>>>()?);
-    extents.into_iter().reduce(|one, other| b.binary(arith::MaxSIOp, one, other))
-}
-
-/// LLVM learns no bound from a square, and so compiles the plain version as it would with no directive.
-pub fn emit_size_test<'c>(b: Builder<'c>, extent: Value<'c>, least: i64) -> Value<'c> {
-    let capped = b.umin(extent, b.index(i32::MAX.into()));
-    b.compare(b.multiply(capped, capped), CmpI::Sge, b.index(least * least))
+    let longest = extents.into_iter().reduce(|one, other| b.binary(arith::MaxSIOp, one, other))?;
+    // LLVM learns no bound from a square, and so compiles the plain version as it would with no directive.
+    let capped = b.umin(longest, b.index(i32::MAX.into()));
+    Some(b.compare(b.multiply(capped, capped), CmpI::Sge, b.index(least * least)))
 }

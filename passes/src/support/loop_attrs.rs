@@ -111,12 +111,23 @@ pub fn keep_scalar(op: Op<'_>) {
     switch_off(op, &[("unroll", "disable"), ("vectorize", "disable")]);
 }
 
-fn switch_off(op: Op<'_>, switches: &[(&str, &str)]) {
+/// Has LLVM unroll the loop `op` by `count`, and by no more.
+pub fn unroll_by(op: Op<'_>, count: i64) {
     let context = op.context();
-    let part = |&(name, switch)| (name, context.dictionary([(switch, context.boolean(true))]));
+    annotate(op, [("unroll", "count", context.integer_of(context.int_type(32), count))]);
+}
+
+fn switch_off(op: Op<'_>, switches: &[(&'static str, &'static str)]) {
+    annotate(op, switches.iter().map(|&(part, name)| (part, name, op.context().boolean(true))));
+}
+
+/// Gives `op` an annotation with one field in each of some parts, unless it has one.
+fn annotate<'c>(op: Op<'c>, fields: impl IntoIterator<Item = (&'c str, &'c str, Attribute<'c>)>) {
+    let context = op.context();
+    let part = |(part, name, value)| (part, context.dictionary([(name, value)]));
     if !op.has_attribute("loop_annotation") {
-        let annotation = context.loop_annotation(context.dictionary(switches.iter().map(part)));
-        op.set_attribute("loop_annotation", annotation);
+        let parts = context.dictionary(fields.into_iter().map(part));
+        op.set_attribute("loop_annotation", context.loop_annotation(parts));
     }
 }
 

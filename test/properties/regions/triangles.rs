@@ -13,7 +13,7 @@ pub fn region(choices: &mut Choices) -> String {
         "i; j < n; j++",
         "i + 1; j < m; j++",
         "0; j < n - i; j++",
-        "m - i; j < n; j++",
+        "SIDE - 3 - i; j < n; j++",
         "0; j < i / 2; j++",
     ]);
     let [rows, columns] =

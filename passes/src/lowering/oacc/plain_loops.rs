@@ -24,7 +24,7 @@ use crate::directives::oacc::seal::seal_plain_loop;
 use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::directives::{add_clause, add_hint};
-use crate::schedule::tiny::{emit_longest_extent, emit_size_test, min_launched_trips};
+use crate::schedule::tiny::{emit_size_test, tune_plain_version};
 use crate::support::loop_attrs::LoopFlag;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{Status, is_directive, line_of};
@@ -84,15 +84,13 @@ impl<'c> Scheduler<'_, 'c> {
             && !LoopFlag::REMAINDER.is_on(op)
             && (2..=PRODUCT_DEPTH).contains(&depth(op))
             && op.visit().all(|it| is_counted(it) && !is_call(it) && !is_directive(it));
-        if let Some(extent) = is_due.then(|| emit_longest_extent(op, op)).flatten() {
-            let b = Builder::before(op);
-            let (branch, [large, tiny]) = b.branch(
-                emit_size_test(b, extent, min_launched_trips(op)),
-                &types_of(&op.results()),
-            );
+        if let Some(is_large) = is_due.then(|| emit_size_test(op, op)).flatten() {
+            let (branch, [large, tiny]) =
+                Builder::before(op).branch(is_large, &types_of(&op.results()));
             op.replace_uses(&branch.results());
             let copy = tiny.copy(op);
             mark_remainder(copy);
+            tune_plain_version(copy);
             tiny.scf_yield(&copy.results());
             large.move_here(op);
             large.scf_yield(&op.results());

@@ -33,7 +33,7 @@ pub struct Nest<'c> {
     /// An `scf.execute_region` around all that the outermost loop has become.
     pub frame: Op<'c>,
     /// A copy of the frame as it was, which runs where a check fails.
-    fallback: Op<'c>,
+    pub fallback: Op<'c>,
     pub dependences: Dependences<'c>,
     alias_checks: Vec<AliasCheck<'c>>,
     /// How often a step has relied on one of those.
