@@ -10,6 +10,7 @@ mod fortran;
 mod kernels;
 mod measure;
 mod opencl;
+mod pinning;
 mod storm;
 
 use std::env;

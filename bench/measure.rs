@@ -11,6 +11,7 @@ use crate::Result;
 use crate::arrays::Array;
 use crate::contenders::Contender;
 use crate::kernels::{Fill, Kernel};
+use crate::pinning::Pinned;
 
 /// A close contest goes on past the fewest rounds, until its speed is known to that share.
 const FEWEST_ROUNDS: usize = 9;
@@ -101,6 +102,7 @@ pub fn compare(
         };
         builds.push(contender.tunings().iter().map(&mut load).collect::<Result<Vec<_>>>()?);
     }
+    let _pinned = Pinned::all_threads()?;
     let calls = Vec::from_iter(builds.into_iter().filter_map(fastest));
 
     let mut times = vec![Vec::new(); calls.len()];
