@@ -44,6 +44,7 @@ fn definitions<'c>(root: Op<'c>, test: impl Fn(Op<'c>) -> bool) -> Vec<Op<'c>> {
 
 fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
     prepare::check_types(root)?;
+    prepare::expand_xors(root);
     let has_tosa = |op: Op| op.visit().any(|it| it.dialect() == "tosa");
     if has_tosa(root) {
         run(root, &["tosa-to-mlprogram"])?;

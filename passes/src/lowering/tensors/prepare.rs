@@ -106,21 +106,33 @@ pub fn expand_leftovers(function: Op<'_>) {
             && source.ty().is_tensor()
             && source.ty().shape() == ty.shape()
         {
-            let spec = linalg::MapOp::with(&[source], empty_like(b, source, ty));
-            let map = b.op(spec).results(&[ty]).regions(1).build();
-            let types = [source.ty(), ty].map(|it| it.element_or_self());
-            let (inside, elements) = b.enter(map.region(0), &types);
             // Only the signs of integers differ, of which `arith` knows nothing.
-            let is_of_sign = types.iter().all(Type::is_integer);
+            let is_of_sign = [source.ty(), ty].iter().all(|it| it.element_or_self().is_integer());
             let cast =
                 if is_of_sign { builtin::UnrealizedConversionCastOp } else { arith::BitcastOp };
-            inside
-                .op(linalg::YieldOp::with(&[inside
-                    .op(cast)
-                    .operands(&elements[..1])
-                    .value(types[1])]))
-                .build();
-            op.replace_with(&map.results());
+            replace_by_map(op, cast);
         }
     }
+}
+
+/// Upstream folds `x ^ x` to a constant even at dynamic sizes, which no constant can have.
+pub fn expand_xors(root: Op<'_>) {
+    for op in root.find_all(arith::XOrIOp) {
+        if dynamic_axes(op.result(0).ty()).next().is_some() {
+            replace_by_map(op, arith::XOrIOp);
+        }
+    }
+}
+
+/// Replaces `op` by a `linalg.map` that applies `opcode` to the elements of its operands.
+fn replace_by_map(op: Op<'_>, opcode: Opcode<'static>) {
+    let (b, ty, sources) = (Builder::before(op), op.result(0).ty(), op.operands());
+    let spec = linalg::MapOp::with(&sources, empty_like(b, sources[0], ty));
+    let map = b.op(spec).results(&[ty]).regions(1).build();
+    let types = Vec::from_iter(map.operands().iter().map(|it| it.ty().element_or_self()));
+    let (inside, elements) = b.enter(map.region(0), &types);
+    let element =
+        inside.op(opcode).operands(&elements[..sources.len()]).value(ty.element_or_self());
+    inside.op(linalg::YieldOp::with(&[element])).build();
+    op.replace_with(&map.results());
 }

@@ -21,16 +21,6 @@ namespace {
 
 constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
 
-/// What an assignment assigns to, without a descriptor.
-Value targetOf(hlfir::AssignOp assignment) {
-  Builder b = Builder::before(assignment);
-  Value target = hlfir::derefPointersAndAllocatables(
-      b.loc, b, hlfir::Entity(assignment.getLhs()));
-  assignment.getLhsMutable().set(target);
-  assignment.setRealloc(false);
-  return target;
-}
-
 /// The variable that `assignment` only reads, if it does no more.
 Value sourceOf(hlfir::AssignOp assignment) {
   Value value = unconverted(assignment.getRhs());

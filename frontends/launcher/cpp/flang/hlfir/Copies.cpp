@@ -103,12 +103,8 @@ private:
     for (Operation *op : region.scope().all())
       if (auto assignment = dyn_cast<hlfir::AssignOp>(op);
           assignment && assignment.isAllocatableAssignment() &&
-          areEquivalent(assignment.getLhs(), whole)) {
-        Builder b = Builder::before(assignment);
-        assignment.getLhsMutable().set(hlfir::derefPointersAndAllocatables(
-            b.loc, b, Entity(assignment.getLhs())));
-        assignment.setRealloc(false);
-      }
+          areEquivalent(assignment.getLhs(), whole))
+        targetOf(assignment);
   }
 
   bool isWrittenThrough() const {

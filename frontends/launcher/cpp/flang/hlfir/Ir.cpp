@@ -157,6 +157,15 @@ Value fortran::recompute(Builder &b, Value value) {
       ->getResult(cast<mlir::OpResult>(value).getResultNumber());
 }
 
+Value fortran::targetOf(hlfir::AssignOp assignment) {
+  Builder b = Builder::before(assignment);
+  Value target = hlfir::derefPointersAndAllocatables(
+      b.loc, b, hlfir::Entity(assignment.getLhs()));
+  assignment.getLhsMutable().set(target);
+  assignment.setRealloc(false);
+  return target;
+}
+
 Value fortran::unconverted(Value value) {
   while (isa_and_nonnull<fir::ConvertOp, fir::VolatileCastOp>(
       value.getDefiningOp()))

@@ -90,6 +90,10 @@ bool areEquivalent(Value, Value);
 /// Computes `value` again at `b`, as far as it may need an absent argument.
 Value recompute(Builder &b, Value value);
 
+/// What `assignment` assigns to, without a descriptor. It then no longer
+/// allocates that.
+Value targetOf(hlfir::AssignOp assignment);
+
 /// `value` without conversions.
 Value unconverted(Value value);
 
