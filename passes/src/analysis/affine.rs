@@ -40,6 +40,21 @@ impl<'c> AffineExpr<'c> {
         Self::expand(value, &Cell::new(BUDGET))
     }
 
+    /// Whether its form shows that it is at most `other`, as `min(n, i)` is at most `min(n, i + 1)`.
+    pub fn is_at_most(&self, other: &Self) -> bool {
+        let Some(gap) = other.plus(-1, self).filter(|it| it.constant >= 0) else { return false };
+        let (low, high) = match gap.terms[..] {
+            [] => return true,
+            [(low, -1), (high, 1)] | [(high, 1), (low, -1)] => (low, high),
+            _ => return false,
+        };
+        [arith::MinSIOp, arith::MaxSIOp].into_iter().any(|opcode| {
+            low.defined_by(opcode).zip(high.defined_by(opcode)).is_some_and(|(low, high)| {
+                (0..2).all(|at| Self::of(low.operand(at)).is_at_most(&Self::of(high.operand(at))))
+            })
+        })
+    }
+
     fn expand(value: Value<'c>, budget: &Cell<u32>) -> Self {
         let has_budget = budget.replace(budget.get().saturating_sub(1)) > 0;
         let is_wide = |value: Value| value.ty().integer_width() >= Some(32);

@@ -108,9 +108,8 @@ impl<'c> Model<'_, 'c> {
     pub fn schedules(&self) -> Vec<Schedule<'c>> {
         let last = self.loops.len() - 1;
         let stores = self.patterns.iter().filter(|it| it.access.writes);
-        let Some(output) = stores.max_by_key(|it| it.access.op.ancestors().count()) else {
-            return Vec::new();
-        };
+        let depth = |it: &&AccessPattern<'c>| it.access.op.ancestors().filter_map(For::of).count();
+        let Some(output) = stores.max_by_key(depth) else { return Vec::new() };
         let (mut reductions, parallel): (Vec<_>, Vec<_>) =
             (0..=last).partition(|depth| self.stride(output, *depth) == Invariant);
         // A loop outside that merely repeats the rest stays where it is.

@@ -166,6 +166,15 @@ impl<'c> Body<'c> {
         let gathered = moving.iter().filter(|it| stride(it) == Strided).map(|it| it.lanes);
         let instructions = match gathered.product::<i64>() {
             1 => vectors as f64,
+            // Nothing is forwarded from a scatter, so copies do not share an element that is written.
+            lanes
+                if self
+                    .patterns
+                    .iter()
+                    .any(|it| it.access.writes && is_same_element(it, pattern)) =>
+            {
+                (levels.iter().map(|it| it.copies).product::<i64>() * (lanes + lanes / 2)) as f64
+            }
             lanes => (vectors * (lanes + lanes / 2)) as f64,
         };
         *(if pattern.access.writes { &mut demand.stores } else { &mut demand.loads }) +=

@@ -194,7 +194,11 @@ impl<'c> Replication<'c> {
         copies: &mut [IrMapping<'c>],
     ) -> Value<'c> {
         let (init_args, [from, to]) = (gather(copies, &inner.init_args()), inner.bounds());
-        let trips = copies.iter().map(|it| distance(b, it.get(from), it.get(to)));
+        let length = |it: &&IrMapping<'c>| {
+            AffineExpr::of(it.get(to)).plus(-1, &AffineExpr::of(it.get(from)))
+        };
+        let shortest = minima(copies.iter(), length).into_iter();
+        let trips = shortest.map(|it| distance(b, it.get(from), it.get(to)));
         let common = trips.reduce(|x, y| b.binary(arith::MinSIOp, x, y)).expect("there are copies");
         let (shared, inside) = inner.open_like(b, [b.index(0), common], &init_args);
         copies
@@ -214,7 +218,9 @@ impl<'c> Replication<'c> {
     ) -> Value<'c> {
         let [from, to] = inner.bounds();
         let extreme = |opcode, bound: Value<'c>, copies: &[IrMapping<'c>]| {
+            let sign = if opcode == arith::MinSIOp { 1 } else { -1 };
             let all = copies.iter().map(|it| it.get(bound));
+            let all = minima(all, |it| AffineExpr::of(*it).times(sign)).into_iter();
             all.reduce(|x, y| if x == y { x } else { b.binary(opcode, x, y) })
                 .expect("there are copies")
         };
@@ -268,6 +274,23 @@ fn finish_loop<'c>(
     rest.set_lower_bound(from);
     rest.set_init_args(&so_far);
     rest.op
+}
+
+/// Those of `all` whose `key` may be the least. LLVM expands a minimum of minima anew for each of its uses,
+/// into thousands of instructions.
+fn minima<'c, T>(
+    all: impl Iterator<Item = T>,
+    key: impl Fn(&T) -> Option<AffineExpr<'c>>,
+) -> Vec<T> {
+    let beats =
+        |one: &T, other: &T| key(one).zip(key(other)).is_some_and(|(x, y)| x.is_at_most(&y));
+    all.fold(Vec::new(), |mut kept, next| {
+        if !kept.iter().any(|it| beats(it, &next)) {
+            kept.retain(|it| !beats(&next, it));
+            kept.push(next);
+        }
+        kept
+    })
 }
 
 /// Whether the bounds of `inner` in consecutive copies differ by small constants.

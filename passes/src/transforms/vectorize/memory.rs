@@ -60,7 +60,7 @@ impl<'c> Vectorizer<'_, 'c> {
         }
         let parts = self.locate(b, memory, &access.indices(), is_private);
         let is_branchy = mask.is_some()
-            && !matches!(parts[0].1, Address::Strided(1))
+            && !matches!(parts[0].1, Address::Strided(1 | -1))
             && byte_size(element) < Some(4)
             && self.width > MAX_BRANCHES;
         (is_private || !is_branchy).then_some(())?;
@@ -91,6 +91,12 @@ impl<'c> Vectorizer<'_, 'c> {
                         access.prefetch_ahead(self.costs.store_prefetch_distance);
                     }
                     access.store(value)
+                }
+                (None, Address::Strided(-1)) => {
+                    loaded.push(reverse(b, access.reversed(self.width).load(ty), self.width))
+                }
+                (Some(value), Address::Strided(-1)) => {
+                    access.reversed(self.width).store(reverse(b, value, self.width))
                 }
                 (None, Address::Strided(stride))
                     if mask.is_none()
@@ -229,6 +235,10 @@ impl<'c> Vectorizer<'_, 'c> {
     }
 }
 
+fn reverse<'c>(b: Builder<'c>, vector: Value<'c>, width: i64) -> Value<'c> {
+    b.shuffle([vector; 2], (0..width).rev())
+}
+
 /// One vector load or store.
 #[derive(Clone)]
 struct Access<'c> {
@@ -247,6 +257,12 @@ impl<'c> Access<'c> {
             *last = self.builder.add(*last, self.builder.index(elements));
         }
         moved
+    }
+
+    /// The access that has its lanes in the opposite order, where they go down a row.
+    fn reversed(&self, width: i64) -> Self {
+        let mask = self.mask.map(|mask| reverse(self.builder, mask, width));
+        Self { mask, ..self.moved(1 - width) }
     }
 
     fn load(&self, ty: Type<'c>) -> Value<'c> {

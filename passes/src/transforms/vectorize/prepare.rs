@@ -2,6 +2,7 @@
 
 use pragmata_dialects::prelude::*;
 
+use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::calls::{
     MAX_INLINED, callee, function_around, has_body, is_too_much_to_inline, reachable,
 };
@@ -13,6 +14,7 @@ use crate::rewrite::builder::Builder;
 use crate::rewrite::inline::inline;
 use crate::support::function_target;
 use crate::support::loop_attrs::LoopFlag;
+use crate::transforms::scalar_replacement::replace_scalars;
 use crate::transforms::utils::nest::Nest;
 use crate::transforms::utils::normalize::mark_remainder;
 use crate::transforms::utils::promotion::InvariantAccess;
@@ -36,6 +38,17 @@ pub fn prepare<'c>(
             (true, false) => _ = inner.normalize(),
             // Its start may then show as our induction variable plus something uniform.
             (false, _) => _ = inner.count_from_zero(),
+        }
+    }
+    // Once it is gathered and scattered, no element can be kept in a register.
+    for inner in For::all_in(the_loop.op).into_iter().skip(1) {
+        let is_scattered = |it: &AccessPattern<'c>| {
+            it.access.writes
+                && it.stride(inner.iv()) == Stride::Invariant
+                && it.stride(the_loop.iv()) == Stride::Strided
+        };
+        if AccessPattern::all_in(inner.op).iter().any(is_scattered) {
+            replace_scalars(nest, inner);
         }
     }
     let mut accumulations = (0..the_loop.iter_args().len())
