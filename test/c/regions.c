@@ -133,9 +133,12 @@ APART wavefront(long n, double a[n][n]) {
 APART rank_update(long n, double c[n][n], double a[n][n]) {
 #pragma pragmata loop auto
   for (long i = 0; i < n; i++)
-    for (long j = 0; j <= i; j++)
+    for (long j = 0; j <= i; j++) {
       for (long k = 0; k < n; k++)
         c[i][j] += a[i][k] * a[j][k];
+      if (i != j)
+        c[j][i] = c[i][j];
+    }
 }
 
 // Each column needs the next one of the row above.

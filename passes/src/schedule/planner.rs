@@ -13,6 +13,7 @@ use super::estimate::{Body, Level};
 use crate::analysis::access_pattern::Stride::Invariant;
 use crate::analysis::for_loop::For;
 use crate::support::loop_attrs::{LoopFlag, LoopId};
+use crate::support::marks::CHUNK;
 
 /// The trips of a loop whose bounds are not constant.
 const TYPICAL_TRIPS: f64 = 400.0;
@@ -160,7 +161,9 @@ impl Planner<'_> {
                 return self.of_chain(&order, body, around);
             }
             let step = Step::Order(order.iter().map(|it| id_of(*it)).collect());
-            (!self.refused.contains(&step) && !needs_much_scratch(&written, &order))
+            // An innermost loop takes many trips to repay its start.
+            let is_short = order.last()?.has_attribute(CHUNK);
+            (!self.refused.contains(&step) && !is_short && !needs_much_scratch(&written, &order))
                 .then_some(())?;
             Some(self.of_chain(&order, body, around)?.after(step))
         })
@@ -200,13 +203,14 @@ impl Planner<'_> {
         around: &[Level<'c>],
         rest: &dyn Fn(&[Level<'c>]) -> Option<Plan>,
     ) -> Option<Plan> {
-        let trips = the_loop.constant_trips().map_or(TYPICAL_TRIPS, |it| it.max(1) as f64);
+        let known = the_loop.constant_trips().or_else(|| the_loop.attribute(CHUNK)?.as_integer());
+        let trips = known.map_or(TYPICAL_TRIPS, |it| it.max(1) as f64);
         cheapest(self.options(the_loop, inner, bodies, around).into_iter().filter_map(
             |(level, step)| {
                 let mut plan = rest(&[around, &[level]].concat())?;
                 // The last step of a loop is only partly full.
                 let at_once = level.iterations() as f64;
-                plan.cycles *= match the_loop.constant_trips() {
+                plan.cycles *= match known {
                     Some(_) => (trips / at_once).ceil() * at_once,
                     None => trips + at_once - 1.0,
                 };

@@ -30,3 +30,6 @@ pub const LOWERED: &str = "pragmata.lowered";
 
 /// Marks a loop in a compute construct that has come from `scf.parallel` or `scf.forall`.
 pub const PARALLEL: &str = "pragmata.parallel";
+
+/// On the loop through one of a gang's chunks, the trips that it usually has. Only costs go by it.
+pub const CHUNK: &str = "oacc.chunk";

@@ -59,28 +59,35 @@ impl<'c> Triangle<'c> {
         checks.iter().flatten().all(|it| is_invariant(*it, nest.frame)).then_some(())?;
         nest.grow(rows.op, 1).and_then(|()| nest.try_checks(checks)).ok()?;
 
+        // An element of the diagonal is its own mirror image, so it stays out of the rectangle.
+        let margin = match (diagonal, AffineExpr::of(columns[0].bounds()[diagonal]).constant) {
+            (0, 0) => 1,
+            (1, 1) => -1,
+            _ => 0,
+        };
         let [_, block] = split(rows, height);
         let bounds = columns[0].bounds().map(AffineExpr::of);
         let (slope, is_upper) = (bounds[diagonal].coefficient(block.iv()), diagonal == 1);
         let shortest_row = block.extreme((slope > 0) != is_upper)?;
         let ends = [
-            bounds[diagonal].without(block.iv()).plus(slope, &shortest_row)?,
+            bounds[diagonal].without(block.iv()).plus(slope, &shortest_row)?.shifted(margin)?,
             bounds[1 - diagonal].clone(),
         ];
         ends.iter().flat_map(AffineExpr::symbols).for_each(|it| hoist(it, block.op));
         let b = Builder::before(block.op);
         let opcode = if is_upper { arith::MaxSIOp } else { arith::MinSIOp };
-        let edge = b.binary(opcode, write(b, &ends[0]), write(b, &ends[1]));
+        let edge = write(b, &ends[0]);
+        let clamped = b.binary(opcode, edge, write(b, &ends[1]));
 
-        let set = |the_loop: For<'c>, side| match side {
-            0 => the_loop.set_lower_bound(edge),
-            _ => the_loop.set_upper_bound(edge),
+        let set = |the_loop: For<'c>, side, bound| match side {
+            0 => the_loop.set_lower_bound(bound),
+            _ => the_loop.set_upper_bound(bound),
         };
         let rectangle = For(b.copy(block.op).cast());
         for (own, copy) in For::all_in(block.op).into_iter().zip(For::all_in(rectangle.op)) {
             if columns.contains(&own) {
-                set(copy, diagonal);
-                set(own, 1 - diagonal);
+                set(copy, diagonal, edge);
+                set(own, 1 - diagonal, clamped);
             }
         }
         Some([rectangle, block])

@@ -15,6 +15,8 @@ pub fn region(choices: &mut Choices) -> String {
         "0; j < n - i; j++",
         "SIDE - 3 - i; j < n; j++",
         "0; j < i / 2; j++",
+        "n - 1; j > i; j--",
+        "i; j >= 0; j--",
     ]);
     let [rows, columns] =
         [("i", rows), ("j", columns)].map(|(it, range)| format!("for (long {it} = {range})"));

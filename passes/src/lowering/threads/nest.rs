@@ -23,7 +23,7 @@ use crate::rewrite::reduction::first_values;
 use crate::rewrite::serialize::number_dimensions;
 use crate::rewrite::trip_count::trip_count;
 use crate::schedule::tiling;
-use crate::support::marks::IMPLIED_BY;
+use crate::support::marks::{CHUNK, IMPLIED_BY};
 use crate::support::report::IMPLICIT_LANES;
 
 /// The widest vector that LLVM can be asked for. More lanes take several vectors.
@@ -78,6 +78,9 @@ pub fn lower<'c>(op: Op<'c>, schedule: Schedule, gangs: Option<Gangs<'c>>) {
     let numbers = space::open(&mut loops, &trips, collapsed, tile, share);
     if share.is_some() && is_hinted {
         numbers.iter().zip(&trips).for_each(|(number, trips)| clamp(*number, *trips));
+        if let (Some(size), [number]) = (share.and_then(|it| it.chunk?.constant()), &numbers[..]) {
+            number.block().owner().set_attribute(CHUNK, b.context().integer(size));
+        }
     }
 
     let mut arguments = space::induction_values(loops.inside, &directive, &numbers);

@@ -133,6 +133,7 @@ impl<'c> Nest<'c> {
             tracing::trace!("after a step:\n{}", self.frame);
             return verdict;
         }
+        tracing::trace!("a step is refused: {}", verdict.as_ref().err().map_or("", String::as_str));
         self.roll_back(point);
         match self.dependences.is_exhausted() {
             true => {
