@@ -70,7 +70,7 @@ fn term(writer: &mut Writer, scope: &mut Scope) -> String {
 fn statement(writer: &mut Writer, scope: &mut Scope) {
     let mut value = term(writer, scope);
     match writer.random.usize(..12) {
-        0 | 1 => {
+        10 | 11 => {
             let limit = writer.constant(3, "i64");
             let low = writer.binary("andi", &value, &limit);
             let condition = writer.value(format!("arith.cmpi ne, {low}, {limit} : i64"));
