@@ -2,7 +2,9 @@
 
 use pragmata_dialects::prelude::*;
 
-use super::{ATTRIBUTES, FRAMED, NAME, is_loop_construct, move_regions, stand_in_of, stands_for};
+use super::form::{
+    ATTRIBUTES, FRAMED, NAME, is_loop_construct, move_regions, stand_in_of, stands_for,
+};
 use crate::analysis::dataflow::{inputs, is_invariant};
 use crate::analysis::loops::Loop;
 use crate::analysis::structured::Structured;
