@@ -60,8 +60,8 @@ pub fn schedule_region<'c>(
     let loops = For::all_in(frame);
     loops.iter().for_each(|it| names.add(scheduler.requests.id_for(it.op), *it));
     loops.into_iter().rev().for_each(|it| _ = it.normalize());
-    // `kernels` has made this test already.
     let is_whole = For::all_in(scheduler.nest.frame).len() == For::all_in(frame).len();
+    // `kernels` has made this test already.
     let is_due = is_whole && source.implied_by.is_none();
     let is_large = is_due.then(|| emit_size_test(frame, scheduler.nest.frame)).flatten();
     let trial = Trial { scheduler, source, names };

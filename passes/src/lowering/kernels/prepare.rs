@@ -29,7 +29,9 @@ pub fn offload_whole_functions(root: Op<'_>) {
     }
     let called: HashSet<_> = root.walk().into_iter().filter_map(callee).collect();
     for function in root.find_all(func::FuncOp) {
-        if !is_public(function) || called.contains(&function) {
+        // Other modules can call a `nested` function, but a host cannot launch it.
+        let visibility = function.attribute("sym_visibility").and_then(|it| it.as_str());
+        if !is_public(function) || visibility == Some("nested") || called.contains(&function) {
             continue;
         }
         let (statements, end) = (function.body().statements(), function.body().terminator());
