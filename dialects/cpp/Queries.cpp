@@ -115,6 +115,26 @@ MlirOperation pragmataGetLastOperation(MlirBlock block) {
   return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back());
 }
 
+/// The operation that is written after the start of `from`, within `root`.
+MlirOperation pragmataGetNextWithin(MlirOperation from, MlirOperation root) {
+  Operation *op = unwrap(from);
+  for (Region &region : op->getRegions())
+    if (!region.getOps().empty())
+      return wrap(&*region.op_begin());
+  for (; op != unwrap(root); op = op->getParentOp()) {
+    if (Operation *next = op->getNextNode())
+      return wrap(next);
+    for (Block *block = op->getBlock(); (block = block->getNextNode());)
+      if (!block->empty())
+        return wrap(&block->front());
+    unsigned done = op->getParentRegion()->getRegionNumber() + 1;
+    for (Region &region : op->getParentOp()->getRegions().drop_front(done))
+      if (!region.getOps().empty())
+        return wrap(&*region.op_begin());
+  }
+  return {};
+}
+
 void pragmataMoveToEnd(MlirOperation op, MlirBlock block) {
   unwrap(op)->moveBefore(unwrap(block), unwrap(block)->end());
 }

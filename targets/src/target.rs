@@ -128,29 +128,26 @@ impl Target {
         request.tune.as_deref().map_or(Ok(target.clone()), |text| target.tuned(text))
     }
 
-    pub(crate) fn known<'a>(
+    pub(crate) fn unknown<'a>(
         &self,
         kind: &'static str,
         name: &str,
-        names: impl Iterator<Item = &'a str> + Clone,
-    ) -> Result<String, TargetError> {
-        let (name, triple) = (name.to_owned(), self.triple.clone());
-        if names.clone().any(|known| known == name) {
-            return Ok(name);
-        }
-        Err(TargetError::Unknown { kind, nearest: tables::nearest(&name, names), name, triple })
+        known: impl Iterator<Item = &'a str>,
+    ) -> TargetError {
+        let (nearest, triple) = (tables::nearest(name, known), self.triple.clone());
+        TargetError::Unknown { kind, nearest, name: name.to_owned(), triple }
     }
 
     /// LLVM's name for the processor `name`, which may be `native`.
     pub fn processor(&self, name: &str) -> Result<String, TargetError> {
+        let processors = &self.architecture.table().processors;
         match name {
             "native" if self.is_host() => Ok(llvm::host_cpu()),
             "native" => Err(TargetError::NotNative(self.triple.clone())),
             // Plain `generic` cannot address a kernel's memory.
             "generic" if self.family == Family::Amdgpu => Ok("generic-hsa".to_owned()),
-            _ => {
-                self.known("processor", name, self.architecture.table().processors.keys().copied())
-            }
+            _ if processors.contains_key(name) => Ok(name.to_owned()),
+            _ => Err(self.unknown("processor", name, processors.keys().copied())),
         }
     }
 
@@ -173,12 +170,14 @@ impl Target {
 
     /// The same with a list such as `+avx2,-fma` applied.
     pub fn with_features(mut self, list: &str) -> Result<Self, TargetError> {
+        let features = &self.architecture.table().features;
         for entry in list.split(',').filter(|entry| !entry.is_empty()) {
-            let sign = if entry.starts_with('-') { '-' } else { '+' };
-            let names = self.architecture.table().features.keys().copied();
-            let name = self.known("feature", entry.strip_prefix(sign).unwrap_or(entry), names)?;
-            self.features +=
-                &format!("{}{sign}{name}", if self.features.is_empty() { "" } else { "," });
+            let sign = if entry.starts_with('-') { "-" } else { "+" };
+            let name = entry.strip_prefix(sign).unwrap_or(entry);
+            if !features.contains_key(name) {
+                return Err(self.unknown("feature", name, features.keys().copied()));
+            }
+            self.features.extend([if self.features.is_empty() { "" } else { "," }, sign, name]);
         }
         Ok(self)
     }

@@ -23,7 +23,7 @@ impl Target {
         if let Some(word) = tuning.unknown.first() {
             let spellings =
                 catalogue.directives.iter().flat_map(|each| [each.feature, each.negative]);
-            self.known("tune directive", word, spellings)?;
+            return Err(self.unknown("tune directive", word, spellings));
         }
         let features = &self.architecture.table().features;
         if let Some(missing) =

@@ -1,11 +1,11 @@
-// What a parallel region only reads is passed by value, as far as 15 words go.
+// All launches start through one function, which passes by value what gangs only read, as far as 13 words go.
 // RUN: same-as-plain %s
 // RUN: pragmata build %s -o - --emit llvm-ir | FileCheck %s
 // RUN: pragmata build %s --target aarch64-linux-gnu -o %t && emulate aarch64 max %t | diff - <(run-plain %s)
 
 // CHECK-LABEL: define {{.*}} @widths(
 // CHECK-NOT:     alloca
-// CHECK:         call {{.*}} @__kmpc_fork_call(
+// CHECK:         call {{.*}} @__pragmata_fork13(
 func.func @widths(%out: memref<8xf64>, %gangs: index, %bit: i1, %byte: i8, %single: f32, %double: f64)
     attributes {no_inline} {
   oacc.parallel_loop [num_gangs(%gangs : index), gang] {
@@ -25,7 +25,7 @@ func.func @widths(%out: memref<8xf64>, %gangs: index, %bit: i1, %byte: i8, %sing
 // These views have 18 words that matter, and the integer fits no word.
 // CHECK-LABEL: define {{.*}} @too_many(
 // CHECK:         alloca
-// CHECK:         call {{.*}} @__kmpc_fork_call(
+// CHECK:         call {{.*}} @__pragmata_fork26(
 !view = memref<8xf64, strided<[?], offset: ?>>
 func.func @too_many(%a: !view, %b: !view, %c: !view, %d: !view, %e: !view, %out: !view, %long: i128)
     attributes {no_inline} {
@@ -55,6 +55,10 @@ func.func @too_many(%a: !view, %b: !view, %c: !view, %d: !view, %e: !view, %out:
 // The region writes this variable, so it needs its address.
 // CHECK-LABEL: define {{.*}} @written(
 // CHECK:         alloca
+// CHECK:         call {{.*}} @__pragmata_fork13(
+// CHECK-LABEL: define {{.*}} @__pragmata_fork13(
+// CHECK-NOT:     alloca
+// CHECK:         call {{.*}} @__kmpc_fork_call(
 func.func @written(%term: i32) -> i32 attributes {no_inline} {
   %total = memref.alloca() : memref<i32>
   memref.store %term, %total[] : memref<i32>

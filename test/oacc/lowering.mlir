@@ -2,17 +2,22 @@
 // RUN: pragmata-opt %s --pragmata-to-llvm | FileCheck %s --implicit-check-not=oacc. --implicit-check-not=hint. \
 // RUN:   --implicit-check-not=pragmata.
 // RUN: pragmata-opt %s --pragmata-to-llvm | mlir-translate --mlir-to-llvmir | FileCheck %s --check-prefix=STOCK
+// RUN: pragmata-opt %s --oacc-import --hint-resolve --lower-affine --oacc-to-openmp | FileCheck %s --check-prefix=OPENMP
 // RUN: pragmata build %s --cpu x86-64-v3 -o - --emit llvm-ir | FileCheck %s --check-prefix=IR
 
 // CHECK: llvm.func @dot(%arg0: !llvm.ptr, %arg1: !llvm.ptr {llvm.noalias},
-// CHECK: omp.parallel
-// CHECK: llvm.call @dot.gang0
+// CHECK: llvm.mlir.addressof @dot.gang0
+// CHECK: llvm.call @__pragmata_fork13
 // The outlined function knows that the array is still reached in one way only.
 // CHECK: llvm.func internal @dot.gang0({{.*}}llvm.noalias
+// OPENMP: omp.parallel if(
+// OPENMP-NEXT: omp.wsloop
+// OPENMP-NEXT: omp.loop_nest
+// OPENMP-NEXT: call @dot.gang0
 // STOCK: __kmpc_fork_call
-// IR: __kmpc_fork_call
 // IR: fmul <8 x float>
 // IR: fadd reassoc <8 x float>
+// IR: __kmpc_fork_call
 func.func @dot(%a: memref<?xf32> {llvm.noalias}, %sum: memref<f32>, %n: index) {
   oacc.parallel_loop [gang, vector, reduction(add: %sum : memref<f32>)] {
     affine.for %i = 0 to %n {
@@ -28,7 +33,9 @@ func.func @dot(%a: memref<?xf32> {llvm.noalias}, %sum: memref<f32>, %n: index) {
 
 // With no gang loop there is one gang, and so no thread to start.
 // CHECK-LABEL: llvm.func @lanes_only(
-// CHECK-NOT: omp.parallel
+// CHECK-NOT: _fork
+// CHECK: llvm.func internal @__pragmata_fork13
+// CHECK: omp.parallel
 func.func @lanes_only(%a: memref<?xindex>, %n: index) {
   oacc.parallel [vector_length(4)] {
     oacc.loop [vector] {

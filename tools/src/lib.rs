@@ -28,6 +28,7 @@
 //! To make the module yourself, [`register`] a context, build with [`dialect`], run any [`pass`]es,
 //! and call [`Program::from_module`]. Each thread may do all that with a context of its own.
 
+mod batches;
 #[doc(hidden)]
 pub mod cli;
 mod compile;

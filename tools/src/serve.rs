@@ -6,20 +6,20 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::thread;
 
 use pragmata_backend::{Remark, place_remarks};
-use pragmata_frontends::raise::{Description, Listed, Query, Rows};
+use pragmata_frontends::raise::{Batch, Description, Listed, Query, Rows};
 use pragmata_passes::{Row, Status};
 use pragmata_targets::{MAX_TRIPS, Question, Target, TargetRequest, probe};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::batches::{Feedback, Job, Worker};
 use crate::diagnostic::{Diagnostic, Position, Severity};
 use crate::error::Error;
-use crate::frontend::Frontend;
 use crate::options::Options;
 use crate::source::Source;
-use crate::units::Units;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
@@ -39,6 +39,8 @@ struct Lower {
     triple: String,
     level: u8,
     is_before_lto: bool,
+    /// How many functions there are in the bitcode.
+    units: usize,
     #[serde(flatten)]
     description: Description,
 }
@@ -161,11 +163,9 @@ impl Service<'_> {
                         answer_question(&mut plugin, triple, &query)?
                     }
                     Request::Lower(request) => self.lower(&mut plugin, request, bytes)?,
-                    Request::Report(it) => self.report(
-                        &mut plugin,
-                        Rows::default().merge(it.directives, Vec::new(), &it.sentinel),
-                        true,
-                    )?,
+                    Request::Report(it) => {
+                        self.report(&mut plugin, Rows::default().merge(it.directives), true)?
+                    }
                 }
             }
             Ok(())
@@ -179,7 +179,7 @@ impl Service<'_> {
         request: Lower,
         bitcode: Vec<u8>,
     ) -> Result<(), Stop> {
-        let Lower { triple, level, is_before_lto, description } = request;
+        let Lower { triple, level, is_before_lto, units, description } = request;
         let target = TargetRequest { triple: Some(triple), ..TargetRequest::default() };
         let Options { clones, offload, .. } = self.options.clone();
         let lost = description.lost_constructs().into_iter().filter(|_| !offload.is_empty());
@@ -190,6 +190,8 @@ impl Service<'_> {
         if !errors.is_empty() {
             return Ok(plugin.answer(json!({}), errors, &[])?);
         }
+        // The kernels of a file are one image.
+        let batches = if offload.is_empty() { Batch::all(units) } else { vec![Batch::WHOLE] };
         let options = Options {
             target,
             optimization: level,
@@ -198,33 +200,44 @@ impl Service<'_> {
             is_raised: true,
             ..Options::default()
         };
-        let (source, mut rows) = (Source::new("", bitcode), Rows::default());
-        let frontend = match Frontend::new(&source, &options) {
-            Ok(frontend) => frontend,
-            Err(error) => return Ok(plugin.answer(json!({}), messages_of(error)?, &[])?),
-        };
-        let lowered = Units::import(&frontend).and_then(|mut units| {
-            self.options.target.tune.iter().for_each(|tune| units.tune(tune));
-            units.raise(&description, &mut rows)?;
-            Ok((units.lower(!is_before_lto)?, units))
-        });
-        let (bitcode, units) = match lowered {
-            Ok(both) => both,
-            Err(error) => return Ok(plugin.answer(json!({}), messages_of(error)?, &[])?),
-        };
-        plugin.answer(
-            json!({"max_trips": MAX_TRIPS}),
-            messages(&frontend.diagnostics.take()),
-            &bitcode,
-        )?;
+        let (source, tune) = (Source::new("", bitcode), self.options.target.tune.clone());
+        let job = &Job { source, options, description, tune, is_final: !is_before_lto };
+        thread::scope(|scope| {
+            let workers = batches.into_iter().map(|batch| Worker::start(scope, job, batch));
+            self.deliver(plugin, job, workers.collect())
+        })
+    }
+
+    /// Hands the plugin what the `workers` make, and then the report.
+    fn deliver(
+        &mut self,
+        plugin: &mut Connection,
+        job: &Job,
+        workers: Vec<Worker<'_>>,
+    ) -> Result<(), Stop> {
+        let (mut modules, mut diagnostics) = (Vec::new(), Vec::new());
+        for worker in &workers {
+            match worker.lowered() {
+                Ok((bitcode, warnings)) => {
+                    modules.push(bitcode);
+                    diagnostics.extend(warnings);
+                }
+                Err(Error::Input(errors)) => diagnostics.extend(errors),
+                Err(error) => return Ok(plugin.answer(json!({}), messages_of(error)?, &[])?),
+            }
+        }
+        if modules.len() < workers.len() {
+            return Ok(plugin.answer(json!({}), messages(&diagnostics), &[])?);
+        }
+        let sizes = Vec::from_iter(modules.iter().map(Vec::len));
+        let fields = json!({"max_trips": MAX_TRIPS, "sizes": sizes});
+        plugin.answer(fields, messages(&diagnostics), &modules.concat())?;
         let Some((Request::Report(outcome), _)) = plugin.receive()? else { return Ok(()) };
-        let remarks = (!is_before_lto).then(|| place_remarks(outcome.remarks, outcome.survivors));
+        let Outcome { directives, sentinel, remarks, survivors } = outcome;
+        let remarks = job.is_final.then(|| place_remarks(remarks, survivors));
+        let rows = Worker::finish(workers, &Feedback { remarks, sentinel });
         // As under clang, a build for debugging does not warn that it transforms no loop.
-        Ok(self.report(
-            plugin,
-            rows.merge(outcome.directives, units.rows(remarks), &outcome.sentinel),
-            level > 0,
-        )?)
+        Ok(self.report(plugin, rows.merge(directives), job.options.optimization > 0)?)
     }
 
     fn report(&mut self, plugin: &mut Connection, rows: Vec<Row>, warns: bool) -> io::Result<()> {

@@ -2,11 +2,12 @@
 
 use melior::ir::Module;
 use pragmata_backend::{LlvmModule, Remark};
-use pragmata_dialects::ir::ContextExt;
+use pragmata_dialects::ir::{AttributeExt, ContextExt};
 use pragmata_frontends::pragmas;
-use pragmata_frontends::raise::{self, Description, Rows};
+use pragmata_frontends::raise::{self, Batch, Description, Rows};
 use pragmata_passes::analysis::calls::{has_body, is_function};
 use pragmata_passes::support::function_target::TUNE;
+use pragmata_passes::support::report::LOOP_NUMBER;
 use pragmata_passes::{Report, Row, Status};
 
 use crate::error::Error;
@@ -16,12 +17,15 @@ use crate::remarks::record_remarks;
 pub struct Units<'c> {
     frontend: &'c Frontend<'c>,
     module: Module<'c>,
+    batch: Batch,
 }
 
 impl<'c> Units<'c> {
-    pub fn import(frontend: &'c Frontend<'c>) -> Result<Self, Error> {
+    pub fn import(frontend: &'c Frontend<'c>, batch: Batch) -> Result<Self, Error> {
         let module = raise::import(&frontend.context, frontend.source.bytes());
-        Ok(Self { frontend, module: module.ok_or(()).map_err(frontend.refusal())? })
+        let module = module.ok_or(()).map_err(frontend.refusal())?;
+        batch.select(frontend.root(&module));
+        Ok(Self { frontend, module, batch })
     }
 
     /// Gives every function a tune string.
@@ -48,6 +52,13 @@ impl<'c> Units<'c> {
     pub fn lower(&mut self, is_final: bool) -> Result<Vec<u8>, Error> {
         let frontend = self.frontend;
         frontend.lower(&mut self.module, is_final)?;
+        // The batches take turns with the numbers of loops.
+        let [index, count] = [self.batch.index, self.batch.count].map(|it| it as i64);
+        for op in frontend.root(&self.module).visit() {
+            if let Some(own) = op.attribute(LOOP_NUMBER).and_then(|it| it.as_integer()) {
+                op.set_attribute(LOOP_NUMBER, op.context().integer(own * count + index));
+            }
+        }
         raise::number_lines(frontend.root(&self.module));
         frontend.run(&mut self.module, "ensure-debug-info-scope-on-llvm-func")?;
         let level = frontend.options.optimization;
@@ -58,7 +69,10 @@ impl<'c> Units<'c> {
     pub fn rows(&self, remarks: Option<Vec<Remark>>) -> Vec<Row> {
         let mut report = Report::of(self.frontend.root(&self.module));
         match remarks {
-            Some(remarks) => {
+            Some(mut remarks) => {
+                let [index, count] = [self.batch.index, self.batch.count].map(|it| it as i64);
+                remarks.retain(|it| it.loop_number % count == index);
+                remarks.iter_mut().for_each(|it| it.loop_number /= count);
                 record_remarks(&mut report, remarks, self.frontend.options.optimization)
             }
             None => {

@@ -28,6 +28,7 @@ unsafe extern "C" {
     pub fn pragmataGetConstantInteger(value: MlirValue, result: *mut i64) -> bool;
     pub fn pragmataLookupSymbol(from: MlirOperation, name: MlirStringRef) -> MlirOperation;
     pub fn pragmataGetLastOperation(block: MlirBlock) -> MlirOperation;
+    pub fn pragmataGetNextWithin(op: MlirOperation, root: MlirOperation) -> MlirOperation;
     pub fn pragmataMoveToEnd(op: MlirOperation, block: MlirBlock);
     pub fn pragmataAllowWrap(op: MlirOperation);
     pub fn pragmataAllowUnsignedWrap(op: MlirOperation);

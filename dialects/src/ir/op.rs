@@ -10,23 +10,31 @@ use melior::{Context, StringRef};
 use mlir_sys::*;
 
 use super::attribute::AttributeExt;
-use super::ffi::{self, append, text_of};
+use super::ffi::{self, append, bytes_of, text_of};
 use super::handles::{Block, Op, Region, Value};
 
 /// The kind of an operation. [`crate::ops`] has a constant for each one that we know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Opcode<'a>(pub(crate) &'a str);
+///
+/// It holds bytes, since every test of an operation would otherwise check its name for UTF-8.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Opcode<'a>(pub(crate) &'a [u8]);
 
 /// For the operations of a dialect that we have no definitions of.
 impl<'a> From<&'a str> for Opcode<'a> {
     fn from(name: &'a str) -> Self {
-        Self(name)
+        Self(name.as_bytes())
     }
 }
 
 impl Display for Opcode<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0)
+        formatter.write_str(&String::from_utf8_lossy(self.0))
+    }
+}
+
+impl fmt::Debug for Opcode<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, formatter)
     }
 }
 
@@ -78,12 +86,11 @@ impl<'c> Op<'c> {
     }
 
     pub fn name(self) -> &'c str {
-        let name = unsafe { mlirIdentifierStr(mlirOperationGetName(self.raw)) };
-        unsafe { text_of(name) }.unwrap_or("")
+        str::from_utf8(self.opcode().0).unwrap_or("")
     }
 
     pub fn opcode(self) -> Opcode<'c> {
-        Opcode(self.name())
+        Opcode(unsafe { bytes_of(mlirIdentifierStr(mlirOperationGetName(self.raw))) })
     }
 
     pub fn is<'a>(self, opcode: impl Into<Opcode<'a>>) -> bool {
@@ -91,7 +98,8 @@ impl<'c> Op<'c> {
     }
 
     pub fn dialect(self) -> &'c str {
-        self.name().split('.').next().unwrap_or("")
+        let prefix = self.opcode().0.split(|byte| *byte == b'.').next();
+        str::from_utf8(prefix.unwrap_or_default()).unwrap_or("")
     }
 
     pub fn location(self) -> Location<'c> {
@@ -165,7 +173,11 @@ impl<'c> Op<'c> {
     }
 
     pub fn result(self, index: usize) -> Value<'c> {
-        self.results()[index]
+        assert!(index < unsafe { mlirOperationGetNumResults(self.raw) } as usize);
+        Value {
+            raw: unsafe { mlirOperationGetResult(self.raw, index as isize) },
+            context: self.context,
+        }
     }
 
     pub fn is_unused(self) -> bool {
@@ -205,12 +217,8 @@ impl<'c> Op<'c> {
     /// This operation and all within it, in written order. Each is reached only in its turn, so a
     /// large module passes through the caches once. None may be added, moved or erased meanwhile.
     pub fn visit(self) -> impl Iterator<Item = Self> {
-        let mut pending = vec![self];
-        std::iter::from_fn(move || {
-            let op = pending.pop()?;
-            pending.extend(op.next().filter(|_| op != self));
-            pending.extend(op.blocks().into_iter().rev().filter_map(Block::first));
-            Some(op)
+        successors(Some(self), move |op| {
+            Self::wrap(self.context, unsafe { ffi::pragmataGetNextWithin(op.raw, self.raw) })
         })
     }
 
@@ -332,7 +340,10 @@ impl<'c> Op<'c> {
         let regions: Vec<_> = (0..state.regions).map(|_| unsafe { mlirRegionCreate() }).collect();
         let successors: Vec<_> = state.successors.iter().map(|block| block.raw).collect();
         let raw = unsafe {
-            let name = StringRef::new(state.opcode.0).to_raw();
+            let name = MlirStringRef {
+                data: state.opcode.0.as_ptr().cast(),
+                length: state.opcode.0.len(),
+            };
             let raw = &mut mlirOperationStateGet(name, state.location.to_raw());
             mlirOperationStateAddOperands(raw, operands.len() as isize, operands.as_ptr());
             mlirOperationStateAddResults(raw, results.len() as isize, results.as_ptr());

@@ -113,11 +113,9 @@ impl<'c> Value<'c> {
     /// Replaces the uses within the regions of `op`.
     pub fn replace_within(self, op: Op<'c>, other: Self) {
         // A value may have far more uses than `op` has operations.
-        for user in op.walk().into_iter().skip(1) {
-            let operands = user.operands().into_iter().enumerate();
-            operands
-                .filter(|(_, operand)| *operand == self)
-                .for_each(|(index, _)| user.set_operand(index, other));
+        for user in op.visit().skip(1) {
+            let uses = (0..user.operand_count()).filter(|index| user.operand(*index) == self);
+            uses.for_each(|index| user.set_operand(index, other));
         }
     }
 

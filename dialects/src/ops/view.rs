@@ -133,7 +133,7 @@ macro_rules! wrapper {
 macro_rules! view {
     ($class:ident $name:literal $arities:tt $has_segments:literal) => {
         #[doc = concat!("The opcode `", $name, "`.")]
-        pub const $class: Opcode<'static> = Opcode($name);
+        pub const $class: Opcode<'static> = Opcode($name.as_bytes());
 
         wrapper!(
             #[doc = concat!("A view of `", $name, "`.")]

@@ -33,6 +33,11 @@ const AUTO: &str = "PRAGMATA_AUTO";
 /// The `pragmata` that the plugins start. With `-`, they talk to their standard input instead.
 pub const SERVER: &str = "PRAGMATA_COMMAND";
 
+/// A compiler spends a tenth of its time in glibc's `malloc`. Longer free lists and huge pages halve that.
+const TUNABLES: &str = "GLIBC_TUNABLES";
+const FASTER_MALLOC: &str =
+    "glibc.malloc.tcache_count=4096:glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     C,
@@ -151,6 +156,9 @@ pub fn command(language: Language, arguments: Vec<OsString>) -> Result<Command, 
     }
     command.env_remove(AUTO).envs(flags.is_auto.then_some((AUTO, "1")));
     command.env(SERVER, server()?);
+    if env::var_os(TUNABLES).is_none() {
+        command.env(TUNABLES, FASTER_MALLOC);
+    }
     if let Some(report) = flags.report {
         if !report.is_empty() {
             let failed = |error: io::Error| format!("cannot write '{}': {error}", report.display());

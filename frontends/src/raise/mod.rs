@@ -13,6 +13,7 @@
 
 mod accesses;
 mod arithmetic;
+mod batches;
 mod carried;
 mod collapse;
 mod constructs;
@@ -43,6 +44,7 @@ use pragmata_dialects::prelude::*;
 use pragmata_passes::Status;
 use serde::Deserialize;
 
+pub use self::batches::Batch;
 pub use self::directive::{Argument, Clause, Directive, Source, Term};
 pub use self::hints::Translation;
 pub use self::import::import;

@@ -35,23 +35,33 @@ impl Rows {
         self.note(source, Status::Refused, why);
     }
 
-    /// Merges its own outcomes with the rows of the operations. The source's hints begin with `sentinel`.
-    pub fn merge(self, listed: Vec<Listed>, lowered: Vec<Row>, sentinel: &str) -> Vec<Row> {
+    /// Puts the rows of the operations ahead of its own outcomes. The source's hints begin with `sentinel`.
+    pub fn add_lowered(&mut self, rows: Vec<Row>, sentinel: &str) {
+        let outcome = |Row { file, line, column, directive, status, detail }| {
+            let detail = self.counters.spell(&detail, sentinel, &file);
+            (Source { file, line, column, text: directive }, status, detail)
+        };
+        self.outcomes.splice(..0, Vec::from_iter(rows.into_iter().map(outcome)));
+    }
+
+    /// One row for each directive that it knows of, or that is `listed`.
+    pub fn merge(self, listed: Vec<Listed>) -> Vec<Row> {
         let mut all = BTreeMap::<Source, Vec<(Status, String)>>::new();
         for Listed { source, outcome } in listed {
             all.entry(source).or_default().extend(outcome);
         }
-        let lowered =
-            lowered.into_iter().map(|Row { file, line, column, directive, status, detail }| {
-                let detail = self.counters.spell(&detail, sentinel, &file);
-                (Source { file, line, column, text: directive }, status, detail)
-            });
-        for (source, status, detail) in lowered.chain(self.outcomes) {
+        for (source, status, detail) in self.outcomes {
             if !source.text.is_empty() {
                 all.entry(source).or_default().push((status, detail));
             }
         }
         all.into_iter().map(|(source, outcomes)| row(source, outcomes)).collect()
+    }
+}
+
+impl FromIterator<Self> for Rows {
+    fn from_iter<T: IntoIterator<Item = Self>>(all: T) -> Self {
+        Self { outcomes: all.into_iter().flat_map(|it| it.outcomes).collect(), ..Self::default() }
     }
 }
 

@@ -105,15 +105,21 @@ impl<'c> Strides<'c> {
         })
     }
 
-    /// Computes the nest's addresses by the assumptions.
-    pub fn rewrite(&self) {
-        let (mut expander, mut emitter) = (Expander::new(self.nest), Emitter::new(self.nest));
-        for access in Access::all_in(self.nest) {
+    /// Computes the nest's addresses by the assumptions, and those of its `fallback` without them. LLVM takes
+    /// far less time over a polynomial than over subscripts that are narrowed and widened again.
+    pub fn rewrite(&self, fallback: Op<'c>) {
+        self.rewrite_in(self.nest, |offset| self.apply(&offset));
+        self.rewrite_in(fallback, |offset| offset);
+    }
+
+    fn rewrite_in(&self, nest: Op<'c>, change: impl Fn(Polynomial<'c>) -> Polynomial<'c>) {
+        let (mut expander, mut emitter) = (Expander::new(nest), Emitter::new(nest));
+        for access in Access::all_in(nest) {
             let offset = expander.offset(access.address);
             if offset.symbols().any(|symbol| self.has(symbol)) {
                 let b = Builder::before(access.op);
                 let address =
-                    b.offset_by(base_of(access.address), emitter.emit(b, &self.apply(&offset)));
+                    b.offset_by(base_of(access.address), emitter.emit(b, &change(offset)));
                 access.set_address(address);
             }
         }

@@ -67,7 +67,7 @@ fn version<'c>(nest: Op<'c>) {
             old.replace_with(&[at.resize(emitter.emit(at, &unwrapped), old.result(0).ty(), true)]);
         }
     }
-    strides.rewrite();
+    strides.rewrite(fallback);
 }
 
 /// The least and the greatest value of `polynomial` in the expander's scope, in 128 bits.

@@ -349,6 +349,16 @@ pub static CATALOGUE: &[Definition] = &[
         Lower(|op, _| lowering::llvm::switches::narrow_switches(op)),
     ),
     pass(
+        "pragmata-fold-descriptors",
+        "Take the fields of memref descriptors from where they were put in",
+        Run(|op, _| lowering::llvm::descriptors::fold_descriptors(op)),
+    ),
+    pass(
+        "pragmata-share-forks",
+        "Start the gangs of all launches through one function",
+        Lower(|op, _| lowering::llvm::forks::share_forks(op)),
+    ),
+    pass(
         "pragmata-reclaim-stack",
         "Restore the stack pointer in loops that allocate temporaries on the stack",
         Lower(|op, _| lowering::llvm::stack::reclaim_stack(op)),

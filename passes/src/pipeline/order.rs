@@ -69,17 +69,10 @@ const CONVERSIONS: &[&str] = &[
     "pragmata-narrow-switches",
     "convert-math-to-funcs{min-width-of-fpowi-exponent=33}",
     "convert-vector-to-llvm",
-    "convert-math-to-llvm",
     "convert-scf-to-cf",
-    "convert-complex-to-llvm",
-    "finalize-memref-to-llvm",
-    "convert-func-to-llvm",
-    "convert-arith-to-llvm",
-    "convert-index-to-llvm",
-    "convert-cf-to-llvm",
-    "convert-ub-to-llvm",
-    "convert-openmp-to-llvm",
+    "convert-to-llvm",
     "reconcile-unrealized-casts",
+    "pragmata-fold-descriptors",
     "pragmata-reclaim-stack",
 ];
 
@@ -209,7 +202,7 @@ impl<'a> Passes<'a> {
 
     fn finish_llvm(self) -> Self {
         self.targeted("cache-to-nontemporal")
-            .add(&["pragmata-apply-marks"])
+            .add(&["pragmata-apply-marks", "pragmata-share-forks"])
             .targeted("pragmata-set-target")
             .add(&["pragmata-check-output"])
     }

@@ -31,5 +31,8 @@ pub const LOWERED: &str = "pragmata.lowered";
 /// Marks a loop in a compute construct that has come from `scf.parallel` or `scf.forall`.
 pub const PARALLEL: &str = "pragmata.parallel";
 
+/// On an `omp.parallel` that has nothing but a worksharing loop around the call of a gang.
+pub const GANGS: &str = "oacc.gangs";
+
 /// On the loop through one of a gang's chunks, the trips that it usually has. Only costs go by it.
 pub const CHUNK: &str = "oacc.chunk";

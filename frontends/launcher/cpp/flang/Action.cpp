@@ -7,6 +7,7 @@
 #include "Library.h"
 #include "Markers.h"
 #include "Steps.h"
+#include "Translation.h"
 
 #include "flang/Frontend/CompilerInstance.h"
 #include "flang/Frontend/FrontendActions.h"
@@ -18,6 +19,7 @@
 #include "flang/Optimizer/Support/InitFIR.h"
 #include "flang/Optimizer/Support/Utils.h"
 #include "flang/Tools/CrossToolHelpers.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace Fortran::frontend;
@@ -151,6 +153,7 @@ private:
     const CodeGenOptions &options = flang.getInvocation().getCodeGenOpts();
     mlir::PassManager passes((*mlirModule)->getName(),
                              mlir::OpPassManager::Nesting::Implicit);
+    passes.enableVerifier(false);
     (void)mlir::applyPassManagerCLOptions(passes);
     if (hasOpenMP())
       fir::createOpenMPFIRPassPipeline(
@@ -167,7 +170,7 @@ private:
           options.OptimizationLevel || Compiler::hasDevices()
               ? llvm::OptimizationLevel::O2
               : llvm::OptimizationLevel::O0);
-    if (failed(mlirModule->verify()) || failed(passes.run(*mlirModule))) {
+    if (failed(mlir::verify(*mlirModule)) || failed(passes.run(*mlirModule))) {
       Compiler::get().fail("the lowering of this file is invalid");
       return false;
     }
@@ -187,6 +190,17 @@ private:
     }
   }
 
+  void generateUnverified() {
+    auto whole = std::exchange(mlirModule, makeSample(*mlirModule));
+    generateLLVMIR();
+    mlirModule = std::move(whole);
+    if (llvmModule)
+      llvmModule = translateLike(*llvmModule, *mlirModule, getInstance(),
+                                 getCurrentFile());
+    if (!llvmModule)
+      Compiler::get().fail("this file cannot be lowered to LLVM IR");
+  }
+
   void translate() {
     CodeGenOptions &options = getInstance().getInvocation().getCodeGenOpts();
     // Reasons name lines. Tracking them takes time, which plain code is spared.
@@ -196,7 +210,10 @@ private:
       Compiler::get().addedLocations = true;
     }
     Compiler::get().sentinel = "!$pragmata";
-    generateLLVMIR();
+    if (directives.all.empty() || options.SaveTempsDir)
+      generateLLVMIR();
+    else
+      generateUnverified();
     if (!llvmModule)
       return;
     if (!Compiler::hasDevices())

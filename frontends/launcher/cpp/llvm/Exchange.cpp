@@ -259,7 +259,12 @@ void Exchange::receive(StringRef bitcode) {
     list->eraseFromParent();
   }
 
-  SmallVector<Function *> defined, inlined, replaced;
+  // What serves all units gets the unwind tables and the branch protection of
+  // the file.
+  Function *ordinary = Function::createWithDefaultAttr(
+      FunctionType::get(Type::getVoidTy(host.getContext()), false),
+      Function::ExternalLinkage, 0, "", &host);
+  SmallVector<Function *> inlined, replaced = {ordinary};
   for (GlobalValue *global :
        to_vector(make_pointer_range(received.global_values()))) {
     GlobalValue *own = counterpart(*global);
@@ -283,8 +288,7 @@ void Exchange::receive(StringRef bitcode) {
     }
     function->setLinkage(Function::InternalLinkage);
     locations.restore(*function, origin ? origin->subprogram : nullptr);
-    if (origin)
-      inheritAttributes(*function, *origin->function);
+    inheritAttributes(*function, origin ? *origin->function : *ordinary);
     if (own) {
       own->replaceAllUsesWith(function);
       replaced.push_back(cast<Function>(own));

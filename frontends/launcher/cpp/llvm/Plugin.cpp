@@ -195,21 +195,28 @@ struct LowerDirectives : PassInfoMixin<LowerDirectives> {
       deferUnits(module, outliner, level);
     Inliner inliner(module, analyses, outliner.units);
     Exchange exchange(module);
-    std::string bitcode =
-        exchange.send(prepare(outliner.units, inliner, analyses), inliner);
+    SmallVector<Function *> sent = prepare(outliner.units, inliner, analyses);
+    std::string bitcode = exchange.send(sent, inliner);
     analyses.clear();
 
     std::optional<json::Object> answer =
         compiler.ask(json::Object{{"ask", "lower"},
                                   {"triple", module.getTargetTriple().str()},
                                   {"level", level},
+                                  {"units", sent.size()},
                                   {"is_before_lto", state.isBeforeLto},
                                   {"locations", exchange.locations.table()},
                                   {"routines", std::move(exchange.routines)},
                                   {"refusals", std::move(outliner.refusals)}},
                      bitcode);
-    if (answer && !bitcode.empty())
-      exchange.receive(bitcode);
+    // Each batch of units comes back as a module.
+    StringRef rest = bitcode;
+    if (const json::Array *sizes = answer ? answer->getArray("sizes") : nullptr)
+      for (const json::Value &each : *sizes) {
+        uint64_t size = each.getAsUINT64().value_or(0);
+        exchange.receive(rest.take_front(size));
+        rest = rest.drop_front(size);
+      }
     eraseMarkers(module);
     // After an error, the units have no bodies.
     for (Function &function : module)

@@ -2,6 +2,8 @@
 
 pub mod allocas;
 pub mod atomics;
+pub mod descriptors;
+pub mod forks;
 pub mod marks;
 pub mod selection;
 pub mod stack;

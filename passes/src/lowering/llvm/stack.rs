@@ -11,8 +11,6 @@
 
 use std::collections::HashSet;
 
-use melior::dialect::llvm::r#type::pointer;
-use melior::ir::attribute::TypeAttribute;
 use petgraph::Incoming;
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graphmap::DiGraphMap;
@@ -62,11 +60,7 @@ fn reclaim_in<'c>(function: Op<'c>, growing: &HashSet<Block<'c>>) {
 /// Makes `header` restore the stack pointer that was saved at the end of one of `entries`.
 fn restore_at<'c>(header: Block<'c>, entries: impl Iterator<Item = Block<'c>>) {
     let b = Builder::at_start(header, header.terminator().location());
-    let (head, ty) = (b.function_entry(), pointer(b.context(), 0));
-    let wide = b.context().int_type(64);
-    let one = head.op(llvm::ConstantOp).attribute("value", b.context().integer(1)).value(wide);
-    let draft = head.op(llvm::AllocaOp::with(one));
-    let slot = draft.attribute("elem_type", TypeAttribute::new(ty).into()).value(ty);
+    let (ty, slot) = (b.pointer_type(), b.function_entry().stack_slot(b.pointer_type()));
     for end in entries.map(|entry| Builder::before(entry.terminator())) {
         end.op(llvm::StoreOp::with(end.op(llvm::StackSaveOp).value(ty), slot)).build();
     }

@@ -202,7 +202,7 @@ impl<'a, 'c> Fork<'a, 'c> {
         // LLVM would optimize it again in each caller.
         function.set_attribute("no_inline", Attribute::unit(host.context()));
         if !all_at_once {
-            openmp::distribute(self.unless_small(call), module, self.total, call);
+            openmp::distribute(host, self.total, self.grid.is_worth_threads, call);
             return self.total;
         }
         if matches!(self.cooperation, Cooperation::Team(_)) {
@@ -219,20 +219,13 @@ impl<'a, 'c> Fork<'a, 'c> {
         host.load(ran, &[])
     }
 
-    /// Runs each `gang` of a small launch in turn, and returns the insertion point for a large one.
-    /// A parallel region would be too slow for that, even with its `if` false.
+    /// Runs a small launch as one `gang`, and returns the insertion point for a large one. A parallel region
+    /// would be too slow for that, even with its `if` false.
     fn unless_small(&self, gang: impl Fn(Builder<'c>, Value<'c>, Value<'c>)) -> Builder<'c> {
         let host = Builder::before(self.op);
         let Some(is_worth_threads) = self.grid.is_worth_threads else { return host };
         let (branch, [large, small]) = host.branch(is_worth_threads, &[]);
-        if matches!(self.cooperation, Cooperation::AsWritten) || self.grid.are_many {
-            let mut loops = LoopNestBuilder::new(small, &[]);
-            let number = open_gang_loop(&mut loops, small.index(0), self.total);
-            gang(loops.inside, number, self.total);
-            loops.close(&[]);
-        } else {
-            gang(small, small.index(0), small.index(1));
-        }
+        gang(small, small.index(0), small.index(1));
         [large, small].into_iter().for_each(|side| side.scf_yield(&[]));
         Builder::before(branch.body().terminator())
     }

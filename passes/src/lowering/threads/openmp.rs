@@ -5,8 +5,8 @@ use pragmata_dialects::prelude::*;
 
 use crate::analysis::calls::has_body;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
-use crate::rewrite::share::Share;
 use crate::rewrite::symbols::call_library;
+use crate::support::marks::GANGS;
 
 /// The most threads that are started for gangs that must all run at once.
 pub const MAX_TEAM: i64 = 256;
@@ -40,21 +40,15 @@ pub fn max_threads<'c>(b: Builder<'c>, module: Op<'c>) -> Value<'c> {
     call_runtime(b, module, MAX_THREADS)
 }
 
-/// Builds `body(thread, threads)` in a parallel region. For one gang, that has one thread.
+/// A parallel region. It has one thread if there is just one gang, or if it is not `wanted`.
 fn parallel<'c>(
     b: Builder<'c>,
-    module: Op<'c>,
     gangs: Value<'c>,
+    wanted: Option<Value<'c>>,
     num_threads: Option<Value<'c>>,
-    body: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
-) {
-    let forks = b.compare(gangs, CmpI::Ne, b.index(1));
-    let spec = omp::ParallelOp::with(&[], &[], Some(forks), num_threads, &[], &[]);
-    let region = b.op(spec).regions(1).build();
-    enclose(b, region, |b| {
-        let [thread, threads] = [THREAD_NUM, NUM_THREADS].map(|name| call_runtime(b, module, name));
-        body(b, thread, threads);
-    });
+) -> Op<'c> {
+    let forks = b.all(wanted.into_iter().chain([b.compare(gangs, CmpI::Ne, b.index(1))]));
+    b.op(omp::ParallelOp::with(&[], &[], forks, num_threads, &[], &[])).regions(1).build()
 }
 
 fn enclose<'c>(b: Builder<'c>, op: Op<'c>, body: impl FnOnce(Builder<'c>)) {
@@ -75,22 +69,23 @@ pub fn open_gang_loop<'c>(
     number
 }
 
-/// Runs `gang(number, gangs)` for each number below `gangs`. A thread may run many in turn.
-///
-/// An `omp.wsloop` would do the same, and double what the region costs in LLVM's runtime.
+/// Builds `call(number, gangs)` for each number below `gangs`. A thread may run many in turn, and does run all
+/// unless the launch `is_worth_threads`.
 pub fn distribute<'c>(
     b: Builder<'c>,
-    module: Op<'c>,
     gangs: Value<'c>,
-    gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
+    is_worth_threads: Option<Value<'c>>,
+    call: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
-    parallel(b, module, gangs, None, |b, position, count| {
-        let mut loops = LoopNestBuilder::new(b, &[]);
-        let (first, end) =
-            Share { position, count, chunk: None, spreads: false }.open(&mut loops, gangs);
-        let number = open_gang_loop(&mut loops, first, end);
-        gang(loops.inside, number, gangs);
-        loops.close(&[]);
+    let range = omp::LoopNestOp::with(&[b.index(0)], &[gangs], &[b.index(1)]);
+    let region = parallel(b, gangs, is_worth_threads, None);
+    region.set_attribute(GANGS, Attribute::unit(b.context()));
+    enclose(b, region, |b| {
+        let sharing = b.op(omp::WsloopOp::with(&[], &[], &[], &[], &[], &[], None)).regions(1);
+        let nest = b.enter(sharing.build().region(0), &[]).0.op(range).regions(1).build();
+        let (inside, numbers) = b.enter(nest.region(0), &[gangs.ty()]);
+        call(inside, numbers[0], gangs);
+        inside.op(omp::YieldOp).build();
     });
 }
 
@@ -102,7 +97,10 @@ pub fn team<'c>(
     gang: impl FnOnce(Builder<'c>, Value<'c>, Value<'c>),
 ) {
     let size = b.resize(b.umin(gangs, b.index(MAX_TEAM)), b.context().int_type(32), true);
-    parallel(b, module, gangs, Some(size), gang);
+    enclose(b, parallel(b, gangs, None, Some(size)), |b| {
+        let [thread, threads] = [THREAD_NUM, NUM_THREADS].map(|name| call_runtime(b, module, name));
+        gang(b, thread, threads);
+    });
 }
 
 pub fn barrier(b: Builder<'_>) {

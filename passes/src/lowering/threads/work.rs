@@ -72,7 +72,7 @@ fn emit_estimate<'c>(
     Some(frame.result(0))
 }
 
-/// Counts operations, up to a `cap`.
+/// Counts operations. A count is exact up to the `cap`, and at least that beyond.
 struct Estimate<'a, 'c> {
     launch: Op<'c>,
     cap: i64,
@@ -110,15 +110,19 @@ impl<'c> Estimate<'_, 'c> {
                 }
             }
         }
-        let capped = |count| b.umin(count, b.index(self.cap));
-        let mut work = capped(b.add(nested, b.index(plain.max(1))));
+        // Capped factors leave room in 64 bits for their product, and for sums of those.
+        let capped = |count: Value<'c>| match count.constant() {
+            Some(known @ 0..) => b.index(known.min(self.cap)),
+            _ => b.umin(count, b.index(self.cap)),
+        };
+        let mut work = b.add(nested, b.index(plain.max(1)));
         let has_lanes = Directive::of(op).is_some_and(|each| each.settings(CPU).vector.is_some())
             || is_scheduled && Loop::of(op).is_some_and(Loop::is_innermost);
         let mut lanes = has_lanes.then(|| b.index(COSTS.vector_speedup));
         let repeats_step = self.steps.iter().any(|it| *it != op && op.contains(*it));
         for trips in all_trips.into_iter().rev().filter(|_| !repeats_step) {
             let steps = lanes.take().map_or(trips, |lanes| b.ceil_div(trips, lanes));
-            work = capped(b.multiply(work, capped(steps)));
+            work = b.multiply(capped(work), capped(steps));
         }
         Some(work)
     }

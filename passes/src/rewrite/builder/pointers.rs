@@ -22,6 +22,13 @@ impl<'c> Builder<'c> {
         draft.value(self.pointer_type())
     }
 
+    /// An `llvm.alloca` of one `ty`.
+    pub fn stack_slot(self, ty: Type<'c>) -> Value<'c> {
+        let one = self.op(llvm::ConstantOp).attribute("value", self.context().integer(1));
+        let draft = self.op(llvm::AllocaOp::with(one.value(self.context().int_type(64))));
+        draft.attribute("elem_type", TypeAttribute::new(ty).into()).value(self.pointer_type())
+    }
+
     /// The pointer whose address is an integer or an index.
     pub fn to_pointer(self, address: Value<'c>) -> Value<'c> {
         let address = self.resize(address, self.context().int_type(64), false);

@@ -162,7 +162,11 @@ fn replace<'c>(
         let rest = For(b.copy(the_loop.op).cast());
         rest.set_lower_bound(from);
         mark_remainder(rest.op);
-        rest.as_loop().is_innermost().then(|| keep_scalar(rest.op));
+        // Unless rows are transposed, an inner loop runs down a column, which LLVM would copy in vain.
+        let is_column = |it: &For| !vectorizer.has_transposes() && it.constant_trips().is_none();
+        for each in For::all_in(rest.op).into_iter().filter(|it| it.as_loop().is_innermost()) {
+            (each == rest || is_column(&each)).then(|| keep_scalar(each.op));
+        }
         return (Vec::new(), Some(rest));
     } else if left.constant() != Some(0) {
         let is_needed = left.constant().is_none().then(|| b.compare(b.index(0), CmpI::Slt, left));
