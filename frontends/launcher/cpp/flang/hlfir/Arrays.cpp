@@ -1,6 +1,7 @@
 #include "Arrays.h"
 
 #include "Compiler.h"
+#include "Fusion.h"
 
 #include "flang/Optimizer/Builder/MutableBox.h"
 #include "flang/Optimizer/Builder/Runtime/Stop.h"
@@ -160,12 +161,16 @@ void requireShape(Builder &b, Entity target, Entity source) {
   });
 }
 
+/// The outermost loops of the statements that have been lowered.
+using Statements = SmallVector<fir::DoLoopOp>;
+
 /// Moves `b` into loops over the elements of `array`, and returns their
 /// indices.
-SmallVector<Value> openLoops(Builder &b, Entity array) {
+SmallVector<Value> openLoops(Builder &b, Entity array, Statements &lowered) {
   hlfir::LoopNest nest =
       hlfir::genLoopNest(b.loc, b, hlfir::genExtentsVector(b.loc, b, array),
                          /*isUnordered=*/true);
+  lowered.push_back(cast<fir::DoLoopOp>(nest.outerOp));
   b.setInsertionPointToStart(nest.body);
   return nest.oneBasedIndices;
 }
@@ -184,7 +189,8 @@ hlfir::AssociateOp copyOf(Builder &b, Entity array) {
   return hlfir::genAssociateExpr(b.loc, b, array, array.getType(), ".copy");
 }
 
-void lowerAssignment(hlfir::AssignOp assignment, Effects &effects) {
+void lowerAssignment(hlfir::AssignOp assignment, Effects &effects,
+                     Statements &lowered) {
   Entity target(assignment.getLhs()), source(assignment.getRhs());
   // The host can leave the hard cases to flang's runtime library.
   bool isForHost = !Compiler::hasDevices();
@@ -209,7 +215,7 @@ void lowerAssignment(hlfir::AssignOp assignment, Effects &effects) {
                 : hlfir::loadTrivialScalar(b.loc, b, source);
   target = hlfir::derefPointersAndAllocatables(b.loc, b, target);
   SmallVector<Value> indices =
-      target.isArray() ? openLoops(b, target) : SmallVector<Value>();
+      target.isArray() ? openLoops(b, target, lowered) : SmallVector<Value>();
   b.make<hlfir::AssignOp>(hlfir::loadElementAt(b.loc, b, source, indices),
                           hlfir::getElementAt(b.loc, b, target, indices));
   if (copy)
@@ -223,7 +229,7 @@ public:
   Where(hlfir::WhereOp whole, Effects &effects)
       : whole(whole), reads(effects) {}
 
-  void lower() {
+  void lower(Statements &lowered) {
     auto stop = [](hlfir::ExactlyOnceOp) {
       return mlir::WalkResult::interrupt();
     };
@@ -236,7 +242,8 @@ public:
       for (Operation &op :
            llvm::make_early_inc_range(yield->getBlock()->without_terminator()))
         op.moveBefore(whole);
-    indices = openLoops(b, Entity(yieldOf(whole.getMaskRegion()).getEntity()));
+    indices = openLoops(b, Entity(yieldOf(whole.getMaskRegion()).getEntity()),
+                        lowered);
     build(b, whole.getMaskRegion(), whole.getBody());
     for (hlfir::YieldOp yield : yields)
       for (mlir::Block &cleanup : yield.getCleanup())
@@ -324,12 +331,16 @@ void fortran::lowerArrayStatements(Region &region, Effects &effects) {
   auto isStatement = [](Operation *op) {
     return !op->getParentOfType<hlfir::OrderedAssignmentTreeOpInterface>();
   };
+  Statements lowered;
   for (hlfir::AssignOp assignment : region.extent().all<hlfir::AssignOp>())
     if (isStatement(assignment))
-      lowerAssignment(assignment, effects);
+      lowerAssignment(assignment, effects, lowered);
   for (hlfir::WhereOp where : llvm::filter_to_vector(
            region.extent().all<hlfir::WhereOp>(), isStatement))
-    Where(where, effects).lower();
+    Where(where, effects).lower(lowered);
+  // A device would lose the parallelism of the inner loops.
+  if (region.directive.name == "kernels" && !Compiler::hasDevices())
+    fuseStatements(lowered);
   for (Operation *op :
        llvm::filter_to_vector(region.extent().all(), isStatement)) {
     // Fortran leaves the order of these to the compiler. Gangs need that leave
