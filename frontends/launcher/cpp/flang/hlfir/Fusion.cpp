@@ -117,7 +117,7 @@ struct Touch {
 };
 
 /// Adds what `op` does to memory, unless that is more than loading, and
-/// assigning numbers.
+/// assigning numbers to elements.
 bool addTouches(Operation *op, SmallVector<Touch> &all) {
   auto add = [&](Value address, bool writes) {
     all.push_back({address, writes});
@@ -127,6 +127,7 @@ bool addTouches(Operation *op, SmallVector<Touch> &all) {
     return add(load.getMemref(), false);
   if (auto assignment = dyn_cast<hlfir::AssignOp>(op))
     return isPlainScalar(assignment.getLhs()) &&
+           assignment.getLhs().getDefiningOp<hlfir::DesignateOp>() &&
            fir::isa_trivial(assignment.getRhs().getType()) &&
            add(assignment.getLhs(), true);
   if (!isa<fir::DoLoopOp, fir::IfOp>(op))
@@ -226,6 +227,52 @@ fir::DoLoopOp fuse(fir::DoLoopOp first, fir::DoLoopOp second, int64_t shift) {
   return fused;
 }
 
+/// Moves what computes `value` within `branch` ahead of that.
+void hoist(Value value, fir::IfOp branch) {
+  if (Operation *op = value.getDefiningOp(); op && branch->isAncestor(op)) {
+    for (Value operand : op->getOperands())
+      hoist(operand, branch);
+    op->moveBefore(branch);
+  }
+}
+
+/// Lets a WHERE store the old value where its mask is false, if `fused` writes
+/// that array anyway. Masked stores are slow on some processors, and the
+/// construct may write all of the array, as it would on a device.
+void unmaskStores(fir::DoLoopOp fused) {
+  auto arrayOf = [](hlfir::AssignOp it) {
+    return it.getLhs().getDefiningOp<hlfir::DesignateOp>().getMemref();
+  };
+  SmallVector<hlfir::AssignOp> plain, masked;
+  fused.walk([&](hlfir::AssignOp it) {
+    (isa<fir::IfOp>(it->getParentOp()) ? masked : plain).push_back(it);
+  });
+  for (hlfir::AssignOp assignment : masked) {
+    auto branch = cast<fir::IfOp>(assignment->getParentOp());
+    auto isHere = [&](Operation *op) { return branch->isAncestor(op); };
+    auto isAlike = [&](hlfir::AssignOp other) {
+      return areEquivalent(arrayOf(other), arrayOf(assignment));
+    };
+    if (llvm::count_if(masked, isHere) != 1 || llvm::none_of(plain, isAlike) ||
+        assignment->getParentRegion() != &branch.getThenRegion())
+      continue;
+    Value element = assignment.getLhs();
+    hoist(element, branch);
+    Builder b = Builder::before(branch);
+    Value old = b.load(element);
+    auto choice = b.make<fir::IfOp>(old.getType(), branch.getCondition(), true);
+    assignment->moveAfter(choice);
+    choice.getThenRegion().takeBody(branch.getThenRegion());
+    Operation *end = choice.getThenRegion().front().getTerminator();
+    end->setOperands(
+        Builder::before(end).convert(old.getType(), assignment.getRhs()));
+    b.setInsertionPointToStart(&choice.getElseRegion().front());
+    b.make<fir::ResultOp>(old);
+    assignment.getRhsMutable().set(choice.getResult(0));
+    branch.erase();
+  }
+}
+
 bool hasManyColumns(fir::DoLoopOp statement) {
   return !statement.getOps<fir::DoLoopOp>().empty() &&
          constantOf(statement.getUpperBound()).value_or(minColumns) >=
@@ -251,10 +298,14 @@ void fortran::fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements) {
     fir::DoLoopOp group = loops.front();
     unsigned count = 1;
     for (fir::DoLoopOp next : llvm::drop_begin(loops)) {
-      std::optional<int64_t> shift =
-          count < maxFusedStatements ? findShift(group, next) : std::nullopt;
-      group = shift ? fuse(group, next, *shift) : next;
-      count = shift ? count + 1 : 1;
+      std::optional<int64_t> shift = findShift(group, next);
+      if (shift && count++ < maxFusedStatements) {
+        group = fuse(group, next, *shift);
+        unmaskStores(group);
+      } else {
+        group = next;
+        count = 1;
+      }
     }
   }
 }
