@@ -8,6 +8,7 @@
 #include "Markers.h"
 #include "Steps.h"
 #include "Translation.h"
+#include "tree/Preprocessed.h"
 
 #include "flang/Frontend/CompilerInstance.h"
 #include "flang/Frontend/FrontendActions.h"
@@ -244,13 +245,25 @@ std::optional<BackendActionTy> requestedOutput() {
   return std::nullopt;
 }
 
-/// Flang's own action, for IR and for preprocessing.
+void preprocess(CompilerInstance &flang, const FrontendInputFile &input) {
+  llvm::SmallString<0> text;
+  flang.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(text));
+  PrintPreprocessedAction plain;
+  if (!plain.beginSourceFile(flang, input))
+    return;
+  llvm::cantFail(plain.execute());
+  flang.setOutputStream(nullptr);
+  if (auto output = flang.createDefaultOutputFile(true, input.getFile()))
+    *output << (flang.getInvocation().getPreprocessorOpts().showMacros
+                    ? std::string(text)
+                    : restoreHints(text, flang));
+}
+
+/// Flang's own action, for IR.
 std::unique_ptr<FrontendAction> plainAction(const FrontendInputFile &input) {
   struct Plain final : CodeGenAction {
     explicit Plain(BackendActionTy output) : CodeGenAction(output) {}
   };
-  if (isGiven("-E"))
-    return std::make_unique<PrintPreprocessedAction>();
   if (input.getKind().getLanguage() != Language::Fortran && requestedOutput())
     return std::make_unique<Plain>(*requestedOutput());
   return nullptr;
@@ -266,6 +279,8 @@ struct MarkDirectives final : PluginParseTreeAction {
     };
     Compiler::get().hasImplicitRoutines = true;
     enableOpenACC(flang, true);
+    if (isGiven("-E"))
+      return preprocess(flang, getCurrentInput());
     if (std::unique_ptr<FrontendAction> plain =
             plainAction(getCurrentInput())) {
       if (plain->beginSourceFile(flang, getCurrentInput()))

@@ -13,17 +13,17 @@ std::string pathOf(const parser::SourcePosition &place) {
   return llvm::sys::path::remove_leading_dotslash(*place.path).str();
 }
 
-parser::SourcePosition positionOf(const Source &source, const char *start) {
-  const parser::AllCookedSources &all = source.flang.getAllCookedSources();
+} // namespace
+
+parser::SourcePosition Source::positionOf(parser::CharBlock part) const {
+  const parser::AllCookedSources &all = flang.getAllCookedSources();
   const parser::AllSources &files = all.allSources();
-  auto range = all.GetProvenanceRange(parser::CharBlock(start, 1));
+  auto range = all.GetProvenanceRange(parser::CharBlock(part.begin(), 1));
   auto place = range ? files.GetSourcePosition(range->start()) : std::nullopt;
   return place ? *place
                : *files.GetSourcePosition(
                      files.GetFirstFileProvenance()->start());
 }
-
-} // namespace
 
 parser::CharBlock Source::lineOf(parser::CharBlock part) const {
   parser::CharBlock all = flang.getParsing().cooked().AsCharBlock();
@@ -36,7 +36,7 @@ parser::CharBlock Source::lineOf(parser::CharBlock part) const {
 
 Row &Source::addRow(parser::CharBlock part) const {
   parser::CharBlock line = lineOf(part);
-  return addRow(positionOf(*this, line.begin()), line.ToString());
+  return addRow(positionOf(line), line.ToString());
 }
 
 Row &Source::addRow(const parser::SourcePosition &place,
@@ -48,7 +48,7 @@ Row &Source::addRow(const parser::SourcePosition &place,
 }
 
 void Source::error(parser::CharBlock part, const llvm::Twine &message) const {
-  parser::SourcePosition place = positionOf(*this, part.begin());
+  parser::SourcePosition place = positionOf(part);
   Compiler::get().diagnose(
       {Diagnostic::Error, pathOf(place), static_cast<unsigned>(place.line),
        static_cast<unsigned>(place.column), message.str()});

@@ -17,6 +17,7 @@ namespace semantics = Fortran::semantics;
 struct Source {
   /// The whole line of the preprocessed source in which `part` starts.
   parser::CharBlock lineOf(parser::CharBlock part) const;
+  parser::SourcePosition positionOf(parser::CharBlock part) const;
   /// A new row for the directive or the statement in that line.
   Row &addRow(parser::CharBlock part) const;
   Row &addRow(const parser::SourcePosition &, llvm::StringRef text) const;
