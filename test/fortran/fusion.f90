@@ -1,6 +1,7 @@
 ! Consecutive array statements share a launch if each column depends only on the same column.
 ! RUN: same-as-flang %s
 ! RUN: mkdir %t.modules && pragmata-fc -O2 -S -emit-llvm -J %t.modules %s -o - | FileCheck %s
+! RUN: pragmata explain %s | FileCheck %s --check-prefix=REPORT
 module statements
   implicit none
   type field
@@ -12,6 +13,7 @@ contains
   ! CHECK-NOT: call {{.*}}_fork
   subroutine interior(a, b, m, n)
     integer :: a(m, n), b(m, n), m, n
+    ! REPORT: the statement at line [[@LINE+3]] is fused into the loop at line [[@LINE+2]]
     !$acc kernels
     a(2:m - 1, 2:n - 1) = b(1:m - 2, 3:n) + 2*b(3:m, 1:n - 2)
     where (mod(b, 3) == 0) a = -a

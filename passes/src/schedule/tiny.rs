@@ -33,14 +33,19 @@ pub fn min_trips(nest: Op<'_>) -> i64 {
 
 /// Tunes the plain `version` of a nest for few trips. LLVM would unroll a scalar loop by as many as 8, and the
 /// code around that takes a tenth of a tiny nest's time.
-pub fn tune_plain_version(version: Op<'_>) {
+pub fn tune_plain_version<'c>(version: Op<'c>) {
     for the_loop in For::all_in(version) {
         let plain = the_loop.as_loop();
+        let scatters = |it: &AccessPattern<'c>| {
+            it.access.writes && it.stride(the_loop.iv()) == Stride::Strided
+        };
         if plain.is_innermost()
             && LoopId::of(plain.op).is_none()
             && the_loop.constant_trips().is_none()
             && !plain.op.visit().any(is_call)
-            && (strict_fp_op(plain).is_some() || prove_independent(plain).is_err())
+            && (strict_fp_op(plain).is_some()
+                || AccessPattern::all_in(plain.op).iter().any(scatters)
+                || prove_independent(plain).is_err())
         {
             unroll_by(plain.op, 2);
         }

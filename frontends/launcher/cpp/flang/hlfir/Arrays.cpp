@@ -340,7 +340,7 @@ void fortran::lowerArrayStatements(Region &region, Effects &effects) {
     Where(where, effects).lower(lowered);
   // A device would lose the parallelism of the inner loops.
   if (region.directive.name == "kernels" && !Compiler::hasDevices())
-    fuseStatements(lowered);
+    fuseStatements(lowered, *region.directive.row);
   for (Operation *op :
        llvm::filter_to_vector(region.extent().all(), isStatement)) {
     // Fortran leaves the order of these to the compiler. Gangs need that leave

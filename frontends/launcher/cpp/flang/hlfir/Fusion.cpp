@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace pragmata;
 using namespace pragmata::fortran;
@@ -281,7 +282,8 @@ bool hasManyColumns(fir::DoLoopOp statement) {
 
 } // namespace
 
-void fortran::fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements) {
+void fortran::fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements,
+                             Row &row) {
   llvm::MapVector<mlir::Block *, SmallVector<fir::DoLoopOp>> byBlock;
   for (fir::DoLoopOp loop : llvm::make_filter_range(statements, hasManyColumns))
     byBlock[loop->getBlock()].push_back(loop);
@@ -300,6 +302,11 @@ void fortran::fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements) {
     for (fir::DoLoopOp next : llvm::drop_begin(loops)) {
       std::optional<int64_t> shift = findShift(group, next);
       if (shift && count++ < maxFusedStatements) {
+        row.decide(
+            "applied",
+            llvm::formatv(
+                "the statement at line {0} is fused into the loop at line {1}",
+                lineOf(next), lineOf(group)));
         group = fuse(group, next, *shift);
         unmaskStores(group);
       } else {

@@ -10,11 +10,13 @@
 
 #pragma once
 
+#include "../Directives.h"
 #include "Ir.h"
 
 namespace pragmata::fortran {
 
 /// `statements` are the outermost loops that array statements have become.
-void fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements);
+/// `row` is that of their construct.
+void fuseStatements(llvm::ArrayRef<fir::DoLoopOp> statements, Row &row);
 
 } // namespace pragmata::fortran
