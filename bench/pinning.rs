@@ -20,7 +20,8 @@ impl Pinned {
         for entry in std::fs::read_dir("/proc/self/task")? {
             threads.push(entry?.file_name().to_string_lossy().parse()?);
         }
-        threads.sort();
+        // Ids wrap around, so the main thread need not have the least.
+        threads.sort_by_key(|it: &pid_t| (it.unsigned_abs() != std::process::id(), *it));
         let mut allowed = empty_set();
         // SAFETY: the set has the size that is given, and each core is within it.
         let cores = unsafe {

@@ -52,11 +52,9 @@ impl<'c> Units<'c> {
     pub fn lower(&mut self, is_final: bool) -> Result<Vec<u8>, Error> {
         let frontend = self.frontend;
         frontend.lower(&mut self.module, is_final)?;
-        // The batches take turns with the numbers of loops.
-        let [index, count] = [self.batch.index, self.batch.count].map(|it| it as i64);
         for op in frontend.root(&self.module).visit() {
             if let Some(own) = op.attribute(LOOP_NUMBER).and_then(|it| it.as_integer()) {
-                op.set_attribute(LOOP_NUMBER, op.context().integer(own * count + index));
+                op.set_attribute(LOOP_NUMBER, op.context().integer(self.batch.in_file(own)));
             }
         }
         raise::number_lines(frontend.root(&self.module));
@@ -69,10 +67,11 @@ impl<'c> Units<'c> {
     pub fn rows(&self, remarks: Option<Vec<Remark>>) -> Vec<Row> {
         let mut report = Report::of(self.frontend.root(&self.module));
         match remarks {
-            Some(mut remarks) => {
-                let [index, count] = [self.batch.index, self.batch.count].map(|it| it as i64);
-                remarks.retain(|it| it.loop_number % count == index);
-                remarks.iter_mut().for_each(|it| it.loop_number /= count);
+            Some(all) => {
+                let own = |it: Remark| {
+                    Some(Remark { loop_number: self.batch.own(it.loop_number)?, ..it })
+                };
+                let remarks = all.into_iter().filter_map(own).collect();
                 record_remarks(&mut report, remarks, self.frontend.options.optimization)
             }
             None => {

@@ -13,8 +13,8 @@ const MAX_BATCHES: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Batch {
-    pub index: usize,
-    pub count: usize,
+    index: usize,
+    count: usize,
 }
 
 impl Batch {
@@ -24,6 +24,16 @@ impl Batch {
     pub fn all(units: usize) -> Vec<Self> {
         let count = (units / MIN_UNITS).clamp(1, MAX_BATCHES);
         (0..count).map(|index| Self { index, count }).collect()
+    }
+
+    /// The number in the file of its loop `own`. The batches take turns with those.
+    pub fn in_file(self, own: i64) -> i64 {
+        own * self.count as i64 + self.index as i64
+    }
+
+    /// The inverse, if that loop is its own.
+    pub fn own(self, in_file: i64) -> Option<i64> {
+        Some(in_file / self.count as i64).filter(|own| self.in_file(*own) == in_file)
     }
 
     /// Erases from the imported `root` the functions of other batches. The first has all that name each other.

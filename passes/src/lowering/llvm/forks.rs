@@ -20,6 +20,7 @@ use melior::ir::Module;
 use melior::ir::attribute::TypeAttribute;
 use pragmata_dialects::prelude::*;
 
+use crate::analysis::calls::has_body;
 use crate::rewrite::builder::Builder;
 use crate::support::marks::GANGS;
 
@@ -33,25 +34,27 @@ const LEADING: usize = 2;
 /// A parallel region that runs gangs.
 #[derive(Clone, Copy)]
 struct Fork<'c> {
-    region: omp::ParallelOp<'c>,
+    region: Op<'c>,
+    condition: Value<'c>,
     call: Op<'c>,
+    gang: &'c str,
 }
 
 pub fn share_forks(root: Op<'_>) -> Result<(), Reported> {
-    let mut by_gang = BTreeMap::<&str, Vec<Fork>>::new();
-    for region in root.all::<omp::ParallelOp>().into_iter().filter(|it| it.has_attribute(GANGS)) {
-        let call = region.find_all(llvm::CallOp)[0];
-        let gang = call.attribute("callee").and_then(|it| it.as_symbol());
-        by_gang.entry(gang.expect("a gang has a name")).or_default().push(Fork { region, call });
+    let functions =
+        root.body().ops().into_iter().filter(|op| op.is(llvm::LLVMFuncOp) && has_body(*op));
+    let functions =
+        HashMap::<_, _>::from_iter(functions.filter_map(|op| Some((op.symbol_name()?, op))));
+    let (mut by_gang, mut launchers) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
+    for fork in root.visit().filter_map(Fork::of).filter(|it| functions.contains_key(it.gang)) {
+        by_gang.entry(fork.gang).or_default().push(fork);
     }
-    let symbols = root.body().ops().into_iter().filter_map(|op| Some((op.symbol_name()?, op)));
-    let (symbols, mut launchers) = (HashMap::<_, _>::from_iter(symbols), HashMap::new());
     for (name, forks) in by_gang {
-        let used = take_words(symbols[name]);
+        let used = take_words(functions[name]);
         let words = padded(used.len());
         let location = forks[0].region.location();
         let launcher = launchers.entry(words).or_insert_with(|| define(root, words, location));
-        forks.into_iter().for_each(|fork| fork.replace(launcher, name, &used));
+        forks.into_iter().for_each(|fork| fork.replace(launcher, &used));
     }
     Ok(())
 }
@@ -81,20 +84,30 @@ fn take_words(gang: Op<'_>) -> Vec<usize> {
     used
 }
 
-impl Fork<'_> {
-    fn replace(self, launcher: &str, gang: &str, used: &[usize]) {
-        let Self { region, call } = self;
+impl<'c> Fork<'c> {
+    /// One that other passes have reshaped stays as it is.
+    fn of(region: Op<'c>) -> Option<Self> {
+        let marked = region.dyn_cast::<omp::ParallelOp>().filter(|it| it.has_attribute(GANGS));
+        let condition = marked?.if_expr()?;
+        let [call] = region.find_all(llvm::CallOp)[..] else { return None };
+        let number = call.block().arguments().pop()?;
+        (call.operand_count() >= LEADING && call.operand(0) == number).then_some(())?;
+        Some(Self { region, condition, call, gang: call.attribute("callee")?.as_symbol()? })
+    }
+
+    fn replace(self, launcher: &str, used: &[usize]) {
+        let Self { region, condition, call, gang } = self;
         // They take descriptors apart.
         for op in call.block().ops().into_iter().take_while(|op| *op != call) {
-            op.move_before(*region);
+            op.move_before(region);
         }
-        let b = Builder::before(*region);
+        let b = Builder::before(region);
         let (pointer, values) = (b.pointer_type(), used.iter().map(|at| call.operand(*at)));
         let spills = values.clone().any(|it| it.ty() != pointer && bits_of(it.ty()).is_none());
         let stack = spills.then(|| b.op(llvm::StackSaveOp).value(pointer));
         let mut words = Vec::from_iter(values.map(|it| to_word(b, it)));
         words.resize(padded(used.len()), b.null());
-        let head = [b.address_of(gang), call.operand(1), region.if_expr().expect("it has one")];
+        let head = [b.address_of(gang), call.operand(1), condition];
         b.call_llvm(launcher, &[&head[..], &words].concat(), &[]);
         stack.inspect(|top| _ = b.op(llvm::StackRestoreOp::with(*top)).build());
         region.erase();

@@ -34,8 +34,7 @@ pub fn lower_constants(root: Op<'_>) {
         });
         let b = Builder::before(*constant);
         let memory = b.op(memref::GetGlobalOp).attribute("name", *name).value(ty);
-        let draft = b.op(bufferization::ToTensorOp::with(memory)).attribute("restrict", unit);
-        constant.replace_with(&[draft.value(tensor)]);
+        constant.replace_with(&[b.to_tensor(memory).value(tensor)]);
     }
 }
 
@@ -70,9 +69,7 @@ pub fn lower_variables(root: Op<'_>) -> Result<(), Reported> {
                     b.op(memref::CopyOp::with(memory, copy)).build();
                     memory = copy;
                 }
-                let draft =
-                    b.op(bufferization::ToTensorOp::with(memory)).attribute("restrict", unit);
-                access.replace_with(&[draft.value(tensor)]);
+                access.replace_with(&[b.to_tensor(memory).value(tensor)]);
             } else {
                 return Err(access
                     .error("unsupported", format!("{} cannot be compiled", access.name()))

@@ -32,8 +32,7 @@ pub fn lift_softmax(root: Op<'_>) {
         let Some(sizes) = op.input().ty().shape() else { continue };
         let sizes = Vec::from_iter(sizes.into_iter().map(|it| it.unwrap_or(DYNAMIC) as u64));
         let ty = RankedTensorType::new(&sizes, op.input().ty().element_or_self(), None).into();
-        let input = b.op(bufferization::ToTensorOp::with(op.input())).attribute("restrict", unit);
-        let input = input.value(ty);
+        let input = b.to_tensor(op.input()).value(ty);
         let draft = b.op(linalg::SoftmaxOp::with(input, input)).attributes_of(*op);
         let spec = bufferization::MaterializeInDestinationOp::with(draft.value(ty), op.output());
         b.op(spec).attribute("restrict", unit).attribute("writable", unit).build();

@@ -152,10 +152,9 @@ fn supply_buffers<'c>(call: Op<'c>, types: &[Type<'c>]) {
     let new = b.op(spec).attributes_from(call, &["callee"]).results(&others).build();
     let (mut buffers, mut others) = (buffers.into_iter(), new.results().into_iter());
     let result = |old: Value<'c>| match old.ty().is_tensor() {
-        true => buffers.next().map(|buffer| {
-            let draft = b.op(bufferization::ToTensorOp::with(buffer));
-            draft.attribute("restrict", unit).attribute("writable", unit).value(old.ty())
-        }),
+        true => buffers
+            .next()
+            .map(|buffer| b.to_tensor(buffer).attribute("writable", unit).value(old.ty())),
         false => others.next(),
     };
     call.replace_with(&Vec::from_iter(call.results().into_iter().filter_map(result)));

@@ -17,6 +17,12 @@ impl<'c> Builder<'c> {
         self.op(memref::StoreOp::with(value, memref, indices)).build();
     }
 
+    /// A `bufferization.to_tensor` of `memref`, of which there must be no other.
+    pub fn to_tensor(self, memref: Value<'c>) -> Draft<'static, 'c> {
+        let draft = self.op(bufferization::ToTensorOp::with(memref));
+        draft.attribute("restrict", Attribute::unit(self.context()))
+    }
+
     /// A `memref.prefetch` of data at `address`: a memref and its subscripts.
     pub fn prefetch(
         self,
