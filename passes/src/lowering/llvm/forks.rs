@@ -116,7 +116,7 @@ impl<'c> Fork<'c> {
 
 /// The width of a number that fits a word.
 fn bits_of(ty: Type<'_>) -> Option<u32> {
-    let bits = if ty.is_float() { Some(ty.float_width() as u32) } else { ty.integer_width() };
+    let bits = if ty.is_float() { Some(ty.float_width()) } else { ty.integer_width() };
     bits.filter(|bits| *bits <= 64)
 }
 
