@@ -4,7 +4,7 @@
 ! RUN: pragmata-fc -E %s -o %t.f90 && pragmata-fc -O2 -c %t.f90 -o %t.o --report 2>&1 \
 ! RUN:   | grep -o 'F90:[0-9]*:\|: [a-z]*: !.*' | diff %t.direct -
 ! RUN: pragmata-fc -E -P %s -o %t.f90 && pragmata-fc -O2 -c %t.f90 -o %t.o --report 2>&1 | FileCheck %s
-! RUN: pragmata-fc -E -fopenmp %s | grep -c 'omp simd' | grep -x 1
+! RUN: pragmata-fc -E -fopenmp %s | grep -c 'omp *simd' | grep -x 1
 subroutine hinted(n, a, a_name_that_is_long_enough_for_the_line_to_be_continued_in_the_output)
   real :: a(n, n), a_name_that_is_long_enough_for_the_line_to_be_continued_in_the_output
   ! CHECK: applied: !$pragmata loop jam(2)
