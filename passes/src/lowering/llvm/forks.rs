@@ -38,6 +38,7 @@ struct Fork<'c> {
     condition: Value<'c>,
     call: Op<'c>,
     gang: &'c str,
+    gangs: Value<'c>,
 }
 
 pub fn share_forks(root: Op<'_>) -> Result<(), Reported> {
@@ -90,13 +91,19 @@ impl<'c> Fork<'c> {
         let marked = region.dyn_cast::<omp::ParallelOp>().filter(|it| it.has_attribute(GANGS));
         let condition = marked?.if_expr()?;
         let [call] = region.find_all(llvm::CallOp)[..] else { return None };
-        let number = call.block().arguments().pop()?;
-        (call.operand_count() >= LEADING && call.operand(0) == number).then_some(())?;
-        Some(Self { region, condition, call, gang: call.attribute("callee")?.as_symbol()? })
+        let [number, gangs, ..] = call.operands()[..] else { return None };
+        let gang = call.attribute("callee")?.as_symbol()?;
+        (call.block().arguments() == [number]).then_some(Self {
+            region,
+            condition,
+            call,
+            gang,
+            gangs,
+        })
     }
 
     fn replace(self, launcher: &str, used: &[usize]) {
-        let Self { region, condition, call, gang } = self;
+        let Self { region, condition, call, gang, gangs } = self;
         // They take descriptors apart.
         for op in call.block().ops().into_iter().take_while(|op| *op != call) {
             op.move_before(region);
@@ -107,7 +114,7 @@ impl<'c> Fork<'c> {
         let stack = spills.then(|| b.op(llvm::StackSaveOp).value(pointer));
         let mut words = Vec::from_iter(values.map(|it| to_word(b, it)));
         words.resize(padded(used.len()), b.null());
-        let head = [b.address_of(gang), call.operand(1), condition];
+        let head = [b.address_of(gang), gangs, condition];
         b.call_llvm(launcher, &[&head[..], &words].concat(), &[]);
         stack.inspect(|top| _ = b.op(llvm::StackRestoreOp::with(*top)).build());
         region.erase();
