@@ -59,14 +59,24 @@ void spliceAsIntegers(ShuffleVectorInst &shuffle) {
   shuffle.eraseFromParent();
 }
 
+bool isChoice(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return isa<SelectInst>(instruction) ||
+         (call && is_contained({Intrinsic::minimum, Intrinsic::maximum,
+                                Intrinsic::minnum, Intrinsic::maxnum,
+                                Intrinsic::minimumnum, Intrinsic::maximumnum},
+                               call->getIntrinsicID()));
+}
+
 /// LLVM 22 makes a masked store of `a[i] = c ? a[i] : x`, which takes some
-/// processors ten times as long as a plain one. A fence hides the choice.
+/// processors ten times as long as a plain one. It expands a maximum or a
+/// minimum to such a choice, too. A fence hides the choice.
 void preventMaskedStore(StoreInst &store) {
-  auto *choice = dyn_cast<SelectInst>(store.getValueOperand());
+  auto *choice = dyn_cast<Instruction>(store.getValueOperand());
   auto isOld = [&](Value *value) {
     return getLoadStorePointerOperand(value) == store.getPointerOperand();
   };
-  if (choice && choice->getType()->isVectorTy() &&
+  if (choice && isChoice(*choice) && choice->getType()->isVectorTy() &&
       choice->getType()->isFPOrFPVectorTy() &&
       any_of(choice->operands(), isOld))
     store.setOperand(0, IRBuilder<>(&store).CreateArithmeticFence(

@@ -46,6 +46,13 @@ impl Op<'_> {
         }
     }
 
+    /// Takes `flags` from its fast-math flags.
+    pub fn forbid(self, flags: FastMath) {
+        if let Some(bits) = self.fast_math() {
+            unsafe { ffi::pragmataSetFastMath(self.raw, bits & !flags.0) }
+        }
+    }
+
     /// The binary form of a `spirv.module`. On failure, the context has been told why.
     pub fn serialize_spirv(self) -> Option<Vec<u32>> {
         unsafe extern "C" fn collect(words: *const u32, count: usize, all: *mut c_void) {

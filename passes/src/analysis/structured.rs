@@ -47,6 +47,22 @@ impl<'c> Structured<'c> {
         self.op.body().statements().is_empty()
     }
 
+    /// Whether no two iterations reach the same element of `operand`. So it is with the windows of a pooling
+    /// that do not overlap.
+    pub fn reaches_once(self, operand: &Operand<'c>) -> bool {
+        let separates = |row: &Vec<i64>| {
+            let terms = row[..self.rank].iter().map(|it| it.unsigned_abs()).zip(0..);
+            let mut terms = Vec::from_iter(terms.filter(|(step, _)| *step != 0));
+            terms.sort_unstable();
+            terms.is_sorted_by(|(step, dimension), (next, _)| {
+                let span = |trips: i64| step.checked_mul(trips.unsigned_abs());
+                self.constant_trips(*dimension).and_then(span).is_some_and(|it| it <= *next)
+            })
+        };
+        let rows = || operand.subscripts.iter().flatten().filter(|row| separates(row));
+        (0..self.rank).all(|dimension| rows().any(|row| row[dimension] != 0))
+    }
+
     /// The trips of a loop, if the type of an operand shows them.
     pub fn constant_trips(self, dimension: usize) -> Option<i64> {
         self.operands().iter().find_map(|it| it.value.ty().shape()?[it.axis_of(dimension)?])

@@ -10,7 +10,7 @@ use pragmata_dialects::prelude::*;
 use super::real::{Operand, Real, factorial};
 use crate::rewrite::builder::Builder;
 
-type Function = for<'c> fn(Real<'c>) -> Real<'c>;
+pub type Function = for<'c> fn(Real<'c>) -> Real<'c>;
 
 const FUNCTIONS: [(Opcode, Function); 9] = [
     (math::ExpOp, exp),
@@ -24,7 +24,7 @@ const FUNCTIONS: [(Opcode, Function); 9] = [
     (math::ErfOp, erf),
 ];
 
-fn function_of(op: Op<'_>) -> Option<Function> {
+pub fn function_of(op: Op<'_>) -> Option<Function> {
     let (_, function) = FUNCTIONS.into_iter().find(|(opcode, _)| op.is(*opcode))?;
     let ty = op.result(0).ty();
     (op.allows(FastMath::APPROXIMATE) && (ty.is_f32() || ty.is_f64())).then_some(function)
@@ -70,8 +70,13 @@ impl<'c> Real<'c> {
 
     /// The nearest whole number, as a float and as an integer. Adding a large number rounds it.
     fn rounded(self) -> (Self, Value<'c>) {
+        self.rounded_by(|large| self + large)
+    }
+
+    /// The same for a number to which `add` adds its argument.
+    fn rounded_by(self, add: impl FnOnce(Self) -> Self) -> (Self, Value<'c>) {
         let large = (1.5 * 2f64.powi(self.fraction_bits() as i32)).like(self);
-        let sum = self + large;
+        let sum = add(large);
         (sum - large, self.builder.subtract(sum.bits(), large.bits()))
     }
 
@@ -100,10 +105,11 @@ impl<'c> Real<'c> {
         ))
     }
 
-    /// `self * 2^power`, in two steps so that neither factor leaves the normal numbers.
-    fn scaled(self, power: Value<'c>) -> Self {
+    /// `(1 + self) * 2^power`, in two steps so that neither factor leaves the normal numbers.
+    fn as_fraction_of(self, power: Value<'c>) -> Self {
         let half = self.builder.binary(arith::ShRSIOp, power, self.integer(1));
-        self * self.power_of_two(half) * self.power_of_two(self.builder.subtract(power, half))
+        let first = self.power_of_two(half);
+        self.mul_add(first, first) * self.power_of_two(self.builder.subtract(power, half))
     }
 }
 
@@ -113,26 +119,30 @@ const EXACT_PI: [f64; 2] = [PI, 1.224_646_799_147_353_2e-16];
 
 /// `exp(r) - 1` for `|r| <= ln(2) / 2`.
 fn exp_minus_one(r: Real<'_>) -> Real<'_> {
-    r.series((2..=r.pick(7, 13)).map(|n| 1.0 / factorial(n))).mul_add(r * r, r)
+    let terms = || (2..=13).map(|n| 1.0 / factorial(n));
+    // An interpolant saves a term, but its coefficients are too coarse for `f64`.
+    let tail = |r| terms().rev().fold(0.0, |sum, term| sum * r + term);
+    let terms = r.pick(interpolate(5, [-LN_2 / 2.0, LN_2 / 2.0], tail), terms().collect());
+    r.series(terms.into_iter()).mul_add(r * r, r)
 }
 
 /// `n` and `exp(r) - 1`, where `x = n ln 2 + r`.
 fn split_exponent(x: Real<'_>) -> (Value<'_>, Real<'_>) {
-    let (count, power) = (x * LOG2_E).rounded();
+    let (count, power) = x.rounded_by(|large| x.mul_add(LOG2_E, large));
     (power, exp_minus_one(x.reduced(count, EXACT_LN_2, 2, x.pick(14, 40))))
 }
 
 pub fn exp(x: Real<'_>) -> Real<'_> {
     let limit = x.pick(105.0, 746.0);
     let (power, rest) = split_exponent(x.clamp(-limit, limit));
-    (rest + 1.0).scaled(power)
+    rest.as_fraction_of(power)
 }
 
 pub fn exp2(x: Real<'_>) -> Real<'_> {
     let limit = x.pick(151.0, 1076.0);
     let x = x.clamp(-limit, limit);
     let (count, power) = x.rounded();
-    (exp_minus_one((x - count) * LN_2) + 1.0).scaled(power)
+    exp_minus_one((x - count) * LN_2).as_fraction_of(power)
 }
 
 pub fn expm1(x: Real<'_>) -> Real<'_> {
@@ -187,7 +197,7 @@ fn sine<'c>(x: Real<'c>, turn: f64, fallback: Opcode<'_>) -> Real<'c> {
 
 fn tanh(x: Real<'_>) -> Real<'_> {
     let (power, rest) = split_exponent((x.abs() * 2.0).clamp(0.0, x.pick(20.0, 40.0)));
-    let scale = 1f64.like(x).scaled(power);
+    let scale = x.power_of_two(power);
     let growth = scale.mul_add(rest, scale - 1.0);
     (growth / (growth + 2.0)).with_sign_of(x)
 }

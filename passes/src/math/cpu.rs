@@ -4,6 +4,7 @@
 use pragmata_dialects::prelude::*;
 
 use super::real::{Real, may_multiply_out, with_width};
+use crate::analysis::loops::Loop;
 use crate::rewrite::builder::{Builder, shaped_like};
 use crate::rewrite::symbols::call_library;
 
@@ -12,6 +13,7 @@ const INFINITE: i64 = 0x204;
 const NORMAL: i64 = 0x108;
 
 pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
+    root.visit().filter(|op| is_factor(*op)).for_each(|op| op.forbid(FastMath::REASSOCIATE));
     let operations = || root.select(|op| op.dialect() == "math");
     operations().into_iter().for_each(flatten);
     for op in operations() {
@@ -51,6 +53,17 @@ pub fn expand_math(root: Op<'_>) -> Result<(), Reported> {
         op.replace_with(&[result]);
     }
     Ok(())
+}
+
+/// Whether `op` is a reciprocal, or a quotient that another loop uses. Under `reassoc`, LLVM turns
+/// `x * (1 / y)` into `x / y`, which divides in each iteration.
+fn is_factor(op: Op<'_>) -> bool {
+    let is_elsewhere = |user: Op| Loop::around(user) != Loop::around(op);
+    op.is(math::RsqrtOp)
+        || op.dyn_cast::<arith::DivFOp>().is_some_and(|it| {
+            it.lhs().definition().is_some_and(Op::is_constant)
+                || op.result(0).users().any(is_elsewhere)
+        })
 }
 
 /// Reshapes the vectors of `op` to one dimension, which many of upstream's lowerings require.

@@ -180,7 +180,8 @@ impl<'c> Real<'c> {
 
     /// A NaN passes through unchanged.
     pub fn clamp(self, low: f64, high: f64) -> Self {
-        self.unless(self.below(low), low).unless(self.above(high), high)
+        let raised = self.unless(self.below(low), low);
+        raised.unless(raised.above(high), high)
     }
 
     pub fn with_sign_of(self, other: Self) -> Self {

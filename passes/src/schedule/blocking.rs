@@ -81,6 +81,8 @@ pub struct Model<'a, 'c> {
 /// outputs in vectors throughout the reduction. A *panel* is what one block reads of a vector input.
 struct MicroKernel<'a, 'c> {
     reductions: &'a [usize],
+    /// The loops along which the output moves.
+    parallel: &'a [usize],
     /// The loop that is vectorized.
     columns: usize,
     /// The loop that is unrolled.
@@ -228,7 +230,7 @@ impl<'c> Model<'_, 'c> {
         &'a self,
         output: &AccessPattern<'c>,
         reductions: &'a [usize],
-        parallel: &[usize],
+        parallel: &'a [usize],
         columns: usize,
     ) -> Option<MicroKernel<'a, 'c>> {
         // Without dense rows, each vector would be gathered lane by lane.
@@ -259,6 +261,7 @@ impl<'c> Model<'_, 'c> {
         let size = [self.block_height(rows, interleave, has_reuse), interleave * width];
         Some(MicroKernel {
             reductions,
+            parallel,
             columns,
             rows,
             has_reuse,
@@ -320,7 +323,17 @@ impl<'c> Model<'_, 'c> {
     /// Builds the nest around a micro-kernel. A *strip* is the rows of one register block.
     fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
         let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
-        let order = self.others(&[reductions, &[columns], rows.as_slice()].concat());
+        let others = self.others(&[reductions, &[columns], rows.as_slice()].concat());
+        // Loops that leave the panels as they are, as one over the rows of an image does, share their pack.
+        let shares_pack = |part: &&Part| {
+            let is_fixed = |it: &&AccessPattern<'c>| self.stride(it, part.depth) == Invariant;
+            for_caches
+                && kernel.parallel.contains(&part.depth)
+                && !kernel.packed.is_empty()
+                && kernel.packed.iter().all(is_fixed)
+        };
+        let outside = others.len() - others.iter().rev().take_while(shares_pack).count();
+        let (order, sharing) = (others[..outside].to_vec(), &others[outside..]);
         // Even one row repays a pack, if the nest as it was written goes down columns.
         let least_rows = rows.filter(|_| self.count(self.loops.len() - 1, Strided) == 0);
         let least_trips =
@@ -332,14 +345,18 @@ impl<'c> Model<'_, 'c> {
         schedule.clauses.extend(row.clone().map(|row| (row, Hint::Unroll(Factor::Full))));
         schedule.clauses.push((column.clone(), VECTORIZE));
         if for_caches && reductions.len() == 1 && !kernel.packed.is_empty() {
-            self.block_for_caches(&mut schedule, kernel, panels, strips);
+            self.block_for_caches(&mut schedule, kernel, panels, sharing, strips);
         } else {
             schedule
                 .packs
                 .extend(kernel.packed.iter().map(|it| (it.access.memory, panels.clone())));
-            let blocks =
-                if kernel.has_reuse { [Some(panels), strips] } else { [strips, Some(panels)] };
-            schedule.order.extend(blocks.into_iter().flatten());
+            let (panels, strips) = (&[panels][..], strips.as_slice());
+            let blocks = if kernel.has_reuse {
+                [panels, sharing, strips]
+            } else {
+                [sharing, strips, panels]
+            };
+            schedule.order.extend(blocks.concat());
             schedule.order.extend(reductions.iter().copied().map(Part::whole));
         }
         schedule.order.extend(row.into_iter().chain([column]));
@@ -352,6 +369,7 @@ impl<'c> Model<'_, 'c> {
         schedule: &mut Schedule<'c>,
         kernel: &MicroKernel<'_, 'c>,
         panels: Part,
+        sharing: &[Part],
         strips: Option<Part>,
     ) {
         let (reduction, [_, width]) = (kernel.reductions[0], kernel.size);
@@ -375,6 +393,6 @@ impl<'c> Model<'_, 'c> {
             Strided => true,
         });
         schedule.packs.extend(scalars.filter_map(|it| Some((it.access.memory, strips.clone()?))));
-        schedule.order.extend([block].into_iter().chain(strips).chain([panels, steps]));
+        schedule.order.extend([&[block], sharing, strips.as_slice(), &[panels, steps]].concat());
     }
 }

@@ -38,7 +38,7 @@ fn pays(consumer: Op<'_>, operand: usize) -> bool {
     let producer = value.definition().and_then(Structured::of);
     let Some((producer, consumer)) = producer.zip(Structured::of(consumer)) else { return false };
     let operands = consumer.operands();
-    let is_read_once = (0..consumer.rank).all(|it| operands[operand].axis_of(it).is_some());
+    let is_read_once = consumer.reaches_once(&operands[operand]);
     let is_free = producer.op.body().statements().iter().all(|it| it.is_pure());
     if is_hinted(consumer.op) || !is_free || may_read_stale(producer.op, consumer.op) {
         false

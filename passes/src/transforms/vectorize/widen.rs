@@ -11,6 +11,7 @@ use super::transpose::Transpose;
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
 use crate::math::approximate;
+use crate::math::real::Real;
 use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::mapping::IrMapping;
 use crate::support::layout::DYNAMIC;
@@ -247,19 +248,16 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let divisor = operands.last_mut()?;
             *divisor = blend(b, mask, divisor, &vec![b.integer(divisor[0].ty(), 1); self.parts]);
         }
+        if let Some(function) = approximate::function_of(op) {
+            let apply = |parts| side_by_side(b, parts, self.width, function);
+            let group = 1 << self.parts.trailing_zeros();
+            self.set(op.result(0), operands[0].chunks(group).flat_map(apply).collect());
+            return Some(());
+        }
         let types = Vec::from_iter(op.results().into_iter().map(|result| self.vector(result.ty())));
         let build = |part: usize| {
             let operands = Vec::from_iter(operands.iter().map(|parts| parts[part]));
-            match approximate::expand(op, b, &operands) {
-                Some(result) => vec![result],
-                None => b
-                    .op(opcode)
-                    .attributes_of(op)
-                    .operands(&operands)
-                    .results(&types)
-                    .build()
-                    .results(),
-            }
+            b.op(opcode).attributes_of(op).operands(&operands).results(&types).build().results()
         };
         let built = Vec::from_iter((0..self.parts).map(build));
         op.results().into_iter().enumerate().for_each(|(index, result)| {
@@ -303,4 +301,21 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         }
         results.into_iter().zip(built).for_each(|(result, parts)| self.set(result, parts));
     }
+}
+
+/// Applies `function` to a power of two of `parts` as to one vector. LLVM splits each operation in turn, so
+/// their chains alternate. One chain after another would be more than the processor can look past.
+fn side_by_side<'c>(
+    b: Builder<'c>,
+    parts: &[Value<'c>],
+    width: i64,
+    function: approximate::Function,
+) -> Vec<Value<'c>> {
+    if let [only] = parts {
+        return vec![function(Real::new(b, *only)).value];
+    }
+    let join = |pair: &[Value<'c>]| b.shuffle([pair[0], pair[1]], 0..2 * width);
+    let halves = |whole| [0, width].map(|from| b.shuffle([whole; 2], from..from + width));
+    let joined = Vec::from_iter(parts.chunks(2).map(join));
+    side_by_side(b, &joined, 2 * width, function).into_iter().flat_map(halves).collect()
 }
