@@ -113,7 +113,12 @@ pub const PROCESSORS: &[(Architecture, &[&str], Option<&str>, Costs)] = &[
     (X86, DOWNFALL, Some("avx512f"), Costs { has_slow_gathers: true, ..Costs::caches(1024, 1024) }),
     (X86, DOWNFALL, None, Costs { has_slow_gathers: true, ..Costs::caches(256, 256) }),
     (X86, ANY, Some("avx512f"), Costs::caches(1024, 1024)),
-    (X86, &["znver"], None, Costs { has_slow_masked_stores: true, ..Costs::caches(512, 4096) }),
+    (
+        X86,
+        &["znver"],
+        None,
+        Costs { polynomial_chains: 4, has_slow_masked_stores: true, ..Costs::caches(512, 4096) },
+    ),
     (X86, ANY, None, Costs::caches(256, 256)),
 ];
 

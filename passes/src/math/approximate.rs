@@ -34,6 +34,17 @@ pub fn applies_to(op: Op<'_>) -> bool {
     function_of(op).is_some()
 }
 
+/// Whether `op` is a function such as `exp`, for which processors have no instruction.
+pub fn is_function(op: Op<'_>) -> bool {
+    let instructions = [math::FmaOp, math::AbsFOp, math::SqrtOp, math::RsqrtOp];
+    op.dialect() == "math" && !instructions.contains(&op.opcode())
+}
+
+/// Whether each lane of `op` would call the C library.
+pub fn calls_library(op: Op<'_>) -> bool {
+    is_function(op) && !applies_to(op)
+}
+
 pub fn expand<'c>(op: Op<'c>, b: Builder<'c>, operands: &[Value<'c>]) -> Option<Value<'c>> {
     let [x] = *operands else { return None };
     Some(function_of(op)?(Real::new(b, x)).value)

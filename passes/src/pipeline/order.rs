@@ -141,21 +141,21 @@ impl<'a> Passes<'a> {
     }
 
     /// A device needs the parallelism of inner loops, which fusing the outer ones would hide.
-    fn nests(self, Lowering { auto, .. }: &Lowering, is_for_cpu: bool) -> Self {
+    fn nests(self, Lowering { auto, fast_math, .. }: &Lowering, is_for_cpu: bool) -> Self {
         let kernels = format!("pragmata-auto{{offload={}}}", !is_for_cpu);
         (self.add(&["pragmata-bufferize"]))
+            .add(fast_math.then_some("pragmata-fast-math").as_slice())
             .add(is_for_cpu.then_some("pragmata-fuse-linalg").as_slice())
             .add(auto.then_some(&kernels[..]).as_slice())
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.
-    fn front(self, Lowering { fast_math, .. }: &Lowering, resolution: Option<&str>) -> Self {
+    fn front(self, resolution: Option<&str>) -> Self {
         let passes = self.add(&["oacc-import", "pragmata-enrol"]);
         (resolution
             .into_iter()
             .fold(passes, |passes, it| passes.targeted_with("feature-resolve", it)))
         .add(&["pragmata-check-input"])
-        .add(if *fast_math { &["pragmata-fast-math"] } else { &[] })
         .add(LOOPS)
     }
 
@@ -226,7 +226,7 @@ impl Lowering {
     pub fn passes(&self) -> String {
         let passes = Passes::new(&self.target);
         let is_for_cpu = passes.family() == Family::Cpu;
-        let passes = passes.nests(self, is_for_cpu).front(self, Some(&self.resolution()));
+        let passes = passes.nests(self, is_for_cpu).front(Some(&self.resolution()));
         self.text_of(match passes.family() {
             Family::Cpu => passes.cpu(self),
             _ => {
@@ -238,7 +238,7 @@ impl Lowering {
     /// The passes that come before those of any [`Offloading`]. There may be `only` one device.
     pub fn before_devices(&self, only: Option<&TargetRequest>) -> String {
         let passes = Passes::new(only.unwrap_or(&self.target)).nests(self, false);
-        self.text_of(passes.front(self, only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]))
+        self.text_of(passes.front(only.map(|_| ONLY_LAUNCHES)).add(&["oacc-to-runtime"]))
     }
 
     /// The passes that come after them, and leave the host code in the LLVM dialect.

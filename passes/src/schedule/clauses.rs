@@ -7,6 +7,7 @@ use pragmata_dialects::prelude::*;
 
 use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
+use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::support::hint_stages::{MAX_COPIES, Stage};
@@ -28,6 +29,9 @@ use crate::transforms::vectorize::vectorize;
 
 /// The copies that `jam` and `unroll` make where no count is given.
 const DEFAULT_COUNT: i64 = 4;
+
+/// The most rows of a register block.
+const MAX_HEIGHT: i64 = 8;
 
 fn vectorizes(clause: &RequestedClause<'_>) -> bool {
     clause.stage() == Some(Stage::Vectorize)
@@ -71,7 +75,7 @@ impl<'c> Scheduler<'_, 'c> {
             let needs_constant_trips =
                 clause.hint == Hint::Unroll(Factor::Full) || vectorizes(clause);
             if needs_constant_trips && self.nest.named(id).iter().any(is_due) {
-                self.separate_full_blocks(id);
+                self.separate_full_blocks(id, !vectorizes(clause));
             }
             for op in Vec::from_iter(self.nest.named(id).into_iter().filter(is_due)) {
                 self.apply_clause(op, &clauses, index);
@@ -79,7 +83,7 @@ impl<'c> Scheduler<'_, 'c> {
         }
     }
 
-    fn separate_full_blocks(&mut self, id: LoopId) {
+    fn separate_full_blocks(&mut self, id: LoopId, are_rows: bool) {
         simplify(self.nest.frame);
         let is_due = |it: &For| {
             it.block_size().is_some()
@@ -87,7 +91,8 @@ impl<'c> Scheduler<'_, 'c> {
                 && !LoopFlag::PARTIAL_BLOCK.is_on(it.op)
         };
         while let Some(block) = self.nest.named(id).into_iter().filter_map(For::of).find(is_due) {
-            _ = separate(self.nest, block);
+            let shorter = (are_rows && !self.nest.is_kernel).then(|| short_heights(block));
+            _ = separate(self.nest, block, &shorter.unwrap_or_default());
         }
     }
 
@@ -148,6 +153,17 @@ impl<'c> Scheduler<'_, 'c> {
             together.iter().for_each(|clause| clause.record(self.report, status, &detail));
         }
     }
+}
+
+/// The heights of a last register block that are worth code of their own. Any other keeps its sums in memory,
+/// and takes as long as two full blocks. Batches and the shares of gangs are mostly even.
+fn short_heights(rows: For<'_>) -> Vec<i64> {
+    let holds_sums = rows.parent().and_then(For::of).is_some_and(|steps| {
+        let mut stores = AccessPattern::all_in(rows.op).into_iter().filter(|it| it.access.writes);
+        stores.any(|it| it.stride(steps.iv()) == Stride::Invariant)
+    });
+    let height = rows.block_size().filter(|it| holds_sums && *it <= MAX_HEIGHT).unwrap_or(0);
+    (2..height).step_by(2).collect()
 }
 
 fn apply_fuse<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {

@@ -16,7 +16,7 @@ use crate::analysis::dataflow::Slice;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::{may_reassociate, reorderable};
 use crate::analysis::loops::Loop;
-use crate::math::approximate;
+use crate::math::approximate::{calls_library, is_function};
 use crate::support::loop_attrs::LoopFlag;
 
 /// The vector registers that hold no accumulator.
@@ -262,11 +262,7 @@ fn flows<'c>([store, load]: [&AccessPattern<'c>; 2], iv: Value<'c>) -> bool {
 }
 
 fn is_scalar(op: Op<'_>) -> bool {
-    is_call(op) || Loop::of(op).is_some() || is_function(op) && !approximate::applies_to(op)
-}
-
-fn is_function(op: Op<'_>) -> bool {
-    op.dialect() == "math" && !matches!(op.opcode(), math::FmaOp | math::AbsFOp | math::SqrtOp)
+    is_call(op) || Loop::of(op).is_some() || calls_library(op)
 }
 
 /// In simple operations. Arithmetic on subscripts is left out, since addressing does most of it.
@@ -278,7 +274,9 @@ fn throughput(op: Op<'_>, costs: &Costs) -> i64 {
     match op.dialect() {
         _ if is_call(op) || is_function(op) || Loop::of(op).is_some() => costs.math_function,
         _ if is_fused || is_subscript => 0,
-        _ if op.is_division() || op.is(math::SqrtOp) => costs.division,
+        _ if op.is_division() || matches!(op.opcode(), math::SqrtOp | math::RsqrtOp) => {
+            costs.division
+        }
         "arith" | "math" | "complex" | "llvm" => 1,
         _ => 0,
     }

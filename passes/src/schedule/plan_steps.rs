@@ -11,6 +11,7 @@ use crate::analysis::access_pattern::{AccessPattern, Stride};
 use crate::analysis::dataflow::is_invariant;
 use crate::analysis::dependence::prove_independent;
 use crate::analysis::for_loop::{For, chains};
+use crate::analysis::recurrence;
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::transforms::distribute::distribute;
@@ -149,9 +150,9 @@ impl<'c> Trial<'_, '_, 'c> {
     }
 }
 
-/// LLVM leaves up to four vectors of such a reduction to a scalar loop, which takes longer than the rest.
+/// LLVM leaves up to four vectors of such a reduction to a scalar loop, which takes longer than the rest. If
+/// the loop stores too, it leaves all of it.
 fn seeks_extremum(the_loop: For<'_>) -> bool {
-    let mut stores = AccessPattern::all_in(the_loop.op).into_iter().filter(|it| it.access.writes);
-    the_loop.visit().any(|op| matches!(op.opcode(), arith::MaxNumFOp | arith::MinNumFOp))
-        && stores.all(|it| it.stride(the_loop.iv()) == Stride::Invariant)
+    let steps = recurrence::reductions(the_loop.as_loop());
+    steps.iter().any(|op| matches!(op.opcode(), arith::MaxNumFOp | arith::MinNumFOp))
 }

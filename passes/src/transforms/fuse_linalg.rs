@@ -8,7 +8,7 @@
 //! ```
 //!
 //! A row then stays in the cache from its producer to its consumers, and a temporary shrinks to one row.
-//! Each element still gets the same operations in the same order.
+//! Passes over a row become one if each has vectors. Each element still gets the same operations in the same order.
 
 use std::ops::Range;
 
@@ -17,7 +17,9 @@ use pragmata_dialects::prelude::*;
 use crate::analysis::alias::{are_disjoint, root};
 use crate::analysis::dataflow::inputs;
 use crate::analysis::for_loop::For;
+use crate::analysis::recurrence::is_inexact;
 use crate::analysis::structured::{Operand, Structured};
+use crate::math::approximate::calls_library;
 use crate::rewrite::builder::Builder;
 use crate::rewrite::linalg::to_loops;
 use crate::support::layout::{dense_memref, is_injective_layout};
@@ -27,6 +29,19 @@ const MAX_MEMBERS: usize = 12;
 
 /// The trips of a batch that leave each thread whole products.
 pub const MIN_BATCH: i64 = 8;
+
+/// The operations by which a vector loop reduces.
+const REDUCTIONS: [Opcode; 9] = [
+    arith::AddFOp,
+    arith::MulFOp,
+    arith::MaximumFOp,
+    arith::MinimumFOp,
+    arith::MaxNumFOp,
+    arith::MinNumFOp,
+    arith::AddIOp,
+    arith::MaxSIOp,
+    arith::MinSIOp,
+];
 
 /// An operation, and what it does to each buffer.
 struct Member<'c> {
@@ -44,9 +59,9 @@ struct Fusion {
 pub fn fuse_all(root: Op<'_>) -> Result<(), Reported> {
     let has_candidates = |it: &Block| it.ops().into_iter().filter_map(Structured::of).count() > 1;
     for block in Vec::from_iter(root.visit().flat_map(Op::blocks).filter(has_candidates)) {
-        for group in groups_in(block).into_iter().filter(|it| is_worth_fusing(it, 0)) {
+        for mut group in groups_in(block).into_iter().filter(|it| is_worth_fusing(it, 0)) {
+            gather(&mut group);
             let fusion = Fusion::plan(&group, 0, 0);
-            gather(&group);
             let nests = group.iter().map(|it| to_loops(it.structured));
             fusion.apply(&nests.collect::<Result<Vec<_>, _>>()?, 0);
         }
@@ -85,15 +100,43 @@ impl<'c> Member<'c> {
                 && is_injective_layout(one.value.ty())
                 && one.axis_of(depth).is_some_and(|it| other.axis_of(depth) == Some(it))
         };
-        let is_harmless = |[one, other]: [&Operand; 2]| {
-            let roots = [one.value, other.value].map(root);
-            !one.is_output && !other.is_output
-                || roots[0] != roots[1] && are_disjoint(roots[0], roots[1])
-        };
         group.len() < MAX_MEMBERS
             && group.iter().chain([self]).all(|it| it.may_give_up(depth))
             && pairs().all(|pair| is_aligned(pair) || is_harmless(pair))
             && (pairs().any(is_aligned) || self.has_trips_of(&group[0], depth))
+    }
+
+    /// Whether `depth` is its innermost loop, and that has vectors whatever else is in it. A sum that keeps
+    /// its order, or an access across rows, would cost the others their lanes.
+    fn is_vector_loop(&self, depth: usize) -> bool {
+        let Structured { op, rank } = self.structured;
+        let is_along_row = |it: &Operand| it.axis_of(depth).is_some_and(|at| at + 1 == it.rank());
+        let is_reduction = |position: usize| {
+            let old = op.body().argument(position);
+            let step = old.users().next().filter(|_| old.uses().len() == 1);
+            step.is_some_and(|step| {
+                step.results() == op.body().terminator().operands()
+                    && REDUCTIONS.contains(&step.opcode())
+                    && (!is_inexact(step) || step.allows(FastMath::REASSOCIATE))
+            })
+        };
+        let is_regular = |(position, it): (usize, &Operand)| match it.varies_with(depth) {
+            true => is_along_row(it),
+            false => !it.is_output || is_reduction(position),
+        };
+        let is_vector = |it: &Op| it.regions().is_empty() && !calls_library(*it);
+        depth + 1 == rank
+            && self.structured.operands().iter().enumerate().all(is_regular)
+            && op.body().statements().iter().all(is_vector)
+    }
+
+    /// Whether it starts a reduction along the rows of `earlier`, and may do so ahead of that.
+    fn may_overtake(&self, earlier: &Self) -> bool {
+        let is_apart = |own| earlier.buffers.iter().all(|other| is_harmless([own, other]));
+        self.structured.only_copies()
+            && self.structured.rank + 1 == earlier.structured.rank
+            && earlier.is_vector_loop(self.structured.rank)
+            && self.buffers.iter().all(is_apart)
     }
 
     fn has_trips_of(&self, other: &Self, depth: usize) -> bool {
@@ -105,6 +148,12 @@ impl<'c> Member<'c> {
         };
         trips(self).iter().any(|it| trips(other).contains(it))
     }
+}
+
+/// Whether the order of two accesses cannot matter.
+fn is_harmless<'c>([one, other]: [&Operand<'c>; 2]) -> bool {
+    let roots = [one.value, other.value].map(root);
+    !one.is_output && !other.is_output || roots[0] != roots[1] && are_disjoint(roots[0], roots[1])
 }
 
 /// A size, in a form that is equal to others only if the sizes are.
@@ -155,25 +204,32 @@ fn groups_in(block: Block<'_>) -> Vec<Vec<Member<'_>>> {
     groups
 }
 
-/// Innermost loops stay apart, since a sum that keeps its order would cost the others their lanes.
 fn is_worth_fusing(group: &[Member<'_>], depth: usize) -> bool {
+    let is_one_pass = depth > 0 && group.iter().all(|it| it.is_vector_loop(depth));
+    let least_rank = if is_one_pass { depth + 1 } else { depth + 2 };
     let passes_on = |at: usize| {
         let later = || group[at + 1..].iter().flat_map(|it| &it.buffers);
         group[at]
             .buffers
             .iter()
-            .any(|one| one.rank() > depth + 1 && later().any(|other| one.value == other.value))
+            .any(|one| one.rank() >= least_rank && later().any(|other| one.value == other.value))
     };
     (0..group.len()).any(passes_on)
 }
 
-/// Makes the members consecutive.
-fn gather(group: &[Member<'_>]) {
+/// Makes the members consecutive. The start of a reduction then stands between no two passes over a row.
+fn gather(group: &mut [Member<'_>]) {
     let [first, last] = [0, group.len() - 1].map(|at| group[at].structured.op);
     let between = std::iter::successors(first.next(), |op| op.next()).take_while(|op| *op != last);
     let behind = Builder::after(last);
     for op in Vec::from_iter(between.filter(|op| is_passable(*op))) {
         if op.is(memref::DeallocOp) { behind.move_here(op) } else { op.move_before(first) }
+    }
+    for at in 1..group.len() {
+        if group[at].may_overtake(&group[at - 1]) {
+            group[at].structured.op.move_before(group[at - 1].structured.op);
+            group.swap(at - 1, at);
+        }
     }
 }
 

@@ -14,11 +14,16 @@ use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
+use super::jam::jam;
 use super::utils::bounds::max_trips;
 use super::utils::nest::Nest;
 use super::utils::normalize::distance;
 use super::utils::simplify::look_through_views;
 use super::utils::temporaries::array;
+use super::vectorize::shape::Request;
+use super::vectorize::transpose::{self, MIN_SIDE};
+use super::vectorize::vectorize;
+use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::accesses::{MemoryAccess, element_accesses};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::alias::{Origin, origin, source_of};
@@ -33,6 +38,7 @@ use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::descriptor::{size, sizes_of};
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::mapping::IrMapping;
+use crate::schedule::tiling::rows_to_jam;
 
 /// A buffer that holds elements more than once may be so many times as large as its memref, or else
 /// have so many elements.
@@ -261,7 +267,7 @@ impl<'c> PackedGroup<'c> {
         self.limit_size(nest, &sizes)?;
         let buffer = array(head, self.members[0].memory.ty().element_or_self(), &sizes);
         let guards = self.guards();
-        self.for_each_element(head, guards.as_deref(), |b, memory, indices, slot| {
+        let fill = self.for_each_element(head, guards.as_deref(), |b, memory, indices, slot| {
             let mut mapping = IrMapping::default();
             let element = b.located(first.location()).load(memory, indices);
             let scaled = scaling.map(|it| {
@@ -283,20 +289,25 @@ impl<'c> PackedGroup<'c> {
             op.cast::<LoadOrStoreOp>().set_address(buffer, &Vec::from_iter(slot));
             op.set_location(op.location().without_marks());
         }
+        if let [.., rows, columns] = fill[..]
+            && sizes.last().and_then(|it| it.constant()).is_some()
+        {
+            _ = nest.attempt(rows, |nest| transpose_in_registers(nest, rows, columns));
+        }
         let size = |size: Option<i64>| size.map_or("?".to_owned(), |size| size.to_string());
         let sizes = Vec::from_iter(buffer.ty().shape().into_iter().flatten().map(size));
         Ok(format!("a buffer of shape [{}]", sizes.join(", ")))
     }
 
     /// Builds loops over the buffer, where `visit` gets the memref with its subscripts, and those of
-    /// the buffer. Without `guards`, the elements that the memref lacks are left out.
+    /// the buffer. Without `guards`, the elements that the memref lacks are left out. Returns the loops.
     fn for_each_element(
         &self,
         b: Builder<'c>,
         guards: Option<&[For<'c>]>,
         visit: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>], &[Value<'c>]),
-    ) {
-        let mut mapping = IrMapping::default();
+    ) -> Vec<For<'c>> {
+        let (mut mapping, mut loops) = (IrMapping::default(), Vec::new());
         let is_inner = |op: Op<'c>| self.at.op.contains(op);
         let runs = guards.into_iter().flatten().map(|inner| {
             let [from, to] = inner.bounds().map(|bound| mapping.rematerialize(b, bound, &is_inner));
@@ -310,6 +321,7 @@ impl<'c> PackedGroup<'c> {
                 let [from, to] = inner.bounds().map(|it| mapping.rematerialize(b, it, &is_inner));
                 let iv = nest.open_range(from, to);
                 mapping.set(inner.iv(), iv);
+                loops.extend(For::of(iv.block().owner()));
                 slot.push(nest.inside.subtract(iv, from));
             }
             let (b, access) = (nest.inside, self.members[0].op.cast::<LoadOrStoreOp>());
@@ -323,7 +335,22 @@ impl<'c> PackedGroup<'c> {
             b.when(exists, |b| visit(b, memory, &indices, &slot));
             nest.close(&[]);
         });
+        loops
     }
+}
+
+/// Has the last two loops of a copy move square blocks, if it loads across rows.
+fn transpose_in_registers<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<()> {
+    let patterns = AccessPattern::all_in(inner.op);
+    let line = rows_to_jam(&patterns, outer.iv(), inner.iv(), nest.costs);
+    let (line, registers) = line.zip(nest.vectors).ok_or("it goes along the rows")?;
+    let side = line * i64::from(registers.bits / 8) / nest.costs.cache_line;
+    let length = inner.constant_trips().or(inner.block_size());
+    (side >= MIN_SIDE && length >= Some(side)).then_some(()).ok_or("a block would be too small")?;
+    let scope = outer.block().owner();
+    jam(nest, outer, side)?;
+    let jammed = For::all_in(scope).into_iter().find(|it| !transpose::find(*it, side).is_empty());
+    vectorize(nest, jammed.ok_or("no block has formed")?, Request::default()).map(drop)
 }
 
 /// Whether `value` can be computed at the start of an iteration of `at`.

@@ -29,7 +29,7 @@ type Step = for<'c> fn(&mut Nest<'c>, For<'c>, Option<i64>) -> Verdict<()>;
 
 const STEPS: [(&str, Step); 12] = [
     ("split", |_, the_loop, size| count(size).map(|size| _ = split::split(the_loop, size))),
-    ("separate", |nest, the_loop, _| separate::separate(nest, the_loop)),
+    ("separate", |nest, the_loop, _| separate::separate(nest, the_loop, &[])),
     ("interchange", |nest, outer, _| {
         let inner = outer.body().ops().into_iter().find_map(For::of);
         interchange::interchange(nest, &[outer, inner.ok_or("it has no inner loop")?], &[1, 0])

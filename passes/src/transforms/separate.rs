@@ -18,15 +18,16 @@ use crate::rewrite::builder::Builder;
 use crate::rewrite::mapping::IrMapping;
 use crate::support::loop_attrs::LoopFlag;
 
-/// Even where it is refused, the loop is then marked as one that may run a partial block.
-pub fn separate<'c>(nest: &mut Nest<'c>, block: For<'c>) -> Verdict<()> {
+/// A last block of one of the `shorter` lengths gets a copy of its own too. Even where it is refused, the
+/// loop is then marked as one that may run a partial block.
+pub fn separate<'c>(nest: &mut Nest<'c>, block: For<'c>, shorter: &[i64]) -> Verdict<()> {
     let size =
         block.block_size().ok_or("it does not run through a block that may be incomplete")?;
     let length = block.upper_bound();
     let users = ops_using(length);
-    let verdict = users.iter().try_for_each(|op| nest.grow(*op, 1));
+    let verdict = users.iter().try_for_each(|op| nest.grow(*op, 1 + shorter.len() as i64));
     if verdict.is_ok() {
-        branch_on_length(&users, length, size);
+        [size].iter().chain(shorter).for_each(|size| branch_on_length(&users, length, *size));
     }
     length.users().filter_map(For::of).for_each(|each| LoopFlag::PARTIAL_BLOCK.set(each.op));
     verdict

@@ -16,7 +16,7 @@ mod divergence;
 mod memory;
 mod prepare;
 pub mod shape;
-mod transpose;
+pub mod transpose;
 mod widen;
 mod window;
 
