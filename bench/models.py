@@ -5,13 +5,15 @@ usage: models.py PRAGMATA [MODEL]...
 
 import ctypes
 import math
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -128,14 +130,29 @@ def descriptor(array: Array) -> ctypes.Array[ctypes.c_int64]:
     return (ctypes.c_int64 * len(words))(*words)
 
 
+@contextmanager
+def pinned() -> Iterator[None]:
+    """Keeps the workers off the main thread's core, where Linux can leave them for seconds."""
+    allowed = os.sched_getaffinity(0)
+    first = {min(allowed)}
+    threads = [int(name) for name in os.listdir("/proc/self/task")]
+    for thread in threads:
+        os.sched_setaffinity(thread, first if thread == os.getpid() else allowed - first)
+    yield
+    for thread in threads:
+        os.sched_setaffinity(thread, allowed)
+
+
 def seconds(call: Callable[[], object], threads: int) -> float:
     """The time of the fastest call in one turn."""
     time.sleep(REST)
     with threadpool_limits(threads):
-        best, end = math.inf, time.perf_counter() + TURN
-        while (start := time.perf_counter()) < end:
-            call()
-            best = min(best, time.perf_counter() - start)
+        call()  # It may start a worker.
+        with pinned():
+            best, end = math.inf, time.perf_counter() + TURN
+            while (start := time.perf_counter()) < end:
+                call()
+                best = min(best, time.perf_counter() - start)
     return best
 
 

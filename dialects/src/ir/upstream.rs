@@ -18,6 +18,7 @@ impl FastMath {
     pub const REASSOCIATE: Self = Self(1 << 0);
     pub const NO_NANS: Self = Self(1 << 1);
     pub const NO_SIGNED_ZEROS: Self = Self(1 << 3);
+    pub const RECIPROCAL: Self = Self(1 << 4);
     pub const CONTRACT: Self = Self(1 << 5);
     pub const APPROXIMATE: Self = Self(1 << 6);
 }

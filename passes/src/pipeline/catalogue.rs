@@ -34,7 +34,7 @@ pub(crate) enum Action {
     /// One that needs the GPU dialects too, which take a while to load.
     Offload(PassFn),
     /// One that runs upstream's passes on tensors, as it finds that it needs them.
-    Compose(fn(Op<'_>, Runner<'_>) -> Result<(), Reported>),
+    Compose(fn(Op<'_>, &Args, Runner<'_>) -> Result<(), Reported>),
     /// Gives the text of the passes to run.
     Pipeline(fn(&Args) -> String),
 }
@@ -221,11 +221,14 @@ pub static CATALOGUE: &[Definition] = &[
         "Refuse operations and types that cannot be compiled",
         Run(|op, _| checks::check_input(op)),
     ),
-    pass(
-        "pragmata-bufferize",
-        "Lower tosa and tensors to linalg on buffers, and pass results as buffers",
-        Compose(lowering::tensors::bufferize),
-    ),
+    Definition {
+        name: "pragmata-bufferize",
+        summary: "Lower tosa and tensors to linalg on buffers, and pass results as buffers",
+        options: &[FAST_MATH],
+        action: Compose(|op, args, run| {
+            lowering::tensors::bufferize(op, args.flag(&FAST_MATH), run)
+        }),
+    },
     pass(
         "pragmata-fuse-linalg",
         "Fuse the outer loops of linalg operations on buffers, and shrink their temporaries",

@@ -143,10 +143,14 @@ impl<'a> Passes<'a> {
     /// A device needs the parallelism of inner loops, which fusing the outer ones would hide.
     fn nests(self, Lowering { auto, fast_math, .. }: &Lowering, is_for_cpu: bool) -> Self {
         let kernels = format!("pragmata-auto{{offload={}}}", !is_for_cpu);
-        (self.add(&["pragmata-bufferize"]))
-            .add(fast_math.then_some("pragmata-fast-math").as_slice())
-            .add(is_for_cpu.then_some("pragmata-fuse-linalg").as_slice())
-            .add(auto.then_some(&kernels[..]).as_slice())
+        (self.add(&[if *fast_math {
+            "pragmata-bufferize{fast-math=true}"
+        } else {
+            "pragmata-bufferize"
+        }]))
+        .add(fast_math.then_some("pragmata-fast-math").as_slice())
+        .add(is_for_cpu.then_some("pragmata-fuse-linalg").as_slice())
+        .add(auto.then_some(&kernels[..]).as_slice())
     }
 
     /// `resolution` is the options of `feature-resolve`, unless that comes later.
@@ -218,7 +222,8 @@ impl Lowering {
     }
 
     fn text_of(&self, mut passes: Passes<'_>) -> String {
-        passes.all.retain(|pass| !self.is_raised || !IDLE_IF_RAISED.contains(&pass.as_str()));
+        let is_idle = |pass: &String| IDLE_IF_RAISED.iter().any(|name| pass.starts_with(name));
+        passes.all.retain(|pass| !self.is_raised || !is_idle(pass));
         passes.text()
     }
 

@@ -158,7 +158,7 @@ unsafe extern "C" fn pragmataRunPass(
             Action::Run(run) | Action::Lower(run) | Action::Offload(run) => {
                 run(op, &args(definition, values))
             }
-            Action::Compose(run) => run(op, &runner),
+            Action::Compose(run) => run(op, &args(definition, values), &runner),
             Action::Pipeline(_) => unreachable!("a pipeline is no pass"),
         })
     }

@@ -19,12 +19,12 @@ use crate::analysis::calls::has_body;
 use crate::analysis::structured::has_tensors;
 use crate::directives::{deferred, seal};
 
-pub fn bufferize(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
+pub fn bufferize(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), Reported> {
     prepare::erase_scripts(root);
     prepare::lift_softmax(root);
     seal::prepare(root)?;
     if has_tensors(root) {
-        lower_tensors(root, run)?;
+        lower_tensors(root, fast_math, run)?;
     }
     for function in definitions(root, |it| it.visit().any(|op| op.is(hint::DeferredOp))) {
         // The user's own passes may have bufferized it.
@@ -42,7 +42,7 @@ fn definitions<'c>(root: Op<'c>, test: impl Fn(Op<'c>) -> bool) -> Vec<Op<'c>> {
     functions.filter(|it| has_body(*it) && test(*it)).collect()
 }
 
-fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
+fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), Reported> {
     prepare::check_types(root)?;
     prepare::expand_xors(root);
     let has_tosa = |op: Op| op.visit().any(|it| it.dialect() == "tosa");
@@ -65,7 +65,7 @@ fn lower_tensors(root: Op<'_>, run: Runner<'_>) -> Result<(), Reported> {
         }
         deferred::pin_loops(function);
         prepare::expand_leftovers(function);
-        prepare::decompose_all(function)?;
+        prepare::decompose_all(function, fast_math)?;
         destinations::settle_unread_outputs(function);
         run(function, CLEAN_UP)?;
         elementwise::fuse(function);

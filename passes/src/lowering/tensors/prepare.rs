@@ -7,6 +7,7 @@ use pragmata_dialects::prelude::*;
 use super::destinations::empty_like;
 use crate::analysis::structured::Structured;
 use crate::rewrite::builder::Builder;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::rewrite::linalg::decompose;
 use crate::support::layout::{DYNAMIC, dynamic_axes};
 use crate::support::stock_passes::lowering_of;
@@ -76,7 +77,7 @@ pub fn check_operations(root: Op<'_>) -> Result<(), Reported> {
 }
 
 /// Leaves only those operations of `linalg` that are structured.
-pub fn decompose_all(function: Op<'_>) -> Result<(), Reported> {
+pub fn decompose_all(function: Op<'_>, fast_math: bool) -> Result<(), Reported> {
     let is_composite = |op: Op| {
         op.dialect() == "linalg"
             && Structured::of(op).is_none()
@@ -84,9 +85,14 @@ pub fn decompose_all(function: Op<'_>) -> Result<(), Reported> {
     };
     for op in function.select(is_composite) {
         let error = op.error("unsupported", format!("MLIR cannot decompose this {}", op.name()));
+        let (is_approximate, frame) = (fast_math && op.is(linalg::SoftmaxOp), wrap_in_region(op));
         if !decompose(op) {
             return Err(error.help("give it static sizes, or write it as a linalg.generic").into());
         }
+        // The sum of a row is at least 1, so its reciprocal cannot overflow.
+        let quotients = frame.find_all(arith::DivFOp).into_iter().filter(|_| is_approximate);
+        quotients.for_each(|it| it.allow(FastMath::RECIPROCAL));
+        inline_region(frame);
     }
     Ok(())
 }
