@@ -65,6 +65,14 @@ impl<'c> AccessPattern<'c> {
         self.subscripts.iter().rev().enumerate().map(along).max().unwrap_or(Stride::Invariant)
     }
 
+    /// By how many elements it steps with `iv`, if it stays within one row.
+    pub fn step_along_row(&self, iv: Value<'c>) -> Option<i64> {
+        let (last, rows) = self.subscripts.split_last()?;
+        let is_fixed = |expr: &AffineExpr<'c>| !expr.symbols().any(|it| depends_on(it, iv));
+        (rows.iter().all(is_fixed) && is_fixed(&last.without(iv)))
+            .then(|| last.coefficient(iv).abs())
+    }
+
     /// Whether neighbours along the last axis are known to be neighbours in memory.
     pub fn has_dense_rows(&self) -> bool {
         let ty = self.access.base.ty();

@@ -3,6 +3,9 @@
 use pragmata_dialects::oacc::{Comparison, Counter, Directive};
 use pragmata_dialects::prelude::*;
 
+/// The loops of a matrix product. With so many left to schedule, a loop around them is a batch.
+pub const PRODUCT_DEPTH: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loop<'c> {
     pub op: Op<'c>,

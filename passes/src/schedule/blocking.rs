@@ -29,6 +29,13 @@ const UNROLLED_STEPS: u32 = 4;
 /// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
 const FEW_TRIPS: i64 = 4;
 
+/// The fewest rows that pay for a pack, where their number is known only at run time.
+pub const MIN_PACKING_ROWS: i64 = 4;
+
+/// The fewest columns for which a register block pays, provided that it has so many steps to make up for its
+/// masked stores.
+const NARROW_BLOCK: [i64; 2] = [3, 32];
+
 /// The rows or the columns up to which a matrix may be traversed either way.
 const FEW_LINES: i64 = 32;
 
@@ -65,8 +72,10 @@ pub struct Schedule<'c> {
     pub order: Vec<Part>,
     pub packs: Vec<(Value<'c>, Part)>,
     pub clauses: Vec<(Part, Hint)>,
-    /// For some depths, the trips below which the plain nest is faster.
-    pub least_trips: Vec<(usize, i64)>,
+    /// Each gives trips for some depths. Unless the nest reaches those of one, it is faster as it is.
+    pub least_trips: Vec<Vec<(usize, i64)>>,
+    /// The depth of the rows that must repay a pack. If they are few, the nest is better scheduled as thin.
+    pub packing_rows: Option<usize>,
 }
 
 pub struct Model<'a, 'c> {
@@ -75,6 +84,8 @@ pub struct Model<'a, 'c> {
     pub patterns: Vec<AccessPattern<'c>>,
     pub registers: Option<Registers>,
     pub costs: &'a Costs,
+    /// The depth of a loop that counts as having one trip.
+    pub thin: Option<usize>,
 }
 
 /// The innermost loops of a contraction such as a matrix product. They keep a *register block* of
@@ -159,7 +170,8 @@ impl<'c> Model<'_, 'c> {
     }
 
     fn is_short(&self, depth: usize, length: i64) -> bool {
-        self.loops[depth].constant_trips().is_some_and(|trips| trips <= length)
+        self.thin == Some(depth)
+            || self.loops[depth].constant_trips().is_some_and(|trips| trips <= length)
     }
 
     /// Whether it reduces down the columns of an input that no other rows reuse, as in `y += Aᵀx`.
@@ -245,7 +257,14 @@ impl<'c> Model<'_, 'c> {
         let rows = others.max_by_key(|rows| shared(*rows).count());
         let mut packed = Vec::from_iter(rows.into_iter().flat_map(shared).copied());
         let has_reuse = !packed.is_empty();
-        (has_reuse || vectors.iter().all(|it| self.stride(it, columns) == Unit)).then_some(())?;
+        // A pooling takes every second element of a row, which shuffles pick from whole vectors.
+        let is_dense = |it: &&AccessPattern<'c>| {
+            let step = it.step_along_row(self.loops[columns].iv());
+            self.stride(it, columns) == Unit
+                || step.is_some_and(|step| step <= self.costs.max_dense_stride)
+                    && reductions.iter().all(|at| self.is_short(*at, FEW_TRIPS))
+        };
+        (has_reuse || vectors.iter().all(is_dense)).then_some(())?;
         packed.retain(|it| self.is_separable(it) || self.stride(it, columns) == Strided);
 
         let element_bytes = output.element_bytes();
@@ -291,7 +310,12 @@ impl<'c> Model<'_, 'c> {
         let fitting = (free / interleave).clamp(1, 8);
         let max = if has_reuse { fitting } else { 8 / interleave };
         let Some(trips) = rows.and_then(|it| self.loops[it].constant_trips()) else { return max };
-        (max / 2 + 1..=max).rfind(|height| trips % height == 0).unwrap_or(max.min(trips.max(1)))
+        // A block with fewer sums than the processor has chains waits for them.
+        let time = |rows: i64| (rows * interleave).max(self.costs.chains * rows.signum());
+        let total = |height: &i64| trips / height * time(*height) + time(trips % height);
+        let heights = || (max / 2 + 1..=max).rev();
+        let best = heights().find(|it| trips % it == 0).or_else(|| heights().min_by_key(total));
+        best.unwrap_or(max).min(trips.max(1))
     }
 
     /// The multiplication that a pack of this input takes over.
@@ -320,6 +344,14 @@ impl<'c> Model<'_, 'c> {
             || pattern.subscripts.iter().all(|expr| expr.symbols().filter(is_iv).count() <= 1)
     }
 
+    fn least_trips(&self, kernel: &MicroKernel<'_, 'c>) -> Vec<Vec<(usize, i64)>> {
+        let ([narrow, steps], columns) = (NARROW_BLOCK, kernel.columns);
+        let long = kernel.reductions.iter().find(|it| !self.is_short(**it, steps - 1));
+        let masked = long.map(|it| vec![(columns, narrow), (*it, steps)]);
+        let all = [vec![(columns, kernel.size[1] / 2)]].into_iter().chain(masked);
+        all.filter(|_| kernel.has_reuse).collect()
+    }
+
     /// Builds the nest around a micro-kernel. A *strip* is the rows of one register block.
     fn register_blocked(&self, kernel: &MicroKernel<'_, 'c>, for_caches: bool) -> Schedule<'c> {
         let &MicroKernel { reductions, columns, rows, size: [height, width], .. } = kernel;
@@ -334,12 +366,9 @@ impl<'c> Model<'_, 'c> {
         };
         let outside = others.len() - others.iter().rev().take_while(shares_pack).count();
         let (order, sharing) = (others[..outside].to_vec(), &others[outside..]);
-        // Even one row repays a pack, if the nest as it was written goes down columns.
-        let least_rows = rows.filter(|_| self.count(self.loops.len() - 1, Strided) == 0);
-        let least_trips =
-            [(columns, width / 2)].into_iter().chain(least_rows.map(|it| (it, 2 * height)));
-        let least_trips = least_trips.filter(|_| kernel.has_reuse).collect();
-        let mut schedule = Schedule { order, least_trips, ..Schedule::default() };
+        let packing_rows = rows.filter(|_| !kernel.packed.is_empty() && self.thin.is_none());
+        let least_trips = self.least_trips(kernel);
+        let mut schedule = Schedule { order, least_trips, packing_rows, ..Schedule::default() };
         let [panels, column] = schedule.split(Part::whole(columns), width);
         let (strips, row) = rows.map(|it| schedule.split(Part::whole(it), height).into()).unzip();
         schedule.clauses.extend(row.clone().map(|row| (row, Hint::Unroll(Factor::Full))));

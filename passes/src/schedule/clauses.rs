@@ -8,6 +8,7 @@ use pragmata_dialects::prelude::*;
 use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
 use crate::analysis::access_pattern::{AccessPattern, Stride};
+use crate::analysis::affine::AffineExpr;
 use crate::analysis::for_loop::For;
 use crate::analysis::legality::Verdict;
 use crate::support::hint_stages::{MAX_COPIES, Stage};
@@ -156,14 +157,18 @@ impl<'c> Scheduler<'_, 'c> {
 }
 
 /// The heights of a last register block that are worth code of their own. Any other keeps its sums in memory,
-/// and takes as long as two full blocks. Batches and the shares of gangs are mostly even.
+/// and takes as long as two full blocks. Where the height is not known, it is mostly even, as batches are.
 fn short_heights(rows: For<'_>) -> Vec<i64> {
     let holds_sums = rows.parent().and_then(For::of).is_some_and(|steps| {
         let mut stores = AccessPattern::all_in(rows.op).into_iter().filter(|it| it.access.writes);
         stores.any(|it| it.stride(steps.iv()) == Stride::Invariant)
     });
     let height = rows.block_size().filter(|it| holds_sums && *it <= MAX_HEIGHT).unwrap_or(0);
-    (2..height).step_by(2).collect()
+    let rest = rows.upper_bound().defined_by(arith::MinSIOp).into_iter().flat_map(Op::operands);
+    match rest.map(AffineExpr::of).find(|it| it.terms.len() == 1 && it.terms[0].1 == -height) {
+        Some(rest) if height > 0 && rest.constant % height > 0 => vec![rest.constant % height],
+        _ => (2..height).step_by(2).collect(),
+    }
 }
 
 fn apply_fuse<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {

@@ -16,6 +16,7 @@ use super::scheduler::{Scheduler, UNLESS_ALIASED};
 use super::tiny::{emit_size_test, tune_plain_version};
 use super::trial::{Outcome, Trial};
 use crate::analysis::for_loop::For;
+use crate::analysis::loops::{PRODUCT_DEPTH, depth};
 use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::LoopId;
 use crate::support::report::line_of;
@@ -91,7 +92,9 @@ impl<'c> Region<'_, '_, 'c> {
     fn schedule(&mut self, id: LoopId) {
         let Some(location) = self.find(id).map(|it| it.location()) else { return };
         let uses = self.trial.scheduler.nest.check_uses;
-        let decision = self.tile_time(id).or_else(|| self.block(id).map(Decision::as_hinted));
+        let decision = self.find(id).is_some_and(is_batch).then_some(Decision::Left);
+        let decision = decision.or_else(|| self.tile_time(id));
+        let decision = decision.or_else(|| self.block(id).map(Decision::as_hinted));
         let decision = decision.or_else(|| self.block_triangle(id));
         let decision =
             decision.or_else(|| self.split_at_pivot(id)).unwrap_or_else(|| self.plan(id));
@@ -144,7 +147,7 @@ impl<'c> Region<'_, '_, 'c> {
     fn block(&mut self, id: LoopId) -> Option<Outcome> {
         let attempt = |rank| {
             let root = self.find(id)?;
-            self.trial.block(root, rank)
+            self.trial.block(root, rank, None)
         };
         (0..).map_while(attempt).flatten().next()
     }
@@ -170,4 +173,13 @@ impl<'c> Region<'_, '_, 'c> {
         }
         Decision::Left
     }
+}
+
+/// Whether each iteration works on a matrix of its own. The nests within it are then the ones to schedule, and
+/// the models would not see that matrix from outside.
+fn is_batch(the_loop: For<'_>) -> bool {
+    let is_matrix = |op: &Op| {
+        op.is(memref::AllocaOp) && op.result(0).ty().shape().is_some_and(|it| it.len() > 1)
+    };
+    depth(the_loop.op) > PRODUCT_DEPTH && the_loop.body().statements().iter().any(is_matrix)
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
 
-use super::blocking::{Model, Part, Schedule, VECTORIZE};
+use super::blocking::{MIN_PACKING_ROWS, Model, Part, Schedule, VECTORIZE};
 use super::names::{Names, placeholder};
 use super::planner::spine;
 use super::requests::{RequestedClause, Source};
@@ -15,18 +15,30 @@ use crate::analysis::dataflow::is_invariant;
 use crate::analysis::for_loop::{For, chains};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::hoist::hoist;
+use crate::rewrite::inline::{inline_region, wrap_in_region};
 use crate::support::loop_attrs::{Handled, LoopFlag, LoopId};
 use crate::support::report::IMPLICIT_LANES;
 use crate::transforms::pack::{is_used, pack};
 use crate::transforms::split::split;
 use crate::transforms::utils::bounds::max_trips;
 use crate::transforms::utils::nest::Checkpoint;
+use crate::transforms::utils::normalize::version;
 use crate::transforms::utils::simplify::simplify;
 
 /// Those of the loop `id` within `scope`, apart from remainders.
 pub fn copies_in(scope: Op<'_>, id: LoopId) -> Vec<For<'_>> {
     let is_copy = |it: &For| LoopId::of(it.op) == Some(id) && !LoopFlag::REMAINDER.is_on(it.op);
     For::all_in(scope).into_iter().filter(is_copy).collect()
+}
+
+/// Whether loops within `root` have so many trips, as far as that is open and can be told ahead of it.
+fn emit_trips_test<'c>(root: For<'c>, least_trips: &[(For<'c>, i64)]) -> Option<Value<'c>> {
+    let b = Builder::before(root.op);
+    let varying = least_trips.iter().filter(|(it, _)| it.constant_trips().is_none());
+    let tests = varying.filter_map(|(it, least)| {
+        Some(b.compare(max_trips(*it, root.op)?, CmpI::Sge, b.index(*least)))
+    });
+    b.all(Vec::from_iter(tests))
 }
 
 pub struct Outcome {
@@ -59,12 +71,7 @@ impl<'c> Start<'c> {
 impl<'c> Trial<'_, '_, 'c> {
     /// `least_trips` are those that some loops need for the schedule to pay.
     pub fn start(&mut self, root: For<'c>, least_trips: &[(For<'c>, i64)]) -> Start<'c> {
-        let b = Builder::before(root.op);
-        let varying = least_trips.iter().filter(|(it, _)| it.constant_trips().is_none());
-        let tests = varying.filter_map(|(it, least)| {
-            Some(b.compare(max_trips(*it, root.op)?, CmpI::Sge, b.index(*least)))
-        });
-        self.start_where(root, b.all(Vec::from_iter(tests)))
+        self.start_where(root, emit_trips_test(root, least_trips))
     }
 
     /// The schedule will run only where the nest `is_large`.
@@ -99,7 +106,13 @@ impl<'c> Trial<'_, '_, 'c> {
     }
 
     /// Tries the blocked schedule of that `rank`, if there is one. The inner `None` says that it failed.
-    pub fn block(&mut self, root: For<'c>, rank: usize) -> Option<Option<Outcome>> {
+    /// `thin` is the depth of a loop that is known to be very short.
+    pub fn block(
+        &mut self,
+        root: For<'c>,
+        rank: usize,
+        thin: Option<usize>,
+    ) -> Option<Option<Outcome>> {
         let nest = &self.scheduler.nest;
         let (loops, patterns) = (spine(root, nest.costs)?, AccessPattern::all_in(root.op));
         let accesses = || patterns.iter().map(|pattern| &pattern.access);
@@ -109,14 +122,44 @@ impl<'c> Trial<'_, '_, 'c> {
             .filter(|access| !access.memory.is_within(nest.frame))
             .map(|access| (access.memory, placeholder("array", access.op.location())))
             .collect();
-        let model = Model { loops: &loops, patterns, registers: nest.vectors, costs: nest.costs };
+        let model =
+            Model { loops: &loops, patterns, registers: nest.vectors, costs: nest.costs, thin };
         let schedule = model.schedules().into_iter().nth(rank)?;
 
         let ids = Vec::from_iter(loops.iter().filter_map(|it| LoopId::of(it.op)));
-        let least_trips = schedule.least_trips.iter().map(|(depth, trips)| (loops[*depth], *trips));
-        let start = self.start(root, &Vec::from_iter(least_trips));
-        let hints = self.apply(start.frame(), &schedule, &ids, &arrays);
-        Some(self.finish(start, hints.filter(|it| !it.is_empty())))
+        let test = |least: &[(usize, i64)]| {
+            emit_trips_test(root, &Vec::from_iter(least.iter().map(|(at, it)| (loops[*at], *it))))
+        };
+        let tests = schedule.least_trips.iter().map(|it| test(it)).collect::<Option<Vec<_>>>();
+        let either = |one, other| Builder::before(root.op).binary(arith::OrIOp, one, other);
+        let is_large = tests.and_then(|all| all.into_iter().reduce(either));
+        let is_tall = schedule.packing_rows.and_then(|rows| test(&[(rows, MIN_PACKING_ROWS)]));
+        let is_tall = is_tall
+            .filter(|_| schedule.packing_rows.is_some_and(|it| loops[it].block_size().is_none()));
+
+        let mut start = self.start_where(root, is_large);
+        let for_few_rows = is_tall.map(|it| For(version(root.op, it).cast()));
+        for_few_rows.inspect(|it| self.rename(*it));
+        start.has_plain_version |= for_few_rows.is_some();
+        let frame = wrap_in_region(root.op);
+        let hints = self.apply(frame, &schedule, &ids, &arrays).filter(|it| !it.is_empty());
+        inline_region(frame);
+        if let Some(copy) = for_few_rows.filter(|_| hints.is_some()) {
+            self.block(copy, 0, schedule.packing_rows);
+        }
+        Some(self.finish(start, hints))
+    }
+
+    /// Gives each loop of a copy an id of its own.
+    pub fn rename(&mut self, copy: For<'c>) {
+        for the_loop in For::all_in(copy.op) {
+            let Some(old) = LoopId::of(the_loop.op) else { continue };
+            let new = self.scheduler.requests.fresh_id();
+            self.scheduler.inherit(old, Handled::of(the_loop.op), [new; 2]);
+            self.names.share(old, new);
+            new.set(the_loop.op);
+            Handled::default().set(the_loop.op);
+        }
     }
 
     /// Returns the hints that have had an effect, unless the splits and the order are refused.

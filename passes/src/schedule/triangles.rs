@@ -30,20 +30,8 @@ impl<'c> Trial<'_, '_, 'c> {
             LoopId::remove(rest.parent()?);
             handled.set(rest.op);
             self.rename(rectangle);
-            self.block(rectangle, 0)?
+            self.block(rectangle, 0, None)?
         });
         Some((self.finish(start, blocked.map(|it| it.hints))?, id))
-    }
-
-    /// Gives each loop of a copy an id of its own.
-    fn rename(&mut self, copy: For<'c>) {
-        for the_loop in For::all_in(copy.op) {
-            let Some(old) = LoopId::of(the_loop.op) else { continue };
-            let new = self.scheduler.requests.fresh_id();
-            self.scheduler.inherit(old, Handled::of(the_loop.op), [new; 2]);
-            self.names.share(old, new);
-            new.set(the_loop.op);
-            Handled::default().set(the_loop.op);
-        }
     }
 }

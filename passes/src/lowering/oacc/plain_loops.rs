@@ -19,7 +19,7 @@ use crate::analysis::accesses::accesses_in;
 use crate::analysis::calls::is_call;
 use crate::analysis::for_loop::For;
 use crate::analysis::hint_binding::{directives, is_auto, loop_named, loop_operands};
-use crate::analysis::loops::{Loop, depth};
+use crate::analysis::loops::{Loop, PRODUCT_DEPTH, depth};
 use crate::directives::oacc::seal::seal_plain_loop;
 use crate::rewrite::alias_checks::emit_alias_checks;
 use crate::rewrite::builder::Builder;
@@ -29,16 +29,13 @@ use crate::support::loop_attrs::LoopFlag;
 use crate::support::marks::IMPLIED_BY;
 use crate::support::report::{Status, is_directive, line_of};
 use crate::transforms::fuse_linalg::MIN_BATCH;
-use crate::transforms::utils::normalize::mark_remainder;
+use crate::transforms::utils::normalize::version;
 
 /// Fewer would leave threads idle, or unevenly loaded.
 const FEW_ITERATIONS: i64 = 64;
 
 /// The iterations that gangs take in turn where their work varies. Each count of `jam` divides it.
 const CHUNK: i64 = 24;
-
-/// The loops of a matrix product. With so many left to schedule, a loop around them is a batch.
-const PRODUCT_DEPTH: usize = 3;
 
 impl<'c> Scheduler<'_, 'c> {
     pub(super) fn visit_plain(&mut self, the_loop: Loop<'c>, scope: &Scope<'c>) {
@@ -51,7 +48,8 @@ impl<'c> Scheduler<'_, 'c> {
             && scope
                 .launch
                 .is_some_and(|(launch, _)| self.found.needs_single_gang(launch).is_none())
-            && (!is_independent || is_short(the_loop) && !self.only_streams(op));
+            && (!is_independent
+                || (is_short(the_loop) || has_few_rows(the_loop)) && !self.only_streams(op));
         let slices = For::of(op).filter(|_| may_slice && is_free(op)).and_then(Slices::find);
         match (&refusal, &slices) {
             (None, _) => {}
@@ -85,15 +83,7 @@ impl<'c> Scheduler<'_, 'c> {
             && (2..=PRODUCT_DEPTH).contains(&depth(op))
             && op.visit().all(|it| is_counted(it) && !is_call(it) && !is_directive(it));
         if let Some(is_large) = is_due.then(|| emit_size_test(op, op)).flatten() {
-            let (branch, [large, tiny]) =
-                Builder::before(op).branch(is_large, &types_of(&op.results()));
-            op.replace_uses(&branch.results());
-            let copy = tiny.copy(op);
-            mark_remainder(copy);
-            tune_plain_version(copy);
-            tiny.scf_yield(&copy.results());
-            large.move_here(op);
-            large.scf_yield(&op.results());
+            tune_plain_version(version(op, is_large));
         }
     }
 
@@ -209,12 +199,16 @@ impl<'c> Scheduler<'_, 'c> {
         let (mut last, mut iterations) = (the_loop, vec![trips_of(the_loop)]);
         let may_join = |inner: Loop<'c>| {
             let least = iterations.iter().flatten().fold(1, |all: i64, it| all.saturating_mul(*it));
-            let is_rows =
-                For::all_in(inner.op).get(1).is_some_and(|it| ends_reuse(inner, it.as_loop()));
+            let columns = For::all_in(inner.op).get(1).map(|it| it.as_loop());
+            let is_rows = columns.is_some_and(|it| ends_reuse(inner, it));
+            // Only loops that are not collapsed share a pack, and so few rows would not repay their own.
+            let shares_pack = is_rows
+                && trips_of(inner).is_some_and(|it| it < FEW_ITERATIONS)
+                && columns.is_some_and(|it| ends_reuse(last, it));
             let is_few = least < if is_rows { MIN_BATCH } else { FEW_ITERATIONS }
                 && (!iterations.contains(&None) || depth(inner.op) >= PRODUCT_DEPTH);
             let needs_more = is_shared && is_few && !is_uneven && !inner.is_innermost();
-            let needs_more = needs_more && !ends_reuse(last, inner);
+            let needs_more = needs_more && !shares_pack && !ends_reuse(last, inner);
             last = inner;
             iterations.push(trips_of(inner));
             let is_candidate =
@@ -266,6 +260,19 @@ fn trips_of(the_loop: Loop<'_>) -> Option<i64> {
 /// Whether it has few trips, and too few loops within it to be collapsed with one of them.
 fn is_short(the_loop: Loop<'_>) -> bool {
     trips_of(the_loop).is_some_and(|it| it < FEW_ITERATIONS) && depth(the_loop.op) <= PRODUCT_DEPTH
+}
+
+/// Whether it starts short loops that all share a wide matrix, as the pixels of a late layer share its filters.
+/// Gangs that took rows would each pack all of that. The outermost may be a batch of any length.
+fn has_few_rows(the_loop: Loop<'_>) -> bool {
+    let loops = Vec::from_iter(For::all_in(the_loop.op).into_iter().map(For::as_loop));
+    let is_long = |it: &Loop| trips_of(*it).is_none_or(|trips| trips >= FEW_ITERATIONS);
+    let Some(at) = (1..loops.len()).find(|at| is_long(&loops[*at])) else { return false };
+    let (rows, columns) = (&loops[..at], loops[at]);
+    let count = rows.iter().filter_map(|it| trips_of(*it)).fold(1, i64::saturating_mul);
+    rows.len() > 1
+        && trips_of(columns).is_some_and(|trips| count <= trips)
+        && rows.iter().all(|it| it.op.contains(columns.op) && ends_reuse(*it, columns))
 }
 
 /// Whether the iterations of `outer` share a matrix and those of `inner` do not. They are then the rows and the

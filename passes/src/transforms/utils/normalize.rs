@@ -26,6 +26,18 @@ pub fn mark_remainder(op: Op<'_>) {
     op.visit().filter_map(Loop::of).for_each(|each| LoopFlag::REMAINDER.set(each.op));
 }
 
+/// Gives `op` a fallback, a copy that runs where `condition` fails, and returns that.
+pub fn version<'c>(op: Op<'c>, condition: Value<'c>) -> Op<'c> {
+    let (branch, [own, other]) = Builder::before(op).branch(condition, &types_of(&op.results()));
+    op.replace_uses(&branch.results());
+    let copy = other.copy(op);
+    mark_remainder(copy);
+    other.scf_yield(&copy.results());
+    own.move_here(op);
+    own.scf_yield(&op.results());
+    copy
+}
+
 impl<'c> For<'c> {
     /// A normal loop with the attributes and the location of this one, and the end of its empty body.
     pub fn open_like(
