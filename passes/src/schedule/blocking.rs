@@ -29,6 +29,9 @@ const UNROLLED_STEPS: u32 = 4;
 /// The trips up to which a loop is best left for LLVM to unroll, and too few rows to pay for a pack.
 const FEW_TRIPS: i64 = 4;
 
+/// The most rows of a register block.
+pub const MAX_HEIGHT: i64 = 8;
+
 /// The fewest rows that pay for a pack, where their number is known only at run time.
 pub const MIN_PACKING_ROWS: i64 = 4;
 
@@ -299,6 +302,8 @@ impl<'c> Model<'_, 'c> {
     fn interleave_count(&self, columns: usize, width: i64) -> i64 {
         let max = if self.register_count() >= 32 { 4 } else { 2 };
         let Some(trips) = self.loops[columns].constant_trips() else { return max };
+        // A third vector costs rows, which pays only if it saves a second panel.
+        let max = if trips <= 3 * width { max.max(3) } else { max };
         let blocks = |count: i64| (trips.max(1) as u64).div_ceil((count * width) as u64) as i64;
         (1..=max).min_by_key(|count| blocks(*count) * (4 * count + 1)).unwrap_or(max)
     }
@@ -307,14 +312,14 @@ impl<'c> Model<'_, 'c> {
     fn block_height(&self, rows: Option<usize>, interleave: i64, has_reuse: bool) -> i64 {
         // Each row needs a register for its address, too.
         let free = self.register_count() - interleave - 2 - self.invariant_floats();
-        let fitting = (free / interleave).clamp(1, 8);
+        // LLVM may load the broadcasts of all rows first, where each is used only once.
+        let fitting = (free / interleave).min(self.register_count() / 2 - 1).clamp(1, MAX_HEIGHT);
         let max = if has_reuse { fitting } else { 8 / interleave };
         let Some(trips) = rows.and_then(|it| self.loops[it].constant_trips()) else { return max };
         // A block with fewer sums than the processor has chains waits for them.
         let time = |rows: i64| (rows * interleave).max(self.costs.chains * rows.signum());
         let total = |height: &i64| trips / height * time(*height) + time(trips % height);
-        let heights = || (max / 2 + 1..=max).rev();
-        let best = heights().find(|it| trips % it == 0).or_else(|| heights().min_by_key(total));
+        let best = (max / 2 + 1..=max).rev().min_by_key(|it| (total(it), trips % it != 0));
         best.unwrap_or(max).min(trips.max(1))
     }
 

@@ -5,6 +5,7 @@
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
 
+use super::blocking::MAX_HEIGHT;
 use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
 use crate::analysis::access_pattern::{AccessPattern, Stride};
@@ -30,9 +31,6 @@ use crate::transforms::vectorize::vectorize;
 
 /// The copies that `jam` and `unroll` make where no count is given.
 const DEFAULT_COUNT: i64 = 4;
-
-/// The most rows of a register block.
-const MAX_HEIGHT: i64 = 8;
 
 fn vectorizes(clause: &RequestedClause<'_>) -> bool {
     clause.stage() == Some(Stage::Vectorize)
@@ -156,19 +154,22 @@ impl<'c> Scheduler<'_, 'c> {
     }
 }
 
-/// The heights of a last register block that are worth code of their own. Any other keeps its sums in memory,
-/// and takes as long as two full blocks. Where the height is not known, it is mostly even, as batches are.
+/// The heights that a last register block may have. Each is worth code of its own, since a loop over its rows
+/// would keep the sums in memory, and take as long as two full blocks.
 fn short_heights(rows: For<'_>) -> Vec<i64> {
     let holds_sums = rows.parent().and_then(For::of).is_some_and(|steps| {
         let mut stores = AccessPattern::all_in(rows.op).into_iter().filter(|it| it.access.writes);
         stores.any(|it| it.stride(steps.iv()) == Stride::Invariant)
     });
-    let height = rows.block_size().filter(|it| holds_sums && *it <= MAX_HEIGHT).unwrap_or(0);
-    let rest = rows.upper_bound().defined_by(arith::MinSIOp).into_iter().flat_map(Op::operands);
-    match rest.map(AffineExpr::of).find(|it| it.terms.len() == 1 && it.terms[0].1 == -height) {
-        Some(rest) if height > 0 && rest.constant % height > 0 => vec![rest.constant % height],
-        _ => (2..height).step_by(2).collect(),
-    }
+    let Some(height) = rows.block_size().filter(|it| holds_sums && *it <= MAX_HEIGHT) else {
+        return Vec::new();
+    };
+    // The block has `min(height, trips - height * number)` rows.
+    let limits = rows.upper_bound().definition().into_iter().flat_map(Op::operands);
+    let has_constant_trips =
+        |it: &AffineExpr| matches!(it.terms[..], [(_, factor)] if factor == -height);
+    let known = limits.map(AffineExpr::of).find(has_constant_trips).map(|it| it.constant % height);
+    (1..height).filter(|it| known.is_none_or(|known| known == *it)).collect()
 }
 
 fn apply_fuse<'c>(nest: &mut Nest<'c>, the_loop: For<'c>) -> Verdict<(Status, String)> {

@@ -18,6 +18,9 @@ use crate::support::sides::NEVER_OFFLOADED;
 /// What the report shows in place of a directive.
 pub const AUTO_FLAG: &str = "--auto";
 
+/// Upstream's lowering of deallocations adds this function, whose loops compare a few addresses.
+const DEALLOCATION_HELPER: &str = "dealloc_helper";
+
 /// If the nests `may_offload`, those that no kernel could hold are left to the host.
 pub fn add_kernels(root: Op<'_>, may_offload: bool) -> Result<(), Reported> {
     let mut inner = HashSet::new();
@@ -31,7 +34,8 @@ pub fn add_kernels(root: Op<'_>, may_offload: bool) -> Result<(), Reported> {
             _ => inner.extend(reachable(op)),
         }
     }
-    let functions = root.select(|op| is_function(op) && !inner.contains(&op));
+    let is_own = |op: Op| is_function(op) && op.symbol_name() != Some(DEALLOCATION_HELPER);
+    let functions = root.select(|op| is_own(op) && !inner.contains(&op));
     for nest in functions.into_iter().flat_map(|it| outermost_nests(it, &inner, may_offload)) {
         let kernels = wrap_in_kernels(Builder::before(nest), nest);
         if may_offload && nest.visit().any(has_rare_type) {

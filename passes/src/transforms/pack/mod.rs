@@ -10,20 +10,12 @@
 //! The buffer has a dimension for each inner loop on which the subscripts depend, in the order of
 //! those loops. So it is read from start to end, whatever the layout of the memref.
 
+mod copying;
+
 use std::collections::HashSet;
 
 use pragmata_dialects::prelude::*;
 
-use super::jam::jam;
-use super::utils::bounds::max_trips;
-use super::utils::nest::Nest;
-use super::utils::normalize::distance;
-use super::utils::simplify::look_through_views;
-use super::utils::temporaries::array;
-use super::vectorize::shape::Request;
-use super::vectorize::transpose::{self, MIN_SIDE};
-use super::vectorize::vectorize;
-use crate::analysis::access_pattern::AccessPattern;
 use crate::analysis::accesses::{MemoryAccess, element_accesses};
 use crate::analysis::affine::AffineExpr;
 use crate::analysis::alias::{Origin, origin, source_of};
@@ -38,7 +30,11 @@ use crate::rewrite::builder::{Builder, LoopNestBuilder};
 use crate::rewrite::descriptor::{size, sizes_of};
 use crate::rewrite::hoist::hoist;
 use crate::rewrite::mapping::IrMapping;
-use crate::schedule::tiling::rows_to_jam;
+use crate::transforms::utils::bounds::max_trips;
+use crate::transforms::utils::nest::Nest;
+use crate::transforms::utils::normalize::distance;
+use crate::transforms::utils::simplify::look_through_views;
+use crate::transforms::utils::temporaries::array;
 
 /// A buffer that holds elements more than once may be so many times as large as its memref, or else
 /// have so many elements.
@@ -289,11 +285,7 @@ impl<'c> PackedGroup<'c> {
             op.cast::<LoadOrStoreOp>().set_address(buffer, &Vec::from_iter(slot));
             op.set_location(op.location().without_marks());
         }
-        if let [.., rows, columns] = fill[..]
-            && sizes.last().and_then(|it| it.constant()).is_some()
-        {
-            _ = nest.attempt(rows, |nest| transpose_in_registers(nest, rows, columns));
-        }
+        copying::tune(nest, &fill);
         let size = |size: Option<i64>| size.map_or("?".to_owned(), |size| size.to_string());
         let sizes = Vec::from_iter(buffer.ty().shape().into_iter().flatten().map(size));
         Ok(format!("a buffer of shape [{}]", sizes.join(", ")))
@@ -337,20 +329,6 @@ impl<'c> PackedGroup<'c> {
         });
         loops
     }
-}
-
-/// Has the last two loops of a copy move square blocks, if it loads across rows.
-fn transpose_in_registers<'c>(nest: &mut Nest<'c>, outer: For<'c>, inner: For<'c>) -> Verdict<()> {
-    let patterns = AccessPattern::all_in(inner.op);
-    let line = rows_to_jam(&patterns, outer.iv(), inner.iv(), nest.costs);
-    let (line, registers) = line.zip(nest.vectors).ok_or("it goes along the rows")?;
-    let side = line * i64::from(registers.bits / 8) / nest.costs.cache_line;
-    let length = inner.constant_trips().or(inner.block_size());
-    (side >= MIN_SIDE && length >= Some(side)).then_some(()).ok_or("a block would be too small")?;
-    let scope = outer.block().owner();
-    jam(nest, outer, side)?;
-    let jammed = For::all_in(scope).into_iter().find(|it| !transpose::find(*it, side).is_empty());
-    vectorize(nest, jammed.ok_or("no block has formed")?, Request::default()).map(drop)
 }
 
 /// Whether `value` can be computed at the start of an iteration of `at`.
