@@ -1,4 +1,4 @@
-// A last register block of even height keeps its sums in registers too, and a pack that goes across rows
+// A last register block keeps its sums in registers too, and a pack that goes across rows
 // moves square blocks.
 // RUN: same-as-plain %s
 // RUN: pragmata-opt %s --hint-resolve --lower-affine --hint-reshape=cpu=x86-64-v3 | FileCheck %s
@@ -8,7 +8,7 @@
 // CHECK-LABEL: func.func @product
 // CHECK: vector.shuffle
 // CHECK-DAG: arith.cmpi eq, %[[ROWS:.*]], %c6
-// CHECK-DAG: arith.cmpi eq, %[[ROWS]], %c2
+// CHECK-DAG: arith.cmpi eq, %[[ROWS]], %c5
 // CHECK-DAG: arith.cmpi eq, %[[ROWS]], %c4
 func.func @product(%c: !grid, %a: !grid, %b: !grid, %m: index, %n: index) attributes {no_inline} {
   affine.for %i = 0 to %m {

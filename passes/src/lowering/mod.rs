@@ -8,5 +8,6 @@ pub mod kernels;
 pub mod llvm;
 pub mod oacc;
 pub mod offload;
+pub mod reshapes;
 pub mod tensors;
 pub mod threads;

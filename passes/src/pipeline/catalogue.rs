@@ -347,6 +347,11 @@ pub static CATALOGUE: &[Definition] = &[
         Lower(|op, _| math::cpu::expand_math(op)),
     ),
     pass(
+        "pragmata-guard-reshapes",
+        "Replace each memref.expand_shape that upstream's lowering would crash on",
+        Lower(|op, _| lowering::reshapes::guard_reshapes(op)),
+    ),
+    pass(
         "pragmata-narrow-switches",
         "Give each scf.index_switch a selector and cases that fit 32 bits",
         Lower(|op, _| lowering::llvm::switches::narrow_switches(op)),

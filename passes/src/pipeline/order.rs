@@ -60,6 +60,7 @@ const EXPANSIONS: &[&str] = &[
 const CONVERSIONS: &[&str] = &[
     "pragmata-place-allocas",
     "pragmata-mark-functions",
+    "pragmata-guard-reshapes",
     "expand-strided-metadata",
     "lower-affine",
     "pragmata-mark-strides",
@@ -80,6 +81,7 @@ const CONVERSIONS: &[&str] = &[
 const IDLE_IF_RAISED: &[&str] = &[
     "pragmata-bufferize",
     "pragmata-fuse-linalg",
+    "pragmata-guard-reshapes",
     "pragmata-linalg-to-loops",
     "convert-linalg-to-loops",
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
@@ -90,6 +92,7 @@ const IDLE_IF_RAISED: &[&str] = &[
 /// Leaves a kernel with only the operations that flattening knows.
 const SIMPLIFICATIONS: &[&str] = &[
     "func.func(lower-vector-mask,lower-vector-multi-reduction)",
+    "pragmata-guard-reshapes",
     "expand-strided-metadata",
     "lower-affine",
     "convert-complex-to-standard",

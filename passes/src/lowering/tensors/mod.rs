@@ -52,6 +52,8 @@ fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), R
     }
     prepare::check_operations(root)?;
     signatures::separate_callers(root);
+    // An argument is an affine symbol, which the value that a call passes need not be.
+    definitions(root, has_tensors).into_iter().try_for_each(|it| run(it, &["lower-affine"]))?;
     calls::inline_helpers(root);
     let functions = definitions(root, has_tensors);
     functions.iter().try_for_each(|it| buffers::hide_own_memory(*it))?;
@@ -59,7 +61,7 @@ fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), R
     signatures::pass_results_as_buffers(root)?;
 
     for function in functions.iter().copied() {
-        run(function, &["pragmata-guard-math", "lower-affine", "convert-elementwise-to-linalg"])?;
+        run(function, &["pragmata-guard-math", "convert-elementwise-to-linalg"])?;
         if function.blocks().len() > 1 {
             run(function, &["lift-cf-to-scf"])?;
         }
