@@ -27,7 +27,13 @@ pub fn separate<'c>(nest: &mut Nest<'c>, block: For<'c>, shorter: &[i64]) -> Ver
     let users = ops_using(length);
     let verdict = users.iter().try_for_each(|op| nest.grow(*op, 1 + shorter.len() as i64));
     if verdict.is_ok() {
-        [size].iter().chain(shorter).for_each(|size| branch_on_length(&users, length, *size));
+        branch_on_length(&users, length, size);
+        for size in shorter {
+            // These run once, so the blocks within them are not separated in turn.
+            let inner = branch_on_length(&users, length, *size).into_iter().flat_map(For::all_in);
+            let blocks = inner.filter(|it| it.block_size().is_some());
+            blocks.for_each(|it| LoopFlag::PARTIAL_BLOCK.set(it.op));
+        }
     }
     length.users().filter_map(For::of).for_each(|each| LoopFlag::PARTIAL_BLOCK.set(each.op));
     verdict
@@ -49,7 +55,8 @@ fn ops_using(value: Value<'_>) -> Vec<Op<'_>> {
     statements[first..=last].to_vec()
 }
 
-fn branch_on_length<'c>(ops: &[Op<'c>], length: Value<'c>, size: i64) {
+/// Returns the copies of `ops` for a length of `size`.
+fn branch_on_length<'c>(ops: &[Op<'c>], length: Value<'c>, size: i64) -> Vec<Op<'c>> {
     let is_outside = |user: Op| !ops.iter().any(|op| op.contains(user));
     let results = ops.iter().flat_map(|op| op.results());
     let live_out = Vec::from_iter(results.filter(|result| result.users().any(is_outside)));
@@ -61,11 +68,10 @@ fn branch_on_length<'c>(ops: &[Op<'c>], length: Value<'c>, size: i64) {
         outside.for_each(|each| each.user.set_operand(each.index, new));
     }
     mapping.set(length, size);
-    for op in ops {
-        mapping.copy(full, *op);
-        last.move_here(*op);
-    }
+    let copies = Vec::from_iter(ops.iter().map(|op| mapping.copy(full, *op)));
+    ops.iter().for_each(|op| last.move_here(*op));
     full.scf_yield(&mapping.get_all(&live_out));
     last.scf_yield(&live_out);
     ops.iter().copied().for_each(mark_remainder);
+    copies
 }
