@@ -110,6 +110,13 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationSetLocation(self.raw, location.to_raw()) }
     }
 
+    /// Gives `location` to it and to the arguments of its blocks.
+    pub fn relocate(self, location: Location<'c>) {
+        self.set_location(location);
+        let arguments = self.blocks().into_iter().flat_map(Block::arguments);
+        arguments.for_each(|argument| argument.set_location(location));
+    }
+
     pub fn block(self) -> Block<'c> {
         Block::wrap(self.context, unsafe { mlirOperationGetBlock(self.raw) })
             .expect("the operation stands in a block")

@@ -80,8 +80,6 @@ pub fn keep_variables(unit: Op<'_>) {
 pub fn number_lines(root: Op<'_>) {
     for op in root.visit() {
         let number = number_of(op.location()).unwrap_or(0);
-        op.set_location(Location::new(root.context(), NUMBERS, number, 0));
-        let arguments = op.blocks().into_iter().flat_map(Block::arguments);
-        arguments.for_each(|argument| argument.set_location(op.location()));
+        op.relocate(Location::new(root.context(), NUMBERS, number, 0));
     }
 }

@@ -5,7 +5,7 @@
 use pragmata_dialects::hint::{Factor, Hint, Lanes};
 use pragmata_dialects::prelude::*;
 
-use super::blocking::MAX_HEIGHT;
+use super::micro_kernel::MAX_HEIGHT;
 use super::requests::RequestedClause;
 use super::scheduler::Scheduler;
 use crate::analysis::access_pattern::{AccessPattern, Stride};

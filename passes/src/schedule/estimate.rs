@@ -165,13 +165,14 @@ impl<'c> Body<'c> {
         }
         let gathered = moving.iter().filter(|it| stride(it) == Strided).map(|it| it.lanes);
         // Nothing is forwarded from a scatter, so copies do not share an element that is written.
-        let is_written =
-            self.patterns.iter().any(|it| it.access.writes && is_same_element(it, pattern));
-        let gathers =
-            if is_written { levels.iter().map(|it| it.copies).product() } else { vectors };
+        let is_store = |it: &AccessPattern<'c>| it.access.writes && is_same_element(it, pattern);
+        let gathers = || match self.patterns.iter().any(is_store) {
+            true => levels.iter().map(|it| it.copies).product(),
+            false => vectors,
+        };
         let instructions = match gathered.product::<i64>() {
             1 => vectors as f64,
-            lanes => (gathers * (lanes + lanes / 2)) as f64,
+            lanes => (gathers() * (lanes + lanes / 2)) as f64,
         };
         *(if pattern.access.writes { &mut demand.stores } else { &mut demand.loads }) +=
             instructions;

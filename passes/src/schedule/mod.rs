@@ -9,6 +9,7 @@ mod blocking;
 mod clauses;
 mod estimate;
 mod inner_loops;
+mod micro_kernel;
 mod names;
 mod plan_steps;
 mod planner;

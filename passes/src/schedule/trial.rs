@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use pragmata_dialects::hint::Hint;
 use pragmata_dialects::prelude::*;
 
-use super::blocking::{MIN_PACKING_ROWS, Model, Part, Schedule, VECTORIZE};
+use super::blocking::{Model, Part, Schedule, VECTORIZE};
+use super::micro_kernel::MIN_PACKING_ROWS;
 use super::names::{Names, placeholder};
 use super::planner::spine;
 use super::requests::{RequestedClause, Source};
@@ -133,9 +134,8 @@ impl<'c> Trial<'_, '_, 'c> {
         let tests = schedule.least_trips.iter().map(|it| test(it)).collect::<Option<Vec<_>>>();
         let either = |one, other| Builder::before(root.op).binary(arith::OrIOp, one, other);
         let is_large = tests.and_then(|all| all.into_iter().reduce(either));
-        let is_tall = schedule.packing_rows.and_then(|rows| test(&[(rows, MIN_PACKING_ROWS)]));
-        let is_tall = is_tall
-            .filter(|_| schedule.packing_rows.is_some_and(|it| loops[it].block_size().is_none()));
+        let open_rows = schedule.packing_rows.filter(|it| loops[*it].block_size().is_none());
+        let is_tall = open_rows.and_then(|rows| test(&[(rows, MIN_PACKING_ROWS)]));
 
         let mut start = self.start_where(root, is_large);
         let for_few_rows = is_tall.map(|it| For(version(root.op, it).cast()));
@@ -145,7 +145,7 @@ impl<'c> Trial<'_, '_, 'c> {
         let hints = self.apply(frame, &schedule, &ids, &arrays).filter(|it| !it.is_empty());
         inline_region(frame);
         if let Some(copy) = for_few_rows.filter(|_| hints.is_some()) {
-            self.block(copy, 0, schedule.packing_rows);
+            self.block(copy, 0, open_rows);
         }
         Some(self.finish(start, hints))
     }

@@ -171,11 +171,8 @@ fn define<'c>(root: Op<'c>, words: usize, location: Location<'c>) -> String {
     let functions = Op::from_module(root.context(), &module).body().ops();
     let is_new = |it: &&Op| it.symbol_name().is_some_and(|name| root.lookup(name).is_none());
     for function in functions.iter().filter(is_new) {
-        for op in Builder::at_end(root.body(), location).copy(*function).visit() {
-            op.set_location(location);
-            let arguments = op.blocks().into_iter().flat_map(Block::arguments);
-            arguments.for_each(|argument| argument.set_location(location));
-        }
+        let copy = Builder::at_end(root.body(), location).copy(*function);
+        copy.visit().for_each(|op| op.relocate(location));
     }
     format!("__pragmata_fork{words}")
 }
