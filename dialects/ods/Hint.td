@@ -7,6 +7,8 @@ def Hint_Dialect : Dialect {
   let cppNamespace = "::pragmata::hint";
   // What sealing builds, since it loads no dialect itself.
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+  // See cpp/Slices.cpp.
+  let hasCanonicalizer = 1;
 }
 
 // Hints declare no memory effects, so no pass may delete, merge or hoist one.

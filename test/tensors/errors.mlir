@@ -1,6 +1,6 @@
 // What cannot be taken gets an error with a location, and the way out.
 // RUN: split-file %s %t
-// RUN: for name in SPARSE QUANT SHAPE SILENT CUSTOM UNRANKED CLAUSE COUNT ALONE SHARED; do \
+// RUN: for name in SPARSE QUANT SHAPE SILENT CUSTOM UNRANKED CLAUSE COUNT ALONE SHARED TILE; do \
 // RUN:   exits 1 pragmata build %t/$name.mlir -o %t/out.o 2>&1 | FileCheck %s --check-prefix=$name; done
 // RUN: pragmata explain %t/dead.mlir | FileCheck %s --check-prefix=DEAD
 
@@ -17,6 +17,7 @@
 // COUNT: COUNT.mlir:2:12: error: these are 2 names, and linalg.exp has 1 loops
 // ALONE: ALONE.mlir:2:8: error: no structured operation follows these names
 // SHARED: SHARED.mlir:1:1: error: a function with tensors can return only those memrefs that it allocates
+// TILE: TILE.mlir:3:8: error: 'tosa.reshape' op expected at most one target dimension to be -1
 // DEAD: dead.mlir:4:10: refused: oacc.kernels
 // DEAD: dead.mlir:12:13: refused: oacc.parallel_loop
 
@@ -98,4 +99,11 @@ func.func @f(%t: tensor<4xf32>) -> tensor<4xf32> {
     oacc.yield %u : tensor<4xf32>
   }
   return %r : tensor<4xf32>
+}
+
+//--- TILE.mlir
+func.func @f(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %m = tosa.const_shape {values = dense<[2, 3]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %r = tosa.tile %x, %m : (tensor<?x?xf32>, !tosa.shape<2>) -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
 }

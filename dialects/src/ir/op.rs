@@ -110,6 +110,11 @@ impl<'c> Op<'c> {
         unsafe { mlirOperationSetLocation(self.raw, location.to_raw()) }
     }
 
+    /// Runs MLIR's verifier on it and on all within it. On failure, the context has been told why.
+    pub fn verify(self) -> bool {
+        unsafe { mlirOperationVerify(self.raw) }
+    }
+
     /// Gives `location` to it and to the arguments of its blocks.
     pub fn relocate(self, location: Location<'c>) {
         self.set_location(location);

@@ -142,10 +142,15 @@ unsafe extern "C" fn pragmataRunPass(
     let _span = tracing::debug_span!("pass", name = definition.name).entered();
     tracing::debug!("running");
     let runner = |op: Op<'_>, passes: &[&str]| {
-        let text = &passes.join(",");
-        tracing::debug!("running {text}");
-        // SAFETY: the pass is running, on `op` or around it.
-        match unsafe { pragmataRunPipeline(pass, op.to_raw(), StringRef::new(text).to_raw()) } {
+        let succeeds = |text: &&str| {
+            tracing::debug!("running {text}");
+            // SAFETY: the pass is running, on `op` or around it.
+            let has_run =
+                unsafe { pragmataRunPipeline(pass, op.to_raw(), StringRef::new(text).to_raw()) };
+            // They leave some valid programs invalid, and a driver may have turned the verifier off.
+            has_run && op.verify()
+        };
+        match passes.iter().all(succeeds) {
             true => Ok(()),
             false => {
                 Err(op.error("unsupported", "MLIR's passes cannot lower these tensors").emit())

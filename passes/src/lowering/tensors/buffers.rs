@@ -100,6 +100,16 @@ fn has_sizes_of<'c>(alloc: Op<'c>, carried: Value<'c>, first: Value<'c>) -> bool
         && (is_like_first || sizes.iter().zip(dynamic_axes(ty)).all(is_carried))
 }
 
+/// A new, dense buffer with the elements of a ranked memref.
+pub fn copy_of<'c>(b: Builder<'c>, source: Value<'c>) -> Value<'c> {
+    let (ty, shape) = (source.ty(), source.ty().shape().unwrap_or_default());
+    let sizes = Vec::from_iter(dynamic_axes(ty).map(|it| size(b, source, it)));
+    let dense = if ty.is_dense() { ty } else { dense_memref(ty.element_or_self(), &shape) };
+    let copy = b.op(memref::AllocOp::with(&sizes, &[])).value(dense);
+    b.op(memref::CopyOp::with(source, copy)).build();
+    copy
+}
+
 /// A caller takes the results of a call for different buffers, and may change one of them.
 fn separate_results<'c>(function: Op<'c>) {
     for end in function.blocks().into_iter().map(Block::terminator).filter(|it| it.is_return()) {
@@ -110,11 +120,7 @@ fn separate_results<'c>(function: Op<'c>) {
                     && (roots[0] == roots[1] || !are_disjoint(roots[0], roots[1]))
             };
             if result.ty().is_dense() && end.operands()[..position].iter().any(may_overlap) {
-                let b = Builder::before(end);
-                let sizes = Vec::from_iter(dynamic_axes(result.ty()).map(|it| size(b, result, it)));
-                let copy = b.op(memref::AllocOp::with(&sizes, &[])).value(result.ty());
-                b.op(memref::CopyOp::with(result, copy)).build();
-                end.set_operand(position, copy);
+                end.set_operand(position, copy_of(Builder::before(end), result));
             }
         }
     }

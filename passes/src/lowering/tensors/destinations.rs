@@ -1,10 +1,12 @@
 //! Chooses the `outs` of each operation, which decide where its result will be.
 
+use melior::ir::r#type::RankedTensorType;
 use pragmata_dialects::prelude::*;
 
 use crate::analysis::structured::{Operand, Structured};
+use crate::directives::deferred::is_hinted;
 use crate::rewrite::builder::Builder;
-use crate::support::layout::dynamic_axes;
+use crate::support::layout::{DYNAMIC, dynamic_axes};
 
 /// Tells upstream the truth about each output that its operation does not read.
 ///
@@ -63,6 +65,45 @@ pub fn work_in_place(function: Op<'_>) {
             && let Some(input) = inputs.iter().find(is_spent)
         {
             structured.op.set_operand(inputs.len(), input.value);
+        }
+    }
+}
+
+/// Gives each operation that accumulates into a fill one of its own, in place of a copy. Each can then work
+/// where its result is wanted.
+pub fn unshare_fills(function: Op<'_>) {
+    for structured in Vec::from_iter(function.visit().filter_map(Structured::of)) {
+        let op = structured.op;
+        for (position, it) in
+            structured.operands().iter().enumerate().filter(|(_, it)| it.is_output)
+        {
+            let is_fill = |fill: &Structured| {
+                let reads = |it: &Operand| !it.is_output && it.value.ty().shape().is_some();
+                fill.only_copies()
+                    && !fill.operands().iter().any(reads)
+                    && fill.op.results().len() == 1
+                    && fill.op.block() == op.block()
+                    && !is_hinted(fill.op)
+            };
+            let fill = it.value.definition().and_then(Structured::of).filter(is_fill);
+            if let Some(fill) = fill.filter(|_| it.value.uses().len() > 1) {
+                op.set_operand(position, Builder::before(op).copy(fill.op).result(0));
+            }
+        }
+    }
+}
+
+/// Upstream computes a tensor where a reshape of it is wanted if their types are equal, though their sizes
+/// need not be. A flat tensor between them prevents that.
+pub fn flatten_before_reshapes(function: Op<'_>) {
+    for op in function.all::<tensor::ReshapeOp>() {
+        let (b, ty) = (Builder::before(*op), op.result(0).ty());
+        if op.source().ty() == ty && dynamic_axes(ty).count() > 1 {
+            let (context, rank) = (b.context(), ty.shape().map_or(0, |it| it.len() as i64));
+            let axes = context.array((0..rank).map(|axis| context.integer(axis)));
+            let flat = RankedTensorType::new(&[DYNAMIC as u64], ty.element_or_self(), None).into();
+            let draft = b.op(tensor::CollapseShapeOp::with(op.source()));
+            op.set_source(draft.attribute("reassociation", context.array([axes])).value(flat));
         }
     }
 }

@@ -58,7 +58,7 @@ fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), R
     let functions = definitions(root, has_tensors);
     functions.iter().try_for_each(|it| buffers::hide_own_memory(*it))?;
     globals::lower_variables(root)?;
-    signatures::pass_results_as_buffers(root)?;
+    let results = signatures::pass_results_as_buffers(root)?;
 
     for function in functions.iter().copied() {
         run(function, &["pragmata-guard-math", "convert-elementwise-to-linalg"])?;
@@ -73,11 +73,14 @@ fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), R
         elementwise::fuse(function);
         run(function, CLEAN_UP)?;
         destinations::work_in_place(function);
+        destinations::unshare_fills(function);
+        destinations::flatten_before_reshapes(function);
         destinations::unshare_empty_tensors(function);
         run(function, &["eliminate-empty-tensors"])?;
     }
     globals::lower_constants(root);
     run(root, &[BUFFERIZE])?;
+    results.iter().for_each(|buffers| signatures::order_result_copies(buffers));
     signatures::forget_accesses(root);
     functions.iter().try_for_each(|it| buffers::deallocate(*it, run))?;
     run(root, &["bufferization-lower-deallocations"])?;

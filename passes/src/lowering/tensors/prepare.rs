@@ -87,7 +87,9 @@ pub fn decompose_all(function: Op<'_>, fast_math: bool) -> Result<(), Reported> 
         let error = op.error("unsupported", format!("MLIR cannot decompose this {}", op.name()));
         let (is_approximate, frame) = (fast_math && op.is(linalg::SoftmaxOp), wrap_in_region(op));
         if !decompose(op) {
-            return Err(error.help("give it static sizes, or write it as a linalg.generic").into());
+            return Err(error
+                .help("give it static sizes and tiles, or write it as a linalg.generic")
+                .into());
         }
         // The sum of a row is at least 1, so its reciprocal cannot overflow.
         let quotients = frame.find_all(arith::DivFOp).into_iter().filter(|_| is_approximate);

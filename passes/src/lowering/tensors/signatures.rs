@@ -7,6 +7,8 @@ use melior::ir::attribute::TypeAttribute;
 use melior::ir::r#type::FunctionType;
 use pragmata_dialects::prelude::*;
 
+use super::buffers::copy_of;
+use crate::analysis::alias::{are_disjoint, root};
 use crate::analysis::calls::{C_INTERFACE, Signature, calls_of, has_body, is_public};
 use crate::rewrite::builder::Builder;
 use crate::rewrite::symbols::{fresh_name, private_copy};
@@ -33,8 +35,9 @@ pub fn separate_callers(root: Op<'_>) {
     }
 }
 
-pub fn pass_results_as_buffers(root: Op<'_>) -> Result<(), Reported> {
-    let context = root.context();
+/// Returns the buffers for the results of each function that has a body.
+pub fn pass_results_as_buffers(root: Op<'_>) -> Result<Vec<Vec<Value<'_>>>, Reported> {
+    let (context, mut all) = (root.context(), Vec::new());
     for function in with_tensors(root) {
         let Signature { mut inputs, results } = Signature::of(function);
         let is_defined = has_body(function);
@@ -72,12 +75,12 @@ pub fn pass_results_as_buffers(root: Op<'_>) -> Result<(), Reported> {
         }
         if is_defined {
             function.set_attribute(C_INTERFACE, Attribute::unit(context));
-            store_results(function, &buffers);
+            all.push(store_results(function, &buffers));
         } else {
             calls_of(function).into_iter().for_each(|call| supply_buffers(call, &buffers));
         }
     }
-    Ok(())
+    Ok(all)
 }
 
 /// Bufferization leaves these on declarations, and the translation to LLVM would warn of them.
@@ -123,7 +126,7 @@ fn buffer_for<'c>(function: Op<'c>, tensor: Type<'c>) -> Result<Type<'c>, Report
     Ok(dense_memref(tensor.element_or_self(), &sizes))
 }
 
-fn store_results<'c>(function: Op<'c>, types: &[Type<'c>]) {
+fn store_results<'c>(function: Op<'c>, types: &[Type<'c>]) -> Vec<Value<'c>> {
     let buffers = Vec::from_iter(
         types.iter().map(|ty| function.body().add_argument(*ty, function.location())),
     );
@@ -140,6 +143,32 @@ fn store_results<'c>(function: Op<'c>, types: &[Type<'c>]) {
                 .build();
         }
         end.set_operands(&others);
+    }
+    buffers
+}
+
+/// Makes the copies into the result `buffers` of a function act at once. Bufferization may compute one result
+/// in the buffer of an earlier one, and does not see that the copy into that overwrites it.
+pub fn order_result_copies<'c>(buffers: &[Value<'c>]) {
+    let Some(function) = buffers.first().map(|it| it.block().owner()) else { return };
+    for end in function.blocks().into_iter().map(Block::terminator).filter(|it| it.is_return()) {
+        let ops = end.block().ops();
+        let last_into = |buffer: &Value<'c>| {
+            let mut copies = ops.iter().rev().filter_map(|op| op.dyn_cast::<memref::CopyOp>());
+            copies.find(|it| it.target() == *buffer)
+        };
+        let copies = Vec::from_iter(buffers.iter().filter_map(last_into));
+        copies.iter().for_each(|copy| copy.move_before(end));
+        for (position, copy) in copies.iter().enumerate() {
+            let source = copy.source();
+            let overwrites = |earlier: &memref::CopyOp<'c>| {
+                let (target, own) = (earlier.target(), root(source));
+                earlier.source() != target && (own == target || !are_disjoint(own, target))
+            };
+            if copies[..position].iter().any(overwrites) {
+                copy.set_source(copy_of(Builder::before(*copies[0]), source));
+            }
+        }
     }
 }
 
