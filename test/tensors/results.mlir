@@ -41,6 +41,24 @@ func.func @reshaped(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
   return %r : tensor<?x?xi32>
 }
 
+// CHECK: carried: 0 1 4 9 16 25
+func.func @carried(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = tensor.dim %x, %c0 : tensor<?x?xi32>
+  %n = tensor.dim %x, %c1 : tensor<?x?xi32>
+  %e = tensor.empty(%m, %n) : tensor<?x?xi32>
+  %squares = linalg.mul ins(%x, %x : tensor<?x?xi32>, tensor<?x?xi32>) outs(%e : tensor<?x?xi32>) -> tensor<?x?xi32>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%old = %squares) -> tensor<?x?xi32> {
+    %rows = tensor.dim %old, %c0 : tensor<?x?xi32>
+    %columns = tensor.dim %old, %c1 : tensor<?x?xi32>
+    %flat = tensor.collapse_shape %old [[0, 1]] : tensor<?x?xi32> into tensor<?xi32>
+    %new = tensor.expand_shape %flat [[0, 1]] output_shape [%columns, %rows] : tensor<?xi32> into tensor<?x?xi32>
+    scf.yield %new : tensor<?x?xi32>
+  }
+  return %r : tensor<?x?xi32>
+}
+
 //--- caller.c
 #include <stdio.h>
 
@@ -52,7 +70,8 @@ typedef struct {
 
 typedef void Pair(Matrix *, Matrix *, Matrix *, Matrix *, Matrix *);
 Pair _mlir_ciface_products, _mlir_ciface_updates;
-void _mlir_ciface_reshaped(Matrix *, Matrix *);
+typedef void Reshape(Matrix *, Matrix *);
+Reshape _mlir_ciface_reshaped, _mlir_ciface_carried;
 
 static void show(const char *name, Pair *function) {
   int ones[] = {1, 1, 1, 1}, tens[] = {10, 10, 10, 10}, p[4], q[4];
@@ -60,10 +79,15 @@ static void show(const char *name, Pair *function) {
   printf("%s: %d %d %d %d, %d %d %d %d\n", name, p[0], p[1], p[2], p[3], q[0], q[1], q[2], q[3]);
 }
 
+static void show_reshaped(const char *name, Reshape *function) {
+  int x[] = {0, 1, 2, 3, 4, 5}, r[6] = {0};
+  function(MATRIX(x, 2, 3), MATRIX(r, 3, 2));
+  printf("%s: %d %d %d %d %d %d\n", name, r[0], r[1], r[2], r[3], r[4], r[5]);
+}
+
 int main(void) {
   show("products", _mlir_ciface_products);
   show("updates", _mlir_ciface_updates);
-  int x[] = {0, 1, 2, 3, 4, 5}, r[6] = {0};
-  _mlir_ciface_reshaped(MATRIX(x, 2, 3), MATRIX(r, 3, 2));
-  printf("reshaped: %d %d %d %d %d %d\n", r[0], r[1], r[2], r[3], r[4], r[5]);
+  show_reshaped("reshaped", _mlir_ciface_reshaped);
+  show_reshaped("carried", _mlir_ciface_carried);
 }

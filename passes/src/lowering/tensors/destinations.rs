@@ -1,12 +1,12 @@
 //! Chooses the `outs` of each operation, which decide where its result will be.
 
-use melior::ir::r#type::RankedTensorType;
 use pragmata_dialects::prelude::*;
 
+use crate::analysis::loops::Loop;
 use crate::analysis::structured::{Operand, Structured};
 use crate::directives::deferred::is_hinted;
 use crate::rewrite::builder::Builder;
-use crate::support::layout::{DYNAMIC, dynamic_axes};
+use crate::support::layout::dynamic_axes;
 
 /// Tells upstream the truth about each output that its operation does not read.
 ///
@@ -93,19 +93,15 @@ pub fn unshare_fills(function: Op<'_>) {
     }
 }
 
-/// Upstream computes a tensor where a reshape of it is wanted if their types are equal, though their sizes
-/// need not be. A flat tensor between them prevents that.
-pub fn flatten_before_reshapes(function: Op<'_>) {
-    for op in function.all::<tensor::ReshapeOp>() {
-        let (b, ty) = (Builder::before(*op), op.result(0).ty());
-        if op.source().ty() == ty && dynamic_axes(ty).count() > 1 {
-            let (context, rank) = (b.context(), ty.shape().map_or(0, |it| it.len() as i64));
-            let axes = context.array((0..rank).map(|axis| context.integer(axis)));
-            let flat = RankedTensorType::new(&[DYNAMIC as u64], ty.element_or_self(), None).into();
-            let draft = b.op(tensor::CollapseShapeOp::with(op.source()));
-            op.set_source(draft.attribute("reassociation", context.array([axes])).value(flat));
-        }
-    }
+/// Whether a reshape or a loop may give a tensor other sizes, but keep its type and its buffer. Upstream would
+/// then compute the first tensor where the last is wanted, with the sizes of that.
+pub fn hides_reshape(function: Op<'_>) -> bool {
+    let is_open = |it: &Value| it.ty().is_tensor() && dynamic_axes(it.ty()).count() > 1;
+    let reshapes = |op: Op| matches!(op.opcode(), tensor::ReshapeOp | tensor::ExpandShapeOp);
+    function.visit().filter(|op| op.results().iter().any(is_open)).any(|op| {
+        op.dyn_cast::<tensor::ReshapeOp>().is_some_and(|it| it.source().ty() == it.result(0).ty())
+            || Loop::of(op).is_some() && op.visit().any(reshapes)
+    })
 }
 
 /// Gives each use of a `tensor.empty` one of its own. Iterations then share no temporary, and none lives

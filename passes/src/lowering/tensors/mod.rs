@@ -74,9 +74,10 @@ fn lower_tensors(root: Op<'_>, fast_math: bool, run: Runner<'_>) -> Result<(), R
         run(function, CLEAN_UP)?;
         destinations::work_in_place(function);
         destinations::unshare_fills(function);
-        destinations::flatten_before_reshapes(function);
         destinations::unshare_empty_tensors(function);
-        run(function, &["eliminate-empty-tensors"])?;
+        if !destinations::hides_reshape(function) {
+            run(function, &["eliminate-empty-tensors"])?;
+        }
     }
     globals::lower_constants(root);
     run(root, &[BUFFERIZE])?;
