@@ -122,7 +122,7 @@ impl<'c> Model<'_, 'c> {
         (1..=max).min_by_key(|count| blocks(*count) * (4 * count + 1)).unwrap_or(max)
     }
 
-    /// The rows of the register block: what fits the registers, or a little less to divide `rows`.
+    /// The rows of the register block: what fits the registers, or fewer if `rows` then takes less time.
     fn block_height(&self, rows: Option<usize>, interleave: i64, has_reuse: bool) -> i64 {
         // Each row needs a register for its address, too.
         let free = self.register_count() - interleave - 2 - self.invariant_floats();
@@ -199,12 +199,10 @@ impl<'c> Model<'_, 'c> {
                 .packs
                 .extend(kernel.packed.iter().map(|it| (it.access.memory, panels.clone())));
             let (panels, strips) = (&[panels][..], strips.as_slice());
-            let blocks = if kernel.has_reuse {
-                [panels, sharing, strips]
-            } else {
-                [sharing, strips, panels]
-            };
-            schedule.order.extend(blocks.concat());
+            schedule.order.extend(match kernel.has_reuse {
+                true => [panels, sharing, strips].concat(),
+                false => [strips, panels].concat(),
+            });
             schedule.order.extend(reductions.iter().copied().map(Part::whole));
         }
         schedule.order.extend(row.into_iter().chain([column]));

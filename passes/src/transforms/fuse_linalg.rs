@@ -8,7 +8,8 @@
 //! ```
 //!
 //! A row then stays in the cache from its producer to its consumers, and a temporary shrinks to one row.
-//! Passes over a row become one if each has vectors. Each element still gets the same operations in the same order.
+//! Passes over a row become one if each has vectors. Each element still gets the same operations in the
+//! same order.
 
 use std::ops::Range;
 
